@@ -1,0 +1,27 @@
+"""What a front end is given. Each language's package has `translate(Request) -> Unit`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+OPENACC_VERSION = 202211
+
+
+@dataclass(frozen=True)
+class Request:
+    """A front end raises BuildError for what it cannot read or translate.
+
+    It may assume valid host code: when it fails, the build asks the host compiler first, and shows
+    that compiler's errors if there are any.
+    """
+
+    name: str  # the file's name in messages
+    text: str  # decoded, with "\n" line ends; line 1 is the user's line 1
+    directory: Path  # where `#include "x"` and `include 'x'` look first
+    compiler: tuple[str, ...]  # the host compiler for this language
+    flags: tuple[str, ...]  # -D -U -I -std -fopenmp and the like, with our headers and _OPENACC
+    symbol_prefix: str  # starts every symbol that the glue defines or calls; unique in the program
+    module_directory: Path  # where Fortran modules, and our summaries of them, are written
+    cache_directory: Path  # for what a front end keeps between builds
+    fixed_form: bool = False

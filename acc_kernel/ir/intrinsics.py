@@ -1,0 +1,32 @@
+"""The functions that every device provides, under the names that `Intrinsic` uses.
+
+Names are generic: `sqrtf(x)` is "sqrt" of an argument cast to float. A front end casts the
+arguments to the type that the function works in, and the result is converted to the node's type.
+"""
+
+# C's meaning, for float and double.
+REAL = frozenset(
+    """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 exp10
+    expm1 fabs fdim floor fma fmax fmin fmod hypot ilogb j0 j1 ldexp lgamma llrint llround log log10
+    log1p log2 logb lrint lround nearbyint nextafter pow remainder rint round scalbn sin sinh sqrt
+    tan tanh tgamma trunc y0 y1 isnan isinf isfinite signbit""".split()
+)
+
+# These also take complex arguments. `fabs` and `arg` then give a real; `complex(re, im)` makes one.
+COMPLEX = frozenset("fabs arg conj complex sqrt exp log pow sin cos tan sinh cosh tanh".split())
+
+# `abs`, `min` and `max` take integers or reals. `powi` has an integer exponent and any base.
+# `modulo` and `sign` are Fortran's, for integers or reals. `ishft` shifts logically, to the right
+# when negative. `popcount`, `clz` and `ctz` give the width for 0. `bit_cast` keeps the bytes.
+NUMERIC = frozenset("abs min max powi modulo sign ishft popcount clz ctz bit_cast".split())
+
+# `on_device(kind)` is `acc_on_device`. `first(view)` points to its first element, or is null.
+INQUIRIES = frozenset("on_device first strlen strcmp strncmp memcmp".split())
+
+# These write through their pointer arguments, and have no other effect.
+WRITERS = frozenset("frexp modf sincos memcpy memmove memset strcpy".split())
+
+# `fail(message)` stops the program: `assert`, `abort`, `error stop`. `printf` is C's.
+EFFECTS = frozenset("printf fail malloc free".split())
+
+PURE = REAL | COMPLEX | NUMERIC | INQUIRIES

@@ -1,0 +1,105 @@
+"""What a front end makes of one source file.
+
+The host code stays the user's text. At each directive outside device code (a `Site`), the glue
+fills an array of 64-bit slots with what only the host language can know, and calls the site's
+launcher, a C function that `emit/launcher.py` writes when the program is linked:
+
+    int <symbol>(const long long *slots);
+
+- After `data`, and a `declare` in a procedure, the glue calls `acc_rt_end()` wherever the block
+  or the procedure is left.
+- A compute construct's launcher returns 0 when the host is to run the block (`if`, `self`, the
+  host device, `--verify`). The glue then runs the user's own text, and calls `acc_rt_end()`.
+- `host_data` overwrites the first slot of each operand with the device address to use for it.
+- A `declare` of globals has no call. Its glue is a procedure `void <symbol>_slots(long long *)`,
+  which the launcher calls when the program starts. It names the Fortran allocatables too, as null;
+  for those the glue has an `enter data create` site after each `allocate`, and an
+  `exit data delete finalize` site before each `deallocate`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ..diagnostics import Diagnostic
+from ..directives.nodes import Argument, Directive, Operand
+from .expressions import Var
+from .statements import Block, Language, Routine
+from .types import View
+
+
+@dataclass(frozen=True, eq=False)
+class Capture:
+    """A host variable that device code uses; `text` designates it in the host language.
+
+    Slots: its address. For a view: the address of its first element (0 if it is absent or not
+    allocated), then each dimension's lower bound, extent and stride in bytes. With `by_value`, the
+    integer or pointer value of `text`: the length of a variable-length array, `this`, `present(x)`.
+    """
+
+    var: Var
+    text: str
+    by_value: bool = False
+
+
+Input = Argument | Operand | Capture
+
+
+def slot_count(item: Input) -> int:
+    if isinstance(item, Operand):
+        return 3 + 4 * len(item.sections)
+    if isinstance(item, Capture) and isinstance(item.var.type, View):
+        return 1 + 3 * item.var.type.rank
+    return 1
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """A directive that the host executes.
+
+    For a compute construct, `captures` holds the free variables of `body`, those in the bound
+    clauses of its loops, and those that its internal Fortran procedures take from their host.
+    """
+
+    symbol: str  # unique in the program, and a valid name in every language
+    directive: Directive
+    procedure: str  # the name of the enclosing procedure; "" for a `declare` of globals
+    last_line: int
+    body: Block | None = None  # of a compute construct; a combined one has its loop in it
+    captures: tuple[Capture, ...] = ()
+    enclosing: tuple[Directive, ...] = ()  # the `data` and `declare` in scope, outermost first
+
+    def inputs(self) -> Iterator[Input]:
+        """What the glue puts into the slots, in order, each input evaluated once."""
+        for clause in self.directive.clauses:
+            if clause.on_host:
+                yield from (a for a in clause.arguments if a.text != "*")
+                yield from clause.operands
+        yield from self.captures
+
+
+@dataclass(frozen=True, eq=False)
+class Global:
+    """A global that a routine uses. The glue's `void <symbol>(long long *)` fills its slots."""
+
+    symbol: str
+    capture: Capture
+    declared: bool  # it is named in a `declare` directive
+
+
+@dataclass
+class Unit:
+    """It can be pickled: an object file carries its unit, less `host_text`, to the link."""
+
+    name: str  # the file's name in messages
+    language: Language
+    host_text: str  # preprocessed, with glue, under line marks; free form if Fortran
+    sites: list[Site] = field(default_factory=list)
+    routines: dict[str, Routine] = field(default_factory=dict)  # by link name
+    binds: dict[str, str] = field(default_factory=dict)  # link name -> the one to call instead
+    globals: dict[str, Global] = field(default_factory=dict)  # by link name
+    has_main: bool = False
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    dependencies: list[str] = field(default_factory=list)  # every other file that was read
+    sources: dict[str, str] = field(default_factory=dict)  # the user's files, by name in messages

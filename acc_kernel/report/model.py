@@ -1,0 +1,100 @@
+"""The record of one run: what the widgets, the terminal and the JSON all show."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..diagnostics import Diagnostic, Pos
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    kind: str  # "gpu", "cpu", "multicore", "serial"
+    name: str
+    bandwidth: float | None = None  # the memory's peak, in bytes a second
+    units: int | None = None  # multiprocessors, or threads
+    shared: bool = False  # another process used the GPU during the run
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """Totals over all launches; the shape is that of the last."""
+
+    name: str
+    file: str
+    line: int
+    last_line: int = 0
+    schedule: str = ""
+    reductions: tuple[str, ...] = ()
+    assurance: str = "unchecked"
+    launches: int = 0
+    seconds: float = 0.0
+    grid: tuple[int, int, int] = (0, 0, 0)
+    block: tuple[int, int, int] = (0, 0, 0)
+    registers: int | None = None
+    shared_bytes: int | None = None
+    local_bytes: int | None = None
+    occupancy: float | None = None
+    bytes_touched: int | None = None  # the ranges that it read, plus those that it wrote
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """Totals for one variable, line and direction."""
+
+    file: str
+    line: int
+    variable: str
+    direction: str  # "to-device", "to-host"
+    count: int
+    bytes: int
+    seconds: float
+    section: str = ""  # the last one moved, as the user would write it: "u[0:4096]"
+    implicit: bool = False
+    directive: str = ""  # "data", "update", "acc_copyin", ...
+
+
+@dataclass(frozen=True)
+class Event:
+    """A bar of the timeline, in seconds from the program's start.
+
+    In a long run, one bar stands for `count` neighbours and is `busy` for part of its length.
+    """
+
+    kind: str  # "kernel", "to-device", "to-host", "wait", "range" (NVTX), "lifetime", "start-up"
+    start: float
+    end: float
+    name: str = ""  # the kernel, variable or range
+    file: str = ""
+    line: int = 0
+    queue: int | None = None  # None is the synchronous one
+    bytes: int = 0
+    count: int = 1
+    busy: float | None = None
+
+
+@dataclass
+class Report:
+    device: DeviceInfo
+    exit_code: int | None = None
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    kernels: list[Kernel] = field(default_factory=list)
+    transfers: list[Transfer] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)  # at most a few thousand
+    memory: list[tuple[float, int]] = field(default_factory=list)  # device bytes in use from then
+    seconds: float = 0.0  # the program's run
+    build_seconds: float = 0.0
+    stdout: str = ""
+    stderr: str = ""
+    label: str = ""
+    language: str = "c"
+    managed: bool = False
+    sources: dict[str, str] = field(default_factory=dict)  # by file name, the main one first
+    cuda: str = ""
+    cuda_origins: list[Pos | None] = field(default_factory=list)  # for each line of `cuda`
+    ptx: str = ""
+    ranks: list[Report] = field(default_factory=list)  # with --mpi
