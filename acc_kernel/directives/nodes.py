@@ -40,7 +40,7 @@ class Argument:
 
 @dataclass(frozen=True)
 class Section:
-    """One dimension: `[lower:end]` with a length in C, `(lower:end)` with an upper bound in Fortran.
+    """One dimension: `[lower:end]`, where `end` is a length in C and an upper bound in Fortran.
 
     A `single` subscript has only `lower`. A bound that is left out is None.
     """

@@ -1,0 +1,67 @@
+"""Lines that were meant to be directives, but that every compiler skips."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from typing import TYPE_CHECKING
+
+from ..diagnostics import BuildError, Cure, Diagnostic, Edit, Pos
+from .grammar import parse
+
+if TYPE_CHECKING:
+    from ..ir import Language
+
+_PRAGMA = re.compile(r"(\s*)(#\s*pragma\s+([!$]*\w+))\s*(.*)")
+# A sentinel is mistyped only if it has a `$` or a `pragma`: `!acc loop` and `!!$acc loop` are the
+# usual ways to switch a directive off.
+_COMMENT = re.compile(
+    r"(\s*)((?:[!*c]\s*\$\s*|!\s*#?pragma\s+|#\s*pragma\s+)(\w+))\s*(.*)", re.IGNORECASE
+)
+
+
+def _resembles_acc(word: str) -> bool:
+    word = word.lower().lstrip("!$")
+    return word in ("openacc", "open_acc") or bool(difflib.get_close_matches(word, ["acc"]))
+
+
+def near_miss(line: str, pos: Pos, language: Language) -> Diagnostic | None:
+    """A warning for a pragma or comment that a small slip keeps from being a directive."""
+    right = "!$acc" if language == "fortran" else "#pragma acc"
+    found = (_COMMENT if language == "fortran" else _PRAGMA).match(line)
+    if not found:
+        return None
+    indent, sentinel, word, rest = found.groups()
+    if language == "fortran":
+        valid = sentinel.lower()[1:] == "$acc"
+    else:
+        valid = word == "acc"
+    if valid:
+        return None
+    if word.lower().startswith("acc") and _is_directive(f"{word[3:]} {rest}", pos, language):
+        rest = f"{word[3:]} {rest}".strip()
+    elif not (_resembles_acc(word) and _is_directive(rest, pos, language)):
+        if language == "fortran" or not _is_directive(f"{word} {rest}", pos, language):
+            return None
+        rest = f"{word} {rest}".strip()  # `#pragma parallel loop`
+    return Diagnostic(
+        "ignored-directive",
+        "warning",
+        pos._replace(column=len(indent) + 1),
+        f"`{sentinel}` does not start a directive, so this line has no effect. "
+        f"Did you mean `{right}`?",
+        cures=(
+            Cure(f"Write `{right}`", (Edit(pos.file, pos.line, 1, (f"{indent}{right} {rest}",)),)),
+        ),
+    )
+
+
+def _is_directive(text: str, pos: Pos, language: Language) -> bool:
+    text = re.split(r"!" if language == "fortran" else r"//|/\*", text)[0].rstrip("\\& \t")
+    try:
+        # PGI's `region` is also an editor's pragma, so the old names do not count.
+        notes: list[Diagnostic] = []
+        parse(text, pos, language, notes)
+    except BuildError:
+        return False
+    return not text.lstrip().startswith("region")
