@@ -1,0 +1,24 @@
+"""What a caller is told while its program is built and run."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from ..report.model import Report
+    from .trace import Progress
+
+Stream = Literal["stdout", "stderr"]
+
+
+class Listener:
+    """Override what you need. Every call comes on the thread that called `Session.run`."""
+
+    def started(self, report: Report) -> None:
+        """The build is done and the program starts. `report` holds the compiler's feedback."""
+
+    def output(self, stream: Stream, text: str) -> None:
+        """A piece of the program's output, as soon as it is printed."""
+
+    def progress(self, seconds: float, progress: Progress | None) -> None:
+        """About four times a second while the program runs."""

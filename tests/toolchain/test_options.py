@@ -1,0 +1,82 @@
+import random
+import shlex
+
+import pytest
+
+from acc_kernel.options import OptionError, Options, from_keywords, parse
+
+
+def read(line, cell=True):
+    return parse(shlex.split(line), cell)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("", {}),
+        ("--device cpu --device=serial", {"device": "serial"}),
+        ("--lang CPP", {"lang": "c++"}),
+        ("--check --no-check", {"check": "none"}),
+        ("--timeout .5 --mpi 2", {"timeout": 0.5, "mpi": 2}),
+        ("--sweep N=1,2 --sweep B=8", {"sweep": (("N", ("1", "2")), ("B", ("8",)))}),
+        ("--share a,b --share b", {"share": ("a", "b")}),
+        ("a.c 'b c.f90' -- -x --y", {"sources": ("a.c", "b c.f90"), "arguments": ("-x", "--y")}),
+        ("-DN=3 -D M -I inc", {"read_flags": ("-DN=3", "-DM", "-Iinc")}),
+        ("-lm -L lib -cudalib=cublas", {"link_flags": ("-lm", "-Llib", "-lcublas")}),
+        ("-fast -Minfo=accel -mp", {"optimization": "-O3", "feedback": True, "openmp": True}),
+        ("-ta=multicore", {"device": "multicore"}),
+        ("-acc=host", {"device": "serial"}),
+        ("-ta=tesla:managed,cc70", {"managed": True, "ignored": ("-ta=cc70",)}),
+        ("-acc -gpu=mem:managed", {"managed": True}),
+        ("-ffast-math", {"ignored": ("-ffast-math",)}),
+    ],
+)
+def test_words_become_options(line, expected):
+    assert read(line) == Options(**expected)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("--devise cpu", "Did you mean `--device`"),
+        ("-device cpu", "two dashes"),
+        ("--device", "needs a value"),
+        ("--device tpu", "one of gpu, cpu"),
+        ("--timeout 0", "positive number"),
+        ("--strict=1", "takes no value"),
+        ("--name ../a.h", "without a folder"),
+        ("\N{EN DASH}O2", "typographic dash"),
+        ("-ta=teslas", "names no target"),
+        ("-Z", "no compiler flag"),
+    ],
+)
+def test_mistakes_are_named(line, message):
+    with pytest.raises(OptionError, match=message):
+        read(line)
+
+
+def test_cell_options_are_refused_elsewhere():
+    with pytest.raises(OptionError, match="only for notebook cells"):
+        read("--share a", cell=False)
+
+
+def test_keywords_are_options():
+    options = from_keywords(device="cpu", check=False, flags="-DN=2", args=[1, "a b"], mpi=None)
+    assert options == read("--device cpu --no-check -DN=2 -- 1 'a b'")
+
+
+def test_mutated_words_give_options_or_a_message():
+    seeds = "--device gpu --sweep N=1,2 --timeout 2.5 --mpi 2 -ta=tesla:managed -DN=1 -I x -- a"
+    pieces = [*"-=,: \0\n\N{EM DASH}\N{SUPERSCRIPT TWO}e9", "--", "-J", "--share", "9" * 5000]
+    generator = random.Random(1)
+    outcomes = set()
+    for _ in range(3000):
+        text = seeds
+        for _ in range(generator.randint(1, 4)):
+            at = generator.randrange(len(text))
+            text = text[:at] + generator.choice(pieces) + text[at + generator.randint(0, 3) :]
+        try:
+            outcomes.add(type(parse(text.split(" "), cell=True)))
+        except OptionError as error:
+            outcomes.add(type(error))
+    assert outcomes == {Options, OptionError}
