@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from ..diagnostics import Diagnostic, Pos
 
 FORMAT = 1
+TABLES = ("kernels", "transfers", "events", "diagnostics")
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class Event:
     busy: float | None = None
 
 
-@dataclass
+@dataclass(repr=False)
 class Report:
     device: DeviceInfo
     exit_code: int | None = None
@@ -98,3 +101,41 @@ class Report:
     cuda_origins: list[Pos | None] = field(default_factory=list)  # for each line of `cuda`
     ptx: str = ""
     ranks: list[Report] = field(default_factory=list)  # with --mpi
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [d for d in self.diagnostics if d.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return [d for d in self.diagnostics if d.severity == "warning"]
+
+    @property
+    def advice(self) -> list[Diagnostic]:
+        """What would save the most time comes first."""
+        from .profile import findings
+
+        return [d for d in findings(self.diagnostics) if d.severity == "advice"]
+
+    def records(self, table: str) -> list[dict[str, Any]]:
+        """One of `TABLES` as the JSON has it: `pandas.DataFrame(report.records("kernels"))`."""
+        from .storage import plain
+
+        if table not in TABLES:
+            raise ValueError(f"A report's tables are {', '.join(TABLES)}; not {table!r}.")
+        return plain(getattr(self, table))
+
+    @staticmethod
+    def load(path: str | Path) -> Report:
+        """The report that `--json` wrote."""
+        from .storage import read
+
+        return read(path)
+
+    def __repr__(self) -> str:
+        from .profile import tally
+        from .units import duration
+
+        ran = self.exit_code is not None
+        outcome = [duration(self.seconds), f"exit code {self.exit_code}"] if ran else ["not run"]
+        return f"<Report: {', '.join([self.device.kind, *outcome, *tally(self).values()])}>"

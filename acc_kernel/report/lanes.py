@@ -1,0 +1,50 @@
+"""A report's events, sorted into the lanes of its timeline."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from .model import Event, Report
+
+_TITLES = {
+    "start-up": "host",
+    "wait": "host",
+    "range": "ranges",
+    "to-device": "to device",
+    "kernel": "kernels",
+    "to-host": "to host",
+    "lifetime": "on device",
+}
+_ORDER = list(dict.fromkeys(_TITLES.values()))
+
+
+class Lane(NamedTuple):
+    title: str
+    rows: list[list[Event]]  # within a row, events are in order and none overlaps the next
+
+
+def lanes(report: Report) -> list[Lane]:
+    """The host and its ranges, copies in, the kernels of each queue, copies out, lifetimes."""
+    groups: dict[tuple[str, int], list[Event]] = defaultdict(list)
+    for event in report.events:
+        queued = event.kind == "kernel" and event.queue is not None
+        groups[_TITLES.get(event.kind, "host"), (event.queue or 0) if queued else -1].append(event)
+    keys = sorted(groups, key=lambda key: (_ORDER.index(key[0]), key[1]))
+    return [
+        Lane(title if queue < 0 else f"queue {queue}", _stack(groups[title, queue]))
+        for title, queue in keys
+    ]
+
+
+def _stack(events: list[Event]) -> list[list[Event]]:
+    """Each event goes in the first row that is free, so an inner range lies under its outer one."""
+    rows: list[list[Event]] = []
+    for event in sorted(events, key=lambda e: (e.start, -e.end)):
+        for row in rows:
+            if row[-1].end <= event.start:
+                row.append(event)
+                break
+        else:
+            rows.append([event])
+    return rows

@@ -1,0 +1,155 @@
+"""A report for the terminal, in the layout that compilers use and editors follow.
+
+a.c:11:5: warning: `tally[2]` is written by two iterations [race]
+   11 |     tally[pick] += 1;
+      |     ^~~~~
+  cure: Make the update atomic
+      + #pragma acc atomic update
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from ..diagnostics import Cure, Diagnostic, Pos, Touch
+from . import edits, profile
+from .model import Report
+from .units import counted, duration, figure, rate, size
+
+_COLOURS = {"error": "1;31", "warning": "1;35", "advice": "1;36", "note": "1", "+": "32", "-": "31"}
+# The user's text must not steer the terminal.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def render(
+    report: Report,
+    *,
+    feedback: bool = False,
+    advice: bool = True,
+    times: bool = True,
+    colour: bool = False,
+) -> str:
+    """The compiler's notes (`feedback`), errors, warnings, `advice`, then the profile (`times`).
+
+    A note that is about the run, not about a line, is always shown.
+    """
+    notes = [d for d in report.diagnostics if d.severity == "note" and (feedback or not d.pos.line)]
+    found = [d for d in profile.findings(report.diagnostics) if advice or d.severity != "advice"]
+    shown = sorted(notes, key=lambda d: d.pos[:2]) + found
+    text = render_diagnostics(shown, report.sources, colour=colour)
+    if report.exit_code is None or not times:
+        return text
+    ranks = [f"rank {n}: {render_profile(rank)}" for n, rank in enumerate(report.ranks)]
+    return text + ("".join(ranks) or render_profile(report))
+
+
+def render_diagnostics(
+    diagnostics: Iterable[Diagnostic], sources: Mapping[str, str], *, colour: bool = False
+) -> str:
+    """Each in the order given. A note takes one line."""
+    writer = _Writer(sources, colour)
+    return "".join(line + "\n" for d in diagnostics for line in writer.diagnostic(d))
+
+
+def render_profile(report: Report) -> str:
+    parts = profile.breakdown(report)
+    shares = [f"{profile.PARTS[part]} {duration(s)}" for part, s in parts.items() if s]
+    lines = [f"{duration(report.seconds)} on {profile.device_name(report)}"]
+    lines[0] += ": " + ", ".join(shares) if len(shares) > 1 else ""
+    rows = [
+        (k.file, k.line, "kernel", counted(k.launches, "launch", "launches"), k.seconds, k.schedule)
+        for k in report.kernels
+        if k.launches
+    ]
+    for t in report.transfers:
+        what = f"{t.variable} {profile.PARTS[t.direction]}"
+        amount = f"{size(t.bytes)}  {rate(t.bytes, t.seconds)}"
+        rows.append((t.file, t.line, what, counted(t.count, "copy", "copies"), t.seconds, amount))
+    rows.sort(key=lambda row: row[:2])
+    lines += _columns([(f"{r[0]}:{r[1]}", r[2], r[3], duration(r[4]), r[5]) for r in rows], "<<>><")
+    return _safe("\n".join(lines)) + "\n"
+
+
+def render_comparison(reports: Sequence[Report]) -> str:
+    """Runs side by side, such as those of a sweep, with their speed-up over the first."""
+    rows = [("run", "time", "speed-up", *profile.PARTS.values())]
+    for n, report in enumerate(reports, 1):
+        gain = figure(reports[0].seconds / report.seconds) + "x" if report.seconds else "-"
+        parts = map(duration, profile.breakdown(report).values())
+        rows.append((report.label or f"run {n}", duration(report.seconds), gain, *parts))
+    return _safe("\n".join(_columns(rows, "<>>>>>>"))) + "\n"
+
+
+def place(pos: Pos) -> str:
+    return ":".join(str(part) for part in (pos if pos.line else pos[:1]) if part)
+
+
+def iteration(touch: Touch) -> str:
+    return ", ".join(f"{name}={value}" for name, value in touch.iteration)
+
+
+def _columns(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{align}{width}" for align, width in zip(alignment, widths, strict=False)]
+    return ["  " + "  ".join(map(format, row, formats)).rstrip() for row in rows]
+
+
+def _safe(text: str) -> str:
+    return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def _width(text: str) -> int:
+    """The terminal columns that `text` takes."""
+    drawn = (c for c in text.expandtabs() if not unicodedata.combining(c))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in drawn)
+
+
+class _Writer:
+    def __init__(self, sources: Mapping[str, str], colour: bool) -> None:
+        self.sources = sources
+        self.lines = {name: text.split("\n") for name, text in sources.items()}
+        self.colour = colour
+
+    def paint(self, style: str, text: str) -> str:
+        code = _COLOURS.get(style) if self.colour else None
+        return f"\x1b[{code}m{_safe(text)}\x1b[0m" if code else _safe(text)
+
+    def heading(self, pos: Pos, severity: str, message: str) -> str:
+        where = _safe(place(pos)) or "acc"
+        return f"{where}: {self.paint(severity, severity + ':')} {_safe(message)}"
+
+    def diagnostic(self, d: Diagnostic) -> Iterator[str]:
+        yield self.heading(d.pos, d.severity, f"{d.message} [{d.code}]")
+        if d.severity == "note":
+            return
+        yield from self.excerpt(d.pos, d.severity)
+        for related in d.related:
+            yield "  " + self.heading(related.pos, "note", related.message)
+            if related.pos != d.pos:
+                yield from self.excerpt(related.pos, "note")
+        if d.saves:
+            yield f"  This would save about {duration(d.saves)}."
+        for n, cure in enumerate(d.cures):
+            yield from self.cure("or" if n else "cure", cure)
+
+    def excerpt(self, pos: Pos, style: str) -> Iterator[str]:
+        lines = self.lines.get(pos.file, [])
+        if not 0 < pos.line <= len(lines):
+            return
+        text = lines[pos.line - 1]
+        yield f"{pos.line:>5} | {_safe(text.expandtabs())}".rstrip()
+        if 0 < pos.column <= len(text) + 1:
+            word = re.match(r"\w*", text[pos.column - 1 :])
+            caret = "^".ljust(_width(word[0]) if word else 1, "~")
+            yield f"      | {' ' * _width(text[: pos.column - 1])}{self.paint(style, caret)}"
+
+    def cure(self, lead: str, cure: Cure) -> Iterator[str]:
+        yield _safe(f"  {lead}: {cure.title}")
+        if cure.condition:
+            yield _safe(f"  only if: {cure.condition}")
+        for row in edits.rows(cure, self.sources):
+            mark = "|" if row.mark == " " else row.mark
+            text = f"{row.line or '':>5} {mark} {row.text.expandtabs()}".rstrip()
+            yield "      ..." if mark == "gap" else self.paint(row.mark, text)
