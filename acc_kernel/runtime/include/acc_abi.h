@@ -96,7 +96,10 @@ enum {
   ACC_REQUIRED = 16,  /* `default(present)` */
   ACC_RANGE = 32,     /* `first` and `last` are known, and cover whatever is touched */
   ACC_EXACT = 64,     /* both ends of that range are certain to be touched */
-  ACC_TOLERATED = 128 /* `no_create`, or never dereferenced: if it is absent, it stays as it is */
+  ACC_TOLERATED = 128, /* `no_create`, or never dereferenced: if it is absent, it stays as it is */
+  ACC_DENSE = 256,     /* every element of the range is touched; with ACC_WRITES, is written */
+  ACC_ATOMIC = 512,    /* every write is atomic */
+  ACC_READS_FIRST = 1024 /* some element is certain to be read before the region writes it */
 };
 
 /* A variable that a compute region reaches through an address. */

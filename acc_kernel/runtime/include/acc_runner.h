@@ -1,0 +1,24 @@
+/* What the process that hosts a program calls. An executable needs none of it. */
+#ifndef ACC_RUNNER_H
+#define ACC_RUNNER_H
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Does the slow part of starting `device` (ACC_GPU, ...) before there is a program. It reports
+ * nothing: if the device cannot start, the program is told why when it first needs it. */
+void acc_rt_warm(int device);
+/* Opens the trace that ACC_KERNEL_TRACE names and starts its clock, if nothing has done so yet. */
+void acc_rt_start(void);
+/* Waits for queued work and completes the trace. `exit` calls it too, and twice does no harm. */
+void acc_rt_finish(void);
+/* For a dying process: adds the kernels that have ended to the trace, and waits for no others.
+ * It calls the driver, so a signal handler sets an alarm first. */
+void acc_rt_salvage(void);
+/* The address in this process of another's device memory: `handle` is a CUDA IPC handle, 64 bytes. */
+void *acc_rt_open_shared(const void *handle);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
