@@ -32,6 +32,9 @@ class LoopFacts:
     reductions: dict[ir.Var, str] = field(default_factory=dict)
     # Scalars from outside that every iteration writes before it reads them, loop variables included.
     privates: frozenset[ir.Var] = frozenset()
+    # Those of `privates` that some iterations may not write at all: the last value is not the last
+    # iteration's. If such a value is surely wanted afterwards, the loop is dependent.
+    conditional: frozenset[ir.Var] = frozenset()
     # Scalars from outside that it writes, and that the rest of the region may read afterwards.
     live_after: frozenset[ir.Var] = frozenset()
     # What the verdict assumes, in terms of variables that the region does not change.

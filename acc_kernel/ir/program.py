@@ -25,6 +25,7 @@ from dataclasses import dataclass, field
 from ..diagnostics import Diagnostic
 from ..directives.nodes import Argument, Directive, Operand
 from .expressions import Var
+from .host import Step
 from .statements import Block, Language, Routine
 from .types import View
 
@@ -99,6 +100,7 @@ class Unit:
     routines: dict[str, Routine] = field(default_factory=dict)  # by link name
     binds: dict[str, str] = field(default_factory=dict)  # link name -> the one to call instead
     globals: dict[str, Global] = field(default_factory=dict)  # by link name
+    outlines: list[tuple[Step, ...]] = field(default_factory=list)  # one a procedure with sites
     has_main: bool = False
     diagnostics: list[Diagnostic] = field(default_factory=list)
     dependencies: list[str] = field(default_factory=list)  # every other file that was read
