@@ -1,0 +1,82 @@
+"""The values and types of C's numbers, characters and strings."""
+
+from __future__ import annotations
+
+import re
+import struct
+
+from ... import ir
+from ...diagnostics import Pos, refuse
+from .tokens import QUOTED
+
+UINT = ir.Scalar("uint", 4)
+LONG_DOUBLE = ir.Scalar("float", 16)
+_INTEGER = re.compile(r"(0x[\da-f]+|0b[01]+|\d+)([ul]*)")
+_REAL = re.compile(r"(0x[\da-f.]+p[-+]?\d+|[\d.]+(?:e[-+]?\d+)?)([ij]?)(f|l|f32|f64|f32x|)([ij]?)")
+_ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([\da-fA-F]+)|u([\da-fA-F]{4})|U([\da-fA-F]{8})|(.))")
+_NAMED = dict(zip(b"abefnrtv", b"\a\b\x1b\f\n\r\t\v", strict=True))
+
+
+def number(text: str, pos: Pos) -> ir.Const:
+    plain = text.lower().replace("'", "")
+    if found := _INTEGER.fullmatch(plain):
+        return _integer(found[1], found[2], pos)
+    found = _REAL.fullmatch(plain)
+    if not found or found[1].count(".") > 1:
+        raise refuse(pos, f"The number `{text}` has a form that device code cannot use.")
+    digits, suffix = found[1], found[3]
+    value = float.fromhex(digits) if digits.startswith("0x") else float(digits)
+    type = {"f": ir.FLOAT, "f32": ir.FLOAT, "l": LONG_DOUBLE}.get(suffix, ir.DOUBLE)
+    if type == ir.FLOAT:
+        value = struct.unpack("f", struct.pack("f", value))[0]
+    if found[2] or found[4]:
+        return ir.Const(complex(0, value), type=ir.Scalar("complex", 2 * type.size), pos=pos)
+    return ir.Const(value, type=type, pos=pos)
+
+
+def _integer(digits: str, suffix: str, pos: Pos) -> ir.Const:
+    """It has the first type that holds it, of those that its base and suffix allow."""
+    decimal = digits[0] != "0"
+    if re.fullmatch(r"0\d*[89]\d*", digits):
+        raise refuse(pos, f"`{digits}` is not an octal number.", code="syntax")
+    value = int(digits, 8 if not decimal and digits.isdigit() else 0)
+    for type in (ir.INT, UINT, ir.LONG):
+        allowed = ("u" in suffix or not decimal) if type.kind == "uint" else "u" not in suffix
+        if allowed and (type.size == 8 or "l" not in suffix) and ir.wrap(value, type) == value:
+            return ir.Const(value, type=type, pos=pos)
+    return ir.Const(ir.wrap(value, ir.ULONG), type=ir.ULONG, pos=pos)
+
+
+def _unescaped(found: re.Match[bytes]) -> bytes:
+    octal, hexadecimal, short, long, other = found.groups()
+    if short or long:
+        return chr(min(int(short or long, 16), 0x10FFFF)).encode(errors="replace")
+    if other:
+        return bytes([_NAMED.get(other[0], other[0])])
+    return bytes([(int(octal, 8) if octal else int(hexadecimal, 16)) & 0xFF])
+
+
+def _bytes(literal: str, pos: Pos) -> bytes:
+    literal = literal.removeprefix("u8")
+    if literal[0] not in "'\"":
+        raise refuse(pos, f"`{literal}`: device code has no wide or raw strings and characters.")
+    return _ESCAPE.sub(_unescaped, literal[1:-1].encode(errors="surrogateescape"))
+
+
+def character(text: str, pos: Pos) -> ir.Const:
+    data = _bytes(text, pos)
+    value = ir.wrap(int.from_bytes(data, "big"), ir.CHAR if len(data) == 1 else ir.INT)
+    return ir.Const(value, type=ir.INT, pos=pos)
+
+
+def string(text: str, pos: Pos) -> ir.String:
+    """`text` is one literal, or several side by side."""
+    return string_of(b"".join(_bytes(part[0], pos) for part in re.finditer(QUOTED, text)), pos)
+
+
+def string_of(value: bytes, pos: Pos) -> ir.String:
+    return ir.String(value, type=array_of(ir.CHAR, ir.integer(len(value) + 1)), pos=pos)
+
+
+def array_of(element: ir.Type, extent: ir.Expr | None) -> ir.Array:
+    return ir.Array(element, (ir.Dim(ir.integer(0), extent),))

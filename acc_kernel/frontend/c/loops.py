@@ -1,0 +1,170 @@
+"""Recognise a counted loop in the lowered parts of a C or C++ `for`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ... import ir
+from ...diagnostics import Pos, refuse
+from ...directives.nodes import Directive
+from . import operators as ops
+
+Comparison = Literal["<", "<=", ">", ">=", "!="]
+_MIRRORED: dict[str, Comparison] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
+
+
+class _NotCounted(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class For:
+    """`for (setup; condition; step) body`."""
+
+    setup: Sequence[ir.Stmt]
+    condition: ir.Expr | None
+    step: ir.Expr | None
+    body: ir.Block
+    pos: Pos
+    last_line: int
+
+    def lowered(self, directive: Directive | None = None) -> ir.Stmt:
+        """A `Loop` if its trips can be counted beforehand, else a `While`."""
+        try:
+            return self._counted(directive)
+        except _NotCounted as reason:
+            if directive and not directive.get("seq"):
+                raise refuse(
+                    self.pos,
+                    f"The iterations of this loop cannot be shared out, because {reason}. "
+                    "Give it the form `for (i = first; i < end; i += step)`, or mark it `seq`.",
+                ) from None
+        loop = ir.While(self.condition or ir.integer(1), self.body, self.step, pos=self.pos)
+        block = self._block(*self.setup, loop)
+        if directive is None:
+            return block
+        # A loop of one trip carries the directive's `private` and `reduction`.
+        once, zero, one = ir.Var("once", ir.INT, synthetic=True), ir.integer(0), ir.integer(1)
+        return self._loop(once, zero, "<", one, one, block, True, directive)
+
+    def _block(self, *statements: ir.Stmt) -> ir.Block:
+        return ir.Block(statements, pos=self.pos)
+
+    def _loop(
+        self,
+        var: ir.Var,
+        start: ir.Expr,
+        compare: Comparison,
+        stop: ir.Expr,
+        step: ir.Expr,
+        body: ir.Block,
+        declares: bool,
+        directive: Directive | None,
+    ) -> ir.Loop:
+        loop = ir.Loop(var, start, compare, stop, step, body, declares, directive, pos=self.pos)
+        return replace(loop, last_line=self.last_line)
+
+    def _counted(self, directive: Directive | None) -> ir.Stmt:
+        var, step = _stepping(self.step)
+        is_pointer = isinstance(var.type, ir.Pointer)
+        if not (ir.is_integer(var.type) or (is_pointer and directive)):
+            raise _NotCounted(f"`{var.name}` is not an integer")
+        compare, stop = _bound(var, self.condition)
+        if any(_changes(part, var) for part in (self.body, stop, step)):
+            raise _NotCounted(f"its body may change `{var.name}`")
+        if var in ir.free_variables(step) or not ir.is_integer(step.type):
+            raise _NotCounted(f"`{var.name}` does not go up or down by a fixed integer")
+        if any(isinstance(n, ir.Assign) for part in (stop, step) for n in ir.walk(part)):
+            raise _NotCounted("its bound or its step has a side effect")
+        by = ir.constant_of(step)
+        if by is not None and (by == 0 or (compare != "!=" and (by > 0) != (compare[0] == "<"))):
+            raise _NotCounted(f"`{var.name}` does not move towards its bound")
+        before, start, declares = self._start(var)
+        body = self.body
+        if is_pointer:
+            first = ir.Var(f"{var.name}_first", ops.decayed(var.type), synthetic=True)
+            count = ir.Var(f"{var.name}_offset", ir.LONG, synthetic=True)
+            before.append(ir.Declare(first, start, pos=self.pos))
+            here = ops.binary("+", ir.ref(first), ir.ref(count), self.pos)
+            body = self._block(ir.Declare(var, here, pos=self.pos), *body.body)
+            var, start, declares = count, ir.integer(0), True
+            stop = ops.binary("-", stop, ir.ref(first), self.pos)
+        loop = self._loop(var, start, compare, stop, step, body, declares, directive)
+        return self._block(*before, loop) if before else loop
+
+    def _start(self, var: ir.Var) -> tuple[list[ir.Stmt], ir.Expr, bool]:
+        """What runs before the loop, the first value, and whether the loop declares `var`."""
+        setup = list(self.setup)
+        for at in reversed(range(len(setup))):
+            others = setup[:at] + setup[at + 1 :]
+            match setup[at]:
+                case ir.Declare(declared, ir.Expr() as start) if declared is var:
+                    declares = True
+                case ir.Eval(ir.Assign(ir.Ref(assigned), start, None)) if assigned is var:
+                    declares = False
+                case _:
+                    continue
+            later, inputs = self._block(*setup[at + 1 :]), ir.free_variables(start)
+            if later.body and (
+                ops.has_effects(start)
+                or var in ir.free_variables(later)
+                or any(_changes(later, used) for used in inputs)
+            ):
+                break
+            if var in inputs or ops.has_effects(start):
+                held = ir.Var(f"{var.name}_start", var.type, synthetic=True)
+                return [*others, ir.Declare(held, start, pos=self.pos)], ir.ref(held), declares
+            return others, ops.convert(start, var.type), declares
+        held = ir.Var(f"{var.name}_start", var.type, synthetic=True)
+        return [*setup, ir.Declare(held, ir.ref(var, self.pos), pos=self.pos)], ir.ref(held), False
+
+
+def _stepping(step: ir.Expr | None) -> tuple[ir.Var, ir.Expr]:
+    match step:
+        case ir.Assign(ir.Ref(var), by, "+" | "-" as op):
+            pass
+        case ir.Assign(ir.Ref(var), ir.Binary("+" | "-" as op, ir.Ref(same), by), None) if (
+            same is var
+        ):
+            pass
+        case ir.Assign(ir.Ref(var), ir.Binary("+" as op, by, ir.Ref(same)), None) if same is var:
+            pass
+        case _:
+            raise _NotCounted("its third part does not just add to one variable")
+    return var, ops.negated(by) if op == "-" and ir.is_integer(by.type) else by
+
+
+def _bound(var: ir.Var, condition: ir.Expr | None) -> tuple[Comparison, ir.Expr]:
+    if isinstance(condition, ir.Binary) and condition.op in _MIRRORED:
+        compare, left, right = _MIRRORED[_MIRRORED[condition.op]], condition.left, condition.right
+        if var in ir.free_variables(right):
+            compare, left, right = _MIRRORED[compare], right, left
+        match left:  # `i + 1 < n` is `i < n - 1`
+            case ir.Binary("+" | "-" as op, ir.Ref() as inner, offset) if all(
+                isinstance(e.type, ir.Scalar) and e.type.kind == "int" for e in (left, right)
+            ):
+                left = inner
+                right = ir.binary("-" if op == "+" else "+", ir.cast(right, ir.LONG), offset)
+        if left == ir.ref(var) and var not in ir.free_variables(right):
+            if ir.is_integer(right.type) or ops.is_address(right.type):
+                return compare, right
+            if compare != "!=":  # `i < 2.5` is `i < 3`
+                name = "ceil" if compare in ("<", ">=") else "floor"
+                if isinstance(right, ir.Const) and right.value.real % 1 == 0:
+                    return compare, ir.cast(right, ir.LONG)
+                whole = ir.Intrinsic(name, (ir.cast(right, ir.DOUBLE),), type=ir.DOUBLE)
+                return compare, ir.cast(whole, ir.LONG)
+    raise _NotCounted(f"its condition does not just compare `{var.name}` with a bound")
+
+
+def _changes(node: ir.Node, var: ir.Var) -> bool:
+    for part in ir.walk(node):
+        match part:
+            case ir.Assign(ir.Ref(changed)) | ir.AddressOf(ir.Ref(changed)) | ir.Loop(changed):
+                if changed is var:
+                    return True
+            case ir.Atomic() if ir.ref(var) in (part.capture, part.value and part.target):
+                return True
+    return False

@@ -1,0 +1,201 @@
+"""Run the host's preprocessor over C or C++, and find the directives in what it writes.
+
+The preprocessor leaves the macros in a `#pragma` alone. So it is asked to keep the definitions in
+its output, and the directives that mention one go through it a second time.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ...diagnostics import BuildError, Diagnostic, Pos, refuse
+from ...directives.grammar import parse
+from ...directives.nodes import Directive
+from ...directives.sentinels import near_miss
+from ...ir import Language
+from ..request import Request
+from .tokens import Token, tokenize
+
+# Read under this name, the text has no folder of its own in which to look for headers.
+_INPUT = "/dev/fd/0"
+_OUR_HEADERS = str(Path(__file__).parents[2] / "runtime" / "include")
+_MARK = re.compile(r'\n# (\d+) "(.*)"(.*)')
+_DEFINITION = re.compile(r"\n#(?:define|undef) .*")
+_PRAGMA = re.compile(r"\n(#pragma[ \t]+(\w*)[ \t]*(.*))")
+_DIRECTIVE = re.compile(r"\n#pragma[ \t]+(?:acc|omp)\b(.*)")
+_SEPARATOR = "__acc_directive__"
+
+
+class Run(NamedTuple):
+    """The text between two line marks. `library` text comes from a system header."""
+
+    start: int
+    end: int
+    pos: Pos
+    library: bool
+
+
+class Pragma(NamedTuple):
+    """A `#pragma` line. `directive` is None for one that is the host compiler's business."""
+
+    start: int
+    end: int
+    pos: Pos
+    directive: Directive | None
+
+
+@dataclass
+class Source:
+    text: str  # preprocessed
+    runs: list[Run] = field(default_factory=list)
+    pragmas: dict[int, Pragma] = field(default_factory=dict)  # the user's, by start, in order
+    files: dict[str, str] = field(default_factory=dict)  # the user's, by name in messages
+    dependencies: list[str] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
+
+    def position(self, offset: int) -> Pos:
+        run = self.runs[bisect_right(self.runs, offset, key=lambda run: run.start) - 1]
+        return Pos(run.pos.file, run.pos.line + self.text.count("\n", run.start, offset))
+
+    def tokens(self, run: Run) -> list[Token]:
+        """Of the pragmas, only our directives are among them."""
+        return [
+            token
+            for token in tokenize(self.text, run.pos, run.start, run.end)
+            if token.text[0] != "#" or self.directive(token)
+        ]
+
+    def directive(self, token: Token) -> Directive | None:
+        pragma = self.pragmas.get(token.start)
+        return pragma.directive if pragma else None
+
+
+def preprocess(request: Request, language: Language) -> Source:
+    """Every directive comes back parsed, and not yet bound."""
+    name = request.name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    flags = ("-dD", "-iquote", str(request.directory), *request.flags)
+    done = _run(request, language, flags, f'#line 1 "{name}"\n{request.text}\n')
+    if done.returncode:
+        raise _failure(request, done.stderr)
+    output = f"\n{done.stdout}"
+    source = Source(_DEFINITION.sub("\n", output), files={request.name: request.text})
+    _read_marks(source, request)
+    _read_pragmas(source, iter(_expanded(output, request, language)), language)
+    return source
+
+
+def _run(
+    request: Request, language: Language, flags: tuple[str, ...], text: str
+) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [*request.compiler, "-E", "-w", *flags, "-x", language, _INPUT],
+        input=text,
+        capture_output=True,
+        encoding="utf-8",
+        errors="surrogateescape",
+        env=os.environ | {"LC_ALL": "C"},
+    )
+
+
+def _failure(request: Request, messages: str) -> BuildError:
+    found = re.search(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", messages, re.MULTILINE)
+    if found:
+        return refuse(Pos(found[1], int(found[2])), found[3], code="syntax")
+    return refuse(Pos(request.name, 0), messages.strip(), code="syntax")
+
+
+def _read_marks(source: Source, request: Request) -> None:
+    marks = list(_MARK.finditer(source.text))
+    ends = [mark.start() + 1 for mark in marks[1:]] + [len(source.text)]
+    known: dict[str, tuple[str, bool]] = {}
+    for mark, end in zip(marks, ends, strict=True):
+        line, quoted, flags = mark.groups()
+        if quoted not in known:
+            known[quoted] = _register(source, request, quoted, flags.split())
+        name, library = known[quoted]
+        start = mark.end() + 1
+        library = library and source.text.find("\n#pragma acc", start - 1, end) < 0
+        source.runs.append(Run(start, end, Pos(name, int(line)), library))
+
+
+def _register(source: Source, request: Request, quoted: str, flags: list[str]) -> tuple[str, bool]:
+    """A file's name in messages, and whether it belongs to a library."""
+    path = re.sub(r"\\(.)", lambda m: "\n" if m[1] == "n" else m[1], quoted)
+    if "1" not in flags or path.startswith("<"):  # it was not included
+        return path, path == _INPUT or (path.startswith("<") and path != request.name)
+    source.dependencies.append(os.path.abspath(path))
+    if "3" in flags or path.startswith(_OUR_HEADERS):
+        return path, True
+    name = path
+    if Path(path).is_relative_to(request.directory):
+        name = str(Path(request.name).parent / Path(path).relative_to(request.directory))
+    source.files[name] = Path(path).read_text("utf-8-sig", "replace")
+    return name, False
+
+
+def _expanded(output: str, request: Request, language: Language) -> list[str]:
+    """What follows the sentinel of each `acc` or `omp` pragma, with its macros expanded."""
+    texts = _DIRECTIVE.findall(output)
+    words = set(re.findall(r"[A-Za-z_]\w*", " ".join(texts)))
+    if words.isdisjoint(re.findall(r"\n#define (\w+)", output)):
+        return texts
+    kept = re.finditer(f"{_DEFINITION.pattern}|{_DIRECTIVE.pattern}", output)
+    script = "".join(m[0] if m[1] is None else f"\n{_SEPARATOR} {m[1]}" for m in kept)
+    done = _run(request, language, ("-P", "-undef", "-nostdinc"), script)
+    expanded = done.stdout.replace("\n", " ").split(_SEPARATOR)[1:]
+    # Brackets that do not match make it fail. The grammar says where they are.
+    return expanded if len(expanded) == len(texts) and not done.returncode else texts
+
+
+def _read_pragmas(source: Source, expansions: Iterator[str], language: Language) -> None:
+    lines = {name: text.split("\n") for name, text in source.files.items()}
+    errors: list[Diagnostic] = []
+    for run in source.runs:
+        line, counted = run.pos.line, run.start
+        for found in _PRAGMA.finditer(source.text, run.start - 1, run.end):
+            whole, sentinel, written = found.groups()
+            text = next(expansions).strip() if sentinel in ("acc", "omp") else None
+            if run.library:
+                continue
+            start, end = found.span(1)
+            line, counted = line + source.text.count("\n", counted, start), start
+            pos, directive = Pos(run.pos.file, line), None
+            typed, last_line = _as_typed(lines.get(pos.file, []), line)
+            if text is None:
+                hint = near_miss(typed if "pragma" in typed else whole, pos, language)
+                source.notes += [hint] if hint else []
+            else:
+                # Columns hold only if the text is what the user typed.
+                column = typed.find(text, typed.find(sentinel) + 3) + 1
+                try:
+                    directive = parse(
+                        text,
+                        pos._replace(column=column),
+                        language,
+                        source.notes,
+                        last_line=last_line,
+                        openmp=sentinel == "omp",
+                        written=written,
+                    )
+                except BuildError as error:
+                    errors += error.diagnostics
+            source.pragmas[start] = Pragma(start, end, pos, directive)
+    if errors:
+        raise BuildError(*errors)
+
+
+def _as_typed(lines: list[str], line: int) -> tuple[str, int]:
+    """A line of the user's file, and the number of the last line that continues it."""
+    if not 0 < line <= len(lines):
+        return "", line
+    last = line
+    while last < len(lines) and lines[last - 1].rstrip().endswith("\\"):
+        last += 1
+    return lines[line - 1], last

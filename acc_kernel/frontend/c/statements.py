@@ -1,0 +1,197 @@
+"""Lower the statements of device code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ... import ir
+from ...diagnostics import Pos, refuse
+from ...directives.nodes import COMPUTE, Directive
+from ..atomics import make_atomic
+from . import declarations, expressions, initializers, names, types
+from . import operators as ops
+from .keywords import without_extensions
+from .loops import For
+from .parsing import parse_expression
+from .scope import Scope
+from .skeleton import Statement, read_statement
+from .tokens import Tokens, split, text_at
+
+_MOST_CASES = 1024  # that one `case a ... b` may stand for
+
+
+def block(statement: Statement, scope: Scope, in_switch: bool = False) -> ir.Block:
+    """A statement, or the statements between braces, in a scope of their own."""
+    inner = scope.inner()
+    body: list[ir.Stmt] = []
+    for child in statement.children if statement.kind == "block" else (statement,):
+        if child.kind in ("case", "default") and in_switch:
+            body += _cases(child, inner)
+        else:
+            lowered = _lower(child, inner)
+            body += inner.take_hoisted() + lowered
+    return ir.Block(tuple(body), pos=statement.first.pos)
+
+
+def loop(directive: Directive, statement: Statement, scope: Scope) -> ir.Stmt:
+    """The loop under a bound `loop` directive or combined construct."""
+    while statement.kind == "block" and len(statement.children) == 1:
+        statement = statement.children[0]
+    if statement.kind != "for":
+        name = f"{directive.name} loop" if directive.combined else "loop"
+        raise refuse(directive.pos, f"`{name}` must be followed by a `for` loop.", code="syntax")
+    return _for(statement, scope, directive)
+
+
+def _lower(statement: Statement, scope: Scope) -> list[ir.Stmt]:
+    kind, pos, children = statement.kind, statement.first.pos, statement.children
+    head = statement.heads[0] if statement.heads else ()
+    match kind:
+        case "simple":
+            return _simple(head, scope)
+        case "block":
+            return [block(statement, scope)]
+        case "for":
+            return [_for(statement, scope, None)]
+        case "if":
+            test = _condition(head, scope, pos)
+            return [ir.If(test, *(block(child, scope) for child in children), pos=pos)]
+        case "while" | "do":
+            test, body = _condition(head, scope, pos), block(children[0], scope)
+            return [ir.While(test, body, test_first=kind == "while", pos=pos)]
+        case "switch":
+            value = _condition(head, scope, pos)
+            return [ir.Switch(value, block(children[0], scope, in_switch=True), pos=pos)]
+        case "break":
+            return [ir.Break(pos=pos)]
+        case "continue":
+            return [ir.Continue(pos=pos)]
+        case "return":
+            return [ir.Return(expressions.read(head, scope) if head else None, pos=pos)]
+        case "label":
+            return [ir.Label(statement.first.text, pos=pos)]
+        case "goto" if len(head) == 1:
+            return [ir.Goto(head[0].text, pos=pos)]
+        case "directive":
+            return _directive(statement, scope)
+        case "case" | "default":
+            raise refuse(pos, f"In device code, `{kind}` must stand directly in its `switch`.")
+    raise refuse(pos, f"Device code cannot use this form of `{kind}`.")
+
+
+def _condition(tokens: Tokens, scope: Scope, pos: Pos) -> ir.Expr:
+    if not tokens:
+        raise refuse(pos, "Expected an expression.", code="syntax")
+    return expressions.read(tokens, scope)
+
+
+def _simple(tokens: Tokens, scope: Scope) -> list[ir.Stmt]:
+    if text_at(tokens, 0) in ("asm", "__asm", "__asm__"):
+        raise refuse(tokens[0].pos, "Device code cannot use `asm`.")
+    if not without_extensions(tokens):
+        return []
+    if declarations.is_declaration(tokens, scope):
+        return declarations.declare(tokens, scope)
+    return list(_evaluated(expressions.read(tokens, scope)))
+
+
+def _evaluated(expr: ir.Expr) -> Iterator[ir.Stmt]:
+    """Statements for an expression whose value is not used, such as that of `assert`."""
+    for part in ops.comma_parts(expr):
+        match part:
+            case ir.Assign():
+                yield ir.Eval(part, pos=part.pos)
+            case ir.Cast(operand) if part.type == ir.VOID:
+                yield from _evaluated(operand)
+            case ir.Conditional(test, then, otherwise) if part.type == ir.VOID:
+                arms = (ir.Block(tuple(_evaluated(arm)), pos=part.pos) for arm in (then, otherwise))
+                yield ir.If(test, *arms, pos=part.pos)
+            case _ if ops.has_effects(part):
+                yield ir.Eval(part, pos=part.pos)
+
+
+def _for(statement: Statement, outer: Scope, directive: Directive | None) -> ir.Stmt:
+    pos, scope = statement.first.pos, outer.inner()
+    if len(statement.heads) != 3:
+        raise refuse(pos, "A `for` has three parts, with `;` between them.", code="syntax")
+    setup = _simple(statement.heads[0], scope)
+    condition, step = (expressions.read(h, scope) if h else None for h in statement.heads[1:])
+    setup = scope.take_hoisted() + setup
+    body = block(statement.children[0], scope)
+    return For(setup, condition, step, body, pos, statement.last.pos.line).lowered(directive)
+
+
+def _cases(label: Statement, scope: Scope) -> list[ir.Stmt]:
+    pos = label.first.pos
+    if label.kind == "default":
+        return [ir.Case(None, pos=pos)]
+    ends = [
+        types.integer_constant(parse_expression(part or [label.first], scope.is_type), scope)
+        for part in split(label.heads[0], "...")
+    ]
+    if ends[-1] - ends[0] >= _MOST_CASES:
+        raise refuse(pos, f"In device code, a `case` covers at most {_MOST_CASES} values.")
+    return [ir.Case(value, pos=pos) for value in range(ends[0], ends[-1] + 1)]
+
+
+def _directive(statement: Statement, scope: Scope) -> list[ir.Stmt]:
+    directive = statement.directive
+    assert directive
+    scope.file.lowered.add(directive)
+    match directive.name:
+        case "loop":
+            return [loop(names.bind(directive, scope), statement.children[0], scope)]
+        case "atomic":
+            body = block(statement.children[0], scope).body
+            return [make_atomic(names.bind(directive, scope), body)]
+        case "cache":
+            return [ir.Cache(names.bind(directive, scope), pos=directive.pos)]
+        case "routine":
+            return []
+    where = "a function that device code calls" if scope.in_routine else "a compute region"
+    hint = " Use `loop` for an inner loop." if directive.name in COMPUTE else ""
+    raise refuse(directive.pos, f"`{directive.name}` cannot stand inside {where}.{hint}")
+
+
+def as_expression(tokens: Tokens, scope: Scope) -> ir.Expr:
+    """GNU's `({ ...; value; })`, which macros such as `assert` expand to."""
+    whole = read_statement(scope.file.source, tokens)
+    inner, pos = scope.inner(), whole.first.pos
+    leading, last = list(whole.children), None
+    steps: list[ir.Expr] = []
+    if leading and leading[-1].kind == "simple" and leading[-1].heads[0]:
+        last = leading.pop().heads[0]
+    for child in leading:
+        lowered = _lower(child, inner)
+        steps += _steps(inner.take_hoisted() + lowered, scope)
+    value = expressions.read(last, inner) if last else ops.nothing(pos)
+    steps += _steps(inner.take_hoisted(), scope)
+    return ops.sequence([*steps, value])
+
+
+def _steps(statements: Sequence[ir.Stmt], scope: Scope) -> Iterator[ir.Expr]:
+    for statement in statements:
+        pos = statement.pos
+        match statement:
+            case ir.Eval(expr):
+                yield expr
+            case ir.Block(body):
+                yield from _steps(body, scope)
+            case ir.Declare(var, init) if not any(
+                ir.constant_of(bound) is None for bound in ir.bounds_in(var.type)
+            ):
+                scope.hoisted.append(ir.Declare(var, pos=pos))
+                if init:
+                    yield from initializers.stores(ir.ref(var, pos), init, pos)
+            case ir.If(test, then, otherwise):
+                first, second = (
+                    ops.sequence([*_steps(arm.body if arm else (), scope), ops.nothing(pos)])
+                    for arm in (then, otherwise)
+                )
+                yield ops.conditional(test, first, second, pos)
+            case _:
+                raise refuse(
+                    pos,
+                    "In device code, `({ ... })` may hold declarations, expressions and `if`. "
+                    "Make this one a function.",
+                )

@@ -1,0 +1,81 @@
+"""Tokens of preprocessed C or C++, and the ways to step over brackets."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...diagnostics import Pos, refuse
+
+QUOTED = r"""(?:u8|[uUL])?(?:R"(?P<tag>\w*)\((?s:.*?)\)(?P=tag)"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+')"""  # noqa: E501
+_TOKEN = re.compile(
+    rf"""\n|^\#.*|{QUOTED}|\.?\d(?:[eEpP][-+]|'\w|[\w.])*|[\w$\\]+"""
+    r"|\.\.\.|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||::|[-+*/%&|^<>=!]=|\S",
+    re.MULTILINE,
+)
+OPENERS = frozenset("([{")
+_CLOSERS = frozenset(")]}")
+
+
+class Token(NamedTuple):
+    """A `#pragma` line is one token. `start` is an offset into the preprocessed text."""
+
+    text: str
+    start: int
+    pos: Pos
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def is_word(self) -> bool:
+        first = self.text[0]
+        return (first.isalpha() or first in "_$\\") and self.text[-1] not in "'\""
+
+
+Tokens = Sequence[Token]
+
+
+def tokenize(text: str, pos: Pos, start: int = 0, end: int | None = None) -> list[Token]:
+    """The tokens of text without line marks, whose first line is at `pos`."""
+    tokens = []
+    for found in _TOKEN.finditer(text, start, len(text) if end is None else end):
+        word = found.group()
+        if word == "\n":
+            pos = Pos(pos.file, pos.line + 1)
+        else:
+            tokens.append(Token(word, found.start(), pos))
+    return tokens
+
+
+def text_at(tokens: Tokens, at: int) -> str:
+    return tokens[at].text if 0 <= at < len(tokens) else ""
+
+
+def after_group(tokens: Tokens, at: int) -> int:
+    """The index after the bracket that closes the one at `at`."""
+    depth = 0
+    for index in range(at, len(tokens)):
+        text = tokens[index].text
+        if text in OPENERS:
+            depth += 1
+        elif text in _CLOSERS:
+            depth -= 1
+            if depth <= 0:
+                return index + 1
+    token = tokens[min(at, len(tokens) - 1)]
+    raise refuse(token.pos, f"This `{token.text}` is never closed.", code="syntax")
+
+
+def outside(tokens: Tokens, at: int = 0) -> Iterator[int]:
+    """The indices of the tokens that no brackets enclose. A group counts as its opening bracket."""
+    while at < len(tokens):
+        yield at
+        at = after_group(tokens, at) if tokens[at].text in OPENERS else at + 1
+
+
+def split(tokens: Tokens, separator: str) -> list[Tokens]:
+    cuts = [-1, *(at for at in outside(tokens) if tokens[at].text == separator), len(tokens)]
+    return [tokens[before + 1 : after] for before, after in zip(cuts, cuts[1:], strict=False)]
