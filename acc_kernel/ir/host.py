@@ -13,7 +13,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from ..diagnostics import Pos
+from ..diagnostics import NOWHERE, Pos
 from .expressions import Expr, Var
 
 if TYPE_CHECKING:
@@ -64,6 +64,8 @@ class Repeat:
     var: Var | None = None
     first: Expr | None = None
     last: Expr | None = None
+    pos: Pos = NOWHERE
+    last_line: int = 0
 
 
 @dataclass(frozen=True)
