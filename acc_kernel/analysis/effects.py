@@ -11,10 +11,10 @@ from ..ir import intrinsics
 
 @dataclass
 class Effects:
-    """`reads` and `writes` are of a variable's own storage: a scalar, a struct, an array's elements.
+    """`reads` and `writes` are of a variable's own storage: a scalar, a struct, an array.
 
     `reads_through` and `writes_through` are of what a pointer or view in the variable leads to, at
-    any depth. An address that escapes is taken to be read and written. Local variables are listed too.
+    any depth. An address that escapes is taken to be read and written. Locals are listed too.
     """
 
     reads: set[ir.Var] = field(default_factory=set)
@@ -228,6 +228,12 @@ class EffectTable:
         own = self._locals[routine]
         for name in ("reads", "writes", "reads_through", "writes_through", "escapes"):
             getattr(out, name).update(getattr(inner, name) - own)
+
+    def outer_variables(self, routine: ir.Routine) -> list[ir.Var]:
+        """The variables that a routine uses, itself or through calls, and does not own."""
+        found = self.summary(routine)
+        outer = (found.reads | found.writes) - self._locals[routine]
+        return sorted(outer, key=lambda var: (var.name, var.pos))
 
     def summary(self, routine: ir.Routine) -> Effects:
         """The effects of a routine's body, in terms of its own variables."""

@@ -30,7 +30,7 @@ class LoopFacts:
     causes: tuple[Cause, ...] = ()
     # Scalars from outside that the loop only accumulates into, and no clause of its own names.
     reductions: dict[ir.Var, str] = field(default_factory=dict)
-    # Scalars from outside that every iteration writes before it reads them, loop variables included.
+    # Scalars from outside that every iteration writes before it reads them, loop variables too.
     privates: frozenset[ir.Var] = frozenset()
     # Those of `privates` that some iterations may not write at all: the last value is not the last
     # iteration's. If such a value is surely wanted afterwards, the loop is dependent.

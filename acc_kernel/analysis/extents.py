@@ -1,0 +1,168 @@
+"""The part of an array that a region reaches, from its subscripts and its loops' bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+
+from .. import ir
+from .accesses import Access, Condition, Junction, Scope
+from .facts import Extent
+from .places import START, Element, Follow
+from .poly import ONE, ZERO, Atom, Poly, apply, poly, to_expr
+from .ranges import extreme, loop_limits, never_negative
+
+_NEVER = ir.Const(2**62, type=ir.LONG)
+
+
+def position(access: Access) -> Poly | None:
+    """Which element of its variable it is to, counted from the first."""
+    root, path = access.place.root, access.place.path
+    assert root is not None
+    step = next((s for s in path if not isinstance(s, Follow)), None)
+    if not isinstance(step, Element) or step.offset is None:
+        return None
+    if step == START:
+        return None if access.place.vague else ZERO
+    if isinstance(ir.element_of(root.type), ir.Array):
+        return step.subscripts[0] if step.subscripts else None
+    if not isinstance(root.type, ir.View):
+        return step.offset
+    if not step.subscripts:
+        return step.offset if root.type.contiguous and root.type.rank == 1 else None
+    total = ZERO
+    for subscript, axis in zip(step.subscripts, step.axes, strict=True):
+        total = total * (axis.extent or ONE) + subscript - axis.lower
+    return total
+
+
+def _conjuncts(conditions: Sequence[Condition]) -> list[Condition]:
+    return [
+        part
+        for c in conditions
+        for part in (_conjuncts(c.parts) if isinstance(c, Junction) and c.op == "and" else [c])
+    ]
+
+
+class Reach:
+    """The iterations that make one access: its loops, narrowed by conditions such as `i > 0`."""
+
+    def __init__(self, scopes: Sequence[Scope], conditions: Sequence[Condition]) -> None:
+        self.bounds = {s.counter: loop_limits(s.counter) for s in scopes if s.counter}
+        self.exact = all(scope.counter and not scope.jump for scope in scopes)
+        self.tests: list[Poly] = []  # the access is made only if none is negative
+        for condition in _conjuncts(conditions):
+            self.exact &= isinstance(condition, Poly) and self._narrow(condition)
+        for low, high in self.bounds.values():
+            span = low and high and high - low
+            self.exact &= span is not None and span.depth == 0
+            self._require(span and extreme(span, True, 1, self.limits))
+
+    def limits(self, counter: Atom) -> tuple[Poly | None, Poly | None]:
+        return self.bounds.get(counter, (None, None))
+
+    def _require(self, test: Poly | None) -> bool:
+        if test is None or to_expr(test) is None:
+            self.exact = False
+        elif not never_negative(test) and test not in self.tests:
+            self.tests.append(test)
+        return self.exact
+
+    def _narrow(self, condition: Poly) -> bool:
+        if condition.depth == 0:
+            return self._require(condition)
+        if (excluded := self._counter_in(condition)) is None:
+            return False
+        counter, sign, rest = excluded
+        low, high = self.bounds[counter]
+        if sign > 0:
+            self.bounds[counter] = apply("max", low, -rest) if low else -rest, high
+        else:
+            self.bounds[counter] = low, apply("min", high, rest) if high else rest
+        return bool(counter.steps and counter.steps.stride in (1, -1))
+
+    def _counter_in(self, condition: Poly) -> tuple[Atom, int, Poly] | None:
+        for counter in reversed(self.bounds):
+            factor, rest = condition.split(counter)
+            known = all(a.at_launch or a.args or a.op == "counter" for a in rest.all_atoms())
+            loads = any(a.op == "load" for a in rest.all_atoms())
+            if factor.constant in (1, -1) and rest.depth < counter.depth and known and not loads:
+                return counter, factor.constant or 1, rest
+        return None
+
+    def ends(self, value: Poly) -> tuple[Poly, Poly] | None:
+        low, high = (extreme(value, upper, 1, self.limits) for upper in (False, True))
+        return low and high and (low, high)
+
+
+def find_extent(var: ir.Var, accesses: Sequence[Access]) -> Extent | None:
+    """`accesses` are those to what `var` holds or refers to."""
+    reaches: dict[object, Reach] = {}
+    ranges: dict[tuple[Poly, ...], tuple[Poly, Poly]] = {}
+    exact = True
+    for access in accesses:
+        key = access.scopes, access.conditions
+        reach = reaches.get(key) or reaches.setdefault(key, Reach(*key))
+        if (value := position(access)) is None or (ends := reach.ends(value)) is None:
+            return None
+        exact &= reach.exact and all(a.op == "counter" for a in value.atoms() if a.depth)
+        low, high = ranges.setdefault(tuple(reach.tests), ends)
+        ranges[tuple(reach.tests)] = apply("min", low, ends[0]), apply("max", high, ends[1])
+    firsts, lasts = [], []
+    for tests, (low, high) in ranges.items():
+        first, last = to_expr(low), to_expr(high)
+        if first is None or last is None:
+            return None
+        needed = (t for t in tests if len(ranges) > 1 or t != high - low)
+        for test in filter(None, map(to_expr, needed)):
+            runs = ir.binary(">=", test, 0)
+            if len(ranges) > 1:
+                first = ir.Conditional(runs, first, _NEVER, type=ir.LONG)
+            none = ir.binary("-", first, 1) if len(ranges) == 1 else ir.binary("-", 0, _NEVER)
+            last = ir.Conditional(runs, last, none, type=ir.LONG)
+        firsts.append(first)
+        lasts.append(last)
+    if not ranges:
+        return Extent(ir.Const(0, type=ir.LONG), ir.Const(-1, type=ir.LONG), True)
+    return Extent(_combined("min", firsts), _combined("max", lasts), exact)
+
+
+def _combined(name: str, values: list[ir.Expr]) -> ir.Expr:
+    return reduce(lambda a, b: ir.Intrinsic(name, (a, b), type=ir.LONG), values)
+
+
+def stride_of(access: Access, scope: Scope) -> int | None:
+    """The elements from one iteration's access to the next one's; None if far or unpredictable."""
+    counter = scope.counter
+    assert counter is not None and counter.steps is not None
+    elements = [step for step in access.place.path if isinstance(step, Element)]
+    polys = [p for element in elements for p in element.polys()]
+    moving = [k for k, p in enumerate(polys) if _follows(p, counter)]
+    if not moving:
+        return 0
+    factor, rest = polys[-1].split(counter)
+    if moving != [len(polys) - 1] or factor.constant is None or not counter.steps.stride:
+        return None
+    last = elements[-1]
+    rows = last.axes and last.subscripts and (last.axes[-1].stride.constant or 1) > 1
+    if rows or _follows(rest, counter):
+        return None
+    return abs(factor.constant * counter.steps.stride)
+
+
+def _follows(value: Poly, counter: Atom) -> bool:
+    return any(
+        atom == counter or (atom.op == "unknown" and atom.depth >= counter.depth)
+        for atom in value.all_atoms()
+    )
+
+
+def neighbours(access: Access, scope: Scope) -> bool:
+    """Whether it is like `a[(i+1) % n]` or `a[i/2]`, which keep iterations close together."""
+    polys = access.place.polys()
+    assert scope.counter is not None
+    inner = [a for a in polys[-1].atoms() if a.op in ("%", "/", "min", "max")] if polys else []
+    steps = [arg.split(scope.counter)[0].constant for a in inner for arg in a.args]
+    rest = polys[-1].map(lambda a: poly(0) if a in inner else a) if polys else ZERO
+    others = any(_follows(p, scope.counter) for p in (*polys[:-1], rest))
+    return not others and any(steps) and all(step in (0, 1, -1) for step in steps)

@@ -1,0 +1,127 @@
+"""The races that can be proved before the run, and what the run-time checker needs for the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from .. import ir
+from ..diagnostics import Diagnostic, Related, Witness
+from ..ir.program import Site
+from .accesses import Access, Scope
+from .coalescing import check_coalescing
+from .cures import Levels, Region, governing, race_cures
+from .dependence import Conflict
+from .edits import Editor
+from .gangs import check_gangs, is_gang_private
+from .region import RegionFacts
+from .witness import Example, describe
+
+
+def check_region(
+    site: Site, facts: RegionFacts, parallel: Levels, sources: Mapping[str, str]
+) -> list[Diagnostic]:
+    """`parallel` gives the levels of each loop whose iterations run at the same time."""
+    region = Region(site, facts, parallel, Editor(sources, facts.language, site.directive))
+    found: dict[object, Diagnostic] = {}
+    for loop, scope in facts.run.loops.items():
+        if not parallel.get(loop) or facts.loops[loop].verdict == "independent":
+            continue
+        for conflict in _conflicts(region, scope):
+            write = conflict.write
+            key = write.place.block(), write.pos.line
+            if key not in found and not conflict.benign and conflict.example is not None:
+                example = Example(conflict.pair, conflict.example, facts.language)
+                witness, assumption = example.witness(), example.assumption()
+                found[key] = _race(region, scope, write, conflict.other, witness, assumption)
+    races = list(found.values())
+    raced = {race.variable for race in races}
+    between_gangs = [race for race in check_gangs(region) if race.variable not in raced]
+    return [*races, *between_gangs, *check_coalescing(region)]
+
+
+def _conflicts(region: Region, scope: Scope) -> Iterator[Conflict]:
+    found, lowest = region.facts.findings(scope), int(region.facts.rules.fortran)
+    conflicts = list(found.dependences.conflicts)
+    for var, uses in found.scalars.carried.items():
+        write = next(access for access in uses if access.writes)
+        reads = [access for access in uses if not access.writes]
+        if var in region.facts.rules.shared or any(access.by_name for access in uses):
+            uniform = all(a.value_depth < scope.depth for a in uses if a.writes)
+            if reads and not (uniform and uses[0] is write):
+                conflicts.append(Conflict(scope, write, reads[0], "scalar", lowest))
+            elif not reads:
+                conflicts.append(Conflict(scope, write, write, "element", lowest))
+        elif not uses[0].writes:
+            conflicts.append(Conflict(scope, write, uses[0], "scalar", lowest))
+    reduced = {operand.var for operand in region.site.directive.operands("reduction")}
+    for conflict in conflicts:
+        own = region.levels(scope) == ("gang",) and is_gang_private(region, conflict.write)
+        if not own and conflict.write.place.root not in reduced:
+            yield conflict
+
+
+def _race(
+    region: Region, scope: Scope, write: Access, other: Access, witness: Witness, assumption: str
+) -> Diagnostic:
+    directive, name = governing(scope), scope.loop.var.name
+    message = (
+        f"{describe(witness)}{assumption}. "
+        f"The iterations of the `{name}` loop run at the same time, in no fixed order."
+    )
+    verb = "writes" if other.writes else "reads"
+    related = [Related(other.pos, f"The other iteration {verb} `{region.show(other.expr)}` here.")]
+    related += [
+        Related(access.expr.pos, f"`{access.call.name}` accesses `{write.name}` here.")
+        for access in dict.fromkeys((write, other))
+        if access.call and access.expr.pos.line
+    ]
+    if directive is not None:
+        related.append(Related(directive.pos, f"This makes the `{name}` loop parallel."))
+    cures = race_cures(region, scope, write, other)
+    return Diagnostic(
+        "race", "warning", write.pos, message, write.name, tuple(related), cures, witness
+    )
+
+
+@dataclass(frozen=True)
+class Unproved:
+    """The accesses of a parallel loop that only the run can clear of a race.
+
+    `Access.expr` is the very node of the region's body or, if `Access.call` is set, of a routine.
+    All accesses to the memory in doubt are listed, reads and atomics too.
+    """
+
+    accesses: tuple[Access, ...]
+    guarded: tuple[Access, ...]  # these too, unless all the guards hold
+    guards: tuple[ir.Expr, ...]
+
+
+def unproved_accesses(facts: RegionFacts, loop: ir.Loop) -> Unproved:
+    found = facts.findings(facts.run.loops[loop])
+    dependences = found.dependences
+    shared = [
+        access
+        for var, uses in found.scalars.carried.items()
+        for access in uses
+        if var in facts.rules.shared or access.by_name
+    ]
+    doubtful = [*dependences.unproved, *shared]
+    if all(access.atomic for access in doubtful):
+        doubtful = []
+    return Unproved(tuple(doubtful), tuple(dependences.guarded), tuple(dependences.guards))
+
+
+def run_time_race(
+    site: Site,
+    facts: RegionFacts,
+    parallel: Levels,
+    sources: Mapping[str, str],
+    loop: ir.Loop,
+    accesses: tuple[Access, Access],
+    witness: Witness,
+) -> Diagnostic:
+    """The warning, cures and all, for two accesses that met in different iterations of `loop`."""
+    region = Region(site, facts, parallel, Editor(sources, facts.language, site.directive))
+    write, other = sorted(accesses, key=lambda access: not access.writes)
+    return _race(region, facts.run.loops[loop], write, other, witness, "")

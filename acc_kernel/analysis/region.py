@@ -1,0 +1,165 @@
+"""The entry to analysis: the facts of a compute region or of a routine.
+
+`collect.py` lists the accesses. For each loop, `scalars.py` then sorts out the scalars, and
+`dependence.py` tests the rest. A loop is analysed when it is first asked about.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass
+from functools import cached_property
+
+from .. import ir
+from ..ir.program import Site
+from .accesses import Access, Scope
+from .causes import conflict_causes, jump_cause, scalar_cause
+from .collect import collect
+from .dependence import Dependences, find_dependences
+from .effects import EffectTable
+from .extents import find_extent, neighbours, stride_of
+from .facts import Cause, Extent, LoopFacts
+from .scalars import Liveness, Rules, Scalars, classify
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What lies behind a loop's facts."""
+
+    scope: Scope
+    scalars: Scalars
+    memory: list[Access]  # its accesses to memory that the iterations share
+    dependences: Dependences
+
+
+class RegionFacts:
+    def __init__(
+        self, body: ir.Block, effects: EffectTable, language: ir.Language, rules: Rules
+    ) -> None:
+        self.language = language
+        self.rules = rules
+        self.run = collect(body, effects, rules.fortran)
+        self.loops: Mapping[ir.Loop, LoopFacts] = _Loops(self)
+        self._live = Liveness(self.run.accesses, self.run.loops_back)
+        self._findings: dict[Scope, Findings] = {}
+        # An access that we cannot attribute may be through a copy of one of these.
+        self._stored_pointers = effects(body).writes_through | effects(body).writes
+        self._outlives: Set[ir.Var] = frozenset()
+
+    @cached_property
+    def by_root(self) -> dict[ir.Var | None, list[Access]]:
+        found: dict[ir.Var | None, list[Access]] = {}
+        for access in self.run.accesses:
+            if not access.is_scalar:
+                found.setdefault(access.place.root, []).append(access)
+        return found
+
+    def extent(self, var: ir.Var) -> Extent | None:
+        """None if the subscripts do not tell."""
+        if not isinstance(var.type, ir.Pointer | ir.Array | ir.View):
+            return None
+        if None in self.by_root and var in self._stored_pointers:
+            return None
+        return find_extent(var, self.by_root.get(var, []))
+
+    def findings(self, scope: Scope) -> Findings:
+        if scope not in self._findings:
+            inside = self.run.accesses[scope.entry : scope.exit]
+            shared = [access for access in inside if access.home < scope.depth]
+            named = [access for access in shared if access.is_scalar]
+            scalars = classify(scope, named, self.run.escaped, self._live, self.rules)
+            memory = [a for a in shared if not a.is_scalar and a.place.root not in scope.reduced]
+            tested = [] if scope.loop.origin and scope.loop.independent else memory
+            found = find_dependences(scope, tested + scalars.in_memory, self.rules.fortran)
+            self._findings[scope] = Findings(scope, scalars, memory, found)
+        return self._findings[scope]
+
+    def _causes(self, found: Findings) -> Iterator[tuple[Cause, bool]]:
+        """Each with whether it is certain."""
+        scope, loop = found.scope, found.scope.loop
+        if scope.jump is not None:
+            yield jump_cause(scope.jump, self.language), True
+        if (bound := scope.moving_bound) is not None:
+            yield Cause(bound.name, loop.pos, f"it changes its own bound `{bound.name}`"), True
+        for var, uses in found.scalars.carried.items():
+            yield (
+                scalar_cause(scope, uses, var in self.rules.shared and self.rules.keep_shared),
+                True,
+            )
+        for var, write in found.scalars.last_wanted.items():
+            message = f"only some iterations write `{var.name}`, and its last value is wanted"
+            yield Cause(var.name, write.pos, message), True
+        for conflict in found.dependences.conflicts:
+            yield from (
+                (cause, conflict.sure) for cause in conflict_causes(conflict, self.language)
+            )
+        for call, scopes in self.run.output:
+            if scope in scopes:
+                what = f"`{call.name}` may print" if isinstance(call, ir.Call) else "it prints"
+                yield Cause(None, call.pos, f"{what}, and the order of the output matters"), False
+                break
+
+    def _facts(self, loop: ir.Loop) -> LoopFacts:
+        found = self.findings(self.run.loops[loop])
+        scope, scalars = found.scope, found.scalars
+        causes = [(c, sure) for c, sure in self._causes(found) if sure or not loop.independent]
+        privates, live = set(scalars.privates), set(scalars.live_after)
+        if (counter := scope.variable) is not None and not loop.declares:
+            if self.run.homes.get(counter, 0) < scope.depth:
+                privates.add(counter)
+                live |= {counter} if self._live.after(scope, counter) else set()
+        live |= {var for var in (*privates, *scalars.reductions) if var in self._outlives}
+        strides = [
+            1 if neighbours(a, scope) else stride_of(a, scope) for a in found.memory if a.place.path
+        ]
+
+        def named(variables: Set[ir.Var]) -> frozenset[ir.Var]:
+            return frozenset(self.run.originals.get(var, var) for var in variables)
+
+        return LoopFacts(
+            "dependent" if any(s for _, s in causes) else "unknown" if causes else "independent",
+            tuple(dict.fromkeys(cause for cause, _ in causes)),
+            {self.run.originals.get(var, var): op for var, op in scalars.reductions.items()},
+            named(privates),
+            named(scalars.conditional),
+            named(live),
+            () if causes or loop.independent else tuple(found.dependences.guards),
+            unit_strides=strides.count(1),
+            long_strides=sum(stride not in (0, 1) for stride in strides),
+        )
+
+
+class _Loops(Mapping[ir.Loop, LoopFacts]):
+    def __init__(self, region: RegionFacts) -> None:
+        self._region = region
+        self._known: dict[ir.Loop, LoopFacts] = {}
+
+    def __getitem__(self, loop: ir.Loop) -> LoopFacts:
+        if loop not in self._known:
+            self._known[loop] = self._region._facts(loop)
+        return self._known[loop]
+
+    def __iter__(self) -> Iterator[ir.Loop]:
+        return iter(self._region.run.loops)
+
+    def __len__(self) -> int:
+        return len(self._region.run.loops)
+
+
+def analyse_region(
+    site: Site, effects: EffectTable, shared: Set[ir.Var], language: ir.Language, strict: bool
+) -> RegionFacts:
+    """`shared` has the scalars that a data clause makes shared."""
+    assert site.body is not None
+    reduced = {operand.var for operand in site.directive.operands("reduction")}
+    keep = site.directive.name == "parallel"
+    rules = Rules(frozenset(shared) - reduced, keep, strict, language == "fortran")
+    return RegionFacts(site.body, effects, language, rules)
+
+
+def analyse_routine(routine: ir.Routine, effects: EffectTable) -> RegionFacts:
+    outlive = {p for p in routine.params if p.by_reference} | set(effects.outer_variables(routine))
+    rules = Rules(outlive, False, False, routine.language == "fortran")
+    facts = RegionFacts(routine.body, effects, routine.language, rules)
+    facts._outlives = outlive
+    return facts
