@@ -9,6 +9,7 @@ from __future__ import annotations
 import dataclasses
 import difflib
 import math
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -50,6 +51,21 @@ class Options:
     fixed_form: bool | None = None
     module_directory: str | None = None
     ignored: tuple[str, ...] = ()  # flags that have no effect here
+
+    def for_build(self) -> Options:
+        """Without what only the run and its report depend on."""
+        files: dict[str, Any] = dict.fromkeys(("stdin", "json", "html", "trace", "result"))
+        rest: dict[str, Any] = {"timeout": None, "label": "", "arguments": (), "ignored": ()}
+        return dataclasses.replace(self, **files, **rest, feedback=False, mpi=self.mpi and 1)
+
+    def for_sweep(self, settings: Sequence[str]) -> Options:
+        """The options of one run of a sweep, given its `NAME=VALUE` words."""
+        mark = "".join("-" + re.sub(r"[^\w.=+]", "_", setting) for setting in settings)
+        paths = {"json": self.json, "html": self.html, "trace": self.trace}
+        files: dict[str, Any] = {k: mark.join(os.path.splitext(p)) for k, p in paths.items() if p}
+        flags = (*self.read_flags, *(f"-D{setting}" for setting in settings))
+        label = " ".join(filter(None, (self.label, *settings)))
+        return dataclasses.replace(self, **files, read_flags=flags, label=label, sweep=())
 
 
 def _one_of(*choices: str, **aliases: str) -> Callable[[str], str]:

@@ -20,5 +20,8 @@ class Listener:
     def output(self, stream: Stream, text: str) -> None:
         """A piece of the program's output, as soon as it is printed."""
 
+    def data(self, stream: Stream, data: bytes) -> None:
+        """The same piece before it is decoded."""
+
     def progress(self, seconds: float, progress: Progress | None) -> None:
         """About four times a second while the program runs."""

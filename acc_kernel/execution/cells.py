@@ -1,0 +1,95 @@
+"""From a cell, the files that it lists and the cells kept with `--name`, to what is built."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from ..diagnostics import NOWHERE, refuse
+from ..options import Options
+from ..toolchain import fragments, objects, sources
+from ..toolchain.build import Recipe
+from ..toolchain.cache import Cache, digest
+from ..toolchain.sources import Source
+from ..toolchain.workshop import write
+
+Wrap = Callable[[Source], Source]
+
+
+class Cells:
+    """A named cell stands for a file in the notebook's folder, and hides a real one."""
+
+    def __init__(self) -> None:
+        self.named: dict[str, Source] = {}
+
+    def recipe(
+        self, text: str | None, options: Options, cache: Cache, wrap: Wrap = fragments.with_main
+    ) -> Recipe:
+        """It has no sources if the cell is only kept for others to include."""
+        here = Path.cwd()
+        listed: list[Source] = []
+        if text is not None:
+            cell = sources.make(options.name, text, here, options)
+            if options.name:
+                self.named[options.name] = cell
+                if not sources.language_of_name(options.name):
+                    return Recipe((cell,), options, headers_only=True)
+            if text.strip() or not options.sources:
+                listed.append(wrap(cell))
+        linked = []
+        for name in dict.fromkeys(map(os.path.normpath, options.sources)):
+            if sources.LINKED.fullmatch(name):
+                linked.append(Path(name).absolute())
+            elif name == options.name:
+                continue
+            elif name in self.named:
+                listed.append(self.named[name])
+            elif sources.language_of_name(name) or options.lang:
+                source = sources.read(name, options)
+                listed.append(wrap(source) if len(options.sources) == 1 and not listed else source)
+            elif not name.endswith((".h", ".hpp")):
+                message = (
+                    f"`{name}` is not named like a source file. Program arguments follow `--`."
+                )
+                raise refuse(NOWHERE, message, code="file")
+        linked += _own_archives(options)
+        listed += self._modules_for(listed)
+        if not self.named:
+            return Recipe(tuple(listed), options, linked=tuple(linked))
+        folder = self._folder(cache)
+        moved = [
+            dataclasses.replace(s, directory=folder) if s.directory == here else s for s in listed
+        ]
+        return Recipe(tuple(moved), options, linked=tuple(linked), folders=(folder, here))
+
+    def _modules_for(self, listed: list[Source]) -> list[Source]:
+        """The named cells whose Fortran modules are used, and defined nowhere else."""
+        homes = {m: cell for cell in self.named.values() for m in sources.modules_defined(cell)}
+        found: list[Source] = []
+        while homes:
+            used = set().union(*map(sources.modules_used, listed + found))
+            defined = set().union(*map(sources.modules_defined, listed + found))
+            missing = sorted((used - defined) & homes.keys())
+            if not missing:
+                break
+            found.append(homes[missing[0]])
+        return found
+
+    def _folder(self, cache: Cache) -> Path:
+        key = digest("cells", sorted((name, cell.text) for name, cell in self.named.items()))
+        if entry := cache.get(key):
+            return entry.directory
+        with cache.scratch() as folder:
+            for name, cell in self.named.items():
+                write(folder / name, f'# 1 "{name}"\n{sources.plain(cell)}')
+            return cache.put(key, folder).directory
+
+
+def _own_archives(options: Options) -> list[Path]:
+    """Those that `-L` and `-l` name and that `acc cc` filled: their units need device code."""
+    folders = [Path(flag[2:]).absolute() for flag in options.link_flags if flag[:2] == "-L"]
+    names = [f"lib{flag[2:]}.a" for flag in options.link_flags if flag[:2] == "-l"]
+    found = (next((f / name for f in folders if (f / name).is_file()), None) for name in names)
+    return [path for path in dict.fromkeys(found) if path and objects.carried_by(path)]

@@ -1,0 +1,49 @@
+"""Which device a run gets."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..diagnostics import NOWHERE, Diagnostic, refuse
+from ..toolchain import gpus, nvrtc
+from ..toolchain.cache import Cache
+
+if TYPE_CHECKING:
+    from ..translate import Device
+
+
+@dataclass(frozen=True)
+class Choice:
+    kind: Device
+    name: str
+    architecture: int | None = None
+    number: int | None = None  # among several GPUs
+    note: Diagnostic | None = None
+
+
+def choose(wanted: Device | None, cache: Cache) -> Choice:
+    """Raises BuildError if a GPU is wanted and none works."""
+    note = None
+    if wanted in (None, "gpu"):
+        try:
+            return _gpu(cache)
+        except gpus.NoGpu as reason:
+            if wanted:
+                raise refuse(NOWHERE, f"No GPU can be used: {reason}.", code="device") from None
+            message = (
+                f"Running on the `cpu` device, which has separate memory as a GPU does: {reason}."
+            )
+            note = Diagnostic("device", "note", NOWHERE, message)
+    threads = 1 if wanted == "serial" else len(os.sched_getaffinity(0))
+    return Choice(wanted or "cpu", f"{threads} CPU thread{'s' * (threads > 1)}", note=note)
+
+
+def _gpu(cache: Cache) -> Choice:
+    visible = gpus.visible(cache)
+    chosen = os.environ.get("ACC_DEVICE_NUM", "")
+    number = int(chosen) % len(visible) if chosen.isdecimal() else gpus.least_busy(visible)
+    gpu = visible[number]
+    nvrtc.check_fit(gpu)
+    return Choice("gpu", gpu.name, gpu.architecture, number if len(visible) > 1 else None)

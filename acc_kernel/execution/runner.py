@@ -1,0 +1,172 @@
+"""The processes that run a program: runtime/runner/runner.c, alone or once for each MPI rank.
+
+Nothing here has a name on disk, so a killed notebook leaves nothing behind: a runner reaches our
+pipes and memory files through /proc, and ends when its control pipe closes.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import subprocess
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+_DEVICES = {"gpu": 0, "cpu": 1, "multicore": 2, "serial": 3}  # as in acc_abi.h
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that is fixed when a runner starts. A spare serves only a run with the same."""
+
+    executable: Path
+    device: str
+    environment: tuple[tuple[str, str], ...]
+    inherit_input: bool = False
+    mpirun: str | None = None
+    ranks: int = 1
+
+
+@dataclass(frozen=True)
+class Channels:
+    """Our ends of one rank's pipes, and its trace."""
+
+    control: int
+    status: int
+    stdout: int
+    stderr: int
+    trace: str
+
+
+def _path(descriptor: int) -> str:
+    return f"/proc/{os.readlink('/proc/self')}/fd/{descriptor}"
+
+
+class Runner:
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.ranks: list[Channels] = []
+        self.returncode: int | None = None
+        self._descriptors: list[int] = []
+        self._lock = threading.Lock()
+        try:
+            self._start()
+        except BaseException:
+            self._close_descriptors()
+            raise
+
+    def _start(self) -> None:
+        setup = self.setup
+        commands = [self._add_rank() for _ in range(setup.ranks)]
+        command = commands[0]
+        if setup.mpirun:
+            ranks = [word for each in commands for word in (":", "-n", "1", *each)]
+            command = [setup.mpirun, "--oversubscribe", "--bind-to", "none", *ranks[1:]]
+        self._log = self._own(os.memfd_create("launcher"))
+        self.ended, ended = os.pipe()  # it reads as closed once the process is gone
+        self._own(self.ended)
+        try:
+            self._process = subprocess.Popen(
+                command,
+                env=dict(setup.environment),
+                stdin=None if setup.inherit_input else subprocess.DEVNULL,
+                stdout=self._log,
+                stderr=self._log,
+                start_new_session=True,
+            )
+        except BaseException:
+            os.close(ended)
+            raise
+        self._reaper = threading.Thread(target=self._reap, args=(ended,), daemon=True)
+        self._reaper.start()
+
+    def _own(self, descriptor: int) -> int:
+        self._descriptors.append(descriptor)
+        return descriptor
+
+    def _add_rank(self) -> list[str]:
+        control, *outputs = [tuple(map(self._own, os.pipe())) for _ in range(4)]
+        trace = _path(self._own(os.memfd_create("trace")))
+        for ours, _ in outputs:
+            os.set_blocking(ours, False)
+        os.set_blocking(control[1], False)
+        status, stdout, stderr = (ours for ours, _ in outputs)
+        self.ranks.append(Channels(control[1], status, stdout, stderr, trace))
+        theirs = [_path(control[0]), *(_path(end) for _, end in outputs)]
+        return [str(self.setup.executable), str(_DEVICES[self.setup.device]), *theirs, trace]
+
+    def _reap(self, ended: int) -> None:
+        # Until it is reaped, its number cannot be another's, so its group is safe to end.
+        with contextlib.suppress(ChildProcessError):
+            os.waitid(os.P_PID, self._process.pid, os.WEXITED | os.WNOWAIT)
+        self.send(signal.SIGKILL)
+        with self._lock:
+            self.returncode = self._process.wait()
+        os.close(ended)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def log(self) -> str:
+        """What mpirun, or the loader, printed."""
+        return os.pread(self._log, 4000, 0).decode(errors="replace").strip()
+
+    def send(self, number: int) -> None:
+        with self._lock, contextlib.suppress(ProcessLookupError, PermissionError):
+            if self.returncode is None:
+                os.killpg(self._process.pid, number)
+
+    def close(self) -> None:
+        """Ends it, without waiting for a GPU's context to be torn down."""
+        if self.setup.mpirun:  # it removes its own files if it is given the time
+            for number in (signal.SIGTERM, signal.SIGTERM):
+                self.send(number)
+                self._reaper.join(1.5)
+        self.send(signal.SIGKILL)
+        self._close_descriptors()
+
+    def _close_descriptors(self) -> None:
+        while self._descriptors:
+            os.close(self._descriptors.pop())
+
+
+class Spare:
+    """Holds one runner whose device is ready, and gives it back when it has been idle."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._runner: Runner | None = None
+        self._timer: threading.Timer | None = None
+
+    def take(self, setup: Setup) -> Runner:
+        runner = self._remove()
+        if runner and runner.setup == setup and runner.returncode is None:
+            return runner
+        if runner:
+            runner.close()
+        return Runner(setup)
+
+    def keep(self, runner: Runner, seconds: float) -> None:
+        with self._lock:
+            if self._runner is None:
+                self._runner = runner
+                self._timer = threading.Timer(seconds, self.release)
+                self._timer.daemon = True
+                self._timer.start()
+                return
+        runner.close()
+
+    def release(self) -> None:
+        if runner := self._remove():
+            runner.close()
+
+    def _remove(self) -> Runner | None:
+        with self._lock:
+            runner, self._runner = self._runner, None
+            if self._timer:
+                self._timer.cancel()
+            return runner

@@ -1,0 +1,255 @@
+"""Building and running programs one after another: for a notebook, a command or a script."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import dataclasses
+import errno
+import itertools
+import math
+import os
+import time
+from collections.abc import Iterator
+
+from ..diagnostics import NOWHERE, BuildError, Diagnostic, refuse
+from ..options import Options
+from ..report.model import DeviceInfo, Report
+from ..toolchain import fragments, libraries, messages, native
+from ..toolchain.build import Failure, Program, Recipe, build
+from ..toolchain.cache import Cache
+from ..toolchain.kernels import in_background
+from . import devices, limits, outcome
+from .cells import Cells, Wrap
+from .listener import Listener
+from .outcome import exit_status
+from .runner import Runner, Setup, Spare
+from .watch import Bounds, Watch, request
+
+__all__ = ["Session", "exit_status"]
+
+MOST_SWEPT = 256
+_WARM_UP = """
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+double sum(const double *a, int n) {
+  double s = %d;
+#pragma acc parallel loop reduction(+ : s)
+  for (int i = 0; i < n; i++) s += sqrt(a[i]);
+  return s;
+}
+"""
+
+
+class Session:
+    """With `spare`, the next run's process is started ahead of time.
+
+    With `terminal`, a program reads our standard input and may print without limit.
+    """
+
+    def __init__(self, spare: bool = False, terminal: bool = False) -> None:
+        self._keeps_spare, self._terminal = spare, terminal
+        self._spare = Spare()
+        self._cells = Cells()
+        atexit.register(self._spare.release)
+
+    def close(self) -> None:
+        self._keeps_spare = False
+        self._spare.release()
+        atexit.unregister(self._spare.release)
+
+    def warm(self) -> None:
+        """Starts to do what a first run would wait for. A fault is left for that run to report."""
+        in_background(self._warm)
+
+    def _warm(self) -> None:
+        bounds = limits.current()
+        cache = Cache(int(bounds.cache_size))
+        choice = devices.choose(None, cache)
+        self._replace_spare(self._setup(Options(), choice, bounds, cache), bounds)
+        # A text that is in no cache takes every stage through its first, slow, use.
+        options = Options(device=choice.kind)
+        recipe = Cells().recipe(_WARM_UP % (os.getpid() % 1000), options, cache)
+        build(dataclasses.replace(recipe, architecture=choice.architecture), cache)
+
+    def run(
+        self,
+        text: str | None,
+        options: Options,
+        listener: Listener | None = None,
+        wrap: Wrap = fragments.with_main,
+    ) -> Report:
+        """Builds `text` with `options.sources`, and runs it if there is a main program.
+
+        `wrap` makes a program of bare statements. Whatever goes wrong is in the report.
+        """
+        device = DeviceInfo(options.device or "cpu", "")
+        report = Report(device, label=options.label, managed=options.managed)
+        with _reporting(report):
+            self._run(report, text, options, listener or Listener(), wrap)
+        with _reporting(report):
+            if options.json or options.html or options.trace:
+                from ..report import files
+
+                files.write(report, json=options.json, html=options.html, trace=options.trace)
+        return report
+
+    def sweep(
+        self,
+        text: str | None,
+        options: Options,
+        listener: Listener | None = None,
+        wrap: Wrap = fragments.with_main,
+    ) -> list[Report]:
+        """One run for each combination of `options.sweep`. Files get its values in their names."""
+        macros = [[f"{macro}={value}" for value in values] for macro, values in options.sweep]
+        if (count := math.prod(map(len, macros))) > MOST_SWEPT:
+            message = f"The sweep has {count:,} runs, and the limit is {MOST_SWEPT}."
+            error = Diagnostic("limit", "error", NOWHERE, message)
+            return [Report(DeviceInfo(options.device or "cpu", ""), diagnostics=[error])]
+        reports = []
+        for settings in itertools.product(*macros):
+            reports.append(self.run(text, options.for_sweep(settings), listener, wrap))
+            if any(diagnostic.code == "interrupted" for diagnostic in reports[-1].diagnostics):
+                break
+        return reports
+
+    def _run(
+        self, report: Report, text: str | None, options: Options, listener: Listener, wrap: Wrap
+    ) -> None:
+        began = time.perf_counter()
+        bounds = limits.current()
+        cache = Cache(int(bounds.cache_size))
+        recipe = self._cells.recipe(text, options, cache, wrap)
+        self._describe(report, recipe)
+        choice = devices.choose(options.device, cache)
+        report.device = DeviceInfo(choice.kind, choice.name)
+        if recipe.headers_only:
+            return
+        report.diagnostics += filter(None, [choice.note, ignored_flags(options)])
+        if options.stdin and not os.access(options.stdin, os.R_OK):
+            raise refuse(NOWHERE, f"`{options.stdin}` cannot be read.", code="file")
+
+        setup = self._setup(options, choice, bounds, cache)
+        runner = Runner(setup) if options.mpi else self._spare.take(setup)
+        used = bool(options.mpi)
+        try:
+            options = dataclasses.replace(options, device=choice.kind)
+            recipe = dataclasses.replace(recipe, options=options, architecture=choice.architecture)
+            program = build(recipe, cache)
+            outcome.add_build(report, program)
+            report.build_seconds = time.perf_counter() - began
+            if program.library:
+                used = True
+                listener.started(report)
+                self._execute(report, program, runner, options, bounds, listener)
+        finally:
+            if self._keeps_spare and not used:
+                self._spare.keep(runner, bounds.idle_seconds)
+            else:
+                runner.close()
+                if not options.mpi:
+                    self._replace_spare(setup, bounds)
+        _advise(report, program)
+
+    def _describe(self, report: Report, recipe: Recipe) -> None:
+        report.sources = {source.name: source.shown for source in recipe.sources}
+        for name, cell in self._cells.named.items():
+            if any(name in text for text in report.sources.values()):
+                report.sources.setdefault(name, cell.shown)
+        if recipe.sources:
+            report.language = recipe.sources[0].language
+
+    def _execute(
+        self,
+        report: Report,
+        program: Program,
+        runner: Runner,
+        options: Options,
+        given: limits.Limits,
+        listener: Listener,
+    ) -> None:
+        assert program.library
+        seconds = min(options.timeout or math.inf, given.run_seconds)
+        bounds = Bounds(seconds, math.inf if self._terminal else given.output, given.host_memory)
+        name = os.path.splitext(next(iter(report.sources), "program"))[0]
+        inputs = [options.stdin or "", *[""] * (len(runner.ranks) - 1)]
+        watch = Watch(runner, listener, bounds)
+        watch.run([request(program.library, name, each, options.arguments) for each in inputs])
+        has_input = bool(options.stdin) or self._terminal
+        outcome.add_run(report, program, runner, watch, bounds, has_input)
+
+    def _setup(
+        self, options: Options, choice: devices.Choice, given: limits.Limits, cache: Cache
+    ) -> Setup:
+        environment = {"GFORTRAN_UNBUFFERED_PRECONNECTED": "y", **os.environ}
+        if given.device_memory < math.inf:
+            environment["ACC_KERNEL_MEMORY_LIMIT"] = str(int(given.device_memory))
+        if options.mpi:
+            environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+        elif choice.number is not None:
+            environment["ACC_DEVICE_NUM"] = str(choice.number)
+        return Setup(
+            executable=native.runtime(cache) / "runner",
+            device=choice.kind,
+            environment=tuple(sorted(environment.items())),
+            inherit_input=self._terminal,
+            mpirun=libraries.mpirun() if options.mpi else None,
+            ranks=options.mpi or 1,
+        )
+
+    def _replace_spare(self, setup: Setup, given: limits.Limits) -> None:
+        if self._keeps_spare and given.idle_seconds:
+            self._spare.keep(self._spare.take(setup), given.idle_seconds)
+
+
+def ignored_flags(options: Options) -> Diagnostic | None:
+    if not options.ignored:
+        return None
+    flags = ", ".join(f"`{flag}`" for flag in dict.fromkeys(options.ignored))
+    return Diagnostic("flag-ignored", "note", NOWHERE, f"No effect here: {flags}.")
+
+
+def _advise(report: Report, program: Program) -> None:
+    from ..report.advice import advise
+
+    for each in (report, *report.ranks):
+        each.diagnostics = advise(each, program.units)
+
+
+@contextlib.contextmanager
+def _reporting(report: Report) -> Iterator[None]:
+    """Turns what is raised into the report's error."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        report.diagnostics.append(Diagnostic("interrupted", "error", NOWHERE, "Interrupted."))
+    except BrokenPipeError:
+        raise  # the listener's reader has gone
+    except Exception as error:
+        report.diagnostics += diagnostics_of(error)
+        if isinstance(error, Failure):
+            report.sources |= {
+                n: text for n, text in error.sources.items() if n not in report.sources
+            }
+
+
+def diagnostics_of(error: Exception) -> tuple[Diagnostic, ...]:
+    if isinstance(error, BuildError):
+        return error.diagnostics
+    if isinstance(error, OSError):
+        named = f": `{error.filename}`" if error.filename else ""
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        code, message = "toolchain", messages.DISK_FULL if is_full else f"{error.strerror}{named}."
+    elif isinstance(error, RecursionError):
+        code, message = "limit", "The code is nested too deeply. Split it into smaller statements."
+    else:
+        import traceback
+
+        if os.environ.get("ACC_KERNEL_DEBUG"):
+            raise error
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{'/'.join(frame.filename.split('/')[-2:])}:{frame.lineno}"
+        code, message = "internal", f"A fault of acc-kernel: {error!r} at {where}."
+    return (Diagnostic(code, "error", NOWHERE, message),)

@@ -1,0 +1,156 @@
+"""The way from sources to a program. Host compilers run while device code is being made."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import pickle
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..diagnostics import BuildError, Diagnostic
+from ..options import Options
+from . import compilers, libraries, nvrtc, objects, package
+from .cache import Cache, digest, stamp
+from .host import HostCompiler, Part
+from .kernels import compile_device_code
+from .link import Inputs, link
+from .sources import Source, in_build_order
+from .workshop import Workshop, workshop
+
+if TYPE_CHECKING:
+    from ..ir.program import Unit
+    from ..translate import DeviceProgram
+
+
+@dataclass(frozen=True)
+class Recipe:
+    sources: tuple[Source, ...]
+    options: Options  # with its device settled
+    architecture: int | None = None  # of the GPU
+    linked: tuple[Path, ...] = ()  # objects and libraries
+    folders: tuple[Path, ...] = ()  # searched for headers, after the user's `-I`
+    headers_only: bool = False  # there is nothing to build
+
+
+@dataclass
+class Program:
+    device_code: DeviceProgram
+    units: list[Unit]
+    diagnostics: list[Diagnostic]
+    sources: dict[str, str]
+    ptx: str = ""
+    library: Path | None = None  # what the runner loads; None if there is no main program
+    read: set[str] = field(default_factory=set)
+
+
+def build(recipe: Recipe, cache: Cache) -> Program:
+    """Raises BuildError."""
+    key = _key(recipe)
+    entry = cache.get(key)
+    if entry is None:
+        with workshop(cache) as shop:
+            result = shop.folder()
+            program = assemble(shop, recipe, result / "program.so", shop.directory)
+            read, program.read = program.read, set()
+            entry = cache.put(key, result, _storable(program), read, shop.began)
+    else:
+        program = entry.value
+    library = program.library and entry.directory / program.library.name
+    return dataclasses.replace(program, library=library)
+
+
+def _storable(program: Program) -> Program:
+    """Units only add to the advice, and one with very deep expressions cannot be pickled."""
+    try:
+        pickle.dumps(program.units)
+    except RecursionError:
+        return dataclasses.replace(program, units=[])
+    return program
+
+
+def _key(recipe: Recipe) -> str:
+    languages = sorted({"c", "c++", *(source.language for source in recipe.sources)})
+    return digest(
+        dataclasses.replace(recipe, options=recipe.options.for_build()),
+        [stamp(path) for path in recipe.linked],
+        [compilers.find(language).identity for language in languages],
+        recipe.architecture and nvrtc.identity(),
+        package.translator_identity(),
+        package.native_identity(),
+        os.getcwd(),
+        [os.environ.get(name) for name in ("PATH", "CUDA_HOME", "CUDA_PATH")],
+    )
+
+
+def assemble(
+    shop: Workshop, recipe: Recipe, output: Path, modules: Path, alone: bool = False
+) -> Program:
+    """Builds `output`: a library for the runner, or with `alone` an executable."""
+    options = recipe.options
+    carried = [each for path in recipe.linked for each in objects.carried_by(path)]
+    host = HostCompiler(shop, options, modules, recipe.folders)
+    ordered = in_build_order(recipe.sources)
+    parts = [host.start(source, f"acc_u{number}_") for number, source in enumerate(ordered)]
+    units = [each.unit for each in parts if each.unit]
+    diagnostics = [diagnostic for unit in units for diagnostic in unit.diagnostics]
+    units += [each.unit for each in carried if each.unit]
+    texts = {name: text for unit in units for name, text in unit.sources.items()}
+
+    try:
+        device_code = finish(units, options)
+        generated, ptx = compile_device_code(shop, device_code, options, recipe.architecture)
+    except Exception as error:
+        for part in parts:
+            host.finish(part)  # a mistake in the host's language is the likelier cause
+        if isinstance(error, BuildError):
+            raise Failure(texts, *error.diagnostics) from None
+        raise
+    diagnostics += device_code.diagnostics
+    diagnostics += [warning for part in parts for warning in host.finish(part)]
+    program = Program(device_code, units, diagnostics, texts, ptx)
+    program.read = {path for part in parts for path in part.read}
+
+    if alone or _has_main(parts, recipe.linked):
+        inputs = Inputs(
+            files=[*(part.compilation.object for part in parts), *generated, *recipe.linked],
+            languages={each.language for each in ordered} | {each.language for each in carried},
+            libraries=set().union(
+                *map(libraries.needed_by, ordered),
+                *(each.libraries for each in carried),
+                {"mpi"} if options.mpi else (),
+            ),
+            names=[*texts, *(source.name for source in ordered)],
+        )
+        program.read |= link(shop, inputs, options, output, alone)
+        program.library = output
+    return program
+
+
+class Failure(BuildError):
+    """It brings the texts of the files that its diagnostics may point into."""
+
+    def __init__(self, sources: dict[str, str], *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.sources = sources
+
+
+def finish(units: Sequence[Unit], options: Options) -> DeviceProgram:
+    from .. import translate
+
+    assert options.device, "the caller settles the device"
+    if options.device == "serial":
+        return translate.DeviceProgram()
+    conventional = options.optimization in ("-O0", "-O1")
+    settings = translate.Settings(
+        options.device, options.managed, options.strict, options.check, options.verify, conventional
+    )
+    return translate.finish(units, settings)
+
+
+def _has_main(parts: Sequence[Part], linked: Sequence[Path]) -> bool:
+    if any(part.unit and part.unit.has_main for part in parts):
+        return True
+    return objects.defines_main([*(part.compilation.object for part in parts), *linked])

@@ -1,0 +1,114 @@
+"""The GPUs that this process may use.
+
+The driver is asked by this file run as a script: starting CUDA in a notebook's process would fix
+its `CUDA_VISIBLE_DEVICES` for good, and break its forked children. So it imports nothing of ours.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import subprocess
+import sys
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from .cache import Cache
+
+_MAJOR, _MINOR = 75, 76  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_*
+
+
+class Gpu(NamedTuple):
+    name: str
+    architecture: int  # 90 for compute capability 9.0
+    uuid: str
+    driver: int  # the CUDA version that it supports: 13000
+
+
+class NoGpu(Exception):
+    """Says why, as the end of a sentence."""
+
+
+def visible(cache: Cache) -> list[Gpu]:
+    """In CUDA's order. Raises NoGpu."""
+    from .cache import digest, stamp
+
+    nodes = sorted(name for name in os.listdir("/dev") if name.startswith(("nvidia", "dxg")))
+    if not nodes and not os.path.exists("/proc/driver/nvidia"):
+        raise NoGpu("this machine has no NVIDIA driver running")
+    machine = (
+        "/proc/sys/kernel/random/boot_id",
+        "/proc/driver/nvidia/version",
+        "/proc/self/cgroup",
+    )
+    names = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH")
+    key = digest("gpus", nodes, *map(stamp, machine), *map(os.environ.get, names))
+    if entry := cache.get(key):
+        return [Gpu(*each) for each in entry.value]
+    try:
+        command = [sys.executable, "-I", "-S", __file__]
+        asked = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    except subprocess.TimeoutExpired:
+        raise NoGpu("the NVIDIA driver does not answer") from None
+    if asked.returncode:
+        raise NoGpu(asked.stderr.strip() or "the NVIDIA driver crashed")
+    with cache.scratch() as directory:
+        return [Gpu(*each) for each in cache.put(key, directory, json.loads(asked.stdout)).value]
+
+
+def least_busy(gpus: list[Gpu]) -> int:
+    """An index into `gpus`: by load, then by memory in use, which counts idle notebooks."""
+    if len(gpus) == 1:
+        return 0
+    query = ["--query-gpu=uuid,utilization.gpu,memory.used", "--format=csv,noheader,nounits"]
+    try:
+        table = subprocess.run(["nvidia-smi", *query], capture_output=True, text=True, timeout=10)
+        rows = [line.split(", ") for line in table.stdout.splitlines()]
+        loads = {
+            uuid[4:].replace("-", ""): (int(load) // 10, int(used)) for uuid, load, used in rows
+        }
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return 0
+    return min(range(len(gpus)), key=lambda number: loads.get(gpus[number].uuid, (0, 0)))
+
+
+def _ask_driver() -> list[Gpu]:
+    try:
+        cuda = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        raise NoGpu("the NVIDIA driver's library, `libcuda.so.1`, is not installed") from None
+
+    def call(function: str, *arguments: object) -> None:
+        if status := getattr(cuda, function)(*arguments):
+            text = ctypes.c_char_p(b"an unknown error")
+            cuda.cuGetErrorString(status, ctypes.byref(text))
+            hidden = os.environ.get("CUDA_VISIBLE_DEVICES")
+            hint = "" if hidden is None else f" (`CUDA_VISIBLE_DEVICES` is `{hidden}`)"
+            raise NoGpu(f"the NVIDIA driver says: {(text.value or b'').decode()}{hint}")
+
+    def number(function: str, *arguments: object) -> int:
+        result = ctypes.c_int()
+        call(function, ctypes.byref(result), *arguments)
+        return result.value
+
+    call("cuInit", 0)
+    gpus = []
+    for ordinal in range(number("cuDeviceGetCount")):
+        device = number("cuDeviceGet", ordinal)
+        name, uuid = ctypes.create_string_buffer(256), ctypes.create_string_buffer(16)
+        call("cuDeviceGetName", name, len(name), device)
+        call("cuDeviceGetUuid", uuid, device)
+        major, minor = (number("cuDeviceGetAttribute", each, device) for each in (_MAJOR, _MINOR))
+        driver = number("cuDriverGetVersion")
+        gpus.append(Gpu(name.value.decode(), 10 * major + minor, uuid.raw.hex(), driver))
+    if not gpus:
+        raise NoGpu("the NVIDIA driver sees no GPU")
+    return gpus
+
+
+if __name__ == "__main__":
+    try:
+        print(json.dumps(_ask_driver()))
+    except NoGpu as reason:
+        sys.exit(str(reason))

@@ -1,0 +1,213 @@
+"""One source file through its front end, and what is left of it through the host compiler."""
+
+from __future__ import annotations
+
+import dataclasses
+import importlib
+import os
+import platform
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..diagnostics import Diagnostic
+from ..frontend.request import OPENACC_VERSION, Request
+from ..options import Options
+from . import compilers, libraries, messages, native, package, sources
+from .compilers import Language
+from .sources import Source
+from .workshop import Compilation, Workshop, write
+
+if TYPE_CHECKING:
+    from ..ir.program import Unit
+
+_FRONT_ENDS = {"c": "c", "c++": "cpp", "fortran": "fortran"}
+_SUFFIXES = {"c": ".c", "c++": ".cpp", "fortran": ".f90"}
+_PREPROCESSED = {"c": "host.i", "c++": "host.ii", "fortran": "host.f90"}
+# Objects go into a shared library that binds its own names, and may hold arrays above 2 GB.
+CODE_FLAGS = ("-fPIC", "-fno-semantic-interposition", "-g1") + (
+    ("-mcmodel=medium",) if platform.machine() == "x86_64" else ()
+)
+_LANGUAGE_FLAGS = {"c": ("-fcommon",), "c++": (), "fortran": ("-fno-backtrace",)}
+_PATH_FLAG = re.compile(r"(-I|-L|-isystem|-iquote|-include(?=[./]))(.+)", re.DOTALL)
+
+
+def absolute(flags: tuple[str, ...]) -> tuple[str, ...]:
+    """Compilers run in scratch folders, so the user's relative paths are resolved first."""
+    matches = map(_PATH_FLAG.fullmatch, flags)
+    return tuple(
+        match[1] + os.path.abspath(match[2]) if match else flag
+        for flag, match in zip(flags, matches, strict=True)
+    )
+
+
+@dataclass
+class Part:
+    """A source file whose host code is being compiled."""
+
+    source: Source
+    compilation: Compilation
+    unit: Unit | None = None  # None where directives are ignored
+    read: set[str] = field(default_factory=set)
+
+
+class HostCompiler:
+    """Fortran modules are written to `modules`. `folders` are searched after the user's `-I`."""
+
+    def __init__(
+        self, shop: Workshop, options: Options, modules: Path, folders: tuple[Path, ...] = ()
+    ) -> None:
+        self._shop, self._options, self._modules, self._folders = shop, options, modules, folders
+        self._last_fortran: Part | None = None
+
+    def start(self, source: Source, symbol_prefix: str) -> Part:
+        source = dataclasses.replace(source, text=sources.plain(source))
+        if source.language == "fortran" and self._last_fortran:
+            self.finish(self._last_fortran)  # its modules may be needed
+        if self._options.device == "serial":
+            part = self._start_plain(source)
+        else:
+            part = self._start_translated(source, symbol_prefix)
+        if source.language == "fortran":
+            self._last_fortran = part
+        return part
+
+    def finish(self, part: Part) -> list[Diagnostic]:
+        """Waits for the compiler, and gives its warnings."""
+        names = [part.source.name]
+        if not part.compilation.succeeds():
+            if part.unit:
+                self._check_as_written(part.source)
+            failure = messages.compiler_failure(part.compilation.output, names)
+            raise sources.typography_error(part.source) or failure
+        if part.unit is None:
+            part.read |= self._not_ours(_included(part.compilation.output))
+        return messages.of_compiler(part.compilation.output, names)
+
+    def _start_plain(self, source: Source) -> Part:
+        name, text, flags = self._as_written(source)
+        flags = (*flags, *self._code_flags(source.language), "-MD", "-MF", "/dev/stdout")
+        compiler = compilers.find(source.language)
+        part = Part(
+            source, Compilation(self._shop, compiler, name, text, flags, modules=self._modules)
+        )
+        part.read = self._shadows(source, set())
+        return part
+
+    def _start_translated(self, source: Source, symbol_prefix: str) -> Part:
+        compiler = compilers.find(source.language)
+        flags = self._read_flags(source)
+        request = Request(
+            name=source.name,
+            text=source.text,
+            directory=source.directory,
+            compiler=compiler.command,
+            flags=flags,
+            symbol_prefix=symbol_prefix,
+            module_directory=self._modules,
+            cache_directory=self._shop.cache.front_end_folder(package.translator_identity()),
+            fixed_form=source.fixed_form,
+        )
+        try:
+            unit = self._translate(source.language, request)
+        except Exception:
+            self._check_as_written(source)
+            raise
+        unit.sources[source.name] = source.shown
+        read = self._not_ours({os.path.abspath(source.directory / p) for p in unit.dependencies})
+        read |= self._shadows(source, read)
+
+        is_fortran = source.language == "fortran"
+        form = ("-ffree-form", "-ffree-line-length-none") if is_fortran else ()
+        compilation = Compilation(
+            self._shop,
+            compiler,
+            _PREPROCESSED[source.language],
+            unit.host_text,
+            (*self._beside(source), *flags, *self._code_flags(source.language), *form),
+            read=read,
+            modules=self._modules if is_fortran else None,
+        )
+        unit.host_text = ""
+        return Part(source, compilation, unit, read)
+
+    def _translate(self, language: Language, request: Request) -> Unit:
+        try:
+            front_end = importlib.import_module(f"..frontend.{_FRONT_ENDS[language]}", __package__)
+            unit: Unit = front_end.translate(request)
+        except ModuleNotFoundError as missing:
+            if (missing.name or "").split(".")[0] != "clang":
+                raise
+            cure = 'In the project\'s folder, run `pip install ".[cpp]"`.'
+            raise compilers.problem(f"C++ needs libclang, which is not installed. {cure}") from None
+        return unit
+
+    def _check_as_written(self, source: Source) -> None:
+        """The host compiler explains a mistake in the user's own text best. Raises its errors."""
+        name, text, flags = self._as_written(source)
+        file = write(self._shop.folder() / name, text)
+        command = (*compilers.find(source.language).command, *flags, *messages.PLAIN)
+        job = self._shop.jobs.start(*command, "-fsyntax-only", file, directory=self._modules)
+        if not job.succeeds():
+            failure = messages.compiler_failure(job.output, [source.name])
+            raise sources.typography_error(source) or failure
+        if typography := sources.typography_error(source):
+            raise typography
+
+    def _as_written(self, source: Source) -> tuple[str, str, tuple[str, ...]]:
+        quoted = re.sub(r'["\\]', r"\\\g<0>", source.name)
+        flags = (*self._beside(source), *self._read_flags(source))
+        if source.language == "fortran":
+            form = "-ffixed-form" if source.fixed_form else "-ffree-line-length-none"
+            flags = (*flags, "-cpp", form)
+        return "source" + _SUFFIXES[source.language], f'#line 1 "{quoted}"\n{source.text}', flags
+
+    def _beside(self, source: Source) -> tuple[str, ...]:
+        """The compiler reads a copy, and has to be told the folder of the original."""
+        return (("-I" if source.language == "fortran" else "-iquote") + str(source.directory),)
+
+    def _read_flags(self, source: Source) -> tuple[str, ...]:
+        options = self._options
+        flags = [f for f in absolute(options.read_flags) if _suits(f, source.language)]
+        flags += [f"-I{folder}" for folder in self._folders]
+        if source.language == "fortran":
+            flags.append(f"-I{native.fortran_modules(self._shop.cache)}")
+        flags.append(f"-I{package.INCLUDE}")
+        flags += libraries.include_flags(source, options)
+        if options.device != "serial":
+            flags.append(f"-D_OPENACC={OPENACC_VERSION}")
+        return (*flags, *(["-fopenmp"] if options.openmp else []))
+
+    def _code_flags(self, language: Language) -> tuple[str, ...]:
+        own = (*CODE_FLAGS, *_LANGUAGE_FLAGS[language], *messages.PLAIN)
+        return (self._options.optimization, *own, *self._options.compile_flags)
+
+    def _not_ours(self, paths: set[str]) -> set[str]:
+        return {path for path in paths if not path.startswith(f"{self._shop.cache.root}/")}
+
+    def _shadows(self, source: Source, read: set[str]) -> set[str]:
+        """Files that do not exist, but would be read in place of others if they did."""
+        listed = [flag[2:] for flag in absolute(self._options.read_flags) if flag[:2] == "-I"]
+        names = {os.path.basename(path) for path in read if not path.startswith("/usr/")}
+        names |= set(re.findall(r"""(?i)include[ \t]*["'<]([^"'>\n\0]+)""", source.text))
+        folders = map(str, (source.directory, *self._folders, *listed))
+        return {os.path.join(folder, name) for folder in folders for name in names}
+
+
+def _suits(flag: str, language: Language) -> bool:
+    """One line of flags may serve a program in several languages."""
+    if flag.startswith("-std="):
+        is_fortran = re.fullmatch(r"-std=(f\d+|gnu|legacy)", flag)
+        return language == ("c++" if "++" in flag else "fortran" if is_fortran else "c")
+    if flag.startswith(("-fdefault-", "-ffixed-", "-ffree-", "-fimplicit-none", "-fallow-arg")):
+        return language == "fortran"
+    return True
+
+
+def _included(output: str) -> set[str]:
+    """The prerequisites in the `make` rule that -MD prints."""
+    rules = re.findall(r"(?m)^(?:[^:\n]|\\\n)*part\.o:((?:\\\n|.)*)", output)
+    words = re.findall(r"(?:\\.|[^\s\\])+", " ".join(rules))
+    paths = {re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in words}
+    return {path for path in paths if os.path.isabs(path)}

@@ -1,0 +1,84 @@
+"""Compilers running side by side, within limits, and ended when their build is."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import resource
+import select
+import signal
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+SECONDS = 300
+MEMORY = 8 << 30
+
+
+class Job:
+    def __init__(self, command: Sequence[str | Path], directory: Path, temporary: Path) -> None:
+        self.command = [str(word) for word in command]
+        self.output = ""
+        self._deadline = time.monotonic() + SECONDS
+        self._process = subprocess.Popen(
+            self.command,
+            cwd=directory,
+            env={**os.environ, "LC_ALL": "C", "TMPDIR": str(temporary)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        with contextlib.suppress(OSError, ValueError):
+            resource.prlimit(self._process.pid, resource.RLIMIT_AS, (MEMORY, MEMORY))
+
+    @property
+    def running(self) -> bool:
+        return self._process.returncode is None
+
+    def succeeds(self) -> bool:
+        """Waits for the end. `output` then holds the start of what it printed."""
+        pipe = self._process.stdout
+        if pipe and self.running:
+            printed = b""
+            while select.select([pipe], [], [], max(0, self._deadline - time.monotonic()))[0]:
+                if not (chunk := os.read(pipe.fileno(), 1 << 16)):
+                    self._process.wait()
+                    break
+                printed += chunk if len(printed) < 1 << 22 else b""
+            else:
+                printed = f"{self.command[0]}: error: not done after {SECONDS} s".encode()
+            self.stop()
+            self.output = printed.decode(errors="replace")
+        return self._process.returncode == 0
+
+    def stop(self) -> None:
+        if self.running:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+        if self._process.stdout:
+            self._process.stdout.close()
+
+
+class Jobs:
+    """A context manager. `directory` takes the compilers' temporary files."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self._jobs: list[Job] = []
+
+    def start(self, *command: str | Path, directory: Path | None = None) -> Job:
+        running = [job for job in self._jobs if job.running]
+        if len(running) > len(os.sched_getaffinity(0)) + 1:
+            running[0].succeeds()
+        self._jobs.append(Job(command, directory or self.directory, self.directory))
+        return self._jobs[-1]
+
+    def __enter__(self) -> Jobs:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for job in self._jobs:
+            job.stop()

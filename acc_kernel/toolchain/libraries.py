@@ -1,0 +1,103 @@
+"""Flags for MPI and NVIDIA's libraries, wherever a toolkit or a wheel has put them."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..options import Options
+from .compilers import Language, problem
+from .sources import Source
+
+_CUDA = "cublasLt|cublas|cufft|curand|cusparse|cusolver|cudart|cuda"
+_CUDA_HEADER = re.compile(rf"#[ \t]*include[ \t]*[<\"]({_CUDA})(_runtime|_v2|Dn|Xt|_api)*\.h")
+_MPI_HEADER = re.compile(r"""(?im)include[ \t]*[<"']mpif?\.h|^[ \t]*use[ \t]+mpi(_f08)?\b""")
+_WRAPPERS = {"c": "mpicc", "c++": "mpicxx", "fortran": "mpifort"}
+_BUILT_IN = re.compile(r"-l(nvToolsExt|nvhpcwrapnvtx|nvtx3interop|acc\w*|nvomp)")
+
+
+def needed_by(source: Source) -> set[str]:
+    """The libraries whose headers it includes: they are linked without being asked for."""
+    found = {name for name, suffix in _CUDA_HEADER.findall(source.text) if name != "cuda"}
+    if re.search(r"#[ \t]*include[ \t]*[<\"]cuda_runtime", source.text):
+        found.add("cudart")
+    return found | ({"mpi"} if _MPI_HEADER.search(source.text) else set())
+
+
+def include_flags(source: Source, options: Options) -> list[str]:
+    flags = []
+    if options.mpi or (_MPI_HEADER.search(source.text) and shutil.which("mpicc")):
+        flags += [f for f in _mpi_flags(source.language, "compile") if f.startswith("-I")]
+    linked = any(re.fullmatch(f"-l({_CUDA})", flag) for flag in options.link_flags)
+    if linked or _CUDA_HEADER.search(source.text):
+        flags += [f"-isystem{r / 'include'}" for r in _cuda_roots() if (r / "include").is_dir()]
+    return flags
+
+
+def link_flags(flags: Iterable[str], needed: set[str], languages: set[Language]) -> list[str]:
+    """The user's flags and those for `needed`, with NVIDIA's libraries as paths."""
+    result = []
+    flags = [flag for flag in flags if not _BUILT_IN.fullmatch(flag)]
+    implied = [f"-l{name}" for name in sorted(needed - {"mpi"}) if _cuda_library(name)]
+    for flag in dict.fromkeys(flags + implied) if implied else flags:
+        if flag.startswith("-L"):
+            result += [flag, "-Xlinker", "-rpath", "-Xlinker", flag[2:]]
+        elif re.fullmatch(f"-l({_CUDA})", flag) and (library := _cuda_library(flag[2:])):
+            result += [str(library), "-Xlinker", "-rpath", "-Xlinker", str(library.parent)]
+        else:
+            result.append(flag)
+    if "mpi" in needed and shutil.which("mpicc"):
+        result += [flag for language in sorted(languages) for flag in _mpi_flags(language, "link")]
+    return result
+
+
+def mpirun() -> str:
+    if launcher := shutil.which("mpirun"):
+        return launcher
+    raise _no_mpi()
+
+
+def _no_mpi() -> Exception:
+    return problem(
+        "Open MPI is not installed. Run `sudo apt-get install openmpi-bin libopenmpi-dev` or "
+        "`conda install -c conda-forge openmpi`."
+    )
+
+
+def _mpi_flags(language: Language, stage: str) -> list[str]:
+    wrapper = shutil.which(_WRAPPERS[language])
+    if wrapper is None:
+        raise _no_mpi()
+    return _ask_wrapper(wrapper, stage)
+
+
+@functools.cache
+def _ask_wrapper(wrapper: str, stage: str) -> list[str]:
+    answer = subprocess.run([wrapper, f"--showme:{stage}"], capture_output=True, text=True)
+    if answer.returncode:
+        raise problem(f"`{wrapper}` is not Open MPI's. Put Open MPI first on `PATH`.")
+    return shlex.split(answer.stdout)
+
+
+def _cuda_roots() -> list[Path]:
+    """Folders with an `include` or a `lib`: toolkits first, then NVIDIA's wheels."""
+    nvcc = shutil.which("nvcc")
+    toolkits = [os.environ.get(name) for name in ("CUDA_HOME", "CUDA_PATH")]
+    toolkits += [nvcc and str(Path(nvcc).resolve().parent.parent), "/usr/local/cuda"]
+    roots = [Path(each) for each in toolkits if each and each not in ("/usr", "/usr/local")]
+    roots += Path(sys.prefix).glob("targets/*-linux")  # conda's toolkit
+    roots += [wheel for folder in sys.path for wheel in sorted(Path(folder).glob("nvidia/cu*"))]
+    return list(dict.fromkeys(root.resolve() for root in roots if root.is_dir()))
+
+
+def _cuda_library(name: str) -> Path | None:
+    """A wheel has only the versioned file, which `-l` does not find."""
+    folders = [root / lib for root in _cuda_roots() for lib in ("lib64", "lib")]
+    return next((file for f in folders for file in sorted(f.glob(f"lib{name}.so*"))), None)

@@ -1,0 +1,60 @@
+"""Objects to a shared library for the runner, or to an executable that runs alone."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..options import Options
+from . import compilers, libraries, messages, native
+from .compilers import Language
+from .host import absolute
+from .workshop import Workshop
+
+
+@dataclass
+class Inputs:
+    files: list[Path] = field(default_factory=list)
+    languages: set[Language] = field(default_factory=set)
+    libraries: set[str] = field(default_factory=set)  # those that the sources' headers imply
+    names: list[str] = field(default_factory=list)  # of the sources, for messages
+
+
+def link(shop: Workshop, inputs: Inputs, options: Options, output: Path, alone: bool) -> set[str]:
+    """Gives the libraries that were read, if the user named any."""
+    runtime = native.runtime(shop.cache)
+    is_fortran = "fortran" in inputs.languages
+    files = [*inputs.files, *([native.fortran_modules(shop.cache) / "modules.o"] * is_fortran)]
+    kind: list[str | Path]
+    if alone:
+        kind = ["-Wl,--wrap=main", runtime / "standalone.o"]
+    else:
+        # A program's own `y1` or `index` must not resolve to the C library's.
+        kind = ["-shared", "-Wl,-Bsymbolic", "-Wl,-z,defs", runtime / "libacc.so"]
+    named = libraries.link_flags(absolute(options.link_flags), inputs.libraries, inputs.languages)
+    if named:
+        named += ["-Wl,--trace", "-Wl,--disable-new-dtags"]
+    driver = compilers.find("fortran" if is_fortran else "c").command
+    own: list[str | Path] = ["-Wl,--no-as-needed", *kind, *files, "-Wl,--as-needed"]
+    system = ["-lstdc++"] * (alone or "c++" in inputs.languages) + ["-lm", "-pthread"]
+    system += ["-ldl"] * alone
+    command = (*driver, *own, *named, *system, "-o", output)
+    job = shop.jobs.start(*command, *_openmp(options), *_linker(alone))
+    if not job.succeeds():
+        raise messages.linker_failure(job.output, inputs.names)
+    read = {os.path.normpath(line) for line in job.output.splitlines() if line.startswith("/")}
+    read = {re.sub(r"\(.*\)$", "", path) for path in read}
+    return {path for path in read if not path.startswith(f"{shop.cache.root}/")}
+
+
+def _openmp(options: Options) -> list[str]:
+    """Courses call `omp_get_thread_num` with no flag."""
+    return ["-fopenmp"] if options.openmp else ["-lgomp"]
+
+
+def _linker(alone: bool) -> list[str]:
+    """gold links a cell in a third of the time."""
+    return ["-fuse-ld=gold"] if not alone and shutil.which("ld.gold") else []

@@ -1,0 +1,91 @@
+"""What the host's compilers and linker print, as diagnostics on the user's lines."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+from collections.abc import Collection
+
+from ..diagnostics import NOWHERE, BuildError, Diagnostic, Pos, Related
+
+PLAIN = ("-fno-diagnostics-show-caret", "-fdiagnostics-color=never", "-fmax-errors=10")
+
+_MESSAGE = re.compile(
+    r"(?P<file>.+?):(?P<line>\d+):(?:(?P<column>\d+)(?:-\d+)?:)? +"
+    r"(?:(?P<kind>(?:fatal )?error|warning|note|sorry, unimplemented): )?(?P<text>.*)",
+    re.IGNORECASE,
+)
+_UNDEFINED = re.compile(
+    r"(?:(?P<file>[^:\n]+):(?P<line>\d+):.*)?undefined reference to [`'](?P<name>.+)'$"
+)
+_MOST = 20
+
+
+def of_compiler(output: str, files: Collection[str]) -> list[Diagnostic]:
+    """A message about a system header moves to the line of `files` that led there."""
+    found: list[Diagnostic] = []
+    last_own = None
+    for match in filter(None, map(_MESSAGE.fullmatch, output.splitlines())):
+        pos = Pos(match["file"], int(match["line"]), int(match["column"] or 0))
+        kind, text = (match["kind"] or "").lower(), _reworded(match["text"])
+        if not kind:
+            last_own = pos if pos.file in files else last_own
+        elif kind != "note":
+            related: tuple[Related, ...] = ()
+            if last_own and pos.file not in files and os.path.isabs(pos.file):
+                pos, related = last_own, (Related(pos, "in this header"),)
+            if kind == "warning":
+                found.append(Diagnostic("compiler", "advice", pos, text, related=related))
+            else:
+                found.append(Diagnostic("syntax", "error", pos, text, related=related))
+        elif found and len(found[-1].related) < 3:
+            related = (*found[-1].related, Related(pos, text))
+            found[-1] = dataclasses.replace(found[-1], related=related)
+    return sorted(dict.fromkeys(found), key=lambda d: d.severity != "error")[:_MOST]
+
+
+def _reworded(text: str) -> str:
+    text = re.sub(r" at \(1\)(?! and)", "", text)
+    text = re.sub(r"(?<!\w)'(.+?)'(?!\w)", r"`\1`", text)
+    return text[:1].upper() + text[1:1000]
+
+
+def compiler_failure(output: str, files: Collection[str]) -> BuildError:
+    errors = [d for d in of_compiler(output, files) if d.severity == "error"]
+    if not errors or "No space left on device" in output:
+        return tool_failure("The compiler", output)
+    return BuildError(*errors)
+
+
+def linker_failure(output: str, files: Collection[str]) -> BuildError:
+    found: dict[str, Diagnostic] = {}
+    for match in filter(None, map(_UNDEFINED.search, output.splitlines())):
+        path, name = (match["file"] or "").strip(), match["name"]
+        file = next((f for f in files if path == f or path.endswith("/" + f)), None)
+        pos = Pos(file, int(match["line"])) if file else NOWHERE
+        message = f"`{name}` is used but not defined. List its source file, or its `-l` library."
+        found.setdefault(name, Diagnostic("link", "error", pos, message, name))
+    if missing := re.search(r"cannot find (-l[^\s:]+)", output):
+        message = f"The library `{missing[1]}` was not found. Give its folder with `-L`."
+        return BuildError(Diagnostic("link", "error", NOWHERE, message))
+    if twice := re.search(r"multiple definition of [`']([^']+)'", output):
+        message = f"`{twice[1]}` is defined in more than one of the program's files."
+        return BuildError(Diagnostic("link", "error", NOWHERE, message, twice[1]))
+    if not found:
+        return tool_failure("The linker", output, "link")
+    return BuildError(*list(found.values())[:_MOST])
+
+
+def tool_failure(tool: str, output: str, code: str = "toolchain") -> BuildError:
+    if "No space left on device" in output or "Disk quota exceeded" in output:
+        code, message = "toolchain", DISK_FULL
+    else:
+        message = f"{tool} failed:\n{output.strip()[:3000]}"
+    return BuildError(Diagnostic(code, "error", NOWHERE, message))
+
+
+DISK_FULL = (
+    "The disk that holds the build cache is full. Free some space, or set `ACC_KERNEL_CACHE` "
+    "to a folder on another disk."
+)

@@ -1,0 +1,102 @@
+"""The runtime library and the runner, built once on each machine with its own compilers."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ..options import Options
+from . import compilers, package, sources
+from .cache import Cache, digest, stamp
+from .jobs import Job
+from .messages import tool_failure
+from .workshop import Compilation, Workshop, workshop
+
+_FLAGS = ("-O1", "-fPIC", "-pthread", "-w", f"-I{package.INCLUDE}")
+_LIBRARY_FLAGS = (
+    *("-std=c++17", "-fno-exceptions", "-fno-rtti"),
+    *("-fvisibility=hidden", "-ftls-model=initial-exec"),
+)
+_SYSTEM_LIBRARIES = ("-pthread", "-ldl")
+
+
+def runtime(cache: Cache) -> Path:
+    """A folder with `runner`, its `libacc.so`, and `standalone.o` for executables."""
+    tools = [compilers.find("c").identity, compilers.find("c++").identity]
+    return _once(cache, "runtime", digest(package.native_identity(), tools), _build_runtime)
+
+
+def fortran_modules(cache: Cache) -> Path:
+    """A folder with `openacc.mod` and our other modules, and `modules.o` with their code."""
+    files = [stamp(path) for path in package.native_files("fortran", "")]
+    key = digest(files, package.headers_identity(), compilers.find("fortran").identity)
+    return _once(cache, "modules", key, _build_modules)
+
+
+def _once(cache: Cache, name: str, key: str, build: Callable[[Workshop, Path], None]) -> Path:
+    if entry := cache.get(key):
+        return entry.directory
+    with cache.lock(name):
+        if entry := cache.get(key):
+            return entry.directory
+        with workshop(cache) as shop:
+            result = shop.folder()
+            build(shop, result)
+            return cache.put(key, result).directory
+
+
+def _build_runtime(shop: Workshop, result: Path) -> None:
+    # Most of the time goes into the standard headers, so files share a compiler where they can.
+    files = sorted(package.native_files("src", ".cpp"), key=lambda file: file.stat().st_size)
+    count = min(4, len(os.sched_getaffinity(0)))
+    library = [_compile(shop, sorted(files[group::count])) for group in range(count)]
+    folder = package.RUNTIME / "runner"
+    entries = [_compile(shop, [folder / f"{name}.c"]) for name in ("runner", "standalone", "start")]
+    *objects, runner, standalone, start = map(_object, library + entries)
+
+    c, cxx = compilers.find("c").command, compilers.find("c++").command
+    shared, whole = result / "libacc.so", result / "standalone.o"
+    flags = ("-shared", "-Wl,-soname,libacc.so", "-Wl,-z,defs", "-Wl,-O1")
+    _finish(
+        shop.jobs.start(*cxx, *flags, *objects, *_SYSTEM_LIBRARIES, "-o", shared),
+        shop.jobs.start(*c, "-r", "-nostdlib", standalone, start, *objects, "-o", whole),
+    )
+    flags = ("-pie", "-Wl,--no-as-needed", "-Wl,-rpath,$ORIGIN", "-Wl,--allow-shlib-undefined")
+    inputs = (runner, start, shared, *_SYSTEM_LIBRARIES)
+    _finish(shop.jobs.start(*c, *flags, *inputs, "-o", result / "runner"))
+
+
+def _build_modules(shop: Workshop, result: Path) -> None:
+    fortran = compilers.find("fortran").command
+    files = package.native_files("fortran", ".f90", ".F90")
+    objects = [_object(_compile(shop, [file])) for file in package.native_files("fortran", ".c")]
+    for source in sources.in_build_order([sources.read(str(file), Options()) for file in files]):
+        objects.append(shop.directory / f"{len(objects)}.o")
+        flags = (*_FLAGS, "-cpp", "-ffree-line-length-none")
+        _finish(shop.jobs.start(*fortran, *flags, "-c", source.name, "-o", objects[-1]))
+    for module in shop.directory.glob("*.mod"):
+        shutil.copy(module, result)
+    _finish(shop.jobs.start(*fortran, "-r", "-nostdlib", *objects, "-o", result / "modules.o"))
+
+
+def _compile(shop: Workshop, files: Sequence[Path]) -> Compilation:
+    suffix = files[0].suffix
+    text = "".join(f'#include "{file}"\n' for file in files)
+    flags = (*_FLAGS, *(("-std=gnu11",) if suffix == ".c" else _LIBRARY_FLAGS))
+    context = [stamp(path) for path in (*files, *package.native_files(".", ".h", ".hpp", ".inc"))]
+    compiler = compilers.find("c" if suffix == ".c" else "c++")
+    return Compilation(shop, compiler, "runtime" + suffix, text, flags, context)
+
+
+def _object(compilation: Compilation) -> Path:
+    if not compilation.succeeds():
+        raise tool_failure("Building the runtime library", compilation.output)
+    return compilation.object
+
+
+def _finish(*jobs: Job) -> None:
+    for job in jobs:
+        if not job.succeeds():
+            raise tool_failure("Building the runtime library", job.output)

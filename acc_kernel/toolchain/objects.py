@@ -1,0 +1,70 @@
+"""An object file from `acc cc -c` carries its unit, so that device code is made at link time.
+
+The record is a section of the object, so it survives `ar`, and is found again by its marker.
+"""
+
+from __future__ import annotations
+
+import mmap
+import pickle
+import subprocess
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..diagnostics import NOWHERE, refuse
+from . import messages, package
+from .compilers import Language
+from .workshop import Workshop
+
+if TYPE_CHECKING:
+    from ..ir.program import Unit
+    from ..options import Options
+
+_MARKER = b"\0acc-kernel unit\0"
+_VERSION_BYTES = 32
+
+
+@dataclass
+class Carried:
+    unit: Unit | None
+    language: Language
+    libraries: set[str]
+    options: Options  # as it was compiled: a Makefile may leave `-ta` off its link line
+
+
+def attach(shop: Workshop, plain: Path, carried: Carried, output: Path) -> None:
+    packed = zlib.compress(pickle.dumps(carried), 1)
+    record = shop.folder() / "record"
+    version = package.format_identity().encode()
+    record.write_bytes(_MARKER + version + len(packed).to_bytes(8) + packed)
+    section = (f"--add-section=.acc_unit={record}", "--set-section-flags=.acc_unit=exclude")
+    job = shop.jobs.start("objcopy", *section, plain, output)
+    if not job.succeeds():
+        raise messages.tool_failure("`objcopy`", job.output)
+
+
+def carried_by(path: Path) -> list[Carried]:
+    """Of an object, or of each member of an archive. Other compilers' objects have none."""
+    found = []
+    try:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+            while (start := data.find(_MARKER)) >= 0:
+                data.seek(start + len(_MARKER))
+                if data.read(_VERSION_BYTES) != package.format_identity().encode():
+                    raise ValueError
+                found.append(pickle.loads(zlib.decompress(data.read(int.from_bytes(data.read(8))))))
+    except OSError as error:
+        raise refuse(NOWHERE, f"`{path}` cannot be read: {error.strerror}.", code="file") from None
+    except (ValueError, OverflowError, zlib.error):
+        message = f"`{path}` is damaged, or from another version of acc-kernel. Compile it again."
+        raise refuse(NOWHERE, message, code="file") from None
+    return found
+
+
+def defines_main(objects: list[Path]) -> bool:
+    command = ["nm", "--defined-only", "--extern-only", "--portability", *map(str, objects)]
+    return (
+        bool(objects) and b"\nmain T" in b"\n" + subprocess.run(command, capture_output=True).stdout
+    )
