@@ -59,6 +59,7 @@ class Transfer:
     section: str = ""  # the last one moved, as the user would write it: "u[0:4096]"
     implicit: bool = False
     directive: str = ""  # "data", "update", "acc_copyin", ...
+    unused: int = 0  # how many of the copies were of no use
 
 
 @dataclass(frozen=True)

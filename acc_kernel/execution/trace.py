@@ -1,0 +1,301 @@
+"""Read the file in which the runtime records a run. `runtime/src/trace.h` describes it.
+
+The program that wrote it may have crashed, or scribbled on it, so nothing in it is trusted:
+whatever makes sense is kept, and the rest is left out.
+"""
+
+from __future__ import annotations
+
+import os
+import struct
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple, cast, get_args
+
+from ..diagnostics import NOWHERE, Cure, Diagnostic, Edit, Pos, Related, Severity
+from ..report.model import DeviceInfo, Event, Kernel, Transfer
+
+if TYPE_CHECKING:
+    from ..translate import KernelInfo
+
+# The lines of calls, such as those to `acc_copyin` and `free`, by their addresses in the program.
+Locate = Callable[[list[int]], Mapping[int, Pos]]
+
+_MAGIC = b"ACCTRC01"
+_HEADER = struct.Struct("=8s15q128s")
+_BAR = struct.Struct("=5q2i")
+_SAMPLE = struct.Struct("=4q")
+_RECORD = struct.Struct("=2q")
+_ROW = struct.Struct("=16q112s")
+_MOST_BARS, _MOST_SAMPLES, _MOST_BYTES = 4096, 512, 64 << 20
+_SAMPLES_AT = _HEADER.size + _MOST_BARS * _BAR.size
+_RECORDS_AT = _SAMPLES_AT + _MOST_SAMPLES * _SAMPLE.size
+
+_DEVICES = ("gpu", "cpu", "multicore", "serial")
+_KINDS = ("kernel", "to-device", "to-host", "wait", "range", "lifetime", "start-up", "diagnostic")
+_SYNCHRONOUS = -2
+
+
+class Progress(NamedTuple):
+    launches: int
+    bytes_to_device: int
+    bytes_to_host: int
+    memory: int  # device bytes in use
+
+
+@dataclass
+class Trace:
+    device: DeviceInfo | None = None  # None if no device started
+    kernels: list[Kernel] = field(default_factory=list)
+    transfers: list[Transfer] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    memory: list[tuple[float, int]] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    seconds: float | None = None  # None if the program died
+    stopped: bool = False  # by the runtime, with an error among the diagnostics
+    running: Pos | None = None  # the kernel that had not ended when the program did
+
+
+class _Header(NamedTuple):
+    magic: bytes
+    used: int
+    nanoseconds: int
+    stopped: int
+    truncated: int
+    running: int
+    launches: int
+    bytes_to_device: int
+    bytes_to_host: int
+    memory: int
+    device: int
+    units: int
+    bandwidth: int
+    shared: int
+    bar_count: int
+    sample_count: int
+    device_name: bytes
+
+
+class _Row(NamedTuple):
+    kind: str
+    name: str
+    pos: Pos
+    directive: str
+    section: str
+    implicit: int
+    times: int
+    bytes: int
+    nanoseconds: int
+    unused: int
+    shape: tuple[int, ...]  # the grid, then the block
+    resources: tuple[int, ...]  # registers, shared and local bytes, occupancy in millionths
+
+
+def progress(path: str | os.PathLike[str]) -> Progress | None:
+    """The totals so far of a program that is still running."""
+    header = _header(_read(path, _HEADER.size))
+    if header is None:
+        return None
+    return Progress(header.launches, header.bytes_to_device, header.bytes_to_host, header.memory)
+
+
+def read_trace(
+    path: str | os.PathLike[str], kernels: Sequence[KernelInfo] = (), locate: Locate | None = None
+) -> Trace:
+    """Every one of `kernels` is in the result, launched or not."""
+    data = _read(path, _MOST_BYTES)
+    header = _header(data)
+    if header is None:
+        return Trace(kernels=_kernels(kernels, []))
+    records = list(_records(data[: max(header.used, 0)]))
+    place = _placer(records, locate)
+    rows = {r.offset: _row(r, place) for r in records if r.kind != "diagnostic"}
+    found = (_diagnostic(r.texts, place) for r in records if r.kind == "diagnostic")
+    diagnostics = [diagnostic for diagnostic in found if diagnostic]
+    if header.truncated:
+        message = "There was no room for the whole trace, so the profile leaves some lines out."
+        diagnostics.append(Diagnostic("limit", "note", NOWHERE, message))
+    return Trace(
+        device=_device(header),
+        kernels=_kernels(kernels, [row for row in rows.values() if row.kind == "kernel"]),
+        transfers=_transfers([row for row in rows.values() if row.kind.startswith("to-")]),
+        events=_events(data, header, rows),
+        memory=_memory(data, header),
+        diagnostics=diagnostics,
+        seconds=header.nanoseconds / 1e9 if header.nanoseconds >= 0 else None,
+        stopped=bool(header.stopped),
+        running=rows[header.running].pos if header.running in rows else None,
+    )
+
+
+def _read(path: str | os.PathLike[str], size: int) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read(min(size, os.fstat(file.fileno()).st_size))
+    except OSError:
+        return b""
+
+
+def _text(raw: bytes) -> str:
+    return raw.partition(b"\0")[0].decode(errors="replace")
+
+
+def _header(data: bytes) -> _Header | None:
+    if len(data) < _HEADER.size or not data.startswith(_MAGIC):
+        return None
+    return _Header(*_HEADER.unpack_from(data))
+
+
+def _device(header: _Header) -> DeviceInfo | None:
+    if not 0 <= header.device < len(_DEVICES):
+        return None
+    bandwidth = float(header.bandwidth) if header.bandwidth > 0 else None
+    units = header.units if header.units > 0 else None
+    name = _text(header.device_name)
+    return DeviceInfo(_DEVICES[header.device], name, bandwidth, units, bool(header.shared))
+
+
+class _Record(NamedTuple):
+    offset: int
+    kind: str
+    fixed: bytes  # a row's numbers
+    texts: list[str]
+
+
+def _records(data: bytes) -> Iterator[_Record]:
+    offset = _RECORDS_AT
+    while offset + _RECORD.size <= len(data):
+        kind, size = _RECORD.unpack_from(data, offset)
+        if not 0 <= kind < len(_KINDS):
+            return
+        fixed = 0 if _KINDS[kind] == "diagnostic" else _ROW.size
+        if not _RECORD.size + fixed <= size <= len(data) - offset:
+            return
+        body = data[offset + _RECORD.size : offset + size]
+        texts = body[fixed:].decode(errors="replace").split("\0")
+        yield _Record(offset, _KINDS[kind], body[:fixed], texts + [""] * 6)
+        offset += size
+
+
+def _number(text: str, base: int = 10) -> int:
+    try:
+        return max(int(text[:16], base), 0)
+    except ValueError:
+        return 0
+
+
+def _placer(records: list[_Record], locate: Locate | None) -> Callable[[str, int], Pos]:
+    """Where the runtime knows only the address of a call, the file is "@" and that address."""
+    calls = {_number(t[1:], 16) for record in records for t in record.texts if t.startswith("@")}
+    lines = locate(sorted(calls)) if calls and locate else {}
+
+    def place(file: str, line: int) -> Pos:
+        if file.startswith("@") and line == 0:
+            return lines.get(_number(file[1:], 16), NOWHERE)
+        return Pos(file, max(line, 0))
+
+    return place
+
+
+def _row(record: _Record, place: Callable[[str, int], Pos]) -> _Row:
+    line, *numbers, section = _ROW.unpack(record.fixed)
+    implicit, times, size, nanoseconds, unused, *shape = (max(n, 0) for n in numbers[:11])
+    name, file, directive = record.texts[:3]
+    return _Row(
+        record.kind, name, place(file, line), directive, _text(section), implicit,
+        times, size, nanoseconds, min(unused, times), tuple(shape), tuple(numbers[11:]),
+    )  # fmt: skip
+
+
+def _kernels(built: Sequence[KernelInfo], rows: list[_Row]) -> list[Kernel]:
+    kernels = {
+        k.name: Kernel(
+            k.name, k.pos.file, k.pos.line, k.last_line, k.schedule, k.reductions, k.assurance,
+            reads=k.reads, writes=k.writes,
+        )
+        for k in built
+    }  # fmt: skip
+    for row in rows:
+        kernel = kernels.get(row.name) or Kernel(row.name, row.pos.file, row.pos.line)
+        registers, shared, local, occupancy = (n if n >= 0 else None for n in row.resources)
+        kernels[row.name] = replace(
+            kernel,
+            launches=kernel.launches + row.times,
+            seconds=kernel.seconds + row.nanoseconds / 1e9,
+            grid=(row.shape[0], row.shape[1], row.shape[2]),
+            block=(row.shape[3], row.shape[4], row.shape[5]),
+            registers=registers,
+            shared_bytes=shared,
+            local_bytes=local,
+            occupancy=None if occupancy is None else min(occupancy / 1e6, 1.0),
+            bytes_touched=(kernel.bytes_touched or 0) + row.bytes or None,
+        )
+    return list(kernels.values())
+
+
+def _transfers(rows: list[_Row]) -> list[Transfer]:
+    totals: dict[object, Transfer] = {}
+    for row in (row for row in rows if row.times):
+        key = (row.pos.file, row.pos.line, row.name, row.kind, row.directive)
+        before = totals.get(key) or Transfer(*key[:4], 0, 0, 0.0, directive=row.directive)
+        totals[key] = replace(
+            before,
+            count=before.count + row.times,
+            bytes=before.bytes + row.bytes,
+            seconds=before.seconds + row.nanoseconds / 1e9,
+            unused=before.unused + row.unused,
+            section=row.section,
+            implicit=bool(row.implicit),
+        )
+    return sorted(totals.values(), key=lambda t: (t.file, t.line, t.direction))
+
+
+def _table(data: bytes, at: int, layout: struct.Struct, count: int) -> Iterator[tuple[int, ...]]:
+    count = max(min(count, (len(data) - at) // layout.size), 0)
+    return layout.iter_unpack(data[at : at + count * layout.size])
+
+
+def _events(data: bytes, header: _Header, rows: dict[int, _Row]) -> list[Event]:
+    bars = _table(data, _HEADER.size, _BAR, min(header.bar_count, _MOST_BARS))
+    return [
+        Event(
+            row.kind, start / 1e9, end / 1e9, row.name, row.pos.file, row.pos.line,
+            None if queue == _SYNCHRONOUS else queue, size, count, busy / 1e9 if count > 1 else None,
+        )
+        for start, end, busy, size, count, offset, queue in sorted(bars)
+        if (row := rows.get(offset)) and 0 <= start <= end and min(busy, size, count - 1) >= 0
+    ]  # fmt: skip
+
+
+def _memory(data: bytes, header: _Header) -> list[tuple[float, int]]:
+    samples = _table(data, _SAMPLES_AT, _SAMPLE, min(header.sample_count, _MOST_SAMPLES))
+    steps = []
+    for start, end, peak, last in (sample for sample in samples if min(sample) >= 0):
+        steps.append((start / 1e9, peak))
+        if last != peak:
+            steps.append((end / 1e9, last))
+    return sorted(steps, key=lambda step: step[0])
+
+
+def _diagnostic(texts: list[str], place: Callable[[str, int], Pos]) -> Diagnostic | None:
+    code, severity, file, line, variable, message = texts[:6]
+    if severity not in get_args(Severity):
+        return None
+    related, cures = [], []
+    rest = iter(texts[6:])
+
+    def next_pos() -> Pos:
+        return place(next(rest, ""), _number(next(rest, "")))
+
+    for tag in rest:
+        if tag == "related":
+            pos, note = next_pos(), next(rest, "")
+            related += [Related(pos, note)] if pos.line else []
+        elif tag == "cure":
+            title, pos, added = next(rest, ""), next_pos(), next(rest, "")
+            if added and pos.line:
+                cures.append(Cure(title, (Edit(pos.file, pos.line, 0, (added,)),)))
+            else:
+                cures.append(Cure(f"{title}: `{added}`" if added else title))
+    pos, level = place(file, _number(line)), cast(Severity, severity)
+    return Diagnostic(code, level, pos, message, variable or None, tuple(related), tuple(cures))

@@ -1,0 +1,261 @@
+// The tables here have a lock of their own, under which nothing else is called: the driver's
+// threads allocate and free while one of ours holds a device and waits for them.
+#include "heap.h"
+
+#include <errno.h>
+#include <link.h>
+#include <malloc.h>
+
+#include <atomic>
+#include <new>
+
+extern "C" {
+void *__libc_malloc(size_t);
+void *__libc_calloc(size_t, size_t);
+void *__libc_realloc(void *, size_t);
+void *__libc_memalign(size_t, size_t);
+void __libc_free(void *);
+}
+
+namespace acc::heap {
+namespace {
+
+constexpr size_t LARGE = 64 * KIB;  // less is not worth pinning
+
+template <class T>
+struct Unhooked {
+  using value_type = T;
+  Unhooked() = default;
+  template <class U>
+  Unhooked(const Unhooked<U> &) {}
+  T *allocate(size_t count) {
+    void *memory = __libc_malloc(count * sizeof(T));
+    if (!memory) abort();
+    return static_cast<T *>(memory);
+  }
+  void deallocate(T *memory, size_t) { __libc_free(memory); }
+};
+
+// A number for each of some addresses. It works before any constructor has run.
+class Table {
+ public:
+  using Map = std::map<uintptr_t, size_t, std::less<uintptr_t>,
+                       Unhooked<std::pair<const uintptr_t, size_t>>>;
+
+  // False, without the lock, for most ranges that hold no key.
+  bool may_hold(Range range) const { return range.first <= highest_ && range.last > lowest_; }
+
+  template <class Work>
+  auto with(const Work &work) {
+    struct Guard {
+      Table &table;
+      ~Guard() {
+        Map &map = *table.map_;
+        table.lowest_.store(map.empty() ? UINTPTR_MAX : map.begin()->first,
+                            std::memory_order_relaxed);
+        table.highest_.store(map.empty() ? 0 : map.rbegin()->first, std::memory_order_relaxed);
+        pthread_mutex_unlock(&mutex);
+      }
+    } guard{*this};
+    pthread_mutex_lock(&mutex);
+    if (!map_) map_ = new (Unhooked<Map>().allocate(1)) Map;
+    return work(*map_);
+  }
+
+  // Where the numbers are sizes:
+  Range around(uintptr_t at) {
+    if (at < lowest_) return {};
+    return with([&](Map &map) {
+      auto after = map.upper_bound(at);
+      if (after == map.begin()) return Range{};
+      --after;
+      Range range = {after->first, after->first + after->second};
+      return range.holds(at) ? range : Range{};
+    });
+  }
+  void add(const void *start, size_t bytes) {
+    with([&](Map &map) { map[address(start)] = bytes; });
+  }
+  void remove(const void *start) {
+    with([&](Map &map) { map.erase(address(start)); });
+  }
+
+  static inline pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+ private:
+  Map *map_ = nullptr;
+  std::atomic<uintptr_t> lowest_{UINTPTR_MAX}, highest_{0};
+};
+
+Table watched, large, managed;
+Range program_image, program_data;
+uintptr_t program_bias;
+bool forked;
+
+__attribute__((constructor)) void survive_forks() {
+  pthread_atfork([] { pthread_mutex_lock(&Table::mutex); },
+                 [] { pthread_mutex_unlock(&Table::mutex); },
+                 [] { forked = true, pthread_mutex_unlock(&Table::mutex); });
+}
+
+}  // namespace
+
+void find_program(const void *inside) {
+  auto visit = [](dl_phdr_info *object, size_t, void *wanted) {
+    Range image, data;
+    for (int at = 0; at < object->dlpi_phnum; at++) {
+      const auto &segment = object->dlpi_phdr[at];
+      if (segment.p_type != PT_LOAD) continue;
+      Range range = Range::of(pointer_to(object->dlpi_addr + segment.p_vaddr), segment.p_memsz);
+      image = image.hull(range);
+      if (segment.p_flags & PF_W) data = data.hull(range);
+    }
+    if (!image.holds(address(wanted))) return 0;
+    program_image = image, program_data = data, program_bias = object->dlpi_addr;
+    return 1;
+  };
+  dl_iterate_phdr(visit, const_cast<void *>(inside));
+}
+
+size_t offset_in_program(const void *at) {
+  return program_image.holds(address(at)) ? address(at) - program_bias : 0;
+}
+bool is_static(Range range) { return program_data.holds(range); }
+Range allocation_around(uintptr_t at) { return large.around(at); }
+bool is_managed(const void *at) { return program.managed && !managed.around(address(at)).empty(); }
+
+void watch(uintptr_t at) {
+  watched.with([&](Table::Map &map) { map[at]++; });
+}
+
+void unwatch(uintptr_t at) {
+  watched.with([&](Table::Map &map) {
+    if (--map[at] == 0) map.erase(at);
+  });
+}
+
+}  // namespace acc::heap
+
+// A sanitizer has an allocator of its own.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+
+namespace acc::heap {
+namespace {
+
+// Only what the program's own code allocates is managed: not the C library's, nor the driver's.
+bool wants_managed(const void *caller) {
+  return program.managed && !depth_inside && !forked && program_image.holds(address(caller));
+}
+
+void *noted(void *start, size_t bytes) {
+  if (start && bytes >= LARGE) large.add(start, bytes);
+  return start;
+}
+
+// An `alignment` of 0 is malloc's.
+void *allocate(size_t bytes, size_t alignment, const void *caller) {
+  if (!wants_managed(caller))
+    return noted(alignment ? __libc_memalign(alignment, bytes) : __libc_malloc(bytes), bytes);
+  size_t padded = std::max<size_t>(bytes, 1) + (alignment > 16 ? alignment : 0);
+  char *start = take_managed(std::max(padded, bytes), caller);
+  managed.add(start, padded);
+  return pointer_to(round_up(address(start), std::max<size_t>(alignment, 1)));
+}
+
+// Before the C library takes an allocation back.
+void forget(void *start, const void *caller) {
+  Range range = Range::of(start, malloc_usable_size(start));
+  auto holds_watched = [&](Table::Map &map) {
+    auto next = map.lower_bound(range.first);
+    return next != map.end() && next->first < range.last;
+  };
+  if (watched.may_hold(range) && !depth_inside && !forked && watched.with(holds_watched))
+    host_memory_freed(range, caller);
+  if (range.size() >= LARGE) large.remove(start);
+}
+
+void deallocate(void *start, const void *caller) {
+  if (!start) return;
+  Range range = program.managed ? managed.around(address(start)) : Range{};
+  if (range.empty()) return forget(start, caller), __libc_free(start);
+  managed.remove(pointer_to(range.first));
+  if (!forked) give_managed(pointer_to(range.first), range.size());
+}
+
+void *reallocate(void *start, size_t bytes, const void *caller) {
+  if (!start) return allocate(bytes, 0, caller);
+  Range range = program.managed ? managed.around(address(start)) : Range{};
+  if (range.empty() && !wants_managed(caller))
+    return forget(start, caller), noted(__libc_realloc(start, bytes), bytes);
+  void *moved = allocate(bytes, 0, caller);
+  if (!moved) return nullptr;
+  memcpy(moved, start,
+         std::min(bytes, range.empty() ? malloc_usable_size(start) : range.last - address(start)));
+  deallocate(start, caller);
+  return moved;
+}
+
+void *allocate_or_throw(size_t bytes, size_t alignment, const void *caller) {
+  for (;;) {
+    if (void *start = allocate(bytes, alignment, caller)) return start;
+    std::new_handler handler = std::get_new_handler();
+    if (!handler) std::__throw_bad_alloc();
+    handler();
+  }
+}
+
+}  // namespace
+}  // namespace acc::heap
+
+// They are weak, so that a program may bring an allocator of its own.
+#define ACC_HOOK __attribute__((visibility("default"), weak))
+#define ACC_CALLER __builtin_return_address(0)
+
+extern "C" {
+
+ACC_HOOK void *malloc(size_t bytes) noexcept { return acc::heap::allocate(bytes, 0, ACC_CALLER); }
+ACC_HOOK void free(void *start) noexcept { acc::heap::deallocate(start, ACC_CALLER); }
+ACC_HOOK void *realloc(void *start, size_t bytes) noexcept {
+  return acc::heap::reallocate(start, bytes, ACC_CALLER);
+}
+
+ACC_HOOK void *calloc(size_t count, size_t size) noexcept {
+  size_t bytes;
+  if (__builtin_mul_overflow(count, size, &bytes) || !acc::heap::wants_managed(ACC_CALLER))
+    return acc::heap::noted(__libc_calloc(count, size), bytes);
+  return memset(acc::heap::allocate(bytes, 0, ACC_CALLER), 0, bytes);
+}
+
+ACC_HOOK void *memalign(size_t alignment, size_t bytes) noexcept {
+  return acc::heap::allocate(bytes, alignment, ACC_CALLER);
+}
+ACC_HOOK void *aligned_alloc(size_t alignment, size_t bytes) noexcept {
+  return acc::heap::allocate(bytes, alignment, ACC_CALLER);
+}
+
+ACC_HOOK int posix_memalign(void **result, size_t alignment, size_t bytes) noexcept {
+  if (alignment < sizeof(void *) || (alignment & (alignment - 1))) return EINVAL;
+  void *start = acc::heap::allocate(bytes, alignment, ACC_CALLER);
+  if (start) *result = start;
+  return start ? 0 : ENOMEM;
+}
+
+}  // extern "C"
+
+// The C++ library's own would call malloc, and so hide who the caller is. Its `delete` calls free.
+ACC_HOOK void *operator new(size_t bytes) {
+  return acc::heap::allocate_or_throw(bytes, 0, ACC_CALLER);
+}
+ACC_HOOK void *operator new[](size_t bytes) {
+  return acc::heap::allocate_or_throw(bytes, 0, ACC_CALLER);
+}
+
+ACC_HOOK void *operator new(size_t bytes, std::align_val_t alignment) {
+  return acc::heap::allocate_or_throw(bytes, size_t(alignment), ACC_CALLER);
+}
+
+ACC_HOOK void *operator new[](size_t bytes, std::align_val_t alignment) {
+  return acc::heap::allocate_or_throw(bytes, size_t(alignment), ACC_CALLER);
+}
+
+#endif

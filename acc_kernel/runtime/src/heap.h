@@ -1,0 +1,31 @@
+// The one allocator hook. It replaces malloc and free for the whole process, so that the runtime
+// can pin host memory safely, see mapped memory being freed, and give out managed memory.
+#pragma once
+
+#include "base.h"
+
+namespace acc::heap {
+
+// Notes where the program's code and static data lie: around this address.
+void find_program(const void *inside);
+// The address as the program's file counts it, or 0 if it is elsewhere.
+size_t offset_in_program(const void *);
+bool is_static(Range);
+// The large allocation around an address, or an empty range. Its release will be seen.
+Range allocation_around(uintptr_t);
+bool is_managed(const void *);
+
+// While an address is watched, freeing the memory around it calls `host_memory_freed` first.
+void watch(uintptr_t);
+void unwatch(uintptr_t);
+
+}  // namespace acc::heap
+
+namespace acc {
+
+// The hook's calls into the rest of the runtime.
+void host_memory_freed(Range, const void *caller);
+char *take_managed(size_t bytes, const void *caller);
+void give_managed(char *start, size_t bytes);
+
+}  // namespace acc

@@ -1,0 +1,156 @@
+// What clauses are made of: making and ending a block, copying a section, attaching a pointer.
+#include "checks.h"
+#include "region.h"
+
+namespace acc {
+
+Section section_of(const Region &region, const Operand &operand) {
+  return Section(operand.base, operand.element, region.dimensions.data() + operand.first_dimension,
+                 operand.rank);
+}
+
+std::string describe(const Region &region, const Operand &part) {
+  const Operand &whole = region.wholes[part.whole];
+  if (!*whole.item->name) return format("%zu bytes at %p", whole.element, pointer_to(whole.base));
+  // An operand that the user did not write has no sections here, and in Fortran no known bounds.
+  int rank = whole.item->rank == 0 && region.place->fortran ? 0 : whole.rank;
+  return describe_section(whole.item->name, region.dimensions.data() + whole.first_dimension, rank,
+                          region.place->fortran);
+}
+
+// Device memory is aligned as the host's is, up to this.
+constexpr size_t HOST_ALIGNMENT = 16;
+
+static void notify_memory(const char *what, const Block &block, const acc_place *place) {
+  if (trace::notices & trace::NOTIFY_MEMORY)
+    trace::notify(what, place->file, place->line, ACC_SYNC,
+                  format(" variable=%s bytes=%zu", block.section.c_str(), block.host.size()));
+}
+
+Block *map_block(Region &region, const Operand &operand, Range host, char *device) {
+  auto *block = new Block;
+  block->host = host, block->base = operand.base, block->is_row = operand.is_row;
+  block->name = operand.item->name, block->section = describe(region, operand),
+  block->place = region.place;
+  block->born_in = region.serial;
+  if (trace::recorded && !operand.is_row) block->born = now();
+  if (operand.rank == 1 && !operand.is_table && (operand.item->rank || !region.place->fortran)) {
+    const Dimension &only = region.dimensions[operand.first_dimension];
+    if (size_t(only.stride) == operand.element)
+      block->lower = only.lower, block->element = operand.element;
+  }
+  size_t skew = host.first % HOST_ALIGNMENT;
+  block->borrowed = device;
+  block->device = device ? device
+                         : region.device->allocate(*region.queue, host.size() + skew,
+                                                   {region.place, block->section.c_str()}) +
+                               skew;
+  region.device->table.insert(block);
+  notify_memory("allocate device data", *block, region.place);
+  return block;
+}
+
+void end_lifetime(Block &block) {
+  if (block.born)
+    trace::bar(trace::row(trace::LIFETIME, block.place, block.name), block.born, now(), ACC_SYNC,
+               block.host.size());
+  block.born = 0;
+}
+
+void unmap_block(Device &device, Block *block, Region *region) {
+  checks::unmapping(*block, region);
+  end_lifetime(*block);
+  notify_memory("delete device data", *block, region ? region->place : block->place);
+  device.table.erase(block);
+  size_t skew = block->host.first % HOST_ALIGNMENT;
+  if (!block->borrowed) device.deallocate(block->device - skew, block->host.size() + skew, nullptr);
+  delete block;
+}
+
+void Transfer::add(const Operand &operand, Block &block, const Section &section,
+                   Direction direction) {
+  Device &device = *region_.device;
+  if (direction == TO_HOST && block.freed_by) return checks::freed(block, region_.place);
+  const char *name = *operand.item->name ? operand.item->name : block.name;
+  if (row_ && (whole_ != operand.whole || row_->kind != trace::Kind(direction))) close();
+  if (!row_) {
+    row_ = trace::row(trace::Kind(direction), region_.place, name), whole_ = operand.whole,
+    bytes_ = 0;
+    device.begin_transfer(*region_.queue);
+  }
+  auto move = [&](const Section &part) {
+    if (!part.span.empty())
+      device.move(*region_.queue, direction, part, block.translate(part.span.first),
+                  {region_.place, *name ? name : "data"});
+  };
+  // An attached pointer has one value on the host and another on the device, and keeps both.
+  auto &attachments = device.table.attachments;
+  auto next = section.dense() ? attachments.lower_bound(section.span.first) : attachments.end();
+  if (next == attachments.end() || next->first >= section.span.last) {
+    move(section);
+  } else {
+    uintptr_t from = section.span.first;
+    for (; next != attachments.end() && next->first < section.span.last; ++next) {
+      move(Section(section.base, {from, next->first}));
+      from = next->first + next->second.size;
+    }
+    move(Section(section.base, {from, section.span.last}));
+  }
+  bytes_ += section.bytes();
+  checks::copied(region_, block, section, direction, *row_);
+}
+
+void Transfer::close() {
+  if (!row_) return;
+  const Operand &whole = region_.wholes[whole_];
+  trace::count_transfer(row_, bytes_, *whole.item->name ? describe(region_, whole) : "",
+                        whole.item->flags & ACC_IMPLICIT, region_.queue->id);
+  region_.device->end_transfer(*region_.queue, row_, bytes_);
+  row_ = nullptr;
+}
+
+bool Patches::attach(uintptr_t pointer, int size, Block *target) {
+  PresentTable &table = region_.device->table;
+  Block *parent = pointer ? table.holding(pointer) : nullptr;
+  if (!parent || !parent->host.holds(Range{pointer, pointer + size})) return false;
+  uintptr_t value;
+  memcpy(&value, pointer_to(pointer), sizeof value);
+  if (target) value = address(target->translate(value)), target->escaped = true;
+  Attachment &attachment = table.attachments[pointer];
+  bool same = attachment.count > 0 && attachment.value == value;
+  attachment = {same ? attachment.count + 1 : 1, value, size};
+  if (!same || size > int(sizeof value))
+    write(*parent, pointer, size, value);  // a descriptor's bounds may be new
+  return true;
+}
+
+void Patches::detach(uintptr_t pointer, bool finalize) {
+  PresentTable &table = region_.device->table;
+  auto found = table.attachments.find(pointer);
+  if (found == table.attachments.end() || (--found->second.count > 0 && !finalize)) return;
+  int size = found->second.size;
+  table.attachments.erase(found);
+  Block &parent = *table.holding(pointer);
+  if (parent.freed_by) return;
+  uintptr_t value;
+  memcpy(&value, pointer_to(pointer), sizeof value);
+  write(parent, pointer, size, value);
+}
+
+void Patches::write(Block &parent, uintptr_t pointer, int size, uintptr_t value) {
+  if (&parent != parent_ || pointer != first_ + bytes_.size())
+    flush(), parent_ = &parent, first_ = pointer;
+  bytes_.append(reinterpret_cast<char *>(&value), sizeof value)
+      .append(pointer_to(pointer) + sizeof value, size - sizeof value);
+  parent.defined = parent.defined.hull({pointer, pointer + size});
+}
+
+void Patches::flush() {
+  if (parent_)
+    region_.device->send_now(*region_.queue, parent_->translate(first_), bytes_.data(),
+                             bytes_.size());
+  parent_ = nullptr;
+  bytes_.clear();
+}
+
+}  // namespace acc

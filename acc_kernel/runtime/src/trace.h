@@ -1,0 +1,63 @@
+// The record of a run, in a mapped file that outlives a crash. execution/trace.py reads it.
+//
+// The file is a Header, which holds the timeline, and then records, which are only appended. Totals
+// are exact, and are kept in place in their Row. The timeline has a fixed size: when it is full,
+// neighbouring bars are merged.
+#pragma once
+
+#include "base.h"
+
+namespace acc::trace {
+
+enum Kind : int64_t { KERNEL, TO_DEVICE, TO_HOST, WAIT, RANGE, LIFETIME, START_UP, DIAGNOSTIC };
+
+// Totals for one thing at one place. Its name, file and directive follow, each ending in a null.
+struct Row {
+  int64_t kind, size;  // as every record starts
+  int64_t line, implicit;
+  int64_t count, bytes, nanoseconds, unused;
+  int64_t grid[3], block[3];
+  int64_t registers, shared_bytes, local_bytes, occupancy;  // -1 if unknown; the last in millionths
+  char section[112];
+
+  const char *name() const { return reinterpret_cast<const char *>(this + 1); }
+  const char *file() const { return name() + strlen(name()) + 1; }
+};
+
+// Whether anyone will read times. If not, back ends do not take them.
+extern bool timed;
+// Whether there is a file. If not, diagnostics are printed.
+extern bool recorded;
+
+void open();
+void finish();
+void mark_stopped();
+void mark_shared();
+void describe_device(int kind, const char *name, int units, int64_t bandwidth);
+
+// The row for these; `name` is told apart by its address. `place` may be null.
+Row *row(Kind, const acc_place *place, const char *name);
+void count_launch(Row *, const acc_shape &, size_t bytes_touched, int queue);
+void count_transfer(Row *, size_t bytes, const std::string &section, bool implicit, int queue);
+void count_unused(Row *);
+// Adds to the timeline, and to the row's time.
+void bar(Row *, Time start, Time end, int queue, size_t bytes = 0);
+void memory_changed(int64_t bytes);
+// The kernel that is running, or null: a crash is blamed on it.
+void running(const Row *);
+// Fields that each end in a null.
+void diagnostic(const std::string &fields);
+
+// NV_ACC_NOTIFY and NV_ACC_TIME, in trace_print.cpp.
+enum Notice {
+  NOTIFY_LAUNCH = 1,
+  NOTIFY_TRANSFER = 2,
+  NOTIFY_REGION = 4,
+  NOTIFY_WAIT = 8,
+  NOTIFY_MEMORY = 16
+};
+extern unsigned notices;
+void notify(const char *what, const char *file, int line, int queue, const std::string &details);
+void print_totals(std::vector<const Row *> rows);
+
+}  // namespace acc::trace
