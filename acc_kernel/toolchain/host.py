@@ -87,7 +87,7 @@ class HostCompiler:
 
     def _start_plain(self, source: Source) -> Part:
         name, text, flags = self._as_written(source)
-        flags = (*flags, *self._code_flags(source.language), "-MD", "-MF", "/dev/stdout")
+        flags = (*flags, *self._code_flags(source.language), "-MD", "-MF", "/proc/self/fd/2")
         compiler = compilers.find(source.language)
         part = Part(
             source, Compilation(self._shop, compiler, name, text, flags, modules=self._modules)

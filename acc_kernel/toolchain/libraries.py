@@ -86,15 +86,18 @@ def _ask_wrapper(wrapper: str, stage: str) -> list[str]:
     return shlex.split(answer.stdout)
 
 
+def _toolkits() -> list[Path]:
+    nvcc = shutil.which("nvcc")
+    homes = [os.environ.get(name) for name in ("CUDA_HOME", "CUDA_PATH")]
+    homes += [nvcc and str(Path(nvcc).resolve().parent.parent), "/usr/local/cuda"]
+    found = [Path(home) for home in homes if home and home not in ("/usr", "/usr/local")]
+    return [*found, *Path(sys.prefix).glob("targets/*-linux")]  # the last is conda's
+
+
 def _cuda_roots() -> list[Path]:
     """Folders with an `include` or a `lib`: toolkits first, then NVIDIA's wheels."""
-    nvcc = shutil.which("nvcc")
-    toolkits = [os.environ.get(name) for name in ("CUDA_HOME", "CUDA_PATH")]
-    toolkits += [nvcc and str(Path(nvcc).resolve().parent.parent), "/usr/local/cuda"]
-    roots = [Path(each) for each in toolkits if each and each not in ("/usr", "/usr/local")]
-    roots += Path(sys.prefix).glob("targets/*-linux")  # conda's toolkit
-    roots += [wheel for folder in sys.path for wheel in sorted(Path(folder).glob("nvidia/cu*"))]
-    return list(dict.fromkeys(root.resolve() for root in roots if root.is_dir()))
+    wheels = [wheel for folder in sys.path for wheel in sorted(Path(folder).glob("nvidia/cu*"))]
+    return list(dict.fromkeys(root.resolve() for root in _toolkits() + wheels if root.is_dir()))
 
 
 def _cuda_library(name: str) -> Path | None:

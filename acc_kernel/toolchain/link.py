@@ -27,7 +27,9 @@ def link(shop: Workshop, inputs: Inputs, options: Options, output: Path, alone: 
     """Gives the libraries that were read, if the user named any."""
     runtime = native.runtime(shop.cache)
     is_fortran = "fortran" in inputs.languages
-    files = [*inputs.files, *([native.fortran_modules(shop.cache) / "modules.o"] * is_fortran)]
+    files = list(inputs.files)
+    if is_fortran:
+        files.append(native.fortran_modules(shop.cache) / "modules.o")
     kind: list[str | Path]
     if alone:
         kind = ["-Wl,--wrap=main", runtime / "standalone.o"]
