@@ -26,7 +26,8 @@ _FRONT_ENDS = {"c": "c", "c++": "cpp", "fortran": "fortran"}
 _SUFFIXES = {"c": ".c", "c++": ".cpp", "fortran": ".f90"}
 _PREPROCESSED = {"c": "host.i", "c++": "host.ii", "fortran": "host.f90"}
 # Objects go into a shared library that binds its own names, and may hold arrays above 2 GB.
-CODE_FLAGS = ("-fPIC", "-fno-semantic-interposition", "-g1") + (
+# Line tables name a crash's line; addr2line mistakes the file in those of DWARF 5.
+CODE_FLAGS = ("-fPIC", "-fno-semantic-interposition", "-gdwarf-4", "-g1") + (
     ("-mcmodel=medium",) if platform.machine() == "x86_64" else ()
 )
 _LANGUAGE_FLAGS = {"c": ("-fcommon",), "c++": (), "fortran": ("-fno-backtrace",)}
