@@ -260,7 +260,8 @@ def _events(data: bytes, header: _Header, rows: dict[int, _Row]) -> list[Event]:
     return [
         Event(
             row.kind, start / 1e9, end / 1e9, row.name, row.pos.file, row.pos.line,
-            None if queue == _SYNCHRONOUS else queue, size, count, busy / 1e9 if count > 1 else None,
+            None if queue == _SYNCHRONOUS else queue, size, count,
+            busy / 1e9 if count > 1 else None,
         )
         for start, end, busy, size, count, offset, queue in sorted(bars)
         if (row := rows.get(offset)) and 0 <= start <= end and min(busy, size, count - 1) >= 0
