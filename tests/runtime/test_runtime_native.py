@@ -10,7 +10,7 @@ import pytest
 from acc_kernel.execution.trace import progress, read_trace
 from acc_kernel.report.model import Report
 from acc_kernel.report.text import render
-from acc_kernel.toolchain import compilers, native, package
+from acc_kernel.toolchain import compilers, gpus, native, nvrtc, package
 from acc_kernel.toolchain.cache import Cache
 
 HERE = Path(__file__).parent / "native"
@@ -64,11 +64,26 @@ def exercise(program, trace, *words, **settings):
 @pytest.mark.parametrize("variant", ["plain", "sanitized"])
 def test_random_programs_agree_with_the_model(request, tmp_path, variant, kind, seed):
     run = exercise(request.getfixturevalue(variant), tmp_path / "trace", kind, seed, 3000)
-    assert (run.returncode, run.stderr) == (0, ""), run.stdout
-    launches, to_device, to_host = map(int, run.stdout.split())
-    assert progress(tmp_path / "trace") == (launches, to_device, to_host, 0)
+    check_trace(run, tmp_path / "trace", kind)
 
-    trace = read_trace(tmp_path / "trace")
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_random_programs_on_a_real_gpu(plain, tmp_path, seed):
+    architecture = gpus.visible(Cache())[0].architecture
+    image = nvrtc.compile_kernels((HERE / "advance.cu").read_text(), "advance.cu", architecture)
+    (tmp_path / "image").write_bytes(image.cubin)
+    real = {"LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
+    run = exercise(plain, tmp_path / "trace", "gpu", seed, 8000, tmp_path / "image", **real)
+    check_trace(run, tmp_path / "trace", "gpu")
+
+
+def check_trace(run, path, kind):
+    assert (run.returncode, run.stderr) == (0, ""), (run.stdout, read_trace(path).diagnostics)
+    launches, to_device, to_host = map(int, run.stdout.split())
+    assert progress(path) == (launches, to_device, to_host, 0)
+
+    trace = read_trace(path)
     assert [d for d in trace.diagnostics if d.severity != "note"] == []
     assert trace.device.kind == kind
     assert trace.kernels[0].launches == launches

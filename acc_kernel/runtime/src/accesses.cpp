@@ -144,7 +144,7 @@ void copied(Region &region, Block &block, const Section &section, Direction dire
                block.name),
         false);
   if (back && !block.changed && !block.escaped) trace::count_unused(&row);
-  else if (back) block.unread = nullptr;
+  if (back) block.unread = nullptr;
   if (!back) {
     if (whole) note_unread(block);
     block.unread = &row, block.defined = block.defined.hull(section.span);

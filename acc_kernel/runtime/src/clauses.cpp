@@ -247,9 +247,25 @@ Operand add_whole(Region &region, const acc_item &item, uintptr_t base, uintptr_
   return whole;
 }
 
-Block *apply_whole(Region &region, const Operand &whole) {
+// A pointer with no section names its own eight bytes. But courses write `exit data delete(p)` for
+// what `enter data copyin(p[0:n])` made, so there it stands for its target, unless it is a block
+// itself.
+Operand bare_pointer(Region &region, Operand operand) {
+  const PresentTable &table = region.device->table;
+  const Block *own = table.holding(operand.base);
+  if (!is_exit(*operand.item) ||
+      (own && own->host.size() == sizeof(void *) && !table.attachments.count(operand.base)))
+    return operand.pointer = 0, operand;
+  const Block *target = table.reached_from(*reinterpret_cast<uintptr_t *>(operand.pointer));
+  if (target) operand.base = target->host.first, operand.element = target->host.size();
+  else operand.base = own && own->host.size() == sizeof(void *) ? operand.base : 0;
+  return operand;
+}
+
+Block *apply_whole(Region &region, Operand whole) {
   if (whole.item->action == ACC_ATTACH || whole.item->action == ACC_DETACH)
     return attach_or_detach(region, whole), nullptr;
+  if (whole.rank == 0 && whole.pointer == whole.base) whole = bare_pointer(region, whole);
   return region.wholes[whole.whole].block =
              Clause(region, *whole.item).apply(whole, whole.item->indirect);
 }

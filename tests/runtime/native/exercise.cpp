@@ -1,7 +1,7 @@
 // Drives the runtime as launchers do, with a seeded random but valid program, and compares every
 // result with a model in which nothing is queued. It prints the totals that the trace must have.
 //
-//     exercise gpu|cpu SEED STEPS
+//     exercise gpu|cpu SEED STEPS [IMAGE]
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -156,13 +156,12 @@ struct Matrix {
   }
 };
 
-int main(int, char **words) {
-  static const acc_program program = {words[1][0] == 'g' ? ACC_GPU : ACC_CPU,
-                                      0,
-                                      ACC_CHECK_DEFAULT,
-                                      0,
-                                      (const char *)kernels,
-                                      nullptr};
+int main(int count, char **words) {
+  static char image[1 << 20];  // advance.cu, for a real GPU
+  if (count > 4 && fread(image, 1, sizeof image, fopen(words[4], "rb")) == 0) return 2;
+  static const acc_program program = {
+      words[1][0] == 'g' ? ACC_GPU : ACC_CPU,    0,      ACC_CHECK_DEFAULT, 0,
+      count > 4 ? image : (const char *)kernels, nullptr};
   static unsigned fixed[200 * 300];
   unsigned local[5 * 7];
   generator.seed(atoi(words[2]));
