@@ -42,3 +42,9 @@ def rows(cure: Cure, sources: Mapping[str, str]) -> Iterator[Row]:
             if line in shown:
                 yield Row("-" if line in removed else " ", line, old.get(line, ""), file)
             due = line + (line in shown)
+
+
+def cured_cell(cure: Cure, sources: Mapping[str, str], header: str = "") -> str:
+    """The main source with the cure, under the `header` lines that were blanked in it."""
+    name, text = next(iter(sources.items()))
+    return (header + apply(cure, text, name)[header.count("\n") :]).rstrip("\n")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..diagnostics import Diagnostic
+from ..diagnostics import Cure, Diagnostic
 from .model import Kernel, Report
 from .units import counted
 
@@ -67,6 +67,13 @@ def findings(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     """Errors, warnings, then advice by the time that it would save. Notes are not findings."""
     found = (d for d in diagnostics if d.severity != "note")
     return sorted(found, key=lambda d: (_URGENCY[d.severity], -(d.saves or 0.0)))
+
+
+def cures(report: Report) -> list[Cure]:
+    """Those that change the main source and nothing else, in the order in which they are shown."""
+    main = next(iter(report.sources), None)
+    offered = (cure for found in findings(report.diagnostics) for cure in found.cures)
+    return [cure for cure in offered if {edit.file for edit in cure.edits} == {main}]
 
 
 def device_name(report: Report) -> str:

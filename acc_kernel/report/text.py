@@ -15,6 +15,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..diagnostics import Cure, Diagnostic, Pos, Touch
 from . import edits, profile
+from .agreement import agreement
 from .model import Report
 from .units import counted, duration, figure, rate, size
 
@@ -74,12 +75,15 @@ def render_profile(report: Report) -> str:
 
 def render_comparison(reports: Sequence[Report]) -> str:
     """Runs side by side, such as those of a sweep, with their speed-up over the first."""
-    rows = [("run", "time", "speed-up", *profile.PARTS.values())]
+    rows = [("run", "time", "speed-up", *profile.PARTS.values(), "output")]
     for n, report in enumerate(reports, 1):
         gain = figure(reports[0].seconds / report.seconds) + "x" if report.seconds else "-"
         parts = map(duration, profile.breakdown(report).values())
-        rows.append((report.label or f"run {n}", duration(report.seconds), gain, *parts))
-    return _safe("\n".join(_columns(rows, "<>>>>>>"))) + "\n"
+        output = agreement(reports[0].stdout, report.stdout).verdict if n > 1 else "the reference"
+        if report.exit_code != 0:
+            gain, output = "-", "failed"
+        rows.append((report.label or f"run {n}", duration(report.seconds), gain, *parts, output))
+    return _safe("\n".join(_columns(rows, "<>>>>>><"))) + "\n"
 
 
 def place(pos: Pos) -> str:

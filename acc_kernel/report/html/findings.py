@@ -1,0 +1,135 @@
+"""Errors, warnings and advice as cards: the lines concerned, the witness, and the cures."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from ...diagnostics import Cure, Diagnostic, Pos
+from .. import edits, profile
+from ..model import Report
+from ..units import counted, duration
+from .headline import SIGNS
+from .markup import Content, Html, code, join, prose, tag
+from .witness import witness
+
+_MOST_OPEN, _MOST_SHOWN, _MOST_CURES = 3, 20, 4
+_LONGEST_COPIED = 12_000  # characters of source: each copy button holds the whole cured text
+_COPY = "navigator.clipboard.writeText(this.dataset.text).then(()=>this.textContent='Copied')"
+_EDGES = {"error": "#d93a3a", "warning": "#d98a00", "advice": "#3b8fd9"}
+
+
+def cards(report: Report, header: str = "") -> Html:
+    """The first is the one to fix next. `header` is the cell's `%%acc` line."""
+    found = profile.findings(report.diagnostics)
+    shown = []
+    for n, finding in enumerate(found[:_MOST_SHOWN]):
+        pressing = finding.severity != "advice" and n < _MOST_OPEN
+        is_next = n == 0 and (pressing or bool(finding.saves))
+        shown.append(_card(report, finding, header, is_next, pressing or is_next))
+    rest = len(found) - _MOST_SHOWN
+    more = f"And {counted(rest, 'more finding')}: `--json` and `--result` have them all."
+    return join(shown, tag("div", prose(more), class_="acc-quiet") if rest > 0 else None)
+
+
+def place(report: Report, pos: Pos) -> str:
+    if pos.file == next(iter(report.sources), None):
+        return f"line {pos.line}" if pos.line else ""
+    return f"{pos.file}:{pos.line}" if pos.line else pos.file
+
+
+def _card(report: Report, found: Diagnostic, header: str, is_next: bool, is_open: bool) -> Html:
+    where = place(report, found.pos)
+    lead = "Fix next: " * (is_next and found.severity != "error")
+    title = tag("b", f"{SIGNS[found.severity]} {lead}{found.code}", class_=f"acc-{found.severity}")
+    saves = f" Saves about {duration(found.saves)}." if found.saves else None
+    heading = [
+        title,
+        f", {where}: " if where else ": ",
+        prose(found.message),
+        saves and tag("b", saves),
+    ]
+    excerpt = None if found.severity == "advice" and found.cures else _excerpt(report, found)
+    body: list[Content] = [excerpt, witness(found.witness) if found.witness else None]
+    for n, cure in enumerate(found.cures[:_MOST_CURES]):
+        body.append(_cure(report, cure, header, first=n == 0))
+    style = f"border-left:4px solid {_EDGES[found.severity]};padding:6px 10px;margin:8px 0"
+    if not any(body):
+        return tag("div", heading, class_="acc-card", style=style)
+    opened = "" if is_open else None
+    return tag(
+        "details", tag("summary", heading), body, class_="acc-card", style=style, open=opened
+    )
+
+
+def _excerpt(report: Report, found: Diagnostic) -> Html | None:
+    """The finding's line and the related ones, in the order of the source."""
+    remarks: dict[tuple[str, int], list[str]] = defaultdict(list)
+    remarks[found.pos[:2]] = []
+    for related in found.related[:_MOST_SHOWN]:
+        remarks[related.pos[:2]].append(related.message)
+    touches = (found.witness.first, found.witness.second) if found.witness else ()
+    marked = {found.pos[:2], *(touch.pos[:2] for touch in touches)}
+    rows = []
+    for file, line in sorted({*remarks, *marked}):
+        lines = report.sources.get(file, "").split("\n", line)
+        text = lines[line - 1] if 0 < line <= len(lines) else ""
+        said = [prose(remark + " ") for remark in dict.fromkeys(remarks[file, line])]
+        if text or said:
+            column = found.pos.column if (file, line) == found.pos[:2] else 0
+            shown = _underlined(text, column, report.language)
+            number = place(report, Pos(file, line)).removeprefix("line ")
+            is_marked = (file, line) in marked
+            style = f"acc-marked acc-at-{found.severity}" if is_marked else None
+            rows.append(_row(number, "\u25b6" * is_marked, shown, style, said))
+    return _lines(rows) if rows else None
+
+
+def _underlined(text: str, column: int, language: str) -> Html:
+    if not 0 < column <= len(text) < 200:
+        return code(text, language)
+    start = end = column - 1
+    while end < len(text) and (text[end].isalnum() or text[end] == "_"):
+        end += 1
+    end = max(end, column)
+    return join(code(text[:start], language), tag("u", text[start:end]), code(text[end:], language))
+
+
+def _cure(report: Report, cure: Cure, header: str, first: bool) -> Html:
+    title: list[Content] = [tag("b", "Cure: " if first else "Or: "), prose(cure.title)]
+    if cure.condition:
+        title += [" \N{EM DASH} ", tag("b", "only if "), prose(cure.condition)]
+    if cure in profile.cures(report):
+        text = edits.cured_cell(cure, report.sources, header)
+        if len(text) <= _LONGEST_COPIED:
+            # The style sheet shows the button, and is stripped wherever its handler is.
+            label = f"Copy the cured {'cell' if header else 'source'}"
+            hidden = "display:none"
+            title += [" ", tag("button", label, data_text=text, onclick=_COPY, style=hidden)]
+    rows = []
+    for row in edits.rows(cure, report.sources):
+        style = {"+": "acc-added", "-": "acc-removed"}.get(row.mark)
+        number = place(report, Pos(row.file, row.line)).removeprefix("line ") if row.line else ""
+        mark = "\u22ee" if row.mark == "gap" else row.mark
+        rows.append(_row(number, mark, code(row.text, report.language), style))
+    if first or not rows:
+        return tag("div", tag("div", title), _lines(rows) if rows else None, class_="acc-cure")
+    return tag("details", tag("summary", title), _lines(rows), class_="acc-cure")
+
+
+def _row(number: str, mark: str, text: Html, style: str | None, remark: Content = None) -> Html:
+    return tag(
+        "tr",
+        tag("td", number, class_="acc-number"),
+        tag("td", mark, class_="acc-mark"),
+        source_cell(text),
+        tag("td", remark, class_="acc-remark"),
+        class_=style,
+    )
+
+
+def source_cell(text: Html) -> Html:
+    return tag("td", tag("pre", text), class_="acc-code", style="text-align:left")
+
+
+def _lines(rows: list[Html]) -> Html:
+    return tag("div", tag("table", rows, class_="acc-lines"), class_="acc-scroll")

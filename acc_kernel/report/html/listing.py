@@ -1,0 +1,128 @@
+"""The source, with a margin of what the compiler did and what each line cost."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from .. import profile
+from ..model import Report
+from ..units import counted, duration, size
+from .findings import source_cell
+from .headline import MARKS, SIGNS
+from .markup import COLOURS, Content, Html, code, join, prose, tag
+
+_MOST_ROWS = 400  # with a remark; in all files together
+_MOST_FOLDED = 600  # lines of a file that can be unfolded
+_CONTEXT = 6  # lines of a kernel that are shown under its directive
+
+
+@dataclass
+class _Line:
+    remarks: list[Content] = field(default_factory=list)
+    parts: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    severity: str = ""
+
+
+def line_key(report: Report, file: str, line: int) -> str:
+    """What links everything that belongs to one line: rows, bars and generated code."""
+    return f"{list(report.sources).index(file)}:{line}" if file in report.sources and line else ""
+
+
+def listing(report: Report, foldable: bool) -> Html:
+    """Lines with nothing to say are left out or, if `foldable`, hidden until asked for."""
+    margin = _margin(report)
+    kept = dict(itertools.islice(sorted(margin.items()), _MOST_ROWS))
+    files = [name for name in report.sources if any(file == name for file, _ in kept)]
+    tables = [_file(report, name, kept, foldable, named=len(report.sources) > 1) for name in files]
+    rest = len(margin) - len(kept)
+    more = f"{counted(rest, 'more line')} with feedback are not shown: -Minfo prints them."
+    return join(tables, tag("div", more, class_="acc-quiet") if rest else None)
+
+
+def _margin(report: Report) -> dict[tuple[str, int], _Line]:
+    margin: dict[tuple[str, int], _Line] = defaultdict(_Line)
+    for kernel in report.kernels:
+        line = margin[kernel.file, kernel.line]
+        line.parts["kernel"] += kernel.seconds
+        count = counted(kernel.launches, "launch", "launches") if kernel.launches else ""
+        line.remarks.append(_chip("kernel", " \u00b7 ".join(filter(None, ["kernel", count]))))
+    for moved in report.transfers:
+        line = margin[moved.file, moved.line]
+        line.parts[moved.direction] += moved.seconds
+        times = f" in {moved.count:,} copies" if moved.count > 1 else ""
+        text = f"`{moved.variable}` {profile.PARTS[moved.direction]} \u00b7 {size(moved.bytes)}"
+        line.remarks.append(_chip(moved.direction, text + times))
+    notes = [d for d in report.diagnostics if d.severity == "note"]
+    for found in (*profile.findings(report.diagnostics), *notes):
+        line = margin[found.pos[:2]]
+        if found.severity == "note":
+            line.remarks.append(tag("div", prose(found.message), class_="acc-note"))
+            continue
+        line.severity = line.severity or found.severity
+        sign = tag("b", f"{SIGNS[found.severity]} {found.code}", class_=f"acc-{found.severity}")
+        said = [": ", prose(found.message)] if found.severity != "advice" else None
+        line.remarks.append(tag("div", sign, said))
+        if found.witness and found.witness.first.pos[:2] != found.witness.second.pos[:2]:
+            for touch in (found.witness.first, found.witness.second):
+                if (other := margin[touch.pos[:2]]) is not line:
+                    other.severity = other.severity or found.severity
+                    other.remarks.append(tag("div", sign, ": the other access"))
+    for event in report.events:
+        margin[event.file, event.line]  # so that every bar has a line to mark
+    return {at: line for at, line in margin.items() if at[1] and at[0] in report.sources}
+
+
+def _chip(part: str, text: str) -> Html:
+    mark = tag("b", MARKS[part], style=f"color:{COLOURS[part]}")
+    return tag("div", mark, " ", prose(text), class_="acc-chip")
+
+
+def _file(
+    report: Report, name: str, margin: dict[tuple[str, int], _Line], foldable: bool, named: bool
+) -> Html:
+    lines = report.sources[name].rstrip("\n").split("\n")
+    shown = {line for file, line in margin if file == name}
+    for kernel in report.kernels:
+        if (kernel.file, kernel.line) in margin and kernel.file == name and foldable:
+            shown.update(range(kernel.line, min(kernel.last_line, kernel.line + _CONTEXT) + 1))
+    foldable = foldable and len(lines) <= _MOST_FOLDED
+    whole = max(report.seconds, *(sum(line.parts.values()) for line in margin.values()))
+    numbers = range(1, len(lines) + 1) if foldable else sorted(n for n in shown if n <= len(lines))
+    rows = []
+    for number in itertools.dropwhile(lambda n: not lines[n - 1].strip(), numbers):
+        line = margin.get((name, number))
+        styles = ["acc-folded"] * (number not in shown) + ["acc-after-gap"] * (
+            number in shown and number - 1 not in shown
+        )
+        styles += [f"acc-marked acc-at-{line.severity}"] if line and line.severity else []
+        rows.append(
+            tag(
+                "tr",
+                tag("td", str(number), class_="acc-number"),
+                source_cell(code(lines[number - 1], report.language)),
+                tag(
+                    "td",
+                    line.remarks if line else None,
+                    class_="acc-margin",
+                    style="text-align:left",
+                ),
+                tag("td", _cost(line, whole) if line else None, class_="acc-cost"),
+                class_=" ".join(styles) or None,
+                data_line=line_key(report, name, number),
+                tabindex=0 if line and foldable else None,
+            )
+        )
+    caption = tag("caption", name) if named else None
+    return tag("table", caption, tag("tbody", rows), class_="acc-lines acc-listing")
+
+
+def _cost(line: _Line, whole: float) -> Html | None:
+    if not (seconds := sum(line.parts.values())):
+        return None
+    pieces = (
+        tag("i", style=f"width:{100 * part / whole:.1f}%;background:{COLOURS[kind]}")
+        for kind, part in line.parts.items()
+    )
+    return join(duration(seconds), tag("div", pieces, class_="acc-share"))

@@ -1,0 +1,199 @@
+"""The `%%acc` cell magic and the `%acc` commands."""
+
+from __future__ import annotations
+
+import math
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
+from IPython.core.magic import Magics, line_cell_magic, magics_class
+
+from acc_kernel.execution.session import Session, exit_status
+from acc_kernel.options import OptionError, Options, describe, parse
+from acc_kernel.report import edits, profile
+from acc_kernel.report.html import markup
+from acc_kernel.report.model import Report
+from acc_kernel.toolchain.kernels import in_background
+
+from .history import History
+from .live import Live
+from .widgets import Widgets, show_comparison
+
+COMMANDS = {
+    "compare": "[RUN...]  runs side by side, by label or number",
+    "cure": "[N]  a new cell: the last one with the Nth cure of its report",
+    "defaults": "[OPTION...|--reset]  options for every later cell",
+    "doctor": " check the compilers, the driver and the GPU",
+    "explain": "CODE  what a warning means, with an example",
+    "help": " this text",
+    "run": "[OPTION...] SOURCE...  build and run files",
+}
+_HEADER = re.compile(r"[\s\ufeff]*%%acc\b.*")
+_NATIVE = re.compile(r"(?im)^\s*(#\s*include\s*[<\"]|#\s*pragma\s+acc\b|!\$acc\b|end\s+program\b)")
+
+
+class AccError(Exception):
+    """It stops "Run All" as any error does, but shows no Python traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
+@magics_class
+class AccMagics(Magics):
+    shell: InteractiveShell
+
+    def __init__(self, shell: InteractiveShell) -> None:
+        super().__init__(shell)
+        self.session = Session(spare=True)
+        self.history = History()
+        self._widgets = Widgets()
+        self._defaults: list[str] = []
+        self._typed = ""  # the running cell, before IPython strips its leading lines
+        self._cell_id: str | None = None
+        shell.events.register("pre_run_cell", self._note_cell)
+        shell.events.register("post_run_cell", _hint_at_magic)
+        shell.input_transformers_cleanup.insert(0, _plain_header)
+        self.session.warm()
+        in_background(markup.warm)
+
+    def _note_cell(self, info: ExecutionInfo) -> None:
+        self._typed, self._cell_id = info.raw_cell or "", getattr(info, "cell_id", None)
+
+    @line_cell_magic
+    def acc(self, line: str, cell: str | None = None) -> None:
+        """Build and run a cell of C, C++ or Fortran with OpenACC. `%acc help` lists the options."""
+        try:
+            words = _split(line)
+            if words[:1] in (["--help"], ["-h"]) or (cell is None and not words):
+                self._help([])
+            elif cell is not None:
+                typed = _HEADER.match(self._typed)
+                self._execute(words, cell, typed[0] if typed else f"%%acc {line}".rstrip())
+            elif words[0] in COMMANDS:
+                getattr(self, f"_{words[0]}_command", self._help)(words[1:])
+            else:
+                raise OptionError(
+                    f"`%acc` takes one of {', '.join(COMMANDS)}; not `{words[0]}`. "
+                    "A cell of code starts with `%%acc`."
+                )
+        except OptionError as error:
+            raise AccError(str(error)) from None
+
+    def _execute(self, words: Sequence[str], cell: str | None, header: str) -> None:
+        options = parse([*self._defaults, *words], cell=True)
+        # The header's lines stay, blank, so that lines count as the editor shows them.
+        text = None if cell is None else "\n" * (header.count("\n") + 1) + cell
+        live = Live(math.prod(len(values) for _, values in options.sweep))
+        try:
+            reports = self._build_and_run(text, options, live)
+        finally:
+            live.finish()
+        numbers = [self.history.add(report, header).number for report in reports]
+        if options.result:
+            self.shell.user_ns[options.result] = reports if options.sweep else reports[0]
+        failed = next((report for report in reports if exit_status(report)), None)
+        shown = failed or next((report for report in reports if report.warnings), None)
+        if options.sweep:
+            if ran := [report for report in reports if report.exit_code is not None]:
+                show_comparison(ran, sweep=True)
+            shown = shown or min(reports, key=lambda report: report.seconds)
+        cell_key = self._cell_id if _HEADER.match(self._typed) else None
+        self._widgets.show(shown or reports[0], header, cell_key or numbers[0], options.feedback)
+        if failed:
+            raise AccError(_failure(failed))
+
+    def _build_and_run(self, text: str | None, options: Options, live: Live) -> list[Report]:
+        if options.share:
+            raise OptionError("`--share` is not available.")
+        return self.session.sweep(text, options, live)
+
+    def _run_command(self, words: list[str]) -> None:
+        if not parse(words, cell=True).sources:
+            raise OptionError("Name a source file: `%acc run laplace.c`.")
+        self._execute(words, None, "")
+
+    def _compare_command(self, words: list[str]) -> None:
+        show_comparison(self.history.select(words))
+
+    def _defaults_command(self, words: list[str]) -> None:
+        if words == ["--reset"]:
+            self._defaults = []
+        elif words:
+            given = parse(words, cell=True)
+            if given.name or "--" in words:
+                raise OptionError("`--name` and program arguments belong to one cell.")
+            self._defaults = words
+        print(f"Every cell starts with: %%acc {shlex.join(self._defaults)}".rstrip())
+
+    def _cure_command(self, words: list[str]) -> None:
+        run = self.history.runs[-1] if self.history.runs else None
+        cures = profile.cures(run.report) if run and run.header else []
+        if not run or not cures:
+            raise OptionError("The report of the last `%%acc` cell has no cure to apply.")
+        choices = {str(number): cure for number, cure in enumerate(cures, 1)}
+        if (cure := choices.get(" ".join(words) or "1")) is None:
+            raise OptionError(f"`%acc cure` takes a number from 1 to {len(cures)}.")
+        self.shell.set_next_input(edits.cured_cell(cure, run.report.sources, run.header))
+        print(f"The next cell has the cure: {cure.title}")
+        if cure.condition:
+            print(f"It is right only if {cure.condition}")
+
+    def _doctor_command(self, words: list[str]) -> None:
+        from acc_kernel import doctor
+
+        print(doctor.render(doctor.examine()))
+
+    def _explain_command(self, words: list[str]) -> None:
+        from acc_kernel import cli
+
+        if cli.dispatch(["explain", *words]):
+            raise OptionError("`%acc explain` takes the code of a diagnostic, such as `race`.")
+
+    def _help(self, words: list[str]) -> None:
+        print("%%acc [options] [compiler flags] [more sources] [-- program arguments]\n")
+        print(describe(cell=True), end="\n\n")
+        for name, text in COMMANDS.items():
+            arguments, _, purpose = text.rpartition("  ")
+            print(f"  {f'%acc {name} {arguments}':<36}{purpose.strip()}")
+
+
+def _plain_header(lines: list[str]) -> list[str]:
+    """IPython ends a magic's name only at a plain space, which pasted text may not have."""
+    first = next((n for n, line in enumerate(lines) if line.strip()), 0)
+    if not lines or not _HEADER.match(lines[first]):
+        return lines
+    header = re.sub(r"[^\S\n]", " ", lines[first].replace("\ufeff", ""))
+    return [*lines[:first], header, *lines[first + 1 :]]
+
+
+def _split(line: str) -> list[str]:
+    """As a shell would, but a slide's quotation marks are refused by name."""
+    if curly := re.search(r"(?:^|[\s=])([\u2018\u201c\u201e])", line):
+        raise OptionError(f'`{curly[1]}` is a typographic quotation mark. Type `"`.')
+    try:
+        return shlex.split(re.sub(r"\s", " ", line))
+    except ValueError as error:
+        raise OptionError(f"The options cannot be read: {str(error).lower()}.") from None
+
+
+def _failure(report: Report) -> str:
+    if not report.errors:
+        return f"The program ended with status {report.exit_code}."
+    first = report.errors[0]
+    return (
+        f"{first.pos.file}:{first.pos.line}: {first.message}" if first.pos.line else first.message
+    )
+
+
+def _hint_at_magic(result: ExecutionResult | Any) -> None:
+    """Python's own error does not say that a cell of C or Fortran lacks its first line."""
+    cell = (result and result.info and result.info.raw_cell) or ""
+    if cell and not result.success and not cell.lstrip().startswith("%%"):
+        unparsed = isinstance(result.error_before_exec, SyntaxError)
+        if re.search(r"(?m)^\W*%%acc\b", cell) or (unparsed and _NATIVE.search(cell)):
+            print("A cell of C, C++ or Fortran needs `%%acc` as its first line.", file=sys.stderr)

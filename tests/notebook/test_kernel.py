@@ -1,0 +1,166 @@
+"""`%%acc` and `%acc`, through a real kernel."""
+
+import json
+
+import psutil
+import pytest
+from notebook_kernel import WIDGET, started
+
+SERIAL = "%%acc --device serial"
+PI = """
+#include <stdio.h>
+int main(void) {
+  double sum = 0;
+#pragma acc parallel loop reduction(+ : sum)
+  for (int i = 0; i < 1000000; i++) {
+    double x = (i + 0.5) / 1000000;
+    sum += 4 / (1 + x * x);
+  }
+  printf("pi = %.10f\\n", sum / 1000000);
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    made = tmp_path_factory.mktemp("a folder")
+    (made / "ipykernel.py").write_text("raise SystemExit('the kernel imported a notebook file')")
+    return made
+
+
+@pytest.fixture(scope="module")
+def kernel(folder):
+    with started(folder) as running:
+        yield running
+
+
+def test_a_cell_prints_then_shows_its_summary_and_its_widget(kernel, device):
+    outcome = kernel.run(f"%%acc --device {device} --result r{PI}")
+    assert outcome.ok
+    assert outcome.stdout == "pi = 3.1415926536\n"
+    summary, widget = [data for data in outcome.displays if "progress" not in str(data)[:200]]
+    assert kernel.value("r.device.name") in summary["text/html"]
+    assert WIDGET in widget
+    assert "reduction(+ : sum)" in outcome.widgets[-1]["value"]
+    assert kernel.value("[(k.line, k.launches) for k in r.kernels]") == [[5, 1]]
+
+
+@pytest.mark.parametrize(
+    ("above", "ending", "line"), [("", "\n", 3), ("\n \n", "\n", 5), ("\n", "\r\n", 4)]
+)
+def test_an_error_has_the_editors_line_and_no_traceback(kernel, above, ending, line):
+    cell = f"{above}%%acc\u00a0--device serial\nint main(void) {{\n  return oops;\n}}"
+    outcome = kernel.run(cell.replace("\n", ending))
+    assert not outcome.ok
+    (said,) = outcome.traceback
+    assert said.startswith(f"cell.c:{line}: `oops`")
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [("return 3;", "status 3"), ("*(volatile int *)0 = 1;", "cell.c:3: ")],
+)
+def test_a_failed_program_fails_its_cell_and_keeps_the_notebook(kernel, body, said):
+    kernel.run("kept = 42")
+    outcome = kernel.run(f'{SERIAL}\n#include <stdio.h>\nint main() {{ puts("so far"); {body} }}')
+    assert not outcome.ok
+    assert outcome.stdout == "so far\n"
+    assert said in outcome.traceback[0]
+    assert kernel.value("kept") == 42
+
+
+def test_output_streams_and_an_interrupt_ends_only_the_run(kernel):
+    cell = f'{SERIAL}\nputs("begun");\nfor (volatile int on = 1; on;) {{}}'
+    outcome = kernel.run(cell, on_output=lambda text: kernel.manager.interrupt_kernel())
+    assert (outcome.ok, outcome.stdout) == (False, "begun\n")
+    assert "nterrupt" in outcome.traceback[0]
+    assert kernel.run(f'{SERIAL}\nputs("next");').stdout == "next\n"
+
+
+def test_a_long_run_shows_its_progress_and_then_clears_it(kernel):
+    outcome = kernel.run(f"{SERIAL}\n#include <unistd.h>\nusleep(1700000);")
+    assert outcome.displays[0]["text/plain"].startswith("running for ")
+    assert outcome.updates[-1] == {"text/plain": ""}
+
+
+def test_a_flood_of_output_is_cut_in_the_middle(kernel):
+    outcome = kernel.run(
+        f'{SERIAL} --result r\nfor (int i = 0; i < 99999; i++) printf("%d\\n", i);'
+    )
+    assert len(outcome.stdout) < 303_000
+    assert outcome.stdout.startswith("0\n1\n") and outcome.stdout.endswith("\n99998\n")
+    assert "characters are not shown" in outcome.stdout
+    assert kernel.value("r.stdout.count('\\n')") == 99999
+
+
+def test_a_sweep_and_a_comparison(kernel):
+    swept = kernel.run(f'{SERIAL} --sweep N=1,2 --result runs\nprintf("%d\\n", N);')
+    assert [data["text/plain"] for data in swept.updates[:1]] == ["run 2 of 2 · N=2"]
+    assert kernel.value("[(r.label, r.stdout) for r in runs]") == [["N=1", "1\n"], ["N=2", "2\n"]]
+    kernel.run(f'{SERIAL} --label "my own"\nputs("1");')
+    rows = kernel.run("%acc compare N=1 'my own' N=2").shown("text/plain").splitlines()
+    assert [row.split("  ")[-1] for row in rows[1:]] == ["the reference", "same", "differs"]
+    assert "`my own`" in kernel.run("%acc compare other").traceback[0]
+
+
+def test_defaults_hold_until_a_cell_overrides_them(kernel):
+    kernel.run("%acc defaults --device serial -DN=5")
+    assert kernel.run('%%acc --result r\nprintf("%d", N);').stdout == "5"
+    assert kernel.value("r.device.kind") == "serial"
+    assert kernel.run('%%acc -UN -DN=6\nprintf("%d", N);').stdout == "6"
+    kernel.run("%acc defaults --reset")
+    assert not kernel.run(f'{SERIAL}\nprintf("%d", N);').ok
+
+
+def test_files_run_and_reports_are_written(kernel, folder):
+    (folder / "my pi.c").write_text(PI)
+    outcome = kernel.run("%acc run --device serial 'my pi.c' --json r.json --html r.html")
+    assert outcome.stdout == "pi = 3.1415926536\n"
+    assert json.loads((folder / "r.json").read_text())["exit_code"] == 0
+    assert "pi = 3.1415926536" in (folder / "r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("cell", "said"),
+    [
+        ("%%acc --devise cpu\nint x;", "Did you mean `--device`?"),
+        ("%%acc --label 'a\nint x;", "no closing quotation"),
+        ("%%acc --label \u201cmy run\u201d\nint x;", "typographic"),
+        ("%acc --device cpu", "starts with `%%acc`"),
+        ("#include <stdio.h>\nint main() {}", "`%%acc` as its first line"),
+        ("// pi\n%%acc\nint main() {}", "`%%acc` as its first line"),
+    ],
+)
+def test_a_mistyped_cell_is_told_why(kernel, cell, said):
+    outcome = kernel.run(cell)
+    assert not outcome.ok
+    assert said in outcome.stderr + "".join(outcome.traceback)
+
+
+def test_tab_completes_options_values_and_commands(kernel):
+    assert kernel.complete("%%acc --de") == ["%%acc --device"]
+    assert kernel.complete("%%acc --no-c") == ["%%acc --no-check"]
+    assert kernel.complete("%%acc --device m") == ["%%acc --device multicore"]
+    assert kernel.complete("%acc co") == ["%acc compare"]
+    assert "isinstance" in kernel.complete("isinst")
+
+
+def test_any_ipython_kernel_can_load_the_magics(tmp_path):
+    with started(tmp_path, "ipykernel_launcher") as plain:
+        assert plain.run("%load_ext acc_magics").ok
+        assert plain.run("%reload_ext acc_magics").ok
+        assert plain.run(f"{SERIAL}{PI}").stdout == "pi = 3.1415926536\n"
+
+
+@pytest.mark.slow
+def test_five_hundred_cells_leak_nothing(tmp_path):
+    with started(tmp_path) as own:
+        process = psutil.Process(own.value("__import__('os').getpid()"))
+        marks = []
+        for count in (150, 350):
+            for _ in range(count):
+                assert own.run(f"%%acc --device cpu{PI}").ok
+            marks.append((process.memory_info().rss, process.num_fds(), len(process.children())))
+        (memory, files, children), (memory_after, files_after, children_after) = marks
+        assert memory_after - memory < 12e6
+        assert files_after <= files and children_after <= children
