@@ -1,0 +1,75 @@
+"""Fortran that NVIDIA's compiler accepts and gfortran does not, rewritten within its own lines.
+
+Courses contain it. The rewriting comes before everything else, so that `--device serial` and the
+host compiler's messages see the same program as the front end.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Iterator
+
+from ..diagnostics import Diagnostic, Pos
+from .sources import Source
+
+_STATEMENT = re.compile(r"(?:&\s*\n\s*&?|[^;\n])+")
+_INTENT_IN = re.compile(r",\s*intent\s*\(\s*in\s*\)(?=[^:]*::)|^\s*intent\s*\(\s*in\s*\)", re.I)
+_END = re.compile(r"\s*end\s*(subroutine|function|$)", re.I)
+_BOZ = re.compile(r"""\b[boz](['"])[0-9a-f]+\1(?=\s*(,|\]|/\)))""", re.I)
+
+Change = tuple[int, int, str, str, str | None]  # start, end, new text, advice, variable
+
+
+def standard(source: Source) -> tuple[Source, list[Diagnostic]]:
+    text, advice = source.text, {}
+    if source.language != "fortran":
+        return source, []
+    statements = list(_STATEMENT.finditer(source.code))
+    changes = {change[0]: change for change in (*_intents(statements), *_bits(statements, text))}
+    for start, end, new, message, variable in sorted(changes.values(), reverse=True):
+        pos = Pos(source.name, text.count("\n", 0, start) + 1)
+        advice[pos] = Diagnostic("portability", "advice", pos, message, variable)
+        text = text[:start] + new + "\n" * text.count("\n", start, end) + text[end:]
+    return dataclasses.replace(source, text=text), list(advice.values())[::-1]
+
+
+def _names(listed: str) -> list[str]:
+    """The variables of `a(n, m), b%c`."""
+    while (shorter := re.sub(r"\([^()]*\)", "", listed)) != listed:
+        listed = shorter
+    return re.findall(r"(?:^|,)[\s&]*(\w+)", listed)
+
+
+def _intents(statements: list[re.Match[str]]) -> Iterator[Change]:
+    """An `intent(in)` argument that is deallocated loses its intent."""
+    declared: dict[str, tuple[int, int, str]] = {}
+    for statement in statements:
+        code, at = statement[0], statement.start()
+        if intent := _INTENT_IN.search(code):
+            is_attribute = intent[0].startswith(",")
+            change = at + intent.start(), at + intent.end(), "" if is_attribute else "intent(inout)"
+            listed = code[intent.end() :].split("::", 1)[-1]
+            if not is_attribute or re.search(r"allocatable", code, re.I):
+                declared |= dict.fromkeys(_names(listed.lower()), change)
+        elif freed := re.search(r"\bdeallocate\s*\((.*)\)", code, re.I | re.S):
+            for name in (name for name in _names(freed[1]) if name.lower() in declared):
+                message = (
+                    f"`{name}` is deallocated, which standard Fortran forbids for an `intent(in)` "
+                    "argument. Declare it `intent(inout)`."
+                )
+                yield *declared[name.lower()], message, name
+        elif _END.match(code):
+            declared = {}
+
+
+def _bits(statements: list[re.Match[str]], text: str) -> Iterator[Change]:
+    """`[z'ff', z'00']` is an array of integers."""
+    for statement in statements:
+        for found in _BOZ.finditer(text, statement.start(), statement.end()):
+            before = statement[0][: found.start() - statement.start()]
+            is_code = statement.string[found.start()] == found[0][0]
+            opening = re.search(r"(\[|\(/)[^()\[\]]*$", before)
+            if is_code and opening:
+                message = f"In an array constructor, standard Fortran needs `int({found[0]})`."
+                yield found.start(), found.end(), f"int({found[0]})", message, None
