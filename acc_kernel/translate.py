@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from .diagnostics import Diagnostic, Pos
+
+if TYPE_CHECKING:
+    from .ir.program import Unit
 
 Device = Literal["gpu", "cpu", "multicore", "serial"]
 
@@ -46,3 +50,11 @@ class DeviceProgram:
     origins: list[Pos | None] = field(default_factory=list)  # for each line of `kernel_text`
     kernels: list[KernelInfo] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+
+
+def finish(units: Sequence[Unit], settings: Settings) -> DeviceProgram:
+    """Raises BuildError."""
+    # A cached build needs the classes above, and should not wait for the translator to load.
+    from .emit.program import ProgramWriter
+
+    return ProgramWriter(units, settings).write()

@@ -1,0 +1,232 @@
+"""The launcher of a compute construct: its data, then its kernels with their shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+
+from .. import ir
+from ..schedule.linking import identity
+from ..schedule.loops import all_statements, start_of, step_of, trips_of
+from ..schedule.plan import HostIf, HostLoop, Kernel, Nest, Step
+from ..schedule.regions import Region
+from .expressions import Module, quoted
+from .kernels import Compiled
+from .mapping import Mapper, word_count
+
+_OWNERS = ("gang", "worker", "thread")
+
+
+class RegionLauncher(Mapper):
+    def __init__(self, module: Module, region: Region, compiled: dict[Kernel, Compiled]) -> None:
+        super().__init__(module, region)
+        self.compiled, self.schedules = compiled, region.schedules
+        self.on_gpu = region.schedules.settings.device == "gpu"
+
+    def write(self) -> list[str]:
+        self.name_variables()
+        self.begin()
+        self.lines.append("if (acc_rt_on_host(region)) {")
+        self.preserve()
+        self.lines += ["  return 0;", "}"]
+        self.data()
+        self.implicit_clauses()
+        self.map_variables()
+        self._steps(self.region.steps)
+        self.lines += ["acc_rt_end();", "return 1;"]
+        return self.function()
+
+    def _steps(self, steps: Sequence[Step]) -> None:
+        for step in steps:
+            if isinstance(step, HostLoop):
+                loop, trip = step.loop, self.host.fresh("trip")
+                first, by, trips = (
+                    self.known(part(loop)) for part in (start_of, step_of, trips_of)
+                )
+                self.lines.append(f"for (acc_slot {trip} = 0; {trip} < {trips}; {trip}++) {{")
+                with self.host.scope():
+                    self.host.bind(
+                        loop.var,
+                        f"(({self.host.types.name(loop.var.type)})({first} + {trip} * {by}))",
+                    )
+                    self._steps(step.steps)
+            elif isinstance(step, HostIf):
+                self.lines.append(f"if ({self.host.value(step.condition)}) {{")
+                self._steps(step.then)
+                self.lines.append("} else {")
+                self._steps(step.otherwise)
+            else:
+                self.lines.append("{")
+                self._launch(self.compiled[step])
+            self.lines.append("}")
+
+    def _launch(self, compiled: Compiled) -> None:
+        kernel, lines = compiled.kernel, self.lines
+        entry = "0" if self.on_gpu else kernel.name
+        if not self.on_gpu:
+            lines.append(f"extern void {kernel.name}(const void *, const acc_gang *);")
+        lines += [
+            self.place("here", kernel.pos.line, kernel.last_line),
+            f"static acc_kernel kernel = {{&here, {quoted(kernel.name)}, {entry}, {int(compiled.uses_heap)}, 0}};",
+            "acc_slot tile[2] = {1, 1};",
+        ]
+        sizes = [f"bytes{number}" for number in range(len(compiled.scratch))]
+        for size, scratch in zip(sizes, compiled.scratch, strict=True):
+            lines.append(
+                f"acc_slot {size} = acc_parts(acc_max({self.host.value(scratch.bytes)}, 1), 16) * 16;"
+            )
+        self._shape(compiled, sizes)
+        lines.append(f"shape.partial_bytes = {compiled.partial_bytes};")
+        words = []
+        for variable in compiled.variables:
+            if variable in self.words:
+                words += [f"{self.words[variable]}[{at}]" for at in range(word_count(variable))]
+            else:
+                words.append(self.host.value(ir.ref(variable.var)))
+        for size, scratch in zip(sizes, compiled.scratch, strict=True):
+            words += [
+                f"acc_private_arrays(region, &shape, {_OWNERS.index(scratch.owner)}, {size})",
+                size,
+            ]
+        words.append("tile[0] * tile[1] > 1")
+        lines += [
+            f"struct {{ acc_launch launch; acc_slot words[{len(words)}]; }} args = {{{{0}}, {{{', '.join(words)}}}}};",
+            "acc_rt_launch(region, &kernel, &shape, &args, sizeof args);",
+        ]
+
+    def _trips(self, loops: Sequence[ir.Loop]) -> str | None:
+        one: ir.Expr = ir.Const(1, type=ir.LONG)
+        return self.known(
+            reduce(lambda total, loop: ir.binary("*", total, trips_of(loop)), loops, one), hint=True
+        )
+
+    def _longest(self, nests: Sequence[Nest]) -> str | None:
+        counts = [self._trips(nest.loops) for nest in nests]
+        known = [count for count in counts if count]
+        return reduce(lambda a, b: f"acc_max({a}, {b})", known) if known and all(counts) else None
+
+    def _inner_trips(self, nests: Sequence[Nest], outer: str | None) -> str:
+        """Where the bounds are in an array, as for sparse rows, the arrays' sizes give the mean."""
+        if known := self._longest(nests):
+            return known
+        for nest in nests if outer else ():
+            for index in ir.find(nest.body, ir.Index):
+                if isinstance(index.base, ir.Ref) and index.subscripts == (
+                    ir.ref(nest.loops[-1].var),
+                ):
+                    variable = self.region.variables.get(identity(index.base.var))
+                    size = ir.constant_of(ir.size_of(index.type))
+                    if (
+                        variable in self.words
+                        and size
+                        and any(
+                            ir.find(b, ir.Index)
+                            for b in (nest.loops[-1].start, nest.loops[-1].stop)
+                        )
+                    ):
+                        assert variable is not None
+                        return f"acc_mean_trips(region, {self.words[variable]}[0], {size}, {outer})"
+        return "ACC_UNKNOWN"
+
+    def _asked(self, nests: Sequence[Nest], level: str, clause: str) -> str:
+        loops = [loop for nest in nests for loop in nest.loops if loop.directive]
+        given = [
+            a.expr
+            for loop in loops
+            if loop.directive
+            for c in loop.directive.all(level)
+            for a in c.arguments
+            if a.key in ("num", "length")
+        ]
+        return self.argument(
+            clause, next(filter(None, (self.known(e, hint=True) for e in given)), "0")
+        )
+
+    def _shape(self, compiled: Compiled, sizes: Sequence[str]) -> None:
+        nests, lines = compiled.nests, self.lines
+        own = self.schedules.nests_in(compiled.kernel.body)
+        by_gangs = [nest for nest in nests if "gang" in nest.levels]
+        inner = [nest for nest in nests if nest.spread == "lane" and nest not in by_gangs]
+        grid = by_gangs[0].grid if by_gangs and self.on_gpu else None
+        trips = self._longest(by_gangs) if all(nest in own for nest in by_gangs) else None
+        rows = any(nest.spread == "worker" for nest in nests)
+        gangs = [
+            self._asked(own, "gang", "num_gangs"),
+            *(self.argument("num_gangs", "0", d) for d in (1, 2)),
+        ]
+        if self.region.construct == "kernels" and not by_gangs:
+            gangs = ["0"]
+        copies = [*compiled.kernel.copies, *(copy for nest in by_gangs for copy in nest.copies)]
+        owned = [
+            " + ".join(
+                [
+                    "0",
+                    *(
+                        s
+                        for s, each in zip(sizes, compiled.scratch, strict=True)
+                        if each.owner == owner
+                    ),
+                ]
+            )
+            for owner in _OWNERS
+        ]
+        # Arrays that are reduced make gangs dear, however small they are.
+        owned[0] += " + 1" * any(copy.is_array and bool(copy.op) for copy in copies)
+        request = {
+            "gangs": f"{{{', '.join(gangs)}}}",
+            "workers": self._asked(own, "worker", "num_workers"),
+            "lanes": self._asked(own, "vector", "vector_length"),
+            "spread": f"ACC_PER_{by_gangs[0].spread.upper()}" if by_gangs else "ACC_ONE_GANG",
+            "dimensions": max((nest.dimension for nest in by_gangs), default=1),
+            "trips": trips or "ACC_UNKNOWN",
+            "inner": self._inner_trips(inner, trips)
+            if all(n in own for n in inner)
+            else "ACC_UNKNOWN",
+            "has_workers": int(
+                rows or any("vector" not in n.levels for n in nests if n.spread == "lane")
+            ),
+            "has_lanes": int(any("vector" in nest.levels for nest in nests)),
+            "rows": rows + self.region.has_wide_workers(compiled.kernel),
+            "prefers_outer": int(bool(by_gangs) and by_gangs[0].prefers_outer),
+            "reduces": int(any(copy.op for copy in copies)),
+            "heavy": int(
+                any(
+                    isinstance(s, ir.Loop | ir.While)
+                    for n in by_gangs
+                    for s in all_statements(n.body)
+                )
+            ),
+            "bytes": f"{{{', '.join(owned)}}}",
+        }
+        call = "acc_team_shape(region, &here, &request)"
+        if grid:
+            *rest, x = (by_gangs[0].loops[number] for number in grid.order)
+            counts = [self._trips(loops) or "ACC_UNKNOWN" for loops in ([x], rest[-1:], rest[:-1])]
+            wide, tall = (self.known(size, hint=True) for size in grid.block)
+            request |= {
+                "gangs": "{0}",
+                "lanes": wide or request["lanes"],
+                "workers": (tall or 0) if rest else 0,
+            }
+            lines.append(f"tile[0] = {grid.tile[0]}, tile[1] = {grid.tile[1]};")
+            call = f"acc_grid_shape(region, &here, &request, {', '.join(counts)}, tile)"
+        lines.append(
+            f"acc_request request = {{{', '.join(f'.{k} = {v}' for k, v in request.items())}}};"
+        )
+        lines.append(f"acc_shape shape = {call};")
+        for nest in own:
+            if guards := list(filter(None, map(self.known, nest.guards))):
+                single = (
+                    "shape.gangs[0] = shape.gangs[1] = shape.gangs[2] = "
+                    if "gang" in nest.levels
+                    else ""
+                )
+                message = quoted(
+                    f"The loop of line {nest.loops[0].pos.line} ran in sequence: with these sizes, its iterations may touch the same elements."
+                )
+                lines += [
+                    f"if (!({' && '.join(guards)})) {{",
+                    f"  {single}shape.workers = shape.lanes = tile[0] = tile[1] = 1;",
+                    f'  acc_rt_say(&here, "dependence", "advice", 0, {message});',
+                    "}",
+                ]

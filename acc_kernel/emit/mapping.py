@@ -1,0 +1,315 @@
+"""The part of a launcher that finds the device's counterpart of each variable."""
+
+from __future__ import annotations
+
+from .. import ir
+from ..ir.program import Capture, Global, slot_count
+from ..schedule.linking import identity
+from ..schedule.regions import Region
+from ..schedule.variables import Variable
+from .clauses import Launcher, combined
+from .expressions import Expressions, Module, quoted
+from .kernels import words_of
+from .privates import element_type, span_of
+
+
+class HostExpressions(Expressions):
+    """What `HostValues` gives, as C."""
+
+    def __init__(self, module: Module) -> None:
+        super().__init__(module)
+        self.slots: dict[object, str] = {}  # where each variable's slots start
+
+    def bound(self, view: ir.Expr, dim: int, which: str) -> str:
+        assert isinstance(view, ir.Ref) and isinstance(view.type, ir.View)
+        value = f"{self.slots[identity(view.var)]}[{1 + 3 * dim + ('lower', 'extent', 'stride').index(which)}]"
+        if which == "stride":
+            return f"({value} / {self.operand(ir.size_of(view.type.element) or ir.integer(1))})"
+        return f"acc_max({value}, 0)" if which == "extent" else value
+
+    def place(self, expr: ir.Expr) -> str:
+        offset, part = 0, expr
+        while isinstance(part, ir.Member) and isinstance(struct := part.base.type, ir.Struct):
+            offset += next(field.offset for field in struct.fields if field.name == part.name)
+            part = part.base
+        assert isinstance(part, ir.Ref)
+        if binding := self.bindings.get(identity(part.var)):
+            return binding.text
+        return (
+            f"(*({self.types.name(expr.type)} *)({self.slots[identity(part.var)]}[0] + {offset}))"
+        )
+
+    def intrinsic(self, call: ir.Intrinsic) -> str:
+        text = self.value(call.args[-1])
+        for arg in call.args[:-1]:
+            text = f"acc_{call.name}({self.value(arg)}, {text})"
+        return f"acc_abs({text})" if call.name == "abs" else text
+
+
+class Mapper(Launcher):
+    """Each variable gets an array of words, which kernels take as they are."""
+
+    def __init__(self, module: Module, region: Region) -> None:
+        super().__init__(region.site, region.language == "fortran")
+        self.region, self.host = region, HostExpressions(module)
+        self.words: dict[Variable, str] = {}
+
+    def known(self, expr: ir.Expr | None, hint: bool = False) -> str | None:
+        value = self.region.host.value(expr, hint)
+        return value and self.host.operand(value)
+
+    def name_variables(self) -> None:
+        for number, (key, variable) in enumerate(self.region.variables.items()):
+            source, var = variable.source, variable.var
+            if isinstance(source, Global):
+                self.lines += [
+                    f"extern void {source.symbol}(acc_slot *);",
+                    f"acc_slot global{number}[{slot_count(source.capture)}] = {{0}};",
+                    f"{source.symbol}(global{number});",
+                ]
+                self.host.slots[key] = f"global{number}"
+            elif source:
+                self.host.slots[key] = f"(slots + {self.offsets[source]})"
+            elif var in self.region.section_bounds:
+                operand, offset = self.region.section_bounds[var]
+                self.host.slots[key] = f"(slots + {self.offsets[operand] + offset})"
+            if self._is_given(variable) and ir.is_integer(var.type):
+                self.host.bind(
+                    var, f"(({self.host.types.name(var.type)}){self.host.slots[key]}[0])"
+                )
+
+    def _is_given(self, variable: Variable) -> bool:
+        """Its slot holds its value, and not its address."""
+        source = variable.source
+        capture = source.capture if isinstance(source, Global) else source
+        return capture.by_value if capture else variable.var in self.region.section_bounds
+
+    def _size(self, type: ir.Type) -> str | None:
+        return self.known(ir.size_of(type), hint=True)
+
+    def preserve(self) -> None:
+        """When the host runs the region, what is private to it must come back unchanged."""
+        for operand in self.directive.operands("private", "firstprivate"):
+            if any(section.indirect for section in operand.sections):
+                continue
+            first, size = self.slot(operand), self.slot(operand, 2)
+            for at in range(3, 3 + 4 * len(operand.sections), 4):
+                lowest, lower, count, stride = (self.slot(operand, at + k) for k in range(4))
+                first += f" + ({lower} - {lowest}) * {stride}"
+                size += f" + ({count} - 1) * {stride}"
+            self.lines.append(f"  acc_rt_preserve(region, (void *)({first}), {size});")
+        changed = set(map(identity, self.region.host.assigned))
+        for key, variable in self.region.variables.items():
+            own = (
+                variable.mode in ("value", "unused")
+                and key in changed
+                and self.region.construct != "kernels"
+            )
+            if (
+                own
+                and isinstance(variable.source, Capture)
+                and isinstance(variable.var.type, ir.Scalar | ir.Pointer)
+            ):
+                if not self._is_given(variable) and not variable.clause:
+                    size = self._size(variable.var.type) or "0"
+                    self.lines.append(
+                        f"  acc_rt_preserve(region, (void *){self.host.slots[key]}[0], {size});"
+                    )
+
+    def implicit_clauses(self) -> None:
+        for operand in self.directive.operands("reduction"):
+            variable = self.region.variables.get(identity(operand.var)) if operand.var else None
+            if (
+                variable
+                and operand.sections
+                and not variable.clause
+                and isinstance(operand.expr, ir.Ref)
+            ):
+                self.apply(operand, "COPY", ["IMPLICIT"])
+                variable.clause = "copy"
+        for key, variable in self.region.variables.items():
+            if variable.implicit in ("copy", "copyin") and not variable.clause:
+                self._whole(variable, self.host.slots[key])
+
+    def _whole(self, variable: Variable, slots: str) -> None:
+        """The clause that the specification implies for an array or a struct."""
+        type, sections = variable.var.type, []
+        if isinstance(type, ir.View):
+            size = self._size(type.element)
+            for at in range(1, 1 + 3 * type.rank, 3):
+                sections += [
+                    f"{slots}[{at}]",
+                    f"{slots}[{at}]",
+                    f"{slots}[{at + 1}]",
+                    f"{slots}[{at + 2}]",
+                ]
+        elif isinstance(type, ir.Pointer):
+            return
+        else:
+            size = stride = self._size(ir.innermost(type))
+            while isinstance(type, ir.Array):
+                stride = self._size(type.element)
+                for dim in type.dims:
+                    lower, extent = (
+                        self.known(dim.lower, hint=True),
+                        self.known(dim.extent, hint=True),
+                    )
+                    if not (lower and extent and stride):
+                        return
+                    sections += [lower, lower, extent, stride]
+                    stride = f"{stride} * {extent}"
+                type = type.element
+        if size and variable.implicit:
+            operand = f"(acc_slot[]){{{', '.join([f'{slots}[0]', '0', size, *sections])}}}"
+            self.item(
+                variable.var.name,
+                variable.implicit.upper(),
+                ["IMPLICIT"],
+                len(sections) // 4,
+                operand,
+            )
+
+    def map_variables(self) -> None:
+        for number, (key, variable) in enumerate(self.region.variables.items()):
+            if variable.mode != "unused":
+                words = self.words[variable] = f"value{number}"
+                self.lines.append(
+                    f"acc_slot {words}[{word_count(variable) + words_of_cell(variable)}] = {{0}};  /* {quoted(variable.var.name)} */"
+                )
+                self._map(variable, self.host.slots.get(key, ""), words)
+
+    def _map(self, variable: Variable, slots: str, words: str) -> None:
+        var, mode, name = variable.var, variable.mode, quoted(variable.var.name)
+        size, host = self._size(var.type), f"(void *){slots}[0]"
+        if mode == "scratch":
+            initial = "0"
+            if variable.source:
+                self._address(variable, slots, f"({words} + 1)")
+                initial = f"{words} + 1"
+            self.lines.append(
+                f"{words}[0] = (acc_slot)acc_rt_scratch(region, {name}, {initial}, {size});"
+            )
+        elif mode == "snapshot":
+            self._snapshot(variable, slots, words)
+        elif variable.is_address:
+            self._address(variable, slots, words)
+        elif mode == "memory":
+            self._use(variable, f"{slots}[0]", words, slots)
+        elif mode == "result":
+            use = self._description(variable, ["READS", "WRITES"])
+            self.lines.append(
+                f"if ({slots}[0]) {{ {use} {words}[0] = (acc_slot)acc_rt_result(region, &use, {host}, {size}); }}"
+            )
+        elif self._is_given(variable):
+            self.lines.append(f"{words}[0] = {slots}[0];")
+        else:
+            self.lines.append(f"if ({slots}[0]) __builtin_memcpy({words}, {host}, {size});")
+            if mode == "either":
+                self.lines.append(
+                    f"{words}[{words_of(var.type)}] = acc_device_copy(region, {host}, {size});"
+                )
+
+    def _base(self, variable: Variable, slots: str, words: str) -> str:
+        """The host's address in a pointer or view. A view's bounds go into `words`."""
+        type = variable.var.type
+        if isinstance(type, ir.View):
+            name, size = quoted(variable.var.name), self._size(type.element)
+            self.lines.append(f"acc_view(&place, {name}, {slots}, {type.rank}, {size}, {words});")
+        is_stored = isinstance(type, ir.Pointer) and not self._is_given(variable)
+        return f"({slots}[0] ? *(acc_slot *){slots}[0] : 0)" if is_stored else f"{slots}[0]"
+
+    def _address(self, variable: Variable, slots: str, words: str) -> None:
+        base = self._base(variable, slots, words)
+        if variable.clause == "deviceptr":
+            self.lines.append(f"{words}[0] = {base};")
+        else:
+            self._use(variable, base, words, slots)
+
+    def _snapshot(self, variable: Variable, slots: str, words: str) -> None:
+        var = variable.var
+        copy = next(c for c in self.region.kernels[0].copies if identity(c.var) == identity(var))
+        base, steps = self._base(variable, slots, words), f"range[1] = {self._size(var.type)};"
+        if isinstance(var.type, ir.View):
+            steps = (
+                f"acc_view_bytes({slots}, {var.type.rank}, {self._size(var.type.element)}, range);"
+            )
+        elif copy.is_array:
+            first, count = (self.known(e, hint=True) for e in span_of(copy))
+            size = self._size(element_type(copy))
+            steps = f"range[0] = {first} * {size}, range[1] = ({first} + {count}) * {size};"
+        made = f"acc_rt_scratch(region, {quoted(var.name)}, (char *){base} + range[0], range[1] - range[0])"
+        self.lines.append(
+            f"if ({base}) {{ acc_slot range[2] = {{0}}; {steps} {words}[0] = (acc_slot){made} - range[0]; }}"
+        )
+
+    def _description(self, variable: Variable, flags: list[str]) -> str:
+        type = variable.var.type
+        element = ir.innermost(type.to if isinstance(type, ir.Pointer) else type)
+        line = (variable.first_use or self.directive.pos).line
+        size = ir.constant_of(ir.size_of(element)) or 1
+        return f"static const acc_use use = {{{quoted(variable.var.name)}, {combined(flags)}, {line}, {size}}};"
+
+    def _use(self, variable: Variable, base: str, words: str, slots: str) -> None:
+        flags = ["READS"] * variable.reads + ["WRITES"] * variable.writes
+        if not flags or variable.clause == "no_create":
+            flags.append("TOLERATED")
+        elif variable.implicit == "present":
+            flags.append("REQUIRED")
+        elif variable.clause != "present":
+            flags += ["MAP_IN"] + ["MAP_OUT"] * (
+                variable.implicit == "copy" or variable.writes and not variable.var.constant
+            )
+        steps, more = self._range(variable, slots)
+        call = (
+            f"{words}[0] = (acc_slot)acc_rt_use(region, &use, (void *){base}, range[0], range[1]);"
+        )
+        self.lines.append(
+            f"{{ {self._description(variable, flags + more)} acc_slot range[2] = {{0}}; {steps} {call} }}"
+        )
+
+    def _range(self, variable: Variable, slots: str) -> tuple[str, list[str]]:
+        """C that sets `range` to the bytes that may be touched, and the flags that describe it."""
+        var, type = variable.var, variable.var.type
+        if variable.is_address and not (variable.reads or variable.writes):
+            return "", []
+        extent = self.region.extent(variable)
+        inferred = ""
+        if extent and (size := self._size(ir.element_of(type))):
+            first, last = self.known(extent.first, hint=True), self.known(extent.last, hint=True)
+            if first and last:
+                inferred = f"if ({first} <= {last}) range[0] = {first} * {size}, range[1] = ({last} + 1) * {size};"
+        flags = ["RANGE"] + ["EXACT"] * bool(inferred and extent and extent.exact)
+        if isinstance(type, ir.View):
+            whole = f"acc_view_bytes({slots}, {type.rank}, {self._size(type.element)}, range)"
+            if inferred and (type.contiguous and type.rank == 1):
+                return inferred, flags
+            if inferred and len(flags) > 1:
+                return (
+                    f"if ({whole}) {{ range[1] = 0; {inferred} }} else range[1] = range[0] + 1;",
+                    flags,
+                )
+            return f"{whole};", ["RANGE"]
+        if inferred and (len(flags) > 1 or isinstance(type, ir.Pointer)):
+            return inferred, flags
+        if isinstance(type, ir.Pointer):
+            is_object = var.name == "this" and (size := self._size(type.to))
+            return (f"range[1] = {size};", ["RANGE"]) if is_object else ("", [])
+        return (
+            (f"range[1] = {size};", ["RANGE"])
+            if (size := self._size(type))
+            else (inferred, flags * bool(inferred))
+        )
+
+
+def word_count(variable: Variable) -> int:
+    """How many of its words a kernel takes."""
+    if variable.mode in ("value", "either") or (
+        variable.mode == "snapshot" and variable.is_address
+    ):
+        return words_of(variable.var.type) + (variable.mode == "either")
+    return 1
+
+
+def words_of_cell(variable: Variable) -> int:
+    """A pointer that one kernel changes for the next starts in the words after its cell's address."""
+    return words_of(variable.var.type) if variable.mode == "scratch" and variable.source else 0

@@ -1,0 +1,221 @@
+"""Loop nests whose iterations are shared out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import reduce
+from typing import TYPE_CHECKING
+
+from .. import ir
+from ..schedule.linking import identity
+from ..schedule.loops import start_of, step_of, trips_of
+from ..schedule.plan import Nest
+from . import tiles
+from .privates import Private
+
+if TYPE_CHECKING:
+    from .statements import Statements
+
+_SIMD = {"+": "+", "*": "*", "max": "max", "min": "min", "&": "&", "|": "|", "^": "^"}
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A loop, with its bounds evaluated. Its trips are numbered from 0."""
+
+    loop: ir.Loop
+    first: ir.Expr
+    step: ir.Expr
+    trips: ir.Expr
+
+    def value(self, trip: ir.Expr) -> ir.Expr:
+        return ir.cast(
+            ir.binary("+", self.first, ir.binary("*", trip, self.step)), self.loop.var.type
+        )
+
+
+class NestWriter:
+    def __init__(self, out: Statements, nest: Nest) -> None:
+        self.out, self.nest = out, nest
+        self.axes: list[Axis] = []
+        self.reduced: list[Private] = []
+
+    def write(self) -> None:
+        out, nest = self.out, self.nest
+        done = out.traffic(nest.loops[0])
+        changes = any(map(out.is_shared, done.writes | done.results & done.scattered))
+        changes |= bool(done.writes_through) or out.effects(nest.body).external
+        with out.braces():
+            for declaration in nest.setup:
+                out.statement(declaration, nest.loops[0].body)
+            for loop in nest.loops:
+                self.axes.append(self._axis(loop))
+            if changes:
+                out.barrier()
+            with out.scope(), ExitStack() as inside:
+                team = out.team
+                if nest.spread == "lane":
+                    inside.enter_context(out.run_by("thread", together=False))
+                elif nest.spread == "worker":
+                    out.line(f"const acc::Team acc_worker = {team}.worker();")
+                    inside.enter_context(out.run_by("worker", together=True, team="acc_worker"))
+                kept = [Private(out, c, nest.body) for c in nest.copies if c.op or c.is_array]
+                self.reduced = [private.bind() for private in kept]
+                self.reduced = [private for private in kept if private.copy.op]
+                self._loops(team)
+                inside.close()
+                names = dict(out.bindings.maps[0])
+            out.pos = nest.loops[0].pos
+            with out.scope(
+                {k: v for k, v in names.items() if isinstance(k, ir.Var) and k not in out.bindings}
+            ):
+                for private in self.reduced:
+                    private.combine(nest.spread, "gang" in nest.levels, out.reductions)
+            if changes:
+                out.barrier()
+            self._finals()
+
+    def _axis(self, loop: ir.Loop) -> Axis:
+        out, name = self.out, loop.var.name
+        runs = [ir.binary(">", axis.trips, 0) for axis in self.axes[-1:]]
+
+        def held(word: str, value: ir.Expr) -> ir.Expr:
+            if runs and ir.find(value, ir.Index):  # an empty outer loop reads nothing
+                value = ir.Conditional(runs[0], value, ir.Const(1, type=ir.LONG), type=ir.LONG)
+            text = out.evaluated(value, out.value(value))
+            return out.constant(f"{name}_{word}", value if text == out.value(value) else text)
+
+        first, step = held("first", start_of(loop)), held("step", step_of(loop))
+        counted = ir.Loop(ir.Var(name, ir.LONG), first, loop.compare, loop.stop, step, loop.body)
+        return Axis(loop, first, step, held("trips", trips_of(counted)))
+
+    def _loops(self, team: str) -> None:
+        out, nest = self.out, self.nest
+        if nest.grid and out.on_gpu:
+            tiles.write_grid(self, nest.grid)
+            return
+        order = [self.axes[number] for number in nest.grid.order] if nest.grid else self.axes
+        dimension = nest.dimension - 1 if "gang" in nest.levels else "acc::NO_GANGS"
+        among = {"gang": "gangs", "worker": "workers", "lane": "lanes"}[nest.spread]
+        mine, trip = out.fresh("mine"), out.fresh("trip")
+        out.line(
+            f"const acc::Range {mine} = acc::among_{among}({team}, {dimension}, {out.value(product(order))});"
+        )
+        if not out.on_gpu and nest.spread == "lane":
+            self._runs(order, mine, trip)
+            return
+        # 32 bits count faster, and are enough for one `int` loop within a gang.
+        narrow = len(order) == 1 and "gang" not in nest.levels and order[0].loop.var.type == ir.INT
+        type = "unsigned" if narrow else "acc::Long"
+        head = f"for ({type} {trip} = {mine}.first; {trip} < ({type}){mine}.end; {trip} += {mine}.step)"
+        with out.braces(head):
+            self.iteration(self.decomposed(order, self.named(trip)))
+
+    def _runs(self, order: Sequence[Axis], mine: str, trip: str) -> None:
+        """For a CPU: the innermost loop as a plain one, which its compiler can vectorise."""
+        out, inner = self.out, order[-1]
+        with out.braces(f"for (acc::Long {trip} = {mine}.first; {trip} < {mine}.end;)"):
+            trips = self.decomposed(order, self.named(trip))
+            begin = trips[inner.loop]
+            count = out.constant(
+                "run",
+                f"acc::min({mine}.end - {trip}, {out.value(ir.binary('-', inner.trips, begin))})",
+            )
+            type, at = inner.loop.var.type, out.fresh("at")
+            direct = ir.constant_of(inner.step) == 1 and type in (ir.INT, ir.LONG)
+            name = out.types.name(type) if direct else "acc::Long"
+            first = inner.value(begin) if direct else begin
+            end = out.fresh("end")
+            out.line(f"const {name} {end} = {out.operand(first)} + {out.operand(count)};")
+            self._simd()
+            with out.braces(f"for ({name} {at} = {out.value(first)}; {at} < {end}; {at}++)"):
+                trips[inner.loop] = (
+                    ir.binary("-", self.named(at), inner.first) if direct else self.named(at)
+                )
+                self.iteration(trips, {inner.loop: at} if direct else {})
+            out.line(f"{trip} += {out.operand(count)};")
+
+    def _simd(self) -> None:
+        clauses = []
+        for private in self.reduced:
+            op, type = private.copy.op, private.copy.target.type
+            if op not in _SIMD or type not in (ir.INT, ir.LONG, ir.ULONG, ir.FLOAT, ir.DOUBLE):
+                return
+            clauses.append(f" reduction({_SIMD[op]}:{private.binding.text})")
+        nest = self.nest
+        own = {c.var for c in nest.copies} | {d.var for d in ir.find(nest.body, ir.Declare)}
+        carried = [
+            v for v in self.out.effects(nest.body).writes - own if not isinstance(v.type, ir.Array)
+        ]
+        if nest.simd and not carried:
+            self.out.line(f"#pragma omp simd{''.join(clauses)}")
+
+    def named(self, text: str) -> ir.Expr:
+        var = ir.Var(text, ir.LONG)
+        self.out.bind(var, text)
+        return ir.ref(var)
+
+    def decomposed(self, axes: Sequence[Axis], number: ir.Expr) -> dict[ir.Loop, ir.Expr]:
+        """Each loop's trip, from the number of an iteration of them all."""
+        trips = {}
+        for axis in reversed(axes[1:]):
+            rest = self.out.constant("rest", ir.binary("/", number, axis.trips))
+            own = ir.binary("-", number, ir.binary("*", rest, axis.trips))
+            trips[axis.loop], number = self.out.constant(f"{axis.loop.var.name}_trip", own), rest
+        return trips | {axis.loop: number for axis in axes[:1]}
+
+    def enter(
+        self, trips: dict[ir.Loop, ir.Expr], values: dict[ir.Loop, str] | None = None
+    ) -> list[Private]:
+        """Declares an iteration's loop variables and private scalars."""
+        out = self.out
+        for axis in self.axes:
+            var, name = axis.loop.var, out.fresh(axis.loop.var.name)
+            value = (values or {}).get(axis.loop) or out.value(axis.value(trips[axis.loop]))
+            out.line(f"{out.types.name(var.type)} {name} = {value};")
+            out.bind(var, name)
+        scalars = [copy for copy in self.nest.copies if not (copy.op or copy.is_array)]
+        return [Private(out, copy, self.nest.body).bind() for copy in scalars]
+
+    def leave(self, trips: dict[ir.Loop, ir.Expr], privates: Sequence[Private]) -> None:
+        out = self.out
+        wanted = [p for p in privates if p.copy.last and p.original]
+        if wanted:
+            ends = [ir.binary("==", ir.binary("+", trips[a.loop], 1), a.trips) for a in self.axes]
+            with out.braces(f"if ({' && '.join(map(out.operand, ends))})"), out.alone():
+                for private in wanted:
+                    assert private.original is not None
+                    out.line(f"{private.original.text} = {private.binding.text};")
+
+    def iteration(
+        self, trips: dict[ir.Loop, ir.Expr], values: dict[ir.Loop, str] | None = None
+    ) -> None:
+        out = self.out
+        privates = self.enter(trips, values)
+        if any(private.copy.last for private in privates):
+            with out.braces("do", " while (0);"):  # where `continue` goes
+                out.block(self.nest.body)
+            self.leave(trips, privates)
+        else:
+            out.block(self.nest.body)
+
+    def _finals(self) -> None:
+        for number, axis in enumerate(self.axes):
+            if axis.loop in self.nest.finals and identity(axis.loop.var) in self.out.bindings:
+                store: ir.Stmt = ir.assign(ir.ref(axis.loop.var), axis.value(axis.trips))
+                if number:
+                    store = ir.If(
+                        ir.binary(">", product(self.axes[:number]), 0), ir.Block((store,))
+                    )
+                self.out.block(ir.Block((store,)))
+
+
+def product(axes: Sequence[Axis]) -> ir.Expr:
+    one: ir.Expr = ir.Const(1, type=ir.LONG)
+    return reduce(lambda total, axis: ir.binary("*", total, axis.trips), axes, one)
+
+
+def write(out: Statements, nest: Nest) -> None:
+    NestWriter(out, nest).write()

@@ -1,0 +1,220 @@
+// What generated kernels are written against. CUDA and the CPU each supply the primitives.
+//
+// Outside a loop that is shared among lanes, every thread of a team runs the same statements on
+// its own copy of the private scalars, and only the first changes memory.
+#include "acc_abi.h"
+
+namespace acc {
+
+using Long = long long;
+using Size = decltype(sizeof 0);
+struct Range { Long first, end, step; };
+
+template <class A, class B> constexpr bool is_same = false;
+template <class A> constexpr bool is_same<A, A> = true;
+template <class T> constexpr bool is_real = is_same<T, float> || is_same<T, double>;
+template <int bytes> struct Unsigned { using type = unsigned long long; };
+template <> struct Unsigned<1> { using type = unsigned char; };
+template <> struct Unsigned<2> { using type = unsigned short; };
+template <> struct Unsigned<4> { using type = unsigned; };
+
+struct Sum {};
+struct Product {};
+struct Max {};
+struct Min {};
+struct BitAnd {};
+struct BitOr {};
+struct BitXor {};
+struct All {};
+struct Any {};
+struct Same {};
+struct Different {};
+
+// Compound assignment, for a type that only converts to and from `Value`.
+template <class Self, class Value> struct Assignable {
+#define ACC_COMPOUND(op)                               \
+  template <class T> Value operator op##=(T other) {   \
+    Self &self = static_cast<Self &>(*this);           \
+    return self = Value(Value(self) op other);         \
+  }
+  ACC_COMPOUND(+) ACC_COMPOUND(-) ACC_COMPOUND(*) ACC_COMPOUND(/) ACC_COMPOUND(%)
+  ACC_COMPOUND(&) ACC_COMPOUND(|) ACC_COMPOUND(^) ACC_COMPOUND(<<) ACC_COMPOUND(>>)
+};
+
+}  // namespace acc
+
+#ifdef __CUDACC__
+#include "acc_device_gpu.h"
+#else
+#include "acc_device_cpu.h"
+#endif
+#include "acc_device_math.h"
+#include "acc_device_values.h"
+
+namespace acc {
+
+// ---- Sharing out iterations ----
+
+enum { NO_GANGS = -1 };
+
+ACC_INLINE Range share(Team team, int dimension, Long trips, int rank, int size) {
+  if (dimension == NO_GANGS) return split(trips, 0, 1, rank, size);
+  return split(trips, team.gang_id(dimension), team.gangs(dimension), rank, size);
+}
+ACC_INLINE Range among_gangs(Team team, int dimension, Long trips) {
+  return share(team, dimension, trips, 0, 1);
+}
+ACC_INLINE Range among_workers(Team team, int dimension, Long trips) {
+  return share(team, dimension, trips, team.worker_id(), team.workers());
+}
+ACC_INLINE Range among_lanes(Team team, int dimension, Long trips) {
+  return share(team, dimension, trips, team.rank, team.size);
+}
+
+ACC_INLINE Long gang_count(Team team) { return team.gangs(0) * team.gangs(1) * team.gangs(2); }
+ACC_INLINE Long gang_number(Team team) {
+  return (team.gang_id(2) * team.gangs(1) + team.gang_id(1)) * team.gangs(0) + team.gang_id(0);
+}
+ACC_INLINE Long worker_number(Team team) {
+  return gang_number(team) * team.workers() + team.worker_id();
+}
+ACC_INLINE Long thread_number(Team team) {
+  return gang_number(team) * team.workers() * team.worker().size + team.thread();
+}
+
+// An expression with side effects, evaluated by one thread for all. `changed` are private scalars.
+template <class Work, class... Changed>
+ACC_INLINE auto once(Team team, Work work, Changed &...changed) {
+  decltype(work()) value = {};
+  team.sync();
+  if (team.rank == 0) value = work();
+  team.sync();
+  broadcast(team, value);
+  (broadcast(team, changed), ...);
+  return value;
+}
+
+// Storage whose size only the device knows.
+struct Heap {
+  void *start;
+  ACC_INLINE Heap(Long bytes) : start(malloc(bytes > 0 ? bytes : 1)) {
+    if (!start) fail("The device's heap has no room for a private array.");
+  }
+  ACC_INLINE ~Heap() { free(start); }
+};
+
+struct TeamHeap {
+  Team team;
+  void *start = nullptr;
+  ACC_INLINE TeamHeap(Long bytes, Team team) : team(team) {
+    if (team.rank == 0 && !(start = malloc(bytes > 0 ? bytes : 1)))
+      fail("The device's heap has no room for a private array.");
+    broadcast(team, start);
+  }
+  ACC_INLINE ~TeamHeap() {
+    team.sync();
+    if (team.rank == 0) free(start);
+  }
+};
+
+// ---- Reductions. Generated code overloads these two for structs. ----
+
+template <class Op, class T> ACC_INLINE void acc_identity(Op, T &value) {
+  constexpr bool extreme = is_same<Op, Max> || is_same<Op, Min>;
+  if constexpr (is_same<Op, Product> || is_same<Op, All> || is_same<Op, Same>) value = T(1);
+  else if constexpr (is_same<Op, BitAnd>) value = T(~0ULL);
+  else if constexpr (!extreme) value = T(0);
+  else if constexpr (is_real<T> || is_same<T, Extended>)
+    value = bit_cast<double>(is_same<Op, Max> ? 0xFFF0ULL << 48 : 0x7FF0ULL << 48);
+  else {
+    T least = T(-1) < 0 ? T(1ULL << (8 * sizeof(T) - 1)) : T(0);
+    value = is_same<Op, Max> ? least : T(~least);
+  }
+}
+
+template <class Op, class T> ACC_INLINE void acc_combine(Op, T &value, const T &other) {
+  auto a = computed(value), b = computed(other);
+  if constexpr (is_same<Op, Sum>) value = T(a + b);
+  else if constexpr (is_same<Op, Product>) value = T(a * b);
+  else if constexpr (is_same<Op, Max>) value = max(a, b);
+  else if constexpr (is_same<Op, Min>) value = min(a, b);
+  else if constexpr (is_same<Op, BitAnd>) value = a & b;
+  else if constexpr (is_same<Op, BitOr>) value = a | b;
+  else if constexpr (is_same<Op, BitXor>) value = a ^ b;
+  else if constexpr (is_same<Op, All>) value = T(bool(a) && bool(b));
+  else if constexpr (is_same<Op, Any>) value = T(bool(a) || bool(b));
+  else value = T((bool(a) == bool(b)) == is_same<Op, Same>);
+}
+
+template <class Op, class T, Size n> ACC_INLINE void acc_identity(Op op, T (&values)[n]) {
+  for (T &value : values) acc_identity(op, value);
+}
+template <class Op, class T, Size n>
+ACC_INLINE void acc_combine(Op op, T (&values)[n], const T (&others)[n]) {
+  for (Size at = 0; at < n; at++) acc_combine(op, values[at], others[at]);
+}
+
+// Where a gang leaves its result: `offset` is the bytes that a gang's earlier results take.
+template <class T> ACC_INLINE T *partials(const acc_launch &launch, Team team, Long offset) {
+  return (T *)((char *)launch.partials + offset * gang_count(team));
+}
+
+// Whether every other gang has left its results. The last one combines them, in their order.
+ACC_INLINE bool is_last_gang(const acc_launch &launch, Team team) {
+  bool last = gang_count(team) == 1;
+  team.sync();
+  if (last) return true;
+  if (team.rank == 0) {
+    fence();
+    last = fetch(Sum(), launch.ticket, 1u) == gang_count(team) - 1;
+    if (last) *launch.ticket = 0, fence();
+  }
+  broadcast(team, last);
+  return last;
+}
+
+template <class Op, class T> ACC_INLINE void gather(Team team, Op op, T &result, const T *parts) {
+  T total, before;
+  if (team.rank == 0) before = result;  // it may be far away, in the host's memory
+  acc_identity(op, total);
+  for (Long at = team.rank, gangs = gang_count(team); at < gangs; at += team.size)
+    acc_combine(op, total, parts[at]);
+  reduce(team, op, total);
+  if (team.rank == 0) acc_combine(op, before, total), result = before;
+}
+
+// ---- Atomics: each gives the old content ----
+
+template <class T, class Change> ACC_INLINE T atomic_update(T *place, Change change) {
+  T old;
+  if (is_own(place)) {
+    old = *place, *place = change(old);
+  } else if constexpr (sizeof(T) <= 8 && alignof(T) == sizeof(T)) {
+    using Word = typename Unsigned<sizeof(T)>::type;
+    Word seen = load_word((Word *)place);
+    do old = bit_cast<T>(seen);
+    while (!swap_word((Word *)place, seen, bit_cast<Word>(T(change(old)))));
+  } else {
+    unsigned *lock = locks + Size(place) / sizeof(T) % 1024;
+    for (bool done = false; !done;)
+      if (unsigned open = 0; (done = swap_word(lock, open, 1u))) {
+        fence(), old = *place, *place = change(old), fence();
+        swap_word(lock, open = 1, 0u);
+      }
+  }
+  return old;
+}
+
+template <class Op, class T> ACC_INLINE T atomic(Op op, T *place, T value) {
+  if constexpr (can_fetch<Op, T>)
+    if (!is_own(place)) return fetch(op, place, value);
+  return atomic_update(place, [&](T old) { return acc_combine(op, old, value), old; });
+}
+
+template <class T> ACC_INLINE T atomic_read(T *place) {
+  if constexpr (sizeof(T) <= 8 && alignof(T) == sizeof(T))
+    return bit_cast<T>(load_word((typename Unsigned<sizeof(T)>::type *)place));
+  else return atomic_update(place, [](T old) { return old; });
+}
+
+}  // namespace acc

@@ -1,0 +1,204 @@
+// The device primitives in CUDA. A gang is a block, a worker a row of it, and a lane a thread.
+#define ACC_KERNEL(name) extern "C" __global__ void name(const name##_args args)
+#define ACC_BOUNDED_KERNEL(name, threads, blocks) \
+  extern "C" __global__ void __launch_bounds__(threads, blocks) name(const name##_args args)
+#define ACC_INLINE __forceinline__
+#define ACC_SHARED __shared__
+#define ACC_TABLE __device__ const
+#define ACC_GLOBAL __device__
+#define ACC_MATH(name) ::name
+#define ACC_GANG acc::Team::gang()
+
+namespace acc {
+
+using ::free;
+using ::malloc;
+using ::memcpy;
+using ::printf;
+
+// The threads that run the same statements: a gang's, or a worker's.
+struct Team {
+  int rank, size;
+  bool whole;
+
+  static ACC_INLINE Team gang() {
+    return {int(threadIdx.y * blockDim.x + threadIdx.x), int(blockDim.x * blockDim.y), true};
+  }
+  ACC_INLINE Team worker() const { return {int(threadIdx.x), int(blockDim.x), blockDim.y == 1}; }
+  ACC_INLINE int worker_id() const { return threadIdx.y; }
+  ACC_INLINE int workers() const { return blockDim.y; }
+  ACC_INLINE Long gang_id(int d) const { return d == 0 ? blockIdx.x : d == 1 ? blockIdx.y : blockIdx.z; }
+  ACC_INLINE Long gangs(int d) const { return d == 0 ? gridDim.x : d == 1 ? gridDim.y : gridDim.z; }
+
+  // Where there are several workers, each has whole warps, or a power of two of lanes within one.
+  ACC_INLINE int thread() const { return gang().rank; }
+  ACC_INLINE int width() const { return min(size - (rank & ~31), 32); }
+  ACC_INLINE unsigned mask() const { return ~0u >> (32 - width()) << ((thread() - rank) & 31); }
+
+  ACC_INLINE void sync() const {
+    if (whole) __syncthreads();
+#ifdef ACC_WIDE_WORKERS  // named barriers lower the occupancy of whatever kernel can reach them
+    else if (size > 32) asm volatile("barrier.sync %0, %1;" ::"r"(threadIdx.y + 1), "r"(size) : "memory");
+#endif
+    else __syncwarp(mask());
+  }
+  ACC_INLINE bool in_one_warp() const { return size <= 32; }
+};
+
+// Neighbouring threads take neighbouring iterations.
+ACC_INLINE Range split(Long trips, Long gang, Long gangs, int rank, int size) {
+  return {gang * size + rank, trips, gangs * size};
+}
+
+template <class T> struct Words { unsigned at[(sizeof(T) + 3) / 4]; };
+
+// The `value` of the team's thread that is at `source` in this warp.
+template <class T> ACC_INLINE T shuffle(Team team, const T &value, int source) {
+  Words<T> words = {};
+  memcpy(&words, &value, sizeof(T));
+  for (unsigned &word : words.at) word = __shfl_sync(team.mask(), word, source);
+  T result;
+  memcpy(&result, &words, sizeof(T));
+  return result;
+}
+
+// One cell for each warp of the block; it gives the team's first.
+template <class T> ACC_INLINE Words<T> *warp_cells(Team team) {
+  __shared__ Words<T> cells[32];
+  return cells + (team.thread() - team.rank) / 32;
+}
+
+template <class T> ACC_INLINE void broadcast(Team team, T &value) {
+  if (team.in_one_warp()) {
+    value = shuffle(team, value, (team.thread() - team.rank) & 31);
+    return;
+  }
+  if constexpr (sizeof(T) > 32) {
+    for (unsigned at = 0; at < sizeof(T); at++) broadcast(team, ((char *)&value)[at]);
+  } else {
+    Words<T> *cell = warp_cells<T>(team);
+    if (team.rank == 0) memcpy(cell, &value, sizeof(T));
+    team.sync();
+    memcpy(&value, cell, sizeof(T));
+    team.sync();
+  }
+}
+
+// Combines the team's values in a fixed order. Every thread gets the result.
+template <class Op, class T> ACC_INLINE void reduce(Team team, Op op, T &value) {
+  int lane = team.thread() & 31, width = team.width(), first = (team.thread() - team.rank) & 31;
+#pragma unroll 1
+  for (int distance = 1; distance < width; distance *= 2) {
+    T other = shuffle(team, value, lane + distance);
+    if (lane - first + distance < width) acc_combine(op, value, other);
+  }
+  if (team.in_one_warp()) {
+    value = shuffle(team, value, first);
+    return;
+  }
+  Words<T> *cells = warp_cells<T>(team);
+  if (lane == 0) memcpy(cells + team.rank / 32, &value, sizeof(T));
+  team.sync();
+  memcpy(&value, cells, sizeof(T));
+#pragma unroll 1
+  for (int warp = 1; warp * 32 < team.size; warp++) {
+    T other;
+    memcpy(&other, cells + warp, sizeof(T));
+    acc_combine(op, value, other);
+  }
+  team.sync();
+}
+
+ACC_INLINE void fence() { __threadfence(); }
+
+ACC_INLINE unsigned long long now() {
+  unsigned long long time;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+  return time;
+}
+
+ACC_INLINE void start(const acc_launch &launch) {
+  if (launch.stamps && !(blockIdx.x | blockIdx.y | blockIdx.z | threadIdx.x | threadIdx.y))
+    launch.stamps[0] = now();
+}
+
+ACC_INLINE void stop(const acc_launch &launch) {
+  __syncthreads();
+  if (launch.stamps && !(threadIdx.x | threadIdx.y)) atomicMax(launch.stamps + 1, now());
+}
+
+__device__ char *failure;
+ACC_INLINE void may_fail(const acc_launch &launch) { failure = launch.failure; }
+
+ACC_INLINE void fail(const char *message) {
+  static __device__ unsigned failed;
+  if (atomicExch(&failed, 1)) {
+    for (;;) __nanosleep(1000);  // until the first one's trap
+  }
+  for (int at = 0; at < 255 && (failure[at] = message[at]); at++) {}
+  __threadfence_system();
+  __trap();
+}
+
+// ---- Atomics. The hardware has none for a thread's own memory, which needs none. ----
+
+template <class T> ACC_INLINE bool is_own(T *place) { return __isLocal(place); }
+
+template <class Word> ACC_INLINE Word load_word(Word *place) { return *(volatile Word *)place; }
+
+template <class Word> ACC_INLINE bool swap_word(Word *place, Word &seen, Word wanted) {
+  Word expected = seen;
+  if constexpr (sizeof(Word) >= 4) {
+    seen = atomicCAS(place, expected, wanted);
+    return seen == expected;
+  } else {
+    unsigned *whole = (unsigned *)(Long(place) & ~3LL), shift = (Long(place) & 3) * 8;
+    unsigned rest = load_word(whole) & ~(unsigned(Word(~0u)) << shift);
+    unsigned before = atomicCAS(whole, rest | expected << shift, rest | wanted << shift);
+    seen = before >> shift;
+    return before == (rest | expected << shift);
+  }
+}
+
+// The hardware's own operation, on 4 or 8 bytes. It gives the old content.
+template <class Op, class T> ACC_INLINE T fetch(Op, T *place, T value) {
+  using Word = typename Unsigned<sizeof(T)>::type;
+  if constexpr (is_same<Op, Max>) return atomicMax(place, value);
+  else if constexpr (is_same<Op, Min>) return atomicMin(place, value);
+  else if constexpr (is_real<T>) return atomicAdd(place, value);
+  else if constexpr (is_same<Op, Sum>) return atomicAdd((Word *)place, Word(value));
+  else if constexpr (is_same<Op, BitAnd>) return atomicAnd((Word *)place, Word(value));
+  else if constexpr (is_same<Op, BitOr>) return atomicOr((Word *)place, Word(value));
+  else return atomicXor((Word *)place, Word(value));
+}
+// Adding floats in hardware flushes the smallest values to zero, as NVIDIA's compiler lets it.
+template <class Op, class T> constexpr bool can_fetch =
+    sizeof(T) >= 4 && (is_real<T> ? is_same<Op, Sum> : true);
+
+ACC_INLINE int count_ones(unsigned long long bits) { return __popcll(bits); }
+ACC_INLINE int leading_zeros(unsigned long long bits) { return __clzll(bits); }
+
+// The host's `long double`, with the precision of a double.
+struct alignas(16) Extended : Assignable<Extended, double> {
+  unsigned long long low, high;
+
+  Extended() = default;
+  ACC_INLINE Extended(double value) {
+    int exponent = 0;
+    bool special = ::isinf(value) || ::isnan(value);
+    double fraction = special ? (::isnan(value) ? 0.75 : 0.5) : ::frexp(::fabs(value), &exponent);
+    unsigned long long digits = ::ldexp(fraction, 64), sign = __double_as_longlong(value) < 0;
+    unsigned long long head = sign << 15 | (special ? 0x7FFF : value == 0 ? 0 : exponent + 16382);
+    if (ACC_X87) low = digits, high = head;
+    else low = digits << 49, high = head << 48 | digits << 1 >> 16;
+  }
+  ACC_INLINE operator double() const {
+    unsigned head = ACC_X87 ? high & 0xFFFF : high >> 48, exponent = head & 0x7FFF;
+    unsigned long long digits = ACC_X87 ? low : (exponent ? 1ULL << 63 : 0) | high << 16 >> 1 | low >> 49;
+    double size = exponent < 0x7FFF ? ::ldexp(double(digits), int(exponent) - 16446)
+                  : __longlong_as_double(digits << 1 ? 0x7FF8LL << 48 : 0x7FF0LL << 48);
+    return head >> 15 ? -size : size;
+  }
+};
+
+}  // namespace acc

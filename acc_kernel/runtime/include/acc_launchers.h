@@ -1,0 +1,148 @@
+/* What launchers settle at the launch itself: a kernel's shape from its trip counts, and the bytes
+ * that a Fortran array covers. Every kernel is right under any shape; these only make it fast. */
+#include "acc_abi.h"
+
+#define bool _Bool
+#define ACC_INLINE static __inline__ __attribute__((unused))
+
+ACC_INLINE acc_slot acc_min(acc_slot a, acc_slot b) { return a < b ? a : b; }
+ACC_INLINE acc_slot acc_max(acc_slot a, acc_slot b) { return a < b ? b : a; }
+ACC_INLINE acc_slot acc_abs(acc_slot a) { return a < 0 ? -a : a; }
+ACC_INLINE acc_slot acc_parts(acc_slot whole, acc_slot part) { return (whole + part - 1) / part; }
+ACC_INLINE acc_slot acc_power(acc_slot least, acc_slot most) {
+  acc_slot power = 1;
+  while (power < least && power < most) power *= 2;
+  return power;
+}
+
+enum { ACC_ONE_GANG, ACC_PER_GANG, ACC_PER_WORKER, ACC_PER_LANE }; /* who takes an iteration */
+enum { ACC_UNKNOWN = -1, ACC_BLOCK = 256, ACC_WAVES = 4, ACC_MOST_THREADS = 1024 };
+
+typedef struct {
+  acc_slot gangs[3], workers, lanes; /* as the user asked; 0 where it is left open */
+  int spread, dimensions;            /* of the gang loops */
+  acc_slot trips;                    /* of the gang loop */
+  acc_slot inner;                    /* of the loop that the lanes share, if that is another */
+  int has_workers, has_lanes;
+  int rows;          /* workers run as teams: 1 within a warp, 2 of any width */
+  int prefers_outer; /* neighbouring iterations of the gang loop touch neighbouring elements */
+  int reduces, heavy;
+  acc_slot bytes[3]; /* of private arrays, for each gang, worker and thread */
+} acc_request;
+
+ACC_INLINE acc_slot acc_cut(const acc_place *place, const char *clause, acc_slot asked, acc_slot given) {
+  if (asked && asked != given)
+    acc_rt_say(place, "schedule", "note", 0,
+               "`%s` is %lld here, not %lld: that is the nearest that a gang of this kernel can have.",
+               clause, given, asked);
+  return given;
+}
+
+/* As many gangs as are worth having, if each has a result to combine or arrays of its own. */
+ACC_INLINE acc_slot acc_most_gangs(const acc_limits *limits, const acc_request *r, const acc_shape *s) {
+  acc_slot threads = s->workers * s->lanes;
+  acc_slot resident = limits->units * acc_min(acc_max(limits->threads / threads, 1), 32);
+  acc_slot bytes = r->bytes[0] + r->bytes[1] * s->workers + r->bytes[2] * threads;
+  if (limits->threads == 1) return limits->units * (r->heavy && !bytes ? 8 : 1);
+  if (bytes) return acc_max(acc_min(resident, (1LL << 29) / bytes), 1);
+  return r->reduces ? resident * ACC_WAVES : 0x7FFFFFFF;
+}
+
+/* The lanes that share the inner loop of each worker. */
+ACC_INLINE acc_slot acc_row_width(const acc_limits *limits, const acc_request *r) {
+  acc_slot inner = r->inner < 0 ? 256 : r->inner, room = (acc_slot)limits->units * limits->threads / 2;
+  acc_slot lanes = r->prefers_outer ? 1 : acc_power(inner / 8, 32);
+  acc_slot most = r->prefers_outer && r->trips >= 2048 ? 8 : ACC_MOST_THREADS;
+  while (r->trips >= 0 && r->trips * lanes < room && lanes < most && lanes * 2 <= inner) lanes *= 2;
+  return lanes;
+}
+
+ACC_INLINE acc_shape acc_team_shape(acc_region *region, const acc_place *place, const acc_request *r) {
+  const acc_limits *limits = acc_rt_limits(region);
+  acc_shape s = {{1, 1, 1}, 1, 1, 0};
+  acc_slot each = 1, gangs;
+  if (limits->threads > 1 && (r->has_lanes || r->has_workers)) {
+    acc_slot open = r->spread == ACC_PER_LANE ? 128 : r->inner < 0 ? 128 : acc_max(acc_power(r->inner, r->spread ? 128 : 1024), 32);
+    if (r->rows) open = r->workers > 1 ? 32 : r->spread == ACC_PER_WORKER ? acc_row_width(limits, r) : 32;
+    acc_slot lanes = !r->has_lanes ? 1 : r->lanes > 0 ? acc_min(r->lanes, ACC_MOST_THREADS) : r->workers > 1 ? 32 : open;
+    acc_slot workers = r->workers > 0 ? r->workers : !r->has_workers || lanes > 32 ? 1 : ACC_BLOCK / 2 / acc_power(lanes, 32);
+    if (r->rows && workers > 1) {
+      lanes = lanes > 32 && r->rows == 2 ? acc_parts(lanes, 32) * 32 : acc_power(lanes, 32);
+      if (lanes > 32) workers = acc_min(workers, 15);
+    }
+    s.lanes = r->has_lanes ? acc_cut(place, "vector_length", r->lanes, lanes) : 1;
+    s.workers = acc_cut(place, "num_workers", r->workers, acc_min(workers, ACC_MOST_THREADS / lanes));
+    each = r->spread == ACC_PER_LANE ? s.workers * s.lanes : r->spread == ACC_PER_WORKER ? s.workers : 1;
+  }
+  gangs = r->trips < 0 ? limits->units * acc_parts(limits->threads, s.workers * s.lanes) * 2 : acc_parts(r->trips, each);
+  if (r->spread != ACC_ONE_GANG) s.gangs[r->dimensions - 1] = acc_max(acc_min(gangs, acc_most_gangs(limits, r, &s)), 1);
+  if (r->dimensions > 1) s.gangs[r->dimensions - 1] = acc_min(s.gangs[r->dimensions - 1], 65535);
+  if (r->gangs[0] > 0)
+    for (int d = 0; d < 3; d++) s.gangs[d] = acc_max(r->gangs[d], 1);
+  return s;
+}
+
+/* One loop on x, one on y, and the rest on z. `tile` is set to 1 by 1 if there is too little work. */
+ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place, const acc_request *r,
+                                    acc_slot x, acc_slot y, acc_slot z, acc_slot tile[2]) {
+  const acc_limits *limits = acc_rt_limits(region);
+  acc_slot room = (acc_slot)limits->units * limits->threads, most;
+  acc_shape s = {{1, 1, 1}, 1, 1, 0};
+  if (x < 0) x = room;
+  if (y < 0) y = 64;
+  if (z < 0) z = 1;
+  if (x < 32 * tile[0] || y < tile[1] || x * y * z < tile[0] * tile[1] * room / (r->heavy ? 8 : 2)) tile[0] = tile[1] = 1;
+  x = acc_parts(x, tile[0]), y = acc_parts(y, tile[1]);
+  acc_slot block = x * y * z < room / 4 && r->heavy ? 64 : ACC_BLOCK;
+  acc_slot lanes = r->heavy && y >= 8 ? 32 : block;
+  while (lanes > 32 && y > 1 && acc_parts(x, lanes) * lanes - x > x / 8) lanes /= 2;
+  s.lanes = acc_cut(place, "vector_length", r->lanes, r->lanes > 0 ? acc_min(r->lanes, ACC_MOST_THREADS) : acc_power(x, lanes));
+  acc_slot workers = r->workers > 0 ? r->workers : r->lanes > 0 ? 1 : acc_power(y, block / s.lanes);
+  s.workers = acc_cut(place, "tile", r->workers, acc_min(workers, ACC_MOST_THREADS / s.lanes));
+  most = acc_most_gangs(limits, r, &s);
+  s.gangs[0] = acc_max(acc_min(acc_parts(x, s.lanes), most), 1), most /= s.gangs[0];
+  s.gangs[1] = acc_max(acc_min(acc_parts(y, s.workers), acc_min(most, 65535)), 1), most /= s.gangs[1];
+  s.gangs[2] = acc_max(acc_min(z, acc_min(most, 65535)), 1);
+  return s;
+}
+
+ACC_INLINE acc_slot acc_private_arrays(acc_region *region, const acc_shape *s, int owner, acc_slot bytes) {
+  acc_slot owners = s->gangs[0] * s->gangs[1] * s->gangs[2] * (owner > 0 ? s->workers : 1) * (owner > 1 ? s->lanes : 1);
+  return (acc_slot)acc_rt_scratch(region, "private arrays", 0, owners * bytes);
+}
+
+/* A view's slots (see ir/program.py) as the bytes that it covers, counted from its first element.
+ * It gives whether its elements are all of those bytes, in order. */
+ACC_INLINE int acc_view_bytes(const acc_slot *slots, int rank, acc_slot size, acc_slot range[2]) {
+  int dense = 1;
+  range[0] = 0, range[1] = size;
+  for (const acc_slot *d = slots + 1; d < slots + 1 + 3 * rank; d += 3) {
+    if (d[1] <= 0) return range[0] = range[1] = 0;
+    dense &= d[1] == 1 || d[2] == range[1];
+    range[d[2] > 0] += (d[1] - 1) * d[2];
+  }
+  return dense;
+}
+
+/* The same as an acc::View, less its address. */
+ACC_INLINE void acc_view(const acc_place *place, const char *name, const acc_slot *slots, int rank,
+                         acc_slot size, acc_slot *view) {
+  for (int d = 0; d < rank; d++) {
+    const acc_slot *given = slots + 1 + 3 * d;
+    if (slots[0] && given[1] > 1 && size && given[2] % size)
+      acc_rt_say(place, "unsupported", "error", name,
+                 "The elements of `%s` are not a whole number of elements apart. Copy it to an array of its own.", name);
+    view[1 + d] = given[0], view[1 + rank + d] = acc_max(given[1], 0), view[1 + 2 * rank + d] = size ? given[2] / size : 0;
+  }
+}
+
+/* Of a scalar that a kernel only reads; 0 if the host's value is the one to use. */
+ACC_INLINE acc_slot acc_device_copy(acc_region *region, void *host, acc_slot bytes) {
+  void *found = host ? acc_rt_find(region, host, bytes) : 0;
+  return found == host ? 0 : (acc_slot)found;
+}
+
+ACC_INLINE acc_slot acc_mean_trips(acc_region *region, acc_slot array, acc_slot size, acc_slot rows) {
+  acc_slot bytes = acc_rt_block_size(region, (void *)array);
+  return bytes ? bytes / size / acc_max(rows, 1) : ACC_UNKNOWN;
+}

@@ -1,0 +1,95 @@
+"""The private copies and reductions of a loop nest, written and inferred."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, replace
+
+from .. import ir
+from ..analysis.effects import EffectTable, root_of
+from ..analysis.region import RegionFacts
+from ..diagnostics import refuse
+from ..directives.nodes import Directive
+from .loops import all_statements
+from .plan import Copy, Nest
+
+
+@dataclass(frozen=True)
+class Around:
+    """What the code around a loop means for its variables."""
+
+    reduced: tuple[Copy, ...] = ()
+    wanted: frozenset[ir.Var] = frozenset()  # their last values are read after the region or loop
+
+
+def written_copies(directive: Directive | None, *clauses: str) -> Iterator[Copy]:
+    for clause in directive.all(*clauses) if directive else ():
+        for operand in clause.operands:
+            if operand.expr is None:
+                continue  # device code cannot use it either
+            is_member = isinstance(operand.expr, ir.Member) and root_of(operand.expr)[0]
+            if any(s.indirect for s in operand.sections) or not (
+                is_member or isinstance(operand.expr, ir.Ref)
+            ):
+                raise refuse(
+                    operand.pos,
+                    f"`{clause.name}({operand.text})` is not supported: a private copy must be one "
+                    "contiguous block. Use a one-dimensional array.",
+                    operand.root,
+                )
+            op = clause.words[0] if clause.name == "reduction" else None
+            yield Copy(
+                operand.expr, operand.sections, op, initialized=clause.name == "firstprivate"
+            )
+
+
+def sequential_copies(loop: ir.Loop) -> tuple[Copy, ...]:
+    return tuple(
+        c for c in written_copies(loop.directive, "private") if c.target != ir.ref(loop.var)
+    )
+
+
+def reductions_of(loop: ir.Loop, facts: RegionFacts) -> set[ir.Expr]:
+    written = {copy.target for copy in written_copies(loop.directive, "reduction")}
+    return written | {ir.ref(var) for var in facts.loops[loop].reductions}
+
+
+def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, around: Around) -> Around:
+    """Fills in the nest's `copies` and `finals`, and gives what is around the loops inside it."""
+    found: dict[ir.Expr, Copy] = {}
+    counters = {loop.var for loop in nest.loops}
+    outer = facts.loops[nest.loops[0]]
+    done = effects(nest.body)
+    for loop in nest.loops:
+        for copy in written_copies(loop.directive, "reduction", "private"):
+            found.setdefault(copy.target, copy)
+    for var, op in outer.reductions.items():
+        written = [c for c in around.reduced if c.target == ir.ref(var)]
+        found.setdefault(ir.ref(var), Copy(ir.ref(var), op=op, inferred=not written))
+    for copy in around.reduced:
+        changed = copy.var in done.writes or (copy.is_array and copy.var in done.writes_through)
+        if changed and copy.var not in outer.privates:
+            if not copy.is_array or outer.verdict != "independent":
+                found.setdefault(copy.target, copy)
+    inner_counters = {s.var for s in all_statements(nest.body) if isinstance(s, ir.Loop)}
+    wanted = outer.live_after | (around.wanted - inner_counters - outer.conditional)
+    for var in _in_order(outer.privates - counters):
+        if not (var in wanted and var in outer.conditional):
+            found.setdefault(ir.ref(var), Copy(ir.ref(var), inferred=True, last=var in wanted))
+    declared = {s.var for s in all_statements(nest.body) if isinstance(s, ir.Declare)}
+    nest.copies = tuple(c for c in found.values() if c.var not in counters | declared)
+    nest.finals = tuple(
+        loop for loop in nest.loops if loop.var in outer.live_after and not loop.declares
+    )
+    hidden = {copy.target for copy in nest.copies}
+    kept = [copy for copy in around.reduced if copy.target not in hidden]
+    return replace(
+        around,
+        reduced=(*kept, *(copy for copy in nest.copies if copy.op)),
+        wanted=frozenset(copy.var for copy in nest.copies if copy.last),
+    )
+
+
+def _in_order(variables: Set[ir.Var]) -> list[ir.Var]:
+    """So that one source always gives one text, which the cache can find."""
+    return sorted(variables, key=lambda var: (var.name, var.pos))

@@ -1,0 +1,311 @@
+"""Gang, worker and vector for each loop: those that the user named, or else the fastest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Set
+from dataclasses import dataclass, field, replace
+
+from .. import ir
+from ..analysis.collect import covered_loops
+from ..analysis.region import RegionFacts
+from ..diagnostics import Related, refuse
+from ..directives.rules import LEVELS
+from .copies import Around, give_copies, reductions_of, sequential_copies, written_copies
+from .linking import Linked
+from .loops import all_statements, crossings, deepened, outer_loops, statements, trips_of
+from .plan import Nest, Nests
+
+_FEW_TRIPS = 8  # not worth a team's barriers
+
+
+@dataclass(frozen=True)
+class Room:
+    """The parallelism that is still free at a place."""
+
+    levels: tuple[str, ...] = LEVELS
+    dimensions: int = 3
+    around: Around = Around()
+    taken_by: ir.Loop | None = None
+
+    def without_gangs(self) -> Room:
+        return replace(self, levels=tuple(level for level in self.levels if level != "gang"))
+
+
+@dataclass
+class Planner:
+    """`construct` is "parallel", "serial", "kernels" or "routine"."""
+
+    linked: Linked
+    facts: RegionFacts
+    construct: str
+    body: ir.Block
+    nests: Nests
+    can_check: Callable[[ir.Expr], bool]  # whether the launcher can evaluate a guard
+    conventional: bool = False
+    strict: bool = False
+    gang_private: Set[ir.Var] = frozenset()
+    adds_gangs: bool = False  # to the outermost loop, whatever levels it names
+    promised: list[ir.Loop] = field(default_factory=list)  # said to be independent, run in sequence
+
+    def is_asserted(self, loop: ir.Loop) -> bool:
+        directive = loop.directive
+        if directive is None or directive.all("seq", "auto"):
+            return False
+        return self.construct != "kernels" or bool(directive.get("independent"))
+
+    def is_parallel(self, loop: ir.Loop) -> bool:
+        if self.construct == "serial" or (loop.directive and loop.directive.get("seq")):
+            return False
+        if self.is_asserted(loop):
+            return True
+        if loop.directive is None and self.construct != "kernels":
+            marked = any(self._is_marked(s) for s in all_statements(loop.body))
+            if marked or (not loop.independent and (self.strict or self.construct == "routine")):
+                return False
+        if loop not in self.facts.loops:
+            return False
+        facts = self.facts.loops[loop]
+        return facts.verdict == "independent" and all(map(self.can_check, facts.guards))
+
+    @staticmethod
+    def _is_marked(statement: ir.Stmt) -> bool:
+        directive = statement.directive if isinstance(statement, ir.Loop) else None
+        return directive is not None and not directive.get("seq")
+
+    def named_inside(self, node: ir.Node) -> int:
+        """The position in LEVELS of the outermost level that anything inside names."""
+        named = (level for n in ir.walk(node) for level in self.linked.named_levels(n))
+        return min(map(LEVELS.index, named), default=len(LEVELS))
+
+    def takes_gangs(self, loop: ir.Loop) -> bool:
+        named = self.linked.named_levels(loop)
+        return self.is_parallel(loop) and ("gang" in named or self.named_inside(loop.body) > 0)
+
+    def plan(self, node: ir.Stmt, room: Room) -> bool:
+        """Whether anything in it shares out work."""
+        if isinstance(node, ir.Loop):
+            self._check_calls((node.start, node.stop, node.step), room)
+            return self._loop(node, room)
+        shares = self._check_calls(
+            tuple(c for c in ir.children(node) if isinstance(c, ir.Expr)), room
+        )
+        return any([shares, *(self.plan(child, room) for child in statements(node))])
+
+    def _check_calls(self, parts: tuple[ir.Expr, ...], room: Room) -> bool:
+        shares = False
+        for call in (call for part in parts for call in ir.find(part, ir.Call)):
+            routine = self.linked.routines[call.name]
+            level = self.linked.level(routine)
+            if level and level not in room.levels and self.construct != "serial":
+                where = (
+                    f"the loop of line {room.taken_by.pos.line}" if room.taken_by else "its caller"
+                )
+                raise refuse(
+                    call.pos,
+                    f"`{routine.name}` is a `{level}` routine, but {where} leaves it no `{level}` "
+                    "parallelism. Call it from an outer level, or make it `routine seq`.",
+                    routine.name,
+                    "syntax",
+                )
+            shares |= bool(level)
+        return shares
+
+    def _sequential(self, loop: ir.Loop, room: Room) -> bool:
+        if loop.directive:
+            live = loop in self.facts.loops and loop.var in self.facts.loops[loop].live_after
+            finals = (loop,) if live and not loop.declares else ()
+            self.nests[loop] = Nest(
+                (loop,), loop.body, copies=sequential_copies(loop), finals=finals
+            )
+        if self.is_asserted(loop) and self.construct != "serial":
+            self.promised.append(loop)
+        return self.plan(loop.body, room)
+
+    def _loop(self, loop: ir.Loop, room: Room) -> bool:
+        named = self._named(loop, room)
+        if not room.levels or not self.is_parallel(loop):
+            return self._sequential(loop, room)
+        if loop.directive is None and self.construct != "kernels":
+            room = room.without_gangs()
+        if not named and "gang" not in room.levels and self._is_short(loop) and room.taken_by:
+            return self._sequential(loop, room)
+        nest = self._written_nest(loop)
+        levels = self._levels(nest, named, room)
+        if not levels:
+            return self._sequential(loop, room)
+        self._check_jumps(loop)
+        if not named or self._repeats_levels(nest, named):
+            nest = self._merged(nest, anything=bool(named))
+        nest.dimension = self._dimension(loop)
+        nest.prefers_outer = any(self._is_coalesced(each) for each in nest.loops)
+        around = give_copies(nest, self.facts, self.linked.effects, room.around)
+        levels = self._settled(nest, levels, named, room)
+        below = LEVELS[LEVELS.index(levels[-1]) + 1 :]
+        if levels == ("gang",) and nest.dimension > 1:
+            below = LEVELS
+        inside = Room(tuple(x for x in below if x in room.levels), nest.dimension - 1, around, loop)
+        nest.nested = self.plan(nest.body, inside)
+        if not nest.nested and "vector" in room.levels and "vector" not in levels:
+            if "gang" not in levels or not self._writes_gang_private(nest):
+                levels = (
+                    (*levels, "vector") if nest.dimension == 1 or "worker" in levels else levels
+                )
+        nest.levels = levels
+        for each in nest.loops:
+            if not self.is_asserted(each) and each in self.facts.loops:
+                nest.guards += self.facts.loops[each].guards
+        self.nests[loop] = nest
+        return True
+
+    def _named(self, loop: ir.Loop, room: Room) -> tuple[str, ...]:
+        named = tuple(self.linked.named_levels(loop))
+        free = [x for x in named if x in room.levels]
+        if "gang" in free and self._dimension(loop) > room.dimensions:
+            free.remove("gang")
+        if len(free) == len(named) or self.construct in ("kernels", "serial"):
+            return tuple(free)
+        assert loop.directive is not None
+        level = next(x for x in named if x not in free)
+        error = refuse(
+            loop.directive.pos,
+            f"This loop cannot be `{level}`: "
+            + (
+                f"the loop of line {room.taken_by.pos.line} around it has used that level or a lower "
+                "one. From the outside in, the order is `gang`, `worker`, `vector`."
+                if room.taken_by
+                else f"its procedure is not a `routine {level}`."
+            ),
+            code="syntax",
+        )
+        if room.taken_by:
+            related = (Related(room.taken_by.pos, "The outer loop is here."),)
+            error.diagnostics = (replace(error.diagnostics[0], related=related),)
+        raise error
+
+    @staticmethod
+    def _dimension(loop: ir.Loop) -> int:
+        clause = loop.directive.get("gang") if loop.directive else None
+        given = [a.expr for a in clause.arguments if a.key == "dim"] if clause else []
+        return (ir.constant_of(given[0]) if given else None) or 1
+
+    def _levels(self, nest: Nest, named: tuple[str, ...], room: Room) -> tuple[str, ...]:
+        """The levels that it has for certain."""
+        above = [x for x in LEVELS[: self.named_inside(nest.body)] if x in room.levels]
+        if not named:
+            return tuple(above[:1])
+        adds = self.adds_gangs and "gang" in above and "gang" not in named
+        return ("gang", *named) if adds and room.taken_by is None else named
+
+    def _repeats_levels(self, nest: Nest, named: tuple[str, ...]) -> bool:
+        """Courses write `gang vector` on both loops of a `kernels` nest, for a 2-D launch."""
+        return self.construct == "kernels" and self.named_inside(nest.body) <= LEVELS.index(
+            named[-1]
+        )
+
+    def _settled(
+        self, nest: Nest, levels: tuple[str, ...], named: tuple[str, ...], room: Room
+    ) -> tuple[str, ...]:
+        """Adds the levels that are better used here than further in."""
+        inside = self.named_inside(nest.body)
+        if named:
+            if self._repeats_levels(nest, named):
+                return tuple(x for x in levels if LEVELS.index(x) < inside) or levels[:1]
+            if inside == len(LEVELS) and levels[-1] != "vector" and "vector" in room.levels:
+                marked = any(map(self._is_marked, all_statements(nest.body)))
+                if levels[-1] == "worker" and not marked and not self._wants_lanes(nest):
+                    return (*levels, "vector")
+            return levels
+        if levels == ("gang",) and self._writes_gang_private(nest):
+            return levels
+        if inside == len(LEVELS) and not self._wants_lanes(nest):
+            return tuple(dict.fromkeys((*levels, "vector")))
+        if "worker" in room.levels and inside > 1 and not self.conventional:
+            if not self._has_arrays(nest) and inside == len(LEVELS):
+                return tuple(dict.fromkeys((*levels, "worker")))
+        return levels
+
+    def _written_nest(self, loop: ir.Loop) -> Nest:
+        """Loops that `collapse` names but that cannot be joined are planned as inner ones."""
+        nest = Nest((loop,), loop.body)
+        for _ in range(covered_loops(loop.directive) - 1 if loop.directive else 0):
+            deeper = deepened(nest, self.linked.effects)
+            if deeper is None:
+                break
+            nest = deeper
+        return nest
+
+    def _merged(self, nest: Nest, anything: bool) -> Nest:
+        while (anything or not self.conventional) and (
+            deeper := deepened(nest, self.linked.effects)
+        ):
+            inner, outer = deeper.loops[-1], nest.loops[0]
+            if not self.is_parallel(inner) or (self.linked.named_levels(inner) and not anything):
+                break
+            if not reductions_of(inner, self.facts) <= self._reduced(
+                nest
+            ) or not self._same_sharing(outer, inner):
+                break
+            if self._is_short(inner) and not inner.directive and self._is_coalesced(nest.loops[-1]):
+                break
+            for _ in range(covered_loops(inner.directive) - 1 if inner.directive else 0):
+                deeper = deepened(deeper, self.linked.effects) or deeper
+            nest = deeper
+        return nest
+
+    def _reduced(self, nest: Nest) -> set[ir.Expr]:
+        return reductions_of(nest.loops[0], self.facts)
+
+    def _same_sharing(self, outer: ir.Loop, inner: ir.Loop) -> bool:
+        """Not if the inner loop's iterations share an array that the outer one keeps private."""
+        return not any(copy.is_array for copy in written_copies(outer.directive, "private")) or (
+            not self.linked.effects(inner).external
+        )
+
+    def _is_short(self, loop: ir.Loop) -> bool:
+        trips = ir.constant_of(trips_of(loop))
+        return trips is not None and trips <= _FEW_TRIPS
+
+    def _is_coalesced(self, loop: ir.Loop) -> bool:
+        return loop in self.facts.loops and self.facts.loops[loop].long_strides == 0
+
+    def _wants_lanes(self, nest: Nest) -> bool:
+        """Whether a loop inside would make better use of the vector lanes."""
+        if nest.prefers_outer and len(nest.loops) > 1 and not self.conventional:
+            return False
+        return any(self._is_vector_loop(loop, nest) for loop in outer_loops(nest.body))
+
+    def _is_vector_loop(self, loop: ir.Loop, nest: Nest) -> bool:
+        if self._is_short(loop) or not self.is_parallel(loop):
+            return any(self._is_vector_loop(inner, nest) for inner in outer_loops(loop.body))
+        if loop.directive:
+            return True
+        return (
+            not nest.prefers_outer
+            and self.facts.loops[loop].unit_strides > 0
+            or any(self._is_vector_loop(inner, nest) for inner in outer_loops(loop.body))
+        )
+
+    def _has_arrays(self, nest: Nest) -> bool:
+        """Private arrays that a whole gang can keep in shared memory."""
+        declared = (s.var for s in all_statements(nest.body) if isinstance(s, ir.Declare))
+        return any(c.is_array for c in nest.copies) or any(
+            isinstance(v.type, ir.Array) for v in declared
+        )
+
+    def _writes_gang_private(self, nest: Nest) -> bool:
+        done = self.linked.effects(nest.body)
+        own = {copy.var for copy in nest.copies}
+        own |= {s.var for s in all_statements(nest.body) if isinstance(s, ir.Declare)}
+        own |= {loop.var for loop in nest.loops}
+        written = ((done.writes | done.writes_through) & self.gang_private) - own
+        return bool(written) and self.facts.loops[nest.loops[0]].verdict != "independent"
+
+    def _check_jumps(self, loop: ir.Loop) -> None:
+        for jump in crossings(loop.body, self.body):
+            if not isinstance(jump, ir.Continue):
+                raise refuse(
+                    jump.pos,
+                    f"This jump crosses the edge of the parallel loop of line {loop.pos.line}, whose "
+                    "iterations run at the same time. Test a condition instead, or mark the loop `seq`.",
+                    code="syntax",
+                )

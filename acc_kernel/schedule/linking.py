@@ -1,0 +1,165 @@
+"""The routines and globals of a whole program, as its device code sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from .. import ir
+from ..analysis.edits import Editor
+from ..analysis.effects import EffectTable
+from ..diagnostics import Cure, Diagnostic, Pos, Related, refuse
+from ..directives.rules import LEVELS
+from ..ir.program import Global, Site, Unit
+
+
+def identity(var: ir.Var) -> object:
+    """Each unit has a `Var` of its own for a global."""
+    return var.link_name or var
+
+
+class Linked:
+    def __init__(self, units: Sequence[Unit]) -> None:
+        self.routines: dict[str, ir.Routine] = {}
+        self.globals: dict[str, Global] = {}
+        self.sources = {name: text for unit in units for name, text in unit.sources.items()}
+        for unit in units:
+            for name, routine in unit.routines.items():
+                if name not in self.routines or routine.directive:
+                    self.routines[name] = routine
+            for name, variable in unit.globals.items():
+                if name not in self.globals or variable.declared:
+                    self.globals[name] = variable
+        defined = dict(self.routines)
+        self._binds = {name: to for unit in units for name, to in unit.binds.items()}
+        for name, target in self._binds.items():
+            self.routines.pop(name, None)
+            if target in defined:
+                self.routines[name] = defined[target]
+        self.effects = EffectTable(self.routines)
+        self._callees: dict[ir.Routine, list[ir.Routine]] = {}
+        self._levels: dict[ir.Routine, str | None] = {}
+        self._outer: dict[ir.Routine, list[ir.Var]] = {}
+        self._advised: set[ir.Routine] = set()
+
+    def reached(self, node: ir.Node) -> list[ir.Routine]:
+        """The routines that `node` calls at any depth. Raises BuildError if one has no source."""
+        found = dict.fromkeys(map(self._callee, ir.find(node, ir.Call)))
+        todo = list(found)
+        while todo:
+            caller = todo.pop()
+            if caller not in self._callees:
+                self._callees[caller] = list(map(self._callee, ir.find(caller, ir.Call)))
+            for callee in self._callees[caller]:
+                if callee not in found:
+                    found[callee] = None
+                    todo.append(callee)
+        return list(found)
+
+    def _callee(self, call: ir.Call) -> ir.Routine:
+        routine = self.routines.get(call.name)
+        if routine is None:
+            name = self._binds.get(call.name, call.name).rpartition("::")[2]
+            raise refuse(
+                call.pos,
+                f"Device code calls `{name}`, but no device version of it can be built. Add the "
+                "file that defines it to the sources, with a `routine` directive on the definition.",
+                name,
+            )
+        if len(routine.params) != len(call.args):
+            raise refuse(
+                call.pos,
+                f"`{routine.name}` takes {len(routine.params)} argument(s), and this call has "
+                f"{len(call.args)}.",
+                routine.name,
+            )
+        return routine
+
+    def level(self, routine: ir.Routine) -> str | None:
+        """The outermost level at which it shares out work; None if one thread runs it."""
+        if routine not in self._levels:
+            self._levels[routine] = None
+            if routine.directive:
+                named = [clause.name for clause in routine.directive.all(*LEVELS)]
+            else:
+                named = [level for node in ir.walk(routine) for level in self.named_levels(node)]
+            self._levels[routine] = min(named, key=LEVELS.index, default=None)
+        return self._levels[routine]
+
+    def named_levels(self, node: ir.Node) -> list[str]:
+        """The levels that a loop's directive names, or that a call leaves to its routine."""
+        if isinstance(node, ir.Loop) and node.directive:
+            return [level for level in LEVELS if node.directive.get(level)]
+        if isinstance(node, ir.Call) and (level := self.level(self.routines[node.name])):
+            return list(LEVELS[LEVELS.index(level) :])
+        return []
+
+    def outer_variables(self, routine: ir.Routine) -> list[ir.Var]:
+        """What it takes from outside, itself or through calls. Callers pass their addresses."""
+        if routine not in self._outer:
+            reached = [routine, *self.reached(routine)]
+            used = {identity(var): var for each in reached for var in variables_of(each)}
+            owned = {n.var for each in reached for n in ir.find(each, ir.Declare)}
+            owned |= {param for each in reached for param in each.params}
+            self._outer[routine] = [var for var in used.values() if var not in owned]
+        return self._outer[routine]
+
+    def advise(self, site: Site) -> Iterator[Diagnostic]:
+        """`implicit-routine`, once for each routine that the region needs and no directive names."""
+        assert site.body is not None
+        for caller in (site.body, *self.reached(site.body)):
+            for call in ir.find(caller, ir.Call):
+                routine = self.routines[call.name]
+                bound = routine.link_name in self._binds.values()
+                wanted = routine.pos.file in self.sources and routine.language != "c++"
+                if routine.directive or bound or site.directive.openmp or not wanted:
+                    continue
+                if routine not in self._advised:
+                    self._advised.add(routine)
+                    yield self._implicit(site, routine, call)
+
+    def _implicit(self, site: Site, routine: ir.Routine, call: ir.Call) -> Diagnostic:
+        editor = Editor(self.sources, routine.language, site.directive)
+        text, pos = f"routine {self.level(routine) or 'seq'}", routine.pos
+        if editor.fortran:
+            pos = self._specification_line(editor, routine)
+        edit = editor.before(pos, text)
+        line = edit.lines[0].strip()
+        where = "inside it, among its declarations" if editor.fortran else "before its definition"
+        message = (
+            f"`{routine.name}` has no `routine` directive, so a device version was inferred. Other "
+            f"compilers may refuse the call: add `{line}` {where}."
+        )
+        related = (Related(routine.pos, f"`{routine.name}` is defined here."),)
+        cures = (Cure(f"Add `{line}`", (edit,)),)
+        return Diagnostic(
+            "implicit-routine", "advice", call.pos, message, routine.name, related, cures
+        )
+
+    @staticmethod
+    def _specification_line(editor: Editor, routine: ir.Routine) -> Pos:
+        """The first line after a Fortran procedure's heading and its `use` and `implicit`."""
+        pos, continued = routine.pos, True
+        while True:
+            code = editor.line(pos).partition("!")[0].strip().lower()
+            if not continued and not code.startswith(("use ", "use,", "import", "implicit ")):
+                return pos
+            pos, continued = pos._replace(line=pos.line + 1), code.endswith("&")
+
+
+def variables_of(node: ir.Node) -> list[ir.Var]:
+    """The free variables of `node`, with those that only its loops' clauses mention."""
+    mentions = [
+        ir.Eval(expr)
+        for loop in ir.find(node, ir.Loop)
+        if loop.directive
+        for operand in loop.directive.operands("private", "reduction")
+        for section in operand.sections
+        for expr in (section.lower_expr, section.count_expr)
+        if expr is not None
+    ]
+    if isinstance(node, ir.Routine):
+        bounds = [ir.Eval(b) for param in node.params for b in ir.bounds_in(param.type)]
+        found = ir.free_variables(ir.Block((node.body, *mentions, *bounds)))
+        return [var for var in found if var not in node.params]
+    assert isinstance(node, ir.Stmt)
+    return ir.free_variables(ir.Block((node, *mentions)))

@@ -1,0 +1,124 @@
+"""The geometry of loops: their trips, their jumps, and which of them nest tightly."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .. import ir
+from ..analysis.effects import EffectTable
+from .plan import Nest
+
+
+def step_of(loop: ir.Loop) -> ir.Expr:
+    """As a signed 64-bit number: an unsigned variable counts down by wrapping round."""
+    step = loop.step
+    if isinstance(step.type, ir.Scalar) and step.type.kind == "uint" and loop.compare[0] != "<":
+        step = ir.cast(step, ir.Scalar("int", step.type.size))
+    return ir.cast(step, ir.LONG)
+
+
+def start_of(loop: ir.Loop) -> ir.Expr:
+    return ir.cast(ir.cast(loop.start, loop.var.type), ir.LONG)
+
+
+def trips_of(loop: ir.Loop) -> ir.Expr:
+    step = step_of(loop)
+    span = ir.binary("-", ir.cast(loop.stop, ir.LONG), start_of(loop))
+    if loop.compare != "!=":
+        span = ir.binary("+", span, ir.binary("+", step, {"<": -1, ">": 1}.get(loop.compare, 0)))
+    trips = ir.binary("/", span, step)
+    if (known := ir.constant_of(trips)) is not None:
+        return ir.Const(max(known, 0), type=ir.LONG)
+    return ir.Intrinsic("max", (trips, ir.Const(0, type=ir.LONG)), type=ir.LONG)
+
+
+def statements(node: ir.Node) -> Iterator[ir.Stmt]:
+    return (child for child in ir.children(node) if isinstance(child, ir.Stmt))
+
+
+def all_statements(node: ir.Stmt) -> Iterator[ir.Stmt]:
+    yield node
+    for child in statements(node):
+        yield from all_statements(child)
+
+
+def outer_loops(node: ir.Node) -> Iterator[ir.Loop]:
+    for child in statements(node):
+        yield from [child] if isinstance(child, ir.Loop) else outer_loops(child)
+
+
+def crossings(node: ir.Stmt, scope: ir.Stmt) -> list[ir.Stmt]:
+    """The jumps that leave `node`, and its labels that the rest of `scope` may jump to."""
+    inside = list(all_statements(node))
+    labels = {s.name: s for s in inside if isinstance(s, ir.Label)}
+    found = [s for s in inside if isinstance(s, ir.Goto) and s.name not in labels]
+    if labels:
+        outside = set(all_statements(scope)) - set(inside)
+        found += [labels[s.name] for s in outside if isinstance(s, ir.Goto) and s.name in labels]
+    return [*found, *_unbound(node, (ir.Break, ir.Continue, ir.Return, ir.Case))]
+
+
+def _unbound(node: ir.Stmt, kinds: tuple[type, ...]) -> Iterator[ir.Stmt]:
+    if isinstance(node, kinds):
+        yield node
+    if isinstance(node, ir.Loop | ir.While):
+        kinds = tuple(k for k in kinds if k not in (ir.Break, ir.Continue))
+    elif isinstance(node, ir.Switch):
+        kinds = tuple(k for k in kinds if k not in (ir.Break, ir.Case))
+    for child in statements(node):
+        yield from _unbound(child, kinds)
+
+
+def flattened(block: ir.Block) -> Iterator[ir.Stmt]:
+    for statement in block.body:
+        if isinstance(statement, ir.Block):
+            yield from flattened(statement)
+        elif not isinstance(statement, ir.Cache):
+            yield statement
+
+
+def deepened(nest: Nest, effects: EffectTable) -> Nest | None:
+    """The nest with one more loop, if that is all its body holds and its bounds never change."""
+    parts = list(flattened(nest.body))
+    while parts and isinstance(parts[-1], ir.Label):  # Fortran's `continue` at a loop's end
+        if any(
+            isinstance(s, ir.Goto) and s.name == parts[-1].name for s in all_statements(nest.body)
+        ):
+            return None
+        parts.pop()
+    if not parts or not isinstance(inner := parts[-1], ir.Loop):
+        return None
+    done = effects(nest.loops[0])
+    changing = (done.writes | done.writes_through) - {
+        d.var for d in nest.setup if isinstance(d, ir.Declare)
+    }
+    hoisted: list[ir.Stmt] = []
+    sunk: list[ir.Stmt] = []
+
+    def is_fixed(expr: ir.Expr) -> bool:
+        return effects(expr).pure and changing.isdisjoint(effects(expr).reads)
+
+    for part in parts[:-1]:
+        if not isinstance(part, ir.Declare) or part.var.by_reference:
+            return None
+        if part.init is None:
+            sunk.append(part)
+        elif part.var in effects(inner).writes or isinstance(part.var.type, ir.Array):
+            return None
+        elif is_fixed(part.init):
+            hoisted.append(part)
+            changing.discard(part.var)
+        elif effects(part.init).pure and effects(part.init).reads.isdisjoint(
+            changing
+            - {loop.var for loop in nest.loops}
+            - {d.var for d in sunk if isinstance(d, ir.Declare)}
+        ):
+            sunk.append(part)
+        else:
+            return None
+    if not all(map(is_fixed, (inner.start, inner.stop, inner.step))):
+        return None
+    if any(not isinstance(jump, ir.Continue) for jump in crossings(inner.body, nest.body)):
+        return None
+    body = ir.Block((*sunk, inner.body), pos=inner.body.pos) if sunk else inner.body
+    return Nest((*nest.loops, inner), body, (*nest.setup, *hoisted))

@@ -1,0 +1,113 @@
+"""What scheduling decides: which threads run each loop, and what each of them keeps to itself."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .. import ir
+from ..analysis.effects import root_of
+from ..diagnostics import Pos
+from ..directives.nodes import Section
+
+
+@dataclass(frozen=True, eq=False)
+class Copy:
+    """A private copy of `target`; with `op`, one that is reduced into the original."""
+
+    target: ir.Expr
+    sections: tuple[Section, ...] = ()
+    op: str | None = None
+    inferred: bool = False
+    initialized: bool = False  # `firstprivate`
+    last: bool = False  # the last iteration's value is wanted afterwards
+
+    @property
+    def var(self) -> ir.Var:
+        var, _ = root_of(self.target)
+        assert var is not None
+        return var
+
+    @property
+    def is_whole(self) -> bool:
+        """It stands for a variable, and not for a member of one."""
+        return isinstance(self.target, ir.Ref)
+
+    @property
+    def is_array(self) -> bool:
+        return bool(self.sections) or isinstance(self.target.type, ir.Array)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A nest laid over a three-dimensional launch: one loop on x, one on y, and the rest on z."""
+
+    order: tuple[int, ...]  # the loops' numbers, from the slowest to the one on x
+    tile: tuple[int, int] = (1, 1)  # the iterations of x and y that a thread runs together
+    block: tuple[ir.Expr | None, ir.Expr | None] = (None, None)  # as the user asked
+    heavy: bool = False  # each iteration has a loop of its own
+
+
+@dataclass(eq=False)
+class Nest:
+    """Loops that are shared out as one. With no `levels`, one loop that runs in sequence."""
+
+    loops: tuple[ir.Loop, ...]
+    body: ir.Block
+    setup: tuple[ir.Stmt, ...] = ()  # the declarations between the loops that their bounds need
+    levels: tuple[str, ...] = ()
+    dimension: int = 1  # of the gangs
+    copies: tuple[Copy, ...] = ()
+    finals: tuple[ir.Loop, ...] = ()  # those whose variable is read afterwards
+    guards: tuple[ir.Expr, ...] = ()  # unless all hold, one thread must run it in order
+    nested: bool = False  # its body shares out work too
+    prefers_outer: bool = False  # its own iterations touch neighbouring elements
+    grid: Grid | None = None
+    simd: bool = False  # a CPU may run several iterations at once
+
+    @property
+    def spread(self) -> str:
+        """Who takes one iteration: a "gang", a "worker" or a "lane". "" if everyone takes all."""
+        if "vector" in self.levels or ("worker" in self.levels and not self.nested):
+            return "lane"
+        return self.levels[-1] if self.levels else ""
+
+
+Nests = dict[ir.Loop, Nest]
+
+
+@dataclass(eq=False)
+class Kernel:
+    pos: Pos
+    last_line: int
+    body: ir.Block
+    copies: tuple[Copy, ...] = ()  # each gang's
+    name: str = ""
+
+
+@dataclass(eq=False)
+class HostLoop:
+    """A sequential loop of a `kernels` region, which the launcher runs."""
+
+    loop: ir.Loop
+    steps: list[Step] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class HostIf:
+    condition: ir.Expr
+    then: list[Step]
+    otherwise: list[Step]
+
+
+Step = Kernel | HostLoop | HostIf
+
+
+def kernels_in(steps: list[Step]) -> list[Kernel]:
+    found: list[Kernel] = []
+    for step in steps:
+        if isinstance(step, Kernel):
+            found.append(step)
+        else:
+            inner = step.steps if isinstance(step, HostLoop) else step.then + step.otherwise
+            found += kernels_in(inner)
+    return found

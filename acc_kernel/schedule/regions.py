@@ -1,0 +1,331 @@
+"""The entry to scheduling: a compute region as kernels, and a routine as nests."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from .. import ir
+from ..analysis.facts import Extent
+from ..analysis.region import RegionFacts, analyse_region, analyse_routine
+from ..diagnostics import refuse
+from ..directives.nodes import Operand
+from ..directives.rules import LEVELS
+from ..ir.program import Capture, Site
+from . import tiling
+from .copies import Around, written_copies
+from .host import HostValues
+from .levels import Planner, Room
+from .linking import Linked, identity
+from .loops import all_statements, flattened
+from .plan import Copy, Kernel, Nest, Nests, Step, kernels_in
+from .splitting import Splitter
+from .traffic import Traffic, TrafficTable
+from .variables import Variable, default_of, host_variables
+
+if TYPE_CHECKING:
+    from ..translate import Settings
+
+
+@dataclass
+class Schedules:
+    """What the regions of one program share."""
+
+    linked: Linked
+    settings: Settings
+    nests: Nests = field(default_factory=dict)
+    planned: set[ir.Routine] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.traffic = TrafficTable(self.linked, self.nests)
+
+    def plan_routine(self, routine: ir.Routine) -> None:
+        if routine in self.planned:
+            return
+        self.planned.add(routine)
+        if not any(isinstance(s, ir.Loop) and s.directive for s in all_statements(routine.body)):
+            if not any(self.linked.named_levels(call) for call in ir.find(routine, ir.Call)):
+                return
+        level = self.linked.level(routine)
+        facts = analyse_routine(routine, self.linked.effects)
+        planner = Planner(self.linked, facts, "routine", routine.body, self.nests, lambda _: False)
+        planner.conventional = True
+        planner.gang_private = {d.var for d in ir.find(routine, ir.Declare)}
+        planner.plan(routine.body, Room(LEVELS[LEVELS.index(level) :] if level else ()))
+
+    def nests_in(self, node: ir.Stmt, calls: bool = False) -> list[Nest]:
+        """Those that share out work."""
+        bodies = [node, *(r.body for r in self.linked.reached(node) if calls)]
+        loops = (s for body in bodies for s in all_statements(body) if isinstance(s, ir.Loop))
+        return [
+            self.nests[loop] for loop in loops if loop in self.nests and self.nests[loop].levels
+        ]
+
+    def kernel_traffic(self, kernel: Kernel) -> Traffic:
+        found = Traffic()
+        hidden = {copy.var for copy in kernel.copies if copy.is_whole}
+        found.include(self.traffic(kernel.body), but=hidden)
+        for copy in kernel.copies:
+            self.traffic.add_copy(copy, found, by_gangs=True)
+        return found
+
+
+class Region:
+    def __init__(self, site: Site, language: ir.Language, schedules: Schedules) -> None:
+        assert site.body is not None
+        linked, settings = schedules.linked, schedules.settings
+        self.site, self.body, self.language, self.schedules = site, site.body, language, schedules
+        self.construct = site.directive.name
+        for routine in linked.reached(site.body):
+            schedules.plan_routine(routine)
+        self.variables = {identity(v.var): v for v in host_variables(site, linked)}
+        shared = {v.var for v in self.variables.values() if v.clause and _is_number(v.var)}
+        self.facts: RegionFacts = analyse_region(
+            site, linked.effects, shared, language, settings.strict
+        )
+        self.host = HostValues(site.body, linked.effects)
+        changed = {identity(var) for var in self.host.assigned}
+        for key, variable in self.variables.items():
+            if key not in changed and not variable.var.optional:
+                same = variable.var not in shared and not isinstance(variable.var.type, ir.Struct)
+                (self.host.known if same else self.host.likely).add(variable.var)
+        # The bounds of the sections in the construct's own clauses: the slot that each is in.
+        self.section_bounds: dict[ir.Var, tuple[Operand, int]] = {}
+        self.counters: list[ir.Var] = []
+        self.planner = Planner(
+            linked, self.facts, self.construct, site.body, schedules.nests,
+            lambda guard: self.host.value(guard) is not None, settings.conventional, settings.strict,
+        )  # fmt: skip
+        self.steps = self._split() if self.construct == "kernels" else [self._whole()]
+        self.kernels = kernels_in(self.steps)
+        for kernel in self.kernels:
+            self._lay_out(kernel)
+        self._settle_variables()
+
+    def extent(self, variable: Variable) -> Extent | None:
+        """Under `--strict` it only serves to check a clause."""
+        inferred = not (
+            self.schedules.settings.strict and variable.implicit and variable.is_address
+        )
+        return (
+            self.facts.extent(variable.var)
+            if inferred and isinstance(variable.source, Capture)
+            else None
+        )
+
+    def has_wide_workers(self, kernel: Kernel) -> bool:
+        """Whether workers that meet at barriers may have more than a warp each."""
+        nests = self.schedules.nests_in(kernel.body, calls=True)
+        clauses = [
+            c for n in nests for x in n.loops if x.directive for c in x.directive.all("vector")
+        ]
+        lengths = [
+            a.expr
+            for c in (*clauses, *self.site.directive.all("vector_length"))
+            for a in c.arguments
+        ]
+        wide = any((ir.constant_of(length) or 64) > 32 for length in lengths)
+        return wide and any(nest.spread == "worker" for nest in nests)
+
+    def _split(self) -> list[Step]:
+        temporary = bool(self.site.directive.get("async"))  # the host goes on using those
+        wanted = [
+            v.var
+            for v in self.variables.values()
+            if _is_number(v.var) and (v.clause or not temporary)
+        ]
+        self.planner.adds_gangs = True
+        splitter = Splitter(self.planner, self.host, Room(around=Around(wanted=frozenset(wanted))))
+        steps = splitter.steps(self.body)
+        self.counters = splitter.counters
+        self.variables |= {var: Variable(var, mode="scratch") for var in splitter.lasting}
+        return steps
+
+    def _whole(self) -> Kernel:
+        directive = self.site.directive
+        clauses = (
+            ("firstprivate",) if directive.combined else ("private", "firstprivate", "reduction")
+        )
+        copies = [
+            self._with_slots(copy)
+            for copy in written_copies(directive, *clauses)
+            if identity(copy.var) in self.variables
+        ]
+        kernel = Kernel(directive.pos, self.site.last_line, self.body, tuple(copies))
+        declared = {s.var for s in all_statements(self.body) if isinstance(s, ir.Declare)}
+        storage = {
+            v
+            for v in declared
+            if not isinstance(v.type, ir.Pointer | ir.View) and not v.by_reference
+        }
+        self.planner.gang_private = storage | {
+            c.var
+            for c in copies
+            if not c.op and not (isinstance(c.target.type, ir.Pointer) and not c.sections)
+        }
+        self.planner.adds_gangs = len(list(flattened(self.body))) == 1
+        if directive.get("num_gangs"):
+            check = self.planner.can_check
+            self.planner.can_check = lambda guard: check(guard) and not directive.get("auto")
+        self.planner.plan(self.body, Room(around=Around(tuple(c for c in copies if c.op))))
+        return kernel
+
+    def _with_slots(self, copy: Copy) -> Copy:
+        """The host has evaluated these bounds, whose variables the region may not have."""
+        operands = self.site.directive.operands("private", "firstprivate", "reduction")
+        operand = next(o for o in operands if o.expr is copy.target)
+        sections = []
+        for number, section in enumerate(copy.sections):
+            bounds = []
+            for offset, name, expr in (
+                (4, "first", section.lower_expr),
+                (5, "count", section.count_expr),
+            ):
+                if ir.constant_of(expr) is None:
+                    var = ir.Var(f"{copy.var.name}_{name}", ir.LONG, synthetic=True)
+                    self.section_bounds[var] = operand, offset + 4 * number
+                    self.variables[var] = Variable(var, mode="value")
+                    self.host.known.add(var)
+                    expr = ir.ref(var)
+                bounds.append(expr)
+            sections.append(replace(section, lower_expr=bounds[0], count_expr=bounds[1]))
+        return replace(copy, sections=tuple(sections))
+
+    def _lay_out(self, kernel: Kernel) -> None:
+        effects, settings = self.schedules.linked.effects, self.schedules.settings
+        nests = self.schedules.nests_in(kernel.body, calls=True)
+        for nest in nests:
+            nest.simd = nest.spread == "lane" and tiling.can_vectorize(nest, effects)
+        if len(nests) != 1 or nests[0].loops[0] not in self.facts.loops:
+            return
+        (nest,), directive = nests, self.site.directive
+        if nest.spread != "lane" or "gang" not in nest.levels or nest.dimension > 1:
+            return
+        sizes = [
+            c
+            for loop in nest.loops
+            if loop.directive
+            for c in loop.directive.all(*LEVELS)
+            if c.arguments
+        ]
+        names = {
+            c.name for c in (*sizes, *directive.all("num_gangs", "num_workers", "vector_length"))
+        }
+        if names & {"num_gangs", "num_workers", "worker"} or ("gang" in names and len(sizes) < 3):
+            return
+        if (
+            not settings.conventional
+            or len(sizes) > 1
+            or (nest.loops[0].directive and nest.loops[0].directive.get("tile"))
+        ):
+            tiles = not names and not settings.conventional and settings.device == "gpu"
+            nest.grid = tiling.lay_out(nest, self.schedules.nests, self.facts, effects, tiles)
+
+    def _settle_variables(self) -> None:
+        traffic = Traffic()
+        for kernel in self.kernels:
+            traffic.include(self.schedules.kernel_traffic(kernel))
+        reads, writes, results, reads_through, writes_through = (
+            set(map(identity, each))
+            for each in (
+                traffic.reads,
+                traffic.writes,
+                traffic.results,
+                traffic.reads_through,
+                traffic.writes_through,
+            )
+        )
+        first = {identity(c.var): c for k in self.kernels for c in k.copies if c.initialized}
+        reduced = self._reduced_variables()
+        uses = {identity(r.var): r.pos for r in reversed(ir.find(self.body, ir.Ref)) if r.pos.line}
+        for key, variable in self.variables.items():
+            var = variable.var
+            variable.first_use = uses.get(key)
+            variable.reads, variable.writes = key in reads | results, key in writes | results
+            if variable.source is None or var in self.counters:
+                if var in self.counters or not (variable.reads or variable.writes):
+                    variable.mode = "unused"
+                continue
+            if key in first and (first[key].is_array or isinstance(var.type, ir.Struct)):
+                variable.mode = "snapshot" if first[key].is_whole else "memory"
+            elif variable.is_address:
+                moves = variable.writes and len(self.kernels) + len(self.counters) > 1
+                variable.mode = "scratch" if moves else "value"
+                # An address that is read may be kept, and followed later.
+                variable.reads = key in reads_through
+                variable.writes = key in writes_through
+            elif not (variable.reads or variable.writes):
+                variable.mode = "unused"
+            elif not _is_number(var):
+                variable.mode = "memory"
+            elif key in first or (
+                isinstance(variable.source, Capture) and variable.source.by_value
+            ):
+                variable.mode = "value"
+            elif not (
+                variable.clause
+                or key in reduced
+                or self.construct == "kernels"
+                or not isinstance(variable.source, Capture)
+            ):
+                variable.mode = "value"
+            elif not variable.writes:
+                variable.mode = (
+                    "memory" if variable.clause else "value" if var.constant else "either"
+                )
+            else:
+                variable.mode = "memory" if key in reads | writes else "result"
+            self._imply(variable, key in reduced)
+
+    def _reduced_variables(self) -> set[object]:
+        """Those whose results the host gets without a data clause."""
+        found = [copy.var for copy in written_copies(self.site.directive, "reduction")]
+        nests = self.schedules.nests_in(self.body)
+        found += [c.var for n in nests if "gang" in n.levels for c in n.copies if c.op]
+        if not any("gang" in n.levels for n in nests) and not self.site.directive.get("num_gangs"):
+            loops = ir.find(self.body, ir.Loop)
+            found += [c.var for loop in loops for c in written_copies(loop.directive, "reduction")]
+        return set(map(identity, found))
+
+    def _imply(self, variable: Variable, reduced: bool) -> None:
+        var, default, directive = variable.var, default_of(self.site), self.site.directive
+        follows = (
+            variable.is_address
+            and (variable.reads or variable.writes)
+            and variable.mode != "snapshot"
+        )
+        named = {
+            o.var for d in (*self.site.enclosing, directive) for c in d.clauses for o in c.operands
+        }
+        if variable.clause:
+            return
+        if (
+            default == "none"
+            and isinstance(variable.source, Capture)
+            and var not in named
+            and not reduced
+        ):
+            counts = any(loop.var is var for loop in ir.find(self.body, ir.Loop))
+            if not (var.synthetic or counts or var.name == "this") and (
+                follows
+                or not _is_number(var)
+                and not variable.is_address
+                or self.schedules.settings.strict
+            ):
+                raise refuse(
+                    variable.first_use or directive.pos,
+                    f"`default(none)` needs `{var.name}` in a data clause.",
+                    var.name,
+                    "syntax",
+                )
+        if follows or variable.mode == "memory":
+            copies = variable.writes or self.schedules.settings.strict
+            variable.implicit = (
+                "copy" if copies and not (var.constant and not follows) else "copyin"
+            )
+            if default == "present" and not _is_number(var) and not reduced and not var.constant:
+                variable.implicit = "present"
+
+
+def _is_number(var: ir.Var) -> bool:
+    return isinstance(var.type, ir.Scalar)

@@ -1,0 +1,91 @@
+"""The fastest layout of a kernel that is one nest: its order, and several results for each thread."""
+
+from __future__ import annotations
+
+from .. import ir
+from ..analysis.effects import EffectTable
+from ..analysis.region import RegionFacts
+from .loops import all_statements, crossings
+from .plan import Grid, Nest, Nests
+
+# The most nodes in a tile's copies of the body: it bounds the registers and the time to compile.
+_BUDGET = 720
+
+
+def lay_out(
+    nest: Nest, nests: Nests, facts: RegionFacts, effects: EffectTable, tiles: bool
+) -> Grid:
+    order = list(range(len(nest.loops)))
+    block = _asked_block(nest)
+    directive = nest.loops[0].directive
+    if not nest.guards and block == (None, None) and not (directive and directive.get("collapse")):
+        # A written `collapse` keeps its order: the wrong one is a lesson, and gets advice.
+        def closeness(number: int) -> tuple[int, int]:
+            found = facts.loops[nest.loops[number]]
+            return found.unit_strides - found.long_strides, number
+
+        order.append(order.pop(max(order, key=closeness)))
+    heavy = any(isinstance(s, ir.Loop | ir.While) for s in all_statements(nest.body))
+    if not tiles or block != (None, None) or not _can_interleave(nest, nests, effects):
+        return Grid(tuple(order), block=block, heavy=heavy)
+    most = _BUDGET // sum(1 for _ in ir.walk(nest.body))
+    shapes = [(4, 1), (2, 1)]
+    if len(order) > 1:
+        shapes = [(4, 4), (2, 4), (2, 2), (1, 2)] if heavy else [(1, 8), (1, 4), (1, 2)]
+    tile = next((shape for shape in shapes if shape[0] * shape[1] <= most), (1, 1))
+    return Grid(tuple(order), tile, heavy=heavy)
+
+
+def _asked_block(nest: Nest) -> tuple[ir.Expr | None, ir.Expr | None]:
+    sizes: list[ir.Expr | None] = []
+    directive = nest.loops[0].directive
+    if directive and (tile := directive.get("tile")):
+        sizes = [argument.expr for argument in tile.arguments]
+    elif len(nest.loops) > 1:
+        for loop in reversed(nest.loops):
+            clause = loop.directive.get("vector") if loop.directive else None
+            sizes.append(clause.arguments[0].expr if clause and clause.arguments else None)
+        if not any(sizes[1:]):
+            return None, None
+    x, y, *_ = *sizes, None, None
+    return x, y
+
+
+def _can_interleave(nest: Nest, nests: Nests, effects: EffectTable) -> bool:
+    """Whether the statements of several iterations can alternate, and would gain by it."""
+    if effects(nest.body).external or crossings(nest.body, nest.body):
+        return False
+    if any(copy.is_array or not copy.is_whole for copy in nest.copies):
+        return False
+    varying = effects(nest.loops[0]).writes | effects(nest.body).writes_through
+    for statement in all_statements(nest.body):
+        match statement:
+            case ir.Label() | ir.While() | ir.Switch() | ir.Break() | ir.Continue():
+                return False
+            case ir.Declare(var) if isinstance(var.type, ir.Array):
+                return False
+            case ir.Loop() if statement in nests and nests[statement].copies:
+                return False
+            case ir.Loop():
+                bounds = (statement.start, statement.stop, statement.step)
+                if any(not varying.isdisjoint(effects(bound).reads) for bound in bounds):
+                    return False
+    return bool(ir.find(nest.body, ir.Index))
+
+
+def can_vectorize(nest: Nest, effects: EffectTable) -> bool:
+    """Whether the iterations share no storage at all: a CPU's lanes have one stack between them."""
+    done = effects(nest.body)
+    if (
+        nest.guards
+        or done.external
+        or done.escapes
+        or any(c.is_array or c.last for c in nest.copies)
+    ):
+        return False
+    for node in ir.walk(nest.body):
+        if isinstance(node, ir.Call | ir.Label | ir.Loop | ir.While | ir.Aggregate):
+            return False
+        if isinstance(node, ir.Declare) and not isinstance(node.var.type, ir.Scalar | ir.Pointer):
+            return False
+    return True
