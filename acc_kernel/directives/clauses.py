@@ -16,7 +16,7 @@ _MODIFIERS = {
     "cache": ("readonly",),
 }
 _OPERATORS = {op: op for op in "+ * max min & | ^ && ||".split()}
-_FORTRAN_OPERATORS = {op: op for op in "+ * max min".split()} | {
+FORTRAN_OPERATORS = {op: op for op in "+ * max min".split()} | {
     "iand": "&", "ior": "|", "ieor": "^", ".and.": "&&", ".or.": "||", ".eqv.": "==",
     ".neqv.": "!=",
 }  # fmt: skip
@@ -74,7 +74,7 @@ def operand(piece: Piece) -> Operand:
         block = "".join(piece.word.split())
         return Operand(piece.text, block, block, piece.pos)
     opener, selectors = ("(", ("%",)) if piece.fortran else ("[", (".", "->"))
-    if not piece.fortran and piece.text.startswith("*"):
+    if not piece.fortran and re.match(r"\*\s*[^*\s]", piece.text):
         target = operand(piece.cut(1))
         if not target.sections:
             return Operand(piece.text, target.root, target.base, piece.pos, (Section("0", "1"),))
@@ -88,7 +88,9 @@ def operand(piece: Piece) -> Operand:
     sections: list[Section] = []
     after_base = rest
     while rest:
-        if rest.text[0] == opener:
+        if not piece.fortran and not sections and (call := re.match(r"\(\s*\)", rest.text)):
+            rest = after_base = rest.cut(call.end())  # C++: `v.data()[0:n]`
+        elif rest.text[0] == opener:
             inside, rest = rest.group()
             dimensions = _items(inside) if inside else [inside]
             if len(dimensions) > 1 and not piece.fortran:
@@ -131,7 +133,7 @@ def _variables(name: str, at: Piece, inside: Piece) -> Clause:
 
 
 def _reduction(name: str, at: Piece, inside: Piece) -> Clause:
-    table = _FORTRAN_OPERATORS if inside.fortran else _OPERATORS
+    table = FORTRAN_OPERATORS if inside.fortran else _OPERATORS
     op, rest = inside.prefix()
     if op is None:
         raise inside.error(f"`reduction` needs an operator, as in `reduction(+:{inside.text})`.")

@@ -15,6 +15,7 @@ from ..diagnostics import BuildError, Diagnostic, Pos
 from . import legacy, rules
 from .clauses import procedure_name, read_clause
 from .nodes import COMPUTE, Clause, Directive
+from .openmp import parse as parse_openmp
 from .source import Piece, Written, clause_list, did_you_mean, leading_words
 
 if TYPE_CHECKING:
@@ -42,18 +43,20 @@ def parse(
     *,
     last_line: int = 0,
     openmp: bool = False,
+    on_device: bool = False,
     written: str | None = None,
 ) -> Directive | None:
     """Parse a directive, given on one line with macros expanded and without its sentinel.
 
     `pos` is where `text` starts, and `written` is the text before macro expansion. The result is
-    None for OpenMP that concerns the host alone. Advice is appended to `notes`.
+    None for OpenMP that concerns the host alone, which depends on whether it stands `on_device`.
+    Advice is appended to `notes`.
     """
     line = Piece(text.replace("\xa0", " "), pos, language == "fortran").cut(0)
     shown = " ".join((text if written is None else written).split())
     blank = Directive("", line.pos, shown, last_line=last_line or pos.line, openmp=openmp)
     if openmp:
-        return None
+        return parse_openmp(line, blank, on_device)
     line.check_characters()
     return _parse_openacc(line, blank, notes)
 

@@ -36,6 +36,8 @@ class Shaper:
     def bound(self, clause: Clause, operand: Operand) -> Operand:
         var = self.scope.lookup(operand.root, operand.pos)
         expr = self.lower(operand.base, operand.pos)
+        if var is None and expr is not None:  # in C++, a name may be a member of `this`
+            var = next((ref.var for ref in ir.find(expr, ir.Ref)), None)
         operand = replace(operand, var=var, expr=expr)
         if self.scope.language == "fortran":
             operand = self._fortran(operand)
@@ -91,7 +93,7 @@ class Shaper:
         sections = []
         for section, (first, extent) in zip(written, bounds, strict=True):
             lower = self._integer(section.lower, operand, first)
-            count = None
+            count: ir.Expr | None = None
             if section.single:
                 count = _ONE
             elif section.lower is None and section.end is None:

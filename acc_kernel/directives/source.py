@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from ..diagnostics import BuildError, Pos, refuse
 
 NAME = r"[^\W\d][\w$]*"
+MAX_NESTING = 64
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _TOKEN = re.compile(r"""\"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|->|\S""")
 
@@ -60,6 +61,9 @@ class Piece:
                 yield at, token
             if token in _CLOSERS:
                 opened.append(at)
+                if len(opened) > MAX_NESTING:
+                    message = f"Brackets in a directive may nest {MAX_NESTING} deep."
+                    raise refuse(self.cut(at).pos, message, code="limit")
         if opened:
             raise self.cut(opened[0]).error(f"This `{self.text[opened[0]]}` is never closed.")
 

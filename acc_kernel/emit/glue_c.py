@@ -55,14 +55,16 @@ class Glue:
             opening, closing = f"; {fill} {held}", ""
         else:
             opening, closing = f"{{ {fill} {call}; }}", ""
+        if name == "wait" and site.directive.openmp:  # the host has tasks to wait for, too
+            opening += f"\n# {site.directive.pos.line}\n{self.text[start:end]}"
         self._prototypes.append(f"int {site.symbol}(const long long *);")
         self.replace(start, end, opening)
         if closing:
             # Constructs that end together are closed from the inside out.
             self._edits.append((statement[-1].end, -start, statement[-1].end, closing))
 
-    def declare_globals(self, site: Site, start: int, end: int) -> None:
-        self.replace(start, end, self._provider(f"{site.symbol}_slots", site.inputs()))
+    def declare_globals(self, site: Site) -> None:
+        self._definitions.append(self._provider(f"{site.symbol}_slots", site.inputs()))
 
     def provide(self, variable: Global) -> None:
         self._definitions.append(self._provider(variable.symbol, [variable.capture]))

@@ -37,6 +37,8 @@ def lower(node: Node, scope: Scope, pos: Pos) -> ir.Expr:
         raise refuse(pos, "Device code cannot call a function through a pointer.", name or None)
     file = scope.file
     from_library = file.is_library(name)
+    if from_library and name == "fprintf" and nodes and getattr(nodes[0], "name", "") == "stdout":
+        name, nodes = "printf", nodes[1:]
     if scope.device and name in _HINTS and from_library:
         raise _host_only(name, pos)
     args = tuple(expressions.lower(argument, scope) for argument in nodes)
@@ -67,7 +69,7 @@ def _offset(type: ir.Type, node: Node, scope: Scope, pos: Pos) -> ir.Expr:
             step = ir.size_of(outer.element) or 0
             skipped = ir.binary("*", expressions.lower(node.subscript, scope), step)
             return outer.element, ir.binary("+", offset, skipped)
-        name = getattr(node, "field", node).name
+        name = node.field.name if isinstance(node, c_ast.StructRef) else node.name
         path = ops.field_path(outer, name) if isinstance(outer, ir.Struct) else []
         if not path:
             raise refuse(pos, "Device code does not know the member that this `offsetof` names.")

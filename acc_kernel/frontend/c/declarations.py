@@ -10,13 +10,12 @@ from ... import ir
 from ...diagnostics import BuildError, refuse
 from . import expressions, initializers, types
 from . import operators as ops
+from .attributes import with_standard_layout
 from .keywords import KEYWORDS, without_extensions
 from .parsing import Node, parse_declaration, parse_function_head, position
 from .scope import Scope, Signature, Typedef, Unreadable, Variable
 from .tokens import Token, Tokens, outside
 from .toplevel import Declaration, declared_names
-
-_LAYOUT_ATTRIBUTES = frozenset(("packed", "aligned", "mode", "vector_size"))
 
 
 def is_declaration(tokens: Tokens, scope: Scope) -> bool:
@@ -26,7 +25,7 @@ def is_declaration(tokens: Tokens, scope: Scope) -> bool:
 
 def declare(tokens: Tokens, scope: Scope) -> list[ir.Stmt]:
     """Enter the names of a declaration. The result declares and initialises its variables."""
-    _check_attributes(tokens)
+    tokens = with_standard_layout(tokens, scope.file.packed)
     lowered: list[ir.Stmt] = []
     for node in parse_declaration(tokens, scope.is_type):
         statement = _declare_one(node, scope)
@@ -34,18 +33,19 @@ def declare(tokens: Tokens, scope: Scope) -> list[ir.Stmt]:
     return lowered
 
 
-def declare_on_host(tokens: Tokens, scope: Scope) -> list[ir.Stmt]:
-    """Like `declare`. What cannot be read is an error only once device code uses it."""
+def declare_on_host(tokens: Tokens, scope: Scope) -> list[ir.Stmt] | None:
+    """Like `declare`, or None. What cannot be read is an error only once device code uses it."""
     for attempt in (tokens, list(_without_initializers(tokens))):
         try:
-            return declare(attempt, scope)
+            lowered = declare(attempt, scope)
+            return lowered if attempt is tokens else None
         except BuildError as error:
             reason = error.diagnostics[0].message
     plain = without_extensions(tokens)
     is_type = any(token.text == "typedef" for token in plain)
     unreadable = Unreadable(reason[0].lower() + reason[1:].rstrip("."), is_type)
     scope.names.update(dict.fromkeys(declared_names(plain), unreadable))
-    return []
+    return None
 
 
 def declare_global(declaration: Declaration, scope: Scope) -> None:
@@ -65,15 +65,6 @@ def _without_initializers(tokens: Tokens) -> Iterator[Token]:
         keep = {"=": False, ",": True}.get(tokens[start].text, keep)
         if keep:
             yield from tokens[start:end]
-
-
-def _check_attributes(tokens: Tokens) -> None:
-    texts = [token.text for token in tokens]
-    if "__attribute__" in texts:
-        defines_type = "typedef" in texts or ("{" in texts and "=" not in texts)
-        for word in _LAYOUT_ATTRIBUTES.intersection(text.strip("_") for text in texts):
-            if defines_type or word in ("mode", "vector_size"):
-                raise refuse(tokens[0].pos, f"Device code cannot use the attribute `{word}`.")
 
 
 def _declare_one(node: Node, scope: Scope) -> ir.Declare | None:
@@ -121,7 +112,7 @@ def _declare_variable(node: Node, type: ir.Type, scope: Scope) -> ir.Declare | N
         types.require_layout(type, scope, pos)
     else:
         file.host_text[var] = name
-    if node.init and not init and (scope.device or isinstance(type, ir.Scalar | ir.Pointer)):
+    if node.init and not init and (scope.parent or isinstance(type, ir.Scalar)):
         init = initializers.lower(type, node.init, scope)
     if const and init and isinstance(type, ir.Scalar) and "volatile" not in node.quals:
         value = types.folded(init, scope)

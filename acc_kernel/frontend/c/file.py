@@ -8,17 +8,27 @@ from ... import ir
 from ...diagnostics import Pos
 from ...directives.nodes import Directive
 from . import declarations
+from .attributes import packed_spans
 from .preprocess import Source
-from .scope import Scope, Symbol
+from .scope import Scope, Symbol, Typedef
 from .toplevel import Declaration
 from .toplevel import declarations as split_file
+
+# Keywords since C23, and before it names that a program may declare itself.
+_PREDECLARED: dict[str, Symbol] = {
+    "bool": Typedef(ir.BOOL),
+    "true": ir.Const(1, type=ir.BOOL),
+    "false": ir.Const(0, type=ir.BOOL),
+    "nullptr": ir.Const(0, type=ir.Pointer(ir.VOID)),
+}
 
 
 class File:
     def __init__(self, source: Source, prefix: str) -> None:
         self.source = source
         self.prefix = prefix
-        self.scope = Scope(self)
+        self.packed = packed_spans(source)
+        self.scope = Scope(self, names=dict(_PREDECLARED))
         self.declarations = list(split_file(source))
         self.typedefs: set[str] = set()
         self.definitions: dict[str, Declaration] = {}  # of functions
@@ -40,6 +50,7 @@ class File:
                 self.typedefs.update(declaration.names)
             elif declaration.body and declaration.names:
                 self.definitions[declaration.names[0]] = declaration
+        self.typedefs |= {"bool"} - self._declaring.keys()
 
     def find(self, name: str) -> Symbol | None:
         for at in self._declaring.get(name, ()):

@@ -1,4 +1,4 @@
-"""The keywords of C, and GNU's other spellings of them."""
+"""The keywords of C, and C23's and GNU's other spellings of them."""
 
 from __future__ import annotations
 
@@ -32,6 +32,8 @@ _SPELLINGS = {
 } | {
     "typeof": "__typeof__", "__typeof": "__typeof__", "__alignof__": "_Alignof",
     "__alignof": "_Alignof", "__complex__": "_Complex", "__thread": "_Thread_local",
+    "static_assert": "_Static_assert", "alignof": "_Alignof", "alignas": "_Alignas",
+    "thread_local": "_Thread_local", "typeof_unqual": "__typeof__", "constexpr": "const",
     "__real": "__real__", "__imag": "__imag__",
 }  # fmt: skip
 _SPECIAL = ATTRIBUTES.union(_SPELLINGS, ("__extension__", "["))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -19,13 +20,15 @@ _PRECISIONS = {"": ir.DOUBLE, "f": ir.FLOAT, "l": LONG_DOUBLE}
 _CLASSIFIERS = ("isnan", "isinf", "isfinite", "signbit")
 _BINARY = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder".split()
 _COMPARISONS = {"isgreater": ">", "isgreaterequal": ">=", "isless": "<", "islessequal": "<="}
+# Without `__builtin_` before them, these names are the user's.
+_ONLY_BUILTIN = re.compile(r"(popcount|clz|ctz|huge_val|inf|isinf_sign|complex|expect)[fl]*")
 _ON_HOST = 2  # acc_device_host
 
 
 def call(name: str, args: Sequence[ir.Expr], pos: Pos) -> ir.Expr | None:
     """A call of the library's function `name`; None if devices do not have it."""
     entry = _functions().get(name.removeprefix("__builtin_"))
-    if entry is None:
+    if entry is None or _ONLY_BUILTIN.fullmatch(name):
         return None
     count, build = entry
     if len(args) != count if count >= 0 else not args:

@@ -63,7 +63,7 @@ def _token(token: Token) -> c_lexer.Token:
     if kind is None:
         # Numbers and characters are read in `literals.py`, so pycparser need not tell them apart.
         kind = "ID" if token.is_word else "STRING_LITERAL" if text[-1] == '"' else "CHAR_CONST"
-    return c_lexer.Token(kind, text, token.pos.line, 0, token.pos.file)
+    return c_lexer.Token(kind, text, token.pos.line, token.pos.column, token.pos.file)
 
 
 def _prepared(tokens: Tokens) -> Iterator[Token]:
@@ -114,11 +114,11 @@ def parse_function_head(tokens: Tokens, is_type: IsType) -> Node:
 
 def parse_expression(tokens: Tokens, is_type: IsType) -> Node:
     if len(tokens) == 1 and (only := _token(tokens[0])).type in ("ID", "CHAR_CONST"):
-        coord = c_parser.Coord(only.filename, only.lineno)
+        coord = c_parser.Coord(only.filename, only.lineno, only.column)
         is_name = only.type == "ID"
         return c_ast.ID(only.value, coord) if is_name else c_ast.Constant("", only.value, coord)
     return _parse("int __e = (", tokens, ");", is_type).init
 
 
 def position(node: Node) -> Pos:
-    return Pos(node.coord.file, node.coord.line) if node.coord else Pos("", 0)
+    return Pos(node.coord.file, node.coord.line, node.coord.column) if node.coord else Pos("", 0)

@@ -10,8 +10,9 @@ import os
 import re
 import subprocess
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,8 +21,9 @@ from ...directives.grammar import parse
 from ...directives.nodes import Directive
 from ...directives.sentinels import near_miss
 from ...ir import Language
+from .. import openmp
 from ..request import Request
-from .tokens import Token, tokenize
+from .tokens import Token, tokenize, with_columns
 
 # Read under this name, the text has no folder of its own in which to look for headers.
 _INPUT = "/dev/fd/0"
@@ -30,6 +32,8 @@ _MARK = re.compile(r'\n# (\d+) "(.*)"(.*)')
 _DEFINITION = re.compile(r"\n#(?:define|undef) .*")
 _PRAGMA = re.compile(r"\n(#pragma[ \t]+(\w*)[ \t]*(.*))")
 _DIRECTIVE = re.compile(r"\n#pragma[ \t]+(?:acc|omp)\b(.*)")
+# How the preprocessor writes the `π` of a name.
+_ESCAPED_LETTER = re.compile(r"\\(?<!\\\\)U(0000[\da-c][\da-f]{3})")
 _SEPARATOR = "__acc_directive__"
 
 
@@ -48,7 +52,9 @@ class Pragma(NamedTuple):
     start: int
     end: int
     pos: Pos
-    directive: Directive | None
+    directive: Directive | None = None
+    # OpenMP's `parallel for` means something else on the device. This reads it as it would there.
+    on_device: Callable[[], Directive | None] | None = None
 
 
 @dataclass
@@ -59,22 +65,31 @@ class Source:
     files: dict[str, str] = field(default_factory=dict)  # the user's, by name in messages
     dependencies: list[str] = field(default_factory=list)
     notes: list[Diagnostic] = field(default_factory=list)
+    unsigned_char: bool = False
 
     def position(self, offset: int) -> Pos:
         run = self.runs[bisect_right(self.runs, offset, key=lambda run: run.start) - 1]
         return Pos(run.pos.file, run.pos.line + self.text.count("\n", run.start, offset))
 
+    @cached_property
+    def lines(self) -> dict[str, list[str]]:
+        return {name: text.split("\n") for name, text in self.files.items()}
+
     def tokens(self, run: Run) -> list[Token]:
-        """Of the pragmas, only our directives are among them."""
+        """Of the pragmas, only those that may be our directives are among them."""
+        typed = self.lines.get(run.pos.file, [])
         return [
             token
-            for token in tokenize(self.text, run.pos, run.start, run.end)
-            if token.text[0] != "#" or self.directive(token)
+            for token in with_columns(tokenize(self.text, run.pos, run.start, run.end), typed)
+            if token.text[0] != "#"
+            or (
+                (pragma := self.pragmas.get(token.start)) and (pragma.directive or pragma.on_device)
+            )
         ]
 
-    def directive(self, token: Token) -> Directive | None:
-        pragma = self.pragmas.get(token.start)
-        return pragma.directive if pragma else None
+    def directive(self, token: Token, on_device: bool = False) -> Directive | None:
+        pragma = self.pragmas[token.start]
+        return pragma.on_device() if on_device and pragma.on_device else pragma.directive
 
 
 def preprocess(request: Request, language: Language) -> Source:
@@ -84,8 +99,9 @@ def preprocess(request: Request, language: Language) -> Source:
     done = _run(request, language, flags, f'#line 1 "{name}"\n{request.text}\n')
     if done.returncode:
         raise _failure(request, done.stderr)
-    output = f"\n{done.stdout}"
+    output = _with_letters(f"\n{done.stdout}")
     source = Source(_DEFINITION.sub("\n", output), files={request.name: request.text})
+    source.unsigned_char = "\n#define __CHAR_UNSIGNED__ " in output
     _read_marks(source, request)
     _read_pragmas(source, iter(_expanded(output, request, language)), language)
     return source
@@ -102,6 +118,10 @@ def _run(
         errors="surrogateescape",
         env=os.environ | {"LC_ALL": "C"},
     )
+
+
+def _with_letters(output: str) -> str:
+    return _ESCAPED_LETTER.sub(lambda found: chr(int(found[1], 16)), output)
 
 
 def _failure(request: Request, messages: str) -> BuildError:
@@ -149,44 +169,42 @@ def _expanded(output: str, request: Request, language: Language) -> list[str]:
     kept = re.finditer(f"{_DEFINITION.pattern}|{_DIRECTIVE.pattern}", output)
     script = "".join(m[0] if m[1] is None else f"\n{_SEPARATOR} {m[1]}" for m in kept)
     done = _run(request, language, ("-P", "-undef", "-nostdinc"), script)
-    expanded = done.stdout.replace("\n", " ").split(_SEPARATOR)[1:]
+    expanded = _with_letters(done.stdout).replace("\n", " ").split(_SEPARATOR)[1:]
     # Brackets that do not match make it fail. The grammar says where they are.
     return expanded if len(expanded) == len(texts) and not done.returncode else texts
 
 
 def _read_pragmas(source: Source, expansions: Iterator[str], language: Language) -> None:
-    lines = {name: text.split("\n") for name, text in source.files.items()}
     errors: list[Diagnostic] = []
+    offloads = "#pragma omp" in source.text and openmp.wanted(source.text)
     for run in source.runs:
         line, counted = run.pos.line, run.start
         for found in _PRAGMA.finditer(source.text, run.start - 1, run.end):
             whole, sentinel, written = found.groups()
-            text = next(expansions).strip() if sentinel in ("acc", "omp") else None
+            text = next(expansions).strip() if sentinel in ("acc", "omp") else ""
             if run.library:
                 continue
             start, end = found.span(1)
             line, counted = line + source.text.count("\n", counted, start), start
-            pos, directive = Pos(run.pos.file, line), None
-            typed, last_line = _as_typed(lines.get(pos.file, []), line)
-            if text is None:
-                hint = near_miss(typed if "pragma" in typed else whole, pos, language)
-                source.notes += [hint] if hint else []
-            else:
+            pragma = Pragma(start, end, Pos(run.pos.file, line))
+            typed, last_line = _as_typed(source.lines.get(run.pos.file, []), line)
+            if sentinel == "acc" or (sentinel == "omp" and offloads):
                 # Columns hold only if the text is what the user typed.
-                column = typed.find(text, typed.find(sentinel) + 3) + 1
+                pos = pragma.pos._replace(column=typed.find(text, typed.find(sentinel) + 3) + 1)
+                read = partial(
+                    parse, text, pos, language, source.notes, last_line=last_line, written=written
+                )
+                if sentinel == "omp":
+                    read = partial(read, openmp=True)
+                    pragma = pragma._replace(on_device=cache(partial(read, on_device=True)))
                 try:
-                    directive = parse(
-                        text,
-                        pos._replace(column=column),
-                        language,
-                        source.notes,
-                        last_line=last_line,
-                        openmp=sentinel == "omp",
-                        written=written,
-                    )
+                    pragma = pragma._replace(directive=read())
                 except BuildError as error:
                     errors += error.diagnostics
-            source.pragmas[start] = Pragma(start, end, pos, directive)
+            elif sentinel != "omp":
+                hint = near_miss(typed if "pragma" in typed else whole, pragma.pos, language)
+                source.notes += [hint] if hint else []
+            source.pragmas[start] = pragma
     if errors:
         raise BuildError(*errors)
 

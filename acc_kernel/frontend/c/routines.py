@@ -25,7 +25,7 @@ def mark(file: File, directive: Directive, following: Declaration | None, scope:
             else "`routine` must be followed by a function, or name one: `routine(name)`."
         )
         raise refuse(directive.pos, problem, code="syntax")
-    if not file.is_library(name) or directive.get("bind"):
+    if name in file.definitions or not file.is_library(name) or directive.get("bind"):
         file.routines[name] = names.bind(directive, scope)
 
 
@@ -63,7 +63,7 @@ def _lower(file: File, name: str, directive: Directive | None) -> ir.Routine:
     scope = Scope(file, file.scope, device=True, function=name, in_routine=True)
     parameters = tuple(declarations.declare_parameters(definition, scope))
     lengths = scope.take_hoisted()
-    body = statements.block(read_statement(file.source, definition.body), scope)
+    body = statements.block(read_statement(file.source, definition.body, on_device=True), scope)
     body = replace(body, body=(*lengths, *body.body))
     link_name = file.link_name(name)
     return ir.Routine(name, link_name, parameters, signature.result, body, "c", directive, pos=pos)

@@ -9,12 +9,15 @@ from ... import ir
 from ...diagnostics import BuildError, Diagnostic, refuse
 from ...directives.nodes import COMPUTE, Directive
 from ...emit.glue_c import Glue
+from ...ir.host import At, Step
 from ...ir.program import Capture, Site, Unit
-from . import declarations, names, routines, statements
+from .. import openmp
+from . import declarations, names, outline, routines, statements
 from .file import File
 from .keywords import without_extensions
+from .outline import Steps
 from .regions import check_jumps, used_variables
-from .scope import Scope
+from .scope import Scope, Signature, Variable
 from .skeleton import Statement, read_statement
 from .tokens import Token, Tokens
 from .toplevel import Declaration, declared_names
@@ -32,27 +35,56 @@ class Host:
     placed: set[int] = field(default_factory=set)  # the directives that glue stands for
     regions: list[tuple[int, int]] = field(default_factory=list)  # where compute constructs lie
     declares: Enclosing = ()  # of globals, so far
-    _tokens: Tokens = ()
+    _tokens: Tokens = ()  # of the function being walked
+    _enclosing: Enclosing = ()  # the `data` and `declare` in scope
+    _target_block: Directive | None = None  # OpenMP's `declare target`, until its `end`
 
     def at_file_scope(self, token: Token, following: Declaration | None) -> None:
         directive = self.file.source.directive(token)
-        assert directive
+        if directive is None:
+            return
         if directive.name == "routine":
             routines.mark(self.file, directive, following, self.file.scope)
         elif directive.name == "declare":
-            site = self._site(names.bind(directive, self.file.scope), self.file.scope, token, ())
-            self.glue.declare_globals(site, token.start, token.end)
-            self.placed.add(token.start)
-            self.declares += (site.directive,)
+            self._declare(directive, token)
+        elif directive.name.endswith("declare target"):
+            listed = [operand.root for operand in directive.operands("copyin", "link")]
+            for name in listed:
+                self._declare_target(directive, name, token)
+            if not listed:
+                self._target_block = directive if directive.name == "declare target" else None
         else:
             message = f"`{directive.name}` can stand only inside a function."
             raise refuse(directive.pos, message, code="syntax")
 
-    def function(self, definition: Declaration) -> None:
+    def declaration(self, declaration: Declaration) -> None:
+        for token in declaration.tokens:
+            if token.text[0] == "#":
+                raise refuse(token.pos, "A directive cannot stand inside a declaration.")
+        if self._target_block and not declaration.is_typedef:
+            for name in declaration.names:
+                self._declare_target(self._target_block, name, declaration.tokens[-1])
+        if declaration.names and any(token.text[0] == "#" for token in declaration.body):
+            self._function(declaration)
+
+    def _declare(self, directive: Directive, token: Token) -> None:
+        site = self._site(names.bind(directive, self.file.scope), self.file.scope, token, ())
+        self.glue.declare_globals(site)
+        self.declares += (site.directive,)
+
+    def _declare_target(self, directive: Directive, name: str, token: Token) -> None:
+        is_function = isinstance(self.file.find(name), Signature)
+        directive = openmp.declared(directive, name, is_function)
+        if is_function:
+            routines.mark(self.file, directive, None, self.file.scope)
+        else:
+            self._declare(directive, token)
+
+    def _function(self, definition: Declaration) -> None:
         body = read_statement(self.file.source, definition.body)
         found = {statement.first for statement in body.walk() if statement.directive}
         for token in definition.body:
-            if token.text[0] == "#" and token not in found:
+            if token.text[0] == "#" and token not in found and self.file.source.directive(token):
                 raise refuse(token.pos, "A directive cannot stand inside an expression.")
         check_jumps(body)
         for token in (*definition.tokens, *definition.body):
@@ -61,41 +93,34 @@ class Host:
         scope = Scope(self.file, self.file.scope, function=definition.names[0])
         declarations.declare_parameters(definition, scope)
         self._tokens = definition.body
-        self._visit(body, scope, self.declares)
+        self._enclosing = self.declares
+        self.unit.outlines.append(self._visit(body, scope))
 
-    def _visit(self, statement: Statement, outer: Scope, enclosing: Enclosing) -> None:
+    def _visit(self, statement: Statement, outer: Scope) -> Steps:
         """`statement` is a block, or has a scope of its own as if it were one."""
-        scope = outer.inner()
+        scope, enclosing = outer.inner(), self._enclosing
         children = statement.children if statement.kind == "block" else (statement,)
+        steps: list[Step] = []
         for at, child in enumerate(children):
-            if child.directive:
-                try:
-                    enclosing = self._directive(child, children[at + 1 : at + 2], scope, enclosing)
-                except BuildError as error:
-                    self.errors += error.diagnostics
-                continue
-            here = scope.inner() if child.kind == "for" else scope
-            if child.kind in ("simple", "for") and declarations.is_declaration(
-                child.heads[0], here
-            ):
-                declarations.declare_on_host(child.heads[0], here)
-            for part in (child,) if child.kind == "block" else child.children:
-                self._visit(part, here, enclosing)
+            try:
+                if child.directive is None:
+                    steps += outline.steps(child, scope, self._visit)
+                elif child.directive.name == "routine":
+                    self._routine(child.directive, children[at + 1 : at + 2], scope)
+                elif child.directive.name in DEVICE_ONLY:
+                    steps += (step for part in child.children for step in self._visit(part, scope))
+                else:
+                    steps.append(self._directive(child.directive, child, scope))
+            except BuildError as error:
+                self.errors += error.diagnostics
+        self._enclosing = enclosing
+        return tuple(steps)
 
-    def _directive(
-        self, statement: Statement, after: tuple[Statement, ...], scope: Scope, enclosing: Enclosing
-    ) -> Enclosing:
-        """The result is what encloses the statements that follow."""
-        assert statement.directive
-        name, token = statement.directive.name, statement.first
-        if name == "routine":
-            self._routine(statement.directive, after, scope)
-            return enclosing
-        if name in DEVICE_ONLY:
-            for child in statement.children:
-                self._visit(child, scope, enclosing)
-            return enclosing
-        directive = names.bind(statement.directive, scope)
+    def _directive(self, directive: Directive, statement: Statement, scope: Scope) -> At:
+        name, token, enclosing = directive.name, statement.first, self._enclosing
+        if name.endswith("declare target"):
+            raise refuse(token.pos, "Move `declare target` out of the function.")
+        directive = names.bind(directive, scope)
         governed: Tokens = ()
         body = None
         if statement.children:
@@ -110,10 +135,13 @@ class Host:
         site = self._site(directive, scope, statement.last, enclosing, body)
         self.glue.site(site, token.start, token.end, governed)
         self.placed.add(token.start)
-        if statement.children and body is None:
-            inside = (*enclosing, directive) if name == "data" else enclosing
-            self._visit(statement.children[0], scope, inside)
-        return (*enclosing, directive) if name == "declare" else enclosing
+        if name in ("data", "declare"):
+            self._enclosing += (directive,)
+        if body or not statement.children:
+            return At(site)
+        inside = self._visit(statement.children[0], scope)
+        self._enclosing = enclosing
+        return At(site, inside)
 
     def _routine(self, directive: Directive, after: tuple[Statement, ...], scope: Scope) -> None:
         following = None
@@ -136,6 +164,13 @@ class Host:
         loop = statements.loop(directive, statement, scope)
         return loop if isinstance(loop, ir.Block) else ir.Block((loop,), pos=loop.pos)
 
+    def _capture(self, var: ir.Var, directive: Directive, scope: Scope) -> Capture:
+        visible = scope.find(var.name)
+        if var.link_name and isinstance(visible, Variable) and not visible.var.link_name:
+            message = f"The region uses the global `{var.name}`, which a local variable hides here."
+            raise refuse(directive.pos, message, var.name)
+        return Capture(var, self.file.host_text[var], by_value=var.synthetic)
+
     def _site(
         self,
         directive: Directive,
@@ -144,14 +179,11 @@ class Host:
         enclosing: Enclosing,
         body: ir.Block | None = None,
     ) -> Site:
-        host_text = self.file.host_text
-        captures = tuple(
-            Capture(var, host_text[var], by_value=var.synthetic)
-            for var in (used_variables(body) if body else ())
-            if var in host_text
-        )
+        used = [var for var in used_variables(body) if var in self.file.host_text] if body else []
+        captures = tuple(self._capture(var, directive, scope) for var in used)
         symbol = f"{self.file.prefix}_site{len(self.unit.sites)}"
         last_line = max(last.pos.line, directive.last_line)
         site = Site(symbol, directive, scope.function, last_line, body, captures, enclosing)
+        site = openmp.settle(site, self.file.source.notes)
         self.unit.sites.append(site)
         return site

@@ -14,7 +14,7 @@ from ...directives.nodes import COMPUTE, Directive
 from .preprocess import Source
 from .tokens import Token, Tokens, after_group, outside, split, text_at
 
-CONSTRUCTS = (*COMPUTE, "data", "host_data", "loop", "atomic")
+CONSTRUCTS = (*COMPUTE, "data", "host_data", "loop", "atomic", "block")
 ATTRIBUTES = frozenset("__attribute__ __attribute __asm__ __asm asm __declspec".split())
 JUMPS = ("break", "continue", "return", "goto")
 LABELS = ("label", "case", "default")
@@ -81,9 +81,11 @@ def _lists_names(tokens: Tokens, at: int) -> bool:
     return name.is_word and tokens[index].is_word and not keyword and name.text not in ATTRIBUTES
 
 
-def read_statement(source: Source, tokens: Tokens, at: int = 0) -> Statement:
+def read_statement(
+    source: Source, tokens: Tokens, at: int = 0, on_device: bool = False
+) -> Statement:
     """The statement that starts at `tokens[at]`. A construct includes what it governs."""
-    return _Reader(source, tokens, at).statement()
+    return _Reader(source, tokens, at, on_device).statement()
 
 
 @dataclass
@@ -91,9 +93,18 @@ class _Reader:
     source: Source
     tokens: Tokens
     at: int
+    on_device: bool  # as far as OpenMP is concerned
 
     def _error(self, message: str) -> BuildError:
         return refuse(self.tokens[min(self.at, len(self.tokens) - 1)].pos, message, code="syntax")
+
+    def _peek(self) -> str:
+        """The next token's text, after any pragmas that are left to the host compiler."""
+        while (text := text_at(self.tokens, self.at))[:1] == "#":
+            if self.source.directive(self.tokens[self.at], self.on_device):
+                break
+            self.at += 1
+        return text
 
     def _next_is(self, text: str) -> bool:
         found = text_at(self.tokens, self.at) == text
@@ -108,7 +119,7 @@ class _Reader:
         return self.tokens[start + 1 : self.at - 1]
 
     def statement(self) -> Statement:
-        if text_at(self.tokens, self.at) in ("", "}"):
+        if self._peek() in ("", "}"):
             raise self._error("Expected a statement.")
         first = self.tokens[self.at]
         self.at += 1
@@ -117,10 +128,11 @@ class _Reader:
         children: list[Statement] = []
         if kind == "{":
             kind = "block"
-            while not self._next_is("}"):
+            while self._peek() != "}":
                 children.append(self.statement())
+            self.at += 1
         elif kind[0] == "#":
-            kind, directive = "directive", self.source.directive(first)
+            kind, directive = "directive", self.source.directive(first, self.on_device)
             assert directive
             if directive.name in CONSTRUCTS:
                 children.append(self._governed(directive))
@@ -165,7 +177,11 @@ class _Reader:
         if text_at(self.tokens, self.at) in ("", "}", "else"):
             message = f"`{directive.name}` must be followed by the statement that it applies to."
             raise refuse(directive.pos, message, code="syntax")
-        return self._body(directive.name)
+        outer = self.on_device
+        self.on_device = directive.openmp if directive.name in COMPUTE else outer
+        body = self._body(directive.name)
+        self.on_device = outer
+        return body
 
     def _body(self, keyword: str) -> Statement:
         """One statement, in a block with the labels that stand before it."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from ... import ir
 from ...diagnostics import Pos, refuse
 from ...directives.nodes import COMPUTE, Directive
+from .. import openmp
 from ..atomics import make_atomic
 from . import declarations, expressions, initializers, names, types
 from . import operators as ops
@@ -144,6 +145,9 @@ def _directive(statement: Statement, scope: Scope) -> list[ir.Stmt]:
         case "atomic":
             body = block(statement.children[0], scope).body
             return [make_atomic(names.bind(directive, scope), body)]
+        case "block":
+            body = block(statement.children[0], scope).body
+            return [openmp.enclose(names.bind(directive, scope), body)]
         case "cache":
             return [ir.Cache(names.bind(directive, scope), pos=directive.pos)]
         case "routine":

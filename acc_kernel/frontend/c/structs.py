@@ -8,6 +8,7 @@ from pycparser import c_ast
 
 from ... import ir
 from . import types
+from .attributes import ALIGNED, PACKED
 from .parsing import Node, position
 from .scope import Scope, Typedef
 
@@ -63,6 +64,9 @@ def _lay_out(struct: ir.Struct, nodes: list[Node], scope: Scope) -> None:
     fields = []
     end = 0  # in bits, as is `at`
     for name, type, align, width in _members(struct, nodes, scope):
+        if name == PACKED:
+            scope.file.unusable[struct] = "it is packed"
+            return
         flexible = isinstance(type, ir.Array) and type.dims[0].extent is None
         size = 0 if flexible else ir.constant_of(ir.size_of(type))
         if size is None:
@@ -75,7 +79,7 @@ def _lay_out(struct: ir.Struct, nodes: list[Node], scope: Scope) -> None:
         if name:
             offset = at // 8 // align * align
             bits = (at - 8 * offset, width) if width else None
-            fields.append(ir.Field(name, type, offset, bits))
+            fields += [] if name == ALIGNED else [ir.Field(name, type, offset, bits)]
             struct.align = max(struct.align, align)
     struct.fields, struct.size = tuple(fields), _round_up(end, 8 * struct.align) // 8
     if not struct.size:

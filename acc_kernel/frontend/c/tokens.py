@@ -50,6 +50,22 @@ def tokenize(text: str, pos: Pos, start: int = 0, end: int | None = None) -> lis
     return tokens
 
 
+def with_columns(tokens: Tokens, lines: Sequence[str]) -> Iterator[Token]:
+    """Find each token in the user's own line. What a macro adds gets the macro's column."""
+    number, line, column = 0, "", 0
+    for token in tokens:
+        text, start, pos = token
+        if pos.line != number:
+            number, column = pos.line, 0
+            line = lines[number - 1] if 0 < number <= len(lines) else ""
+        while line[column : column + 1] in (" ", "\t"):
+            column += 1
+        if not line.startswith(text, column) and token.is_word:
+            column = max(column, line.find(text, column))
+        yield Token(text, start, Pos(pos.file, number, column + 1 if line else 0))
+        column += len(text) if line.startswith(text, column) else 0
+
+
 def text_at(tokens: Tokens, at: int) -> str:
     return tokens[at].text if 0 <= at < len(tokens) else ""
 

@@ -94,7 +94,8 @@ def _named(names: list[str], scope: Scope, pos: Pos) -> ir.Type:
     if "_Complex" in words:
         return opaque("complex_integer", "devices do not have it", scope)
     size = next((_SIZES[word] for word in words if word in _SIZES), 4)
-    return ir.Scalar("uint" if "unsigned" in words else "int", size)
+    unsigned = "unsigned" in words or (words == ["char"] and scope.file.source.unsigned_char)
+    return ir.Scalar("uint" if unsigned else "int", size)
 
 
 def folded(expr: ir.Expr, scope: Scope) -> ir.Expr:

@@ -1,0 +1,28 @@
+"""Write a directive's nodes as OpenACC."""
+
+from __future__ import annotations
+
+from . import rules
+from .clauses import FORTRAN_OPERATORS
+from .nodes import Clause, Directive
+
+_FORTRAN_SPELLING = {op: spelled for spelled, op in FORTRAN_OPERATORS.items()}
+
+
+def spelled(directive: Directive, fortran: bool) -> str:
+    """The directive without its sentinel, and without clauses that OpenACC does not have."""
+    name = f"{directive.name} loop" if directive.combined else directive.name
+    clauses = [_clause(c, fortran) for c in directive.clauses if c.name in rules.ALLOWED[name]]
+    if any("finalize" in clause.words for clause in directive.clauses):
+        clauses.append("finalize")
+    return " ".join([f"{name}({directive.target})" if directive.target else name, *clauses])
+
+
+def _clause(clause: Clause, fortran: bool) -> str:
+    items = ", ".join([a.text for a in clause.arguments] + [o.text for o in clause.operands])
+    words = [word for word in clause.words if word != "finalize"]
+    if clause.name == "reduction":
+        items = f"{_FORTRAN_SPELLING[words[0]] if fortran else words[0]}:{items}"
+    elif words:
+        items = f"{', '.join(words)}: {items}"
+    return f"{clause.name}({items})" if items else clause.name
