@@ -1,0 +1,134 @@
+"""Ours, the conventional schedule, GCC's offload and hand-written CUDA, side by side.
+
+    python benchmarks/compare.py [--runs 3] [--gcc FOLDER] [PROGRAM...]
+
+Each program prints `NAME seconds TIME check VALUE`. The table has the median times, and the ratios
+of the others' to ours. The exit status is 1 if any of our answers differs from a peer's.
+
+GCC's builds need its nvptx offload compiler. Where the GPU's machine lacks that, make them
+elsewhere with `--build-gcc FOLDER`, and bring the folder.
+"""
+
+import argparse
+import math
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+PROGRAMS = Path(__file__).parent / "programs"
+COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
+OFFLOAD = [
+    "-O3",
+    "-no-pie",
+    "-foffload=nvptx-none",
+    "-foffload-options=-lm",
+    "-foffload-options=nvptx-none=-misa=sm_80 -O3",
+]
+ROW = re.compile(r"^\s*(\w+) seconds\s+(\S+) check\s+(\S+)", re.MULTILINE)
+# The hand-written rows that stand for each of ours; the fastest counts.
+HAND_WRITTEN = {
+    "laplace_kernels": "laplace",
+    "laplace_openmp": "laplace",
+    "launch_reduce": "launch_sync",
+    "copy_1kB": "copy_1024_pinned",
+    "copy_1MB": "copy_1048576_pinned",
+    "copy_10MB": "copy_10485760_pinned",
+    "copy_1GB": "copy_1073741824_pinned",
+}
+TOO_SLOW_FOR_GCC = {"laplace.f90"}  # seconds for each sweep
+
+Rows = dict[str, tuple[float, float]]
+
+
+def measure(command: list[str], runs: int, **environment: str) -> Rows:
+    found: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for _ in range(runs):
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+        if done.returncode:
+            print(f"{' '.join(command)} failed:\n{done.stderr[-1500:]}", file=sys.stderr)
+            break
+        for name, seconds, check in ROW.findall(done.stdout):
+            found[name].append((float(seconds), float(check)))
+    return {name: (statistics.median(t for t, _ in all), all[0][1]) for name, all in found.items()}
+
+
+def build_with_gcc(programs: list[Path], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for program in programs:
+        model = "-fopenmp" if "pragma omp" in program.read_text() else "-fopenacc"
+        command = [COMPILERS[program.suffix], model, *OFFLOAD, program.resolve(), "-lm"]
+        if program.name not in TOO_SLOW_FOR_GCC:
+            subprocess.run([*command, "-o", program.name + ".gcc"], cwd=folder)
+    for library in ("libgomp.so.1", "libgomp-plugin-nvptx.so.1"):
+        path = subprocess.check_output(["gcc", f"-print-file-name={library}"], text=True)
+        shutil.copy(path.strip(), folder)
+
+
+def hand_written(folder: Path, runs: int) -> Rows:
+    flags = ["-O3", "-arch=native", "-Xcompiler", "-fopenmp"]
+    subprocess.run(["nvcc", *flags, PROGRAMS / "ceiling.cu", "-o", folder / "ceiling"], check=True)
+    return measure([str(folder / "ceiling")], runs)
+
+
+def best_by_hand(name: str, rows: Rows) -> tuple[float, float] | None:
+    wanted = HAND_WRITTEN.get(name, name)
+    return min(
+        (row for key, row in rows.items() if re.fullmatch(f"{wanted}(_.*)?", key)), default=None
+    )
+
+
+def cell(ours: tuple[float, float], theirs: tuple[float, float] | None) -> str:
+    if theirs is None:
+        return ""
+    agrees = theirs[1] == 0 or math.isclose(ours[1], theirs[1], rel_tol=1e-5)
+    return f"{1000 * theirs[0]:.4g} ({theirs[0] / ours[0]:.2f}×){'' if agrees else ' DIFFERS'}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("programs", nargs="*", help="file names in benchmarks/programs")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--peers", default="O1,gcc,cuda", help="which of O1, gcc and cuda to run")
+    parser.add_argument("--gcc", type=Path, help="a folder that --build-gcc has made")
+    parser.add_argument("--build-gcc", type=Path)
+    options = parser.parse_args()
+    programs = [PROGRAMS / name for name in options.programs]
+    programs = programs or sorted(path for path in PROGRAMS.iterdir() if path.suffix in COMPILERS)
+    if options.build_gcc:
+        build_with_gcc(programs, options.build_gcc)
+        return 0
+
+    peers, runs, wrong = options.peers.split(","), options.runs, False
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (options.gcc or Path(scratch)).resolve()
+        if "gcc" in peers and not options.gcc:
+            build_with_gcc(programs, folder)
+        cuda = hand_written(Path(scratch), runs) if "cuda" in peers else {}
+        print("| Program | Ours, ms | `-O1` | GCC | Hand-written CUDA |\n|---|---|---|---|---|")
+        for program in programs:
+            ours = [sys.executable, "-m", "acc_kernel", "run", "--device", "gpu", str(program)]
+            plain = measure([*ours, "-O1"], runs) if "O1" in peers else {}
+            gcc, built = {}, folder / f"{program.name}.gcc"
+            if "gcc" in peers and built.exists():
+                must = {"ACC_DEVICE_TYPE": "nvidia", "OMP_TARGET_OFFLOAD": "mandatory"}
+                gcc = measure([str(built)], runs, LD_LIBRARY_PATH=str(folder), **must)
+            rows = measure(ours, runs)
+            wrong |= not rows
+            for name, row in rows.items():
+                others = (plain.get(name), gcc.get(name), best_by_hand(name, cuda))
+                cells = [cell(row, other) for other in others]
+                wrong |= any("DIFFERS" in text for text in cells)
+                print(f"| {name} | {1000 * row[0]:.4g} | {' | '.join(cells)} |", flush=True)
+    return int(wrong)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
