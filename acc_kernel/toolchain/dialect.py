@@ -1,4 +1,4 @@
-"""Fortran that NVIDIA's compiler accepts and gfortran does not, rewritten within its own lines.
+"""Fortran that only NVIDIA's compiler accepts: advice about it, and its standard form in its place.
 
 Courses contain it. The rewriting comes before everything else, so that `--device serial` and the
 host compiler's messages see the same program as the front end.
@@ -17,6 +17,12 @@ _STATEMENT = re.compile(r"(?:&\s*\n\s*&?|[^;\n])+")
 _INTENT_IN = re.compile(r",\s*intent\s*\(\s*in\s*\)(?=[^:]*::)|^\s*intent\s*\(\s*in\s*\)", re.I)
 _END = re.compile(r"\s*end\s*(subroutine|function|$)", re.I)
 _BOZ = re.compile(r"""\b[boz](['"])[0-9a-f]+\1(?=\s*(,|\]|/\)))""", re.I)
+_COMMA = re.compile(r"\b(write|read)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*,", re.I)
+_INDENTED_HASH = re.compile(
+    r"^[ \t]+(?=#\s*(if|el|endif|define|undef|include|error)[a-z]*\b)", re.M
+)
+_PROSE = re.compile(r"""^[ \t]*#.*|'[^'\n]*'|"[^"\n]*"|!.*""", re.M)
+_LONG_LINE = re.compile(r"^(?![ \t]*#).{132}(?=.*\S)", re.M)
 
 Change = tuple[int, int, str, str, str | None]  # start, end, new text, advice, variable
 
@@ -26,12 +32,19 @@ def standard(source: Source) -> tuple[Source, list[Diagnostic]]:
     if source.language != "fortran":
         return source, []
     statements = list(_STATEMENT.finditer(source.code))
-    changes = {change[0]: change for change in (*_intents(statements), *_bits(statements, text))}
+    found = (*_intents(statements), *_bits(statements, text), *_commas(statements))
+    changes = {change[0]: change for change in (*found, *_layout(source))}
     for start, end, new, message, variable in sorted(changes.values(), reverse=True):
         pos = Pos(source.name, text.count("\n", 0, start) + 1)
         advice[pos] = Diagnostic("portability", "advice", pos, message, variable)
         text = text[:start] + new + "\n" * text.count("\n", start, end) + text[end:]
+    text = _PROSE.sub(_harmless, text)
     return dataclasses.replace(source, text=text), list(advice.values())[::-1]
+
+
+def _harmless(prose: re.Match[str]) -> str:
+    """The preprocessor takes a comment for code, in which `/*` and a final `\\` are special."""
+    return re.sub(r"/\*|\\\s*$", " ", prose[0]) if prose[0][0] == "!" else prose[0]
 
 
 def _names(listed: str) -> list[str]:
@@ -73,3 +86,22 @@ def _bits(statements: list[re.Match[str]], text: str) -> Iterator[Change]:
             if is_code and opening:
                 message = f"In an array constructor, standard Fortran needs `int({found[0]})`."
                 yield found.start(), found.end(), f"int({found[0]})", message, None
+
+
+def _commas(statements: list[re.Match[str]]) -> Iterator[Change]:
+    for statement in statements:
+        found = _COMMA.search(statement[0])
+        before = statement[0][: found.start()] if found else ""
+        if found and re.fullmatch(r"[\s\d]*(if\s*\(.*\)[\s&]*)?", before, re.I | re.S):
+            message = f"Standard Fortran has no comma between `{found[1]}(...)` and its list."
+            end = statement.start() + found.end()
+            yield end - 1, end, " ", message, None
+
+
+def _layout(source: Source) -> Iterator[Change]:
+    for indent in _INDENTED_HASH.finditer(source.code):
+        message = "Other compilers need a preprocessor line's `#` in the first column."
+        yield indent.start(), indent.end(), "", message, None
+    if not source.fixed_form and (found := _LONG_LINE.search(source.code)):
+        message = "Other compilers may cut a line after 132 characters. Continue it with `&`."
+        yield found.end(), found.end(), "", message, None

@@ -1,0 +1,326 @@
+"""Assignment, `where` and `forall`.
+
+Each means "evaluate everything, then store". It becomes one nest of independent loops, unless an
+element may read what another writes: only then is there a temporary.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+from tree_sitter import Node
+
+from ... import ir
+from . import calls, datatypes, expressions
+from .arithmetic import convert, family, unary
+from .context import Context
+from .overlap import conflicts
+from .syntax import Item, child, children, everything_in
+from .terms import ABSENT, Term, control_of, term_of
+from .values import ZERO, Elements, Indices, Value, element, is_designator, rank_of
+
+_FLAG = ir.Scalar("logical", 1)
+_ASSIGNMENT = "array assignment"
+
+
+def sides(item: Item) -> tuple[Term, Term]:
+    left, right = (item.tree.child_by_field_name(side) for side in ("left", "right"))
+    return term_of(item.source, left), term_of(item.source, right)
+
+
+def assignable(cx: Context, term: Term) -> Value:
+    symbol = cx.scope.variable(term.root().text, term.pos)
+    target = expressions.value(cx, term)
+    with cx.nested():
+        sample = element(target, [ir.ref(ir.Var("i", ir.INT))] * rank_of(target))
+    if not is_designator(sample) or (cx.frame_of(symbol) and symbol.init):
+        if symbol.init and not symbol.has("parameter"):
+            raise cx.refuse(
+                f"`{symbol.name}` gets a value where it is declared, so it is saved from call to "
+                "call, which a device routine cannot do. Give the value in an assignment.",
+                symbol.name,
+            )
+        raise cx.invalid(f"`{symbol.name}` cannot be assigned to.")
+    return target
+
+
+def assignment(cx: Context, item: Item) -> None:
+    left, right = sides(item)
+    value = expressions.value(cx, right)
+    assign(cx, assignable(cx, left), value)
+
+
+def assign(cx: Context, target: Value, value: Value, mask: Elements | None = None) -> None:
+    if "derived" in (family(target.type), family(value.type)):
+        if calls.defined_operation(cx, "=", (target, value)) is not None:
+            return
+        if _owns_memory(cx, target.type):
+            raise cx.refuse(
+                "Device code cannot copy a value with allocatable components. Assign the "
+                "components one by one."
+            )
+    if not isinstance(target, Elements):
+        scalar = expressions.as_scalar(cx, value)
+        same = family(scalar.type) == family(target.type) == "logical"
+        cx.store(target, scalar if same else convert(cx, scalar, target.type))
+        return
+    if rank_of(value) not in (0, target.rank):
+        raise cx.invalid("The two sides have different ranks.")
+    value = cx.elementwise(partial(convert, cx, type=target.type), value)
+    if not isinstance(value, Elements):
+        reads = conflicts(cx, _sample(cx, target), [value], None)
+        value = cx.hold(value) if reads else cx.once(value)
+    with cx.nested() as direct:
+        written = _copy(cx, target, value, mask)
+    if not conflicts(cx, written, direct, _indices(direct, target.rank)):
+        cx.emit(*direct)
+        return
+    if conflicts(cx, written, getattr(written, "subscripts", ()), None):
+        raise cx.refuse(
+            "The subscripts on the left read the array that is assigned. Copy them first."
+        )
+    temporary = cx.temporary(target.type, target.shape, target.starts)
+    _copy(cx, temporary, value, mask)
+    _copy(cx, target, temporary, mask)
+
+
+def _sample(cx: Context, array: Elements) -> ir.Expr:
+    with cx.nested():
+        return array.at([ir.ref(ir.Var("i", ir.INT))] * array.rank)
+
+
+def _copy(cx: Context, target: Elements, value: Value, mask: Elements | None) -> ir.Expr:
+    with (
+        cx.over(target, "`where`" if mask else _ASSIGNMENT) as at,
+        cx.when(mask.at(at) if mask else None),
+    ):
+        written = target.at(at)
+        cx.store(written, element(value, at))
+    return written
+
+
+def _indices(code: Sequence[ir.Stmt], count: int) -> set[ir.Var]:
+    """The variables of the outermost loops of the last nest."""
+    return {loop.var for loop in ir.find(code[-1], ir.Loop)[:count]}
+
+
+def _owns_memory(cx: Context, type: ir.Type) -> bool:
+    return any(
+        symbol.has("allocatable")
+        or (not symbol.is_deferred and _owns_memory(cx, datatypes.element_type(cx, symbol)))
+        for definition in datatypes.lineage(cx.program.definitions.get(type))
+        for symbol in definition.symbols.values()
+    )
+
+
+def _branches(item: Item) -> list[tuple[Term, Sequence[Item]]]:
+    """The masks of a `where`, each with its statements."""
+    if item.arms:
+        return [(term_of(item.source, arm.condition()), arm.body) for arm in item.arms]
+    return [(term_of(item.source, item.tree.named_children[0]), _action(item))]
+
+
+def _action(item: Item) -> list[Item]:
+    """The assignment of a `where` or `forall` on one line."""
+    return [replace(item, node=item.tree.named_children[-1])]
+
+
+def _mask(cx: Context, term: Term) -> Elements:
+    mask = expressions.value(cx, term)
+    if not isinstance(mask, Elements):
+        raise cx.invalid("The mask of `where` must be an array.")
+    return mask
+
+
+def _checked(cx: Context, item: Item, *kinds: str) -> Item:
+    if item.kind not in ("assignment_statement", "where_statement", *kinds):
+        cx.pos = item.pos
+        raise cx.refuse("In device code, this cannot stand inside `where` or `forall`.")
+    return item
+
+
+@dataclass
+class _Fused:
+    """A `where` as one loop nest with an `if` in it."""
+
+    cx: Context
+    early: list[ir.Stmt]  # what must be done before the loops, such as a `sum`
+    targets: list[ir.Expr]
+
+    def branches(self, branches: Sequence[tuple[Term, Sequence[Item]]], at: Indices) -> None:
+        cx = self.cx
+        (term, body), *rest = branches
+        with cx.nested(self.early):
+            mask = _mask(cx, term) if term else None
+        test = mask.at(at) if mask else None
+        with cx.nested() as then:
+            for item in body:
+                self.statement(_checked(cx, item), at)
+        with cx.nested() as otherwise:
+            if rest:
+                self.branches(rest, at)
+        if test is None:
+            cx.emit(*then)
+        else:
+            cx.emit(ir.If(test, cx.block(then), cx.block(otherwise) if rest else None, pos=cx.pos))
+
+    def statement(self, item: Item, at: Indices) -> None:
+        if item.kind == "where_statement":
+            self.branches(_branches(item), at)
+            return
+        left, right = sides(item)
+        with self.cx.nested(self.early):
+            target, value = assignable(self.cx, left), expressions.value(self.cx, right)
+        if rank_of(target) != len(at) or rank_of(value) not in (0, len(at)):
+            raise self.cx.invalid("The arrays of a `where` must have the same rank.")
+        self.targets.append(element(target, at))
+        assign(self.cx, self.targets[-1], element(value, at))
+
+
+def where(cx: Context, item: Item) -> None:
+    branches = _branches(item)
+    fused = _Fused(cx, [], [])
+    with cx.nested():
+        model = _mask(cx, branches[0][0])
+    with cx.nested() as loops, cx.over(model, "`where`") as at:
+        fused.branches(branches, at)
+    indices = _indices(loops, model.rank)
+    if any(
+        conflicts(cx, target, loops, indices)
+        or (len(fused.targets) > 1 and conflicts(cx, target, fused.early, None))
+        for target in fused.targets
+    ):
+        _stepwise(cx, branches, None)
+    else:
+        cx.emit(*fused.early, *loops)
+
+
+def _stepwise(
+    cx: Context, branches: Sequence[tuple[Term, Sequence[Item]]], pending: Elements | None
+) -> None:
+    """One statement after another, under masks that are kept in memory."""
+    for term, body in branches:
+        control = pending
+        if term:
+            mask = _mask(cx, term)
+            control = cx.temporary(_FLAG, mask.shape)
+            rest = cx.temporary(_FLAG, mask.shape)
+            with cx.over(control, "`where`") as at:
+                cx.store(control.at(at), ZERO)
+                cx.store(rest.at(at), ZERO)
+                with cx.when(pending.at(at) if pending else None):
+                    cx.store(control.at(at), mask.at(at))
+                    cx.store(rest.at(at), unary(".not.", control.at(at)))
+            pending = rest
+        for item in body:
+            if item.kind == "where_statement":
+                _stepwise(cx, _branches(item), control)
+            else:
+                left, right = sides(item)
+                assign(cx, assignable(cx, left), expressions.value(cx, right), control)
+
+
+@dataclass(frozen=True)
+class Header:
+    """The `(i = 1:n, j = 1:m, mask)` of `forall` or `do concurrent`."""
+
+    controls: list[tuple[str, Term]]
+    mask: Term
+    origin: str
+
+    @contextmanager
+    def loops(self, cx: Context, old: dict[str, Value]) -> Iterator[list[ir.Var]]:
+        """`old` has the arrays that the mask must see as they were."""
+        with cx.naming(old):
+            ranges = [expressions.bounds(cx, span) for _, span in self.controls]
+        indices = [
+            ir.Var(name, ir.promoted(first.type, last.type), span.pos)
+            for (name, span), (first, last, _) in zip(self.controls, ranges, strict=True)
+        ]
+        with ExitStack() as stack:
+            # The first index of a `forall` is usually the first subscript, so it goes innermost.
+            order = -1 if self.origin == "`forall`" else 1
+            for var, bounds in list(zip(indices, ranges, strict=True))[::order]:
+                stack.enter_context(cx.loop(var, bounds, self.origin))
+            stack.enter_context(cx.naming({var.name: ir.ref(var, var.pos) for var in indices}))
+            with cx.naming(old):
+                test = expressions.scalar(cx, self.mask) if self.mask else None
+            with cx.when(test):
+                yield indices
+
+
+def local_copy(cx: Context, name: str, initialised: bool) -> Value:
+    """A variable of one iteration's own, like the one outside."""
+    outer = expressions.value(cx, Term("name", name, (), cx.pos))
+    if not isinstance(outer, Elements):
+        return cx.local(name, outer.type, outer if initialised else None)
+    return cx.copy_of(outer) if initialised else cx.temporary(outer.type, outer.shape, outer.starts)
+
+
+def header_of(item: Item, node: Node, origin: str) -> Header:
+    specs = children(node, "triplet_spec", "concurrent_control")
+    after = specs[-1].next_sibling
+    mask = after.next_sibling if after and after.type == "," else None
+    if mask and mask.type == "concurrent_mask":
+        mask = mask.named_children[0]
+    controls = [control_of(item.source, spec) for spec in specs]
+    return Header(controls, term_of(item.source, mask) if mask else ABSENT, origin)
+
+
+def forall(cx: Context, item: Item, outer: Sequence[tuple[Header, dict[str, Value]]] = ()) -> None:
+    header = header_of(item, item.tree, "`forall`")
+    body = item.body if child(item.tree, "end_forall_statement") else _action(item)
+    assigned = {name for part in everything_in(body) for name in _assigned(part)}
+    tested = {term.name for term in header.mask.walk() if term.kind == "name"}
+    stale = assigned & tested if len(list(everything_in(body))) > 1 else set()
+    nest = [*outer, (header, {name: _snapshot(cx, name) for name in sorted(stale)})]
+    for part in body:
+        if _checked(cx, part, "forall_statement").kind == "forall_statement":
+            forall(cx, part, nest)
+        else:
+            _forall_statement(cx, part, nest)
+
+
+def _assigned(item: Item) -> list[str]:
+    nodes = [item.tree, *item.tree.named_children[-1:]] if item.node else []
+    found = (replace(item, node=node) for node in nodes if node.type == "assignment_statement")
+    return [sides(part)[0].root().name for part in found]
+
+
+def _snapshot(cx: Context, name: str) -> Value:
+    array = expressions.value(cx, Term("name", name, (), cx.pos))
+    if not isinstance(array, Elements) or _owns_memory(cx, array.type):
+        raise cx.refuse(f"This `forall` reads what it writes through `{name}`. Use a copy.", name)
+    return cx.copy_of(array, "`forall`")
+
+
+def _forall_statement(
+    cx: Context, item: Item, nest: Sequence[tuple[Header, dict[str, Value]]]
+) -> None:
+    old: dict[str, Value] = {}
+    for _ in range(2):
+        with cx.nested() as code, ExitStack() as stack:
+            indices = {v for h, kept in nest for v in stack.enter_context(h.loops(cx, old | kept))}
+            if item.kind == "where_statement":
+                where(cx, item)
+            else:
+                left, right = sides(item)
+                with cx.naming(old):
+                    value = expressions.value(cx, right)
+                assign(cx, assignable(cx, left), value)
+        stores = [node.target for part in code for node in ir.find(part, ir.Assign)]
+        shared = [t for t in stores if isinstance(t, ir.Index | ir.Member) and not _is_own(t)]
+        if not any(conflicts(cx, target, code, indices) for target in shared):
+            cx.emit(*code)
+            return
+        old = {name: _snapshot(cx, name) for name in _assigned(item)}
+    raise cx.refuse("This `forall` may read what it writes. Read from a copy of the array.")
+
+
+def _is_own(target: ir.Expr) -> bool:
+    while isinstance(target, ir.Index | ir.Member):
+        target = target.base
+    return isinstance(target, ir.Ref) and target.var.synthetic

@@ -1,0 +1,340 @@
+"""Calls: which procedure a name means, and how its arguments are passed.
+
+A scalar is passed by reference, or by pointer if it is optional. An array with an explicit shape or
+an assumed size is passed as a pointer to its first element, and any other array as a view. A
+function whose result is an array takes a view of it as its first argument.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ... import ir
+from . import datatypes, expressions, intrinsics, variables
+from .arithmetic import convert, family, in_memory
+from .context import Context, Frame
+from .scopes import Scope, Symbol, spec_of
+from .terms import Term
+from .values import (
+    ONE,
+    Elements,
+    Value,
+    address,
+    at_least_zero,
+    dense_strides,
+    is_designator,
+    null_view,
+    rank_of,
+)
+
+Actuals = Sequence[tuple[str, Value]]  # each with its keyword, or ""
+_HOST_MODULES = ("openacc", "openacc_data", "nvtx")
+_NOTHING = ir.Const(0, type=ir.VOID)  # the value of a subroutine call
+
+
+def actuals_of(cx: Context, args: Sequence[Term]) -> Actuals:
+    return [
+        (arg.text, expressions.value(cx, arg.args[0]))
+        if arg.kind == "keyword"
+        else ("", expressions.value(cx, arg))
+        for arg in args
+    ]
+
+
+def call_named(cx: Context, callee: Term, args: Sequence[Term], is_function: bool) -> Value:
+    name, symbol = callee.name, cx.scope.find(callee.text)
+    if symbol and symbol.formals is not None:
+        values = [cx.once(expressions.scalar(cx, arg)) for arg in args]
+        with cx.inside(symbol.scope), cx.naming(dict(zip(symbol.formals, values, strict=False))):
+            defined = expressions.scalar(cx, symbol.init)
+        return convert(cx, defined, datatypes.element_type(cx, symbol))
+    if symbol and symbol.has("dummy", "pointer"):
+        message = f"Device code cannot call `{name}`: which procedure it is, only the run can tell."
+        raise cx.refuse(message, name)
+    if name == "acc_on_device" and len(args) == 1:
+        kind = expressions.as_scalar(cx, actuals_of(cx, args)[0][1])
+        return ir.Intrinsic("on_device", (kind,), type=ir.BOOL, pos=callee.pos)
+    if symbol and symbol.scope.kind == "module" and symbol.scope.name in _HOST_MODULES:
+        raise cx.refuse(f"`{name}` runs only on the host. Call it outside the region.", name)
+    if symbol and symbol.specifics:
+        if (result := _generic(cx, _specifics(cx.scope, name), actuals_of(cx, args))) is not None:
+            return result
+    elif symbol and symbol.procedure:
+        return call(cx, symbol.procedure, actuals_of(cx, args))
+    if definition := cx.scope.find_type(name):
+        return _structure(cx, definition, actuals_of(cx, args))
+    if not (symbol and symbol.has("external")) and intrinsics.exists(name, is_function):
+        if is_function:
+            return intrinsics.call(cx, name, args)
+        intrinsics.call_subroutine(cx, name, args)
+        return _NOTHING
+    if symbol and symbol.specifics:
+        raise cx.invalid(f"No procedure of the generic `{name}` takes these arguments.")
+    if procedure := cx.program.externals.get(name):
+        return call(cx, procedure, actuals_of(cx, args))
+    if symbol is None and (name in intrinsics.HOST_ONLY or cx.scope.unknown_module(name)):
+        message = f"`{name}` has no device version. Call it outside the region."
+        raise cx.refuse(message, name)
+    type: ir.Type = ir.VOID
+    if is_function:
+        type = datatypes.element_type(cx, symbol or Symbol(name, callee.pos, cx.scope))
+    return _call_unknown(cx, f"{name}_", type, actuals_of(cx, args))
+
+
+def _call_unknown(cx: Context, link_name: str, type: ir.Type, actuals: Actuals) -> ir.Expr:
+    """With no interface, each argument is passed as it looks."""
+    after: list[ir.Stmt] = []
+    args = [
+        _first(cx, actual, True, after) if isinstance(actual, Elements) else _stable(actual)
+        for _, actual in actuals
+    ]
+    return _finish(cx, ir.Call(link_name, tuple(args), type=type, pos=cx.pos), after)
+
+
+def _stable(actual: ir.Expr) -> ir.Expr:
+    return ir.cast(actual, in_memory(actual.type))
+
+
+def _specifics(scope: Scope, name: str) -> list[Scope]:
+    return [
+        procedure
+        for generic in scope.all_named(name)
+        for specific in generic.specifics
+        if (
+            procedure := next(
+                filter(None, (s.procedure for s in generic.scope.all_named(specific))), None
+            )
+        )
+    ]
+
+
+def _generic(cx: Context, procedures: Sequence[Scope], actuals: Actuals) -> Value | None:
+    """Call the one whose arguments fit in type, kind and rank; an elemental one comes last."""
+    for procedure in sorted(procedures, key=lambda p: "elemental" in p.prefixes):
+        paired = _paired(procedure, actuals)
+        if paired is not None and all(_fits(cx, d, actual) for d, actual in paired.items()):
+            return call(cx, procedure, actuals)
+    return None
+
+
+def _fits(cx: Context, dummy: Symbol, actual: Value) -> bool:
+    if rank_of(actual) != len(dummy.dims) and "elemental" not in dummy.scope.prefixes:
+        return False
+    spec = spec_of(dummy)
+    if spec.base == "character" or family(actual.type) == "character":
+        return spec.base == family(actual.type)
+    if spec.base == "class":
+        ancestors = datatypes.lineage(cx.program.definitions.get(actual.type))
+        return spec.scope.find_type(spec.name) in list(ancestors)
+    return datatypes.known_type(cx, dummy) == in_memory(actual.type)
+
+
+def _paired(procedure: Scope, actuals: Actuals) -> dict[Symbol, Value] | None:
+    by_name = {dummy.name.lower(): dummy for dummy in procedure.dummies}
+    names = [keyword or name for (keyword, _), name in zip(actuals, by_name, strict=False)]
+    if len(names) < len(actuals) or not set(names) <= set(by_name):
+        return None
+    paired = {by_name[name]: actual for name, (_, actual) in zip(names, actuals, strict=True)}
+    return paired if all(d in paired or d.has("optional") for d in procedure.dummies) else None
+
+
+def defined_operation(cx: Context, op: str, operands: Sequence[Value]) -> Value | None:
+    """A user's operator, or with "=" a user's assignment."""
+    procedures = _specifics(cx.scope, op)
+    for operand in operands:
+        procedures += [procedure for procedure, _ in _bindings(cx, operand, op)]
+    return _generic(cx, procedures, [("", operand) for operand in operands])
+
+
+def _bindings(cx: Context, owner: Value, name: str) -> list[tuple[Scope, str | None]]:
+    types = list(datatypes.lineage(cx.program.definitions.get(owner.type)))
+    found = []
+    for specific in [n for t in types for n in t.generics.get(name, ())] or [name]:
+        if definition := next((t for t in types if specific in t.bindings), None):
+            target, passed = definition.bindings[specific]
+            symbol = definition.unit.find(target)
+            found += [(symbol.procedure, passed)] if symbol and symbol.procedure else []
+    return found
+
+
+def is_bound(cx: Context, owner: Value, name: str) -> bool:
+    types = datatypes.lineage(cx.program.definitions.get(owner.type))
+    return any(name in definition.bindings or name in definition.generics for definition in types)
+
+
+def call_bound(cx: Context, callee: Term, owner: Value, args: Sequence[Term]) -> Value:
+    holder = callee.args[0].args[0] if callee.args[0].kind == "apply" else callee.args[0]
+    symbol = cx.scope.find(holder.text) if holder.kind == "name" else None
+    if symbol and symbol.spec and symbol.spec.base == "class":
+        raise cx.refuse(
+            f"`{symbol.name}` is polymorphic, so only the run can tell which `{callee.text}` this "
+            "is. In device code, call the procedure by its own name.",
+            symbol.name,
+        )
+    given = actuals_of(cx, args)
+    for procedure, passed in _bindings(cx, owner, callee.text):
+        actuals = list(given)
+        if passed is not None:
+            names = [dummy.name.lower() for dummy in procedure.dummies]
+            actuals.insert(names.index(passed) if passed in names else 0, (passed, owner))
+        if (result := _generic(cx, [procedure], actuals)) is not None:
+            return result
+    raise cx.invalid(f"No procedure bound to `{callee.text}` takes these arguments.")
+
+
+def _structure(cx: Context, definition: Scope, actuals: Actuals) -> ir.Expr:
+    types = list(datatypes.lineage(definition))[::-1]
+    names = [name for scope in types for name in scope.symbols]
+    given = {key or name: actual for (key, actual), name in zip(actuals, names, strict=False)}
+    items: list[ir.Expr] = []
+    for scope in types:
+        struct = datatypes.struct_of(cx, scope)
+        for field in struct.fields[len(items) :]:
+            symbol = scope.symbols[field.name]
+            if symbol.is_deferred or not (field.name in given or symbol.init):
+                raise cx.refuse(f"Device code cannot construct the component `{field.name}`.")
+            part = given.get(field.name) or variables.initial_value(cx, symbol)
+            items.append(_field_value(cx, part, field.type))
+        items = [ir.Aggregate(tuple(items), type=struct, pos=cx.pos)]
+    return items[0]
+
+
+def _field_value(cx: Context, part: Value, type: ir.Type) -> ir.Expr:
+    if not isinstance(type, ir.Array):
+        return convert(cx, expressions.as_scalar(cx, part), type)
+    count = ir.constant_of(ir.length_of(type)) or 0
+    items = part.items() if isinstance(part, Elements) else [cx.once(part)] * count
+    if items is None:
+        raise cx.refuse("In device code, a constructed component needs an array of constant size.")
+    return ir.Aggregate(tuple(convert(cx, item, type.element) for item in items), type=type)
+
+
+def parameter_type(cx: Context, dummy: Symbol) -> ir.Type:
+    element = datatypes.element_type(cx, dummy)
+    if dummy.dims and (dummy.is_assumed_shape or dummy.is_deferred):
+        return datatypes.view_type(element, dummy)
+    return (
+        ir.Pointer(element) if dummy.dims or dummy.is_deferred or dummy.has("optional") else element
+    )
+
+
+def call(cx: Context, procedure: Scope, actuals: Actuals) -> Value:
+    paired = _paired(procedure, actuals)
+    if paired is None:
+        raise cx.invalid(f"These arguments do not match those of `{procedure.name}`.")
+    link_name = cx.program.require(procedure, cx.frame)
+    result = procedure.result
+
+    def one_call(*values: Value) -> ir.Expr:
+        given = dict(zip(paired, values, strict=True))
+        after: list[ir.Stmt] = []
+        args = [*hidden, *(_argument(cx, d, given.get(d), after) for d in procedure.dummies)]
+        return _finish(cx, ir.Call(link_name, tuple(args), type=type, pos=cx.pos), after)
+
+    hidden: list[ir.Expr] = []
+    type = datatypes.element_type(cx, result) if result and not result.dims else ir.VOID
+    arrays = [value for value in paired.values() if isinstance(value, Elements)]
+    if result and result.dims:
+        array = _result_array(cx, result, paired)
+        hidden.append(array.view(datatypes.view_type(array.type, result), array.lowers))
+        one_call(*paired.values())
+        return replace(array, named=False, whole=None)
+    if "elemental" not in procedure.prefixes or not arrays:
+        return one_call(*paired.values())
+    if result:
+        return cx.elementwise(one_call, *paired.values())
+    with cx.over(
+        arrays[0], f"elemental `{procedure.name}`", "impure" not in procedure.prefixes
+    ) as at:
+        return one_call(*(v.at(at) if isinstance(v, Elements) else v for v in paired.values()))
+
+
+def _result_array(cx: Context, result: Symbol, paired: dict[Symbol, Value]) -> Elements:
+    if result.is_deferred:
+        raise cx.refuse(f"In device code, the result of `{result.scope.name}` needs a shape.")
+    texts, cx.texts = cx.texts, {}
+    with cx.inside(result.scope, Frame(result.scope, cx.frame, dict(paired))):
+        lowers, shape = datatypes.declared_bounds(cx, result)
+    cx.texts = texts
+    return cx.temporary(datatypes.element_type(cx, result), shape, lowers)
+
+
+def _finish(cx: Context, call: ir.Call, after: Sequence[ir.Stmt]) -> ir.Expr:
+    if call.type == ir.VOID:
+        cx.emit(ir.Eval(call, pos=cx.pos), *after)
+        return _NOTHING
+    result = cx.hold(call, "result") if after else call
+    cx.emit(*after)
+    return result
+
+
+def _argument(cx: Context, dummy: Symbol, actual: Value | None, after: list[ir.Stmt]) -> ir.Expr:
+    type, element = parameter_type(cx, dummy), datatypes.element_type(cx, dummy)
+    if actual is None:
+        return null_view(type) if isinstance(type, ir.View) else ir.Const(0, type=type)
+    writes = not dummy.has("intent(in)", "value")
+    if not isinstance(actual, Elements):
+        actual = _scalar_argument(cx, dummy, _stable(actual), element)
+    if in_memory(actual.type) != element or (rank_of(actual) and not dummy.dims):
+        message = f"The argument `{dummy.name}` of `{dummy.scope.name}` has another type or rank."
+        raise cx.invalid(message)
+    if not isinstance(actual, Elements):
+        if isinstance(type, ir.View):
+            raise cx.invalid(f"The argument `{dummy.name}` of `{dummy.scope.name}` is an array.")
+        if isinstance(type, ir.Pointer):
+            return address(
+                actual if is_designator(actual) else cx.local("argument", element, actual)
+            )
+        return actual
+    if not isinstance(type, ir.View):
+        return _first(cx, actual, writes, after)
+    if not actual.strides or (type.contiguous and actual.contiguous is False):
+        actual = _copied(cx, actual, writes, after)
+    elif type.contiguous:
+        _check_contiguous(cx, actual)
+    return actual.view(type, actual.lowers if dummy.is_deferred else [ONE] * type.rank)
+
+
+def _scalar_argument(cx: Context, dummy: Symbol, actual: ir.Expr, type: ir.Type) -> ir.Expr:
+    if isinstance(actual, ir.String):
+        return convert(cx, actual, type)
+    for definition in datatypes.lineage(cx.program.definitions.get(actual.type)):
+        if actual.type != type and definition.extends and spec_of(dummy).base == "class":
+            actual = expressions.as_scalar(
+                cx, expressions.component(cx, actual, definition.extends)
+            )
+    return actual
+
+
+def _first(cx: Context, array: Elements, writes: bool, after: list[ir.Stmt]) -> ir.Expr:
+    if array.contiguous is False:
+        array = _copied(cx, array, writes, after)
+    _check_contiguous(cx, array)
+    return array.first()
+
+
+def _copied(cx: Context, array: Elements, writes: bool, after: list[ir.Stmt]) -> Elements:
+    copy = cx.temporary(in_memory(array.type), array.shape)
+    cx.fill(copy, array, "copy of an argument")
+    with cx.nested() as prelude:
+        sample = array.at([ir.ref(ir.Var("i", ir.INT))] * array.rank)
+    if writes and is_designator(sample) and not prelude:
+        with cx.nested(after):
+            cx.fill(array, copy, "copy of an argument")
+    return copy
+
+
+def _check_contiguous(cx: Context, array: Elements) -> None:
+    """A copy for each thread, of a size that only the run knows, would cost every caller dear."""
+    if array.contiguous:
+        return
+    for stride, dense, extent in zip(
+        array.strides, dense_strides(array.shape), array.shape, strict=True
+    ):
+        apart = ir.binary(
+            "&&", ir.binary("!=", stride, dense), ir.binary(">", at_least_zero(extent), 1)
+        )
+        if ir.constant_of(ir.binary("!=", stride, dense)) != 0:
+            with cx.when(apart):
+                cx.fail(f"line {cx.pos.line}: an argument is not contiguous, as its dummy must be")

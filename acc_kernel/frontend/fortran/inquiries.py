@@ -1,0 +1,119 @@
+"""The intrinsic functions that ask about their argument, not for its value."""
+
+from __future__ import annotations
+
+from ... import ir
+from . import datatypes, expressions, variables
+from .arithmetic import cast, character, constant, family, part_type, text_length
+from .context import Context, table
+from .terms import Term
+from .values import ONE, Elements, Value, address, at_least_zero, pointer_behind
+
+SIGNATURES: dict[str, str] = {
+    "kind huge tiny epsilon digits precision range radix maxexponent minexponent": "x",
+    "bit_size": "i",
+    "storage_size": "a kind?",
+    "sizeof c_sizeof": "x",
+    "len": "string kind?",
+    "size lbound ubound": "array dim? kind?",
+    "shape": "source kind?",
+    "present rank": "a",
+    "allocated": "array",
+    "associated": "pointer target?",
+    "selected_int_kind": "r",
+    "selected_real_kind": "p? r?",
+}
+NAMES = frozenset(" ".join(SIGNATURES).split())
+_REAL_MODELS = {4: (24, 128, 6, 37), 8: (53, 1024, 15, 307)}  # digits, exponent, precision, range
+_REAL_KINDS = ((4, 6, 37), (8, 15, 307), (10, 18, 4931), (16, 33, 4931))
+_INTEGER_RANGES = {1: 2, 2: 4, 4: 9, 8: 18, 16: 38}
+
+
+def string_type(value: ir.Expr) -> ir.Type:
+    return character(text_length(value))
+
+
+def call(cx: Context, name: str, terms: dict[str, Term], kind: int | None) -> Value:
+    result = datatypes.scalar_type(cx, "integer", kind)
+    if name.startswith("selected"):
+        given = {key: ir.constant_of(expressions.scalar(cx, t)) or 0 for key, t in terms.items()}
+        digits, span = given.get("p", 0), given.get("r", 0)
+        if name == "selected_int_kind":
+            return ir.integer(next((k for k, r in _INTEGER_RANGES.items() if r >= span), -1))
+        return ir.integer(next((k for k, p, r in _REAL_KINDS if p >= digits and r >= span), -1))
+    dim, target = terms.pop("dim", None), terms.pop("target", None)
+    (term,) = terms.values()
+    if name == "present":
+        return variables.presence(cx, cx.scope.variable(term.root().text, term.pos))
+    value = expressions.value(cx, term)
+    match name:
+        case "allocated" | "associated":
+            return _association(cx, value, expressions.value(cx, target) if target else None)
+        case "rank":
+            return ir.integer(value.rank if isinstance(value, Elements) else 0)
+        case "size" | "lbound" | "ubound" | "shape":
+            if not isinstance(value, Elements):
+                raise cx.invalid(f"`{name}` needs an array.")
+            return _bounds(cx, name, value, expressions.integer(cx, dim) if dim else None, result)
+        case "kind":
+            return ir.integer(datatypes.kind_of(value.type))
+        case "len":
+            sample = value if isinstance(value, ir.Expr) else ir.ref(ir.Var("x", value.type))
+            return constant(text_length(sample), result)
+        case "storage_size" | "bit_size":
+            return constant(8 * (ir.constant_of(ir.size_of(value.type)) or 0), result)
+        case "sizeof" | "c_sizeof":
+            count = value.size() if isinstance(value, Elements) else ONE
+            return ir.binary("*", ir.size_of(value.type) or 0, count)
+    return limit(cx, name, value.type)
+
+
+def limit(cx: Context, name: str, type: ir.Type) -> ir.Expr:
+    size = ir.align_of(type)
+    known: dict[str, float] = {"radix": 2}
+    if family(type) == "int":
+        known |= {"digits": 8 * size - 1, "range": _INTEGER_RANGES[size]}
+        known["huge"] = 2 ** (8 * size - 1) - 1
+    elif family(type) in ("float", "complex") and size in _REAL_MODELS:
+        digits, exponent, known["precision"], known["range"] = _REAL_MODELS[size]
+        known |= {"digits": digits, "maxexponent": exponent, "minexponent": 3 - exponent}
+        known |= {"epsilon": 2.0 ** (1 - digits), "tiny": 2.0 ** (2 - exponent)}
+        known["huge"] = (2 - known["epsilon"]) * 2.0 ** (exponent - 1)
+        type = part_type(type)
+    if name not in known:
+        raise cx.refuse(f"Device code has no `{name}` for an argument of this type.")
+    return constant(known[name], type if name in ("huge", "tiny", "epsilon") else ir.INT)
+
+
+def _bounds(cx: Context, name: str, array: Elements, dim: ir.Expr | None, type: ir.Type) -> Value:
+    if name == "size" and dim is None:
+        return cast(array.size(), type)
+
+    def one(d: int) -> ir.Expr:
+        if name == "ubound":
+            return variables.upper_bound(array, d)
+        return array.lowers[d] if name == "lbound" else at_least_zero(array.shape[d])
+
+    items = [cast(one(d), type) for d in range(array.rank)]
+    listed = table(cx, name, type, items, [ir.integer(array.rank)])
+    return listed.at([ir.binary("-", dim, 1)]) if dim else listed
+
+
+def _association(cx: Context, pointer: Value, target: Value | None) -> ir.Expr:
+    first = pointer.first() if isinstance(pointer, Elements) else pointer_behind(pointer)
+    if first is None:
+        raise cx.invalid("This is neither a pointer nor an allocatable.")
+
+    def compare(op: str, other: ir.Expr) -> ir.Expr:
+        return ir.Binary(op, first, other, type=ir.BOOL, pos=cx.pos)
+
+    test = compare("!=", ir.Const(0, type=first.type))
+    if isinstance(pointer, Elements) and isinstance(target, Elements):
+        test = ir.binary("&&", test, compare("==", target.first()))
+        for pair in zip(
+            pointer.shape + pointer.strides, target.shape + target.strides, strict=False
+        ):
+            test = ir.binary("&&", test, ir.binary("==", *pair))
+    elif isinstance(target, ir.Expr):
+        test = ir.binary("&&", test, compare("==", address(target)))
+    return test

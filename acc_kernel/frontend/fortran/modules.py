@@ -1,0 +1,107 @@
+"""Find the declarations of a module.
+
+Beside each `.mod` of gfortran's we write a summary: the module's own statements, less everything
+executable. A `use` in another file reads it with the same parser.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from ...diagnostics import Pos
+from ...ir.program import Unit
+from ..request import Request
+from .declarations import DECLARATIVE, declare_unit, unit_name
+from .preprocess import Line, search_path
+from .reader import Chunk, Statement, free_form, statements_of
+from .scopes import Scope
+from .syntax import Source
+
+SUFFIX = ".accmod"
+_RUNTIME = Path(__file__).parents[2] / "runtime" / "fortran"
+_KINDS = {
+    "iso_c_binding": """c_signed_char=1, c_short=2, c_int=4, c_long=8, c_long_long=8, c_size_t=8,
+        c_int8_t=1, c_int16_t=2, c_int32_t=4, c_int64_t=8, c_intptr_t=8, c_ptrdiff_t=8, c_float=4,
+        c_double=8, c_long_double=10, c_float_complex=4, c_double_complex=8, c_bool=1, c_char=1""",
+    "iso_fortran_env": """int8=1, int16=2, int32=4, int64=8, real32=4, real64=8, real128=16,
+        input_unit=5, output_unit=6, error_unit=0""",
+    "omp_lib": "omp_lock_kind=4, omp_nest_lock_kind=8, omp_sched_kind=4",
+    "ieee_arithmetic": "ieee_kind_=4",
+}
+_C_TYPES = [
+    line
+    for name in ("c_ptr", "c_funptr")
+    for line in (f"type {name}", "integer(8) :: address", "end type")
+]
+
+
+def _parsed(lines: list[str], file: str) -> Source:
+    return Source(statements_of(free_form([Line(t, file, n) for n, t in enumerate(lines, 1)])))
+
+
+@cache
+def _supplied(name: str) -> Source | None:
+    """The modules that come with the compiler, or with us."""
+    if name in _KINDS:
+        constants = f"integer, parameter :: {' '.join(_KINDS[name].split())}"
+        types = _C_TYPES if name == "iso_c_binding" else []
+        return _parsed([f"module {name}", constants, *types, "end module"], name)
+    if name == "openacc_kinds":
+        return _supplied("openacc")
+    path = _RUNTIME / f"{name}.f90"
+    return _parsed(path.read_text().split("\n"), path.name) if path.is_file() else None
+
+
+class Modules:
+    def __init__(self, request: Request, unit: Unit) -> None:
+        self.request, self.unit = request, unit
+        self.known: dict[str, Scope | None] = {}
+
+    def find(self, name: str) -> Scope | None:
+        if name not in self.known:
+            self.known[name] = None
+            if source := self._summary(name) or _supplied(name):
+                item = next(i for i in source.units() if i.node and unit_name(i).lower() == name)
+                self.known[name] = declare_unit(Scope("module", name, None, self.find, item))
+        return self.known[name]
+
+    def _summary(self, name: str) -> Source | None:
+        for folder in (self.request.module_directory, *search_path(self.request)):
+            if os.path.isfile(path := folder / f"{name}{SUFFIX}"):
+                self.unit.dependencies.append(str(path))
+                rows = json.loads(path.read_text())
+                return Source(
+                    [
+                        Statement(text, Chunk(None, text, sentinel, [(0, Pos(file, line))]))
+                        for text, sentinel, file, line in rows
+                    ]
+                )
+        return None
+
+    def write_summary(self, module: Scope) -> None:
+        assert module.item
+        kept = (module.item.source.statements[row] for row in _declarative_rows(module))
+        rows = [(s.text, s.chunk.sentinel, s.pos.file, s.pos.line) for s in kept]
+        path = self.request.module_directory / f"{module.name.lower()}{SUFFIX}"
+        # Under `make -j`, another compiler may be reading it.
+        draft = path.with_suffix(f".{os.getpid()}")
+        draft.write_text(json.dumps(rows))
+        draft.replace(path)
+
+
+def _declarative_rows(scope: Scope) -> Iterator[int]:
+    item = scope.item
+    assert item
+    yield item.row
+    for index, part in enumerate(item.body):
+        if index < scope.first_action or (part.sentinel and DECLARATIVE.match(part.statement.text)):
+            yield from range(part.row, part.last_row + 1)
+    if scope.kind == "module" and scope.contained:
+        yield item.contained[0].row - 1
+        for procedure in scope.contained:
+            yield from _declarative_rows(procedure)
+    yield item.last_row

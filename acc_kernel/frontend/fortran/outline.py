@@ -1,0 +1,228 @@
+"""What a procedure's host statements do to variables, for the warnings about stale data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Literal
+
+from tree_sitter import Node
+
+from ... import ir
+from ...diagnostics import BuildError
+from ...ir.host import At, Choice, Invoke, Jump, Repeat, Step, Use
+from . import expressions, inquiries, intrinsics, variables
+from .assignments import sides
+from .context import Context
+from .reader import without_strings
+from .scopes import Symbol
+from .sites import Walker
+from .statements import jump_labels, keyword_of
+from .syntax import Arm, Item, child, everything_in
+from .terms import Term, arguments_of, control_of, term_of
+
+Mode = Literal["read", "write", "lend"]
+Steps = tuple[Step, ...]
+_PLAIN = ("name", "number", "operator", "parentheses")
+
+
+def outline(walker: Walker, item: Item) -> Steps:
+    reader = _Outline(walker, Context(walker.program, walker.scope))
+    steps = tuple(reader.sequence(item.body[walker.scope.first_action :]))
+    for site in reversed(walker.declares):
+        steps = (At(site, steps),)
+    return steps
+
+
+class _Outline:
+    def __init__(self, walker: Walker, cx: Context) -> None:
+        self.walker, self.cx = walker, cx
+        self.loops: list[str] = []  # the names of the open loops
+
+    def sequence(self, items: Sequence[Item]) -> Iterator[Step]:
+        done = -1
+        for item in items:
+            if item.row in self.walker.placed and item.row > done:
+                site, block, done = self.walker.placed[item.row]
+                yield At(site, tuple(self.sequence(block)))
+            elif item.row > done and item.kind != "directive":
+                yield from self._statement(item)
+
+    def _arm(self, arm: Arm) -> Steps:
+        scope = self.walker.scopes.get(arm.row, self.cx.scope)
+        with self.cx.inside(scope):
+            return tuple(self.sequence(arm.body[scope.first_action * (scope.kind == "block") :]))
+
+    def _statement(self, item: Item) -> Iterator[Step]:
+        keyword, name = keyword_of(item)
+        match item.kind:
+            case "assignment_statement":
+                left, right = sides(item)
+                yield from self._term(right, "read")
+                yield from self._term(left, "write")
+            case "print_statement" | "write_statement" | "read_statement":
+                listed = child(item.tree, "output_item_list", "input_item_list")
+                for node in listed.named_children if listed else ():
+                    yield from self._node(item, node, "lend" if "read" in item.kind else "read")
+                if re.search(r"\b(end|err|eor)\s*=\s*\d", item.statement.text, re.I):
+                    yield Jump("goto")
+            case "subroutine_call":
+                callee = term_of(item.source, item.tree.child_by_field_name("subroutine"))
+                yield from self._call(callee, arguments_of(item.source, item.tree))
+            case "if_statement":
+                yield from self._choice(item, item.arms)
+            case "do_loop":
+                yield from self._loop(item)
+            case "block_construct":
+                yield from self._arm(item.arms[0])
+            case "stop_statement":
+                yield Jump("return")
+            case _ if jump_labels(item):
+                yield Jump("goto")
+            case _ if keyword in ("exit", "cycle"):
+                innermost = not name or self.loops[-1:] == [name]
+                yield Jump(
+                    "goto" if not innermost else "break" if keyword == "exit" else "continue"
+                )
+            case _ if keyword == "return":
+                yield Jump("return")
+            case _:
+                yield from self._other(item)
+
+    def _other(self, item: Item) -> Iterator[Step]:
+        """Whatever it names may change. An associate name is a second way to reach a variable."""
+        masked = item.kind in ("where_statement", "forall_statement")
+        for part in everything_in([item]) if masked else [item]:
+            yield from self._lent(part)
+        for arm in item.arms:
+            scope = self.walker.scopes.get(arm.row, self.cx.scope)
+            names = scope.symbols.values() if scope is not self.cx.scope else ()
+            yield from (Use(s.var, "write", item.pos) for s in names if s.var)
+        if item.kind == "associate_statement":
+            yield from self._arm(item.arms[0])
+        elif item.arms and not masked:
+            yield Choice(tuple(map(self._arm, item.arms)))
+
+    def _lent(self, item: Item) -> Iterator[Step]:
+        for name in re.findall(r"[a-zA-Z]\w*", without_strings(item.statement.text)):
+            if var := self._var(self.cx.scope.find(name)):
+                yield Use(var, "lend", item.pos)
+
+    def _choice(self, item: Item, arms: Sequence[Arm]) -> Iterator[Step]:
+        if arms and arms[0].condition():
+            yield from self._node(item, arms[0].condition(), "read")
+            yield Choice((self._arm(arms[0]), tuple(self._choice(item, arms[1:]))))
+        elif arms:
+            yield from self._arm(arms[0])
+
+    def _loop(self, item: Item) -> Iterator[Step]:
+        head = child(item.tree, "do_statement")
+        assert head
+        self.loops.append(item.name)
+        body = self._arm(item.arms[0])
+        self.loops.pop()
+        if control := child(head, "loop_control_expression"):
+            name, span = control_of(item.source, control)
+            yield from self._counted(name, span, body, item.last_line)
+            return
+        if clause := child(head, "while_statement"):
+            body = (*self._node(item, clause.named_children[0], "read"), *body)
+        elif child(head, "concurrent_statement"):
+            body = (*self._lent(item), *body)
+        yield Repeat(body, pos=item.pos, last_line=item.last_line)
+
+    def _counted(self, name: str, span: Term, body: Steps, last_line: int) -> Iterator[Step]:
+        yield from self._term(span, "read")
+        var = self._var(self.cx.scope.find(name))
+        first, last = (self._integer(bound) for bound in span.args[:2])
+        change = (Use(var, "write", span.pos),) if var else ()
+        yield from change
+        if var and first and last and not span.args[2]:
+            yield Repeat(body, var, first, last, span.pos, last_line)
+        else:
+            yield Repeat(body + change, pos=span.pos, last_line=last_line)
+
+    def _node(self, item: Item, node: Node | None, mode: Mode) -> Iterator[Step]:
+        return self._term(term_of(item.source, node), mode)
+
+    def _term(self, term: Term, mode: Mode) -> Iterator[Step]:
+        if term.kind == "repeat":
+            body = tuple(step for part in term.args[1:] for step in self._term(part, mode))
+            yield from self._counted(term.text, term.args[0], body, term.pos.line)
+        elif term.kind not in ("name", "apply", "part") or term.root().kind != "name":
+            for part in term.args:
+                yield from self._term(part, mode if term.kind == "keyword" else "read")
+        elif term.kind == "apply" and term.args[0].kind == "name" and not self._is_array(term):
+            yield from self._call(term.args[0], term.args[1:])
+        else:
+            yield from self._designator(term, mode)
+
+    def _is_array(self, term: Term) -> bool:
+        symbol = self.cx.scope.find(term.root().text)
+        return symbol is not None and bool(symbol.dims)
+
+    def _call(self, callee: Term, args: Sequence[Term]) -> Iterator[Step]:
+        symbol = self.cx.scope.find(callee.text) if callee.kind == "name" else None
+        is_own = callee.kind != "name" or bool(symbol and symbol.is_procedure)
+        if not is_own and callee.name in inquiries.NAMES:
+            return
+        is_intrinsic = not is_own and intrinsics.exists(callee.name, True)
+        for arg in [callee.args[0], *args] if callee.kind == "part" else args:
+            yield from self._term(arg, "read" if is_intrinsic else "lend")
+        if is_own or not (is_intrinsic or callee.name in intrinsics.HOST_ONLY):
+            host = symbol.procedure.parent if symbol and symbol.procedure else None
+            yield Invoke(callee.name, callee.pos, host is not None and host.kind != "module")
+
+    def _designator(self, term: Term, mode: Mode) -> Iterator[Step]:
+        """A section is shown as loops over its elements."""
+        members: list[str] = []
+        given: Sequence[Term] = ()
+        part = term
+        while part.kind != "name":
+            if part.kind == "part":
+                members.insert(0, part.text)
+            else:
+                yield from (step for arg in part.args[1:] for step in self._term(arg, "read"))
+                given = given if members or given else part.args[1:]
+            part = part.args[0]
+        var = self._var(self.cx.scope.find(part.text))
+        if var is None:
+            return
+        if all(t.kind == "range" and not any(t.args) for t in given) and not members:
+            given = ()
+        sweeps = [self._sweep(subscript) for subscript in given]
+        subscripts = tuple(
+            ir.ref(sweep.var) if sweep and sweep.var else self._integer(subscript)
+            for sweep, subscript in zip(sweeps, given, strict=True)
+        )
+        step: Step = Use(var, mode, term.pos, tuple(members), subscripts)
+        for sweep in filter(None, sweeps):
+            step = replace(sweep, body=(step,))
+        yield step
+
+    def _sweep(self, subscript: Term) -> Repeat | None:
+        if subscript.kind != "range" or subscript.args[2]:
+            return None
+        first, last = map(self._integer, subscript.args[:2])
+        return (
+            Repeat((), ir.Var("i", ir.INT, synthetic=True), first, last) if first and last else None
+        )
+
+    def _integer(self, term: Term) -> ir.Expr | None:
+        """Only plain arithmetic is lowered, since a call would ask for a device routine."""
+        for part in term.walk():
+            symbol = self.cx.scope.find(part.text) if part.kind == "name" else None
+            is_derived = symbol and symbol.spec and symbol.spec.name
+            if part.kind not in _PLAIN or is_derived or (part.kind == "name" and not symbol):
+                return None
+        with suppress(BuildError), self.cx.nested():
+            return expressions.integer(self.cx, term)
+        return None
+
+    def _var(self, symbol: Symbol | None) -> ir.Var | None:
+        if symbol and not (symbol.is_procedure or symbol.formals or symbol.has("parameter")):
+            with suppress(BuildError):
+                return variables.host_variable(self.cx, symbol)
+        return None

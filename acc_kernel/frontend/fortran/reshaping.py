@@ -1,0 +1,66 @@
+"""The intrinsic functions that rearrange an array. They change subscripts, and copy nothing."""
+
+from __future__ import annotations
+
+from ... import ir
+from .arithmetic import cast, constant, family, function
+from .context import Context
+from .values import Elements, Indices, Value, add, element, flat_offset, offsets_at
+
+SIGNATURES = {
+    "transpose": "matrix",
+    "spread": "source dim ncopies",
+    "reshape": "source shape",
+    "cshift": "array shift dim?",
+    "eoshift": "array shift boundary? dim?",
+}
+NAMES = frozenset(SIGNATURES)
+
+
+def call(cx: Context, name: str, given: dict[str, Value]) -> Value:
+    source = next(iter(given.values()))
+    shape = source.shape if isinstance(source, Elements) else ()
+    dim = given.get("dim", ir.integer(1))
+    number = None if isinstance(dim, Elements) else ir.constant_of(dim)
+    if number is None or not 1 <= number <= len(shape) + (name == "spread"):
+        raise cx.refuse(f"In device code, `{name}` needs an array and a constant `dim`.")
+    d = number - 1
+
+    def without(at: Indices) -> Indices:
+        return [*at[:d], *at[d + 1 :]]
+
+    if name == "spread":
+        source = source if isinstance(source, Elements) else cx.once(source)
+        spread = (*shape[:d], cx.once(element(given["ncopies"], ())), *shape[d:])
+        return Elements(source.type, spread, lambda at: element(source, without(at)))
+    if name == "transpose":
+        return Elements(source.type, shape[::-1], lambda at: element(source, at[::-1]))
+    if name == "reshape":
+        extents = given["shape"].items() if isinstance(given["shape"], Elements) else None
+        if not extents:
+            raise cx.refuse("In device code, the `shape` of `reshape` needs a constant length.")
+        return Elements(
+            source.type,
+            tuple(extents),
+            lambda at: element(source, offsets_at(flat_offset(at, extents), shape)),
+        )
+    if (
+        "boundary" not in given
+        and name == "eoshift"
+        and family(source.type) in ("character", "derived")
+    ):
+        raise cx.refuse("In device code, `eoshift` of this type needs a `boundary`.")
+    shift = given["shift"] if isinstance(given["shift"], Elements) else cx.once(given["shift"])
+
+    def shifted(at: Indices) -> ir.Expr:
+        moved = add(at[d], element(shift, without(at)))
+        type = ir.promoted(moved.type, shape[d].type)
+        wrapped = function("modulo", type, cast(moved, type), cast(shape[d], type))
+        value = element(source, [*at[:d], wrapped, *at[d + 1 :]])
+        if name == "cshift":
+            return value
+        edge = element(given.get("boundary") or constant(0, value.type), without(at))
+        inside = ir.binary("==", moved, wrapped)
+        return ir.Conditional(inside, value, edge, type=value.type, pos=value.pos)
+
+    return Elements(source.type, shape, shifted)

@@ -1,0 +1,177 @@
+"""The procedures of one file, and the device versions of those that need one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ... import ir
+from ...diagnostics import BuildError, Related
+from ...directives.nodes import Directive
+from ...ir.program import Unit
+from ..request import Request
+from . import calls, datatypes, markers, variables
+from .context import Context, Frame
+from .scopes import Scope, Symbol
+from .statements import Body
+from .syntax import Source
+from .values import Indices
+
+
+class Program:
+    """What is known of the file as a whole while it is lowered."""
+
+    def __init__(self, request: Request, unit: Unit, source: Source, openmp: bool) -> None:
+        self.request, self.unit, self.source = request, unit, source
+        self.markers = markers.Markers(unit.diagnostics, openmp)
+        self.externals: dict[str, Scope] = {}
+        self.bodies: dict[str, Scope] = {}  # the procedures that this file defines, by link name
+        self.directives: dict[str, Directive] = {}  # `routine`, by link name
+        self.site_count = 0
+        self.declares: dict[Scope, list[Directive]] = {}  # bound
+        self.orphans: list[tuple[Scope, Directive]] = []  # `loop` and the like, outside regions
+        self.started: set[str] = set()
+        self.internal: set[str] = (
+            set()
+        )  # the link names of routines that see their host's variables
+        self.symbols: dict[ir.Var, Symbol] = {}
+        self.definitions: dict[ir.Type, Scope] = {}
+        self.presence: dict[Symbol, ir.Var] = {}  # of the host's optional arguments
+        self.constants: dict[Symbol, tuple[Indices, ir.Type, Indices, Indices]] = {}
+
+    def link_name(self, procedure: Scope) -> str:
+        """gfortran's, more or less, so that C and Fortran can call each other's routines."""
+        name, host = procedure.name.lower(), procedure.parent
+        if procedure.c_name:
+            return procedure.c_name
+        if host is None or (
+            "interface" in procedure.prefixes and "module" not in procedure.prefixes
+        ):
+            return f"{name}_"
+        if host.kind in ("module", "submodule"):
+            return f"{list(host.outward())[-1].name.lower()}_MOD_{name}"
+        return f"{self.link_name(host)}IN_{name}"
+
+    def require(self, procedure: Scope, caller: Frame | None = None) -> str:
+        """Lower a procedure if it is defined here, and give the name to call it by."""
+        name = link_name = self.link_name(procedure)
+        body = self.bodies.get(name)
+        is_internal = body and body.parent and body.parent.kind not in ("module", "submodule")
+        while caller and not (body and caller.scope is body.parent):
+            caller = caller.parent
+        if caller:  # its host's variables are then a routine's, not a region's
+            link_name += "_ON_DEVICE"
+        if is_internal:
+            self.internal.add(link_name)
+        if body and link_name not in self.started:
+            self.started.add(link_name)
+            try:
+                routine = _lower(self, body, link_name, caller, self.directives.get(name))
+            except BuildError:
+                self.started.remove(link_name)
+                raise
+            self.unit.routines[link_name] = routine
+        return link_name
+
+    def may_reach(self, link_name: str, root: ir.Expr) -> bool:
+        """Whether a routine may use a variable that is not among its arguments."""
+        if not isinstance(root, ir.Ref):
+            return False
+        if link_name not in self.unit.routines:
+            return root.var.link_name is not None
+        return root.var in self.variables_of(self.unit.routines[link_name], everything=True)
+
+    def variables_of(self, node: ir.Node, everything: bool = False) -> list[ir.Var]:
+        """What `node` uses from outside, itself or through the internal procedures it calls."""
+        found: dict[ir.Var, None] = {}
+        pending = [node]
+        seen: set[str] = set()
+        while pending:
+            code = pending.pop()
+            used = [*ir.free_variables(code), *_in_clauses(code)]
+            found |= dict.fromkeys(v for v in used if code is node or everything or not v.link_name)
+            for name in {call.name for call in ir.find(code, ir.Call)} - seen:
+                seen.add(name)
+                if name in self.unit.routines and (everything or name in self.internal):
+                    pending.append(self.unit.routines[name])
+        return [var for var in found if var.synthetic or var is self._host_var(var)]
+
+    def _host_var(self, var: ir.Var) -> ir.Var | None:
+        return self.symbols[var].var if var in self.symbols else None
+
+
+def _in_clauses(code: ir.Node) -> Iterator[ir.Var]:
+    declared = {node.var for node in ir.find(code, ir.Declare)}
+    for node in ir.walk(code):
+        directive = getattr(node, "directive", None)
+        if not directive or isinstance(node, ir.Routine) or directive.combined:
+            continue
+        for clause in directive.clauses:
+            parts = [argument.expr for argument in clause.arguments]
+            for operand in clause.operands:
+                parts += [
+                    operand.expr,
+                    *(e for s in operand.sections for e in (s.lower_expr, s.count_expr)),
+                ]
+            for part in filter(None, parts):
+                yield from (var for var in ir.free_variables(part) if var not in declared)
+
+
+def _lower(
+    program: Program, scope: Scope, link_name: str, host: Frame | None, directive: Directive | None
+) -> ir.Routine:
+    item = scope.item
+    assert item
+    frame = Frame(scope, host)
+    cx = Context(program, scope, frame, frame.prologue, item.pos)
+    result = scope.result
+    arguments = [result] * bool(result and result.dims) + scope.dummies
+    params = {dummy: _parameter(cx, dummy) for dummy in arguments if dummy}
+    frame.parameters = params
+    try:
+        for dummy in params:  # bounds are fixed on entry, before any statement can change them
+            variables.named(cx, dummy)
+        returned = variables.named(cx, result) if result and not result.dims else None
+        if result and result.is_deferred:
+            raise cx.refuse(f"A device function cannot return a pointer, as `{scope.name}` does.")
+        with cx.nested() as statements:
+            Body(cx, item.body[scope.first_action :], is_routine=True).lower()
+    except BuildError as error:
+        if directive:
+            raise
+        why = Related(item.pos, f"`{scope.name}` is called from device code.")
+        raise BuildError(
+            *(replace(d, related=(*d.related, why)) for d in error.diagnostics)
+        ) from None
+    body = ir.Block((*frame.prologue, *statements), pos=item.pos)
+    if isinstance(returned, ir.Expr):
+        body = replace(body, body=(*body.body, ir.Return(pos=item.pos)))
+        body = ir.rewrite(
+            body, lambda n: replace(n, value=returned) if isinstance(n, ir.Return) else n
+        )
+    return ir.Routine(
+        scope.name,
+        link_name,
+        tuple(params.values()),
+        returned.type if returned else ir.VOID,
+        body,
+        "fortran",
+        directive and markers.bind(cx, directive),
+        pos=item.pos,
+    )
+
+
+def _parameter(cx: Context, dummy: Symbol) -> ir.Var:
+    cx.pos = dummy.pos
+    if dummy.is_procedure:
+        raise cx.refuse(
+            f"A device routine cannot take the procedure `{dummy.name}` as an argument."
+        )
+    if dummy is dummy.scope.result:
+        type: ir.Type = datatypes.view_type(datatypes.element_type(cx, dummy), dummy)
+    else:
+        type = calls.parameter_type(cx, dummy)
+    by_reference = not isinstance(type, ir.Pointer | ir.View) and not dummy.has("value")
+    var = ir.Var(dummy.name, type, dummy.pos, by_reference=by_reference)
+    cx.program.symbols[var] = dummy
+    return var

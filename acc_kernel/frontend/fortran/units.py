@@ -1,0 +1,144 @@
+"""Translate one file: declare its program units, then walk each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ...diagnostics import BuildError, Diagnostic, Pos, refuse
+from ...directives.nodes import Directive
+from ...ir.program import Unit
+from .. import openmp
+from ..request import Request
+from . import expressions  # noqa: F401  (first, since the lowering modules import each other)
+from .constructs import read_declaratives
+from .declarations import PROCEDURES, UNITS, declare_unit, unit_name
+from .globals import Globals
+from .hosttext import HostText
+from .modules import Modules
+from .outline import outline
+from .preprocess import physical_lines
+from .reader import read
+from .routines import Program
+from .scopes import Scope
+from .sites import Walker
+from .syntax import Item, Source, word
+
+
+def translate(request: Request) -> Unit:
+    unit = Unit(request.name, "fortran", "")
+    statements = read(physical_lines(request, unit), request, unit.diagnostics)
+    host = HostText(statements)
+    try:
+        _translate(request, unit, Source(statements), host)
+    except RecursionError:
+        message = "A statement is too long, or constructs nest too deeply, to be translated."
+        raise refuse(Pos(request.name, 0), message, code="limit") from None
+    unit.host_text = host.render()
+    unit.diagnostics = list(dict.fromkeys(unit.diagnostics))
+    openmp.review(unit)
+    return unit
+
+
+def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> None:
+    lines = (f"!$omp {s.text}" for s in source.statements if s.chunk.sentinel == "omp")
+    program = Program(request, unit, source, openmp.wanted("\n".join(lines)))
+    modules = Modules(request, unit)
+    units = [_declared(item, modules) for item in source.units() if item.kind in UNITS]
+    unit.has_main = any(scope.kind == "program" for scope in units)
+    scopes = [inner for scope in units for inner in _with_contained(scope)]
+    program.externals = {scope.name.lower(): scope for scope in units if scope.kind in PROCEDURES}
+    program.bodies = {program.link_name(s): s for s in scopes if s.kind in PROCEDURES}
+    interfaces = [body for scope in scopes for body in scope.interfaces]
+    for scope in (*scopes, *interfaces):
+        read_declaratives(program, scope)
+        for directive in (d for d in scope.directives if d.name == "routine"):
+            _note_routine(program, scope, directive)
+    shared = Globals(program, host)
+    with_sites = set()
+    for scope in scopes:
+        assert scope.item
+        if scope.kind in ("module", "submodule"):
+            shared.declare(scope)
+            continue
+        count = len(unit.sites)
+        walker = Walker(program, host, scope, _declares_around(program, scope))
+        walker.procedure(scope.item)
+        program.declares[scope] = [site.directive for site in walker.declares]
+        if len(unit.sites) > count:
+            with_sites.add(scope)
+            unit.outlines.append(outline(walker, scope.item))
+    _lower_routines(program, with_sites)
+    shared.locate()
+    for row, statement in enumerate(source.statements):
+        if (known := program.markers.parsed.get((statement, False))) and known.name != "wait":
+            host.texts[row] = ""
+    program.markers.check_all_read(
+        [Item(source, None, r, r) for r in range(len(source.statements))]
+    )
+    for scope in (s for s in units if s.kind == "module"):
+        modules.write_summary(scope)
+
+
+def _declared(item: Item, modules: Modules) -> Scope:
+    ancestor = item.tree.children[0].child_by_field_name("ancestor")
+    parent = modules.find(word(ancestor)) if ancestor else None
+    scope = declare_unit(Scope(item.kind, unit_name(item), parent, modules.find, item))
+    if scope.kind == "module":
+        modules.known[scope.name.lower()] = scope
+    return scope
+
+
+def _with_contained(scope: Scope) -> Iterator[Scope]:
+    yield scope
+    for procedure in scope.contained:
+        yield from _with_contained(procedure)
+
+
+def _declares_around(program: Program, scope: Scope) -> tuple[Directive, ...]:
+    return tuple(d for host in list(scope.outward())[:0:-1] for d in program.declares.get(host, ()))
+
+
+def _note_routine(program: Program, scope: Scope, directive: Directive) -> None:
+    def link_name(name: str) -> str:
+        symbol = scope.find(name)
+        own = scope if name == scope.name.lower() and scope.kind in PROCEDURES else None
+        procedure = own or (symbol and symbol.procedure) or program.externals.get(name)
+        return program.link_name(procedure) if procedure else f"{name}_"
+
+    if directive.target is None and scope.kind not in PROCEDURES:
+        message = "Outside a procedure, `routine` needs a name, as in `routine(f) seq`."
+        raise refuse(directive.pos, message, code="syntax")
+    name = link_name(directive.target or scope.name.lower())
+    if name not in program.directives or program.bodies.get(name) is scope:
+        program.directives[name] = directive
+    if bind := directive.get("bind"):
+        target, is_symbol = bind.words[0], bind.words[-1] == "string"
+        is_ours = link_name(target.lower()) in program.bodies
+        program.unit.binds[name] = (
+            target if is_symbol and not is_ours else link_name(target.lower())
+        )
+
+
+def _lower_routines(program: Program, with_sites: set[Scope]) -> None:
+    """Those with a directive; and without a main program, any that another file may call."""
+    unit = program.unit
+    for name, scope in program.bodies.items():
+        is_internal = scope.parent and scope.parent.kind not in ("module", "submodule")
+        if name in unit.binds.values() or (name in program.directives and name not in unit.binds):
+            if not is_internal or not (
+                scope.parent and program.link_name(scope.parent) in program.directives
+            ):
+                program.require(scope)
+        elif not unit.has_main and not is_internal and scope not in with_sites:
+            with suppress(BuildError):
+                program.require(scope)
+    for scope, directive in program.orphans:
+        if not any(name.startswith(program.link_name(scope)) for name in program.started):
+            message = (
+                f"This `{directive.name}` is in no compute region and no `routine`, so it has no "
+                "effect: the host runs these statements."
+            )
+            unit.diagnostics.append(
+                Diagnostic("ignored-directive", "warning", directive.pos, message)
+            )

@@ -1,0 +1,136 @@
+"""Whole Fortran programs: several files, the feedback, and the examples of docs/fortran.md."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import acc_kernel
+
+PAGE = (Path(__file__).parents[2] / "docs/fortran.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("program", "output"), re.findall(r"(?ms)^```fortran\n(.*?)^```\n.*?^```text\n(.*?)^```", PAGE)
+)
+def test_the_manuals_examples(program, output, device):
+    report = acc_kernel.run(program, device=device)
+    assert (report.stdout, report.errors + report.warnings) == (output, [])
+
+
+FILES = {
+    "main.f90": """program main
+  use physics, only: weight => mass, wp, gravity
+  implicit none
+  interface
+    real(8) function halved(x) bind(c)
+      !$acc routine seq
+      real(8), value :: x
+    end function
+  end interface
+  real(wp) :: w(3)
+  integer :: i
+  include 'moon.inc'
+  !$acc parallel loop
+  do i = 1, 3
+    w(i) = halved(weight(i)) + legacy(i)
+  end do
+  print '(3f6.1)', w
+contains
+  integer function legacy(k)
+    integer :: k
+    integer, external :: cubed
+    legacy = cubed(k)
+  end function
+end program
+""",
+    "moon.inc": "gravity = 1.6_wp\n!$acc update device(gravity)\n",
+    "kinds.f90": "module kinds\ninteger, parameter :: wp = selected_real_kind(12)\nend module\n",
+    "physics.f90": """module physics
+  use kinds
+  real(wp) :: gravity
+  real(wp), private :: masses(3) = [10, 20, 30]
+  !$acc declare create(gravity) copyin(masses)
+contains
+  real(wp) function mass(k)
+    !$acc routine seq
+    mass = masses(k) * gravity
+  end function
+end module
+""",
+    "cubed.f": "      INTEGER FUNCTION CUBED(K)\n      CUBED = K**3\n      END\n",
+    "halved.c": "#pragma acc routine seq\ndouble halved(double x) { return x / 2; }\n",
+}
+
+
+def test_modules_includes_fixed_form_and_c_in_one_program(tmp_path, device):
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(text)
+    sources = [str(tmp_path / name) for name in FILES if not name.endswith(".inc")]
+    report = acc_kernel.run(None, sources=sources, device=device)
+    assert (report.stdout, report.errors + report.warnings) == ("   9.0  24.0  51.0\n", [])
+
+
+CALLER = """integer function square(k)
+  {directive}
+  integer, intent(in) :: k
+  square = k * k
+end function
+subroutine fill(a)
+  integer, external :: square
+  integer, intent(out) :: a(:)
+  !$acc kernels
+  do i = 1, size(a, 1)
+    a(i) = square(i)
+  end do
+  !$acc end kernels
+end subroutine
+program main
+  interface
+    subroutine fill(a)
+      integer, intent(out) :: a(:)
+    end subroutine
+  end interface
+  integer :: a(1000)
+  call fill(a)
+  print '(i0)', sum(a)
+end program
+"""
+
+
+@pytest.mark.parametrize("directive", ["", "!$acc routine"])
+def test_a_call_in_kernels_is_parallel_with_or_without_routine(directive, device):
+    report = acc_kernel.run(CALLER.format(directive=directive), device=device)
+    assert report.stdout == "333833500\n"
+    assert ["gang" in kernel.schedule for kernel in report.kernels] == [True]
+    assert ("implicit-routine" in [d.code for d in report.diagnostics]) == (not directive)
+
+
+def test_feedback_names_sections_as_fortran_does():
+    text = """real :: u(8, 4) = 1
+n = 8
+!$acc data copyin(u(2:n-1,:))
+!$acc kernels
+u(2:n-1,:) = 2
+!$acc end kernels
+print *, sum(u(2:3, 1))
+!$acc end data
+"""
+    report = acc_kernel.run(text, device="cpu")
+    assert any("u(2:n-1,:)" in d.message for d in report.diagnostics if d.code == "data")
+    assert [(d.code, d.variable, d.pos.line) for d in report.warnings] == [("stale-host", "u", 7)]
+
+
+@pytest.mark.parametrize("before", ["", "allocate (b(3))"])
+def test_an_assignment_that_would_allocate_stops_the_program(before):
+    text = f"""real, allocatable :: a(:), b(:)
+allocate (a(5), source=1.)
+{before}
+!$acc kernels
+b = a(2:) * 2
+!$acc end kernels
+print *, b
+"""
+    report = acc_kernel.run(text, device="cpu")
+    assert (report.exit_code, report.stdout) == (1, "")
+    assert "line 5: a device cannot allocate `b`" in report.stderr

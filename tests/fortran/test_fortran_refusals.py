@@ -1,0 +1,67 @@
+"""What Fortran cannot do on a device is refused by name, on the line marked `! here`."""
+
+import pytest
+
+from acc_kernel.diagnostics import BuildError
+
+PROGRAM = """program p
+{declarations}
+integer :: a(8), n = 8, i
+{statements}
+contains
+{procedures}
+end program
+"""
+
+
+def host(statements, declarations="", procedures=""):
+    return PROGRAM.format(statements=statements, declarations=declarations, procedures=procedures)
+
+
+def region(body, declarations="", procedures=""):
+    return host(f"!$acc parallel loop\ndo i = 1, n\n{body}\nend do", declarations, procedures)
+
+
+def function(body):
+    return region("a(i) = f()", procedures=f"integer function f()\n{body}\nend function")
+
+
+OWNER = "type t\nreal, allocatable :: v(:)\nend type\ntype(t) :: x, y"
+CASES = {
+    "`random_number` has no device version": region("call random_number(x) ! here"),
+    "`read` cannot run on the device": region("read (*, *) a(i) ! here"),
+    "only to the screen": region("write (10, *) i ! here"),
+    "`allocate` cannot run": region("allocate (w(3)) ! here", "real, allocatable :: w(:)"),
+    "`acc_wait` runs only on the host": region("call acc_wait(1) ! here", "use openacc"),
+    "cannot leave a compute region": region("if (i > 2) return ! here"),
+    "allocatable components": region("x = y ! here", OWNER),
+    "`equivalence`": region("a(i) = k ! here", "equivalence (k, x)"),
+    "no `real(16)`": region("a(i) = q ! here", "real(16) :: q"),
+    "one character": region("s(1:i) = 'x' ! here", "character(9) :: s"),
+    "only the run can tell": region("a(i) = g() ! here", "procedure(real), pointer :: g"),
+    "module `foreign`": region("a(i) = limit ! here", "use foreign"),
+    "`calls` gets a value where it is declared": function("integer :: calls = 0\ncalls = 1 ! here"),
+    "`kept` is saved": function("integer, save :: kept\nf = kept ! here"),
+    "needs a counted loop": host("!$acc parallel loop ! here\ndo while (n > 0)\nend do"),
+    "followed by a `do` loop": host("!$acc parallel loop ! here\na = 1"),
+    "needs its `!$acc end kernels`": host("!$acc kernels ! here\na = 1"),
+    "needs its `!$acc end data`": host("if (n > 0) then\n!$acc data copy(a) ! here\nend if"),
+    "closes nothing": host("a = 1\n!$acc end parallel ! here"),
+    "must start with `!$acc`": host("!$acc kernels & ! here\ncopy(a)\na = 1\n!$acc end kernels"),
+    "`b` is not declared": host("!$acc enter data copyin(b) ! here", "implicit none"),
+    "CUDA Fortran": host("call k<<<1, 8>>>(a) ! here"),
+    "U+2013": region("a(i) = n \u2013 1 ! here"),
+    "`s` is pure": host("", "", "pure subroutine s()\n!$acc wait ! here\nend subroutine"),
+    "size of `x` is assumed": "subroutine s(x)\nreal x(*)\n!$acc update self(x) ! here\nend\n",
+    "goes inside the procedure": "!$acc routine seq ! here\nsubroutine s()\nend\n",
+}
+
+
+@pytest.mark.parametrize("words", CASES)
+def test_refusal(words, translate_fortran):
+    text = CASES[words]
+    with pytest.raises(BuildError) as caught:
+        translate_fortran(text)
+    (error,) = caught.value.diagnostics
+    assert words in error.message
+    assert "! here" in text.splitlines()[error.pos.line - 1]
