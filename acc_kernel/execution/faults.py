@@ -120,3 +120,15 @@ def after_exit(program: Program, ending: Ending, has_input: bool) -> Diagnostic 
     if ending.input_ended and not has_input:
         return Diagnostic("input", "warning", NOWHERE, _NO_INPUT)
     return None
+
+
+def ended_by_mpi(log: str, began: bool) -> Diagnostic:
+    """No rank crashed or failed by itself, and still `mpirun` reports a failure."""
+    if not began:
+        return Diagnostic("toolchain", "error", NOWHERE, f"`mpirun` could not start:\n{log}")
+    if "exiting improperly" in log:
+        message = "A rank ended without calling both `MPI_Init` and `MPI_Finalize`."
+    else:
+        said = "".join(f"\n{line}" for line in re.findall(r"\*\*\* (An error.*|MPI_ERR.*)", log))
+        message = f"A rank called `MPI_Abort`, or an MPI call failed.{said}"
+    return Diagnostic("crash", "error", NOWHERE, message)

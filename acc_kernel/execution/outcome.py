@@ -120,5 +120,4 @@ def _gather(report: Report, ranks: list[Report], runner: Runner) -> None:
     report.exit_code = next((rank.exit_code for rank in ranks if rank.exit_code), 0)
     if not report.exit_code and runner.returncode:
         report.exit_code = abs(runner.returncode)
-        message = f"MPI ended the run.\n{runner.log}"
-        report.diagnostics.append(Diagnostic("crash", "error", NOWHERE, message))
+        report.diagnostics.append(faults.ended_by_mpi(runner.log, began=first.seconds > 0))

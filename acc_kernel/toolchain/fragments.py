@@ -53,7 +53,7 @@ def _c_family(source: Source, declarations: str, always: bool) -> str | None:
     for start, end in _top_level(statements):
         item = statements[start:end]
         first = end - len(item.lstrip())
-        for include in re.finditer(r"(?m)^[ \t]*#[ \t]*(include|endif).*", code[start:first]):
+        for include in re.finditer(r"(?m)^[ \t]*#[ \t]*include.*", code[start:first]):
             opening = start + include.end()
         if _ACTION.search(code, start, first) or _STATEMENT.match(item):
             break
@@ -62,11 +62,23 @@ def _c_family(source: Source, declarations: str, always: bool) -> str | None:
     else:
         if not always:
             return None
+    opening = _outside_conditionals(code, opening)
     headers = "".join(f"#include <{header}>\n" for header in _HEADERS[source.language])
     before, after = source.text[:opening], source.text[opening:]
     line, last = before.count("\n") + 1, source.text.count("\n")
     main = f"#line {line}\nint main(void) {{ {' '.join(declarations.splitlines())}\n#line {line}\n"
     return f"{headers}#line 1\n{before}\n{main}{after}#line {last}\n}}\n"
+
+
+def _outside_conditionals(code: str, at: int) -> int:
+    """`at`, or the end of the `#if` that it is in."""
+    depth = 0
+    for line in re.finditer(r"(?m)^[ \t]*#[ \t]*(if|endif).*", code):
+        if line.start() >= at and depth == 0:
+            break
+        depth += 1 if line[1] == "if" else -1
+        at = max(at, line.end())
+    return at
 
 
 def _top_level(code: str) -> list[tuple[int, int]]:
@@ -83,7 +95,9 @@ def _top_level(code: str) -> list[tuple[int, int]]:
 
 
 def _fortran(source: Source, declarations: str, always: bool) -> str | None:
-    code = re.sub(r"(?m)^[ \t]*[#!].*", lambda m: " " * len(m[0]), source.code)
+    code = re.sub(
+        r"(?m)^[ \t]*[#!].*", lambda m: " " * len(m[0]), source.code.replace("\u00a0", " ")
+    )
     if source.fixed_form or re.search(r"(?im)^[ \t]*program[ \t]+\w", code):
         return None
     contains = re.search(r"(?im)^[ \t]*contains[ \t]*$", code)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from ..diagnostics import Diagnostic
 from ..frontend.request import OPENACC_VERSION, Request
 from ..options import Options
-from . import compilers, libraries, messages, native, package, sources
+from . import compilers, dialect, libraries, messages, native, package, sources
 from .compilers import Language
 from .sources import Source
 from .workshop import Compilation, Workshop, write
@@ -51,6 +51,7 @@ class Part:
     compilation: Compilation
     unit: Unit | None = None  # None where directives are ignored
     read: set[str] = field(default_factory=set)
+    advice: list[Diagnostic] = field(default_factory=list)
 
 
 class HostCompiler:
@@ -63,7 +64,7 @@ class HostCompiler:
         self._last_fortran: Part | None = None
 
     def start(self, source: Source, symbol_prefix: str) -> Part:
-        source = dataclasses.replace(source, text=sources.plain(source))
+        source, advice = dialect.standard(dataclasses.replace(source, text=sources.plain(source)))
         if source.language == "fortran" and self._last_fortran:
             self.finish(self._last_fortran)  # its modules may be needed
         if self._options.device == "serial":
@@ -71,7 +72,7 @@ class HostCompiler:
         else:
             part = self._start_translated(source, symbol_prefix)
         if source.language == "fortran":
-            self._last_fortran = part
+            self._last_fortran, part.advice = part, advice
         return part
 
     def finish(self, part: Part) -> list[Diagnostic]:
@@ -84,7 +85,7 @@ class HostCompiler:
             raise sources.typography_error(part.source) or failure
         if part.unit is None:
             part.read |= self._not_ours(_included(part.compilation.output))
-        return messages.of_compiler(part.compilation.output, names)
+        return part.advice + messages.of_compiler(part.compilation.output, names)
 
     def _start_plain(self, source: Source) -> Part:
         name, text, flags = self._as_written(source)

@@ -48,6 +48,8 @@ def of_compiler(output: str, files: Collection[str]) -> list[Diagnostic]:
 def _reworded(text: str) -> str:
     text = re.sub(r" at \(1\)(?! and)", "", text)
     text = re.sub(r"(?<!\w)'(.+?)'(?!\w)", r"`\1`", text)
+    if absent := re.fullmatch(r"(.*): No such file or directory", text):
+        return f"The file `{absent[1]}` was not found. Give its folder with `-I`."
     return text[:1].upper() + text[1:1000]
 
 

@@ -72,7 +72,7 @@ def language_of_name(name: str) -> Language | None:
 
 
 def language_of_text(text: str) -> Language:
-    code = without_prose(text, "c")
+    code = without_prose(text.replace("\u00a0", " "), "c")
     # Only C's comments are blanked here, so a Fortran comment may hold anything.
     statements = re.sub(r"(?m)^[ \t]*!(?!\$).*", "", code)
     if _FORTRAN_SIGNS.search(statements) and not re.search(r"(?m)^[^!\n]*\{", statements):
@@ -138,7 +138,7 @@ def plain(source: Source) -> str:
 
 def typography_error(source: Source) -> BuildError | None:
     """Why a source that does not compile may not, if it was pasted from slides."""
-    code = source.code
+    code = without_prose(source.shown, source.language, source.fixed_form)
     match = re.search("|".join(_PLAIN), code)
     if match is None:
         return None

@@ -105,8 +105,10 @@ size_t Device::free_memory() {
 void Device::out_of_memory(size_t bytes, Purpose purpose) {
   std::string what = purpose.name && *purpose.name ? format("`%s`", purpose.name) : "This";
   std::string limit = format_bytes(memory_limit);
+  std::string variable(purpose.name ? purpose.name : "");
+  variable = variable.substr(0, variable.find_first_of("[("));
   Diagnostic diagnostic(
-      "limit", purpose.place, purpose.name,
+      "limit", purpose.place, variable.c_str(),
       format("%s needs %s of device memory, but only %s is free. The program already holds %s, and "
              "%s %s.",
              what.c_str(), format_bytes(bytes).c_str(), format_bytes(free_memory()).c_str(),

@@ -1,0 +1,208 @@
+"""`acc cc`: a compiler driver for Makefiles, for C, C++ and Fortran alike.
+
+`-c` compiles host code, and stores the file's unit in the object. Linking makes the device code
+of all units together, so a routine may be defined in any file.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .. import __version__
+from ..diagnostics import BuildError, Diagnostic
+from ..execution import devices
+from ..execution.cells import Cells
+from ..execution.session import diagnostics_of, ignored_flags
+from ..frontend.request import OPENACC_VERSION
+from ..options import OptionError, Options, parse
+from ..report.text import render_diagnostics
+from ..toolchain import compilers, libraries, objects, package, sources
+from ..toolchain.build import Failure, Recipe, assemble, finish
+from ..toolchain.cache import Cache, digest
+from ..toolchain.host import HostCompiler, Part
+from ..toolchain.workshop import Workshop, workshop
+from .run import wants_colour, wants_help
+
+_USAGE = """\
+usage: acc cc [-c] [-o FILE] [options] [compiler flags] FILE...
+
+Compiles C, C++ and Fortran with OpenACC, as in: make CC="acc cc" CXX="acc cc" FC="acc cc"
+It takes --device, --managed, --strict, --check, --no-check, --verify and --lang, and the compiler
+flags of `acc run`. -Minfo prints what it did with each directive. The executable runs alone."""
+
+_RUN_ONLY = ("sweep", "timeout", "mpi", "stdin", "json", "html", "trace", "arguments")
+_SETTINGS = ("device", "managed", "strict", "check", "verify", "openmp", "optimization")
+
+
+@dataclass
+class _Command:
+    compile_only: bool = False
+    output: str | None = None
+    rule: dict[str, str] = field(default_factory=dict)  # -MD and its companions
+    options: Options = Options()
+
+
+@dataclass
+class _Feedback:
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    sources: dict[str, str] = field(default_factory=dict)
+
+
+def main(words: Sequence[str]) -> int:
+    if wants_help(words):
+        print(_USAGE)
+        return 0
+    if {"--version", "-V"} & set(words) or list(words) == ["-v"]:
+        print(f"acc cc {__version__}, for OpenACC {OPENACC_VERSION}")
+        return 0
+    only_preprocess = [word for word in words if word in ("-E", "-M", "-MM")]
+    command = _read([word for word in words if word not in only_preprocess])
+    feedback = _Feedback([*filter(None, [ignored_flags(command.options)])])
+    try:
+        if only_preprocess:
+            return _preprocess(command, only_preprocess)
+        _build(command, feedback)
+    except Exception as error:
+        feedback.diagnostics += diagnostics_of(error)
+        feedback.sources |= error.sources if isinstance(error, Failure) else {}
+    shown = [d for d in feedback.diagnostics if command.options.feedback or _always_shown(d)]
+    if shown:
+        text = render_diagnostics(shown, feedback.sources, colour=wants_colour())
+        print(text.rstrip("\n"), file=sys.stderr)
+    return int(any(diagnostic.severity == "error" for diagnostic in shown))
+
+
+def _always_shown(diagnostic: Diagnostic) -> bool:
+    return diagnostic.severity in ("error", "warning") or diagnostic.code in ("device", "compiler")
+
+
+def _read(words: Sequence[str]) -> _Command:
+    command, others = _Command(), []
+    rest = iter(words)
+    for word in rest:
+        if word == "-c":
+            command.compile_only = True
+        elif word in ("-MD", "-MMD", "-MP"):
+            command.rule[word] = ""
+        elif match := re.fullmatch(r"(-o|-M[FTQ]|-x)(.*)", word, re.DOTALL):
+            if not (value := match[2] or next(rest, "")):
+                raise OptionError(f"`{word}` needs a value.")
+            if match[1] == "-o":
+                command.output = value
+            elif match[1] == "-x":
+                others += ["--lang", "fortran" if value.startswith("f") else value]
+            else:
+                command.rule[match[1]] = value
+        elif word in ("-shared", "-S"):
+            raise OptionError(f"`{word}` is not supported: it makes objects and executables.")
+        else:
+            others.append(word)
+    command.options = options = parse(others)
+    for name in _RUN_ONLY:
+        if getattr(options, name):
+            raise OptionError(f"`--{name.replace('arguments', '')}` is for `acc run`.")
+    if not options.sources:
+        raise OptionError("Name a file to compile.")
+    if command.output and os.path.abspath(command.output) in map(os.path.abspath, options.sources):
+        raise OptionError(f"`-o {command.output}` would overwrite an input.")
+    return command
+
+
+def _preprocess(command: _Command, flags: Sequence[str]) -> int:
+    options = command.options
+    compiler = compilers.find(sources.language_of_name(options.sources[0]) or "c").command
+    own = ["-cpp"] * ("fortran" in compiler[0]) + [f"-I{package.INCLUDE}"]
+    rule = [word for pair in command.rule.items() for word in pair if word]
+    output = ["-o", command.output] if command.output else []
+    words = [*flags, *options.read_flags, *own, f"-D_OPENACC={OPENACC_VERSION}", *rule, *output]
+    return subprocess.run([*compiler, *words, *options.sources]).returncode
+
+
+def _build(command: _Command, feedback: _Feedback) -> None:
+    cache, options = Cache(), command.options
+    recipe = Cells().recipe(None, options, cache, wrap=lambda source: source)
+    recipe = dataclasses.replace(recipe, folders=(Path.cwd(),) if options.module_directory else ())
+    feedback.sources |= {source.name: source.shown for source in recipe.sources}
+    modules = Path(options.module_directory or ".").absolute()
+    with workshop(cache) as shop:
+        if command.compile_only:
+            _compile(shop, command, recipe, modules, feedback)
+        else:
+            _link(shop, Path(command.output or "a.out").absolute(), recipe, modules, feedback)
+
+
+def _compile(
+    shop: Workshop, command: _Command, recipe: Recipe, modules: Path, feedback: _Feedback
+) -> None:
+    if command.output and len(recipe.sources) > 1:
+        raise compilers.problem("With `-c`, `-o` names the object of one source file only.")
+    host = HostCompiler(shop, command.options, modules, recipe.folders)
+    for source in sources.in_build_order(recipe.sources):
+        output = Path(command.output or Path(source.name).with_suffix(".o").name)
+        part = host.start(source, f"acc_{digest(str(output.absolute()), source.text)[:8]}_")
+        if part.unit:
+            feedback.diagnostics += part.unit.diagnostics
+            feedback.sources |= part.unit.sources
+            part.unit.diagnostics = []
+        feedback.diagnostics += host.finish(part)
+        if part.unit and command.options.feedback:
+            feedback.diagnostics += _preview(part, command.options, shop.cache)
+        needed = libraries.needed_by(source)
+        carried = objects.Carried(part.unit, source.language, needed, command.options)
+        objects.attach(shop, part.compilation.object, carried, output.absolute())
+        if command.rule.keys() & {"-MD", "-MMD"}:
+            _write_rule(command.rule, output, part)
+
+
+def _preview(part: Part, options: Options, cache: Cache) -> list[Diagnostic]:
+    """The schedules of one file, if it can be translated without the others."""
+    assert part.unit
+    options = dataclasses.replace(options, device=devices.choose(options.device, cache).kind)
+    try:
+        found = finish([part.unit], options).diagnostics
+    except BuildError:
+        return []
+    return [diagnostic for diagnostic in found if not _always_shown(diagnostic)]
+
+
+def _write_rule(flags: dict[str, str], output: Path, part: Part) -> None:
+    def quoted(path: str) -> str:
+        return re.sub(r"[ #]", r"\\\g<0>", path).replace("$", "$$")
+
+    own = ("/usr/", str(package.ROOT))
+    headers = [quoted(p) for p in sorted(part.read) if os.path.isfile(p) and not p.startswith(own)]
+    target = flags.get("-MT") or quoted(flags.get("-MQ") or str(output))
+    lines = [" ".join([f"{target}:", quoted(part.source.name), *headers])]
+    lines += [f"{header}:" for header in headers if "-MP" in flags]
+    Path(flags.get("-MF") or output.with_suffix(".d")).write_text("\n".join(lines) + "\n")
+
+
+def _link(shop: Workshop, output: Path, recipe: Recipe, modules: Path, feedback: _Feedback) -> None:
+    options = _inherit(recipe)
+    choice = devices.choose(options.device, shop.cache)
+    feedback.diagnostics += filter(None, [choice.note])
+    options = dataclasses.replace(options, device=choice.kind)
+    recipe = dataclasses.replace(recipe, options=options, architecture=choice.architecture)
+    program = assemble(shop, recipe, output, modules, alone=True)
+    feedback.diagnostics += program.diagnostics
+    feedback.sources |= program.sources
+
+
+def _inherit(recipe: Recipe) -> Options:
+    """What the link line leaves at its default is as the objects were compiled."""
+    compiled = [
+        each.options for path in recipe.linked for each in objects.carried_by(path) if each.unit
+    ]
+    options, default = recipe.options, Options()
+    for name in _SETTINGS:
+        for other in compiled:
+            if getattr(options, name) == getattr(default, name):
+                options = dataclasses.replace(options, **{name: getattr(other, name)})
+    return options

@@ -1,0 +1,219 @@
+"""The `acc` command, as a shell and `make` use it."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import acc_kernel
+from acc_kernel import cli
+from acc_kernel.execution import limits
+from acc_kernel.toolchain import gpus, nvrtc
+
+PROJECT = {
+    "Makefile": """\
+FLAGS = -acc -fast -Minfo=accel -gpu=cc80 --device $(DEVICE)
+demo: main.o scale.o libtable.a
+\t$(FC) -o $@ main.o scale.o -L. -ltable -lm
+libtable.a: table.o
+\tar rc $@ $^
+%.o: %.c
+\t$(CC) $(FLAGS) -Iinclude -MMD -c $<
+%.o: %.f90
+\t$(FC) $(FLAGS) -c $< -o $@
+-include main.d
+""",
+    "include/table.h": """\
+#define N 100
+extern double offset;
+#pragma acc declare create(offset)
+#pragma acc routine seq
+double shifted(double x);
+""",
+    "table.c": """\
+#include "table.h"
+double offset;
+double shifted(double x) { return x + offset; }
+""",
+    "scale.f90": """\
+subroutine scale(a, n) bind(c)
+  use iso_c_binding
+  integer(c_int), value :: n
+  real(c_double) :: a(n)
+  integer :: i
+  !$acc parallel loop present(a)
+  do i = 1, n
+    a(i) = 2 * a(i)
+  end do
+end subroutine
+""",
+    "main.c": """\
+#include <stdio.h>
+#include <stdlib.h>
+#include "table.h"
+void scale(double *, int);
+int main(int argc, char **argv) {
+  double a[N], sum = 0;
+  offset = atof(argv[1]);
+#pragma acc update device(offset)
+#pragma acc data copyout(a)
+  {
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) a[i] = shifted(i);
+    scale(a, N);
+  }
+  for (int i = 0; i < N; i++) sum += a[i];
+  printf("%g\\n", sum);
+}
+""",
+}
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def project():
+    Path("include").mkdir()
+    for name, text in PROJECT.items():
+        Path(name).write_text(text)
+
+
+def test_run_keeps_the_programs_streams_and_status(acc):
+    Path("cat.c").write_text(
+        'for (int c; (c = getchar()) != EOF;) putchar(c);\nfputs("done", stderr);\nreturn 7;'
+    )
+    data = bytes(range(256)) * 1000
+    done = acc("run", "--json", "report.json", "cat.c", input=data, text=False)
+    assert (done.returncode, done.stdout, done.stderr[:4]) == (7, data, b"done")
+    assert json.loads(Path("report.json").read_text())["exit_code"] == 7
+
+
+def test_run_fails_without_a_traceback(acc):
+    Path("bad.c").write_text("int main() {\n  return x;\n}\n")
+    done = acc("run", "bad.c")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "bad.c:2" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_run_joins_files_and_languages(acc, project, device):
+    done = acc("run", "--device", device, "-Iinclude", "main.c", "table.c", "scale.f90", "--", "1")
+    assert done.stdout == "10100\n", done.stderr
+
+
+def test_make_builds_an_executable_that_runs_alone(project, device):
+    driver = f"{sys.executable} -m acc_kernel cc"
+    make = ["make", "-j2", f"CC={driver}", f"FC={driver}", f"DEVICE={device}"]
+    made = subprocess.run(make, capture_output=True, text=True)
+    assert made.returncode == 0, made.stderr
+    assert "scale.f90:6" in made.stderr  # -Minfo
+    bare = {name: value for name, value in os.environ.items() if name.startswith(("LD_", "CUDA"))}
+    done = subprocess.run(["./demo", "1"], capture_output=True, text=True, env=bare)
+    assert (done.stdout, done.stderr) == ("10100\n", "")
+    done = subprocess.run(["./demo", "2"], capture_output=True, env={**bare, "NV_ACC_TIME": "1"})
+    assert done.stdout == b"10300\n" and b"main.c" in done.stderr
+    assert "table.h" in Path("main.d").read_text()
+
+
+def test_modules_are_compiled_separately(capfd):
+    Path("mods").mkdir()
+    Path("m.f90").write_text(
+        "module m\ncontains\ninteger function twice(n)\n!$acc routine seq\n"
+        "integer, value :: n\ntwice = 2 * n\nend function\nend module\n"
+    )
+    Path("p.f90").write_text(
+        "program p\nuse m\ninteger :: i, s\ns = 0\n!$acc parallel loop reduction(+:s)\n"
+        "do i = 1, 4\ns = s + twice(i)\nend do\nprint *, s\nend program\n"
+    )
+    for words in ("-c -module mods m.f90", "-c -Imods p.f90", "p.o m.o --device cpu"):
+        assert cli.dispatch(["cc", *words.split()]) == 0, capfd.readouterr().err
+    assert subprocess.check_output("./a.out").split() == [b"20"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "usage"),
+        ("run", "Name a source"),
+        ("run --devise cpu a.c", "`--device`"),
+        ("cc a.c -o a.c", "overwrite"),
+        ("cc --mpi 2 a.c", "acc run"),
+        ("explain no-such-code", "no-such-code"),
+    ],
+)
+def test_misuse_is_explained(words, message, capsys):
+    assert cli.dispatch(words.split()) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_explain(capsys):
+    assert cli.dispatch(["explain", "race"]) == 0
+    assert "atomic" in capsys.readouterr().out
+
+
+def test_doctor_passes_here_and_cures_a_fault(capsys, monkeypatch):
+    assert cli.dispatch(["doctor"]) == 0
+    assert "a reduction is right" in capsys.readouterr().out
+    monkeypatch.setenv("PATH", ".")
+    monkeypatch.delenv("CC", raising=False)
+    assert cli.dispatch(["doctor"]) == 1
+    assert "apt-get install gcc" in capsys.readouterr().out
+
+
+def test_install_kernel_names_this_python():
+    assert cli.dispatch(["install-kernel", "--prefix", "hub"]) == 0
+    folder = Path("hub/share/jupyter/kernels/acc")
+    shipped = Path(__file__).parents[2] / "share/jupyter/kernels/acc/kernel.json"
+    expected = json.loads(shipped.read_text())
+    expected["argv"][0] = sys.executable
+    assert json.loads((folder / "kernel.json").read_text()) == expected
+    assert folder.stat().st_mode & 0o005 == 0o005
+
+
+def test_lab_never_overwrites_a_notebook():
+    assert cli.dispatch(["lab", "--copy-only", "mine"]) == 0
+    first, second, *_ = sorted(Path("mine").rglob("*.ipynb"))
+    first.write_text("my work")
+    second.unlink()
+    assert cli.dispatch(["lab", "--copy-only", "mine"]) == 0
+    assert first.read_text() == "my work" and second.exists()
+
+
+def test_the_smallest_limit_holds(monkeypatch, tmp_path):
+    monkeypatch.setattr(limits, "files", lambda: [tmp_path / "limits.toml"])
+    Path("limits.toml").write_text('run_seconds = 60\ndevice_memory = "4 GB"\n')
+    monkeypatch.setenv("ACC_KERNEL_RUN_SECONDS", "600")
+    monkeypatch.setenv("ACC_KERNEL_DEVICE_MEMORY", "512M")
+    assert (limits.current().run_seconds, limits.current().device_memory) == (60, 512 << 20)
+    Path("limits.toml").write_text("run_secs = 60\n")
+    assert "`run_secs`" in acc_kernel.run("puts(0);").errors[0].message
+
+
+def test_without_a_gpu_the_default_is_announced_and_gpu_is_refused(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    report = acc_kernel.run('puts("ran");')
+    assert (report.device.kind, report.stdout) == ("cpu", "ran\n")
+    assert [d.severity for d in report.diagnostics if d.code == "device"] == ["note"]
+    [error] = acc_kernel.run('puts("ran");', device="gpu").errors
+    assert "driver" in error.message
+
+
+def test_a_driver_older_than_nvrtc_gets_its_cure(monkeypatch):
+    monkeypatch.setattr(gpus, "visible", lambda cache: [gpus.Gpu("T4", 75, "0", 12040)])
+    monkeypatch.setattr(nvrtc, "version", lambda: (13, 0))
+    [error] = acc_kernel.run('puts("ran");', device="gpu").errors
+    assert "older than NVRTC 13.0" in error.message and "cuda12" in error.message
+
+
+def test_the_least_busy_gpu_is_taken(monkeypatch, tmp_path):
+    tool = tmp_path / "nvidia-smi"
+    rows = ["GPU-a-a, 90, 100", "GPU-b-b, 0, 9000", "GPU-c-c, 3, 500", "GPU-d-d, 0, 0"]
+    tool.write_text("#!/bin/sh\n" + "".join(f"echo {row}\n" for row in rows))
+    tool.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert gpus.least_busy([gpus.Gpu("", 90, uuid, 13000) for uuid in ("bb", "cc", "aa")]) == 1

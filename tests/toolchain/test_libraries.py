@@ -1,0 +1,116 @@
+"""MPI, and NVIDIA's libraries through `host_data`."""
+
+import subprocess
+
+import pytest
+
+import acc_kernel
+from acc_kernel.toolchain import libraries
+
+HALO = r"""
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define N 64
+int main(int argc, char **argv) {
+  int rank;
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (argc > 1 && rank == 1) abort();
+  long u[N + 2], next[N + 2], sum = 0;
+  for (int i = 0; i < N + 2; i++) u[i] = i >= 1 && i <= N ? rank * N + i : 0;
+  int edge = rank ? 1 : N, halo = rank ? 0 : N + 1;
+#pragma acc data copy(u) create(next)
+  for (int step = 0; step < 5; step++) {
+#pragma acc update self(u[edge:1])
+    MPI_Sendrecv(u + edge, 1, MPI_LONG, 1 - rank, 0, u + halo, 1, MPI_LONG, 1 - rank, 0,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+#pragma acc update device(u[halo:1])
+#pragma acc parallel loop
+    for (int i = 1; i <= N; i++) next[i] = u[i - 1] + u[i + 1];
+#pragma acc parallel loop
+    for (int i = 1; i <= N; i++) u[i] = next[i];
+  }
+  for (int i = 1; i <= N; i++) sum += u[i];
+  printf("%ld\n", sum);
+  MPI_Finalize();
+}
+"""
+
+CUBLAS_AND_CUFFT = r"""
+#include <cublas_v2.h>
+#include <cufft.h>
+#include <openacc.h>
+#include <stdio.h>
+int main(void) {
+  enum { n = 1024 };
+  static double x[2 * n], y[2 * n];
+  double alpha = 3;
+  cublasHandle_t blas;
+  cufftHandle plan;
+  if (cublasCreate(&blas) || cufftPlan1d(&plan, n, CUFFT_Z2Z, 1)) return 1;
+  cublasSetStream(blas, (cudaStream_t)acc_get_cuda_stream(1));
+  cufftSetStream(plan, (cudaStream_t)acc_get_cuda_stream(1));
+#pragma acc data create(x) copyout(y)
+  {
+#pragma acc parallel loop async(1)
+    for (int i = 0; i < 2 * n; i++) x[i] = 1, y[i] = i % 2;
+#pragma acc host_data use_device(x, y)
+    {
+      cublasDaxpy(blas, 2 * n, &alpha, x, 1, y, 1);
+      cufftExecZ2Z(plan, (cufftDoubleComplex *)y, (cufftDoubleComplex *)y, CUFFT_FORWARD);
+    }
+#pragma acc wait(1)
+  }
+  printf("%.0f %.0f\n", y[0], y[1]);
+}
+"""
+
+
+def test_two_ranks_exchange_halos(device):
+    u = list(range(1, 129))
+    for _ in range(5):
+        u = [left + right for left, right in zip([0, *u], [*u[1:], 0], strict=False)]
+    report = acc_kernel.run(HALO, device=device, mpi=2, timeout=60)
+    assert (report.errors, report.warnings, report.exit_code) == ([], [], 0)
+    assert [int(rank.stdout) for rank in report.ranks] == [sum(u[:64]), sum(u[64:])]
+    assert [[k.launches for k in rank.kernels] for rank in report.ranks] == [[5, 5], [5, 5]]
+
+
+def test_one_failed_rank_ends_them_all():
+    report = acc_kernel.run(HALO, device="cpu", mpi=2, timeout=60, args=["fail"])
+    [error] = report.errors
+    assert (error.code, error.pos.line, "rank 1" in error.message) == ("crash", 10, True)
+    assert report.exit_code == 134
+
+
+def test_fortran_ranks():
+    text = """use mpi
+    integer :: rank, total, status
+    call mpi_init(status)
+    call mpi_comm_rank(mpi_comm_world, rank, status)
+    call mpi_allreduce(rank + 1, total, 1, mpi_integer, mpi_sum, mpi_comm_world, status)
+    print *, total
+    call mpi_finalize(status)"""
+    assert acc_kernel.run(text, device="cpu", mpi=3, timeout=60).stdout.split() == ["6"] * 3
+
+
+@pytest.mark.gpu
+def test_cublas_and_cufft_work_on_the_programs_stream():
+    report = acc_kernel.run(CUBLAS_AND_CUFFT, device="gpu", flags="-cudalib=cublas")
+    assert (report.errors, report.warnings, report.stdout) == ([], [], "3072 4096\n")
+
+
+def test_a_library_is_found_in_a_wheel(tmp_path, monkeypatch):
+    wheel = tmp_path / "nvidia" / "cu13"
+    for folder in ("include", "lib"):
+        (wheel / folder).mkdir(parents=True)
+    (wheel / "include/cusolverDn.h").write_text("int version(void);")
+    (tmp_path / "mock.c").write_text("int version(void) { return 12; }")
+    monkeypatch.chdir(tmp_path)
+    flags = "-shared -fPIC -Wl,-soname,libcusolver.so.12 -o nvidia/cu13/lib/libcusolver.so.12"
+    subprocess.run(["gcc", "mock.c", *flags.split()], check=True)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(libraries, "_toolkits", list)
+    text = '#include <cusolverDn.h>\nprintf("%d", version());'
+    assert acc_kernel.run(text, device="cpu").stdout == "12"
