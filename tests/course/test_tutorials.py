@@ -1,0 +1,55 @@
+"""Every tutorial runs, and each exercise's check fails as given and passes with its solution."""
+
+import runpy
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILT = runpy.run_path(str(ROOT / "scripts/build_tutorials.py"))["notebooks"]()
+each_notebook = pytest.mark.parametrize("path", BUILT, ids=lambda p: f"{p.parent.name}/{p.stem}")
+
+
+def text_of(cell):
+    return "".join(o.get("text") or o.get("data", {}).get("text/plain", "") for o in cell.outputs)
+
+
+def tagged(cell, tag):
+    return tag in cell.metadata.get("tags", ())
+
+
+def with_solutions(cells):
+    """After each check come the solution and the same check again."""
+    for before, cell in zip([None, *cells], cells, strict=False):
+        yield cell
+        if tagged(cell, "check"):
+            yield new_code_cell(before.metadata.solution)
+            yield new_code_cell(cell.source, metadata={"tags": ["solved"]})
+
+
+@each_notebook
+def test_the_notebook_is_what_its_source_builds(path):
+    saved = nbformat.read(path, 4)
+    nbformat.validate(saved)
+    assert [(c.source, c.metadata) for c in saved.cells] == [
+        (c.source, c.metadata) for c in BUILT[path].cells
+    ], "run scripts/build_tutorials.py"
+
+
+@pytest.mark.slow
+@each_notebook
+def test_it_runs_and_only_the_solutions_pass_the_checks(path, tmp_path):
+    notebook = new_notebook(cells=list(with_solutions(nbformat.read(path, 4).cells)))
+    NotebookClient(notebook, kernel_name="acc", timeout=300).execute(cwd=str(tmp_path))
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert sum(tagged(cell, "check") for cell in cells) >= 2
+    for cell in cells:
+        failed = any(output.output_type == "error" for output in cell.outputs)
+        assert failed == tagged(cell, "raises-exception"), cell.source
+        if tagged(cell, "check"):
+            assert text_of(cell).startswith("Not yet."), cell.source
+        if tagged(cell, "solved"):
+            assert text_of(cell).startswith("Solved."), text_of(cell)
