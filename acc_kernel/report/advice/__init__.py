@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...diagnostics import Diagnostic
-from .. import profile
 from ..model import Report
 
 if TYPE_CHECKING:
@@ -16,18 +14,19 @@ if TYPE_CHECKING:
 
 def advise(report: Report, units: Sequence[Unit]) -> list[Diagnostic]:
     """All the report's diagnostics: those it has, priced where the run allows, and the new ones."""
-    return [_priced(d, report) for d in report.diagnostics]
+    if report.errors or not any(kernel.launches for kernel in report.kernels):
+        return report.diagnostics
+    from . import copies, kernels
+    from .repeated import repeated_transfers
+    from .run import Run
 
-
-def _priced(advice: Diagnostic, report: Report) -> Diagnostic:
-    """A coalesced kernel would run at about half the card's peak, or better."""
-    peak = report.device.bandwidth
-    if advice.code != "uncoalesced" or not peak:
-        return advice
-    for kernel in report.kernels:
-        inside = (
-            kernel.file == advice.pos.file and kernel.line <= advice.pos.line <= kernel.last_line
-        )
-        if inside and (reached := profile.bandwidth(kernel)) and reached < peak / 2:
-            return replace(advice, saves=kernel.seconds * (1 - reached / (peak / 2)))
-    return advice
+    run = Run(report, units)
+    repeated = list(repeated_transfers(run))
+    explained = {transfer for _, transfers in repeated for transfer in transfers}
+    return [
+        *(kernels.priced(found, report) for found in report.diagnostics),
+        *(advice for advice, _ in repeated),
+        *copies.unused_transfers(run, (t for t in report.transfers if t not in explained)),
+        *kernels.low_parallelism(run),
+        *(() if repeated else (*kernels.tiny_launches(run), *copies.missed_overlap(run))),
+    ]
