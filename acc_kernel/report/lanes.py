@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .model import Event, Report
+from .profile import PARTS
 
 _TITLES = {
     "start-up": "host",
@@ -27,7 +29,7 @@ class Lane(NamedTuple):
 def lanes(report: Report) -> list[Lane]:
     """The host and its ranges, copies in, the kernels of each queue, copies out, lifetimes."""
     groups: dict[tuple[str, int], list[Event]] = defaultdict(list)
-    for event in report.events:
+    for event in (*report.events, *_host_code(report)):
         queued = event.kind == "kernel" and event.queue is not None
         groups[_TITLES.get(event.kind, "host"), (event.queue or 0) if queued else -1].append(event)
     keys = sorted(groups, key=lambda key: (_ORDER.index(key[0]), key[1]))
@@ -35,6 +37,20 @@ def lanes(report: Report) -> list[Lane]:
         Lane(title if queue < 0 else f"queue {queue}", _stack(groups[title, queue]))
         for title, queue in keys
     ]
+
+
+def _host_code(report: Report) -> Iterator[Event]:
+    """The stretches, long enough to see, in which the host waits for nothing."""
+    waits = (
+        (e.start, e.end)
+        for e in report.events
+        if e.kind in ("wait", "start-up") or (e.kind in PARTS and e.queue is None)
+    )
+    reached = 0.0
+    for start, end in sorted([*waits, (report.seconds, report.seconds)]):
+        if start - reached > report.seconds / 2000:
+            yield Event("host", reached, start, "host code")
+        reached = max(reached, end)
 
 
 def _stack(events: list[Event]) -> list[list[Event]]:

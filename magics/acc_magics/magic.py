@@ -17,7 +17,7 @@ from acc_kernel.options import OptionError, Options, describe, parse
 from acc_kernel.report import edits, profile
 from acc_kernel.report.html import markup
 from acc_kernel.report.model import Report
-from acc_kernel.toolchain.kernels import in_background
+from acc_kernel.toolchain.jobs import in_background
 
 from .history import History
 from .live import Live

@@ -68,9 +68,16 @@ class Kernel:
 
 
 @contextlib.contextmanager
-def started(folder, module="acc_kernel.kernel", python=sys.executable):
+def started(folder, module="acc_kernel.kernel"):
     manager = KernelManager()
-    argv = [python, "-m", module, "-f", "{connection_file}", "--HistoryManager.enabled=False"]
+    argv = [
+        sys.executable,
+        "-m",
+        module,
+        "-f",
+        "{connection_file}",
+        "--HistoryManager.enabled=False",
+    ]
     manager._kernel_spec = KernelSpec(argv=argv, language="python")
     manager.start_kernel(cwd=str(folder))
     client = manager.client()

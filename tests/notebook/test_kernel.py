@@ -1,6 +1,9 @@
 """`%%acc` and `%acc`, through a real kernel."""
 
 import json
+import os
+import subprocess
+import sys
 
 import psutil
 import pytest
@@ -150,6 +153,26 @@ def test_any_ipython_kernel_can_load_the_magics(tmp_path):
         assert plain.run("%load_ext acc_magics").ok
         assert plain.run("%reload_ext acc_magics").ok
         assert plain.run(f"{SERIAL}{PI}").stdout == "pi = 3.1415926536\n"
+
+
+@pytest.mark.slow
+def test_the_magics_work_on_colabs_versions(tmp_path, monkeypatch):
+    old = "ipykernel==6.17.1 ipython==7.34.0 ipywidgets==7.7.1 jupyter_client==7.4.9"
+    needed = "backcall decorator entrypoints ipython_genutils nest_asyncio pickleshare"
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "old"]
+    subprocess.run([*install, *old.split(), *needed.split()], check=True, capture_output=True)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "old"), prepend=os.pathsep)
+    with started(tmp_path, "ipykernel_launcher") as colab:
+        versions = "[__import__(m).__version__ for m in ('ipykernel', 'IPython', 'ipywidgets')]"
+        assert colab.value(versions) == ["6.17.1", "7.34.0", "7.7.1"]
+        assert colab.run("%load_ext acc_magics").ok
+        assert colab.run(f"\n{SERIAL}\nint n = oops;").traceback[0].startswith("cell.c:3: ")
+        assert "%%acc --device" in colab.complete("%%acc --de")
+        outcome = colab.run(f"%%acc --device cpu{PI}")
+        assert (outcome.ok, outcome.stdout) == (True, "pi = 3.1415926536\n")
+        assert WIDGET in outcome.displays[-1]
+        assert colab.run(f'{SERIAL} --sweep N=1,2\nprintf("%d", N);').ok
+        assert "N=2" in colab.run("%acc compare").shown("text/html")
 
 
 @pytest.mark.slow

@@ -31,7 +31,7 @@ def chart(reports: Sequence[Report], sweep: bool) -> Html:
             report.device.kind,
             duration(report.seconds),
             tag("b", gain, " \u2605") if report is fastest else gain,
-            tag("div", bar(each, whole), style="width:240px"),
+            tag("div", bar(each, whole), style="width:190px"),
             size(sum(transfer.bytes for transfer in report.transfers)),
             _output(report, reports[0], sweep),
         ]

@@ -76,8 +76,9 @@ for (const kind of ["click", "keydown"]) {
     if (line && (kind === "click" || event.key === "Enter")) select(line === selected ? "" : line);
   });
 }
-document.getElementById("unfold").onchange = (event) =>
-  document.getElementById("source").classList.toggle("unfolded", event.target.checked);
+for (const box of all("input[type=checkbox]")) {
+  box.onchange = () => document.getElementById("source").classList.toggle(box.value, box.checked);
+}
 openTab(0);
 
 // In a notebook, take the page's theme and type size, and make the frame as high as its content.

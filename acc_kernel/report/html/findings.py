@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 
 from ...diagnostics import Cure, Diagnostic, Pos
@@ -14,7 +15,7 @@ from .witness import witness
 
 _MOST_OPEN, _MOST_SHOWN, _MOST_CURES = 3, 20, 4
 _LONGEST_COPIED = 12_000  # characters of source: each copy button holds the whole cured text
-_COPY = "navigator.clipboard.writeText(this.dataset.text).then(()=>this.textContent='Copied')"
+_COPY = "navigator.clipboard.writeText(this.dataset.cured).then(()=>this.textContent='Copied')"
 _EDGES = {"error": "#d93a3a", "warning": "#d98a00", "advice": "#3b8fd9"}
 
 
@@ -28,7 +29,10 @@ def cards(report: Report, header: str = "") -> Html:
         shown.append(_card(report, finding, header, is_next, pressing or is_next))
     rest = len(found) - _MOST_SHOWN
     more = f"And {counted(rest, 'more finding')}: `--json` and `--result` have them all."
-    return join(shown, tag("div", prose(more), class_="acc-quiet") if rest > 0 else None)
+    shown += [tag("div", prose(more), class_="acc-quiet")] * (rest > 0)
+    # JupyterLab applies a cure only to a cell that still has the text that ran.
+    ran = edits.cured_cell(Cure(""), report.sources, header) if profile.cures(report) else ""
+    return tag("div", shown, data_ran=ran.rstrip() if len(ran) <= _LONGEST_COPIED else None)
 
 
 def place(report: Report, pos: Pos) -> str:
@@ -102,9 +106,12 @@ def _cure(report: Report, cure: Cure, header: str, first: bool) -> Html:
         text = edits.cured_cell(cure, report.sources, header)
         if len(text) <= _LONGEST_COPIED:
             # The style sheet shows the button, and is stripped wherever its handler is.
-            label = f"Copy the cured {'cell' if header else 'source'}"
+            label = [
+                tag("span", f"Copy the cured {'cell' if header else 'source'}", class_="acc-copy"),
+                tag("span", "Apply to the cell", class_="acc-apply") if header else None,
+            ]
             hidden = "display:none"
-            title += [" ", tag("button", label, data_text=text, onclick=_COPY, style=hidden)]
+            title += [" ", tag("button", label, data_cured=text, onclick=_COPY, style=hidden)]
     rows = []
     for row in edits.rows(cure, report.sources):
         style = {"+": "acc-added", "-": "acc-removed"}.get(row.mark)
@@ -121,14 +128,18 @@ def _row(number: str, mark: str, text: Html, style: str | None, remark: Content 
         "tr",
         tag("td", number, class_="acc-number"),
         tag("td", mark, class_="acc-mark"),
-        source_cell(text),
-        tag("td", remark, class_="acc-remark"),
+        source_cell(text, remark),
         class_=style,
     )
 
 
-def source_cell(text: Html) -> Html:
-    return tag("td", tag("pre", text), class_="acc-code", style="text-align:left")
+def source_cell(text: Html, remark: Content = None) -> Html:
+    below = tag("div", "\u21b3 ", remark, class_="acc-remark") if remark else None
+    indent = re.match(r"(?:<[^>]*>)?( *)", text)
+    hanging = f"--indent:{len(indent[1])}" if indent and indent[1] else None
+    return tag(
+        "td", tag("pre", text, style=hanging), below, class_="acc-code", style="text-align:left"
+    )
 
 
 def _lines(rows: list[Html]) -> Html:

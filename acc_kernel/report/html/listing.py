@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from ...diagnostics import Diagnostic
 from .. import profile
 from ..model import Report
 from ..units import counted, duration, size
@@ -32,7 +34,7 @@ def line_key(report: Report, file: str, line: int) -> str:
 
 def listing(report: Report, foldable: bool) -> Html:
     """Lines with nothing to say are left out or, if `foldable`, hidden until asked for."""
-    margin = _margin(report)
+    margin = _margin(report, foldable)
     kept = dict(itertools.islice(sorted(margin.items()), _MOST_ROWS))
     files = [name for name in report.sources if any(file == name for file, _ in kept)]
     tables = [_file(report, name, kept, foldable, named=len(report.sources) > 1) for name in files]
@@ -41,29 +43,36 @@ def listing(report: Report, foldable: bool) -> Html:
     return join(tables, tag("div", more, class_="acc-quiet") if rest else None)
 
 
-def _margin(report: Report) -> dict[tuple[str, int], _Line]:
+def _margin(report: Report, foldable: bool) -> dict[tuple[str, int], _Line]:
     margin: dict[tuple[str, int], _Line] = defaultdict(_Line)
     for kernel in report.kernels:
         line = margin[kernel.file, kernel.line]
         line.parts["kernel"] += kernel.seconds
         count = counted(kernel.launches, "launch", "launches") if kernel.launches else ""
-        line.remarks.append(_chip("kernel", " \u00b7 ".join(filter(None, ["kernel", count]))))
-    for moved in report.transfers:
-        line = margin[moved.file, moved.line]
-        line.parts[moved.direction] += moved.seconds
-        times = f" in {moved.count:,} copies" if moved.count > 1 else ""
-        text = f"`{moved.variable}` {profile.PARTS[moved.direction]} \u00b7 {size(moved.bytes)}"
-        line.remarks.append(_chip(moved.direction, text + times))
-    notes = [d for d in report.diagnostics if d.severity == "note"]
-    for found in (*profile.findings(report.diagnostics), *notes):
+        facts = filter(None, ["kernel", kernel.schedule, count])
+        line.remarks.append(_chip("kernel", " \u00b7 ".join(facts)))
+    alike: dict[tuple[str, int, str, int, int], list[str]] = defaultdict(list)
+    for t in report.transfers:
+        margin[t.file, t.line].parts[t.direction] += t.seconds
+        alike[t.file, t.line, t.direction, t.count, t.bytes].append(f"`{t.variable}`")
+    for (file, number, direction, copies, amount), names in alike.items():
+        text = f"{', '.join(names)} {profile.PARTS[direction]} \u00b7 {size(amount)}"
+        text += f" in {copies:,} copies" * (copies > 1) + " each" * (len(names) > 1)
+        margin[file, number].remarks.append(_chip(direction, text))
+    notes: dict[tuple[str, int], list[Diagnostic]] = defaultdict(list)
+    for note in (d for d in report.diagnostics if d.severity == "note"):
+        notes[note.pos[:2]].append(note)
+    for at, said in notes.items():
+        full = [tag("div", prose(note.message)) for note in said]
+        brief = _brief(said, notes.get((at[0], at[1] - 1), []), bool(margin[at].remarks))
+        margin[at].remarks.append(tag("div", full, class_="acc-note acc-full"))
+        margin[at].remarks += [tag("div", brief, class_="acc-note acc-brief")] * foldable
+    for found in profile.findings(report.diagnostics):
         line = margin[found.pos[:2]]
-        if found.severity == "note":
-            line.remarks.append(tag("div", prose(found.message), class_="acc-note"))
-            continue
         line.severity = line.severity or found.severity
         sign = tag("b", f"{SIGNS[found.severity]} {found.code}", class_=f"acc-{found.severity}")
-        said = [": ", prose(found.message)] if found.severity != "advice" else None
-        line.remarks.append(tag("div", sign, said))
+        why = [": ", prose(found.message)] if found.severity != "advice" else None
+        line.remarks.append(tag("div", sign, why))
         if found.witness and found.witness.first.pos[:2] != found.witness.second.pos[:2]:
             for touch in (found.witness.first, found.witness.second):
                 if (other := margin[touch.pos[:2]]) is not line:
@@ -72,6 +81,22 @@ def _margin(report: Report) -> dict[tuple[str, int], _Line]:
     for event in report.events:
         margin[event.file, event.line]  # so that every bar has a line to mark
     return {at: line for at, line in margin.items() if at[1] and at[0] in report.sources}
+
+
+def _brief(notes: list[Diagnostic], above: list[Diagnostic], has_totals: bool) -> list[Html]:
+    """What was inferred or decided, without what only restates the directive or the totals."""
+    clauses: dict[str, list[str]] = {"data": [], "implicit-data": []}
+    texts = []
+    for note in notes:
+        if note.code in clauses and (clause := re.search("`[^`]*`", note.message)):
+            clauses[note.code].append(clause[0])
+        elif note.code != "kernel" and all(note.message != each.message for each in above):
+            texts.append(note.message)
+    if clauses["implicit-data"]:
+        texts.insert(0, "Implicit " + " ".join(clauses["implicit-data"]))
+    if not has_totals and not texts:
+        texts.append(" ".join(clauses["data"]))
+    return [tag("div", prose(text)) for text in texts]
 
 
 def _chip(part: str, text: str) -> Html:
@@ -90,29 +115,30 @@ def _file(
     foldable = foldable and len(lines) <= _MOST_FOLDED
     whole = max(report.seconds, *(sum(line.parts.values()) for line in margin.values()))
     numbers = range(1, len(lines) + 1) if foldable else sorted(n for n in shown if n <= len(lines))
-    rows = []
+    rows, covered = [], 0
     for number in itertools.dropwhile(lambda n: not lines[n - 1].strip(), numbers):
         line = margin.get((name, number))
-        styles = ["acc-folded"] * (number not in shown) + ["acc-after-gap"] * (
-            number in shown and number - 1 not in shown
-        )
+        styles = [] if number in shown else ["acc-folded"]
+        styles += ["acc-after-gap"] if number in shown and number - 1 not in shown else []
         styles += [f"acc-marked acc-at-{line.severity}"] if line and line.severity else []
-        rows.append(
-            tag(
-                "tr",
-                tag("td", str(number), class_="acc-number"),
-                source_cell(code(lines[number - 1], report.language)),
-                tag(
-                    "td",
-                    line.remarks if line else None,
-                    class_="acc-margin",
-                    style="text-align:left",
-                ),
-                tag("td", _cost(line, whole) if line else None, class_="acc-cost"),
-                class_=" ".join(styles) or None,
-                data_line=line_key(report, name, number),
-                tabindex=0 if line and foldable else None,
+        cells = [
+            tag("td", str(number), class_="acc-number"),
+            source_cell(code(lines[number - 1], report.language)),
+        ]
+        if number > covered:
+            # Remarks run down beside the lines that have none, which then stay close together.
+            covered = number
+            while line and covered + 1 in shown and (name, covered + 1) not in margin:
+                covered += 1
+            span = covered - number + 1 if covered > number else None
+            remarks, cost = (line.remarks, _cost(line, whole)) if line else (None, None)
+            cells.append(
+                tag("td", remarks, class_="acc-margin", rowspan=span, style="text-align:left")
             )
+            cells.append(tag("td", cost, class_="acc-cost", rowspan=span))
+        link, stop = line_key(report, name, number), 0 if line and foldable else None
+        rows.append(
+            tag("tr", cells, class_=" ".join(styles) or None, data_line=link, tabindex=stop)
         )
     caption = tag("caption", name) if named else None
     return tag("table", caption, tag("tbody", rows), class_="acc-lines acc-listing")
@@ -125,4 +151,4 @@ def _cost(line: _Line, whole: float) -> Html | None:
         tag("i", style=f"width:{100 * part / whole:.1f}%;background:{COLOURS[kind]}")
         for kind, part in line.parts.items()
     )
-    return join(duration(seconds), tag("div", pieces, class_="acc-share"))
+    return join(duration(seconds).replace(" ", "\u00a0"), tag("div", pieces, class_="acc-share"))

@@ -16,10 +16,10 @@ COLOURS = {
     "to-device": "#3b8fd9",
     "kernel": "#2fa876",
     "to-host": "#e8932c",
-    "wait": "#9aa3ad",
-    "start-up": "#9aa3ad",
+    "wait": "#d5d9de",
+    "start-up": "#d5d9de",
     "range": "#b08be0",
-    "lifetime": "#6db5c4",
+    "lifetime": "#b2d8e0",
 }
 GREY = "#757c85"  # legible on white and on black: a picture cannot follow the theme
 
@@ -53,7 +53,9 @@ def tag(name: str, /, *contents: Content, **attributes: object) -> Html:
         if value is not None
     )
     return Html(
-        f"<{opening}>" if name in ("img", "meta") else f"<{opening}>{join(*contents)}</{name}>"
+        f"<{opening}>"
+        if name in ("img", "input", "meta")
+        else f"<{opening}>{join(*contents)}</{name}>"
     )
 
 

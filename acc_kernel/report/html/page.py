@@ -86,12 +86,15 @@ def _document(title: str, *contents: Content) -> str:
 
 def _explorer(report: Report) -> Html:
     generated = "CUDA" if report.device.kind == "gpu" else "Generated code"
-    whole = tag("label", Html('<input type="checkbox" id="unfold">'), " Whole source")
+    switches = [
+        tag("label", tag("input", type="checkbox", value=style), text)
+        for style, text in (("unfolded", " Whole source"), ("explained", " Full notes"))
+    ]
     panels: dict[str, Content] = {
         "Timeline and source" if report.events else "Source": [
             tag("div", id="timeline") if report.events else None,
             tag("div", listing(report, True), id="source"),
-            whole,
+            switches,
         ]
     }
     if report.kernels:

@@ -268,6 +268,7 @@ function describe(bar) {
     "to-host": `${bar.name} to host`,
     lifetime: `${bar.name} on the device`,
     wait: "the host waits",
+    host: "host code",
   }[bar.kind] ?? (bar.name || bar.kind);
   const many = bar.count > 1 ? `${bar.count.toLocaleString("en")} events, together ` : "";
   const rate = bar.kind.startsWith("to-") && bar.busy ? ` at ${scaled((bar.bytes * 1e9) / bar.busy, SIZES)}/s` : "";
