@@ -64,7 +64,9 @@ def _opening(site: Site, describe: Describe, declarations: Sequence[str] = ()) -
         "block",
         "use acc_glue",
         f"integer(8) :: acc__slots({sum(map(slot_count, inputs)) or 1}), acc__status",
-        f'procedure(acc__launcher), bind(c, name="{site.symbol}") :: {site.symbol}',
+        f'interface; integer(4) function {site.symbol}(slots) bind(c, name="{site.symbol}")',
+        # Without `target`, gfortran assumes that no later call writes through these addresses.
+        "integer(8), target :: slots(*); end function; end interface",
         *declarations,
         *_filled(inputs, describe, _sizeless(site)),
     ]

@@ -12,12 +12,6 @@ module acc_glue
   use iso_c_binding, only: acc__point => c_f_pointer, acc__pointer => c_ptr
   implicit none
 
-  abstract interface
-    integer(4) function acc__launcher(slots) bind(c)
-      integer(8) :: slots(*)
-    end function
-  end interface
-
   interface
     subroutine acc__end() bind(c, name="acc_rt_end")
     end subroutine

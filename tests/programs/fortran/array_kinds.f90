@@ -45,10 +45,31 @@ contains
     !$acc end kernels
     !$acc end data
   end subroutine
+
+  ! Local variables change behind the optimiser's back when a construct ends or a queue is drained.
+  integer function locals(n, argument)
+    integer, intent(in) :: n
+    integer, intent(inout) :: argument
+    integer :: total, late(2), i
+    total = 0
+    late = 0
+    !$acc data copy(total, argument)
+    !$acc parallel loop reduction(+:total, argument)
+    do i = 1, n
+      total = total + i
+      argument = argument + 1
+    end do
+    !$acc end data
+    !$acc kernels copy(late) async
+    late = 100
+    !$acc end kernels
+    !$acc wait
+    locals = total + argument + sum(late)
+  end function
 end module
 
 program array_kinds
-  use shapes, only: grid => table, assumed_shape, assumed_size, automatic
+  use shapes, only: grid => table, assumed_shape, assumed_size, automatic, locals
   implicit none
   integer, target :: a(6, 4), line(-3:8)
   integer, pointer :: odd(:), backwards(:), one
@@ -101,4 +122,5 @@ program array_kinds
   print *, total
   call automatic(3, total, [2])
   print *, total
+  print *, locals(10, total)
 end program
