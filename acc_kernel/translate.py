@@ -42,12 +42,14 @@ class DeviceProgram:
     """The two generated files of a program. Both include headers from `runtime/include`.
 
     `kernel_text` is C++17, for NVRTC or the host's C++ compiler. `launcher_text` is C; for the GPU
-    it refers to `acc_device_image`, the compiled kernels, which the build links in.
+    it refers to `acc_device_images`, the compiled kernels, which the build links in.
     """
 
     kernel_text: str = ""  # empty if there are no kernels
     launcher_text: str = ""
     origins: list[Pos | None] = field(default_factory=list)  # for each line of `kernel_text`
+    # Where the text of each of `kernels` starts, in lines. All before the first is common to them.
+    starts: list[int] = field(default_factory=list)
     kernels: list[KernelInfo] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
 

@@ -43,7 +43,10 @@ class Launcher:
 
     def place(self, name: str, line: int, last_line: int) -> str:
         file, directive = quoted(self.directive.pos.file), quoted(self.directive.name)
-        return f"static const acc_place {name} = {{{file}, {line}, {last_line}, {directive}, {int(self.fortran)}}};"
+        return (
+            f"static const acc_place {name} = {{{file}, {line}, {last_line}, {directive}, "
+            f"{int(self.fortran)}}};"
+        )
 
     def begin(self) -> None:
         directive = self.directive

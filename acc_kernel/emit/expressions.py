@@ -8,7 +8,7 @@ from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from .. import ir
 from ..schedule.linking import Linked, identity
@@ -198,7 +198,8 @@ class Expressions:
         return f"({text})" if text[0] == "-" else text
 
     def _binary(self, expr: ir.Binary) -> str:
-        op, left, right = expr.op, expr.left, expr.right
+        op, right = expr.op, expr.right
+        left: ir.Expr = expr.left
         if op not in ("&&", "||") and (ir.is_complex(left.type) or ir.is_complex(right.type)):
             sizes = [
                 ir.align_of(computed(e.type)) for e in (left, right) if not ir.is_integer(e.type)
@@ -217,13 +218,11 @@ class Expressions:
         # A long sum leans left, and must not cost a level of recursion for each term.
         rest = []
         while True:
-            tighter = _is_plain(right) and _PRECEDENCE[right.op] > _PRECEDENCE[op]  # type: ignore[attr-defined]
+            tighter = _is_plain(right) and _PRECEDENCE[right.op] > _PRECEDENCE[op]
             rest.append(f"{op} {self.value(right) if tighter else self.truth(right)}")
-            if not (isinstance(left, ir.Binary) and _is_plain(left)):
+            if not _is_plain(left) or _PRECEDENCE[left.op] < _PRECEDENCE[op]:
                 break
-            if _PRECEDENCE[left.op] < _PRECEDENCE[op]:
-                break
-            op, left, right = left.op, left.left, left.right
+            op, right, left = left.op, left.right, left.left
         return " ".join([self.truth(left), *reversed(rest)])
 
     def assignment(self, expr: ir.Assign, used: bool) -> str:
@@ -436,7 +435,7 @@ class Expressions:
         return self.value(expr)
 
 
-def _is_plain(expr: ir.Expr) -> bool:
+def _is_plain(expr: ir.Expr) -> TypeGuard[ir.Binary]:
     """A binary operation on real numbers or integers."""
     return (
         isinstance(expr, ir.Binary)

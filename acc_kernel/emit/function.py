@@ -32,7 +32,7 @@ class Scratch:
 
 
 class Function(Expressions):
-    """The code being written is run for each `owner`: by all its threads if `together`, else by one."""
+    """The code being written runs for each `owner`: in all its threads if `together`, or in one."""
 
     def __init__(
         self, module: Module, schedules: Schedules, host: HostValues | None = None

@@ -172,6 +172,8 @@ class KernelWriter(Statements):
 
 
 class RoutineWriter(Statements):
+    last_parameters: tuple[str, ...] = ()
+
     def __init__(self, module: Module, schedules: Schedules, routine: ir.Routine) -> None:
         super().__init__(module, schedules)
         self.routine, self.body, self.result = routine, routine.body, routine.result
@@ -190,7 +192,11 @@ class RoutineWriter(Statements):
                 f"{self.types.name(ir.Pointer(flat(var.type)) if indirect else var.type)} {name}"
             )
             self.bind(var, f"(*{name})" if indirect and not is_array else name, shared=indirect)
-        head = f"static {self.types.name(routine.result)} {self.module.function(routine)}({', '.join(params)})"
+        params += self.last_parameters
+        head = (
+            f"static {self.types.name(routine.result)} "
+            f"{self.module.function(routine)}({', '.join(params)})"
+        )
         self.pos = routine.pos
         with self.braces(head):
             for var in routine.params:

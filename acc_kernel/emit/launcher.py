@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from functools import reduce
 
 from .. import ir
+from ..checking import verify
+from ..checking.attachments import attachment_checks
+from ..checking.launches import Checks
 from ..schedule.linking import identity
 from ..schedule.loops import all_statements, start_of, step_of, trips_of
 from ..schedule.plan import HostIf, HostLoop, Kernel, Nest, Step
@@ -20,6 +23,7 @@ _OWNERS = ("gang", "worker", "thread")
 class RegionLauncher(Mapper):
     def __init__(self, module: Module, region: Region, compiled: dict[Kernel, Compiled]) -> None:
         super().__init__(module, region)
+        self.checks: dict[Kernel, Checks] = {}
         self.compiled, self.schedules = compiled, region.schedules
         self.on_gpu = region.schedules.settings.device == "gpu"
 
@@ -32,7 +36,11 @@ class RegionLauncher(Mapper):
         self.data()
         self.implicit_clauses()
         self.map_variables()
+        self.lines += attachment_checks(self) if self.checks else ()
+        verifies = self.schedules.settings.verify
+        self.lines += verify.before_kernels(self.region) if verifies else ()
         self._steps(self.region.steps)
+        self.lines += verify.after_kernels(self) if verifies else ()
         self.lines += ["acc_rt_end();", "return 1;"]
         return self.function()
 
@@ -67,13 +75,15 @@ class RegionLauncher(Mapper):
             lines.append(f"extern void {kernel.name}(const void *, const acc_gang *);")
         lines += [
             self.place("here", kernel.pos.line, kernel.last_line),
-            f"static acc_kernel kernel = {{&here, {quoted(kernel.name)}, {entry}, {int(compiled.uses_heap)}, 0}};",
+            f"static acc_kernel kernel = {{&here, {quoted(kernel.name)}, {entry}, "
+            f"{int(compiled.uses_heap)}, 0}};",
             "acc_slot tile[2] = {1, 1};",
         ]
         sizes = [f"bytes{number}" for number in range(len(compiled.scratch))]
         for size, scratch in zip(sizes, compiled.scratch, strict=True):
             lines.append(
-                f"acc_slot {size} = acc_parts(acc_max({self.host.value(scratch.bytes)}, 1), 16) * 16;"
+                f"acc_slot {size} = acc_parts(acc_max({self.host.value(scratch.bytes)}, 1), "
+                "16) * 16;"
             )
         self._shape(compiled, sizes)
         lines.append(f"shape.partial_bytes = {compiled.partial_bytes};")
@@ -90,9 +100,11 @@ class RegionLauncher(Mapper):
             ]
         words.append("tile[0] * tile[1] > 1")
         lines += [
-            f"struct {{ acc_launch launch; acc_slot words[{len(words)}]; }} args = {{{{0}}, {{{', '.join(words)}}}}};",
-            "acc_rt_launch(region, &kernel, &shape, &args, sizeof args);",
+            f"struct {{ acc_launch launch; acc_slot words[{len(words)}]; }} args = {{{{0}}, "
+            f"{{{', '.join(words)}}}}};",
         ]
+        checked = self.checks[kernel].launch(self.known) if self.checks else None
+        lines += checked or ["acc_rt_launch(region, &kernel, &shape, &args, sizeof args);"]
 
     def _trips(self, loops: Sequence[ir.Loop]) -> str | None:
         one: ir.Expr = ir.Const(1, type=ir.LONG)
@@ -144,6 +156,9 @@ class RegionLauncher(Mapper):
 
     def _shape(self, compiled: Compiled, sizes: Sequence[str]) -> None:
         nests, lines = compiled.nests, self.lines
+        if self.region.construct == "serial":
+            lines.append("acc_shape shape = {{1, 1, 1}, 1, 1, 0};")
+            return
         own = self.schedules.nests_in(compiled.kernel.body)
         by_gangs = [nest for nest in nests if "gang" in nest.levels]
         inner = [nest for nest in nests if nest.spread == "lane" and nest not in by_gangs]
@@ -187,7 +202,9 @@ class RegionLauncher(Mapper):
             ),
             "has_lanes": int(any("vector" in nest.levels for nest in nests)),
             "rows": rows + self.region.has_wide_workers(compiled.kernel),
-            "prefers_outer": int(bool(by_gangs) and by_gangs[0].prefers_outer),
+            "outer_coalesced": int(bool(by_gangs) and by_gangs[0].coalesced),
+            "inner_coalesced": int(all(nest.coalesced for nest in inner)),
+            "streams": int(any(ir.find(nest.body, ir.Index) for nest in by_gangs)),
             "reduces": int(any(copy.op for copy in copies)),
             "heavy": int(
                 any(
@@ -202,6 +219,8 @@ class RegionLauncher(Mapper):
         if grid:
             *rest, x = (by_gangs[0].loops[number] for number in grid.order)
             counts = [self._trips(loops) or "ACC_UNKNOWN" for loops in ([x], rest[-1:], rest[:-1])]
+            if grid.shift and counts[0] != "ACC_UNKNOWN":
+                counts[0] += f" + {grid.shift}"
             wide, tall = (self.known(size, hint=True) for size in grid.block)
             request |= {
                 "gangs": "{0}",
@@ -222,7 +241,8 @@ class RegionLauncher(Mapper):
                     else ""
                 )
                 message = quoted(
-                    f"The loop of line {nest.loops[0].pos.line} ran in sequence: with these sizes, its iterations may touch the same elements."
+                    f"The loop of line {nest.loops[0].pos.line} ran in sequence: with these "
+                    "sizes, its iterations may touch the same elements."
                 )
                 lines += [
                     f"if (!({' && '.join(guards)})) {{",

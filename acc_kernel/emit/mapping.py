@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .. import ir
+from ..analysis.coverage import coverage
 from ..ir.program import Capture, Global, slot_count
 from ..schedule.linking import identity
 from ..schedule.regions import Region
@@ -22,7 +23,8 @@ class HostExpressions(Expressions):
 
     def bound(self, view: ir.Expr, dim: int, which: str) -> str:
         assert isinstance(view, ir.Ref) and isinstance(view.type, ir.View)
-        value = f"{self.slots[identity(view.var)]}[{1 + 3 * dim + ('lower', 'extent', 'stride').index(which)}]"
+        at = 1 + 3 * dim + ("lower", "extent", "stride").index(which)
+        value = f"{self.slots[identity(view.var)]}[{at}]"
         if which == "stride":
             return f"({value} / {self.operand(ir.size_of(view.type.element) or ir.integer(1))})"
         return f"acc_max({value}, 0)" if which == "extent" else value
@@ -56,7 +58,7 @@ class Mapper(Launcher):
 
     def known(self, expr: ir.Expr | None, hint: bool = False) -> str | None:
         value = self.region.host.value(expr, hint)
-        return value and self.host.operand(value)
+        return self.host.operand(value) if value else None
 
     def name_variables(self) -> None:
         for number, (key, variable) in enumerate(self.region.variables.items()):
@@ -134,6 +136,8 @@ class Mapper(Launcher):
     def _whole(self, variable: Variable, slots: str) -> None:
         """The clause that the specification implies for an array or a struct."""
         type, sections = variable.var.type, []
+        if isinstance(type, ir.View) and type.assumed_size:
+            return
         if isinstance(type, ir.View):
             size = self._size(type.element)
             for at in range(1, 1 + 3 * type.rank, 3):
@@ -174,7 +178,8 @@ class Mapper(Launcher):
             if variable.mode != "unused":
                 words = self.words[variable] = f"value{number}"
                 self.lines.append(
-                    f"acc_slot {words}[{word_count(variable) + words_of_cell(variable)}] = {{0}};  /* {quoted(variable.var.name)} */"
+                    f"acc_slot {words}[{word_count(variable) + words_of_cell(variable)}] = "
+                    f"{{0}};  /* {quoted(variable.var.name)} */"
                 )
                 self._map(variable, self.host.slots.get(key, ""), words)
 
@@ -198,7 +203,8 @@ class Mapper(Launcher):
         elif mode == "result":
             use = self._description(variable, ["READS", "WRITES"])
             self.lines.append(
-                f"if ({slots}[0]) {{ {use} {words}[0] = (acc_slot)acc_rt_result(region, &use, {host}, {size}); }}"
+                f"if ({slots}[0]) {{ {use} {words}[0] = (acc_slot)acc_rt_result(region, &use, "
+                f"{host}, {size}); }}"
             )
         elif self._is_given(variable):
             self.lines.append(f"{words}[0] = {slots}[0];")
@@ -237,9 +243,13 @@ class Mapper(Launcher):
             first, count = (self.known(e, hint=True) for e in span_of(copy))
             size = self._size(element_type(copy))
             steps = f"range[0] = {first} * {size}, range[1] = ({first} + {count}) * {size};"
-        made = f"acc_rt_scratch(region, {quoted(var.name)}, (char *){base} + range[0], range[1] - range[0])"
+        made = (
+            f"acc_rt_scratch(region, {quoted(var.name)}, (char *){base} + range[0], range[1] - "
+            "range[0])"
+        )
         self.lines.append(
-            f"if ({base}) {{ acc_slot range[2] = {{0}}; {steps} {words}[0] = (acc_slot){made} - range[0]; }}"
+            f"if ({base}) {{ acc_slot range[2] = {{0}}; {steps} {words}[0] = (acc_slot){made} "
+            f"- range[0]; }}"
         )
 
     def _description(self, variable: Variable, flags: list[str]) -> str:
@@ -247,7 +257,10 @@ class Mapper(Launcher):
         element = ir.innermost(type.to if isinstance(type, ir.Pointer) else type)
         line = (variable.first_use or self.directive.pos).line
         size = ir.constant_of(ir.size_of(element)) or 1
-        return f"static const acc_use use = {{{quoted(variable.var.name)}, {combined(flags)}, {line}, {size}}};"
+        return (
+            f"static const acc_use use = {{{quoted(variable.var.name)}, {combined(flags)}, "
+            f"{line}, {size}}};"
+        )
 
     def _use(self, variable: Variable, base: str, words: str, slots: str) -> None:
         flags = ["READS"] * variable.reads + ["WRITES"] * variable.writes
@@ -260,11 +273,15 @@ class Mapper(Launcher):
                 variable.implicit == "copy" or variable.writes and not variable.var.constant
             )
         steps, more = self._range(variable, slots)
+        accesses = self.region.facts.by_root.get(variable.var, [])
+        covered = coverage(variable.var, accesses, "EXACT" in more)
+        more += [name.upper() for name, holds in covered._asdict().items() if holds]
         call = (
             f"{words}[0] = (acc_slot)acc_rt_use(region, &use, (void *){base}, range[0], range[1]);"
         )
         self.lines.append(
-            f"{{ {self._description(variable, flags + more)} acc_slot range[2] = {{0}}; {steps} {call} }}"
+            f"{{ {self._description(variable, flags + more)} acc_slot range[2] = {{0}}; "
+            f"{steps} {call} }}"
         )
 
     def _range(self, variable: Variable, slots: str) -> tuple[str, list[str]]:
@@ -277,8 +294,13 @@ class Mapper(Launcher):
         if extent and (size := self._size(ir.element_of(type))):
             first, last = self.known(extent.first, hint=True), self.known(extent.last, hint=True)
             if first and last:
-                inferred = f"if ({first} <= {last}) range[0] = {first} * {size}, range[1] = ({last} + 1) * {size};"
+                inferred = (
+                    f"if ({first} <= {last}) range[0] = {first} * {size}, range[1] = ({last} + 1) "
+                    f"* {size};"
+                )
         flags = ["RANGE"] + ["EXACT"] * bool(inferred and extent and extent.exact)
+        if isinstance(type, ir.View) and type.assumed_size:
+            return inferred, flags * bool(inferred)
         if isinstance(type, ir.View):
             whole = f"acc_view_bytes({slots}, {type.rank}, {self._size(type.element)}, range)"
             if inferred and (type.contiguous and type.rank == 1):
@@ -292,8 +314,7 @@ class Mapper(Launcher):
         if inferred and (len(flags) > 1 or isinstance(type, ir.Pointer)):
             return inferred, flags
         if isinstance(type, ir.Pointer):
-            is_object = var.name == "this" and (size := self._size(type.to))
-            return (f"range[1] = {size};", ["RANGE"]) if is_object else ("", [])
+            return "", []
         return (
             (f"range[1] = {size};", ["RANGE"])
             if (size := self._size(type))
@@ -311,5 +332,5 @@ def word_count(variable: Variable) -> int:
 
 
 def words_of_cell(variable: Variable) -> int:
-    """A pointer that one kernel changes for the next starts in the words after its cell's address."""
+    """A pointer that one kernel changes for the next has its first value after its address."""
     return words_of(variable.var.type) if variable.mode == "scratch" and variable.source else 0

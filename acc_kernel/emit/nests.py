@@ -100,17 +100,48 @@ class NestWriter:
         dimension = nest.dimension - 1 if "gang" in nest.levels else "acc::NO_GANGS"
         among = {"gang": "gangs", "worker": "workers", "lane": "lanes"}[nest.spread]
         mine, trip = out.fresh("mine"), out.fresh("trip")
-        out.line(
-            f"const acc::Range {mine} = acc::among_{among}({team}, {dimension}, {out.value(product(order))});"
+        total = out.value(product(order))
+        if nest.chunk is None:
+            out.line(f"const acc::Range {mine} = acc::among_{among}({team}, {dimension}, {total});")
+            self._range(order, mine, trip)
+            return
+        size = out.operand(
+            out.constant("chunk", f"acc::max<acc::Long>({out.value(nest.chunk)}, 1)")
         )
+        at, first, step = (
+            out.fresh("at"),
+            f"{team}.gang_id({dimension})",
+            f"{team}.gangs({dimension})",
+        )
+        with out.braces(
+            f"for (acc::Long {at} = {first} * {size}; {at} < {total}; {at} += {step} * {size})"
+        ):
+            chunk = f"acc::among_{among}({team}, acc::NO_GANGS, acc::min({size}, {total} - {at}))"
+            out.line(f"const acc::Range {mine} = {chunk}.from({at});")
+            self._range(order, mine, trip)
+
+    def _range(self, order: Sequence[Axis], mine: str, trip: str) -> None:
+        out, nest = self.out, self.nest
         if not out.on_gpu and nest.spread == "lane":
             self._runs(order, mine, trip)
             return
         # 32 bits count faster, and are enough for one `int` loop within a gang.
         narrow = len(order) == 1 and "gang" not in nest.levels and order[0].loop.var.type == ir.INT
         type = "unsigned" if narrow else "acc::Long"
-        head = f"for ({type} {trip} = {mine}.first; {trip} < ({type}){mine}.end; {trip} += {mine}.step)"
-        with out.braces(head):
+        end, step = f"({type}){mine}.end", f"({type}){mine}.step"
+        out.line(f"{type} {trip} = {mine}.first;")
+        if nest.unroll > 1:
+            last = f"({trip} + {nest.unroll - 1} * {step})"
+            out.line("#pragma unroll 1")
+            with out.braces(f"for (; {last} < {end}; {trip} += {nest.unroll} * {step})"):
+                offsets = [
+                    {order[0]: f"{k} * (int){step}"} if k else {} for k in range(nest.unroll)
+                ]
+                ends = ({order[0].loop: self.named(text)} for text in (trip, last))
+                tiles.write_tile(self, offsets, *ends)
+        if out.on_gpu:
+            out.line("#pragma unroll 1")
+        with out.braces(f"for (; {trip} < {end}; {trip} += {step})"):
             self.iteration(self.decomposed(order, self.named(trip)))
 
     def _runs(self, order: Sequence[Axis], mine: str, trip: str) -> None:

@@ -173,7 +173,7 @@ class Private:
                 out.line(f"if ({out.team}.rank == 0) {store}")
         out.barrier()
 
-    def _team_total(self, mine: str, spread: str, op: str) -> str:
+    def _team_total(self, mine: str, spread: str, op: str, everyone: bool = False) -> str:
         out = self.out
         if spread == "gang" or not out.together:
             return mine
@@ -181,7 +181,7 @@ class Private:
         out.line(f"auto {part} = {mine};")
         if spread == "worker":
             out.line(f"if ({out.team}.worker().rank) acc_identity({op}, {part});")
-        out.line(f"acc::reduce({out.team}, {op}, {part});")
+        out.line(f"acc::reduce{'' if everyone else '<false>'}({out.team}, {op}, {part});")
         return part
 
     def _across(
@@ -190,7 +190,7 @@ class Private:
         out = self.out
         if self.binding.shared:
             out.barrier()
-        part = self._team_total(mine, spread, op)
+        part = self._team_total(mine, spread, op, everyone=not shared)
         if total or not shared:
             out.line(f"acc_combine({op}, {total or out.place(self.copy.target)}, {part});")
             return
@@ -239,7 +239,8 @@ class Reductions:
         for copy, total in self._totals.values():
             assert copy.op is not None
             type = copy.target.type
-            parts = f"acc::partials<{out.types.name(type)}>(args.launch, {out.team}, {self.partial_bytes})"
+            name = out.types.name(type)
+            parts = f"acc::partials<{name}>(args.launch, {out.team}, {self.partial_bytes})"
             self.partial_bytes += -(-(ir.constant_of(ir.size_of(type)) or 0) // 16) * 16
             out.line(f"if ({out.team}.rank == 0) {parts}[acc::gang_number({out.team})] = {total};")
             gathers.append(

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import platform
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..analysis.dataflow import check_data_flow
+from ..checking.launches import includes, plan_checks
 from ..diagnostics import BuildError, Diagnostic
 from ..directives.nodes import COMPUTE
 from ..ir.program import Site, Unit
@@ -30,7 +32,8 @@ class ProgramWriter:
         self.schedules, self.module = Schedules(self.linked, settings), Module(self.linked)
         self.program = DeviceProgram()
         self.kernels: Lines = []
-        self.launchers = ['#include "acc_launchers.h"', ""]
+        self.twins: list[Lines] = []
+        self.launchers = ['#include "acc_launchers.h"', *includes(units, settings), ""]
         self.regions: dict[Site, Region] = {}
         self.macros = {
             "ACC_X87": int(platform.machine() == "x86_64"),
@@ -55,9 +58,14 @@ class ProgramWriter:
         ):
             facts = {site: region.facts for site, region in self.regions.items()}
             program.diagnostics += check_data_flow(self.units, facts)
+        for twin in filter(None, self.twins):
+            program.starts.append(len(self.kernels))
+            self.kernels += twin
+        program.diagnostics = list(dict.fromkeys(program.diagnostics))
         if self.kernels:
             lines = whole_file(self.module, self.schedules, self.kernels, self.macros)
             program.kernel_text = "\n".join(text for text, _ in lines)
+            program.starts = [len(lines) - len(self.kernels) + at for at in program.starts]
             program.origins = [pos for _, pos in lines]
         program.launcher_text = "\n".join([*self.launchers, *self._start_up(), ""])
         return program
@@ -68,7 +76,7 @@ class ProgramWriter:
             self.program.diagnostics += feedback.data_notes(site)
             return
         region = self.regions[site] = Region(site, unit.language, self.schedules)
-        compiled = {}
+        compiled, checks = {}, {}
         for kernel in region.kernels:
             name = f"{identifier(site.procedure)}_{kernel.pos.line}_gpu"
             while name in self._names:
@@ -76,13 +84,21 @@ class ProgramWriter:
             self._names.add(name)
             kernel.name = name
             writer = KernelWriter(self.module, region, kernel)
+            self.program.starts.append(len(self.kernels))
             self.kernels += writer.write()
             compiled[kernel] = writer.compiled
             if region.has_wide_workers(kernel):
                 self.macros["ACC_WIDE_WORKERS"] = 1
-            self.program.kernels.append(feedback.describe(region, kernel))
+            info = feedback.describe(region, kernel)
+            if self.settings.check != "none":
+                checks[kernel] = plan_checks(region, writer.compiled)
+                self.twins.append(checks[kernel].twin(self.module))
+                info = replace(info, assurance=checks[kernel].assurance)
+            self.program.kernels.append(info)
         self.program.diagnostics += feedback.explain(region)
-        self.launchers += RegionLauncher(self.module, region, compiled).write()
+        launcher = RegionLauncher(self.module, region, compiled)
+        launcher.checks = checks
+        self.launchers += launcher.write()
 
     def _start_up(self) -> list[str]:
         settings = self.settings
@@ -90,14 +106,16 @@ class ProgramWriter:
         declares = [
             f"{s.symbol}(0);" for s in sites if s.directive.name == "declare" and not s.procedure
         ]
-        image = "acc_device_image" if settings.device == "gpu" else "0"
+        image = "acc_device_images" if settings.device == "gpu" else "0"
         fields = (
-            f"ACC_{settings.device.upper()}, {int(settings.managed)}, ACC_CHECK_{settings.check.upper()}, "
+            f"ACC_{settings.device.upper()}, {int(settings.managed)}, "
+            f"ACC_CHECK_{settings.check.upper()}, "
             f"{int(settings.verify)}, {image}, declare"
         )
         return [
-            "extern const char acc_device_image[];",
+            "extern const char *const acc_device_images[];",
             f"static void declare(void) {{ {' '.join(declares)} }}",
             f"static const acc_program program = {{{fields}}};",
-            "__attribute__((constructor(101))) static void start(void) { acc_rt_program(&program); }",
+            "__attribute__((constructor(101))) static void start(void) { "
+            "acc_rt_program(&program); }",
         ]

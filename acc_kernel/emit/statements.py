@@ -221,10 +221,11 @@ class Statements(Function):
             fixed.append(ir.ref(var))
         self.bindings[identity(loop.var)] = counter
         first, last, step = map(self.operand, fixed)
-        if by is not None and ir.size_of(loop.var.type) not in (
-            ir.Const(n, type=ir.LONG) for n in (1, 2)
-        ):
-            return f"for ({name} = {first}; {name} {'<=' if by > 0 else '>='} {last}; {name} += {step})"
+        if by is not None and ir.align_of(loop.var.type) >= 4:
+            return (
+                f"for ({name} = {first}; {name} {'<=' if by > 0 else '>='} {last}; {name} += "
+                f"{step})"
+            )
         trips = self.value(
             trips_of(ir.Loop(loop.var, fixed[0], "do", fixed[1], fixed[2], loop.body))
         )

@@ -6,7 +6,7 @@ The loads then overlap in time, and the CUDA compiler drops those that neighbour
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
@@ -23,80 +23,62 @@ if TYPE_CHECKING:
 Names = dict[object, Binding]
 Trips = dict[ir.Loop, ir.Expr]
 
+_WARP = 32  # a thread's columns lie this far apart, so that a warp's accesses stay contiguous
+
 
 def write_grid(writer: NestWriter, grid: Grid) -> None:
     out = writer.out
     *rest, x = (writer.axes[number] for number in grid.order)
     y = rest.pop() if rest else None
     wide, tall = grid.tile
-    trips: dict[ir.Loop, ir.Expr] = {}
-    x0, y0 = out.fresh("x"), out.fresh("y")
-    nx, ny = out.operand(x.trips), out.operand(y.trips) if y else "1"
     columns, rows = (f"(args.acc_tiled ? {size} : 1)" if size > 1 else "1" for size in grid.tile)
+    outer: Trips = {}
+
+    def at(column: str, row: str) -> Trips:
+        return outer | {x.loop: writer.named(column)} | ({y.loop: writer.named(row)} if y else {})
 
     with ExitStack() as loops:
+
+        def counting(name: str, first: str, end: str, step: str) -> str:
+            name = out.fresh(name)
+            head = f"for (acc::Long {name} = {first}; {name} < {end}; {name} += {step})"
+            if y or grid.tile != (1, 1):
+                out.line("#pragma unroll 1")
+            loops.enter_context(out.braces(head))
+            return name
+
+        nx, ny, y0 = out.operand(x.trips), out.operand(y.trips) if y else "1", "0"
         if rest:
-            z, count = out.fresh("z"), " * ".join(out.operand(axis.trips) for axis in rest)
-            loops.enter_context(
-                out.braces(f"for (acc::Long {z} = blockIdx.z; {z} < {count}; {z} += gridDim.z)")
-            )
-            trips = writer.decomposed(rest, writer.named(z))
+            count = " * ".join(out.operand(axis.trips) for axis in rest)
+            z = counting("z", "blockIdx.z", count, "gridDim.z")
+            outer = writer.decomposed(rest, writer.named(z))
         if y:
-            first, step = (
-                f"acc::Long(blockIdx.y * blockDim.y + threadIdx.y) * {rows}",
-                f"gridDim.y * blockDim.y * {rows}",
-            )
-            loops.enter_context(
-                out.braces(f"for (acc::Long {y0} = {first}; {y0} < {ny}; {y0} += {step})")
-            )
-        first = f"acc::Long(blockIdx.x) * (blockDim.x * {columns}) + threadIdx.x"
-        step = f"acc::Long(gridDim.x) * (blockDim.x * {columns})"
-        loops.enter_context(
-            out.braces(f"for (acc::Long {x0} = {first}; {x0} < {nx}; {x0} += {step})")
-        )
-
-        def at(column: str, row: str) -> dict[ir.Loop, ir.Expr]:
-            return (
-                trips | {x.loop: writer.named(column)} | ({y.loop: writer.named(row)} if y else {})
-            )
-
-        if grid.tile == (1, 1):
-            writer.iteration(at(x0, y0))
-            return
-        fits = [f"{x0} + {wide - 1} * blockDim.x < {nx}"] * (wide > 1) + [
-            f"{y0} + {tall} <= {ny}"
-        ] * (tall > 1)
-        with out.braces(f"if (args.acc_tiled && {' && '.join(fits)})"):
+            y0 = counting("y", f"acc::first_row({rows})", ny, f"acc::all_rows({rows})")
+        first = f"acc::first_column({columns})" + f" - {grid.shift}" * bool(grid.shift)
+        x0 = counting("x", first, nx, f"acc::all_columns({columns})")
+        if grid.shift:
+            out.line(f"if ({x0} < 0) continue;")
+        if grid.tile != (1, 1):
+            last = f"({x0} + {_WARP * (wide - 1)})", f"({y0} + {tall - 1})"
+            fits = [f"{last[0]} < {nx}"] * (wide > 1) + [f"{last[1]} < {ny}"] * (tall > 1)
             offsets = [
-                {x: f"{column} * int(blockDim.x)" if column else ""}
-                | ({y: str(row or "")} if y else {})
+                {x: _WARP * column} | ({y: row} if y else {})
                 for row in range(tall)
                 for column in range(wide)
             ]
-            last = at(f"({x0} + {wide - 1} * blockDim.x)", f"({y0} + {tall - 1})")
-            _tile(writer, at(x0, y0), offsets, last)
-        with out.braces("else"):
-            column, row = out.fresh("x"), out.fresh("y")
+            with out.braces(f"if (args.acc_tiled && {' && '.join(fits)})"):
+                write_tile(writer, offsets, at(x0, y0), at(*last))
+                out.line("continue;")
             if tall > 1:
-                loops.enter_context(inner := ExitStack())
-                out.line("#pragma unroll 1")
-                inner.enter_context(
-                    out.braces(
-                        f"for (acc::Long {row} = {y0}; {row} < acc::min({y0} + {rows}, acc::Long({ny})); {row}++)"
-                    )
-                )
-            end = f"acc::min({x0} + {columns} * blockDim.x, acc::Long({nx}))"
-            out.line("#pragma unroll 1")
-            with out.braces(
-                f"for (acc::Long {column} = {x0}; {column} < {end}; {column} += blockDim.x)"
-            ):
-                writer.iteration(at(column, row if tall > 1 else y0))
-            if tall > 1:
-                inner.close()
+                y0 = counting("y", y0, f"acc::min<acc::Long>({y0} + {rows}, {ny})", "1")
+            if wide > 1:
+                end = f"acc::min<acc::Long>({x0} + {_WARP} * {columns}, {nx})"
+                x0 = counting("x", x0, end, str(_WARP))
+        writer.iteration(at(x0, y0))
 
 
-def _tile(
-    writer: NestWriter, first: Trips, offsets: Sequence[dict[Axis, str]], last: Trips
+def write_tile(
+    writer: NestWriter, offsets: Sequence[Mapping[Axis, int | str]], first: Trips, last: Trips
 ) -> None:
     """`offsets` has each iteration's distance in trips from the first."""
     out = writer.out

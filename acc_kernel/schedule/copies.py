@@ -75,7 +75,9 @@ def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, around: Ar
     wanted = outer.live_after | (around.wanted - inner_counters - outer.conditional)
     for var in _in_order(outer.privates - counters):
         if not (var in wanted and var in outer.conditional):
-            found.setdefault(ir.ref(var), Copy(ir.ref(var), inferred=True, last=var in wanted))
+            last, kept_value = var in wanted, var in wanted and var in outer.all_or_none
+            own = Copy(ir.ref(var), inferred=True, initialized=kept_value, last=last)
+            found.setdefault(own.target, own)
     declared = {s.var for s in all_statements(nest.body) if isinstance(s, ir.Declare)}
     nest.copies = tuple(c for c in found.values() if c.var not in counters | declared)
     nest.finals = tuple(

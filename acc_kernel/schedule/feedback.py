@@ -123,15 +123,32 @@ def explain(region: Region) -> Iterator[Diagnostic]:
     for loop in all_statements(region.body):
         if isinstance(loop, ir.Loop) and loop not in parallel:
             yield from _sequential(region, loop, parallel)
+    for routine in schedules.linked.reached(region.body):
+        for nest in schedules.nests_in(routine.body):
+            message = f"{_subject(nest.loops)}: {', '.join(nest.levels)}, in `{routine.name}`."
+            yield _note("schedule", nest.loops[0].pos, message)
+    for cache in ir.find(region.body, ir.Cache):
+        message = "`cache` is left to the hardware: its first-level cache is the shared memory."
+        yield _note("schedule", cache.directive.pos, message)
     yield from schedules.linked.advise(site)
     if schedules.settings.check != "none":
-        promised = dict.fromkeys(region.planner.promised, ("vector",))
-        known = {
-            loop: levels
-            for loop, levels in (promised | parallel).items()
-            if loop in region.facts.loops
-        }
-        yield from check_region(site, region.facts, known, schedules.linked.sources)
+        yield from check_region(site, region.facts, concurrency(region), schedules.linked.sources)
+
+
+def concurrency(region: Region) -> dict[ir.Loop, tuple[str, ...]]:
+    """The loops whose iterations may run at once. "vector" marks those that neighbours share."""
+    found: dict[ir.Loop, tuple[str, ...]] = dict.fromkeys(region.planner.promised, ("worker",))
+    schedules = region.schedules
+    for nest in schedules.nests_in(region.body):
+        # Under a coalesced loop of workers, an open loop gets lanes only to fill the GPU.
+        fills = nest.loops[0] in found and not schedules.linked.named_levels(nest.loops[0])
+        fastest = nest.loops[nest.grid.order[-1] if nest.grid else -1]
+        apart = tuple(dict.fromkeys("worker" if x == "vector" else x for x in nest.levels))
+        for loop in nest.loops:
+            found[loop] = nest.levels if loop is fastest and not fills else apart
+        if nest.spread == "worker" and nest.coalesced:
+            found |= {inner.loops[0]: () for inner in schedules.nests_in(nest.body)}
+    return {loop: levels for loop, levels in found.items() if loop in region.facts.loops}
 
 
 def _implicit_data(region: Region, variable: Variable) -> Iterator[Diagnostic]:
@@ -140,14 +157,13 @@ def _implicit_data(region: Region, variable: Variable) -> Iterator[Diagnostic]:
         return
     if variable.implicit:
         text, how = var.name, ""
-        if (
-            isinstance(var.type, ir.Pointer)
-            and variable.implicit != "present"
-            and var.name != "this"
-        ):
+        if isinstance(var.type, ir.Pointer) and variable.implicit != "present":
             extent = region.extent(variable)
             if extent is None:
-                message = f"`{var.name}` is in no data clause, and its size cannot be inferred: it must be present already."
+                message = (
+                    f"`{var.name}` is in no data clause, and its size cannot be inferred: it must "
+                    "be present already."
+                )
                 yield _note("implicit-data", pos, message, var.name)
                 return
             first, last = (_unguarded(end) for end in (extent.first, extent.last))
@@ -234,7 +250,8 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
         yield _note(
             "schedule",
             first.directive.pos,
-            f"Only {len(nest.loops)} of the loops could be joined: the next has bounds that vary, or code beside it.",
+            f"Only {len(nest.loops)} of the loops could be joined: the next has bounds that "
+            "vary, or code beside it.",
         )
     private = [c.var.name for c in nest.copies if c.inferred and not c.op and not c.var.synthetic]
     counters = {s.var.name for s in all_statements(nest.body) if isinstance(s, ir.Loop)}

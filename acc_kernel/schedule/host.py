@@ -55,9 +55,9 @@ class HostValues:
             case ir.Ref(var):
                 return var not in self._changed
             case ir.Member():
-                var, through = root_of(expr)
+                root, through = root_of(expr)
                 changed = self._changed_through if through else self._changed
-                return var not in changed and self._fixed_place(expr)
+                return root not in changed and self._fixed_place(expr)
             case ir.Assign() | ir.Call() | ir.Index():
                 return False
             case ir.Intrinsic(name) if name not in intrinsics.PURE:

@@ -9,6 +9,7 @@ from .. import ir
 from ..analysis.collect import covered_loops
 from ..analysis.region import RegionFacts
 from ..diagnostics import Related, refuse
+from ..directives.nodes import Argument
 from ..directives.rules import LEVELS
 from .copies import Around, give_copies, reductions_of, sequential_copies, written_copies
 from .linking import Linked
@@ -16,6 +17,12 @@ from .loops import all_statements, crossings, deepened, outer_loops, statements,
 from .plan import Nest, Nests
 
 _FEW_TRIPS = 8  # not worth a team's barriers
+_CHUNK = 128  # for `gang(static:*)`
+
+
+def _gang_arguments(loop: ir.Loop, key: str) -> list[Argument]:
+    clauses = loop.directive.all("gang") if loop.directive else []
+    return [argument for clause in clauses for argument in clause.arguments if argument.key == key]
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,8 @@ class Planner:
             return True
         if loop.directive is None and self.construct != "kernels":
             marked = any(self._is_marked(s) for s in all_statements(loop.body))
+            # Atomic updates of reals give other roundings in another order, which nobody asked for.
+            marked |= any(not ir.is_integer(a.target.type) for a in ir.find(loop, ir.Atomic))
             if marked or (not loop.independent and (self.strict or self.construct == "routine")):
                 return False
         if loop not in self.facts.loops:
@@ -136,8 +145,8 @@ class Planner:
         self._check_jumps(loop)
         if not named or self._repeats_levels(nest, named):
             nest = self._merged(nest, anything=bool(named))
-        nest.dimension = self._dimension(loop)
-        nest.prefers_outer = any(self._is_coalesced(each) for each in nest.loops)
+        nest.dimension, nest.chunk = self._dimension(loop), self._chunk(loop)
+        nest.coalesced = any(self._is_coalesced(each) for each in nest.loops)
         around = give_copies(nest, self.facts, self.linked.effects, room.around)
         levels = self._settled(nest, levels, named, room)
         below = LEVELS[LEVELS.index(levels[-1]) + 1 :]
@@ -170,7 +179,8 @@ class Planner:
             loop.directive.pos,
             f"This loop cannot be `{level}`: "
             + (
-                f"the loop of line {room.taken_by.pos.line} around it has used that level or a lower "
+                f"the loop of line {room.taken_by.pos.line} around it has used that level or "
+                "a lower "
                 "one. From the outside in, the order is `gang`, `worker`, `vector`."
                 if room.taken_by
                 else f"its procedure is not a `routine {level}`."
@@ -184,9 +194,11 @@ class Planner:
 
     @staticmethod
     def _dimension(loop: ir.Loop) -> int:
-        clause = loop.directive.get("gang") if loop.directive else None
-        given = [a.expr for a in clause.arguments if a.key == "dim"] if clause else []
-        return (ir.constant_of(given[0]) if given else None) or 1
+        return next((ir.constant_of(a.expr) for a in _gang_arguments(loop, "dim")), 1) or 1
+
+    @staticmethod
+    def _chunk(loop: ir.Loop) -> ir.Expr | None:
+        return next((a.expr or ir.integer(_CHUNK) for a in _gang_arguments(loop, "static")), None)
 
     def _levels(self, nest: Nest, named: tuple[str, ...], room: Room) -> tuple[str, ...]:
         """The levels that it has for certain."""
@@ -266,11 +278,20 @@ class Planner:
         return trips is not None and trips <= _FEW_TRIPS
 
     def _is_coalesced(self, loop: ir.Loop) -> bool:
-        return loop in self.facts.loops and self.facts.loops[loop].long_strides == 0
+        if loop not in self.facts.loops or self.facts.loops[loop].long_strides:
+            return False
+        # Strides take inner counters to be fixed, but sparse rows each start somewhere else.
+        varying = self.linked.effects(loop).writes
+        starts = [s.start for s in all_statements(loop.body) if isinstance(s, ir.Loop)]
+        return all(
+            varying.isdisjoint(ir.free_variables(start))
+            or (ir.free_variables(start) == [loop.var] and not ir.find(start, ir.Index))
+            for start in starts
+        )
 
     def _wants_lanes(self, nest: Nest) -> bool:
         """Whether a loop inside would make better use of the vector lanes."""
-        if nest.prefers_outer and len(nest.loops) > 1 and not self.conventional:
+        if nest.coalesced and len(nest.loops) > 1 and not self.conventional:
             return False
         return any(self._is_vector_loop(loop, nest) for loop in outer_loops(nest.body))
 
@@ -280,7 +301,7 @@ class Planner:
         if loop.directive:
             return True
         return (
-            not nest.prefers_outer
+            not nest.coalesced
             and self.facts.loops[loop].unit_strides > 0
             or any(self._is_vector_loop(inner, nest) for inner in outer_loops(loop.body))
         )
@@ -305,7 +326,9 @@ class Planner:
             if not isinstance(jump, ir.Continue):
                 raise refuse(
                     jump.pos,
-                    f"This jump crosses the edge of the parallel loop of line {loop.pos.line}, whose "
-                    "iterations run at the same time. Test a condition instead, or mark the loop `seq`.",
+                    "This jump crosses the edge of the parallel loop of line "
+                    f"{loop.pos.line}, whose "
+                    "iterations run at the same time. Test a condition instead, or mark the "
+                    "loop `seq`.",
                     code="syntax",
                 )

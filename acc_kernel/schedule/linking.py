@@ -62,7 +62,8 @@ class Linked:
             raise refuse(
                 call.pos,
                 f"Device code calls `{name}`, but no device version of it can be built. Add the "
-                "file that defines it to the sources, with a `routine` directive on the definition.",
+                "file that defines it to the sources, with a `routine` directive on the "
+                "definition.",
                 name,
             )
         if len(routine.params) != len(call.args):
@@ -104,7 +105,7 @@ class Linked:
         return self._outer[routine]
 
     def advise(self, site: Site) -> Iterator[Diagnostic]:
-        """`implicit-routine`, once for each routine that the region needs and no directive names."""
+        """`implicit-routine`, once for each routine that it needs and no directive names."""
         assert site.body is not None
         for caller in (site.body, *self.reached(site.body)):
             for call in ir.find(caller, ir.Call):
@@ -156,6 +157,14 @@ def variables_of(node: ir.Node) -> list[ir.Var]:
         for section in operand.sections
         for expr in (section.lower_expr, section.count_expr)
         if expr is not None
+    ]
+    mentions += [
+        ir.Eval(argument.expr)
+        for loop in ir.find(node, ir.Loop)
+        if loop.directive
+        for clause in loop.directive.all("gang")
+        for argument in clause.arguments
+        if argument.key == "static" and argument.expr
     ]
     if isinstance(node, ir.Routine):
         bounds = [ir.Eval(b) for param in node.params for b in ir.bounds_in(param.type)]

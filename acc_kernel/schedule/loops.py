@@ -51,7 +51,7 @@ def crossings(node: ir.Stmt, scope: ir.Stmt) -> list[ir.Stmt]:
     """The jumps that leave `node`, and its labels that the rest of `scope` may jump to."""
     inside = list(all_statements(node))
     labels = {s.name: s for s in inside if isinstance(s, ir.Label)}
-    found = [s for s in inside if isinstance(s, ir.Goto) and s.name not in labels]
+    found: list[ir.Stmt] = [s for s in inside if isinstance(s, ir.Goto) and s.name not in labels]
     if labels:
         outside = set(all_statements(scope)) - set(inside)
         found += [labels[s.name] for s in outside if isinstance(s, ir.Goto) and s.name in labels]

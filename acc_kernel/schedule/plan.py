@@ -44,6 +44,7 @@ class Grid:
     order: tuple[int, ...]  # the loops' numbers, from the slowest to the one on x
     tile: tuple[int, int] = (1, 1)  # the iterations of x and y that a thread runs together
     block: tuple[ir.Expr | None, ir.Expr | None] = (None, None)  # as the user asked
+    shift: int = 0  # idle lanes before the first trip of x, so that warps start on whole lines
     heavy: bool = False  # each iteration has a loop of its own
 
 
@@ -56,12 +57,14 @@ class Nest:
     setup: tuple[ir.Stmt, ...] = ()  # the declarations between the loops that their bounds need
     levels: tuple[str, ...] = ()
     dimension: int = 1  # of the gangs
+    chunk: ir.Expr | None = None  # `gang(static:...)`: so many iterations for each gang in turn
     copies: tuple[Copy, ...] = ()
     finals: tuple[ir.Loop, ...] = ()  # those whose variable is read afterwards
     guards: tuple[ir.Expr, ...] = ()  # unless all hold, one thread must run it in order
     nested: bool = False  # its body shares out work too
-    prefers_outer: bool = False  # its own iterations touch neighbouring elements
+    coalesced: bool = False  # its iterations touch neighbouring elements
     grid: Grid | None = None
+    unroll: int = 1  # the iterations that a GPU's lane runs together, where there is no grid
     simd: bool = False  # a CPU may run several iterations at once
 
     @property

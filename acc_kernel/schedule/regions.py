@@ -93,10 +93,10 @@ class Region:
         self.section_bounds: dict[ir.Var, tuple[Operand, int]] = {}
         self.counters: list[ir.Var] = []
         self.planner = Planner(
-            linked, self.facts, self.construct, site.body, schedules.nests,
-            lambda guard: self.host.value(guard) is not None, settings.conventional, settings.strict,
-        )  # fmt: skip
-        self.steps = self._split() if self.construct == "kernels" else [self._whole()]
+            linked, self.facts, self.construct, site.body, schedules.nests, self._can_check
+        )
+        self.planner.conventional, self.planner.strict = settings.conventional, settings.strict
+        self.steps: list[Step] = self._split() if self.construct == "kernels" else [self._whole()]
         self.kernels = kernels_in(self.steps)
         for kernel in self.kernels:
             self._lay_out(kernel)
@@ -126,6 +126,11 @@ class Region:
         ]
         wide = any((ir.constant_of(length) or 64) > 32 for length in lengths)
         return wide and any(nest.spread == "worker" for nest in nests)
+
+    def _can_check(self, guard: ir.Expr) -> bool:
+        """Where a guard fails the launcher falls back on one gang, which `num_gangs` forbids."""
+        fixed = self.construct == "parallel" and self.site.directive.get("num_gangs")
+        return not fixed and self.host.value(guard) is not None
 
     def _split(self) -> list[Step]:
         temporary = bool(self.site.directive.get("async"))  # the host goes on using those
@@ -164,9 +169,6 @@ class Region:
             if not c.op and not (isinstance(c.target.type, ir.Pointer) and not c.sections)
         }
         self.planner.adds_gangs = len(list(flattened(self.body))) == 1
-        if directive.get("num_gangs"):
-            check = self.planner.can_check
-            self.planner.can_check = lambda guard: check(guard) and not directive.get("auto")
         self.planner.plan(self.body, Room(around=Around(tuple(c for c in copies if c.op))))
         return kernel
 
@@ -195,7 +197,10 @@ class Region:
         effects, settings = self.schedules.linked.effects, self.schedules.settings
         nests = self.schedules.nests_in(kernel.body, calls=True)
         for nest in nests:
-            nest.simd = nest.spread == "lane" and tiling.can_vectorize(nest, effects)
+            if nest.spread == "lane":
+                nest.simd = tiling.can_vectorize(nest, effects)
+                if "gang" not in nest.levels and not settings.conventional:
+                    nest.unroll = tiling.unrolling(nest, self.schedules.nests, effects)
         if len(nests) != 1 or nests[0].loops[0] not in self.facts.loops:
             return
         (nest,), directive = nests, self.site.directive
@@ -306,7 +311,7 @@ class Region:
             and not reduced
         ):
             counts = any(loop.var is var for loop in ir.find(self.body, ir.Loop))
-            if not (var.synthetic or counts or var.name == "this") and (
+            if not (var.synthetic or counts or var.name == "this" or variable.source.owner) and (
                 follows
                 or not _is_number(var)
                 and not variable.is_address

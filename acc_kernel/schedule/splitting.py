@@ -49,6 +49,8 @@ class Splitter:
             case ir.Loop() if self.planner.takes_gangs(statement):
                 self.planner.plan(statement, self.room)
                 step = self._kernel([statement])
+            case ir.Eval() if self.planner.named_inside(statement) == 0:
+                step = self._kernel([statement])
             case ir.Loop() if self._suits_host(statement):
                 self.counters.append(statement.var)
                 self.host.known.add(statement.var)
@@ -87,7 +89,9 @@ class Splitter:
 
     def _has_gang_loop(self, node: ir.Stmt, fewest: int = 0) -> bool:
         return any(
-            isinstance(s, ir.Loop)
+            self.planner.named_inside(s) == 0
+            if isinstance(s, ir.Eval)
+            else isinstance(s, ir.Loop)
             and (ir.constant_of(trips_of(s)) or fewest) >= fewest
             and self.planner.takes_gangs(s)
             for s in all_statements(node)

@@ -1,9 +1,10 @@
-"""The fastest layout of a kernel that is one nest: its order, and several results for each thread."""
+"""The fastest layout of a kernel that is one nest: its order, and a tile for each thread."""
 
 from __future__ import annotations
 
 from .. import ir
 from ..analysis.effects import EffectTable
+from ..analysis.extents import stride_of
 from ..analysis.region import RegionFacts
 from .loops import all_statements, crossings
 from .plan import Grid, Nest, Nests
@@ -20,9 +21,12 @@ def lay_out(
     directive = nest.loops[0].directive
     if not nest.guards and block == (None, None) and not (directive and directive.get("collapse")):
         # A written `collapse` keeps its order: the wrong one is a lesson, and gets advice.
-        def closeness(number: int) -> tuple[int, int]:
-            found = facts.loops[nest.loops[number]]
-            return found.unit_strides - found.long_strides, number
+        def closeness(number: int) -> tuple[int, bool, int]:
+            """Scattered loads find each other's lines in the cache, and scattered stores do not."""
+            found, scope = facts.loops[nest.loops[number]], facts.run.loops[nest.loops[number]]
+            stores = (a for a in facts.findings(scope).memory if a.writes and a.place.path)
+            stores_together = all(stride_of(access, scope) == 1 for access in stores)
+            return found.unit_strides - found.long_strides, stores_together, number
 
         order.append(order.pop(max(order, key=closeness)))
     heavy = any(isinstance(s, ir.Loop | ir.While) for s in all_statements(nest.body))
@@ -32,8 +36,21 @@ def lay_out(
     shapes = [(4, 1), (2, 1)]
     if len(order) > 1:
         shapes = [(4, 4), (2, 4), (2, 2), (1, 2)] if heavy else [(1, 8), (1, 4), (1, 2)]
+    if any(copy.op for copy in nest.copies) and not heavy:
+        most = min(most, 4)
     tile = next((shape for shape in shapes if shape[0] * shape[1] <= most), (1, 1))
-    return Grid(tuple(order), tile, heavy=heavy)
+    x, shift = nest.loops[order[-1]], 0
+    if tile[0] == 1 and ir.constant_of(x.step) == 1 and (first := ir.constant_of(x.start)):
+        shift = (first - (facts.language == "fortran")) % 32 if len(order) > 1 else 0
+    return Grid(tuple(order), tile, shift=shift, heavy=heavy)
+
+
+def unrolling(nest: Nest, nests: Nests, effects: EffectTable) -> int:
+    """For a lane that takes many iterations of one short loop, and would wait for each load."""
+    if len(nest.loops) > 1 or ir.find(nest.body, ir.Loop) or nest.guards:
+        return 1
+    fits = 4 * sum(1 for _ in ir.walk(nest.body)) <= _BUDGET
+    return 4 if fits and _can_interleave(nest, nests, effects) else 1
 
 
 def _asked_block(nest: Nest) -> tuple[ir.Expr | None, ir.Expr | None]:

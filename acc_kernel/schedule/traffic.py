@@ -48,7 +48,7 @@ class TrafficTable:
     def _plain(self, node: ir.Node) -> Traffic:
         done = self.linked.effects(node)
         found = Traffic(
-            *map(set, (done.reads, done.writes, done.reads_through, done.writes_through))
+            set(done.reads), set(done.writes), set(done.reads_through), set(done.writes_through)
         )
         for call in ir.find(node, ir.Call):
             routine = self.linked.routines[call.name]
@@ -75,6 +75,8 @@ class TrafficTable:
         for loop in nest.loops:
             for part in (*nest.setup, loop.start, loop.stop, loop.step):
                 found.include(self(part))
+        if nest.chunk:
+            found.include(self(nest.chunk))
         own = {loop.var for loop in nest.loops}
         own |= {copy.var for copy in nest.copies if copy.is_whole}
         found.include(inside, but=own)

@@ -8,7 +8,10 @@ namespace acc {
 
 using Long = long long;
 using Size = decltype(sizeof 0);
-struct Range { Long first, end, step; };
+struct Range {
+  Long first, end, step;
+  Range from(Long origin) const { return {origin + first, origin + end, step}; }
+};
 
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
@@ -162,24 +165,24 @@ template <class T> ACC_INLINE T *partials(const acc_launch &launch, Team team, L
 // Whether every other gang has left its results. The last one combines them, in their order.
 ACC_INLINE bool is_last_gang(const acc_launch &launch, Team team) {
   bool last = gang_count(team) == 1;
-  team.sync();
-  if (last) return true;
-  if (team.rank == 0) {
+  if (!last && team.rank == 0) {
     fence();
     last = fetch(Sum(), launch.ticket, 1u) == gang_count(team) - 1;
     if (last) *launch.ticket = 0, fence();
   }
-  broadcast(team, last);
-  return last;
+  return any(team, last);
 }
 
 template <class Op, class T> ACC_INLINE void gather(Team team, Op op, T &result, const T *parts) {
   T total, before;
   if (team.rank == 0) before = result;  // it may be far away, in the host's memory
   acc_identity(op, total);
-  for (Long at = team.rank, gangs = gang_count(team); at < gangs; at += team.size)
+#ifdef __CUDACC__
+#pragma unroll 4
+#endif
+  for (unsigned at = team.rank, gangs = gang_count(team); at < gangs; at += team.size)
     acc_combine(op, total, parts[at]);
-  reduce(team, op, total);
+  reduce<false>(team, op, total);
   if (team.rank == 0) acc_combine(op, before, total), result = before;
 }
 

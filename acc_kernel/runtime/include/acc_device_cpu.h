@@ -42,8 +42,9 @@ ACC_INLINE Range split(Long trips, Long gang, Long gangs, int, int) {
 }
 
 template <class T> void broadcast(Team, T &) {}
-template <class Op, class T> void reduce(Team, Op, T &) {}
+template <bool everyone = true, class Op, class T> void reduce(Team, Op, T &) {}
 
+inline bool any(Team, bool mine) { return mine; }
 inline void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void start(const acc_launch &) {}
 inline void stop(const acc_launch &) {}

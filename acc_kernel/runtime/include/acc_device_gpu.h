@@ -50,21 +50,33 @@ ACC_INLINE Range split(Long trips, Long gang, Long gangs, int rank, int size) {
   return {gang * size + rank, trips, gangs * size};
 }
 
+// A thread's place in a grid of tiles. With several columns, rows of the block are whole warps.
+ACC_INLINE Long first_column(int columns) {
+  return (Long(blockIdx.x) * blockDim.x + (threadIdx.x & ~31)) * columns + (threadIdx.x & 31);
+}
+ACC_INLINE Long all_columns(int columns) { return Long(gridDim.x) * (blockDim.x * columns); }
+ACC_INLINE Long first_row(int rows) { return (blockIdx.y * blockDim.y + threadIdx.y) * rows; }
+ACC_INLINE Long all_rows(int rows) { return gridDim.y * blockDim.y * rows; }
+
 template <class T> struct Words { unsigned at[(sizeof(T) + 3) / 4]; };
 
 // The `value` of the team's thread that is at `source` in this warp.
 template <class T> ACC_INLINE T shuffle(Team team, const T &value, int source) {
-  Words<T> words = {};
-  memcpy(&words, &value, sizeof(T));
-  for (unsigned &word : words.at) word = __shfl_sync(team.mask(), word, source);
-  T result;
-  memcpy(&result, &words, sizeof(T));
-  return result;
+  if constexpr (is_real<T> || is_same<T, int> || is_same<T, Long> || is_same<T, bool>) {
+    return __shfl_sync(team.mask(), value, source);
+  } else {
+    Words<T> words = {};
+    memcpy(&words, &value, sizeof(T));
+    for (unsigned &word : words.at) word = __shfl_sync(team.mask(), word, source);
+    T result;
+    memcpy(&result, &words, sizeof(T));
+    return result;
+  }
 }
 
 // One cell for each warp of the block; it gives the team's first.
-template <class T> ACC_INLINE Words<T> *warp_cells(Team team) {
-  __shared__ Words<T> cells[32];
+template <class T> ACC_INLINE T *warp_cells(Team team) {
+  __shared__ T cells[32];
   return cells + (team.thread() - team.rank) / 32;
 }
 
@@ -76,16 +88,16 @@ template <class T> ACC_INLINE void broadcast(Team team, T &value) {
   if constexpr (sizeof(T) > 32) {
     for (unsigned at = 0; at < sizeof(T); at++) broadcast(team, ((char *)&value)[at]);
   } else {
-    Words<T> *cell = warp_cells<T>(team);
-    if (team.rank == 0) memcpy(cell, &value, sizeof(T));
+    T *cell = warp_cells<T>(team);
+    if (team.rank == 0) *cell = value;
     team.sync();
-    memcpy(&value, cell, sizeof(T));
+    value = *cell;
     team.sync();
   }
 }
 
-// Combines the team's values in a fixed order. Every thread gets the result.
-template <class Op, class T> ACC_INLINE void reduce(Team team, Op op, T &value) {
+// Combines the team's values in a fixed order, for every thread or only for the first.
+template <bool everyone = true, class Op, class T> ACC_INLINE void reduce(Team team, Op op, T &value) {
   int lane = team.thread() & 31, width = team.width(), first = (team.thread() - team.rank) & 31;
 #pragma unroll 1
   for (int distance = 1; distance < width; distance *= 2) {
@@ -93,21 +105,22 @@ template <class Op, class T> ACC_INLINE void reduce(Team team, Op op, T &value) 
     if (lane - first + distance < width) acc_combine(op, value, other);
   }
   if (team.in_one_warp()) {
-    value = shuffle(team, value, first);
+    if (everyone) value = shuffle(team, value, first);
     return;
   }
-  Words<T> *cells = warp_cells<T>(team);
-  if (lane == 0) memcpy(cells + team.rank / 32, &value, sizeof(T));
+  T *cells = warp_cells<T>(team);
+  if (lane == 0) cells[team.rank / 32] = value;
   team.sync();
-  memcpy(&value, cells, sizeof(T));
+  if (everyone || team.rank == 0) {
+    value = cells[0];
 #pragma unroll 1
-  for (int warp = 1; warp * 32 < team.size; warp++) {
-    T other;
-    memcpy(&other, cells + warp, sizeof(T));
-    acc_combine(op, value, other);
+    for (int warp = 1; warp * 32 < team.size; warp++) acc_combine(op, value, cells[warp]);
   }
   team.sync();
 }
+
+// For a whole gang. It is a barrier too.
+ACC_INLINE bool any(Team, bool mine) { return __syncthreads_or(mine); }
 
 ACC_INLINE void fence() { __threadfence(); }
 

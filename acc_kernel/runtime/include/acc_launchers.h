@@ -25,8 +25,8 @@ typedef struct {
   acc_slot inner;                    /* of the loop that the lanes share, if that is another */
   int has_workers, has_lanes;
   int rows;          /* workers run as teams: 1 within a warp, 2 of any width */
-  int prefers_outer; /* neighbouring iterations of the gang loop touch neighbouring elements */
-  int reduces, heavy;
+  int outer_coalesced, inner_coalesced; /* neighbouring iterations touch neighbouring elements */
+  int reduces, heavy, streams;          /* an iteration has a loop of its own; it reads arrays */
   acc_slot bytes[3]; /* of private arrays, for each gang, worker and thread */
 } acc_request;
 
@@ -45,14 +45,16 @@ ACC_INLINE acc_slot acc_most_gangs(const acc_limits *limits, const acc_request *
   acc_slot bytes = r->bytes[0] + r->bytes[1] * s->workers + r->bytes[2] * threads;
   if (limits->threads == 1) return limits->units * (r->heavy && !bytes ? 8 : 1);
   if (bytes) return acc_max(acc_min(resident, (1LL << 29) / bytes), 1);
-  return r->reduces ? resident * ACC_WAVES : 0x7FFFFFFF;
+  /* A gang that hands in a result waits for all its stores, and keeps its place meanwhile. */
+  if (r->reduces && r->streams && !r->heavy) return resident;
+  return r->reduces || r->spread == ACC_PER_WORKER ? resident * ACC_WAVES : 0x7FFFFFFF;
 }
 
 /* The lanes that share the inner loop of each worker. */
 ACC_INLINE acc_slot acc_row_width(const acc_limits *limits, const acc_request *r) {
-  acc_slot inner = r->inner < 0 ? 256 : r->inner, room = (acc_slot)limits->units * limits->threads / 2;
-  acc_slot lanes = r->prefers_outer ? 1 : acc_power(inner / 8, 32);
-  acc_slot most = r->prefers_outer && r->trips >= 2048 ? 8 : ACC_MOST_THREADS;
+  acc_slot inner = r->inner < 0 ? 256 : r->inner, room = (acc_slot)limits->units * limits->threads;
+  acc_slot lanes = r->outer_coalesced ? 1 : acc_power(inner / 8, 32);
+  acc_slot most = r->outer_coalesced && !r->inner_coalesced && r->trips >= 512 ? 16 : ACC_MOST_THREADS;
   while (r->trips >= 0 && r->trips * lanes < room && lanes < most && lanes * 2 <= inner) lanes *= 2;
   return lanes;
 }
@@ -65,7 +67,7 @@ ACC_INLINE acc_shape acc_team_shape(acc_region *region, const acc_place *place, 
     acc_slot open = r->spread == ACC_PER_LANE ? 128 : r->inner < 0 ? 128 : acc_max(acc_power(r->inner, r->spread ? 128 : 1024), 32);
     if (r->rows) open = r->workers > 1 ? 32 : r->spread == ACC_PER_WORKER ? acc_row_width(limits, r) : 32;
     acc_slot lanes = !r->has_lanes ? 1 : r->lanes > 0 ? acc_min(r->lanes, ACC_MOST_THREADS) : r->workers > 1 ? 32 : open;
-    acc_slot workers = r->workers > 0 ? r->workers : !r->has_workers || lanes > 32 ? 1 : ACC_BLOCK / 2 / acc_power(lanes, 32);
+    acc_slot workers = r->workers > 0 ? r->workers : !r->has_workers || lanes > 32 ? 1 : ACC_BLOCK / acc_power(lanes, 32);
     if (r->rows && workers > 1) {
       lanes = lanes > 32 && r->rows == 2 ? acc_parts(lanes, 32) * 32 : acc_power(lanes, 32);
       if (lanes > 32) workers = acc_min(workers, 15);
@@ -82,6 +84,11 @@ ACC_INLINE acc_shape acc_team_shape(acc_region *region, const acc_place *place, 
   return s;
 }
 
+/* No more than `most` gangs, which all have about the same number of `parts` to do. */
+ACC_INLINE acc_slot acc_evenly(acc_slot parts, acc_slot most) {
+  return parts <= 1 || most <= 1 ? 1 : acc_parts(parts, acc_parts(parts, most));
+}
+
 /* One loop on x, one on y, and the rest on z. `tile` is set to 1 by 1 if there is too little work. */
 ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place, const acc_request *r,
                                     acc_slot x, acc_slot y, acc_slot z, acc_slot tile[2]) {
@@ -92,17 +99,17 @@ ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place, 
   if (y < 0) y = 64;
   if (z < 0) z = 1;
   if (x < 32 * tile[0] || y < tile[1] || x * y * z < tile[0] * tile[1] * room / (r->heavy ? 8 : 2)) tile[0] = tile[1] = 1;
-  x = acc_parts(x, tile[0]), y = acc_parts(y, tile[1]);
-  acc_slot block = x * y * z < room / 4 && r->heavy ? 64 : ACC_BLOCK;
+  x = tile[0] > 1 ? acc_parts(x, 32 * tile[0]) * 32 : x, y = acc_parts(y, tile[1]);
+  acc_slot block = x * y * z < room / 4 && r->heavy ? 64 : z > 1 ? ACC_BLOCK / 2 : ACC_BLOCK;
   acc_slot lanes = r->heavy && y >= 8 ? 32 : block;
   while (lanes > 32 && y > 1 && acc_parts(x, lanes) * lanes - x > x / 8) lanes /= 2;
   s.lanes = acc_cut(place, "vector_length", r->lanes, r->lanes > 0 ? acc_min(r->lanes, ACC_MOST_THREADS) : acc_power(x, lanes));
   acc_slot workers = r->workers > 0 ? r->workers : r->lanes > 0 ? 1 : acc_power(y, block / s.lanes);
   s.workers = acc_cut(place, "tile", r->workers, acc_min(workers, ACC_MOST_THREADS / s.lanes));
   most = acc_most_gangs(limits, r, &s);
-  s.gangs[0] = acc_max(acc_min(acc_parts(x, s.lanes), most), 1), most /= s.gangs[0];
-  s.gangs[1] = acc_max(acc_min(acc_parts(y, s.workers), acc_min(most, 65535)), 1), most /= s.gangs[1];
-  s.gangs[2] = acc_max(acc_min(z, acc_min(most, 65535)), 1);
+  s.gangs[0] = acc_evenly(acc_parts(x, s.lanes), most), most /= s.gangs[0];
+  s.gangs[1] = acc_evenly(acc_parts(y, s.workers), acc_min(most, 65535)), most /= s.gangs[1];
+  s.gangs[2] = acc_evenly(z, acc_min(most, 65535));
   return s;
 }
 

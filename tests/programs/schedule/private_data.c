@@ -73,6 +73,23 @@ int main(int argc, char **argv) {
       for (int k = 0; k < 45; k++) cells[i][j][k] = i + j + k;
   printf("%ld\n", cells[39][8][44]);
 
+#pragma acc serial copyout(out)
+  squares(out, n);
+#pragma acc kernels copy(out)
+  {
+    long largest = out[39];
+    squares(out, 5);
+    out[5] = largest + out[4];
+  }
+  printf("%ld\n", out[5]);
+
+  /* Each gang counts the iterations that it is dealt, three at a time. */
+  int dealt = 0;
+#pragma acc parallel num_gangs(4) firstprivate(dealt) copyout(out)
+#pragma acc loop gang(static:3 * argc)
+  for (int i = 0; i < n; i++) out[i] = ++dealt;
+  printf("%ld %ld %ld %ld\n", out[2], out[3], out[12], out[39]);
+
 #pragma acc serial if(argc > 5) copyout(out)
   out[0] = ++kept;
   printf("%ld %d\n", out[0], kept);
