@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from ..diagnostics import NOWHERE, Diagnostic, Pos, Related
 from ..toolchain.build import Program
-from ..toolchain.kernels import KERNEL_FILE
+from ..toolchain.images import KERNEL_FILE
 from .watch import Bounds, Crash, Ending, Reason
 
 _SIGNALS = {

@@ -16,9 +16,9 @@ from ..diagnostics import NOWHERE, BuildError, Diagnostic, refuse
 from ..options import Options
 from ..report.model import DeviceInfo, Report
 from ..toolchain import fragments, libraries, messages, native
-from ..toolchain.build import Failure, Program, Recipe, build
+from ..toolchain.build import Failure, Program, Recipe, build, settings_of
 from ..toolchain.cache import Cache
-from ..toolchain.kernels import in_background
+from ..toolchain.jobs import in_background
 from . import devices, limits, outcome
 from .cells import Cells, Wrap
 from .listener import Listener
@@ -151,7 +151,7 @@ class Session:
                 runner.close()
                 if not options.mpi:
                     self._replace_spare(setup, bounds)
-        _advise(report, program)
+        _advise(report, program, options)
 
     def _describe(self, report: Report, recipe: Recipe) -> None:
         report.sources = {source.name: source.shown for source in recipe.sources}
@@ -211,11 +211,13 @@ def ignored_flags(options: Options) -> Diagnostic | None:
     return Diagnostic("flag-ignored", "note", NOWHERE, f"No effect here: {flags}.")
 
 
-def _advise(report: Report, program: Program) -> None:
+def _advise(report: Report, program: Program, options: Options) -> None:
+    from ..checking.findings import completed
     from ..report.advice import advise
 
     for each in (report, *report.ranks):
-        each.diagnostics = advise(each, program.units)
+        found = advise(each, program.units)
+        each.diagnostics = completed(found, program.units, settings_of(options), report.sources)
 
 
 @contextlib.contextmanager

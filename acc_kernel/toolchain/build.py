@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from ..diagnostics import BuildError, Diagnostic
 from ..options import Options
+from ..translate import Settings
 from . import compilers, libraries, nvrtc, objects, package
 from .cache import Cache, digest, stamp
 from .host import HostCompiler, Part
@@ -140,14 +141,17 @@ class Failure(BuildError):
 def finish(units: Sequence[Unit], options: Options) -> DeviceProgram:
     from .. import translate
 
-    assert options.device, "the caller settles the device"
     if options.device == "serial":
         return translate.DeviceProgram()
+    return translate.finish(units, settings_of(options))
+
+
+def settings_of(options: Options) -> Settings:
+    assert options.device, "the caller settles the device"
     conventional = options.optimization in ("-O0", "-O1")
-    settings = translate.Settings(
+    return Settings(
         options.device, options.managed, options.strict, options.check, options.verify, conventional
     )
-    return translate.finish(units, settings)
 
 
 def _has_main(parts: Sequence[Part], linked: Sequence[Path]) -> bool:

@@ -87,7 +87,7 @@ class Cache:
             with contextlib.suppress(OSError):
                 if since and os.stat(path).st_ctime_ns > since:
                     stamps[path] = f"changed during the build of {since}"
-        sums = {file.name: zlib.crc32(file.read_bytes()) for file in _children(built)}
+        sums = {file.name: _checksum(file) for file in _children(built)}
         manifest = pickle.dumps((pickle.dumps(value), stamps, sums))
         (built / _MANIFEST).write_bytes(zlib.crc32(manifest).to_bytes(4) + manifest)
         directory = self.root / key / digest(stamps)
@@ -150,12 +150,20 @@ def _children(directory: Path) -> list[Path]:
         return []
 
 
+def _checksum(file: Path) -> object:
+    """Reading a precompiled header through would cost much of what it saves."""
+    status = file.stat()
+    if status.st_size > 8 << 20:
+        return status.st_size, status.st_mtime_ns
+    return zlib.crc32(file.read_bytes())
+
+
 def _verified(directory: Path) -> tuple[bytes, dict[str, object]]:
     manifest = (directory / _MANIFEST).read_bytes()
     if manifest[:4] != zlib.crc32(manifest[4:]).to_bytes(4) or len(manifest) == 4:
         raise ValueError("damaged manifest")
     value, stamps, sums = pickle.loads(manifest[4:])
-    if any(zlib.crc32((directory / name).read_bytes()) != crc for name, crc in sums.items()):
+    if any(_checksum(directory / name) != old for name, old in sums.items()):
         raise ValueError("damaged file")
     return value, stamps
 

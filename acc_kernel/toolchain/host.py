@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import importlib
 import os
 import platform
@@ -11,10 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..checking import watching
 from ..diagnostics import Diagnostic
 from ..frontend.request import OPENACC_VERSION, Request
 from ..options import Options
-from . import compilers, dialect, libraries, messages, native, package, sources
+from . import compilers, dialect, libraries, messages, native, package, precompiled, sources
 from .compilers import Language
 from .sources import Source
 from .workshop import Compilation, Workshop, write
@@ -31,6 +31,7 @@ CODE_FLAGS = ("-fPIC", "-fno-semantic-interposition", "-gdwarf-4", "-g1") + (
     ("-mcmodel=medium",) if platform.machine() == "x86_64" else ()
 )
 _LANGUAGE_FLAGS = {"c": ("-fcommon",), "c++": (), "fortran": ("-fno-backtrace",)}
+_OWN_RESTRICT = re.compile(r"\brestrict\s*[(<=;]|(define|\.|->|::)\s*restrict\b")
 _PATH_FLAG = re.compile(r"(-I|-L|-isystem|-iquote|-include(?=[./]))(.+)", re.DOTALL)
 
 
@@ -64,7 +65,7 @@ class HostCompiler:
         self._last_fortran: Part | None = None
 
     def start(self, source: Source, symbol_prefix: str) -> Part:
-        source, advice = dialect.standard(dataclasses.replace(source, text=sources.plain(source)))
+        source, advice = dialect.standard(source)
         if source.language == "fortran" and self._last_fortran:
             self.finish(self._last_fortran)  # its modules may be needed
         if self._options.device == "serial":
@@ -110,6 +111,7 @@ class HostCompiler:
             module_directory=self._modules,
             cache_directory=self._shop.cache.front_end_folder(package.translator_identity()),
             fixed_form=source.fixed_form,
+            shares_memory=self._options.managed or self._options.device == "multicore",
         )
         try:
             unit = self._translate(source.language, request)
@@ -122,12 +124,15 @@ class HostCompiler:
 
         is_fortran = source.language == "fortran"
         form = ("-ffree-form", "-ffree-line-length-none") if is_fortran else ()
+        flags = (*self._beside(source), *flags, *self._code_flags(source.language), *form)
+        if source.language == "c++":
+            unit.host_text = precompiled.shortened(self._shop, compiler, unit.host_text, flags)
         compilation = Compilation(
             self._shop,
             compiler,
             _PREPROCESSED[source.language],
             unit.host_text,
-            (*self._beside(source), *flags, *self._code_flags(source.language), *form),
+            flags,
             read=read,
             modules=self._modules if is_fortran else None,
         )
@@ -175,6 +180,8 @@ class HostCompiler:
         flags += [f"-I{folder}" for folder in self._folders]
         if source.language == "fortran":
             flags.append(f"-I{native.fortran_modules(self._shop.cache)}")
+        if source.language == "c++" and not _OWN_RESTRICT.search(source.code):
+            flags.append("-Drestrict=__restrict")  # NVIDIA's compiler has C's keyword in C++ too
         flags.append(f"-I{package.INCLUDE}")
         flags += libraries.include_flags(source, options)
         if options.device != "serial":
@@ -183,6 +190,7 @@ class HostCompiler:
 
     def _code_flags(self, language: Language) -> tuple[str, ...]:
         own = (*CODE_FLAGS, *_LANGUAGE_FLAGS[language], *messages.PLAIN)
+        own += watching.compile_flags(self._options)
         return (self._options.optimization, *own, *self._options.compile_flags)
 
     def _not_ours(self, paths: set[str]) -> set[str]:

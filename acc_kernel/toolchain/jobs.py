@@ -8,12 +8,31 @@ import resource
 import select
 import signal
 import subprocess
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 SECONDS = 300
 MEMORY = 8 << 30
+
+
+def in_background(work: Callable[..., T], *arguments: object) -> Future[T]:
+    """On a thread that nobody has to wait for: NVRTC cannot be interrupted."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
 
 
 class Job:

@@ -2,49 +2,18 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from ..diagnostics import NOWHERE, BuildError, Diagnostic
 from ..options import Options
-from . import compilers, messages, nvrtc, package
-from .cache import Entry, digest
+from . import compilers, images, messages, package
 from .host import CODE_FLAGS
-from .workshop import Compilation, Workshop, write
+from .images import KERNEL_FILE
+from .workshop import Compilation, Workshop
 
 if TYPE_CHECKING:
     from ..translate import DeviceProgram
-
-T = TypeVar("T")
-
-KERNEL_FILE = "acc_kernels.cpp"
-_IMAGE = """\
-    .section .note.GNU-stack, "", %progbits
-    .section .rodata
-    .balign 64
-    .globl acc_device_image
-    .hidden acc_device_image
-acc_device_image:
-    {contents}
-    .byte 0
-"""
-
-
-def in_background(work: Callable[[], T]) -> Future[T]:
-    """On a thread that nobody has to wait for: NVRTC cannot be interrupted."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
 
 
 def compile_device_code(
@@ -67,30 +36,16 @@ def compile_device_code(
 
     inputs, ptx = [], ""
     if architecture is not None:
-        contents = ""
-        if program.kernel_text:
-            image = _gpu_image(shop, program, architecture)
-            (shop.directory / "image.cubin").symlink_to(image.directory / "image.cubin")
-            contents, ptx = '.incbin "image.cubin"', image.value
-        inputs.append(write(shop.directory / "image.s", _IMAGE.format(contents=contents)))
+        try:
+            table, ptx = images.compile_images(shop, program, architecture)
+        except images.Rejected as log:
+            raise _failure(program, str(log)) from None
+        inputs.append(table)
     for compilation in compilations:
         if not compilation.succeeds():
             raise _failure(program, compilation.output)
         inputs.append(compilation.object)
     return inputs, ptx
-
-
-def _gpu_image(shop: Workshop, program: DeviceProgram, architecture: int) -> Entry:
-    text = program.kernel_text
-    key = digest("image", text, architecture, package.headers_identity(), nvrtc.version())
-    if entry := shop.cache.get(key):
-        return entry
-    image = in_background(lambda: nvrtc.compile_kernels(text, KERNEL_FILE, architecture)).result()
-    if not image.cubin:
-        raise _failure(program, image.log.replace(f"{KERNEL_FILE}(", f"{KERNEL_FILE}:"))
-    folder = shop.folder()
-    (folder / "image.cubin").write_bytes(image.cubin)
-    return shop.cache.put(key, folder, image.ptx)
 
 
 def _failure(program: DeviceProgram, log: str) -> BuildError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ _LIBRARY_FLAGS = (
     *("-std=c++17", "-fno-exceptions", "-fno-rtti"),
     *("-fvisibility=hidden", "-ftls-model=initial-exec"),
 )
+_FOR_KERNELS = re.compile("acc_(device|launchers)").match
 _SYSTEM_LIBRARIES = ("-pthread", "-ldl")
 
 
@@ -85,7 +87,8 @@ def _compile(shop: Workshop, files: Sequence[Path]) -> Compilation:
     suffix = files[0].suffix
     text = "".join(f'#include "{file}"\n' for file in files)
     flags = (*_FLAGS, *(("-std=gnu11",) if suffix == ".c" else _LIBRARY_FLAGS))
-    context = [stamp(path) for path in (*files, *package.native_files(".", ".h", ".hpp", ".inc"))]
+    headers = [path for path in package.native_files(".", ".h") if not _FOR_KERNELS(path.name)]
+    context = [stamp(path) for path in (*files, *headers)]
     compiler = compilers.find("c" if suffix == ".c" else "c++")
     return Compilation(shop, compiler, "runtime" + suffix, text, flags, context)
 

@@ -33,7 +33,7 @@ enum { ACC_CHECK_NONE, ACC_CHECK_DEFAULT, ACC_CHECK_ALL };
 /* The launcher file hands this over from a constructor, before any other call. */
 typedef struct {
   int device, managed, check, verify;
-  const char *image;     /* the GPU's code: a cubin or PTX */
+  const char *const *images; /* the GPU's code: cubins, each with some of the kernels, then null */
   void (*declare)(void); /* applies the `declare` directives of globals; called whenever a device starts */
 } acc_program;
 void acc_rt_program(const acc_program *);
@@ -145,7 +145,7 @@ typedef struct { unsigned id[3], count[3]; } acc_gang;
 
 typedef struct {
   const acc_place *place;
-  const char *name; /* its symbol in the image; the report knows it by this name */
+  const char *name; /* its symbol in an image; the report knows it by this name */
   void (*on_cpu)(const void *arguments, const acc_gang *); /* runs one gang */
   int needs_heap; /* it calls malloc on the device */
   void *state;    /* the runtime's; starts null */

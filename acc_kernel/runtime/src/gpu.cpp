@@ -52,14 +52,20 @@ void Gpu::warm() {
 void Gpu::bind() { ACC_CHECK(CtxSetCurrent, context); }
 
 void Gpu::load_program() {
-  if (module_ || !program.image || !*program.image) return;
-  ACC_CHECK(ModuleLoadData, &module_, program.image);
+  while (program.images && program.images[modules_.size()])
+    load_image(program.images[modules_.size()]);
+}
+
+void Gpu::load_image(const char *image) {
+  cuda::Module module = nullptr;
+  ACC_CHECK(ModuleLoadData, &module, image);
+  modules_.push_back(module);
   if (!cuda::FuncLoad) return;
   // The driver would otherwise load each kernel at its first launch, inside the program's timers.
   unsigned count = 0;
-  ACC_CHECK(ModuleGetFunctionCount, &count, module_);
+  ACC_CHECK(ModuleGetFunctionCount, &count, module);
   std::vector<cuda::Function> functions(count);
-  if (count) ACC_CHECK(ModuleEnumerateFunctions, functions.data(), count, module_);
+  if (count) ACC_CHECK(ModuleEnumerateFunctions, functions.data(), count, module);
   for (cuda::Function function : functions) ACC_CHECK(FuncLoad, function);
 }
 
@@ -190,7 +196,10 @@ void Gpu::load_kernel(KernelState &state) {
     if (result != cuda::INVALID_VALUE) check(result, "cuCtxSetLimit");
     heap_enlarged_ = true;
   }
-  ACC_CHECK(ModuleGetFunction, &function, module_, state.kernel->name);
+  cuda::Result found = cuda::NOT_FOUND;
+  for (size_t at = 0; at < modules_.size() && found == cuda::NOT_FOUND; at++)
+    found = cuda::ModuleGetFunction(&function, modules_[at], state.kernel->name);
+  check(found, "cuModuleGetFunction");
   auto attribute = [&](int which) {
     int value = 0;
     ACC_CHECK(FuncGetAttribute, &value, which, function);

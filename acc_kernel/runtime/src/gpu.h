@@ -45,6 +45,7 @@ class Gpu final : public Device {
  private:
   // ---- gpu.cpp ----
   void fail(cuda::Result, const char *call);
+  void load_image(const char *);
   void load_kernel(KernelState &);
   int memory_type(const void *);
   cuda::Stream new_stream();
@@ -53,7 +54,7 @@ class Gpu final : public Device {
   void order_natively(Queue &waiter, Queue &first) override;
 
   static constexpr size_t MOST_STREAMS = 64;  // further queues share them
-  cuda::Module module_ = nullptr;
+  std::vector<cuda::Module> modules_;
   cuda::Event ordering_ = nullptr;
   std::vector<cuda::Stream> streams_;
   size_t streams_given_ = 0;

@@ -159,9 +159,9 @@ struct Matrix {
 int main(int count, char **words) {
   static char image[1 << 20];  // advance.cu, for a real GPU
   if (count > 4 && fread(image, 1, sizeof image, fopen(words[4], "rb")) == 0) return 2;
+  static const char *const images[] = {count > 4 ? image : (const char *)kernels, nullptr};
   static const acc_program program = {
-      words[1][0] == 'g' ? ACC_GPU : ACC_CPU,    0,      ACC_CHECK_DEFAULT, 0,
-      count > 4 ? image : (const char *)kernels, nullptr};
+      words[1][0] == 'g' ? ACC_GPU : ACC_CPU, 0, ACC_CHECK_DEFAULT, 0, images, nullptr};
   static unsigned fixed[200 * 300];
   unsigned local[5 * 7];
   generator.seed(atoi(words[2]));

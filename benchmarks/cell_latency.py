@@ -1,0 +1,64 @@
+"""The wait from Shift-Enter to a cell's report, less the program's own time, in a real kernel.
+
+python benchmarks/cell_latency.py [--device cpu] [--rounds 11]
+"""
+
+import argparse
+import random
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE.parent / "tests/notebook"))
+
+from notebook_kernel import Kernel, started  # noqa: E402
+
+THINKING = 0.6  # seconds between cells, in which the next run's process starts
+C = (HERE / "programs/laplace.c").read_text()
+CELLS = {
+    "C": C,
+    "Fortran": (HERE / "programs/laplace.f90").read_text(),
+    "C++": "#include <iostream>\n#include <vector>\n" + C.replace("malloc", "(double *)malloc"),
+}
+
+
+def wait(kernel: Kernel, options: str, source: str) -> tuple[float, float]:
+    """The whole wait, and the build's part of it."""
+    began = time.perf_counter()
+    outcome = kernel.run(f"%%acc {options} --result r -I '{HERE}/programs' -- 256 10\n{source}")
+    waited = time.perf_counter() - began
+    if not outcome.ok:
+        sys.exit(outcome.shown("text/plain"))
+    ran, built = kernel.value("[r.seconds, r.build_seconds]")
+    time.sleep(THINKING)
+    return waited - ran, built
+
+
+def edited(source: str) -> str:
+    """A kernel and the host code both change, so no cache holds either."""
+    return source.replace("0.25", f"0.2{random.randrange(10**9)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device")
+    parser.add_argument("--rounds", type=int, default=11)
+    given = parser.parse_args()
+    options = f"--device {given.device}" if given.device else ""
+    with tempfile.TemporaryDirectory() as folder, started(folder) as kernel:
+        print(f"first cell {wait(kernel, options, edited(C))[0]:.3f} s", flush=True)
+        print("on", kernel.value("r.device.name"))
+        rows = [("unchanged C", [C] * (given.rounds + 1))]
+        for name, source in CELLS.items():
+            rows.append((f"edited {name}", [edited(source) for _ in range(given.rounds + 1)]))
+        for name, sources in rows:
+            first, *rest = (wait(kernel, options, source) for source in sources)
+            whole, built = (statistics.median(column) for column in zip(*rest, strict=True))
+            print(f"{name:<15} {whole:.3f} s (build {built:.3f}; first {first[0]:.3f})", flush=True)
+
+
+if __name__ == "__main__":
+    main()
