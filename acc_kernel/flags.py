@@ -127,6 +127,8 @@ def _read_target(flag: str, value: str) -> Changes:
     managed = {"managed", "unified"}.intersection(parts)
     if managed:
         changes["managed"] = True
+    if named := [int(part[2:]) for part in parts if re.fullmatch(r"cc[0-9]{2,3}", part)]:
+        changes["architecture"] = named[-1]
     others = [part for part in parts if part not in _TARGETS and part not in managed]
     if others:
         changes["ignored"] = (f"{flag}={','.join(others)}",)

@@ -19,6 +19,7 @@ _COMMANDS = {
     "doctor": "check the compilers, the GPU and the Jupyter kernel",
     "explain": "say what a diagnostic's code means",
     "install-kernel": "make the OpenACC kernel known to a Jupyter in another environment",
+    "install-compilers": "make nvc, nvfortran, pgcc and the like run `acc cc`",
 }
 
 
@@ -29,7 +30,7 @@ def dispatch(words: Sequence[str]) -> int:
         return 0
     if name not in _COMMANDS:
         asked = name in ("-h", "--help", "help")
-        rows = "".join(f"\n  {command:<16}{purpose}" for command, purpose in _COMMANDS.items())
+        rows = "".join(f"\n  {command:<19}{purpose}" for command, purpose in _COMMANDS.items())
         usage = f"usage: acc COMMAND [--help] ...\n{rows}"
         print(usage, file=sys.stdout if asked else sys.stderr)
         return 0 if asked else 2

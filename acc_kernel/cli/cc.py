@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import __version__
+from ..checking.silence import unsilenced
 from ..diagnostics import BuildError, Diagnostic
 from ..execution import devices
 from ..execution.cells import Cells
@@ -35,10 +36,21 @@ usage: acc cc [-c] [-o FILE] [options] [compiler flags] FILE...
 
 Compiles C, C++ and Fortran with OpenACC, as in: make CC="acc cc" CXX="acc cc" FC="acc cc"
 It takes --device, --managed, --strict, --check, --no-check, --verify and --lang, and the compiler
-flags of `acc run`. -Minfo prints what it did with each directive. The executable runs alone."""
+flags of `acc run`. -Minfo prints what it did with each directive. The executable runs alone.
+With --only-if-asked, directives are ignored unless a flag such as -acc or -ta asks for them."""
 
+_ASKS_FOR_DIRECTIVES = re.compile(r"-acc(=.*)?|-ta=.*|-mp=gpu|-fopenacc")
 _RUN_ONLY = ("sweep", "timeout", "mpi", "stdin", "json", "html", "trace", "arguments")
-_SETTINGS = ("device", "managed", "strict", "check", "verify", "openmp", "optimization")
+_SETTINGS = (
+    "device",
+    "managed",
+    "strict",
+    "check",
+    "verify",
+    "openmp",
+    "optimization",
+    "architecture",
+)
 
 
 @dataclass
@@ -72,7 +84,8 @@ def main(words: Sequence[str]) -> int:
     except Exception as error:
         feedback.diagnostics += diagnostics_of(error)
         feedback.sources |= error.sources if isinstance(error, Failure) else {}
-    shown = [d for d in feedback.diagnostics if command.options.feedback or _always_shown(d)]
+    found = unsilenced(feedback.diagnostics, feedback.sources)
+    shown = [d for d in found if command.options.feedback or _always_shown(d)]
     if shown:
         text = render_diagnostics(shown, feedback.sources, colour=wants_colour())
         print(text.rstrip("\n"), file=sys.stderr)
@@ -84,10 +97,12 @@ def _always_shown(diagnostic: Diagnostic) -> bool:
 
 
 def _read(words: Sequence[str]) -> _Command:
-    command, others = _Command(), []
+    command, others = _Command(), list[str]()
     rest = iter(words)
     for word in rest:
-        if word == "-c":
+        if word == "--only-if-asked":
+            others[:0] = [] if any(map(_ASKS_FOR_DIRECTIVES.fullmatch, words)) else ["-noacc"]
+        elif word == "-c":
             command.compile_only = True
         elif word in ("-MD", "-MMD", "-MP"):
             command.rule[word] = ""
@@ -108,6 +123,9 @@ def _read(words: Sequence[str]) -> _Command:
     for name in _RUN_ONLY:
         if getattr(options, name):
             raise OptionError(f"`--{name.replace('arguments', '')}` is for `acc run`.")
+    if options.device == "gpu" and options.architecture:
+        ignored = tuple(flag for flag in options.ignored if not re.fullmatch(r".*=cc\d+", flag))
+        command.options = dataclasses.replace(options, ignored=ignored)
     if not options.sources:
         raise OptionError("Name a file to compile.")
     if command.output and os.path.abspath(command.output) in map(os.path.abspath, options.sources):
@@ -164,7 +182,7 @@ def _compile(
 def _preview(part: Part, options: Options, cache: Cache) -> list[Diagnostic]:
     """The schedules of one file, if it can be translated without the others."""
     assert part.unit
-    options = dataclasses.replace(options, device=devices.choose(options.device, cache).kind)
+    options = dataclasses.replace(options, device=_target(options, cache).kind)
     try:
         found = finish([part.unit], options).diagnostics
     except BuildError:
@@ -186,7 +204,7 @@ def _write_rule(flags: dict[str, str], output: Path, part: Part) -> None:
 
 def _link(shop: Workshop, output: Path, recipe: Recipe, modules: Path, feedback: _Feedback) -> None:
     options = _inherit(recipe)
-    choice = devices.choose(options.device, shop.cache)
+    choice = _target(options, shop.cache)
     feedback.diagnostics += filter(None, [choice.note])
     options = dataclasses.replace(options, device=choice.kind)
     recipe = dataclasses.replace(recipe, options=options, architecture=choice.architecture)
@@ -195,12 +213,21 @@ def _link(shop: Workshop, output: Path, recipe: Recipe, modules: Path, feedback:
     feedback.sources |= program.sources
 
 
+def _target(options: Options, cache: Cache) -> devices.Choice:
+    """`--device gpu -gpu=cc90` builds for a GPU that is elsewhere, as on a cluster's login node."""
+    if options.device == "gpu" and options.architecture:
+        return devices.elsewhere(options.architecture)
+    return devices.choose(options.device, cache)
+
+
 def _inherit(recipe: Recipe) -> Options:
     """What the link line leaves at its default is as the objects were compiled."""
     compiled = [
         each.options for path in recipe.linked for each in objects.carried_by(path) if each.unit
     ]
     options, default = recipe.options, Options()
+    if compiled and options.device == "serial":  # their directives have been translated already
+        options = dataclasses.replace(options, device=None)
     for name in _SETTINGS:
         for other in compiled:
             if getattr(options, name) == getattr(default, name):

@@ -83,7 +83,7 @@ class Cells:
             return entry.directory
         with cache.scratch() as folder:
             for name, cell in self.named.items():
-                write(folder / name, f'# 1 "{name}"\n{sources.plain(cell)}')
+                write(folder / name, f'# 1 "{name}"\n{cell.text}')
             return cache.put(key, folder).directory
 
 

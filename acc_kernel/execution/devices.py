@@ -40,6 +40,16 @@ def choose(wanted: Device | None, cache: Cache) -> Choice:
     return Choice(wanted or "cpu", f"{threads} CPU thread{'s' * (threads > 1)}", note=note)
 
 
+def elsewhere(architecture: int) -> Choice:
+    """A GPU that need not be in this machine. Raises BuildError."""
+    name = f"GPU `cc{architecture}`"
+    try:
+        nvrtc.check_fit(gpus.Gpu(name, architecture, "", driver=13000))
+    except gpus.NoGpu as reason:
+        raise refuse(NOWHERE, f"{reason}.", code="device") from None
+    return Choice("gpu", name, architecture)
+
+
 def _gpu(cache: Cache) -> Choice:
     visible = gpus.visible(cache)
     chosen = os.environ.get("ACC_DEVICE_NUM", "")

@@ -95,9 +95,7 @@ def _top_level(code: str) -> list[tuple[int, int]]:
 
 
 def _fortran(source: Source, declarations: str, always: bool) -> str | None:
-    code = re.sub(
-        r"(?m)^[ \t]*[#!].*", lambda m: " " * len(m[0]), source.code.replace("\u00a0", " ")
-    )
+    code = re.sub(r"(?m)^[ \t]*[#!].*", lambda m: " " * len(m[0]), source.code)
     if source.fixed_form or re.search(r"(?im)^[ \t]*program[ \t]+\w", code):
         return None
     contains = re.search(r"(?im)^[ \t]*contains[ \t]*$", code)

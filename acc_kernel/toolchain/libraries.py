@@ -18,6 +18,9 @@ from .sources import Source
 
 _CUDA = "cublasLt|cublas|cufft|curand|cusparse|cusolver|cudart|cuda"
 _CUDA_HEADER = re.compile(rf"#[ \t]*include[ \t]*[<\"]({_CUDA})(_runtime|_v2|Dn|Xt|_api)*\.h")
+_CUDA_MODULE = re.compile(r"(?m)^[ \t]*use[ \t]+(cublas|cufft)(?:_v2)?\b")
+# They take device addresses, which only `gpu` gives out.
+_FOR_GPU = re.compile(r"-l(cublas|cufft|curand|cusparse|cusolver)\w*")
 _MPI_HEADER = re.compile(r"""(?im)include[ \t]*[<"']mpif?\.h|^[ \t]*use[ \t]+mpi(_f08)?\b""")
 _WRAPPERS = {"c": "mpicc", "c++": "mpicxx", "fortran": "mpifort"}
 _BUILT_IN = re.compile(r"-l(nvToolsExt|nvhpcwrapnvtx|nvtx3interop|acc\w*|nvomp)")
@@ -28,6 +31,8 @@ def needed_by(source: Source) -> set[str]:
     found = {name for name, suffix in _CUDA_HEADER.findall(source.text) if name != "cuda"}
     if re.search(r"#[ \t]*include[ \t]*[<\"]cuda_runtime", source.text):
         found.add("cudart")
+    if source.language == "fortran":
+        found |= set(_CUDA_MODULE.findall(source.text.lower()))
     return found | ({"mpi"} if _MPI_HEADER.search(source.text) else set())
 
 
@@ -41,12 +46,16 @@ def include_flags(source: Source, options: Options) -> list[str]:
     return flags
 
 
-def link_flags(flags: Iterable[str], needed: set[str], languages: set[Language]) -> list[str]:
+def link_flags(
+    flags: Iterable[str], needed: set[str], languages: set[Language], on_gpu: bool
+) -> list[str]:
     """The user's flags and those for `needed`, with NVIDIA's libraries as paths."""
     result = []
     flags = [flag for flag in flags if not _BUILT_IN.fullmatch(flag)]
     implied = [f"-l{name}" for name in sorted(needed - {"mpi"}) if _cuda_library(name)]
     for flag in dict.fromkeys(flags + implied) if implied else flags:
+        if _FOR_GPU.fullmatch(flag) and not on_gpu:
+            continue
         if flag.startswith("-L"):
             result += [flag, "-Xlinker", "-rpath", "-Xlinker", flag[2:]]
         elif re.fullmatch(f"-l({_CUDA})", flag) and (library := _cuda_library(flag[2:])):

@@ -8,6 +8,7 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..checking import watching
 from ..options import Options
 from . import compilers, libraries, messages, native
 from .compilers import Language
@@ -36,17 +37,19 @@ def link(shop: Workshop, inputs: Inputs, options: Options, output: Path, alone: 
     else:
         # A program's own `y1` or `index` must not resolve to the C library's.
         kind = ["-shared", "-Wl,-Bsymbolic", "-Wl,-z,defs", runtime / "libacc.so"]
-    named = libraries.link_flags(absolute(options.link_flags), inputs.libraries, inputs.languages)
+    flags, on_gpu = absolute(options.link_flags), options.device == "gpu"
+    named = libraries.link_flags(flags, inputs.libraries, inputs.languages, on_gpu)
     if named:
         named += ["-Wl,--trace", "-Wl,--disable-new-dtags"]
     driver = compilers.find("fortran" if is_fortran else "c").command
     own: list[str | Path] = ["-Wl,--no-as-needed", *kind, *files, "-Wl,--as-needed"]
     system = ["-lstdc++"] * (alone or "c++" in inputs.languages) + ["-lm", "-pthread"]
     system += ["-ldl"] * alone
+    system += watching.link_flags(options, is_fortran)
     command = (*driver, *own, *named, *system, "-o", output)
     job = shop.jobs.start(*command, *_openmp(options), *_linker(alone))
     if not job.succeeds():
-        raise messages.linker_failure(job.output, inputs.names)
+        raise messages.linker_failure(job.output, inputs.names, on_gpu)
     read = {os.path.normpath(line) for line in job.output.splitlines() if line.startswith("/")}
     read = {re.sub(r"\(.*\)$", "", path) for path in read}
     return {path for path in read if not path.startswith(f"{shop.cache.root}/")}

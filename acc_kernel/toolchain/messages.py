@@ -20,6 +20,11 @@ _UNDEFINED = re.compile(
     r"(?:(?P<file>[^:\n]+):(?P<line>\d+):.*)?undefined reference to [`'](?P<name>.+)'$"
 )
 _MOST = 20
+_NVIDIAS = re.compile(r"cu(blas|fft|rand|sparse|solver)", re.IGNORECASE)
+_INSTALL = (
+    "Set `CUDA_HOME` to a CUDA toolkit, or run "
+    '`pip install "cuda-toolkit[cublas,cufft,cudart,crt,cccl]==13.0.*"`.'
+)
 
 
 def of_compiler(output: str, files: Collection[str]) -> list[Diagnostic]:
@@ -49,6 +54,8 @@ def _reworded(text: str) -> str:
     text = re.sub(r" at \(1\)(?! and)", "", text)
     text = re.sub(r"(?<!\w)'(.+?)'(?!\w)", r"`\1`", text)
     if absent := re.fullmatch(r"(.*): No such file or directory", text):
+        if _NVIDIAS.match(absent[1]) or absent[1].startswith("cuda"):
+            return f"`{absent[1]}` was not found: it needs CUDA, and a GPU. {_INSTALL}"
         return f"The file `{absent[1]}` was not found. Give its folder with `-I`."
     return text[:1].upper() + text[1:1000]
 
@@ -60,13 +67,17 @@ def compiler_failure(output: str, files: Collection[str]) -> BuildError:
     return BuildError(*errors)
 
 
-def linker_failure(output: str, files: Collection[str]) -> BuildError:
+def linker_failure(output: str, files: Collection[str], on_gpu: bool) -> BuildError:
     found: dict[str, Diagnostic] = {}
     for match in filter(None, map(_UNDEFINED.search, output.splitlines())):
         path, name = (match["file"] or "").strip(), match["name"]
         file = next((f for f in files if path == f or path.endswith("/" + f)), None)
         pos = Pos(file, int(match["line"])) if file else NOWHERE
         message = f"`{name}` is used but not defined. List its source file, or its `-l` library."
+        if library := _NVIDIAS.match(name):
+            name = f"cu{library[1].upper()}"
+            message = f"{name} was not found. {_INSTALL}"
+            message = message if on_gpu else f"{name} runs only on a GPU: it needs `--device gpu`."
         found.setdefault(name, Diagnostic("link", "error", pos, message, name))
     if missing := re.search(r"cannot find (-l[^\s:]+)", output):
         message = f"The library `{missing[1]}` was not found. Give its folder with `-L`."

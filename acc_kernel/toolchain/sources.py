@@ -6,7 +6,7 @@ import graphlib
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..diagnostics import NOWHERE, BuildError, Pos, refuse
@@ -119,11 +119,12 @@ def make(name: str | None, text: str, directory: Path, options: Options) -> Sour
     fixed_form = fixed_form if options.fixed_form is None else options.fixed_form
     shown = text.encode(errors="surrogateescape").decode(errors="replace")
     text = re.sub(r"\\[ \t\u00a0]+\n", "\\\\\n", text if text.endswith("\n") else text + "\n")
-    return Source(name, language, text, shown, directory, fixed_form and language == "fortran")
+    source = Source(name, language, text, shown, directory, fixed_form and language == "fortran")
+    return replace(source, text=_with_plain_blanks(source))
 
 
-def plain(source: Source) -> str:
-    """The text with plain blanks for the web's. Curly quotes and dashes are refused by name."""
+def _with_plain_blanks(source: Source) -> str:
+    """Web pages have others, and invisible characters. Comments and literals keep theirs."""
     if source.text.isascii():
         return source.text
     characters = list(source.text)

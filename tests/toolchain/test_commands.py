@@ -120,6 +120,30 @@ def test_make_builds_an_executable_that_runs_alone(project, device):
     assert "table.h" in Path("main.d").read_text()
 
 
+def test_nvidias_names_obey_directives_only_if_asked(monkeypatch):
+    Path("my bin").mkdir()
+    Path("my bin/pgcc").write_text("the real one")
+    assert cli.dispatch(["install-compilers", "my bin"]) == 0
+    assert Path("my bin/pgcc").read_text() == "the real one"
+    Path("stale.c").write_text(
+        "int main(void) { int a[1] = {3};\n#pragma acc serial copyin(a)\na[0] = 4;\nreturn a[0]; }"
+    )
+    script = "nvc -fast stale.c -o plain && nvc -ta=tesla -c stale.c && nvc stale.o -o offloaded"
+    monkeypatch.setenv("PATH", f"{Path('my bin').absolute()}:{os.environ['PATH']}")
+    subprocess.run(["sh", "-c", script], check=True)
+    assert [subprocess.run([name]).returncode for name in ("./plain", "./offloaded")] == [4, 3]
+
+
+def test_a_program_is_built_for_a_gpu_that_is_elsewhere(project, capfd):
+    words = ["cc", "--device=gpu", "-Iinclude", "main.c", "table.c", "scale.f90"]
+    assert cli.dispatch([*words, "-gpu=cc90"]) == 0
+    hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run(["./a.out", "1"], capture_output=True, text=True, env=hidden)
+    assert done.returncode == 1 and "built for a GPU" in done.stderr
+    assert cli.dispatch([*words, "-gpu=cc12"]) == 1
+    assert "cannot compile for the GPU `cc12`" in capfd.readouterr().err
+
+
 def test_modules_are_compiled_separately(capfd):
     Path("mods").mkdir()
     Path("m.f90").write_text(

@@ -67,6 +67,30 @@ int main(void) {
 """
 
 
+FORTRAN_LIBRARIES = """
+use openacc
+use cufft
+use cublas_v2
+use cublas, only: old_dot => cublasDdot, old_gemm => cublasDgemm
+type(cublasHandle) :: blas
+real(8) :: a(4, 4), b(4, 4), c(4, 4), norm, dot
+complex(8) :: z(8)
+integer :: plan, status
+a = 1; b = 2; z = (1, 2)
+status = cublasCreate(blas) + cufftPlan1d(plan, 8, CUFFT_Z2Z, 1)
+status = status + cublasSetStream(blas, acc_get_cuda_stream(acc_async_sync))
+!$acc data copyin(a, b) copyout(c) copy(z)
+!$acc host_data use_device(a, b, c, z)
+call old_gemm('n', 't', 4, 4, 4, 1d0, a, 4, b, 4, 0d0, c, 4)
+status = status + cublasDaxpy(blas, 16, 3d0, a, 1, c, 1) + cublasDnrm2(blas, 16, b, 1, norm)
+dot = old_dot(16, a, 1, b, 1)
+status = status + cublasZscal(blas, 8, (2d0, 0d0), z, 1) + cufftExecZ2Z(plan, z, z, CUFFT_FORWARD)
+!$acc end host_data
+!$acc end data
+print *, status, nint([c(2, 3), norm, dot, real(z(1)), aimag(z(1))])
+"""
+
+
 def test_two_ranks_exchange_halos(device):
     u = list(range(1, 129))
     for _ in range(5):
@@ -101,16 +125,29 @@ def test_cublas_and_cufft_work_on_the_programs_stream():
     assert (report.errors, report.warnings, report.stdout) == ([], [], "3072 4096\n")
 
 
+@pytest.mark.gpu
+def test_fortran_has_modules_for_cublas_and_cufft():
+    report = acc_kernel.run(FORTRAN_LIBRARIES, device="gpu")
+    assert (report.errors, report.warnings) == ([], [])
+    assert report.stdout.split() == ["0", "11", "8", "32", "16", "32"]
+
+
+def test_without_a_gpu_its_libraries_are_refused_by_name():
+    errors = acc_kernel.run(FORTRAN_LIBRARIES, device="cpu").errors
+    assert {(error.variable, error.pos.line) for error in errors} == {("cuBLAS", 11), ("cuFFT", 11)}
+    assert all("--device gpu" in error.message for error in errors)
+
+
 def test_a_library_is_found_in_a_wheel(tmp_path, monkeypatch):
     wheel = tmp_path / "nvidia" / "cu13"
     for folder in ("include", "lib"):
         (wheel / folder).mkdir(parents=True)
-    (wheel / "include/cusolverDn.h").write_text("int version(void);")
+    (wheel / "include/cuda_runtime.h").write_text("int version(void);")
     (tmp_path / "mock.c").write_text("int version(void) { return 12; }")
     monkeypatch.chdir(tmp_path)
-    flags = "-shared -fPIC -Wl,-soname,libcusolver.so.12 -o nvidia/cu13/lib/libcusolver.so.12"
+    flags = "-shared -fPIC -Wl,-soname,libcudart.so.12 -o nvidia/cu13/lib/libcudart.so.12"
     subprocess.run(["gcc", "mock.c", *flags.split()], check=True)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(libraries, "_toolkits", list)
-    text = '#include <cusolverDn.h>\nprintf("%d", version());'
+    text = '#include <cuda_runtime.h>\nprintf("%d", version());'
     assert acc_kernel.run(text, device="cpu").stdout == "12"

@@ -26,7 +26,7 @@ def read(line, cell=True):
         ("-fast -Minfo=accel -mp", {"optimization": "-O3", "feedback": True, "openmp": True}),
         ("-ta=multicore", {"device": "multicore"}),
         ("-acc=host", {"device": "serial"}),
-        ("-ta=tesla:managed,cc70", {"managed": True, "ignored": ("-ta=cc70",)}),
+        ("-ta=tesla:managed,cc70", {"architecture": 70, "managed": True, "ignored": ("-ta=cc70",)}),
         ("-acc -gpu=mem:managed", {"managed": True}),
         ("-ffast-math", {"ignored": ("-ffast-math",)}),
     ],
