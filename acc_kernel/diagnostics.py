@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "advice", "note"]
@@ -69,6 +69,7 @@ class Diagnostic:
     cures: tuple[Cure, ...] = ()  # cheapest first
     witness: Witness | None = None
     saves: float | None = None  # seconds that following the advice would save
+    evidence: str = field(default="", compare=False)  # the runtime's, for checking/evidence.py
 
 
 class BuildError(Exception):

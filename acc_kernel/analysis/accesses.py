@@ -33,6 +33,12 @@ def depth_of(condition: Condition) -> int:
     return condition.depth
 
 
+def depends_on_data(condition: Condition) -> bool:
+    if isinstance(condition, Junction):
+        return any(map(depends_on_data, condition.parts))
+    return isinstance(condition, Opaque) or any(a.op == "load" for a in condition.all_atoms())
+
+
 @dataclass(eq=False)
 class Scope:
     """A loop of any kind. One in a called routine has a scope for each call.
@@ -74,7 +80,7 @@ class Access:
     scopes: tuple[Scope, ...]
     conditions: tuple[Condition, ...]
     statement: ir.Stmt | None  # the region's own statement that leads to it
-    call: ir.Call | None  # the region's own call that leads to it
+    call: ir.Routine | None  # what the region itself calls on the way to it
     home: int  # each iteration of the loops down to this depth has its own copy of the place
     defined: int = -1  # when this scalar was last written for certain
     reduces: str | None = None  # it is part of an accumulation with this operator
@@ -87,6 +93,12 @@ class Access:
     def name(self) -> str | None:
         root = self.place.root or next(iter(ir.free_variables(self.expr)), None)
         return root.name if root else None
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether it is to what a variable holds or points to, with no other pointer on the way."""
+        root, follows = self.place.root, len(self.place.follows)
+        return root is not None and follows <= isinstance(root.type, ir.Pointer | ir.View)
 
     @property
     def is_scalar(self) -> bool:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from .. import ir
+from ..diagnostics import Pos
 from ..directives.nodes import Directive
 from .accesses import Access, Opaque, Scope, is_scalar
 from .effects import Effects, EffectTable, holds_address
@@ -62,8 +63,9 @@ class Collector(Evaluator):
     ) -> None:
         super().__init__(effects(body), effects, fortran, written)
         self.loops: dict[ir.Loop, Scope] = {}
-        self.output: list[tuple[ir.Expr, tuple[Scope, ...]]] = []
+        self.output: list[tuple[Pos, tuple[Scope, ...]]] = []
         self.loops_back = False  # a `goto` jumps backwards
+        self.summarised = False  # some call was not followed
         self._body = body
         self._breaks: list[_Exit] = []
         self._continues: list[_Exit] = []
@@ -80,7 +82,7 @@ class Collector(Evaluator):
         return not all(self.is_stable(read) for read in self.trusted)
 
     def prints(self, call: ir.Expr) -> None:
-        self.output.append((self.calls[0] if self.calls else call, self.scopes))
+        self.output.append(((self.calls[0] if self.calls else call).pos, self.scopes))
 
     def run(self, statement: ir.Stmt) -> None:
         if not self.calls and not isinstance(statement, ir.Block):
@@ -374,6 +376,7 @@ class Collector(Evaluator):
 
     def _summarise(self, routine: ir.Routine, summary: Effects, call: ir.Call) -> None:
         """What a routine does, with no regard to subscripts."""
+        self.summarised = True
         for var in (*routine.params, *self.effects.outer_variables(routine)):
             name, place = ir.ref(var, call.pos), self.locate(ir.ref(var))
             reads, writes = var in summary.reads_through, var in summary.writes_through
@@ -383,7 +386,7 @@ class Collector(Evaluator):
             if holds_address(inner or var.type):
                 self.touch(Address(WILD), name, reads, writes)
             self.touch(Address(place), name, var in summary.reads, var in summary.writes)
-        if summary.external:
+        if self.effects.prints(routine):
             self.prints(call)
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from .. import ir
 from .accesses import Access
-from .extents import position, stride_of
+from .extents import Reach, position
 from .footprints import is_exposed
+from .spans import swept
 
 
 class Coverage(NamedTuple):
@@ -21,11 +22,15 @@ def coverage(var: ir.Var, accesses: Sequence[Access], exact: bool) -> Coverage:
     """`accesses` are those to what `var` holds or refers to, and `exact` is their extent's."""
     writes = [access for access in accesses if access.writes]
     atomic = bool(writes) and all(access.atomic for access in writes)
-    if not exact or not accesses:
+    if not exact or not accesses or not all(access.is_direct for access in accesses):
         return Coverage(atomic, False, False)
-    first = (writes or accesses)[0]
-    alike = {(position(a), a.scopes, a.conditions) for a in accesses}
-    moving = [stride for scope in first.scopes if (stride := stride_of(first, scope)) != 0]
-    dense = len(alike) == 1 and moving == [1] and isinstance(ir.element_of(var.type), ir.Scalar)
-    reads_first = any(not access.writes and is_exposed(access, writes) for access in accesses)
-    return Coverage(atomic, dense, reads_first)
+    if any(var in scope.reduced for access in accesses for scope in access.scopes):
+        return Coverage(atomic, False, False)
+    reach = Reach(accesses[0].scopes, accesses[0].conditions)
+    dense = (
+        len({(position(a), a.scopes, a.conditions) for a in accesses}) == 1
+        and isinstance(ir.element_of(var.type), ir.Scalar)
+        and swept([position(accesses[0])], reach.limits, reach.exact).fill == "all"
+    )
+    reads = (a for a in accesses if not a.writes and isinstance(a.expr.type, ir.Scalar))
+    return Coverage(atomic, dense, any(is_exposed(read, writes) for read in reads))

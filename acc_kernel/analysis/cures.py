@@ -19,6 +19,7 @@ from .poly import Atom, Poly
 from .ranges import extreme, never_negative
 from .region import RegionFacts
 from .scalars import accumulator, is_overwritten
+from .solver import different_iterations, may_meet
 from .state import may_touch
 
 Levels = Mapping[ir.Loop, tuple[str, ...]]
@@ -219,7 +220,10 @@ def _interchange(region: Region, scope: Scope) -> Cure | None:
             pair = Pair(write, other, scope.depth)
             if not may_touch(write, other, editor.fortran):
                 continue
-            if any(gap.constant for gap in pair.equations()) or counter in pair.pinned:
+            equations = pair.equations()
+            if counter in pair.pinned or not may_meet(
+                pair, equations, different_iterations(pair, below)
+            ):
                 conditions |= dict.fromkeys(f"`{region.show(g)}`" for g in pair.guards)
             elif table := next((a for a in pair.pinned if _looks_up(a, counter)), None):
                 assert table.expr is not None

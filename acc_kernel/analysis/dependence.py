@@ -75,6 +75,7 @@ class Dependences:
     guards: dict[ir.Expr, None] = field(default_factory=dict)
     unproved: list[Access] = field(default_factory=list)
     guarded: list[Access] = field(default_factory=list)  # proved only where the guards hold
+    aliases: list[tuple[Access, Access]] = field(default_factory=list)  # a write, and another block
 
 
 def find_dependences(scope: Scope, accesses: Sequence[Access], fortran: bool) -> Dependences:
@@ -98,14 +99,17 @@ def find_dependences(scope: Scope, accesses: Sequence[Access], fortran: bool) ->
         aliases = [
             (other_key, write, other)
             for other_key, others in kinds.items()
-            if other_key != key and (key not in doubtful or other_key not in doubtful)
+            if other_key != key
             for write in kinds[key]
             if write.writes
             for other in others
             if may_touch(write, other, fortran) and not _commute(write, other)
         ]
         if aliases and not _runs_once(scope):
-            found.conflicts.append(Conflict(scope, *aliases[0][1:], "alias", int(fortran)))
+            found.aliases += [(write, other) for _, write, other in aliases]
+            news = (both for k, *both in aliases if key not in doubtful or k not in doubtful)
+            if both := next(news, None):
+                found.conflicts.append(Conflict(scope, both[0], both[1], "alias", int(fortran)))
             doubtful |= dict.fromkeys([key, *(other_key for other_key, _, _ in aliases)])
     found.unproved = [access for key in doubtful for access in blocks[key]]
     return found

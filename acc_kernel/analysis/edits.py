@@ -120,3 +120,19 @@ class Editor:
             elif rest:
                 kept.append(f"{head}({', '.join(rest)})")
         return self.replace(directive, " ".join([*kept, add]))
+
+    def statement_start(self, pos: Pos) -> Pos:
+        """The nearest line, at or above this one, before which a directive can stand alone."""
+        line = pos.line
+        while line > 1:
+            here, above = (self.line(Pos(pos.file, n)).strip() for n in (line, line - 1))
+            if self.fortran:
+                starts = not above.split(" !")[0].rstrip().endswith("&")
+            else:
+                code = re.sub(r"//.*|/\*.*\*/", "", above).strip()
+                ends = code[-1:] in ";{}" or (code.startswith("#") and code[-1] != "\\")
+                starts = ends and not re.match(r"}?\s*else\b", here)
+            if starts:
+                break
+            line -= 1
+        return Pos(pos.file, line)

@@ -81,6 +81,7 @@ class EffectTable:
         self.routines = routines
         self._statements: dict[ir.Stmt, Effects] = {}
         self._summaries: dict[ir.Routine, Effects | None] = {}
+        self._prints: dict[ir.Routine, bool] = {}
         self._locals: dict[ir.Routine, set[ir.Var]] = {}
 
     def __call__(self, node: ir.Node) -> Effects:
@@ -229,6 +230,20 @@ class EffectTable:
         for name in ("reads", "writes", "reads_through", "writes_through", "escapes"):
             getattr(out, name).update(getattr(inner, name) - own)
 
+    def reached_from(self, routine: ir.Routine) -> list[ir.Routine]:
+        """The routine, and all that it calls at any depth."""
+        found = [routine]
+        for caller in found:
+            callees = dict.fromkeys(self.routines[c.name] for c in ir.find(caller, ir.Call))
+            found += [callee for callee in callees if callee not in found]
+        return found
+
+    def prints(self, routine: ir.Routine) -> bool:
+        if routine not in self._prints:
+            calls = (c for r in self.reached_from(routine) for c in ir.find(r, ir.Intrinsic))
+            self._prints[routine] = any(call.name == "printf" for call in calls)
+        return self._prints[routine]
+
     def outer_variables(self, routine: ir.Routine) -> list[ir.Var]:
         """The variables that a routine uses, itself or through calls, and does not own."""
         found = self.summary(routine)
@@ -249,7 +264,8 @@ class EffectTable:
         if (found := self._summaries[routine]) is not None:
             return found
         # A recursive call: it may touch everything that it is given, or that it names.
-        given = {*routine.params, *ir.free_variables(routine)}
+        reached = self.reached_from(routine)
+        given = {*routine.params, *(var for r in reached for var in ir.free_variables(r))}
         written = {v for v in given if not v.constant}
         pointers = {v for v in given if holds_address(v.type)}
         return Effects(given, written, pointers, set(pointers), external=True)

@@ -136,19 +136,24 @@ class Pair:
         spans = (atom.steps.span for atom in rest.atoms() if atom.steps)
         return any(span and set(span.atoms()) & set(stride.atoms()) for span in spans)
 
+    def _holds(self, value: Poly) -> bool:
+        """Whether it is not negative, given that the loops around the first access run."""
+        spans = (s.counter.steps.span for s in self.first.scopes if s.counter and s.counter.steps)
+        return never_negative(value) or any(span and never_negative(value - span) for span in spans)
+
     def _smaller(self, rest: Poly, stride: Poly, guess: bool) -> list[ir.Expr] | None:
         """The guards under which `|rest| < stride`. None if that cannot be, at any useful size."""
         if rest == ZERO:
             expr = to_expr(stride)
-            return [] if stride.constant else [ir.binary("!=", expr, 0)] if expr else None
+            return [] if self._holds(stride - 1) else [ir.binary("!=", expr, 0)] if expr else None
         guards = []
         for margin in dict.fromkeys((stride - rest - 1, stride + rest - 1)):
             least = extreme(margin, False, self.depth)
-            if least and not never_negative(least):
+            if least and not self._holds(least):
                 least = extreme(least, False)
             if least is None:
                 return None
-            if never_negative(least):
+            if self._holds(least):
                 continue
             grows = any(c > 0 for m, c in least.terms.items() if m)
             roomy = least.terms.get((), 0) >= _SHORTEST_ROW - 1

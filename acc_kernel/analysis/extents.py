@@ -52,7 +52,11 @@ class Reach:
         self.exact = all(scope.counter and not scope.jump for scope in scopes)
         self.tests: list[Poly] = []  # the access is made only if none is negative
         for condition in _conjuncts(conditions):
+            if isinstance(condition, Junction):
+                possible = [part for part in condition.parts if not self._never(part)]
+                condition = possible[0] if len(possible) == 1 else condition
             self.exact &= isinstance(condition, Poly) and self._narrow(condition)
+        self.sure = self.exact  # every iteration within `bounds` makes the access
         for low, high in self.bounds.values():
             span = low and high and high - low
             self.exact &= span is not None and span.depth == 0
@@ -60,6 +64,10 @@ class Reach:
 
     def limits(self, counter: Atom) -> tuple[Poly | None, Poly | None]:
         return self.bounds.get(counter, (None, None))
+
+    def _never(self, condition: Condition) -> bool:
+        most = extreme(condition, True, 1, self.limits) if isinstance(condition, Poly) else None
+        return most is not None and never_negative(-most - 1)
 
     def _require(self, test: Poly | None) -> bool:
         if test is None or to_expr(test) is None:

@@ -43,6 +43,8 @@ class LoopFacts:
     # and how many step further or unpredictably.
     unit_strides: int = 0
     long_strides: int = 0
+    # Those of `privates` that either every iteration writes or none: a copy starts as the original.
+    all_or_none: frozenset[ir.Var] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -32,10 +32,9 @@ def is_gang_private(region: Region, access: Access) -> bool:
     return root in named or (root in region.facts.run.homes and not access.place.follows)
 
 
-def _gang_loop(region: Region, access: Access) -> Scope | None:
-    if access.call and (routine := region.facts.run.effects.routines[access.call.name]).directive:
-        if routine.directive.get("gang"):
-            return next((s for s in access.scopes if s.called), None)
+def gang_loop(region: Region, access: Access) -> Scope | None:
+    if access.call and access.call.directive and access.call.directive.get("gang"):
+        return next((s for s in access.scopes if s.called), None)
     return next((s for s in access.scopes if "gang" in region.levels(s)), None)
 
 
@@ -61,7 +60,7 @@ def check_gangs(region: Region) -> Iterator[Diagnostic]:
 
 
 def _suspects(region: Region, block: list[Access]) -> Iterator[tuple[Access, Access]]:
-    loops = {access: _gang_loop(region, access) for access in block}
+    loops = {access: gang_loop(region, access) for access in block}
     for write in (access for access in block if access.writes):
         for other in block:
             mine, theirs = loops[write], loops[other]
@@ -80,7 +79,7 @@ def _suspects(region: Region, block: list[Access]) -> Iterator[tuple[Access, Acc
 
 
 def _check(region: Region, write: Access, other: Access) -> Diagnostic | None:
-    mine, theirs = _gang_loop(region, write), _gang_loop(region, other)
+    mine, theirs = gang_loop(region, write), gang_loop(region, other)
     common = sum(a is b for a, b in zip(write.scopes, other.scopes, strict=False))
     depth = mine.depth - 1 if mine is not None and mine is theirs else common + 1
     pair, relations = Pair(write, other, depth), [None]
@@ -98,7 +97,7 @@ def _check(region: Region, write: Access, other: Access) -> Diagnostic | None:
     witness = solution.witness()
     what = f"{describe(witness)}{solution.assumption()}."
     first, second = sorted((write, other), key=lambda access: access.time)
-    cures = [_one_gang(region)]
+    cures = list(gang_cures(region, write, other))
     if mine is None and theirs is None:
         what = f"Every gang reads and then writes `{witness.element}`{solution.assumption()}."
         why = "Outside a gang loop, all the gangs run the same statements at the same time."
@@ -109,8 +108,6 @@ def _check(region: Region, write: Access, other: Access) -> Diagnostic | None:
         why = "The gangs do not wait for each other between one pass of a gang loop and the next."
     else:
         why = "The gangs do not wait for each other between two loops of one `parallel` region."
-    if mine is not theirs:
-        cures[:0] = _two_regions(region, first, second)
     earlier = f"`{region.show(first.expr)}` is {'written' if first.writes else 'read'} here."
     return Diagnostic(
         "race",
@@ -122,6 +119,12 @@ def _check(region: Region, write: Access, other: Access) -> Diagnostic | None:
         tuple(cures),
         witness,
     )
+
+
+def gang_cures(region: Region, write: Access, other: Access) -> tuple[Cure, ...]:
+    first, second = sorted((write, other), key=lambda access: access.time)
+    apart = gang_loop(region, write) is not gang_loop(region, other)
+    return (*(_two_regions(region, first, second) if apart else ()), _one_gang(region))
 
 
 def _other_iteration(pair: Pair, mine: Scope, theirs: Scope) -> Relation:

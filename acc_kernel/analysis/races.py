@@ -27,20 +27,20 @@ def check_region(
     for loop, scope in facts.run.loops.items():
         if not parallel.get(loop) or facts.loops[loop].verdict == "independent":
             continue
-        for conflict in _conflicts(region, scope):
+        for conflict in open_conflicts(region, scope):
             write = conflict.write
             key = write.place.block(), write.pos.line
             if key not in found and not conflict.benign and conflict.example is not None:
                 example = Example(conflict.pair, conflict.example, facts.language)
                 witness, assumption = example.witness(), example.assumption()
-                found[key] = _race(region, scope, write, conflict.other, witness, assumption)
+                found[key] = race_between(region, scope, write, conflict.other, witness, assumption)
     races = list(found.values())
     raced = {race.variable for race in races}
     between_gangs = [race for race in check_gangs(region) if race.variable not in raced]
     return [*races, *between_gangs, *check_coalescing(region)]
 
 
-def _conflicts(region: Region, scope: Scope) -> Iterator[Conflict]:
+def open_conflicts(region: Region, scope: Scope) -> Iterator[Conflict]:
     found, lowest = region.facts.findings(scope), int(region.facts.rules.fortran)
     conflicts = list(found.dependences.conflicts)
     for var, uses in found.scalars.carried.items():
@@ -61,8 +61,13 @@ def _conflicts(region: Region, scope: Scope) -> Iterator[Conflict]:
             yield conflict
 
 
-def _race(
-    region: Region, scope: Scope, write: Access, other: Access, witness: Witness, assumption: str
+def race_between(
+    region: Region,
+    scope: Scope,
+    write: Access,
+    other: Access,
+    witness: Witness,
+    assumption: str = "",
 ) -> Diagnostic:
     directive, name = governing(scope), scope.loop.var.name
     message = (
@@ -110,18 +115,3 @@ def unproved_accesses(facts: RegionFacts, loop: ir.Loop) -> Unproved:
     if all(access.atomic for access in doubtful):
         doubtful = []
     return Unproved(tuple(doubtful), tuple(dependences.guarded), tuple(dependences.guards))
-
-
-def run_time_race(
-    site: Site,
-    facts: RegionFacts,
-    parallel: Levels,
-    sources: Mapping[str, str],
-    loop: ir.Loop,
-    accesses: tuple[Access, Access],
-    witness: Witness,
-) -> Diagnostic:
-    """The warning, cures and all, for two accesses that met in different iterations of `loop`."""
-    region = Region(site, facts, parallel, Editor(sources, facts.language, site.directive))
-    write, other = sorted(accesses, key=lambda access: not access.writes)
-    return _race(region, facts.run.loops[loop], write, other, witness, "")

@@ -93,11 +93,11 @@ class RegionFacts:
             yield from (
                 (cause, conflict.sure) for cause in conflict_causes(conflict, self.language)
             )
-        for call, scopes in self.run.output:
-            if scope in scopes:
-                what = f"`{call.name}` may print" if isinstance(call, ir.Call) else "it prints"
-                yield Cause(None, call.pos, f"{what}, and the order of the output matters"), False
-                break
+        if pos := next((pos for pos, scopes in self.run.output if scope in scopes), None):
+            yield (
+                Cause(None, pos, f"line {pos.line} prints, and the order of output matters"),
+                False,
+            )
 
     def _facts(self, loop: ir.Loop) -> LoopFacts:
         found = self.findings(self.run.loops[loop])
@@ -126,6 +126,7 @@ class RegionFacts:
             () if causes or loop.independent else tuple(found.dependences.guards),
             unit_strides=strides.count(1),
             long_strides=sum(stride not in (0, 1) for stride in strides),
+            all_or_none=named(scalars.all_or_none),
         )
 
 

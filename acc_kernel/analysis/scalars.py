@@ -6,7 +6,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 
 from .. import ir
-from .accesses import Access, Scope
+from .accesses import Access, Scope, depth_of
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Scalars:
     privates: set[ir.Var] = field(default_factory=set)
     conditional: set[ir.Var] = field(default_factory=set)
     live_after: set[ir.Var] = field(default_factory=set)
+    all_or_none: set[ir.Var] = field(default_factory=set)
     carried: dict[ir.Var, list[Access]] = field(default_factory=dict)
     last_wanted: dict[ir.Var, Access] = field(default_factory=dict)  # a conditional write
     in_memory: list[Access] = field(default_factory=list)  # to be tested as elements are
@@ -43,6 +44,18 @@ def accumulator(scope: Scope, accesses: Sequence[Access]) -> str | None:
 def is_overwritten(scope: Scope, accesses: Sequence[Access]) -> bool:
     """Whether no iteration reads a value of this scalar that it did not write itself."""
     return all(access.writes or access.defined >= scope.entry for access in accesses)
+
+
+def _is_in_step(scope: Scope, access: Access) -> bool:
+    """Whether every iteration of the loop makes the access if any does."""
+    return all(depth_of(condition) < scope.depth for condition in access.conditions) and all(
+        not inner.jump
+        and inner.counter
+        and (steps := inner.counter.steps)
+        and steps.span
+        and steps.span.depth < scope.depth
+        for inner in access.scopes[scope.depth :]
+    )
 
 
 class Liveness:
@@ -99,9 +112,13 @@ def classify(
             found.carried[var] = uses
         else:
             found.privates.add(var)
-            if scope.defined.get(var, -1) < scope.entry:
+            pointless = len(writes) == len(uses) and not counts
+            if scope.defined.get(var, -1) >= scope.entry:
+                continue
+            if pointless and all(_is_in_step(scope, write) for write in writes):
+                found.all_or_none.add(var)
+            else:
                 found.conditional.add(var)
-                pointless = len(writes) == len(uses) and not counts
                 if var in found.live_after or (var in rules.shared and not counts) or pointless:
                     found.last_wanted[var] = writes[0]
     return found

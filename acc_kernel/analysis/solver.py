@@ -125,6 +125,10 @@ def may_meet(pair: Pair, equations: list[Poly], relation: Relation | None) -> bo
         # Leaving conditions out is safe, and their number makes isl's time grow quickly.
         conditions = [c for c in access.conditions if 0 < _size(c) <= 8][:4]
         constraints += [system.condition(c, primed) for c in conditions]
+    for atom in pair.pinned:
+        if len(atom.args) == 2 and atom.op != "load":
+            twin = Atom(atom + "'", atom.op, atom.depth, tuple(map(pair.primed, atom.args)))
+            constraints.append(f"{system.text(poly(twin) - poly(atom))} = 0")
     if relation is not None:
         constraints.append(system.relation(relation))
     return len(system.facts) > 8 or not system.set(dict.fromkeys(constraints)).is_empty()
@@ -178,6 +182,8 @@ def example(
         return None
     meeting = [f"{system.text(gap)} = 0" for gap in equations]
     premise: list[str] = []
+    periods = (a.args[1].constant or 0 for p in equations for a in p.atoms() if a.op in ("%", "&"))
+    enough = max([_ENOUGH, *(2 * period + 2 for period in periods if period <= _ENOUGH**2)])
     wanted = {a for p in (*equations, *([relation.gap] if relation else ())) for a in p.all_atoms()}
     for access, primed, prime in _sides(pair):
         for condition in access.conditions:
@@ -213,7 +219,7 @@ def example(
             wanted.update(a for p in steps.polys() for a in p.all_atoms())
             if span.constant is None and steps.step:
                 step = steps.step if steps.low == steps.start else -steps.step
-                premise.append(f"{system.text(span)} >= {system.text(step * (_ENOUGH - 1))}")
+                premise.append(f"{system.text(span)} >= {system.text(step * (enough - 1))}")
     if relation is not None:
         meeting.append(system.relation(relation))
     if len(system.facts) > 8 or len(meeting) > 40:

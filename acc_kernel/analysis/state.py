@@ -79,7 +79,7 @@ class Machine:
             self.scopes,
             self.state.conditions,
             self.statement,
-            call,
+            self.effects.routines[call.name] if call else None,
             0 if root is None or place.follows else self.homes.get(root, 0),
             reduces=self.accumulating.get(id(expr)),
             value_depth=self.depth,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .. import ir
 from ..diagnostics import Touch, Witness
 from ..ir.show import show
-from .accesses import Access
+from .accesses import Access, depends_on_data
 from .equations import Pair
 from .places import Element, Follow
 from .poly import ZERO, Atom, Monomial, Poly, apply, new_atom, poly, to_expr
@@ -55,8 +55,10 @@ class Example:
             for atom in value.all_atoms()
             if atom.op in ("input", "bound") and atom.expr and (atom,) in self.values
         }
-        text = ", ".join(f"{name}={value}" for name, value in given.items())
-        return f" (if {text})" if given else ""
+        parts = [f"{name}={value}" for name, value in given.items()]
+        if any(depends_on_data(c) for access in accesses for c in access.conditions):
+            parts.append("the conditions around it hold")
+        return f" (if {', '.join(parts)})" if parts else ""
 
     def _touch(self, access: Access, primed: bool) -> Touch:
         iteration = []

@@ -282,7 +282,7 @@ def _diagnostic(texts: list[str], place: Callable[[str, int], Pos]) -> Diagnosti
     code, severity, file, line, variable, message = texts[:6]
     if severity not in get_args(Severity):
         return None
-    related, cures = [], []
+    related, cures, evidence = [], [], ""
     rest = iter(texts[6:])
 
     def next_pos() -> Pos:
@@ -292,6 +292,8 @@ def _diagnostic(texts: list[str], place: Callable[[str, int], Pos]) -> Diagnosti
         if tag == "related":
             pos, note = next_pos(), next(rest, "")
             related += [Related(pos, note)] if pos.line else []
+        elif tag == "evidence":
+            evidence = next(rest, "")
         elif tag == "cure":
             title, pos, added = next(rest, ""), next_pos(), next(rest, "")
             if added and pos.line:
@@ -299,4 +301,5 @@ def _diagnostic(texts: list[str], place: Callable[[str, int], Pos]) -> Diagnosti
             else:
                 cures.append(Cure(f"{title}: `{added}`" if added else title))
     pos, level = place(file, _number(line)), cast(Severity, severity)
-    return Diagnostic(code, level, pos, message, variable or None, tuple(related), tuple(cures))
+    found = Diagnostic(code, level, pos, message, variable or None, tuple(related), tuple(cures))
+    return replace(found, evidence=evidence)

@@ -106,7 +106,8 @@ void copy_bytes(Region &region, Direction direction, void *to, const void *from,
       refuse(region,
              "needs a device address, as `acc_malloc` and `acc_deviceptr` return, and was given "
              "the host's");
-    if (Block *block = device.table.around_device(side)) block->escaped = true;
+    if (Block *block = device.table.around_device(side))
+      block->escaped = device.addresses_exported = true;
   }
   if (direction == ON_DEVICE) {
     device.copy(queue, direction,

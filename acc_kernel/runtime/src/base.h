@@ -4,6 +4,7 @@
 //   present, section, checks       which host bytes are on a device, and what is wrong with a use
 //   device, queues, transfer       what all devices share: memory, order, staging
 //   cpu, gpu                       the two back ends
+//   watch, elements, verify        the checks that look at single elements
 //   heap                           the allocator hook
 //   trace, diagnostic              what the user is told
 //

@@ -124,6 +124,13 @@ bool is_static(Range range) { return program_data.holds(range); }
 Range allocation_around(uintptr_t at) { return large.around(at); }
 bool is_managed(const void *at) { return program.managed && !managed.around(address(at)).empty(); }
 
+std::vector<Range> managed_allocations() {
+  auto all = managed.with([](Table::Map &map) { return map; });
+  std::vector<Range> ranges;
+  for (auto [start, bytes] : all) ranges.push_back({start, start + bytes});
+  return ranges;
+}
+
 void watch(uintptr_t at) {
   watched.with([&](Table::Map &map) { map[at]++; });
 }

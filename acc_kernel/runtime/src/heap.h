@@ -14,6 +14,7 @@ bool is_static(Range);
 // The large allocation around an address, or an empty range. Its release will be seen.
 Range allocation_around(uintptr_t);
 bool is_managed(const void *);
+std::vector<Range> managed_allocations();
 
 // While an address is watched, freeing the memory around it calls `host_memory_freed` first.
 void watch(uintptr_t);

@@ -1,7 +1,7 @@
 // What a compute region needs: the device addresses of its variables, and its kernels' launches.
 #include "checks.h"
 #include "heap.h"
-#include "region.h"
+#include "watch.h"
 
 namespace acc {
 namespace {
@@ -127,9 +127,12 @@ void *acc_rt_use(acc_region *region, const acc_use *use, const void *host, long 
       if (flags & ACC_EXACT) checks::out_of_bounds(*region, *use, *block, base, range);
       flags &= ~(ACC_EXACT | ACC_DENSE);
     }
+    // A view with gaps gives one byte, only to find its block by.
+    if (range.size() < size_t(use->element_size))
+      range = {}, flags &= ~(ACC_EXACT | ACC_DENSE | ACC_READS_FIRST);
     range = range.empty() ? block->host : range.clip(block->host);
   }
-  region->uses.push_back({use, block, range, flags});
+  region->uses.push_back({use, block, range, flags, base});
   return block ? block->translate(base) : const_cast<void *>(host);
 }
 
@@ -157,7 +160,8 @@ void *acc_rt_result(acc_region *region, const acc_use *use, void *host, long lon
       block && block->host.holds(range)) {
     region->uses.push_back({use, block, range,
                             ACC_READS | ACC_WRITES | ACC_RANGE | ACC_EXACT | ACC_DENSE |
-                                (use->flags & ACC_READS_FIRST)});
+                                (use->flags & ACC_READS_FIRST),
+                            range.first});
     return block->translate(range.first);
   }
   for (Region::Loan cell : region->cells)
@@ -197,6 +201,7 @@ void acc_rt_launch(acc_region *region, acc_kernel *kernel, const acc_shape *aske
   Device &device = *region->device;
   Queue &queue = *region->queue;
   Locked locked(device.mutex);
+  if (region->verification) watch::verify_launching(*region);
   KernelState &state = state_of(*kernel);
   acc_shape shape = *asked;
   limit_gangs(shape, kernel->place);

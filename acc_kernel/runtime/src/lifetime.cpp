@@ -4,6 +4,7 @@
 #include "checks.h"
 #include "heap.h"
 #include "selection.h"
+#include "watch.h"
 
 namespace acc {
 
@@ -15,6 +16,7 @@ void host_memory_freed(Range range, const void *caller) {
   for (Device *device : started_devices()) {
     Using held(*device);
     device->host_memory_freed(range, place);
+    if (device == watch::tracker) watch::drop_departed(range);
   }
   rebind_current_device();
 }
@@ -76,4 +78,10 @@ void acc_rt_salvage() {
   if (own_process && own_process != getpid()) return;
   for (Device *device : started_devices())
     if (device->mutex.try_lock()) device->harvest(), device->mutex.unlock();
+}
+
+// A Fortran procedure is returning, and may have left this variable of its own on a device.
+ACC_EXPORT void acc_rt_expire(long long host, long long bytes) {
+  acc::Range range = acc::Range::of(acc::pointer_to(host), bytes);
+  if (!acc::heap::is_static(range)) acc::host_memory_freed(range, __builtin_return_address(0));
 }

@@ -1,6 +1,6 @@
 // What clauses are made of: making and ending a block, copying a section, attaching a pointer.
 #include "checks.h"
-#include "region.h"
+#include "watch.h"
 
 namespace acc {
 
@@ -46,6 +46,11 @@ Block *map_block(Region &region, const Operand &operand, Range host, char *devic
                                                    {region.place, block->section.c_str()}) +
                                skew;
   region.device->table.insert(block);
+  if ((program.check == ACC_CHECK_ALL || program.verify) &&
+      (operand.item->rank || !region.place->fortran))
+    block->dimensions.assign(region.dimensions.begin() + operand.first_dimension,
+                             region.dimensions.begin() + operand.first_dimension + operand.rank);
+  watch::mapped(*region.device, *block);
   notify_memory("allocate device data", *block, region.place);
   return block;
 }
@@ -59,6 +64,7 @@ void end_lifetime(Block &block) {
 
 void unmap_block(Device &device, Block *block, Region *region) {
   checks::unmapping(*block, region);
+  watch::unmapping(device, *block, region ? region->place : nullptr);
   end_lifetime(*block);
   notify_memory("delete device data", *block, region ? region->place : block->place);
   device.table.erase(block);
@@ -98,6 +104,7 @@ void Transfer::add(const Operand &operand, Block &block, const Section &section,
   }
   bytes_ += section.bytes();
   checks::copied(region_, block, section, direction, *row_);
+  watch::copied(region_, block, section, direction);
 }
 
 void Transfer::close() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base.h"
+#include "section.h"
 #include "trace.h"
 
 namespace acc {
@@ -36,6 +37,7 @@ struct Block {
   uint64_t born_in = 0;  // the serial number of the region
   long long lower = 0;   // the index of its first element, if it has one dimension
   size_t element = 0;    // the size of that element; else 0
+  std::vector<Dimension> dimensions;  // only under `--check` and `--verify`
 
   // For checks.cpp.
   Range defined;                        // what lies outside has never been given a value

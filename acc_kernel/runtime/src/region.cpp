@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "selection.h"
+#include "watch.h"
 
 namespace acc {
 namespace {
@@ -39,6 +40,7 @@ void end_on_device(Region &region) {
   Device &device = *region.device;
   Queue &queue = *region.queue;
   Using held(device);
+  if (region.verification) watch::verify_ending(region);
   region.ending = true;
   if (!queue.synchronous()) device.finish(device.sync_queue);
   for (Region::Loan cell : region.cells)
@@ -68,7 +70,7 @@ int resolve_queue(int id, const acc_place *place) {
     Diagnostic("invalid-argument", place, nullptr,
                format("There is no queue %d. Queues are numbered from 0.", id))
         .stop();
-  return id == ACC_DEFAULT ? ACC_NOVAL : id;
+  return id == ACC_DEFAULT || id == INITIAL_QUEUE ? ACC_NOVAL : id;
 }
 
 void apply_declares(Device &device) {

@@ -25,7 +25,12 @@ struct Use {
   Block *block;  // null where the host's memory is used as it is
   Range range;
   int flags;
+  uintptr_t base;
 };
+
+namespace watch {
+struct Verification;
+}
 
 }  // namespace acc
 
@@ -50,6 +55,8 @@ struct acc_region {
   };
   std::vector<Loan> cells, scratch;
   std::vector<std::pair<void *, std::string>> preserved;
+
+  acc::watch::Verification *verification = nullptr;
 
   bool maps() const { return device && !device->shares_memory; }
 };

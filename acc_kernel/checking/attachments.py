@@ -1,0 +1,68 @@
+"""The launcher's check that the pointer members which its region follows were attached."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from .. import ir
+from ..analysis.accesses import Access
+from ..analysis.places import Element, Follow
+from ..analysis.poly import ZERO
+from ..emit.expressions import quoted
+from ..schedule.linking import identity
+from ..schedule.loops import trips_of
+from .sites import has_own_pointers
+
+if TYPE_CHECKING:
+    from ..emit.mapping import Mapper
+
+
+def attachment_checks(launcher: Mapper) -> Iterator[str]:
+    """For each pointer member that the region follows: whether it leads to device memory."""
+    region, checked = launcher.region, set()
+    accesses = region.facts.run.accesses
+    candidates = [a for a in accesses if not a.is_direct and not a.conditions and a.place.root]
+    if not candidates or has_own_pointers(region):
+        return
+    for access in candidates:
+        root = access.place.root
+        variable = region.variables.get(identity(root)) if root else None
+        if variable not in launcher.words or variable.mode not in ("memory", "value"):
+            continue
+        if (member := _first_pointer(access, launcher.fortran)) is None or member in checked:
+            continue
+        if variable.mode == "value" and not isinstance(variable.var.type, ir.Pointer):
+            continue
+        checked.add(member)
+        loops = [scope.statement for scope in access.scopes]
+        trips = [
+            launcher.known(trips_of(loop), hint=True) if isinstance(loop, ir.Loop) else None
+            for loop in loops
+        ]
+        runs = "".join(f" && {count} > 0" for count in trips if count)
+        pointer = f"(char *){launcher.words[variable]}[0] + {member[1]}"
+        yield (
+            f"{{ static const acc_use use = {{{quoted(member[0])}, 0, {access.pos.line}, 0}}; "
+            f"static int seen; if (!seen{runs} && (seen = 1)) acc_rt_check_attached("
+            f"region, &use, {quoted(variable.var.name)}, {pointer}, {int(all(trips))}); }}"
+        )
+
+
+def _first_pointer(access: Access, fortran: bool) -> tuple[str, int] | None:
+    """The name and the offset of `s.x` in `s.x[i]`, or of `p->a.x` in `p->a.x[i]`."""
+    root, path = access.place.root, access.place.path
+    assert root is not None
+    name, type, offset, dot = root.name, root.type, 0, "%" if fortran else "."
+    match path:
+        case (Follow(), Element(at), *rest) if isinstance(type, ir.Pointer) and at == ZERO:
+            type, path, dot = type.to, tuple(rest), "%" if fortran else "->"
+    for step in path:
+        if isinstance(step, Follow) and name != root.name:
+            return name, offset
+        if not isinstance(step, str) or not isinstance(type, ir.Struct):
+            return None
+        field = next(field for field in type.fields if field.name == step)
+        name, type, offset = name + dot + step, field.type, offset + field.offset
+        dot = "%" if fortran else "."
+    return None

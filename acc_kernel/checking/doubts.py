@@ -1,0 +1,91 @@
+"""The races that analysis leaves open in one kernel, and what it would take to settle them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, field
+
+from .. import ir
+from ..analysis.accesses import Access, Scope
+from ..analysis.causes import index_arrays
+from ..analysis.cures import Region
+from ..analysis.dependence import Conflict
+from ..analysis.gangs import gang_loop, is_gang_private
+from ..analysis.races import open_conflicts
+
+Block = tuple[object, ...]
+
+
+@dataclass
+class Doubts:
+    """Each table has one access for each block of memory."""
+
+    likely: dict[Block, Access] = field(default_factory=dict)  # worth watching the first launch
+    guarded: dict[Block, Access] = field(default_factory=dict)  # the same, if a guard fails
+    guards: dict[ir.Expr, None] = field(default_factory=dict)
+    remote: dict[Block, Access] = field(default_factory=dict)  # watched only under `--check`
+    aliases: dict[tuple[ir.Var, ir.Var], None] = field(default_factory=dict)  # seen at each launch
+    blind: bool = False  # a default run does not look at all that is open
+
+    def watched(self, everything: bool) -> dict[Block, Access]:
+        return self.likely | self.guarded | (self.remote if everything else {})
+
+
+def find_doubts(region: Region, loops: Iterable[ir.Loop], guarded: Set[ir.Loop]) -> Doubts:
+    """`guarded` are those of the kernel's `loops` that run in sequence if a guard fails."""
+    doubts, facts = Doubts(), region.facts
+    parallel = [facts.run.loops[loop] for loop in loops if region.parallel.get(loop)]
+    for scope in parallel:
+        found = facts.findings(scope)
+        for conflict in open_conflicts(region, scope):
+            _add(doubts, region, conflict)
+        if found.dependences.guards and scope.loop not in guarded:
+            doubts.guards |= found.dependences.guards
+            doubts.guarded |= _by_block(region, found.dependences.guarded)
+        doubts.remote |= _by_block(region, found.dependences.unproved)
+        for write, other in found.dependences.aliases:
+            if write.is_direct and other.is_direct and write.place.root and other.place.root:
+                if (other.place.root, write.place.root) not in doubts.aliases:
+                    doubts.aliases[write.place.root, other.place.root] = None
+            else:
+                doubts.blind = True
+    if region.site.directive.name == "parallel":
+        _between_gang_loops(doubts, region)
+    return doubts
+
+
+def _by_block(region: Region, accesses: Iterable[Access]) -> dict[Block, Access]:
+    """Private memory has no shadow."""
+    homes = region.facts.run.homes
+    return {
+        access.place.block(): access
+        for access in accesses
+        if access.place.root not in homes and not is_gang_private(region, access)
+    }
+
+
+def _add(doubts: Doubts, region: Region, conflict: Conflict) -> None:
+    if conflict.kind == "alias" or conflict.benign:
+        return
+    both = conflict.write, conflict.other
+    blocks = _by_block(region, both)
+    doubts.remote |= blocks
+    indexed = any(index_arrays(access, conflict.scope.depth) for access in both)
+    if conflict.example is not None or not blocks or (conflict.kind == "rows" and not indexed):
+        doubts.blind = True
+    else:
+        doubts.likely |= blocks
+
+
+def _between_gang_loops(doubts: Doubts, region: Region) -> None:
+    by_block: dict[Block, dict[Scope, list[Access]]] = {}
+    for access in region.facts.run.accesses:
+        if not access.is_scalar and (loop := gang_loop(region, access)) and not loop.called:
+            by_block.setdefault(access.place.block(), {}).setdefault(loop, []).append(access)
+    for loops in by_block.values():
+        accesses = [access for inside in loops.values() for access in inside]
+        again = len(loops) > 1 or any(loop.parent for loop in loops)
+        if again and any(a.writes for a in accesses) and not all(a.atomic for a in accesses):
+            doubts.remote |= _by_block(region, accesses)
+            if any(index_arrays(access, 1) for access in accesses):
+                doubts.likely |= _by_block(region, accesses)

@@ -1,0 +1,168 @@
+"""The accesses of one kernel's twin, and the loops that tell their iterations apart."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .. import ir
+from ..analysis.accesses import Access
+from ..analysis.cures import Region as Analysed
+from ..analysis.gangs import is_gang_private
+from ..diagnostics import Pos
+from ..ir.show import show
+from ..schedule.linking import identity
+from ..schedule.plan import Kernel
+from ..schedule.regions import Region
+from .doubts import Block
+
+# As in acc_watch.h.
+READS, WRITES, ATOMIC, NUMBER, MAPPED = 1, 2, 4, 8, 16
+_MOST_LOOPS, _MOST_SUBSCRIPTS = 8, 7
+
+
+@dataclass(frozen=True)
+class Level:
+    """A loop around an access. It is `parallel` only if its values tell its iterations apart."""
+
+    loop: ir.Loop
+    parallel: bool
+    gang: bool
+
+
+Nest = tuple[Level, ...]
+
+
+@dataclass(frozen=True)
+class Site:
+    pos: Pos
+    flags: int
+    variable: str
+    element: str
+    use: str | None
+    value: int
+    varies: int
+    access: int
+
+
+def has_own_pointers(region: Region) -> bool:
+    """Whether a pointer in memory may lead to private memory, or to the device's heap."""
+    code = (*region.schedules.linked.routines.values(), region.body)
+    return any(
+        access.writes
+        and isinstance(access.expr.type, ir.Pointer | ir.View)
+        and not access.is_scalar
+        for access in region.facts.run.accesses
+    ) or any(call.name == "malloc" for each in code for call in ir.find(each, ir.Intrinsic))
+
+
+class Sites:
+    """Sites and nests are numbered as the twin is written. `watched` is None for every access."""
+
+    def __init__(
+        self, region: Region, analysed: Analysed, kernel: Kernel, watched: set[Block] | None
+    ) -> None:
+        self.region, self.analysed, self.watched = region, analysed, watched
+        self.sites: dict[Site, int] = {}
+        self.nests: dict[Nest, int] = {(): 0}
+        self.bodies: dict[ir.Stmt, Nest] = {}
+        self._values: dict[ir.Expr, int] = {}
+        self._accesses: dict[tuple[ir.Expr, Pos], list[Access]] = {}
+        for access in region.facts.run.accesses:
+            self._accesses.setdefault((access.expr, access.expr.pos), []).append(access)
+        self._find_bodies(kernel.body, (), repeats=region.facts.run.loops_back)
+        self._loops = {level.loop for nest in self.bodies.values() for level in nest}
+        linked = region.schedules.linked
+        bodies = [kernel.body, *(routine.body for routine in linked.reached(kernel.body))]
+        loops = (loop for body in bodies for loop in ir.find(body, ir.Loop))
+        nests = filter(None, map(region.schedules.nests.get, loops))
+        self.copies = [*kernel.copies, *(copy for nest in nests for copy in nest.copies)]
+        self._copied = {identity(copy.var) for copy in self.copies}
+        self._stores_pointers = has_own_pointers(region)
+
+    def _find_bodies(self, node: ir.Node, around: Nest, repeats: bool) -> None:
+        """`repeats`: a loop here may run twice with the same values of the loops around it."""
+        if not isinstance(node, ir.Loop):
+            for child in ir.children(node):
+                if isinstance(child, ir.Stmt):
+                    self._find_bodies(child, around, repeats or isinstance(node, ir.While))
+            return
+        nest = self.region.schedules.nests.get(node)
+        loops, body = (nest.loops, nest.body) if nest and nest.levels else ((node,), node.body)
+        for loop in loops:
+            levels = self.analysed.parallel.get(loop, ())
+            if ir.is_integer(loop.var.type) and len(around) < _MOST_LOOPS:
+                around += (Level(loop, bool(levels) and not repeats, "gang" in levels),)
+            else:
+                repeats = True
+        self.bodies[body] = around
+        self._find_bodies(body, around, repeats)
+
+    def nest_number(self, nest: Nest) -> int:
+        return self.nests.setdefault(nest, len(self.nests))
+
+    def number(
+        self, place: ir.Expr, pos: Pos, flags: int, value: ir.Expr | None, pure: bool, called: bool
+    ) -> tuple[int, list[ir.Expr]] | None:
+        """Of this access's site, with the subscripts that name its element. None to skip it."""
+        run = self.region.facts.run
+        accesses = self._accesses.get((place, place.pos), [])
+        complete = bool(accesses) and not (called and run.summarised)
+        if complete and all(a.place.root in run.homes and not a.place.follows for a in accesses):
+            return None
+        if self.watched is not None and (complete or not called):
+            if not any(a.place.block() in self.watched or a.place.root is None for a in accesses):
+                return None
+        subscripts: list[ir.Expr] = []
+        element = _pattern(place, subscripts) if pure else place
+        mapped = complete and all(map(self._is_mapped, accesses))
+        roots = {a.place.root.name if a.place.root and a.is_direct else None for a in accesses}
+        writes = [access for access in accesses if access.writes]
+        uniform = complete and value is not None and writes
+        names = [access.name for access in accesses] + [v.name for v in ir.free_variables(place)]
+        site = Site(
+            place.pos if place.pos.line else pos,
+            flags | NUMBER * isinstance(place.type, ir.Scalar) | MAPPED * mapped,
+            next(filter(None, names), ""),
+            show(element, self.region.language),
+            roots.pop() if mapped and len(roots) == 1 else None,
+            self._values.setdefault(value, len(self._values) + 1) if value and uniform else 0,
+            max(map(self._varies, writes)) if uniform else 0,
+            next((a.time for a in accesses if a.writes == bool(flags & WRITES)), -1),
+        )
+        return self.sites.setdefault(site, len(self.sites)), subscripts
+
+    def _varies(self, write: Access) -> int:
+        """How many of the kernel's loops, from the outermost, its value may vary in."""
+        inside = (s for s in write.scopes[: write.value_depth] if not s.called)
+        return sum(scope.statement in self._loops for scope in inside)
+
+    def _is_mapped(self, access: Access) -> bool:
+        root = access.place.root
+        variable = self.region.variables.get(identity(root)) if root else None
+        if root is None or variable is None or variable.mode not in ("value", "memory"):
+            return False
+        if identity(root) in self._copied or is_gang_private(self.analysed, access):
+            return False
+        if variable.mode == "value" and not access.place.follows:
+            return False
+        return not access.is_scalar and (access.is_direct or not self._stores_pointers)
+
+
+def _pattern(place: ir.Expr, subscripts: list[ir.Expr]) -> ir.Expr:
+    """`place` with `#` for each subscript that is not a constant; those go into `subscripts`."""
+    if not isinstance(place, ir.Index | ir.Member):
+        return place
+    place = replace(place, base=_pattern(place.base, subscripts))
+    if isinstance(place, ir.Member):
+        return place
+    return replace(place, subscripts=tuple(_marks(place.subscripts, subscripts)))
+
+
+def _marks(written: Sequence[ir.Expr], subscripts: list[ir.Expr]) -> list[ir.Expr]:
+    marks = list(written)
+    for at, subscript in enumerate(written):
+        if ir.constant_of(subscript) is None and len(subscripts) < _MOST_SUBSCRIPTS:
+            subscripts.append(subscript)
+            marks[at] = ir.ref(ir.Var("#", ir.LONG))
+    return marks

@@ -1,0 +1,189 @@
+/* What launchers tell the runtime about a kernel that is checked as it runs, and what the runtime
+ * shares with the instrumented twin of that kernel. checking/__init__.py says how it all works. */
+#ifndef ACC_WATCH_H
+#define ACC_WATCH_H
+#include "acc_abi.h"
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { ACC_WATCH_LOOPS = 8, ACC_WATCH_SUBSCRIPTS = 7 };
+
+/* The loops around an access, outermost first. Bit d of a mask is about loop d. */
+typedef struct {
+  unsigned char depth, parallel, gang;
+  unsigned short loops[ACC_WATCH_LOOPS]; /* in acc_watched.loops */
+} acc_nest;
+
+typedef struct {
+  const char *name; /* of its variable; empty if the user wrote no loop */
+  int line;         /* of the directive that makes it parallel, or its own */
+  int number;       /* among the loops of its region */
+} acc_watched_loop;
+
+enum {
+  ACC_SITE_READS = 1,
+  ACC_SITE_WRITES = 2,
+  ACC_SITE_ATOMIC = 4,
+  ACC_SITE_NUMBER = 8, /* no struct or pointer, which may rightly be copied while it has no value */
+  ACC_SITE_MAPPED = 16, /* it is never to private memory */
+};
+
+/* One access in the source. */
+typedef struct {
+  const char *file;
+  int line, flags;
+  const char *variable;
+  const char *element; /* with a `#` for each subscript: "a[#].x" */
+  const char *use;     /* the acc_use within whose block it must stay, or null */
+  /* Writes with the same nonzero `value` agree, if they differ only in loops after `varies`. */
+  int value, varies;
+  int number; /* among the accesses that analysis lists for its region, or -1 */
+} acc_site;
+
+typedef struct {
+  const char *region; /* the symbol of its site */
+  acc_kernel *twin;   /* null if there is none */
+  const acc_site *sites;
+  const acc_nest *nests;
+  const acc_watched_loop *loops;
+  int site_count, nest_count;
+  int granule;        /* the size of the smallest element that may be raced for */
+  int gangs_run_free; /* nothing orders the gang loops of one launch: a `parallel` region */
+  /* Names of acc_uses, each list up to a null. "*" is any memory that a pointer in memory reaches.
+   */
+  const char *const *doubtful; /* only the run can clear them of races */
+  const char *const *aliases;  /* in pairs: the same, if the two overlap */
+  const char *const *unseen;   /* written by code that is not instrumented */
+  int launched, overlapped;    /* the runtime's; they start at 0 */
+} acc_watched;
+
+/* acc_rt_launch, of the twin where that is due. `doubt` is false if a guard has cleared this
+ * launch. */
+void acc_rt_launch_watched(acc_region *, acc_kernel *, const acc_shape *, void *arguments,
+                           long long bytes, acc_watched *, int doubt);
+/* The region is about to follow the pointer that lies at this device address; `certain`, or likely.
+ * `use` has its name. */
+void acc_rt_check_attached(acc_region *, const acc_use *use, const char *variable,
+                           const void *pointer, int certain);
+/* An access to the host's memory, made for `caller` by a library. */
+void acc_rt_host_access(const void *start, long long bytes, int site_flags, const void *caller);
+
+#ifdef __cplusplus
+}
+
+namespace acc::watch {
+
+// Which access, in which iteration. From the lowest bit: `site * nest_count + nest + 1`, in
+// `tag_bits`; then for each loop five bits of length and the value's bits, for as long as they fit.
+using Token = unsigned long long;
+
+// For one element: its last writer, a reader, and the reader that is furthest from that one.
+struct Cell {
+  Token writer, readers[2];
+};
+
+// For one byte, under `--check`. The bits above these say who wrote it last.
+enum State : unsigned char {
+  UNSET,  // the device's copy has never had a value
+  SAME,   // or nothing is known
+  DEVICE_NEWER,
+  DEVICE_USED,  // newer, and read there since: it may be scratch
+  HOST_NEWER,
+  GARBAGE,  // UNSET, and copied to the host
+};
+constexpr int STATE_BITS = 3, STATE_MASK = 7;
+
+// Some device memory that the kernel may rightly use. Either table may be null.
+struct Area {
+  char *first, *last;
+  Cell *cells;
+  unsigned char *states;
+  unsigned unordered;    // a bit for each writer whose queue this launch has not waited for
+  unsigned char writer;  // this launch's number among them
+};
+
+enum Fault { RACE, STRAY, READS_UNSET, READS_STALE, UNORDERED, FAULTS };
+
+struct Finding {
+  unsigned found;
+  int detail;  // what `clash` gives; whether a stray access is harmless; or the byte's state
+  char *address;
+  Token own, other;
+  long long subscripts[ACC_WATCH_SUBSCRIPTS];
+};
+
+struct SiteState {
+  int flags, value, varies;
+  int area;  // that it must stay within, or -1
+  Finding findings[FAULTS];
+};
+
+enum Gap { UNKNOWN_MEMORY = 1, LARGE_ITERATION = 2 };
+
+// What acc_launch.checker points to, in device memory.
+struct Launch {
+  const Area *areas;  // by address
+  const acc_nest *nests;
+  SiteState *sites;
+  char *nowhere;  // what a stray access gets instead
+  int area_count, nest_count, tag_bits, granule_bits;
+  bool gangs_run_free;
+  bool has_readers;  // some site only reads
+  bool bounded;      // every access that is ACC_SITE_MAPPED must be in an area
+  unsigned gaps;     // what could not be checked
+  unsigned strayed;
+};
+constexpr int NOWHERE_BYTES = 4096;
+
+struct Iteration {
+  int site, nest, known = 0;  // `known` of the nest's loops have their values here
+  long long values[ACC_WATCH_LOOPS];
+
+  static unsigned tag_of(const Launch &launch, Token token) {
+    return (token & ((Token(1) << launch.tag_bits) - 1)) - 1;
+  }
+  static int site_of(const Launch &launch, Token token) {
+    return tag_of(launch, token) / launch.nest_count;
+  }
+
+  Iteration(const Launch &launch, Token token)
+      : site(site_of(launch, token)), nest(tag_of(launch, token) % launch.nest_count) {
+    for (token >>= launch.tag_bits; int length = token & 31; token >>= 4 + length) {
+      Token top = Token(1) << (length - 1), folded = (top | (token >> 5 & (top - 1))) - 1;
+      values[known++] = (folded >> 1) ^ -(folded & 1);
+    }
+  }
+};
+
+constexpr int BETWEEN_GANG_LOOPS = -1;
+
+// 0 if the two are ordered. Else the parallel loop in which they differ, counted from 1.
+inline int clash(const Launch &launch, const Iteration &a, const Iteration &b) {
+  const acc_nest &x = launch.nests[a.nest], &y = launch.nests[b.nest];
+  int depth = 0;
+  for (; depth < a.known && depth < b.known && x.loops[depth] == y.loops[depth]; depth++)
+    if (a.values[depth] != b.values[depth]) {
+      if (x.parallel >> depth & 1) return depth + 1;
+      break;
+    }
+  if (!launch.gangs_run_free || (x.gang & ((1 << depth) - 1))) return 0;
+  int first = 0, second = 0;
+  while (first < a.known && !(x.gang >> first & 1)) first++;
+  while (second < b.known && !(y.gang >> second & 1)) second++;
+  bool differ = first < a.known && second < b.known && a.values[first] != b.values[second];
+  return differ ? BETWEEN_GANG_LOOPS : 0;
+}
+
+// Whether new memory's filling may still be all that is in these bytes.
+inline bool is_poison(const char *start, int bytes) {
+  for (int at = 0; at < bytes; at++) {
+    unsigned char byte = start[at];
+    if (byte != 0xAD && byte != 0xDE && byte != 0xFA && byte != 0x7F) return false;
+  }
+  return true;
+}
+
+}  // namespace acc::watch
+#endif
+#endif

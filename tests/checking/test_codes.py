@@ -1,0 +1,49 @@
+"""docs/codes.md: every code has an entry, and every example does what it says."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import acc_kernel
+from acc_kernel.explain import entries
+
+# These depend on measured times, which a busy machine may change.
+MEASURED = ("low-parallelism", "tiny-launches", "no-overlap")
+
+
+def cases():
+    for entry in (entry for entry in entries().values() if entry.example):
+        marks = [pytest.mark.gpu] * ("--device gpu" in entry.wrong)
+        yield pytest.param(entry, id=entry.code, marks=marks)
+
+
+@pytest.mark.parametrize("entry", cases())
+def test_the_wrong_example_gets_its_code_and_the_right_one_no_warning(entry, run):
+    options = entry.wrong.partition("\n")[0].removeprefix("%%acc")
+    options += " --device cpu" * ("--device" not in options)
+    wrong, right = (run(cell.partition("\n")[2], options) for cell in (entry.wrong, entry.right))
+    assert entry.code in [d.code for d in wrong.diagnostics]
+    assert [d for d in right.diagnostics if d.severity in ("warning", "error")] == []
+    assert entry.code in MEASURED or entry.code not in [d.code for d in right.diagnostics]
+
+
+def test_every_code_in_the_source_has_an_entry():
+    made = re.compile(r'(?:Diagnostic(?: \w+)?\(\s*|_note\(\s*|\bcode=)"([a-z-]+)"')
+    files = (p for p in Path(acc_kernel.__file__).parent.rglob("*") if p.suffix in (".py", ".cpp"))
+    codes = {code for path in files for code in made.findall(path.read_text())}
+    assert len(codes) > 30
+    assert codes - set(entries()) == set()
+
+
+def test_the_command_prints_both_examples(acc):
+    done = acc("explain", "race")
+    assert done.returncode == 0
+    assert done.stdout.count("count[bin[i]] += 1;") == 2
+    assert done.stdout.index("Right:") < done.stdout.index("atomic update")
+
+
+def test_the_command_suggests_a_code(acc):
+    done = acc("explain", "stale")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "Did you mean `stale-host`?" in done.stderr
