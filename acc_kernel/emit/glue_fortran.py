@@ -116,6 +116,15 @@ def _pointed(array: Designator, pointer: str, slot: int) -> Iterator[str]:
     yield from _guarded(array.guards, lines)
 
 
+def expiring(variable: Designator) -> list[str]:
+    """Tell the runtime that a local variable ends, so that no other is mistaken for it."""
+    name = variable.text
+    size = f"acc__storage_size({name}, 8) / 8" + f" * acc__size({name}, kind=8)" * bool(
+        variable.rank
+    )
+    return ["block", "use acc_glue", f"call acc__expire(acc__loc({name}), {size})", "end block"]
+
+
 def conforming(array: Designator, extents: Sequence[str | None], pos: Pos) -> Iterator[str]:
     """Stop the program unless an allocatable has these extents; None stands for any."""
     message = f"line {pos.line}: a device cannot allocate `{array.text}`, so allocate it beforehand"

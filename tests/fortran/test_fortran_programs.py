@@ -134,3 +134,26 @@ print *, b
     report = acc_kernel.run(text, device="cpu")
     assert (report.exit_code, report.stdout) == (1, "")
     assert "line 5: a device cannot allocate `b`" in report.stderr
+
+
+def test_a_local_left_on_the_device_is_not_mistaken_for_the_next(device):
+    text = """do k = 1, 2
+  call work(k)
+end do
+contains
+subroutine work(k)
+  integer :: a(4), total
+  a = k
+  !$acc enter data copyin(a)
+  !$acc kernels
+  total = sum(a)
+  !$acc end kernels
+  print '(i0)', total
+  if (k == 1) return
+  !$acc exit data delete(a)
+end subroutine
+end
+"""
+    report = acc_kernel.run(text, device=device)
+    assert report.stdout == "4\n8\n"
+    assert [(d.code, d.variable) for d in report.warnings] == [("freed-while-mapped", "a")]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ... import ir
@@ -25,6 +25,9 @@ from .syntax import Item, everything_in, text_of
 from .terms import term_of
 
 _DECLARATIVE = ("routine", "declare", "declare target")
+_ENTERING = re.compile(
+    r"^call\s+acc_(?:p|present_or_)?(?:copyin|create)(?:_async)?\s*\(\s*(\w+)", re.I
+)
 _ATTACHING = {
     "acc_attach": "enter data attach({})",
     "acc_detach": "exit data detach({})",
@@ -96,7 +99,8 @@ class Walker:
         """Also a `block`, which may have its own `declare`."""
         actions = item.body[self.scope.first_action :]
         declared = [d for d in self.scope.directives if d.name == "declare"]
-        if not declared or not actions:
+        entered = [] if item.kind == "program" else list(self._entered(actions))
+        if not (declared or entered) or not actions:
             self._sequence(actions)
             return
         region = _Region(
@@ -116,10 +120,29 @@ class Walker:
             ):
                 at = item.source.statements[item.last_row].pos
                 region.ending += self._made(f"exit data delete({symbol.name}) finalize", at)
+        for name in dict.fromkeys(entered):
+            region.ending += glue.expiring(describe(self._context(item.pos), name, item.pos))
         self.regions.append(region)
         self._sequence(actions)
         self.regions.pop()
         self.host.after[actions[-1].last_row] += region.ending
+
+    def _entered(self, actions: Sequence[Item]) -> Iterator[str]:
+        """The scope's variables on the stack that may outlive it on the device."""
+        for part in everything_in(actions):
+            text = part.statement.text
+            names = _ENTERING.findall(text)
+            if (
+                part.sentinel
+                and "enter" in text.lower()
+                and (directive := self.program.markers.read(part))
+            ):
+                names = [operand.root for operand in directive.operands("copyin", "create")]
+            for symbol in filter(None, (self.scope.symbols.get(name.lower()) for name in names)):
+                if not (
+                    symbol.is_deferred or symbol.is_procedure or symbol.has("dummy", "parameter")
+                ):
+                    yield symbol.name
 
     def _context(self, pos: Pos) -> Context:
         return Context(self.program, self.scope, pos=pos)

@@ -15,6 +15,9 @@ module acc_glue
   interface
     subroutine acc__end() bind(c, name="acc_rt_end")
     end subroutine
+    subroutine acc__expire(host, bytes) bind(c, name="acc_rt_expire")
+      integer(8), value :: host, bytes
+    end subroutine
   end interface
 
 contains
