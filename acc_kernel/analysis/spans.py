@@ -134,7 +134,8 @@ def without(span: Span, cut: Span) -> Iterator[Span]:
 
 def _end(value: Poly, upper: bool, limits: Limits) -> Poly | None:
     """`extreme`, where the `m` of `j*m + i` is positive because a loop counts up to it."""
-    bounds = [bound for atom in value.atoms() if atom.depth for bound in limits(atom) if bound]
+    counters = (atom for atom in value.atoms() if atom.depth and atom.steps)
+    bounds = [bound for counter in counters for bound in limits(counter) if bound]
     given = {atom for each in (value, *bounds) for atom in each.all_atoms()}
     sizes = {atom for bound in bounds for atom in bound.all_atoms()}
 

@@ -13,11 +13,12 @@ def _is_watched(options: Options) -> bool:
     return options.check == "all" and options.device != "serial"
 
 
-def compile_flags(options: Options) -> tuple[str, ...]:
+def compile_flags(options: Options, fortran: bool) -> tuple[str, ...]:
     """The sanitizer's calls go to runtime/src/host_accesses.cpp."""
     if not _is_watched(options) or any("sanitize" in flag for flag in options.compile_flags):
         return ()
-    return "-fsanitize=thread", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"
+    calls = (f"-fno-builtin-{name}" for name in _C_LIBRARY if not fortran)
+    return "-fsanitize=thread", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", *calls
 
 
 def link_flags(options: Options, fortran: bool) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..checking import watching
-from ..diagnostics import Diagnostic
+from ..diagnostics import BuildError, Diagnostic
 from ..frontend.request import OPENACC_VERSION, Request
 from ..options import Options
 from . import compilers, dialect, libraries, messages, native, package, precompiled, sources
@@ -115,8 +115,9 @@ class HostCompiler:
         )
         try:
             unit = self._translate(source.language, request)
-        except Exception:
-            self._check_as_written(source)
+        except Exception as error:
+            if not isinstance(error, BuildError) or error.diagnostics[0].code != "limit":
+                self._check_as_written(source)
             raise
         unit.sources[source.name] = source.shown
         read = self._not_ours({os.path.abspath(source.directory / p) for p in unit.dependencies})
@@ -190,7 +191,7 @@ class HostCompiler:
 
     def _code_flags(self, language: Language) -> tuple[str, ...]:
         own = (*CODE_FLAGS, *_LANGUAGE_FLAGS[language], *messages.PLAIN)
-        own += watching.compile_flags(self._options)
+        own += watching.compile_flags(self._options, language == "fortran")
         return (self._options.optimization, *own, *self._options.compile_flags)
 
     def _not_ours(self, paths: set[str]) -> set[str]:

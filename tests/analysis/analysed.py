@@ -36,20 +36,18 @@ def translated(text, language="c", name=None):
     return unit
 
 
-def regions(unit, strict=False):
-    """The facts of each compute construct, by the name of its procedure."""
+def facts_of(unit, strict=False):
     effects, found = EffectTable(unit.routines), {}
-    for site in unit.sites:
-        if site.body is not None:
-            operands = [
-                o for d in (site.directive, *site.enclosing) for o in d.operands(*DATA_CLAUSES)
-            ]
-            shared = {o.var for o in operands if o.var and isinstance(o.var.type, ir.Scalar)}
-            found[site.procedure] = (
-                site,
-                analyse_region(site, effects, shared, unit.language, strict),
-            )
+    for site in (site for site in unit.sites if site.body is not None):
+        operands = [o for d in (site.directive, *site.enclosing) for o in d.operands(*DATA_CLAUSES)]
+        shared = {o.var for o in operands if o.var and isinstance(o.var.type, ir.Scalar)}
+        found[site] = analyse_region(site, effects, shared, unit.language, strict)
     return found
+
+
+def regions(unit, strict=False):
+    """Each compute construct with its facts, by the name of its procedure."""
+    return {site.procedure: (site, facts) for site, facts in facts_of(unit, strict).items()}
 
 
 def value_of(expr, **values):

@@ -1,0 +1,165 @@
+"""Which launches are checked, what `--check` and `--verify` see, and what is said if they cannot."""
+
+import subprocess
+
+import pytest
+
+SCATTER = """
+int n = {n}, *to = malloc(n * sizeof *to);
+double *a = calloc(n, sizeof *a);
+for (int i = 0; i < n; i++) to[i] = n - 1 - i;
+for (int pass = 0; pass < 2; pass++) {{
+  if (pass == {spoilt}) to[5] = to[n - 3];
+  #pragma acc parallel loop copyin(to[0:n]) copy(a[0:n])
+  for (int i = 0; i < n; i++) a[to[i]] += 1;{comment}
+}}
+printf("%g\\n", a[0]);
+"""
+
+
+def scatter(spoilt, n=1000, comment=""):
+    return SCATTER.format(n=n, spoilt=spoilt, comment=comment)
+
+
+def faults(report):
+    return [(d.code, d.pos.line) for d in report.diagnostics if d.severity in ("warning", "error")]
+
+
+def said(report, code):
+    return " ".join(d.message for d in report.diagnostics if d.code == code)
+
+
+@pytest.mark.parametrize(
+    "options, spoilt, assurance, found",
+    [
+        ("", 0, "checked on its first launch", True),
+        ("", 1, "checked on its first launch", False),
+        ("--managed", 0, "checked on its first launch", True),
+        ("--check", 1, "checked on every launch", True),
+        ("--no-check", 0, "unchecked", False),
+    ],
+)
+def test_one_clashing_pair(options, spoilt, assurance, found, device, run):
+    report = run(scatter(spoilt), "--device", device, options)
+    (kernel,) = report.kernels
+    assert (kernel.assurance, kernel.launches, report.stdout) == (assurance, 2, "2\n")
+    assert faults(report) == [("race", 8)] * found
+    assert ("`a[2]` is written by iteration i=5 and by i=997" in said(report, "race")) == found
+    assert bool(said(report, "checked")) == ("first" in assurance)
+
+
+def test_shadow_memory_that_does_not_fit_is_said(device, run, monkeypatch):
+    monkeypatch.setenv("ACC_KERNEL_MEMORY_LIMIT", "16M")
+    report = run(scatter(0, n=1000000), "--device", device, "--check")
+    assert (faults(report), report.stdout) == ([], "2\n")
+    assert "`a` was not checked for races: there is no room" in said(report, "unchecked")
+
+
+@pytest.mark.parametrize(
+    "comment, left", [(" // acc-ignore: race", 0), (" /* acc-ignore: stale-host */", 1)]
+)
+def test_a_comment_silences_its_code_only(comment, left, run):
+    assert faults(run(scatter(0, comment=comment), "--device cpu")) == [("race", 8)] * left
+
+
+def test_a_comment_above_silences_one_line_of_fortran(run):
+    text = """
+    real :: a(100) = 0, b(100) = 0
+    !$acc parallel loop
+    do i = 2, 100
+      ! acc-ignore: uncoalesced, race
+      a(i) = a(i - 1)
+      b(i) = b(i - 1)
+    end do
+    """
+    assert faults(run(text, "--device cpu --lang fortran")) == [("race", 7)]
+
+
+def test_an_executable_reports_by_itself(acc, tmp_path, device):
+    head = "#include <stdio.h>\n#include <stdlib.h>\nint main(void) {"
+    (tmp_path / "s.c").write_text(f"{head}{scatter(1)}}}")
+    built = acc("cc", "--device", device, "--check", "s.c", "-o", "s", cwd=tmp_path)
+    assert built.returncode == 0, built.stderr
+    done = subprocess.run([tmp_path / "s"], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout) == (0, "2\n")
+    assert "s.c:10: warning: `a[2]` is written by iteration i=5 and by i=997" in done.stderr
+
+
+def test_rows_that_are_longer_than_their_pitch_are_checked(device, run):
+    text = """
+    static double a[4000];
+    for (int pitch = 60; pitch > 30; pitch -= 20) {
+      int n = 50 + (pitch < 0);
+      #pragma acc parallel loop collapse(2)
+      for (int j = 0; j < n; j++)
+        for (int i = 0; i < n; i++) a[j * pitch + i] += i;
+    }
+    """
+    assert faults(run(text, "--device", device)) == [("race", 7)]
+    assert faults(run(text.replace("pitch > 30", "pitch > 50"), "--device", device)) == []
+
+
+ACROSS_PROCEDURES = """
+double a[64], b[64], c[64], copy[64], total;
+void fill(void) {
+  #pragma acc parallel loop copyin(a) copyout(b)
+  for (int i = 1; i < 64; i++) a[i] = b[i] = i;
+}
+void start(void) {
+  #pragma acc enter data copyin(c, total)
+  #pragma acc parallel loop reduction(+:total)
+  for (int i = 0; i < 64; i++) total += c[i] = i;
+}
+void fetch(void) {
+  #pragma acc update self(c) async(3)
+}
+fill();
+printf("%g\\n", a[0] + b[1]);
+printf("%g\\n", a[9]);
+printf("%d\\n", b[0] > 0);
+start();
+printf("%g\\n", total);
+memcpy(copy, c, sizeof c - !b[1]);
+fetch();
+printf("%g\\n", c[2] + copy[2]);
+#pragma acc wait
+"""
+
+
+def test_the_host_is_followed_across_procedures_and_libraries(device, run):
+    report = run(ACROSS_PROCEDURES, "--device", device, "--check")
+    assert faults(report) == [
+        ("stale-host", 17),
+        ("uninitialized-device", 18),
+        ("stale-host", 20),
+        ("stale-host", 21),
+        ("async-hazard", 23),
+    ]
+    assert "an old value of `a[9]`" in said(report, "stale-host")
+
+
+def test_verify_names_the_first_region_variable_and_element(device, run):
+    text = """
+    type point
+      real :: x
+      integer :: hits
+    end type
+    type(point) :: grid(5, 4)
+    real :: total
+    grid = point(0.1, 0)
+    total = 0
+    !$acc parallel loop reduction(+:total)
+    do i = 1, 100000
+      total = total + grid(1, 1)%x
+    end do
+    do k = 1, 2
+      !$acc parallel num_gangs(3)
+      !$acc atomic update
+      grid(3, 2)%hits = grid(3, 2)%hits + 1
+      !$acc end parallel
+    end do
+    print '(i0)', grid(3, 2)%hits
+    """
+    report = run(text, "--device", device, "--lang fortran --verify")
+    assert (faults(report), report.stdout) == ([("mismatch", 15)], "6\n")
+    assert "`grid(3,2)%hits` is 3 on the device, but 1 when" in said(report, "mismatch")
