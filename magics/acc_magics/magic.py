@@ -109,7 +109,9 @@ class AccMagics(Magics):
 
     def _build_and_run(self, text: str | None, options: Options, live: Live) -> list[Report]:
         if options.share:
-            raise OptionError("`--share` is not available.")
+            from acc_kernel.sharing.exchange import run_sharing
+
+            return run_sharing(self.session, text, options, live, self.shell.user_ns)
         return self.session.sweep(text, options, live)
 
     def _run_command(self, words: list[str]) -> None:
@@ -149,10 +151,11 @@ class AccMagics(Magics):
         print(doctor.render(doctor.examine()))
 
     def _explain_command(self, words: list[str]) -> None:
-        from acc_kernel import cli
+        from acc_kernel.cli import explain
 
-        if cli.dispatch(["explain", *words]):
+        if len(words) > 1 or any(word.startswith("-") for word in words):
             raise OptionError("`%acc explain` takes the code of a diagnostic, such as `race`.")
+        explain.main(words)
 
     def _help(self, words: list[str]) -> None:
         print("%%acc [options] [compiler flags] [more sources] [-- program arguments]\n")

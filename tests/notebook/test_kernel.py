@@ -106,6 +106,23 @@ def test_a_sweep_and_a_comparison(kernel):
     assert "`my own`" in kernel.run("%acc compare other").traceback[0]
 
 
+def test_the_cure_comes_as_a_new_cell_that_runs_clean(kernel):
+    racy = PI.replace("reduction(+ : sum)", "copy(sum)")
+    shown = kernel.run(f"\n%%acc --device cpu --result r{racy}").shown("text/html")
+    assert "Fix next: race" in shown and 'alt="A race on sum' in shown
+    (payload,) = kernel.run("%acc cure").reply["payload"]
+    assert payload["text"].startswith("\n%%acc --device cpu --result r\n#include")
+    assert kernel.run(payload["text"]).stdout == "pi = 3.1415926536\n"
+    assert kernel.value("len(r.warnings)") == 0
+    assert "no cure" in kernel.run("%acc cure").traceback[0]
+
+
+def test_explain_and_doctor(kernel):
+    assert "Wrong:" in kernel.run("%acc explain race").stdout
+    assert "Did you mean `race`?" in kernel.run("%acc explain rase").traceback[0]
+    assert "gcc" in kernel.run("%acc doctor").stdout
+
+
 def test_defaults_hold_until_a_cell_overrides_them(kernel):
     kernel.run("%acc defaults --device serial -DN=5")
     assert kernel.run('%%acc --result r\nprintf("%d", N);').stdout == "5"

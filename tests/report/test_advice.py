@@ -148,7 +148,7 @@ def cured(source, found, device):
         (HEAD + CALLED, "data copy(a[0:(n + 1)], b[0:(n + 1)])", 4),
         (HEAD + SWAPPED, "data copy(next[0:n], now[0:n])", 4),
         (HEAD + GLOBALS, "data copy(last, t)", 9),
-        (FORTRAN, "data copy(u, v)", 6),
+        (FORTRAN.replace("  end do", "\u00a0\tend\u00a0do"), "data copy(u, v)", 6),
     ],
     ids=["implicit", "called", "swapped", "globals", "fortran"],
 )
@@ -178,6 +178,33 @@ printf("%g\\n", total);
     text, fast = cured(source, acc_kernel.run(source, device="cpu").advice[0], "cpu")
     assert "data copyin(table)\n" in text
     assert fast.stdout == "1560\n"
+
+
+def test_a_scratch_copy_that_each_round_starts_afresh_is_left_to_move():
+    source = """
+static double work[200000];
+double total = 0;
+for (int round = 0; round < 40; round++) {
+#pragma acc parallel loop reduction(+:total) copyin(work)
+  for (int i = 0; i < 200000; i++) total += ++work[i];
+}
+"""
+    report = acc_kernel.run(source, device="cpu")
+    assert (copies(report), report.advice) == (40, [])
+
+
+def test_a_loop_that_can_take_no_directive_still_gets_the_advice():
+    source = """
+static double a[200000];
+for (int round = 0; round < 40; round++) {
+#pragma acc parallel loop
+  for (int i = 0; i < 200000; i++) a[i]++;
+  if (round > 99) return 1;
+}
+"""
+    (found,) = acc_kernel.run(source, device="cpu").advice
+    assert found.code == "repeated-transfer"
+    assert (found.cures[0].edits, "data copy(a[0:200000])" in found.cures[0].title) == ((), True)
 
 
 def test_a_copy_back_of_an_input_is_unused(device):

@@ -26,7 +26,7 @@ _WITHOUT = {
 def unused_transfers(run: Run, transfers: Iterable[Transfer]) -> Iterator[Diagnostic]:
     for moved in transfers:
         wasted = moved.unused == moved.count and moved.bytes >= _SMALLEST * moved.count
-        if not wasted or not run.is_worthwhile(moved.seconds):
+        if not wasted or not run.is_worthwhile(moved.seconds, [moved]):
             continue
         why = "the device had not changed it" if moved.direction == "to-host" else "nothing read it"
         message = (

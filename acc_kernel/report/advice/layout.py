@@ -51,7 +51,7 @@ class Call(NamedTuple):
 class Layout:
     def __init__(self, file: str, text: str, language: Language) -> None:
         self.file, self.fortran = file, language == "fortran"
-        self.text = without_prose(text, language)
+        self.text = re.sub(r"[^\S\n]|\ufffd", " ", without_prose(text, language))
         # Fortran's names have no case. Only ASCII is lowered, so that offsets hold.
         self.text = (
             re.sub("[A-Z]+", lambda m: m[0].lower(), self.text) if self.fortran else self.text

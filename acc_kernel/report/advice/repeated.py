@@ -41,11 +41,12 @@ class Move:
 
 @dataclass(frozen=True)
 class Kept:
-    """An array that a data region around one loop would hold."""
+    """An array, as a data region around one loop would hold it."""
 
     moves: list[Move]
-    section: str
+    section: str  # empty if we cannot write it
     host: HostUse
+    is_renewed: bool  # each round needs a fresh copy, or one of another size
 
     @property
     def comes_back(self) -> bool:
@@ -67,7 +68,7 @@ class Kept:
 def repeated_transfers(run: Run) -> Iterator[tuple[Diagnostic, set[Transfer]]]:
     """Each piece of advice, with the transfers that it is about."""
     repeated = [t for t in run.report.transfers if t.count >= _REPEATED and _is_array(run, t)]
-    if not run.is_worthwhile(sum(t.seconds for t in repeated)):
+    if not run.is_worthwhile(sum(t.seconds for t in repeated), repeated):
         return
     repeated = sorted(repeated, key=lambda t: -t.seconds)[:_MOST_FOLLOWED]
     loops: dict[tuple[Layout, Span], list[Move]] = defaultdict(list)
@@ -78,16 +79,19 @@ def repeated_transfers(run: Run) -> Iterator[tuple[Diagnostic, set[Transfer]]]:
                 loops[move.layout, loop].append(move)
                 depths[move.layout, loop] = (-depth, loop.start)
     left = set(repeated)
+    needed: set[Transfer] = set()  # of arrays that the host fills anew in every round
     for layout, loop in sorted(loops, key=depths.__getitem__):
-        kept = _kept(run, layout, loop, [m for m in loops[layout, loop] if m.transfer in left])
+        moves = [move for move in loops[layout, loop] if move.transfer in left]
+        arrays = list(_arrays(run, layout, loop, moves))
+        needed |= {move.transfer for array in arrays if array.is_renewed for move in array.moves}
+        kept = _kept(layout, loop, arrays)
         cured = {move.transfer for array in kept for move in array.moves}
         left -= cured
-        if run.is_worthwhile(saves := sum(array.saves for array in kept)):
+        if run.is_worthwhile(saves := sum(array.saves for array in kept), cured):
             pos = Pos(layout.file, layout.line(loop.start))
             yield _advice(pos, "in this loop", cured, _cure(run, layout, loop, kept), saves), cured
-    # Of an array that moves in a loop where the host needs it, there is nothing to say.
-    left -= {move.transfer for moves in loops.values() for move in moves}
-    if run.is_worthwhile(saves := sum(t.seconds * (1 - 1 / t.count) for t in left)):
+    left -= needed
+    if run.is_worthwhile(saves := sum(t.seconds * (1 - 1 / t.count) for t in left), left):
         first = max(left, key=lambda t: t.seconds)
         operands = ", ".join(sorted({t.section or t.variable for t in left}))
         cure = Cure(
@@ -165,26 +169,40 @@ def _is_assigned(layout: Layout, span: Span, name: str) -> bool:
     return bool(re.compile(rf"\b{name}\b{ASSIGNED}|(\+\+|--){name}\b").search(layout.code, *span))
 
 
-def _kept(run: Run, layout: Layout, loop: Span, moves: list[Move]) -> list[Kept]:
-    leaves = re.search(r"\b(return|go\s*to)\b", layout.code[slice(*loop)])
-    if leaves or not layout.is_alone(loop):
-        return []
-    on_device = _on_device(run, layout, loop)
-    kept, all_exchanged = [], True
+def _arrays(run: Run, layout: Layout, loop: Span, moves: list[Move]) -> Iterator[Kept]:
+    on_device = _on_device(run, layout, loop) if moves else []
     for name in sorted({move.name for move in moves}):
         own = [move for move in moves if move.name == name]
-        section = _section(run, layout, own)
-        sizes = re.findall(r"[A-Za-z_]\w*", section or "")[1:]
+        section = _section(run, layout, own) or ""
         host = host_use(run, layout, loop, name, on_device)
-        changes = any(use.writes and use.always for use in host.uses)
-        changes |= any(_is_assigned(layout, loop, size) for size in sizes)
-        if section and not changes and not host.unknown:
-            kept.append(Kept(own, section, host))
-        elif host.exchanged:
-            all_exchanged = False
+        sizes = re.findall(r"[A-Za-z_]\w*", section)[1:]
+        is_renewed = (
+            any(use.writes and use.always for use in host.uses)
+            or any(_is_assigned(layout, loop, size) for size in sizes)
+            or any(_discards_writes(run, move) for move in own)
+        )
+        yield Kept(own, section, host, is_renewed)
+
+
+def _discards_writes(run: Run, move: Move) -> bool:
+    """A region that changes a `copyin` array starts from the host's values each time."""
+    site, name = move.site, move.transfer.variable
+    if not any(each.base == name for each in site.directive.operands("copyin")):
+        return False
+    inside = range(site.directive.pos.line, site.last_line + 1)
+    kernels = (k for k in run.report.kernels if k.file == move.transfer.file and k.line in inside)
+    return any(name in kernel.writes for kernel in kernels)
+
+
+def _kept(layout: Layout, loop: Span, arrays: list[Kept]) -> list[Kept]:
+    """Those for which the region can be written out."""
+    if re.search(r"\b(return|go\s*to)\b", layout.code[slice(*loop)]) or not layout.is_alone(loop):
+        return []
+    fit = [a for a in arrays if a.section and not a.is_renewed and not a.host.unknown]
     # Pointers that change places stay together or not at all, and each needs the largest section.
-    exchanged = [array for array in kept if array.host.exchanged and all_exchanged]
-    kept = [array for array in kept if not array.host.exchanged]
+    together = all(array in fit for array in arrays if array.host.exchanged)
+    exchanged = [array for array in fit if array.host.exchanged and together]
+    kept = [array for array in fit if not array.host.exchanged]
     if exchanged:
         largest = max(exchanged, key=lambda array: max(map(_reach, array.moves)))
         bounds = re.sub(r"^\w+", "", largest.section)
@@ -250,14 +268,13 @@ def _cure(run: Run, layout: Layout, loop: Span, kept: list[Kept]) -> Cure:
     edits = [insert(layout.line(loop.start), "data" + clauses, loop.start)]
     for statement in sorted({use.statement for array in kept for use in array.host.uses}):
         uses = [(a, use) for a in kept for use in a.host.uses if use.statement == statement]
+        when = _guard(layout, statement)
         if fetched := clause("self", [array for array, _ in uses if array.comes_back]):
-            when = _guard(layout, statement)
             edits.append(
                 insert(layout.line(statement.start), f"update{fetched}{when}", statement.start)
             )
         if sent := clause("device", [array for array, use in uses if use.writes]):
             after = layout.line(statement.end - 1) + 1
-            when = _guard(layout, statement) if fetched else ""
             edits.append(insert(after, f"update{sent}{when}", statement.start))
     if layout.fortran:
         edits.append(insert(layout.line(loop.end - 1) + 1, "end data", loop.start))

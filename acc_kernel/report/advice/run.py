@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from ...analysis.edits import Editor
 from ...ir.program import Site, Unit
-from ..model import Kernel, Report
+from ..model import Kernel, Report, Transfer
 from .layout import Layout, Procedure, Span
 
-WORTHWHILE = 0.02  # the share of the run that advice must save
+_WORTHWHILE = 0.02  # the share of the run that advice must save
+_LARGE = 1_000_000  # bytes
 
 
 class Run:
@@ -19,8 +20,10 @@ class Run:
         self.unit_of = {site: unit for unit in units for site in unit.sites}
         self.sites = {site.directive.pos[:2]: site for site in self.unit_of}
 
-    def is_worthwhile(self, seconds: float) -> bool:
-        return seconds > WORTHWHILE * self.report.seconds
+    def is_worthwhile(self, seconds: float, copies: Iterable[Transfer] = ()) -> bool:
+        """Copies count by their size too: the `cpu` device makes them far faster than a GPU."""
+        is_large = seconds > 0 and sum(transfer.bytes for transfer in copies) >= _LARGE
+        return is_large or seconds > _WORTHWHILE * self.report.seconds
 
     def editor(self, site: Site) -> Editor:
         return Editor(self.report.sources, self.unit_of[site].language, site.directive)
