@@ -9,7 +9,8 @@ its statement, so every line of the user's keeps its number:
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .. import ir
@@ -17,6 +18,7 @@ from ..directives.nodes import COMPUTE, Argument, Operand
 from ..frontend.c.tokens import Tokens, text_at, tokenize
 from ..ir.program import Capture, Global, Input, Site, slot_count
 
+_CALL = re.compile(r"\w\(.*\)$")  # `v.data()` is a pointer that has no address
 _LEAVE = "__attribute__((cleanup(acc_rt_leave), unused))"
 
 
@@ -33,16 +35,29 @@ class Glue:
     def replace(self, start: int, end: int, text: str = "") -> None:
         self._edits.append((start, 0, end, text))
 
-    def site(self, site: Site, start: int, end: int, statement: Tokens = ()) -> None:
+    def site(
+        self,
+        site: Site,
+        start: int,
+        end: int,
+        statement: Tokens = (),
+        instances: Mapping[str, Site] | None = None,
+    ) -> None:
         """Call the launcher in place of the directive from `start` to `end`.
 
         `statement` is what a construct governs. Only `host_data` needs more than its last token.
+        In a template, `instances` has the site to call under each condition.
         """
         slots, name = f"{site.symbol}_s", site.directive.name
-        inputs = list(site.inputs())
-        count = max(1, sum(map(slot_count, inputs)))
-        fill = f"long long {slots}[{count}] = {{0}}; {_filled(slots, inputs)}"
-        call = f"{site.symbol}({slots})"
+        sites = instances.values() if instances else [site]
+        count = max(1, *(sum(map(slot_count, each.inputs())) for each in sites))
+        fill, call = _filled(slots, site.inputs()), f"{site.symbol}({slots})"
+        if instances:
+            pairs = instances.items()
+            fill = " ".join(f"if ({t}) {{ {_filled(slots, s.inputs())} }}" for t, s in pairs)
+            arms = "".join(f"{test} ? {each.symbol}({slots}) : " for test, each in pairs)
+            call = f"({arms}(__builtin_trap(), 0))"
+        fill = f"long long {slots}[{count}] = {{0}}; {fill}"
         held = f"int {site.symbol}_open {_LEAVE} = {call};"
         if name in COMPUTE:
             opening, closing = f"{{ {fill} if (!{call}) {{", " acc_rt_end(); } }"
@@ -57,7 +72,7 @@ class Glue:
             opening, closing = f"{{ {fill} {call}; }}", ""
         if name == "wait" and site.directive.openmp:  # the host has tasks to wait for, too
             opening += f"\n# {site.directive.pos.line}\n{self.text[start:end]}"
-        self._prototypes.append(f"int {site.symbol}(const long long *);")
+        self._prototypes += [f"int {each.symbol}(const long long *);" for each in sites]
         self.replace(start, end, opening)
         if closing:
             # Constructs that end together are closed from the inside out.
@@ -154,7 +169,7 @@ def length_text(array: str) -> str:
 def _operand_slots(operand: Operand, slots: str, at: int) -> Sequence[str]:
     base = f"({operand.base})"
     type = operand.expr.type if operand.expr else None
-    is_pointer = isinstance(type, ir.Pointer) and operand.base != "this"
+    is_pointer = isinstance(type, ir.Pointer) and not _CALL.search(operand.base)
     if not operand.sections:
         return [f"&{base}", f"&{base}" if is_pointer else "0", f"sizeof{base}"]
     bounds: list[str] = []

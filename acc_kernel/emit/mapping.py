@@ -7,11 +7,13 @@ from ..analysis.coverage import coverage
 from ..ir.program import Capture, Global, slot_count
 from ..schedule.linking import identity
 from ..schedule.regions import Region
+from ..schedule.targets import targets_of
 from ..schedule.variables import Variable
 from .clauses import Launcher, combined
 from .expressions import Expressions, Module, quoted
 from .kernels import words_of
 from .privates import element_type, span_of
+from .targets import map_target
 
 
 class HostExpressions(Expressions):
@@ -30,16 +32,21 @@ class HostExpressions(Expressions):
         return f"acc_max({value}, 0)" if which == "extent" else value
 
     def place(self, expr: ir.Expr) -> str:
-        offset, part = 0, expr
-        while isinstance(part, ir.Member) and isinstance(struct := part.base.type, ir.Struct):
-            offset += next(field.offset for field in struct.fields if field.name == part.name)
-            part = part.base
-        assert isinstance(part, ir.Ref)
-        if binding := self.bindings.get(identity(part.var)):
+        if isinstance(expr, ir.Ref) and (binding := self.bindings.get(identity(expr.var))):
             return binding.text
-        return (
-            f"(*({self.types.name(expr.type)} *)({self.slots[identity(part.var)]}[0] + {offset}))"
-        )
+        return f"(*({self.types.name(expr.type)} *){self.location(expr)})"
+
+    def location(self, expr: ir.Expr) -> str:
+        """Its address on the host, as an integer."""
+        match expr:
+            case ir.Member(base, name) if isinstance(base.type, ir.Struct):
+                offset = next(field.offset for field in base.type.fields if field.name == name)
+                return f"({self.location(base)} + {offset})"
+            case ir.Index(base, (subscript,)):
+                first = "*(acc_slot *)" * isinstance(base.type, ir.Pointer) + self.location(base)
+                return f"({first} + {self.operand(subscript)} * {self.bytes_of(expr.type)})"
+        assert isinstance(expr, ir.Ref)
+        return f"{self.slots[identity(expr.var)]}[0]"
 
     def intrinsic(self, call: ir.Intrinsic) -> str:
         text = self.value(call.args[-1])
@@ -130,6 +137,8 @@ class Mapper(Launcher):
                 self.apply(operand, "COPY", ["IMPLICIT"])
                 variable.clause = "copy"
         for key, variable in self.region.variables.items():
+            for target in targets_of(self.region, variable):
+                map_target(self, target)
             if variable.implicit in ("copy", "copyin") and not variable.clause:
                 self._whole(variable, self.host.slots[key])
 
@@ -264,7 +273,11 @@ class Mapper(Launcher):
 
     def _use(self, variable: Variable, base: str, words: str, slots: str) -> None:
         flags = ["READS"] * variable.reads + ["WRITES"] * variable.writes
-        if not flags or variable.clause == "no_create":
+        first = next(
+            (a for a in self.region.facts.run.accesses if a.place.root is variable.var), None
+        )
+        replaced = variable.is_address and first and first.is_scalar and first.writes
+        if not flags or replaced or variable.clause == "no_create":
             flags.append("TOLERATED")
         elif variable.implicit == "present":
             flags.append("REQUIRED")
@@ -314,7 +327,10 @@ class Mapper(Launcher):
         if inferred and (len(flags) > 1 or isinstance(type, ir.Pointer)):
             return inferred, flags
         if isinstance(type, ir.Pointer):
-            return "", []
+            length = variable.length and self.known(ir.ref(variable.length))
+            return (
+                (f"range[1] = {length} * {self._size(type.to)};", ["RANGE"]) if length else ("", [])
+            )
         return (
             (f"range[1] = {size};", ["RANGE"])
             if (size := self._size(type))

@@ -25,3 +25,4 @@ class Request:
     module_directory: Path  # where Fortran modules, and our summaries of them, are written
     cache_directory: Path  # for what a front end keeps between builds
     fixed_form: bool = False
+    shares_memory: bool = False  # the device can follow pointers into the host's heap

@@ -36,12 +36,14 @@ class Capture:
 
     Slots: its address. For a view: the address of its first element (0 if it is absent or not
     allocated), then each dimension's lower bound, extent and stride in bytes. With `by_value`, the
-    integer or pointer value of `text`: the length of a variable-length array, `this`, `present(x)`.
+    integer or pointer value of `text`: the length of a variable-length array, `present(x)`.
     """
 
     var: Var
     text: str
     by_value: bool = False
+    owner: Var | None = None  # the C++ object that it is a member of, or that leads to it
+    length: Var | None = None  # of a `std::vector`'s elements, which is captured too
 
 
 Input = Argument | Operand | Capture

@@ -69,6 +69,7 @@ class View(Type):
     contiguous: bool = False  # the stride of the first dimension is 1
     may_alias: bool = False  # a Fortran pointer or target
     descriptor: bool = False
+    assumed_size: bool = False  # a host's `a(n,*)`: its last extent is not known
 
 
 @dataclass(frozen=True)

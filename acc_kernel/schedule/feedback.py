@@ -18,8 +18,10 @@ from .linking import identity
 from .loops import all_statements
 from .plan import Copy, Kernel, Nest
 from .regions import Region
+from .targets import targets_of
 from .variables import Variable
 
+_INFERRED = ", with the extent inferred from its subscripts"
 _MEANINGS = {
     "copy": "to the device at the start and back at the end, unless already present",
     "copyin": "to the device at the start, unless already present",
@@ -155,9 +157,19 @@ def _implicit_data(region: Region, variable: Variable) -> Iterator[Diagnostic]:
     var, pos = variable.var, region.site.directive.pos
     if var.synthetic or variable.clause:
         return
+    targets = [target for target in targets_of(region, variable) if target.sections]
+    for target in reversed(targets):
+        text = show(target.base, region.language)
+        text += "".join(_section(region, *ends) for ends in target.sections)
+        clause = "copy" if target.writes else "copyin"
+        message = f"Implicit `{clause}({text})`{_INFERRED}: {_MEANINGS[clause]}."
+        yield _note("implicit-data", pos, message, var.name)
+    if any(isinstance(target.base, ir.Ref) for target in targets):
+        return
     if variable.implicit:
         text, how = var.name, ""
-        if isinstance(var.type, ir.Pointer) and variable.implicit != "present":
+        is_whole = variable.length and not region.extent(variable)
+        if isinstance(var.type, ir.Pointer) and variable.implicit != "present" and not is_whole:
             extent = region.extent(variable)
             if extent is None:
                 message = (
@@ -166,11 +178,8 @@ def _implicit_data(region: Region, variable: Variable) -> Iterator[Diagnostic]:
                 )
                 yield _note("implicit-data", pos, message, var.name)
                 return
-            first, last = (_unguarded(end) for end in (extent.first, extent.last))
-            count = _simplified(ir.binary("+", ir.binary("-", last, first), 1))
             if region.language != "fortran":
-                text = f"{var.name}[{show(first, region.language)}:{show(count, region.language)}]"
-                how = ", with the extent inferred from its subscripts"
+                text, how = var.name + _section(region, extent.first, extent.last), _INFERRED
         yield _note(
             "implicit-data",
             pos,
@@ -191,6 +200,12 @@ def _implicit_data(region: Region, variable: Variable) -> Iterator[Diagnostic]:
             f"`firstprivate({var.name})`: copied to the device for each launch.",
             var.name,
         )
+
+
+def _section(region: Region, first: ir.Expr, last: ir.Expr) -> str:
+    first, last = _unguarded(first), _unguarded(last)
+    count = _simplified(ir.binary("+", ir.binary("-", last, first), 1))
+    return f"[{show(first, region.language)}:{show(count, region.language)}]"
 
 
 def _unguarded(expr: ir.Expr) -> ir.Expr:

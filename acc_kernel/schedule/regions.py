@@ -270,6 +270,7 @@ class Region:
             elif not (
                 variable.clause
                 or key in reduced
+                or variable.is_member
                 or self.construct == "kernels"
                 or not isinstance(variable.source, Capture)
             ):
@@ -311,7 +312,7 @@ class Region:
             and not reduced
         ):
             counts = any(loop.var is var for loop in ir.find(self.body, ir.Loop))
-            if not (var.synthetic or counts or var.name == "this" or variable.source.owner) and (
+            if not (var.synthetic or counts or var.name == "this" or variable.is_member) and (
                 follows
                 or not _is_number(var)
                 and not variable.is_address

@@ -35,6 +35,16 @@ class Variable:
     first_use: Pos | None = None
 
     @property
+    def is_member(self) -> bool:
+        """It lies in a C++ object, which may be present, and so is never firstprivate."""
+        return isinstance(self.source, Capture) and self.source.owner is not None
+
+    @property
+    def length(self) -> ir.Var | None:
+        """The number of elements, for a pointer into a container."""
+        return self.source.length if isinstance(self.source, Capture) else None
+
+    @property
     def is_address(self) -> bool:
         return isinstance(self.var.type, ir.Pointer | ir.View)
 

@@ -1,0 +1,187 @@
+"""Run libclang, and reach the few of its functions that the Python binding lacks."""
+
+from __future__ import annotations
+
+import ctypes
+import hashlib
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from clang import cindex
+
+from ...diagnostics import Pos, refuse
+from ..request import Request
+
+Cursor: TypeAlias = Any
+Type: TypeAlias = Any
+K: Any = cindex.CursorKind
+T: Any = cindex.TypeKind
+Linkage: Any = cindex.LinkageKind
+
+FUNCTIONS = (K.FUNCTION_DECL, K.CXX_METHOD, K.CONSTRUCTOR, K.DESTRUCTOR, K.CONVERSION_FUNCTION)
+RECORDS = (K.STRUCT_DECL, K.CLASS_DECL, K.UNION_DECL)
+REFERENCES = (T.LVALUEREFERENCE, T.RVALUEREFERENCE)
+_MAIN = "acc-kernel-input.cpp"
+_UNARY = ("", "x++", "x--", "++", "--", "&", "*", "+", "-", "~", "!", "re", "im", "extension")
+# Of the user's macros, only those that configure the library still matter after preprocessing.
+_FOR_HEADERS = re.compile(r"-I|-std=|-[DU](_|NDEBUG)|-f(un)?signed-char|-fshort-enums")
+
+
+def _function(name: str, result: Any, *parameters: Any) -> Any:
+    function = getattr(cindex.conf.lib, f"clang_{name}")
+    function.restype, function.argtypes = result, parameters
+    return function
+
+
+_evaluate = _function("Cursor_Evaluate", ctypes.c_void_p, cindex.Cursor)
+_result_kind = _function("EvalResult_getKind", ctypes.c_int, ctypes.c_void_p)
+_as_integer = _function("EvalResult_getAsLongLong", ctypes.c_longlong, ctypes.c_void_p)
+_as_real = _function("EvalResult_getAsDouble", ctypes.c_double, ctypes.c_void_p)
+_dispose = _function("EvalResult_dispose", None, ctypes.c_void_p)
+_unary = _function("getCursorUnaryOperatorKind", ctypes.c_int, cindex.Cursor)
+_initializer = _function("Cursor_getVarDeclInitializer", cindex.Cursor, cindex.Cursor)
+_in_main = _function("Location_isFromMainFile", ctypes.c_int, cindex.SourceLocation)
+is_virtual_call = _function("Cursor_isDynamicCall", ctypes.c_int, cindex.Cursor)
+has_static_storage = _function("Cursor_hasVarDeclGlobalStorage", ctypes.c_int, cindex.Cursor)
+
+
+def value_of(cursor: Cursor) -> int | float | None:
+    result = _evaluate(cursor)
+    if not result:
+        return None
+    read = {1: _as_integer, 2: _as_real}.get(_result_kind(result))
+    value = read(result) if read else None
+    _dispose(result)
+    return value
+
+
+def as_function(method: Cursor) -> Cursor:
+    """Libclang gives template arguments only for a cursor that says it is a plain function."""
+    copy = cindex.Cursor.from_buffer_copy(method)
+    copy._kind_id, copy._tu = K.FUNCTION_DECL.value, method.translation_unit
+    return copy
+
+
+def unary_operator(cursor: Cursor) -> str:
+    kind = _unary(cursor)
+    return _UNARY[kind] if kind < len(_UNARY) else "co_await"
+
+
+def initializer(declaration: Cursor) -> Cursor | None:
+    """Of a variable, a parameter or a field."""
+    if declaration.kind != K.FIELD_DECL:
+        return cindex.Cursor.from_result(_initializer(declaration), declaration)
+    last = operands(declaration)[-1:]
+    ends_it = last and last[0].extent.end == declaration.extent.end
+    return last[0] if ends_it and not declaration.is_bitfield() else None
+
+
+def operands(cursor: Cursor) -> list[Cursor]:
+    return [child for child in cursor.get_children() if child.kind.is_expression()]
+
+
+def body_of(function: Cursor) -> Cursor | None:
+    last = list(function.get_children())[-1:]
+    return last[0] if last and last[0].kind in (K.COMPOUND_STMT, K.CXX_TRY_STMT) else None
+
+
+def is_users(cursor: Cursor) -> bool:
+    return bool(_in_main(cursor.location))
+
+
+def span(cursor: Cursor) -> tuple[int, int]:
+    extent = cursor.extent
+    return extent.start.offset, extent.end.offset
+
+
+def qualified_name(declaration: Cursor) -> str:
+    """Without template arguments, and without namespaces that need not be written."""
+    names = []
+    while declaration is not None and declaration.kind != K.TRANSLATION_UNIT:
+        hidden = declaration.kind == K.NAMESPACE and declaration.spelling in ("", "__cxx11")
+        if not hidden and declaration.kind != K.LINKAGE_SPEC:
+            names.append(declaration.spelling)
+        declaration = declaration.semantic_parent
+    return "::".join(reversed(names))
+
+
+@cache
+def _index() -> Any:
+    # A unit then lists its own declarations only, with every instance that it makes of a template.
+    return cindex.Index.create(excludeDecls=True)
+
+
+@cache
+def _system_folders(compiler: tuple[str, ...]) -> list[str]:
+    done = subprocess.run(
+        [*compiler, "-E", "-v", "-x", "c++", os.devnull],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"LC_ALL": "C"},
+    )
+    return [os.path.normpath(folder) for folder in re.findall(r"(?m)^ (/\S+)$", done.stderr)]
+
+
+def _arguments(request: Request) -> list[str]:
+    arguments = ["-std=gnu++17", "-Wno-everything", "-ferror-limit=0", "-nostdinc++"]
+    for folder in _system_folders(request.compiler):
+        # Clang has its own <stddef.h> and intrinsics, but needs GCC's <omp.h>.
+        is_gccs = "/gcc/" in folder and "/c++" not in folder
+        arguments += ["-idirafter" if is_gccs else "-isystem", folder]
+    return arguments + [flag for flag in request.flags if _FOR_HEADERS.match(flag)]
+
+
+def _include(path: str, folders: Sequence[str]) -> str:
+    path = os.path.normpath(path)
+    names = [path[len(folder) + 1 :] for folder in folders if path.startswith(f"{folder}/")]
+    return f"#include <{min(names, key=len)}>\n" if names else f'#include "{path}"\n'
+
+
+def _precompile(text: str, arguments: list[str], target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        header, draft = target.with_suffix(".hpp"), Path(scratch, "draft")
+        draft.write_text(text, errors="surrogateescape")
+        if not header.exists():
+            draft.rename(header)
+        flags = ["-x", "c++-header", "-fpch-instantiate-templates", *arguments]
+        _index().parse(header, flags, options=cindex.TranslationUnit.PARSE_INCOMPLETE).save(draft)
+        draft.rename(target)
+
+
+def parse(request: Request, headers: Sequence[str], text: bytes) -> Any:
+    """The translation unit of `text`, after the headers, which are precompiled once."""
+    folders, arguments = _system_folders(request.compiler), _arguments(request)
+    includes = "".join(_include(header, folders) for header in headers)
+    key = hashlib.blake2b(ascii((includes, arguments)).encode(), digest_size=16).hexdigest()
+    precompiled = request.cache_directory / f"clang-{key}.pch"
+    problem = "its headers cannot be read"
+    for stale in (not precompiled.exists(), True):
+        try:
+            if stale:
+                _precompile(includes, arguments, precompiled)
+            flags = ["-x", "c++", "-include-pch", str(precompiled), *arguments]
+            unit = _index().parse(_MAIN, flags, [(_MAIN, text)])
+        except (cindex.TranslationUnitLoadError, cindex.TranslationUnitSaveError):
+            continue
+        fatal = [d for d in unit.diagnostics if d.severity == cindex.Diagnostic.Fatal]
+        if not fatal:
+            return unit
+        problem = fatal[0].spelling
+    raise refuse(Pos(request.name, 0), f"The C++ parser cannot read this file: {problem}.")
+
+
+def errors(unit: Any) -> list[tuple[int | None, str]]:
+    """Each error's offset in the user's text, or that of what instantiates it, and its message."""
+    found = []
+    for error in unit.diagnostics:
+        if error.severity >= cindex.Diagnostic.Error:
+            places = (d.location for d in (error, *error.children))
+            found.append((next((p.offset for p in places if _in_main(p)), None), error.spelling))
+    return found

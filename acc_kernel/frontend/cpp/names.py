@@ -1,0 +1,102 @@
+"""Bind a directive, from the expressions that its mark holds."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ... import ir
+from ...diagnostics import BuildError, Diagnostic, Pos
+from ...directives import binding
+from ...directives.nodes import Directive, Operand, Section
+from . import clang, expressions, standard, variables
+from .clang import Cursor, K
+from .context import File, Frame
+from .marked import Mark
+
+
+class _Scope(binding.Scope):
+    language: ir.Language = "c++"
+
+    def __init__(self, cursors: dict[str, Cursor], frame: Frame) -> None:
+        self.cursors, self.frame = cursors, replace(frame, hoisted=[])
+        self.bases: dict[str, ir.Expr] = {}
+
+    @property
+    def notes(self) -> list[Diagnostic]:
+        return self.frame.file.copy.source.notes
+
+    def lookup(self, name: str, pos: Pos) -> ir.Var | None:
+        return None  # a name may be a member of `this`, so `bind` takes the variable from the base
+
+    def lower(self, text: str, pos: Pos) -> ir.Expr | None:
+        if text in self.bases:
+            return self.bases[text]
+        return expressions.lower(self.cursors[text], self.frame) if text in self.cursors else None
+
+    def declared_length(self, name: str) -> str | None:
+        base = self.bases.get(name)
+        return self.frame.file.lengths.get(base.var) if isinstance(base, ir.Ref) else None
+
+    def prepared(self, clause: str, operand: Operand) -> Operand:
+        """`this` is its object, and a container is its elements."""
+        if operand.base not in self.cursors:
+            return operand
+        with suppress(BuildError):
+            base = expressions.designator(self.cursors[operand.base], self.frame)
+            if operand.base == "this" and self.frame.this:
+                base, operand = self.frame.this, replace(operand, base="*this", sections=())
+            layout = self.frame.file.layouts.get(base.type)
+            whole_array = layout and layout.name == "std::array" and not operand.sections
+            if (
+                layout
+                and not whole_array
+                and (contents := standard.elements(base, self.frame, operand.pos))
+            ):
+                base, count = contents
+                first, *others = operand.sections or (Section(),)
+                if count and first.end is None and not first.single and clause != "use_device":
+                    end = f"({operand.base}).size()" + (
+                        f" - ({first.lower})" if first.lower else ""
+                    )
+                    lower = self.lower(first.lower, operand.pos) if first.lower else ir.integer(0)
+                    if lower:
+                        self.bases[end] = ir.binary("-", count, lower)
+                    first = replace(first, end=end)
+                text = f"{operand.base}.{'data' if count else 'get'}()"
+                operand = replace(operand, base=text, sections=(first, *others))
+            self.bases[operand.base] = base
+        return operand
+
+
+def bind(mark: Mark, statement: Cursor, frame: Frame) -> Directive:
+    holder = list(statement.get_children())[1] if statement.kind == K.IF_STMT else statement
+    cursors = {
+        mark.texts[child.extent.start.offset]: clang.operands(child)[-1]
+        for child in holder.get_children()
+    }
+    scope = _Scope(cursors, frame)
+    clauses = tuple(
+        replace(clause, operands=tuple(scope.prepared(clause.name, o) for o in clause.operands))
+        for clause in mark.directive.clauses
+    )
+    return binding.bind(replace(mark.directive, clauses=clauses), scope)
+
+
+def bind_variable(directive: Directive, variable: Cursor, file: File) -> Directive:
+    """A `declare` that names this global alone."""
+    scope = _Scope({}, Frame(file, directive.pos, device=False))
+    scope.bases[variable.spelling] = variables.named(variable, scope.frame)
+    return at_file_scope(binding.bind(directive, scope), file)
+
+
+def at_file_scope(directive: Directive, file: File) -> Directive:
+    """The glue of a `declare` of globals stands at the end of the file, outside their namespace."""
+
+    def qualified(operand: Operand) -> Operand:
+        if not isinstance(operand.expr, ir.Ref):
+            return operand
+        return replace(operand, base=file.captures[operand.expr.var].text)
+
+    clauses = (replace(c, operands=tuple(map(qualified, c.operands))) for c in directive.clauses)
+    return replace(directive, clauses=tuple(clauses))

@@ -1,0 +1,254 @@
+"""Make objects in device code: braces, constructors, closures and `new`.
+
+A constructor becomes a routine that returns its object, so classes whose objects must stay where
+they were made, or be destroyed, are refused.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ... import ir
+from ...diagnostics import Pos, refuse
+from ..c import library
+from ..c import operators as ops
+from . import calls, clang, expressions, routines, types, variables
+from .clang import Cursor, K, T, Type
+from .context import Frame
+
+_MOST_ELEMENTS = 4096  # of an array whose elements each need constructing
+
+
+def zero(type: ir.Type, pos: Pos) -> ir.Expr:
+    if isinstance(type, ir.Struct | ir.Array):
+        return ir.Aggregate((), type=type, pos=pos)
+    return ops.convert(ir.Const(0, type=ir.INT, pos=pos), type)
+
+
+def require_no_destructor(type: Type, frame: Frame, pos: Pos) -> None:
+    if frame.device and types.needs_destructor(type):
+        raise refuse(
+            pos,
+            f"Device code cannot make or copy a `{type.spelling}`, which has a destructor. "
+            "Make it on the host and pass it by reference, or use a plain array.",
+        )
+
+
+def require_plain_copy(type: Type, frame: Frame, pos: Pos) -> None:
+    if frame.device and not types.copies_bytes(type.get_canonical()):
+        raise refuse(
+            pos, f"Device code cannot copy a `{type.spelling}`: a member has its own way to copy."
+        )
+
+
+def construct(
+    type: Type, constructor: Cursor, written: Sequence[Cursor], frame: Frame, pos: Pos
+) -> ir.Expr:
+    require_no_destructor(type, frame, pos)
+    lowered = types.lower(frame.file, type, pos)
+    if isinstance(lowered, ir.Array) or not (written or types.is_written(constructor)):
+        return default(type, frame, pos) or zero(lowered, pos)
+    args = calls.arguments(constructor, written, frame)
+    if not isinstance(lowered, ir.Struct):
+        return _from_values(lowered, args, pos)
+    if types.is_written(constructor):
+        return calls.invoke(constructor, None, args, frame, pos)
+    require_plain_copy(type, frame, pos)
+    return args[0]
+
+
+def _from_values(type: ir.Type, args: Sequence[ir.Expr], pos: Pos) -> ir.Expr:
+    """A scalar, a `std::complex` or an iterator."""
+    if len(args) == 2 and isinstance(type, ir.Scalar):
+        parts = tuple(ops.convert(part, ops.part_of(type)) for part in args)
+        return ir.Intrinsic("complex", parts, type=type, pos=pos)
+    return ops.convert(args[0], type) if args else zero(type, pos)
+
+
+def _constructor_for(type: Type, count: int) -> list[Cursor]:
+    """The written constructors that take this many arguments."""
+    found = []
+    for method in type.get_methods():
+        if method.kind == K.CONSTRUCTOR and types.is_written(method):
+            parameters = list(method.get_arguments())
+            copies = method.is_copy_constructor() or method.is_move_constructor()
+            if not copies and count <= len(parameters):
+                if all(clang.initializer(p) is not None for p in parameters[count:]):
+                    found.append(method)
+    return found
+
+
+def _with_defaults(
+    constructor: Cursor, written: Sequence[Cursor], frame: Frame, pos: Pos
+) -> ir.Expr:
+    parameters = list(constructor.get_arguments())
+    given = [*written, *map(clang.initializer, parameters[len(written) :])]
+    args = [
+        initial(types.value_type(p.type), g, frame) for p, g in zip(parameters, given, strict=True)
+    ]
+    return calls.invoke(constructor, None, args, frame, pos)
+
+
+def default(type: Type, frame: Frame, pos: Pos) -> ir.Expr | None:
+    """An object that is given no value; None if nothing needs doing."""
+    type = type.get_canonical()
+    if types.innermost(type).kind != T.RECORD:
+        return None
+    lowered = types.lower(frame.file, type, pos)
+    if type.kind != T.RECORD:
+        each = default(type.get_array_element_type(), frame, pos)
+        if each is None or isinstance(each, ir.Const):
+            return each and zero(lowered, pos)
+        if not 0 <= type.get_array_size() <= _MOST_ELEMENTS:
+            message = f"Device code can construct at most {_MOST_ELEMENTS} objects in an array."
+            raise refuse(pos, message, code="limit")
+        return ir.Aggregate((each,) * type.get_array_size(), type=lowered, pos=pos)
+    if not isinstance(lowered, ir.Struct):
+        return zero(lowered, pos)
+    if written := _constructor_for(type, 0):
+        return _with_defaults(written[0], (), frame, pos)
+    if any(clang.initializer(field) is not None for field in type.get_fields()) or any(
+        default(part, frame, pos) for part in types.parts(type)
+    ):
+        return ir.Call(routines.default_constructor(type, frame, pos), (), type=lowered, pos=pos)
+    return None
+
+
+def initial(type: Type, given: Cursor, frame: Frame) -> ir.Expr:
+    """The value of a new object. The tree keeps braces as written: some may be left out."""
+    type, pos = type.get_canonical(), frame.pos(given)
+    return _next(type, deque([given]), frame, pos)
+
+
+def _next(type: Type, items: deque[Cursor], frame: Frame, pos: Pos) -> ir.Expr:
+    """One object, from as many of the items as it takes."""
+    lowered = types.lower(frame.file, type, pos)
+    if expressions.bare(items[0]).kind == K.INIT_LIST_EXPR:
+        inner = deque(clang.operands(expressions.bare(items.popleft())))
+        if len(inner) == 1 and _is_whole(type, lowered, inner[0], frame):
+            return _next(type, inner, frame, pos)
+        return _filled(type, lowered, inner, frame, pos)
+    if not _is_whole(type, lowered, items[0], frame):
+        if type.kind == T.RECORD and _has_constructors(type):
+            items = deque([items.popleft()])
+        return _filled(type, lowered, items, frame, pos)
+    value = expressions.lower(items.popleft(), frame)
+    if isinstance(lowered, ir.Array) and isinstance(value, ir.String):
+        letters = (ir.cast(ir.integer(byte), lowered.element) for byte in value.value)
+        return ir.Aggregate(tuple(letters), type=lowered, pos=pos)
+    if isinstance(lowered, ir.Struct):
+        return variables.seen_as(value, lowered, frame, pos)
+    return value if isinstance(lowered, ir.Array) else ops.convert(value, lowered)
+
+
+def _is_whole(type: Type, lowered: ir.Type, item: Cursor, frame: Frame) -> bool:
+    if not isinstance(lowered, ir.Struct | ir.Array):
+        return True
+    if expressions.bare(item).kind == K.INIT_LIST_EXPR:
+        return False
+    given = types.lower(frame.file, item.type, frame.pos(item))
+    if isinstance(lowered, ir.Array):
+        is_text = expressions.bare(item).kind == K.STRING_LITERAL
+        return isinstance(lowered.element, ir.Scalar) if is_text else given == lowered
+    return given == lowered or (
+        given in frame.file.layouts and lowered in frame.file.layouts[given].bases
+    )
+
+
+def _has_constructors(type: Type) -> bool:
+    return any(m.kind == K.CONSTRUCTOR and types.is_written(m) for m in type.get_methods())
+
+
+def _filled(type: Type, lowered: ir.Type, items: deque[Cursor], frame: Frame, pos: Pos) -> ir.Expr:
+    if not items:
+        return default(type, frame, pos) or zero(lowered, pos)
+    if not isinstance(lowered, ir.Struct | ir.Array):
+        return _from_values(lowered, [expressions.lower(item, frame) for item in items], pos)
+    if isinstance(lowered, ir.Array):
+        element = type.get_array_element_type().get_canonical()
+        values: list[ir.Expr] = []
+        while items and len(values) < type.get_array_size():
+            values.append(_next(element, items, frame, pos))
+        if rest := default(element, frame, pos):
+            values += [rest] * (type.get_array_size() - len(values))
+        return ir.Aggregate(tuple(values), type=lowered, pos=pos)
+    if _has_constructors(type) and len(found := _constructor_for(type, len(items))) == 1:
+        return _with_defaults(found[0], list(items), frame, pos)
+    if (
+        _has_constructors(type)
+        or list(type.get_bases())
+        or len(lowered.fields) != len(list(type.get_fields()))
+    ):
+        raise refuse(
+            pos, f"Device code cannot use braces for this `{type.spelling}`. Call a constructor."
+        )
+    return ir.Aggregate(tuple(_members(type, lowered, items, frame, pos)), type=lowered, pos=pos)
+
+
+def _members(
+    type: Type, struct: ir.Struct, items: deque[Cursor], frame: Frame, pos: Pos
+) -> Iterator[ir.Expr]:
+    for field, slot in zip(
+        type.get_fields(), struct.fields[: 1 if struct.union else None], strict=False
+    ):
+        wanted = field.type.get_canonical()
+        named = list(items[0].get_children()) if items and items[0].kind == K.UNEXPOSED_EXPR else []
+        is_designated = bool(named) and named[0].kind == K.MEMBER_REF
+        if is_designated and named[0].referenced == field:
+            items.popleft()
+            yield for_field(field, named[-1], frame)
+        elif is_designated and struct.union:
+            raise refuse(pos, "Device code can initialise only the first member of a union.")
+        elif items and not is_designated:
+            refers = types.is_reference(wanted)
+            yield (
+                for_field(field, items.popleft(), frame)
+                if refers
+                else _next(wanted, items, frame, pos)
+            )
+        elif (preset := clang.initializer(field)) is not None:
+            yield for_field(field, preset, replace(frame, at=pos, this=None))
+        else:
+            yield default(wanted, frame, pos) or zero(slot.type, pos)
+
+
+def for_field(field: Cursor, given: Cursor, frame: Frame) -> ir.Expr:
+    """What a field stores: for a reference, an address."""
+    if not types.is_reference(field.type):
+        return initial(field.type, given, frame)
+    if given.kind == K.INIT_LIST_EXPR:
+        given = clang.operands(given)[0]
+    return variables.address(expressions.designator(given, frame), frame, frame.pos(given))
+
+
+def braced_list(type: Type, array: Cursor, frame: Frame) -> ir.Expr:
+    """A `std::initializer_list`, which is the address and the length of a temporary array."""
+    pos, values = frame.pos(array), initial(array.type, array, frame)
+    assert isinstance(values, ir.Aggregate)
+    held = frame.temporary("list", values.type, pos)
+    stores = [
+        ops.assign(ops.index(held, ir.integer(at), pos), value, pos)
+        for at, value in enumerate(values.items)
+    ]
+    first = ops.sequence([*stores, ops.convert(held, ops.decayed(held.type))])
+    count = ir.cast(ir.integer(array.type.get_canonical().get_array_size()), ir.ULONG)
+    return ir.Aggregate((first, count), type=types.lower(frame.file, type, pos), pos=pos)
+
+
+def new(expression: Cursor, frame: Frame) -> ir.Expr:
+    pos, element = frame.pos(expression), expression.type.get_canonical().get_pointee()
+    parts = [
+        p
+        for p in clang.operands(expression)
+        if p.kind != K.CALL_EXPR or p.referenced.kind != K.CONSTRUCTOR
+    ]
+    text = frame.text(expression)
+    is_plain = not (types.needs_destructor(element) or default(element, frame, pos))
+    if not (is_plain and text.endswith("]") and len(parts) == 1 and "(" not in text.split("[")[0]):
+        raise frame.refuse(expression, "this form of `new`", "It has `new T[n]`, for plain types.")
+    count = ops.convert(expressions.lower(parts[0], frame), ir.ULONG)
+    memory = library.call("malloc", [ir.binary("*", count, element.get_size())], pos)
+    assert memory
+    return ops.convert(memory, types.lower(frame.file, expression.type, pos))

@@ -1,0 +1,162 @@
+"""Walk the host code, making a site of each directive that the host executes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ... import ir
+from ...diagnostics import BuildError, Diagnostic, refuse
+from ...directives.nodes import COMPUTE, Directive
+from ...ir.host import At
+from ...ir.program import Capture, Site
+from .. import openmp
+from ..c.regions import check_jumps
+from ..c.skeleton import read_statement
+from . import clang, members, names, outline, routines, statements, types
+from .clang import Cursor, K
+from .context import File, Frame
+from .marked import Mark
+from .outline import Steps
+
+DEVICE_ONLY = ("loop", "atomic", "cache", "block")
+
+
+@dataclass
+class Placed:
+    """A directive's sites: one for each instance of the function around it."""
+
+    governed: tuple[int, int]  # its statement, among the tokens
+    sites: list[Site] = field(default_factory=list)
+    functions: list[Cursor] = field(default_factory=list)
+
+
+@dataclass
+class Host:
+    file: File
+    errors: list[Diagnostic] = field(default_factory=list)
+    placed: dict[Mark, Placed] = field(default_factory=dict)
+    met: set[Mark] = field(default_factory=set)
+    declares: list[Site] = field(default_factory=list)  # of globals
+    _enclosing: tuple[Directive, ...] = ()  # the `data` and `declare` in scope
+
+    def symbol(self) -> str:
+        return f"{self.file.prefix}_site{len(self.file.unit.sites)}"
+
+    def declare(self, directive: Directive) -> None:
+        site = Site(self.symbol(), directive, "", directive.last_line)
+        self.declares.append(site)
+        self.file.unit.sites.append(site)
+
+    def function(self, function: Cursor) -> None:
+        """`function` has directives in it. It may be a variable that holds a lambda."""
+        file = self.file
+        frame = Frame(file, file.copy.position(function.location.offset), device=False)
+        body = function if function.kind == K.VAR_DECL else clang.body_of(function)
+        if body is None:
+            return
+        file.read.append(clang.span(function))
+        if function.spelling.startswith("acc_mark"):
+            self._at_file_scope(next(body.get_children()), frame)
+            return
+        if routines.has_object(function) or function.kind in (K.CONSTRUCTOR, K.DESTRUCTOR):
+            owner = types.lower(file, function.semantic_parent.type, frame.at)
+            this = ir.Var("this", owner, frame.at)
+            frame.this, file.captures[this] = ir.ref(this), Capture(this, "*this")
+        if body.kind == K.COMPOUND_STMT:
+            check_jumps(read_statement(file.copy.source, file.copy.tokens, self._token(body)))
+        self._enclosing = tuple(site.directive for site in self.declares)
+        before = len(file.unit.sites)
+        steps = self._visit(body, function, frame)
+        if len(file.unit.sites) > before:
+            file.unit.outlines.append(steps)
+
+    def _token(self, cursor: Cursor) -> int:
+        return self.file.copy.token_at(self.file.copy.origin(cursor.extent.start.offset))
+
+    def _at_file_scope(self, statement: Cursor, frame: Frame) -> None:
+        mark = frame.mark(statement)
+        assert mark
+        self.met.add(mark)
+        if mark.directive.name != "declare":
+            message = f"`{mark.directive.name}` can stand only inside a function."
+            raise refuse(mark.directive.pos, message, code="syntax")
+        self.declare(names.at_file_scope(names.bind(mark, statement, frame), self.file))
+
+    def _visit(self, statement: Cursor, function: Cursor, frame: Frame) -> Steps:
+        def visit(inner: Cursor) -> Steps:
+            return self._visit(inner, function, frame)
+
+        mark = frame.mark(statement)
+        if mark is None:
+            enclosing = self._enclosing
+            steps = outline.steps(statement, frame, visit)
+            self._enclosing = enclosing
+            return steps
+        self.met.add(mark)
+        inner = statements.governed(statement) if statement.kind == K.IF_STMT else None
+        if mark.directive.name in DEVICE_ONLY:
+            return () if inner is None else visit(inner)
+        try:
+            site = self._site(mark, statement, function, frame)
+        except BuildError as error:
+            self.errors += error.diagnostics
+            return ()
+        enclosing = self._enclosing
+        if site.directive.name in ("data", "declare"):
+            self._enclosing += (site.directive,)
+        if site.body or inner is None:
+            return (At(site),)
+        inside = visit(inner)
+        self._enclosing = enclosing
+        return (At(site, inside),)
+
+    def _with_shared(self, site: Site) -> Site:
+        """A scalar that a lambda changes through its reference is copied, not firstprivate."""
+        file = self.file
+        wanted = [c.var for c in site.captures if c.var in file.by_reference]
+        if site.body is None or not wanted:
+            return site
+        known = file.unit.routines
+        changed = {
+            place.var
+            for body in (site.body, *(known[name] for name in file.outer))
+            for place in members.changed_places(body, known)
+            if isinstance(place, ir.Ref) and isinstance(place.type, ir.Scalar)
+        }
+        added = openmp.clause_of("copy", site, (var for var in wanted if var in changed))
+        return openmp.with_clauses(site, (*site.directive.clauses, *added))
+
+    def _site(self, mark: Mark, statement: Cursor, function: Cursor, frame: Frame) -> Site:
+        file, copy = self.file, self.file.copy
+        directive, body = names.bind(mark, statement, frame), None
+        first = copy.token_at(mark.pragma.start)
+        last = read_statement(copy.source, copy.tokens, first).last
+        if statement.kind == K.IF_STMT and statements.governed(statement).kind == K.DECL_STMT:
+            message = f"`{directive.name}` must be followed by a statement, not by a declaration."
+            raise refuse(directive.pos, message, code="syntax")
+        if directive.name in COMPUTE:
+            region = Frame(file, directive.pos, this=frame.this, openmp=directive.openmp)
+            file.offloaded += [clang.span(statement)] if directive.openmp else []
+            if directive.combined:
+                lowered = statements.loop(directive, statements.governed(statement), region)
+            else:
+                lowered = statements.block(statements.governed(statement), region)
+            body = (
+                lowered if isinstance(lowered, ir.Block) else ir.Block((lowered,), pos=lowered.pos)
+            )
+        used = routines.from_host(body, file) if body else []
+        site = Site(
+            self.symbol(),
+            directive,
+            function.spelling,
+            max(last.pos.line, directive.last_line),
+            body,
+            tuple(file.captures[var] for var in used),
+            self._enclosing,
+        )
+        site = openmp.settle(self._with_shared(site), copy.source.notes)
+        placed = self.placed.setdefault(mark, Placed((first + 1, copy.token_at(last.start) + 1)))
+        placed.sites.append(site)
+        placed.functions.append(function)
+        file.unit.sites.append(site)
+        return site

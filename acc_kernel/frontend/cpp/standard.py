@@ -1,0 +1,199 @@
+"""The parts of the standard library that device code does not take from the library's text.
+
+A `std::vector` of the host reaches the device as a pointer to its elements, and their number. So
+`v[i]` is analysed, copied and checked exactly as an array on the heap is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ... import ir
+from ...diagnostics import BuildError, Pos, refuse
+from ...ir import intrinsics
+from ..c import library
+from ..c import operators as ops
+from . import expressions, members, types, variables
+from .clang import Cursor
+from .context import Frame
+
+_OWNERS = ("std::vector", "std::unique_ptr")
+_SAME = ("std::move", "std::forward", "std::as_const", "std::move_if_noexcept")
+_OF_COMPLEX = {name: name for name in intrinsics.COMPLEX} | {"abs": "fabs"}
+_STREAMS = ("std::basic_ostream::", "std::basic_istream::", "std::operator<<", "std::operator>>")
+
+
+def check_available(name: str, call: Cursor, frame: Frame) -> None:
+    if name.startswith(_STREAMS):
+        raise frame.refuse(call, "streams such as `std::cout`", "Use `printf`.")
+    if name.startswith(("std::basic_string::", "std::function::", "std::map::", "std::list::")):
+        raise frame.refuse(call, f"`{name.rsplit('::', 1)[0].replace('basic_', '')}`")
+
+
+def elements(whole: ir.Expr, frame: Frame, pos: Pos) -> tuple[ir.Expr, ir.Expr | None] | None:
+    """The first element of an array or a container, as an array or a pointer, and their number."""
+    file = frame.file
+    if isinstance(whole.type, ir.Array):
+        return whole, whole.type.dims[0].extent
+    layout = file.layouts.get(whole.type)
+    if layout and layout.name == "std::array":
+        return elements(ops.member(whole, "_M_elems", pos), frame, pos)
+    if not layout or layout.name not in _OWNERS:
+        return None
+    is_vector = layout.name == "std::vector"
+    element = types.lower(file, layout.type.get_template_argument_type(0), pos)
+    if layout.type.get_size() != (24 if is_vector else 8):  # `vector<bool>`, or a stateful helper
+        return None
+    pointer = ir.Pointer(
+        element.element if isinstance(element, ir.Array) and not is_vector else element
+    )
+    if path := members.path_of(whole, frame):
+        data = members.stored(path, pointer, file, pos)
+        if not is_vector:
+            return data, None
+        ends = f"((char **){path.address})"
+        count = f"({ends}[1] - {ends}[0]) / {ir.constant_of(ir.size_of(pointer.to))}"
+        key = path.root, path.address
+        size = file.host_value(key, f"{path.name}.size()", ir.LONG, count, pos, path.root)
+        file.captures[data.var] = replace(file.captures[data.var], length=size.var)
+        return data, size
+    if frame.device and not (frame.portable or file.shares_memory):
+        raise _unreachable(layout.name, "inside an array or another container", pos)
+    stored = ops.convert(variables.address(whole, frame, pos), ir.Pointer(pointer))
+    start, end = (ops.index(stored, ir.integer(at), pos) for at in (0, 1))
+    return start, ops.binary("-", end, start, pos) if is_vector else None
+
+
+def lent(value: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
+    """For the host's outline: what a reference to `value` gives access to."""
+    contents = elements(value, frame, pos)
+    return contents[0] if contents else variables.address(value, frame, pos)
+
+
+def _unreachable(owner: str, where: str, pos: Pos) -> BuildError:
+    return refuse(
+        pos,
+        f"The device cannot reach the elements of a `{owner}` {where}. Keep the elements in one "
+        "flat array and pass its `data()`, or use `--managed`.",
+    )
+
+
+def require_reachable(type: ir.Type, function: str, frame: Frame, pos: Pos) -> None:
+    """A function that serves every caller finds the host's pointers in a container."""
+    layout = frame.file.layouts.get(type)
+    if layout and frame.device and not (frame.portable or frame.file.shares_memory):
+        if layout.name in _OWNERS:
+            raise _unreachable(layout.name, f"that is passed to `{function}` in this way", pos)
+
+
+def call(
+    name: str,
+    callee: Cursor,
+    whole: ir.Expr | None,
+    args: Sequence[ir.Expr],
+    frame: Frame,
+    pos: Pos,
+) -> ir.Expr | None:
+    """A call of the library's function `name`, or None if its own text is to be lowered."""
+    short: str = callee.spelling
+    values = [*([whole] if whole else []), *args]
+    if whole and isinstance(whole.type, ir.Struct):
+        contents = elements(whole, frame, pos)
+        return contents and _of_container(name, short, *contents, args, frame, pos)
+    if name in _SAME and len(args) == 1:
+        return args[0]
+    if name in ("std::addressof", "std::__addressof"):
+        return variables.address(args[0], frame, pos)
+    if short == "__builtin_unreachable":
+        return ops.nothing(pos)
+    if short.endswith("is_constant_evaluated"):
+        return ir.integer(0)
+    if any(isinstance(value.type, ir.Struct) for value in values):
+        contents = elements(args[0], frame, pos) if len(args) == 1 else None
+        return contents and _of_container(name, short, *contents, (), frame, pos)
+    if short.startswith("operator") and values:  # of `std::complex`, or of an iterator
+        return _operator(short.removeprefix("operator"), values, frame, pos)
+    if values and ir.is_complex(values[0].type) and name.startswith("std::"):
+        return _of_complex(short, callee, values, frame, pos)
+    if name in ("std::min", "std::max") and len(args) == 2 and isinstance(args[0].type, ir.Scalar):
+        type = types.lower(frame.file, types.value_type(callee.result_type), pos)
+        return ir.Intrinsic(short, tuple(ops.convert(a, type) for a in args), type=type, pos=pos)
+    if name.removeprefix("std::") != short:
+        return None
+    result = types.lower(frame.file, callee.result_type, pos)
+    if short == "abs" and isinstance(result, ir.Scalar):
+        short = "fabs" if result.kind == "float" else "labs" if result.size == 8 else short
+    if short in intrinsics.REAL | {"frexp", "modf"} and result == ir.FLOAT:
+        short += "f"
+    known = library.call(short, args, pos)
+    return known and ops.convert(known, result)
+
+
+def _of_container(
+    name: str,
+    method: str,
+    first: ir.Expr,
+    count: ir.Expr | None,
+    args: Sequence[ir.Expr],
+    frame: Frame,
+    pos: Pos,
+) -> ir.Expr | None:
+    match method:
+        case "operator[]" | "at":
+            subscript = args[0]
+            if isinstance(subscript, ir.Cast) and ir.is_integer(subscript.operand.type):
+                subscript = subscript.operand
+            return ops.index(first, subscript, pos)
+        case "data" | "get" | "begin" | "cbegin" | "operator->":
+            return ops.convert(first, ops.decayed(first.type))
+        case "front" | "operator*":
+            return ops.dereference(first, pos)
+        case "size" if count:
+            return ir.cast(count, ir.ULONG)
+        case "empty" if count:
+            return ir.binary("==", count, 0)
+        case "end" | "cend" if count:
+            return ops.binary("+", first, count, pos)
+        case "back" if count:
+            return ops.index(first, ir.binary("-", count, 1), pos)
+    if frame.device and name.startswith(_OWNERS):
+        raise refuse(
+            pos, f"Device code cannot use `{name}`. Do that on the host, before the region."
+        )
+    return None
+
+
+def _operator(op: str, values: Sequence[ir.Expr], frame: Frame, pos: Pos) -> ir.Expr | None:
+    if not op or op[0] in ' "':
+        return None
+    if op in ("++", "--"):
+        return expressions.unary(op if len(values) == 1 else f"x{op}", values[0], frame, pos)
+    if len(values) == 1:
+        return values[0] if op == "->" else expressions.unary(op, values[0], frame, pos)
+    if op == "[]":
+        return ops.index(values[0], values[1], pos)
+    return expressions.binary(op, values[0], values[1], frame, pos)
+
+
+def _of_complex(
+    name: str, callee: Cursor, values: Sequence[ir.Expr], frame: Frame, pos: Pos
+) -> ir.Expr | None:
+    z, result = values[0], types.lower(frame.file, callee.result_type, pos)
+    if name in ("real", "imag"):
+        part = ops.complex_part(z, name[:2], pos)
+        return ops.assign(part, values[1], pos) if values[1:] else part
+    if name == "norm":
+        if ops.has_effects(z):
+            held = frame.temporary("z", z.type, pos)
+            norm = _of_complex(name, callee, [held], frame, pos)
+            return norm and ops.sequence([ops.assign(held, z, pos), norm])
+        re, im = (ops.complex_part(z, part, pos) for part in ("re", "im"))
+        return ops.binary("+", ops.binary("*", re, re, pos), ops.binary("*", im, im, pos), pos)
+    if name == "pow" and ir.is_integer(values[1].type):
+        return ir.Intrinsic("powi", tuple(values), type=z.type, pos=pos)
+    if name not in _OF_COMPLEX:
+        raise refuse(pos, f"Device code cannot use `std::{name}` of a complex number.")
+    working = result if ir.is_complex(result) else z.type
+    converted = tuple(ops.convert(value, working) for value in values)
+    return ir.Intrinsic(_OF_COMPLEX[name], converted, type=result, pos=pos)

@@ -1,0 +1,164 @@
+"""From the text of a C++ file to its unit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ... import ir
+from ...diagnostics import BuildError, Diagnostic, Pos
+from ...emit.glue_c import Glue
+from ...ir.program import Global, Unit
+from .. import openmp
+from ..c.pragmas import remove_pragmas
+from ..c.preprocess import preprocess
+from ..c.tokens import text_at
+from ..request import Request
+from . import clang, marking, members, names
+from .clang import Cursor
+from .context import File
+from .instances import Instances
+from .marked import Copy
+from .sites import Host
+
+_MOST_ERRORS = 20
+
+
+def translate(request: Request) -> Unit:
+    source = preprocess(request, "c++")
+    copy = Copy(source)
+    parsed = clang.parse(request, copy.headers, bytes(copy.data)) if copy.marks else None
+    moving: set[Cursor] = set()
+    while True:
+        unit = Unit(request.name, "c++", "", dependencies=source.dependencies, sources=source.files)
+        host = Host(File(copy, unit, request.symbol_prefix, request.shares_memory, moving))
+        if parsed:
+            _lower(host, parsed)
+        # Only now is it known which members must stay in their objects.
+        moved = members.moved_on_device(host.file)
+        if moved.isdisjoint(host.file.fields.values()):
+            break
+        moving |= moved
+    unit.host_text = _host_text(host)
+    unit.has_main = any(
+        token.text == "main" and text_at(copy.tokens, at - 1) in ("int", "auto", "signed")
+        for at, token in enumerate(copy.tokens)
+    )
+    unit.diagnostics = list(dict.fromkeys(source.notes))
+    openmp.review(unit)
+    return unit
+
+
+def _lower(host: Host, parsed: clang.Cursor) -> None:
+    file = host.file
+    declared = list(marking.declarations(parsed.cursor, file))
+    errors = clang.errors(parsed)
+    bodies = [clang.span(d) for d in declared if d.kind in clang.FUNCTIONS] if errors else []
+    # Clang is stricter than GCC. That matters unless it is in a function that only the host runs.
+    plain = [span for span in bodies if not file.copy.has_marks(*span)]
+    _report(file, [e for e in errors if not _within(e[0], plain)])
+    try:
+        _read_notes(host, declared)
+        functions = list(_with_directives(parsed.cursor, file))
+        for function in sorted(functions, key=lambda f: not f.spelling.startswith("acc_mark")):
+            host.function(function)
+        marking.lower_marked(file)
+        marked = [clang.span(d) for f in file.routines if (d := f.get_definition()) is not None]
+        file.lowered |= {mark for at, mark in file.copy.marks.items() if _within(at, marked)}
+        _check_openmp(file)
+    except BuildError as error:
+        host.errors += error.diagnostics
+    _report(file, [e for e in errors if _within(e[0], file.read)])
+    if host.errors:
+        raise BuildError(*list(dict.fromkeys(host.errors))[:_MOST_ERRORS])
+
+
+def _within(offset: int | None, spans: Sequence[tuple[int, int]]) -> bool:
+    return offset is not None and any(start <= offset <= end for start, end in spans)
+
+
+def _report(file: File, errors: Sequence[tuple[int | None, str]]) -> None:
+    found = []
+    for offset, message in errors[:_MOST_ERRORS]:
+        pos = Pos(file.unit.name, 0) if offset is None else file.copy.position(offset)
+        sentence = f"{message[:1].upper()}{message[1:]}".replace("'", "`")
+        found.append(
+            Diagnostic("syntax", "error", pos, sentence if sentence[-1] == "?" else f"{sentence}.")
+        )
+    if found:
+        raise BuildError(*found)
+
+
+def _read_notes(host: Host, declared: Sequence[Cursor]) -> None:
+    """The directives that describe declarations."""
+    file, marks = host.file, host.file.copy.marks
+    ends = [at for at, mark in marks.items() if mark.directive.name == "end declare target"]
+    for offset, mark in marks.items():
+        if mark.directive.name == "routine":
+            marking.mark_routine(file, mark.directive, offset, declared)
+        elif mark.directive.name == "declare target":
+            end = next((end for end in ends if end > offset), len(file.copy.data))
+            for directive, variable in marking.mark_target(
+                file, mark.directive, offset, end, declared
+            ):
+                host.declare(names.bind_variable(directive, variable, file))
+
+
+def _with_directives(scope: Cursor, file: File) -> Iterator[Cursor]:
+    """Functions, and variables that hold lambdas. Of a template, only the instances count."""
+    for child in scope.get_children():
+        if (
+            child.kind in marking.TEMPLATES
+            or child.semantic_parent is None
+            or not clang.is_users(child)
+        ):
+            continue
+        if file.copy.has_marks(*clang.span(child)):
+            if child.kind in marking.SCOPES:
+                yield from _with_directives(child, file)
+            elif child.semantic_parent.kind not in marking.TEMPLATES:
+                yield child
+
+
+def _check_openmp(file: File) -> None:
+    """Refuse the OpenMP that only the host has, where device code holds it."""
+    for offset, error in file.copy.refusals.items():
+        if _within(offset, file.offloaded):
+            raise error
+
+
+def _host_text(host: Host) -> str:
+    file, source = host.file, host.file.copy.source
+    glue = Glue(source.text, "c++")
+    instances = Instances(file, glue)
+    for site in host.declares:
+        glue.declare_globals(site)
+    regions = []
+    for mark, placed in host.placed.items():
+        site, pragma = placed.sites[0], mark.pragma
+        tokens = file.copy.tokens[slice(*placed.governed)]
+        choices = instances.choices(placed.sites, placed.functions)
+        glue.site(site, pragma.start, pragma.end, tokens, choices)
+        regions += [(pragma.start, tokens[-1].end)] if site.body else []
+    ending = instances.finish()
+    _provide_globals(host, glue)
+    # A template that nothing instantiates has no code, on the host or on the device.
+    in_use = {
+        mark.directive
+        for mark in file.copy.marks.values()
+        if mark not in host.met or mark in file.lowered
+    }
+    remove_pragmas(
+        source, glue, {mark.pragma.start for mark in host.placed}, sorted(regions), in_use
+    )
+    return f"{glue.result()}{ending}\n"
+
+
+def _provide_globals(host: Host, glue: Glue) -> None:
+    file, unit = host.file, host.file.unit
+    declared = {o.var for site in host.declares for c in site.directive.clauses for o in c.operands}
+    for routine in unit.routines.values():
+        for var in ir.free_variables(routine):
+            if var.link_name and var.link_name not in unit.globals:
+                symbol = f"{file.prefix}_global{len(unit.globals)}"
+                unit.globals[var.link_name] = Global(symbol, file.captures[var], var in declared)
+                glue.provide(unit.globals[var.link_name])

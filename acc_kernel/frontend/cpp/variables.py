@@ -1,0 +1,155 @@
+"""The variables that declarations stand for, and the places that expressions designate."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ... import ir
+from ...diagnostics import Pos, refuse
+from ...emit.glue_c import length_text
+from ...ir.program import Capture
+from ..c import operators as ops
+from . import clang, members, types
+from .clang import Cursor, K
+from .context import Frame
+
+_BYTES = ir.Pointer(ir.CHAR)
+
+
+def declare(
+    declaration: Cursor, frame: Frame, extents: types.Extents | None = None, on_host: bool = False
+) -> ir.Var:
+    """A reference on the host is captured as what it refers to."""
+    file, pos = frame.file, frame.pos(declaration)
+    if clang.is_users(declaration):
+        pos = file.copy.position(declaration.location.offset)
+    refers = types.is_reference(declaration.type)
+    type = types.lower(file, types.value_type(declaration.type), pos, extents)
+    length = None
+    if declaration.kind == K.PARM_DECL and isinstance(type, ir.Array) and not refers:
+        length, type = ir.constant_of(type.dims[0].extent), ir.Pointer(type.element)
+    is_global = on_host and declaration.linkage != clang.Linkage.NO_LINKAGE
+    var = ir.Var(
+        declaration.spelling.lstrip("_") or "unnamed",
+        type,
+        pos,
+        file.link_name(declaration) if is_global else None,
+        by_reference=refers and not on_host,
+        constant=length is None and not refers and types.is_const(declaration.type),
+    )
+    if length:
+        file.lengths[var] = str(length)
+    if on_host:
+        file.variables[declaration.canonical] = var
+    else:
+        frame.locals[declaration] = var
+    return var
+
+
+def named(reference: Cursor, frame: Frame) -> ir.Expr:
+    written = "" if frame.inlined or frame.in_routine else frame.text(reference)
+    return of(reference.referenced, frame, frame.pos(reference), written)
+
+
+def of(declaration: Cursor, frame: Frame, pos: Pos, written: str = "") -> ir.Expr:
+    """What a name designates. One that device code has not declared is the host's."""
+    file = frame.file
+    if declaration in frame.bound:
+        return replace(frame.bound[declaration], pos=pos)
+    if declaration in frame.locals:
+        return ir.ref(frame.locals[declaration], pos)
+    if declaration.canonical not in file.variables:
+        text = declaration.spelling
+        if declaration.semantic_parent.kind in clang.RECORDS:
+            text = written or f"{declaration.semantic_parent.type.spelling}::{text}"
+        elif declaration.linkage != clang.Linkage.NO_LINKAGE:
+            text = f"::{clang.qualified_name(declaration)}"
+
+        def extent(depth: int) -> ir.Expr:
+            name, length = (
+                f"{declaration.spelling}_length{depth}",
+                length_text(text + "[0]" * depth),
+            )
+            return file.host_value((declaration, depth), name, ir.LONG, length, pos)
+
+        var = declare(declaration.get_definition() or declaration, frame, extent, on_host=True)
+        file.captures[var] = Capture(var, text)
+    return ir.ref(file.variables[declaration.canonical], pos)
+
+
+def is_place(expr: ir.Expr) -> bool:
+    return (
+        is_place(expr.base) if isinstance(expr, ir.Member) else isinstance(expr, ir.Ref | ir.Index)
+    )
+
+
+def address(expr: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
+    """C++ has more that can be referred to than C: `c ? a : b`, `a = b`, and any temporary."""
+    match expr:
+        case ir.Index(ir.Expr(type=ir.Pointer()) as pointer, (ir.Const(0),)):
+            return pointer
+        case _ if is_place(expr):
+            return ops.address_of(expr, pos)
+        case ir.Conditional(test, then, otherwise) if then.type == otherwise.type:
+            first, second = address(then, frame, pos), address(otherwise, frame, pos)
+            return ir.Conditional(test, first, second, type=first.type, pos=pos)
+        case ir.Intrinsic("min" | "max" as name, (a, b)) if not ops.has_effects(expr):
+            test = ops.binary("<", b, a, pos) if name == "min" else ops.binary("<", a, b, pos)
+            return address(ir.Conditional(test, b, a, type=expr.type, pos=pos), frame, pos)
+        case ir.Binary(",", left, right):
+            return ops.sequence([left, address(right, frame, pos)])
+        case ir.Assign(target) if not expr.yields_old:
+            if not ops.has_effects(target):
+                return ops.sequence([expr, ops.address_of(target, pos)])
+            held = frame.temporary("target", ir.Pointer(target.type), pos)
+            change = ops.assign(ops.dereference(held, pos), expr.value, pos, expr.op)
+            return ops.sequence([ops.assign(held, ops.address_of(target, pos), pos), change, held])
+    held = frame.temporary("temporary", expr.type, pos)
+    return ops.sequence([ops.assign(held, expr, pos), ops.address_of(held, pos)])
+
+
+def place(expr: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
+    return expr if is_place(expr) else ops.dereference(address(expr, frame, pos), pos)
+
+
+def member(whole: ir.Expr, field: Cursor, frame: Frame, pos: Pos) -> ir.Expr:
+    layout = frame.file.layouts.get(whole.type)
+    name = layout.fields.get(field, field.spelling) if layout else field.spelling
+    part = ops.member(whole, name, pos)
+    if promoted := members.promoted(part, field, frame, pos):
+        return promoted
+    return ops.dereference(part, pos) if types.is_reference(field.type) else part
+
+
+def related(pointer: ir.Expr, to: ir.Type, frame: Frame, pos: Pos) -> ir.Expr | None:
+    """A pointer to an object, converted to one to its base or its derived class `to`."""
+    source, layouts = ir.element_of(pointer.type), frame.file.layouts
+    if source in layouts and to in layouts[source].bases:
+        offset = layouts[source].bases[to]
+    elif to in layouts and source in layouts[to].bases:
+        offset = -layouts[to].bases[source]
+    else:
+        return None
+    if not offset:
+        return ops.convert(pointer, ir.Pointer(to))
+    if isinstance(pointer, ir.AddressOf):  # which is never null
+        moved = ops.binary("+", ops.convert(pointer, _BYTES), ir.integer(offset), pos)
+        return ops.convert(moved, ir.Pointer(to))
+    held = frame.temporary("whole", _BYTES, pos)
+    moved = ops.binary("+", held, ir.integer(offset), pos)
+    kept = ops.assign(held, ops.convert(pointer, _BYTES), pos)
+    return ops.convert(ops.conditional(kept, moved, held, pos), ir.Pointer(to))
+
+
+def seen_as(whole: ir.Expr, type: ir.Type, frame: Frame, pos: Pos) -> ir.Expr:
+    if whole.type == type:
+        return whole
+    path, layout = members.path_of(whole, frame), frame.file.layouts.get(whole.type)
+    pointer = related(address(whole, frame, pos), type, frame, pos)
+    if pointer is None:
+        name = frame.file.layouts[type].name if type in frame.file.layouts else "this type"
+        raise refuse(pos, f"Device code cannot make `{name}` from this value.")
+    seen = ops.dereference(pointer, pos)
+    if path and layout and type in layout.bases:
+        frame.aliases[seen] = path.part(path.name, layout.bases[type])
+    return seen
