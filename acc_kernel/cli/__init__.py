@@ -44,6 +44,7 @@ def dispatch(words: Sequence[str]) -> int:
 
 def main() -> None:
     gc.set_threshold(200_000)  # a short life, mostly spent building trees that stay alive
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that compilers end with us
     try:
         status = dispatch(sys.argv[1:])
         sys.stdout.flush()

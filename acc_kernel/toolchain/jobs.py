@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import resource
 import select
 import signal
 import subprocess
@@ -15,10 +14,12 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TypeVar
 
+from ..frontend.preprocessor import limited
+
 T = TypeVar("T")
 
 SECONDS = 300
-MEMORY = 8 << 30
+MEMORY = 4 << 30
 
 
 def in_background(work: Callable[..., T], *arguments: object) -> Future[T]:
@@ -41,7 +42,7 @@ class Job:
         self.output = ""
         self._deadline = time.monotonic() + SECONDS
         self._process = subprocess.Popen(
-            self.command,
+            limited(self.command, SECONDS, MEMORY),
             cwd=directory,
             env={**os.environ, "LC_ALL": "C", "TMPDIR": str(temporary)},
             stdin=subprocess.DEVNULL,
@@ -49,8 +50,6 @@ class Job:
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-        with contextlib.suppress(OSError, ValueError):
-            resource.prlimit(self._process.pid, resource.RLIMIT_AS, (MEMORY, MEMORY))
 
     @property
     def running(self) -> bool:

@@ -148,6 +148,12 @@ def test_files_that_cannot_be_programs_are_refused(cell):
         assert words in cell(name, None).errors[0].message
 
 
+def test_macros_that_expand_without_end_are_refused(cell):
+    macros = "".join(f"#define A{n + 1} A{n} A{n} A{n} A{n}\n" for n in range(20))
+    [error] = cell("--device cpu", f"#define A0 {'x' * 500}\n{macros}int main() {{ A20 }}").errors
+    assert (error.code, "16,777,216" in error.message) == ("limit", True)
+
+
 def test_named_cells_are_headers_and_sources(cell):
     Path("size.h").write_text("#error the cell hides this file\n")
     assert cell("--name size.h", "#define N 3\nint triple(int);").errors == []

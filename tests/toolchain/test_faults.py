@@ -137,6 +137,20 @@ def test_an_endless_kernel_is_interrupted(device):
     assert (error.code, error.pos.line in (2, 3)) == ("interrupted", True)
 
 
+def test_a_wild_address_in_a_kernel_ends_only_its_own_run(device):
+    text = """int main() { long at[1] = {1L << 44}; int a[1]; puts("so far");
+    #pragma acc serial copyin(at) copyout(a)
+    { a[0] = 0; a[at[0]] = 1; }
+    return a[0]; }"""
+    session = Session(spare=True)
+    options = parse(["--device", device, "--no-check", "-include", "stdio.h"])
+    report = session.run(text, options)
+    [error] = report.errors
+    assert (error.code, error.pos.line in (2, 3), report.stdout) == ("crash", True, "so far\n")
+    assert session.run(text.replace("1L << 44", "0"), options).exit_code == 1
+    session.close()
+
+
 def test_endless_output_is_stopped(monkeypatch):
     monkeypatch.setenv("ACC_KERNEL_OUTPUT", "1M")
     report = run("flood")

@@ -21,7 +21,7 @@ from ...directives.grammar import parse
 from ...directives.nodes import Directive
 from ...directives.sentinels import near_miss
 from ...ir import Language
-from .. import openmp
+from .. import openmp, preprocessor
 from ..request import Request
 from .tokens import Token, tokenize, with_columns
 
@@ -110,14 +110,8 @@ def preprocess(request: Request, language: Language) -> Source:
 def _run(
     request: Request, language: Language, flags: tuple[str, ...], text: str
 ) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        [*request.compiler, "-E", "-w", *flags, "-x", language, _INPUT],
-        input=text,
-        capture_output=True,
-        encoding="utf-8",
-        errors="surrogateescape",
-        env=os.environ | {"LC_ALL": "C"},
-    )
+    command = [*request.compiler, "-E", "-w", *flags, "-x", language, _INPUT]
+    return preprocessor.run(command, request.name, text)
 
 
 def _with_letters(output: str) -> str:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from ...diagnostics import Pos, refuse
 from ...ir.program import Unit
+from .. import preprocessor
 from ..request import Request
 
 _MARK = re.compile(r'# (\d+) "((?:\\.|[^"\\])*)"')
@@ -70,14 +70,8 @@ def _needs_preprocessor(request: Request) -> bool:
 def _preprocessed(request: Request, unit: Unit) -> Iterator[Line]:
     form = "-ffixed-form" if request.fixed_form else "-ffree-form"
     command = [*request.compiler, "-cpp", "-E", form, f"-I{request.directory}", *request.flags]
-    done = subprocess.run(
-        [*command, "-x", "f95-cpp-input", "-"],
-        input=f"{mark(request.name, 1)}\n{request.text}\n",
-        capture_output=True,
-        encoding="utf-8",
-        errors="surrogateescape",
-        env=os.environ | {"LC_ALL": "C"},
-    )
+    text = f"{mark(request.name, 1)}\n{request.text}\n"
+    done = preprocessor.run([*command, "-x", "f95-cpp-input", "-"], request.name, text)
     if done.returncode:
         found = _ERROR.search(done.stderr)
         pos = Pos(found[1], int(found[2])) if found else Pos(request.name, 0)
