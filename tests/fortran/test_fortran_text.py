@@ -86,3 +86,23 @@ def test_nvidias_dialect_runs_with_advice(where):
 def test_a_mistake_is_not_blamed_on_the_dialect():
     (error,) = acc_kernel.run(NVIDIA.replace("acc loop", "acc loop vectr"), device="cpu").errors
     assert "vectr" in error.message
+
+
+def test_sizes_in_a_clause_mean_the_whole_array_and_an_element_means_itself():
+    text = """integer, parameter :: n = 3, m = 2
+integer :: a(n, m), edge(n) = 7
+integer, allocatable :: b(:,:)
+allocate (b(0:n - 1, m), source=2)
+!$acc data copyout(a(n,m), edge(n)) copyin(b(n,m))
+!$acc kernels
+a = b
+!$acc end kernels
+!$acc serial present(edge(n))
+edge(n) = 1
+!$acc end serial
+!$acc end data
+print '(4i3)', sum(a), edge
+"""
+    report = acc_kernel.run(text, device="cpu")
+    assert (report.stdout, report.errors + report.warnings) == (" 12  7  7  1\n", [])
+    assert [d.variable for d in report.diagnostics if d.code == "loose-directive"] == ["a", "b"]

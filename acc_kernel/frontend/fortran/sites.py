@@ -13,7 +13,7 @@ from ...directives.nodes import COMPUTE, Directive, Section
 from ...emit import glue_fortran as glue
 from ...ir.program import Capture, Site
 from .. import openmp
-from . import conformance, constructs, markers
+from . import conformance, constructs, loose, markers
 from .context import Context
 from .declarations import declare_unit
 from .designators import describe, describer
@@ -175,6 +175,8 @@ class Walker:
     def _directive(self, directive: Directive, items: Sequence[Item], index: int) -> int:
         found, item, name = self.program.markers, items[index], directive.name
         after = index + 1
+        if name in ("enter data", "exit data"):
+            directive = loose.whole_arrays(self._context(item.pos), directive, ())
         if not (directive.openmp and name == "wait"):
             self.host.texts[item.row] = ""
         if name in COMPUTE:
@@ -202,7 +204,7 @@ class Walker:
     def _compute(self, directive: Directive, items: Sequence[Item]) -> None:
         cx = self._context(directive.pos)
         first, last = items[0], items[-1]
-        site = new_site(cx, directive, last.last_line)
+        site = new_site(cx, loose.whole_arrays(cx, directive, items[1:]), last.last_line)
         if directive.combined:
             Body(cx, items[1:]).lower(site.directive)
         else:
@@ -231,6 +233,7 @@ class Walker:
                 )
 
     def _data(self, directive: Directive, items: Sequence[Item]) -> None:
+        directive = loose.whole_arrays(self._context(directive.pos), directive, items[1:])
         site, lines = self._site(directive, items[-1].last_line)
         self.host.before[items[0].row] += lines
         self.host.before[items[-1].row].append(glue.END)
