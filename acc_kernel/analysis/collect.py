@@ -63,6 +63,7 @@ class Collector(Evaluator):
     ) -> None:
         super().__init__(effects(body), effects, fortran, written)
         self.loops: dict[ir.Loop, Scope] = {}
+        self.counted: list[Scope] = []  # of those loops, and of routines' loops at each call
         self.output: list[tuple[Pos, tuple[Scope, ...]]] = []
         self.loops_back = False  # a `goto` jumps backwards
         self.summarised = False  # some call was not followed
@@ -290,6 +291,7 @@ class Collector(Evaluator):
         place = self.locate(variable)
         self.store(place, variable, start).counts = True
         scope, before = self._enter(loop)
+        self.counted.append(scope)
         if not self.calls:
             self.loops[loop] = scope
         if loop.compare != "do":

@@ -41,7 +41,7 @@ class Region:
             return ()
         if scope.called:
             named = loop.directive.all("gang", "worker", "vector") if loop.directive else []
-            return tuple(clause.name for clause in named)
+            return tuple(clause.name for clause in named) or self.parallel.get(loop, ())
         return self.parallel.get(loop, ())
 
     def show(self, expr: ir.Expr) -> str:
@@ -201,7 +201,7 @@ def _atomic(region: Region, uses: list[Access]) -> Cure | None:
 def _interchange(region: Region, scope: Scope) -> Cure | None:
     """With the inner loop outside, each of its iterations owns the elements that it touches."""
     loop, facts, editor = scope.loop, region.facts, region.editor
-    inner, directive = only_loop_in(loop), loop.directive
+    inner, directive = None if scope.called else only_loop_in(loop), loop.directive
     if inner is None or directive is None or covered_loops(directive) > 1 or directive.openmp:
         return None
     below, found = facts.run.loops[inner], facts.findings(scope)
@@ -254,9 +254,12 @@ def _sequential(region: Region, scope: Scope) -> Cure | None:
         region.levels(s) for s in scope.nest()[:-1] if governing(s) is not directive
     )
     others = any(
-        governing(region.facts.run.loops[loop]) is not directive for loop in region.parallel
+        governing(region.facts.run.loops[loop]) is not directive
+        for loop in region.parallel
+        if loop in region.facts.run.loops
     )
     # Every gang would run the whole loop, so there must be only one.
+    outermost &= not scope.called
     alone = site.name == "parallel" and outermost and (others or bool(site.get("num_gangs")))
     if alone and directive is site:
         edits = [editor.reword(site, "seq num_gangs(1)", (*_SCHEDULE, "num_gangs"))]

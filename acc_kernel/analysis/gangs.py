@@ -108,6 +108,8 @@ def _check(region: Region, write: Access, other: Access) -> Diagnostic | None:
         why = "The gangs do not wait for each other between one pass of a gang loop and the next."
     else:
         why = "The gangs do not wait for each other between two loops of one `parallel` region."
+        if witness.first.iteration == witness.second.iteration:
+            why += " Nothing promises that one gang gets the same iteration of both."
     earlier = f"`{region.show(first.expr)}` is {'written' if first.writes else 'read'} here."
     return Diagnostic(
         "race",

@@ -24,8 +24,8 @@ def check_region(
     """`parallel` gives the levels of each loop whose iterations run at the same time."""
     region = Region(site, facts, parallel, Editor(sources, facts.language, site.directive))
     found: dict[object, Diagnostic] = {}
-    for loop, scope in facts.run.loops.items():
-        if not parallel.get(loop) or facts.loops[loop].verdict == "independent":
+    for scope in filter(region.levels, facts.run.counted):
+        if not scope.called and facts.loops[scope.loop].verdict == "independent":
             continue
         for conflict in open_conflicts(region, scope):
             write = conflict.write
@@ -52,7 +52,7 @@ def open_conflicts(region: Region, scope: Scope) -> Iterator[Conflict]:
                 conflicts.append(Conflict(scope, write, reads[0], "scalar", lowest))
             elif not reads:
                 conflicts.append(Conflict(scope, write, write, "element", lowest))
-        elif not uses[0].writes:
+        elif not uses[0].writes and not scope.called:
             conflicts.append(Conflict(scope, write, uses[0], "scalar", lowest))
     reduced = {operand.var for operand in region.site.directive.operands("reduction")}
     for conflict in conflicts:

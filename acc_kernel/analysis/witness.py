@@ -63,7 +63,9 @@ class Example:
     def _touch(self, access: Access, primed: bool) -> Touch:
         iteration = []
         for scope in access.scopes:
-            if scope.counter and not scope.called and not scope.loop.var.synthetic:
+            if scope.counter and not scope.loop.var.synthetic:
+                if scope.called and not scope.loop.directive:
+                    continue
                 counter = self.pair.prime(scope.counter) if primed else scope.counter
                 if (counter,) in self.values:
                     iteration.append((scope.loop.var.name, self.values[counter,]))

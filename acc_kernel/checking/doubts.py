@@ -12,6 +12,7 @@ from ..analysis.cures import Region
 from ..analysis.dependence import Conflict
 from ..analysis.gangs import gang_loop, is_gang_private
 from ..analysis.races import open_conflicts
+from ..schedule.loops import all_statements
 
 Block = tuple[object, ...]
 
@@ -31,11 +32,13 @@ class Doubts:
         return self.likely | self.guarded | (self.remote if everything else {})
 
 
-def find_doubts(region: Region, loops: Iterable[ir.Loop], guarded: Set[ir.Loop]) -> Doubts:
-    """`guarded` are those of the kernel's `loops` that run in sequence if a guard fails."""
-    doubts, facts = Doubts(), region.facts
-    parallel = [facts.run.loops[loop] for loop in loops if region.parallel.get(loop)]
-    for scope in parallel:
+def find_doubts(region: Region, body: ir.Block, guarded: Set[ir.Loop]) -> Doubts:
+    """`guarded` are those of the kernel's loops that run in sequence if a guard fails."""
+    doubts, facts, own = Doubts(), region.facts, set(all_statements(body))
+    for scope in filter(region.levels, facts.run.counted):
+        inside = facts.run.accesses[scope.entry : scope.exit]
+        if (inside[0].statement if scope.called and inside else scope.statement) not in own:
+            continue
         found = facts.findings(scope)
         for conflict in open_conflicts(region, scope):
             _add(doubts, region, conflict)
@@ -54,14 +57,12 @@ def find_doubts(region: Region, loops: Iterable[ir.Loop], guarded: Set[ir.Loop])
     return doubts
 
 
+def is_private(region: Region, access: Access) -> bool:
+    return access.place.root in region.facts.run.homes or is_gang_private(region, access)
+
+
 def _by_block(region: Region, accesses: Iterable[Access]) -> dict[Block, Access]:
-    """Private memory has no shadow."""
-    homes = region.facts.run.homes
-    return {
-        access.place.block(): access
-        for access in accesses
-        if access.place.root not in homes and not is_gang_private(region, access)
-    }
+    return {access.place.block(): access for access in accesses if not is_private(region, access)}
 
 
 def _add(doubts: Doubts, region: Region, conflict: Conflict) -> None:
@@ -69,6 +70,8 @@ def _add(doubts: Doubts, region: Region, conflict: Conflict) -> None:
         return
     both = conflict.write, conflict.other
     blocks = _by_block(region, both)
+    if not blocks and "gang" not in region.levels(conflict.scope) and not both[0].is_scalar:
+        blocks = {both[0].place.block(): both[0]}  # private to a gang, and shared by its lanes
     doubts.remote |= blocks
     indexed = any(index_arrays(access, conflict.scope.depth) for access in both)
     if conflict.example is not None or not blocks or (conflict.kind == "rows" and not indexed):

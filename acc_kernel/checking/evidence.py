@@ -36,17 +36,22 @@ def explained(found: Diagnostic, units: Sequence[Unit], settings: Settings) -> l
 
 
 def _race(found: Diagnostic, region: Region, evidence: str) -> list[Diagnostic]:
-    loop, first, second, *touches, element = evidence.split(" ", 5)
+    loop, one, two, *touches, element = evidence.split(" ", 5)
     run, view = region.facts.run, analysed(region)
     places = found.pos, found.related[0].pos
     witness = Witness(element, *map(_touch, touches, places))
-    if min(int(first), int(second)) < 0:
+    if min(int(one), int(two)) < 0:
         return [replace(found, witness=witness)]
-    write, other = run.accesses[int(first)], run.accesses[int(second)]
+    write, other = run.accesses[int(one)], run.accesses[int(two)]
     if int(loop) < 0:
         return [replace(found, witness=witness, cures=gang_cures(view, write, other))]
-    scope = list(run.loops.values())[int(loop)]
-    write, other = (_within(scope, access, run.accesses) for access in (write, other))
+    scopes = [scope for scope in run.counted if scope.statement is run.counted[int(loop)].statement]
+    write, other, scope = [
+        (first, second, scope)
+        for scope in scopes
+        for first in _like(write, scope, run.accesses)[:1]
+        for second in _like(other, scope, run.accesses)[:1]
+    ][0]
     race = race_between(view, scope, write, other, witness)
     if write.name != other.name:
         shared = f"Here `{write.name}` and `{other.name}` share memory. "
@@ -65,10 +70,10 @@ def _touch(text: str, pos: Pos) -> Touch:
     return Touch(pos, writes == "1", tuple((name, int(value)) for name, _, value in pairs))
 
 
-def _within(scope: Scope, like: Access, accesses: Sequence[Access]) -> Access:
-    """A routine's access is listed once for each call."""
+def _like(like: Access, scope: Scope, accesses: Sequence[Access]) -> list[Access]:
+    """A routine's loops and accesses are listed once for each call."""
     inside = accesses[scope.entry : scope.exit]
-    return [a for a in inside if a.expr is like.expr and a.writes == like.writes][0]
+    return [a for a in inside if a.expr is like.expr and a.writes == like.writes]
 
 
 def _alias(found: Diagnostic, region: Region, evidence: str) -> list[Diagnostic]:

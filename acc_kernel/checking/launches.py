@@ -15,17 +15,16 @@ from ..ir.intrinsics import WRITERS
 from ..ir.program import Unit
 from ..schedule.regions import Region
 from ..translate import Settings
-from .doubts import Doubts, find_doubts
+from .doubts import Doubts, find_doubts, is_private
 from .sites import Sites
 from .tables import initializer, names, site_tables
 
 
 def analysed(region: Region) -> Analysed:
     """The region as the race analysis sees it, once it is scheduled."""
-    nests = region.schedules.nests_in(region.body)
+    nests = region.schedules.nests_in(region.body, calls=True)
     levels: dict[ir.Loop, tuple[str, ...]] = dict.fromkeys(region.planner.promised, ("vector",))
     levels |= {loop: nest.levels for nest in nests for loop in nest.loops}
-    levels = {loop: each for loop, each in levels.items() if loop in region.facts.loops}
     editor = Editor(region.schedules.linked.sources, region.language, region.site.directive)
     return Analysed(region.site, region.facts, levels, editor)
 
@@ -56,7 +55,8 @@ class Checks:
         doubts, sites, settings = self.doubts, self.sites, self.region.schedules.settings
         if sites is None and not doubts.aliases:
             return None
-        watched = doubts.watched(settings.check == "all").values()
+        everything = doubts.watched(settings.check == "all").values()
+        watched = [a for a in everything if sites and not is_private(sites.analysed, a)]
         lines = [
             names("doubtful", {a.name if a.name and a.is_direct else "*": 0 for a in watched}),
             names("aliases", (var.name for pair in doubts.aliases for var in pair)),
@@ -106,17 +106,14 @@ def plan_checks(region: Region, compiled: Compiled) -> Checks:
     kernel, schedules = compiled.kernel, region.schedules
     own, view = schedules.nests_in(kernel.body), analysed(region)
     guarded = {loop for nest in own if nest.guards for loop in nest.loops}
-    doubts = find_doubts(view, ir.find(kernel.body, ir.Loop), guarded)
-    is_open = doubts.blind or len(own) < len(compiled.nests)
+    doubts = find_doubts(view, kernel.body, guarded)
+    is_open = doubts.blind or (len(own) < len(compiled.nests) and region.facts.run.summarised)
     checks = Checks(region, compiled, doubts, "unchecked" if is_open else "proved")
-    if schedules.settings.check == "all":
-        checks.sites, checks.assurance = (
-            Sites(region, view, kernel, None),
-            "checked on every launch",
-        )
-    elif watched := doubts.watched(everything=False):
-        checks.sites = Sites(region, view, kernel, set(watched))
-        checks.assurance = "checked on its first launch" if doubts.likely else checks.assurance
+    everything = schedules.settings.check == "all"
+    if (watched := doubts.watched(everything)) or everything:
+        checks.sites = Sites(region, view, kernel, watched.keys())
+    if everything or doubts.likely:
+        checks.assurance = f"checked on {'every' if everything else 'its first'} launch"
     return checks
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 from .. import ir
@@ -12,22 +12,25 @@ from ..analysis.gangs import is_gang_private
 from ..diagnostics import Pos
 from ..ir.show import show
 from ..schedule.linking import identity
+from ..schedule.loops import all_statements
 from ..schedule.plan import Kernel
 from ..schedule.regions import Region
-from .doubts import Block
+from .doubts import Block, is_private
 
 # As in acc_watch.h.
-READS, WRITES, ATOMIC, NUMBER, MAPPED = 1, 2, 4, 8, 16
-_MOST_LOOPS, _MOST_SUBSCRIPTS = 8, 7
+READS, WRITES, ATOMIC, NUMBER, MAPPED, PRIVATE = 1, 2, 4, 8, 16, 32
+MOST_LOOPS, _MOST_SUBSCRIPTS = 8, 7
 
 
 @dataclass(frozen=True)
 class Level:
-    """A loop around an access. It is `parallel` only if its values tell its iterations apart."""
+    """A loop around an access. With no `var`, nothing tells its iterations apart."""
 
-    loop: ir.Loop
-    parallel: bool
-    gang: bool
+    statement: ir.Stmt
+    var: ir.Var | None = None
+    parallel: bool = False
+    gang: bool = False
+    call: int = 0  # a routine's loop is another one at each call
 
 
 Nest = tuple[Level, ...]
@@ -43,6 +46,7 @@ class Site:
     value: int
     varies: int
     access: int
+    floor: int
 
 
 def has_own_pointers(region: Region) -> bool:
@@ -57,12 +61,13 @@ def has_own_pointers(region: Region) -> bool:
 
 
 class Sites:
-    """Sites and nests are numbered as the twin is written. `watched` is None for every access."""
+    """Sites and nests are numbered as the twin is written."""
 
     def __init__(
-        self, region: Region, analysed: Analysed, kernel: Kernel, watched: set[Block] | None
+        self, region: Region, analysed: Analysed, kernel: Kernel, watched: Set[Block]
     ) -> None:
         self.region, self.analysed, self.watched = region, analysed, watched
+        self._everything = region.schedules.settings.check == "all"
         self.sites: dict[Site, int] = {}
         self.nests: dict[Nest, int] = {(): 0}
         self.bodies: dict[ir.Stmt, Nest] = {}
@@ -70,33 +75,43 @@ class Sites:
         self._accesses: dict[tuple[ir.Expr, Pos], list[Access]] = {}
         for access in region.facts.run.accesses:
             self._accesses.setdefault((access.expr, access.expr.pos), []).append(access)
-        self._find_bodies(kernel.body, (), repeats=region.facts.run.loops_back)
-        self._loops = {level.loop for nest in self.bodies.values() for level in nest}
         linked = region.schedules.linked
-        bodies = [kernel.body, *(routine.body for routine in linked.reached(kernel.body))]
+        routines = linked.reached(kernel.body)
+        bodies = [kernel.body, *(routine.body for routine in routines)]
+        self.passes: dict[ir.Stmt, ir.Var] = {}  # counters for the `while` loops that need one
+        for body in (kernel.body, *(routine.body for routine in routines if linked.level(routine))):
+            self._find_bodies(body, ())
+        self._loops = {level.statement for nest in self.bodies.values() for level in nest}
         loops = (loop for body in bodies for loop in ir.find(body, ir.Loop))
         nests = filter(None, map(region.schedules.nests.get, loops))
         self.copies = [*kernel.copies, *(copy for nest in nests for copy in nest.copies)]
         self._copied = {identity(copy.var) for copy in self.copies}
         self._stores_pointers = has_own_pointers(region)
 
-    def _find_bodies(self, node: ir.Node, around: Nest, repeats: bool) -> None:
-        """`repeats`: a loop here may run twice with the same values of the loops around it."""
-        if not isinstance(node, ir.Loop):
-            for child in ir.children(node):
-                if isinstance(child, ir.Stmt):
-                    self._find_bodies(child, around, repeats or isinstance(node, ir.While))
-            return
-        nest = self.region.schedules.nests.get(node)
-        loops, body = (nest.loops, nest.body) if nest and nest.levels else ((node,), node.body)
-        for loop in loops:
-            levels = self.analysed.parallel.get(loop, ())
-            if ir.is_integer(loop.var.type) and len(around) < _MOST_LOOPS:
-                around += (Level(loop, bool(levels) and not repeats, "gang" in levels),)
-            else:
-                repeats = True
-        self.bodies[body] = around
-        self._find_bodies(body, around, repeats)
+    def _find_bodies(self, node: ir.Stmt, around: Nest) -> None:
+        """Notes the loops around each block, within its own kernel or routine."""
+        inside = [child for child in ir.children(node) if isinstance(child, ir.Stmt)]
+        if isinstance(node, ir.Loop):
+            nest = self.region.schedules.nests.get(node)
+            loops, body = (nest.loops, nest.body) if nest and nest.levels else ((node,), node.body)
+            for loop in loops:
+                levels = self.analysed.parallel.get(loop, ())
+                var = loop.var if ir.is_integer(loop.var.type) else None
+                around += (Level(loop, var, bool(levels), "gang" in levels),)
+            inside = [body]
+        elif isinstance(node, ir.While) and self._shares_work(node):
+            self.passes[node] = ir.Var("pass", ir.LONG, synthetic=True)
+            around += (Level(node, self.passes[node]),)
+        elif isinstance(node, ir.Block):
+            if self.region.facts.run.loops_back and any(isinstance(s, ir.Label) for s in inside):
+                around += (Level(node),)
+            self.bodies[node] = around
+        for child in inside:
+            self._find_bodies(child, around)
+
+    def _shares_work(self, statement: ir.Stmt) -> bool:
+        promised = any(inner in self.analysed.parallel for inner in all_statements(statement))
+        return promised or self.region.schedules.traffic(statement).shares_work
 
     def nest_number(self, nest: Nest) -> int:
         return self.nests.setdefault(nest, len(self.nests))
@@ -108,11 +123,12 @@ class Sites:
         run = self.region.facts.run
         accesses = self._accesses.get((place, place.pos), [])
         complete = bool(accesses) and not (called and run.summarised)
-        if complete and all(a.place.root in run.homes and not a.place.follows for a in accesses):
+        watched = any(a.place.block() in self.watched or a.place.root is None for a in accesses)
+        own = complete and all(a.place.root in run.homes and not a.place.follows for a in accesses)
+        if not watched and (own or not (self._everything or (called and not complete))):
             return None
-        if self.watched is not None and (complete or not called):
-            if not any(a.place.block() in self.watched or a.place.root is None for a in accesses):
-                return None
+        floors = {self._floor(access) for access in accesses}
+        private = watched and complete and len(floors) == 1 and None not in floors
         subscripts: list[ir.Expr] = []
         element = _pattern(place, subscripts) if pure else place
         mapped = complete and all(map(self._is_mapped, accesses))
@@ -122,20 +138,31 @@ class Sites:
         names = [access.name for access in accesses] + [v.name for v in ir.free_variables(place)]
         site = Site(
             place.pos if place.pos.line else pos,
-            flags | NUMBER * isinstance(place.type, ir.Scalar) | MAPPED * mapped,
+            flags
+            | NUMBER * isinstance(place.type, ir.Scalar)
+            | MAPPED * mapped
+            | PRIVATE * private,
             next(filter(None, names), ""),
             show(element, self.region.language),
             roots.pop() if mapped and len(roots) == 1 else None,
             self._values.setdefault(value, len(self._values) + 1) if value and uniform else 0,
             max(map(self._varies, writes)) if uniform else 0,
             next((a.time for a in accesses if a.writes == bool(flags & WRITES)), -1),
+            floors.pop() or 0 if private else 0,
         )
         return self.sites.setdefault(site, len(self.sites)), subscripts
 
     def _varies(self, write: Access) -> int:
         """How many of the kernel's loops, from the outermost, its value may vary in."""
-        inside = (s for s in write.scopes[: write.value_depth] if not s.called)
-        return sum(scope.statement in self._loops for scope in inside)
+        return sum(scope.statement in self._loops for scope in write.scopes[: write.value_depth])
+
+    def _floor(self, access: Access) -> int | None:
+        """Of private memory: how many of those loops have a copy for each iteration."""
+        if not is_private(self.analysed, access) or access.is_scalar:
+            return None
+        gangs = (scope.depth for scope in access.scopes if "gang" in self.analysed.levels(scope))
+        outer = access.scopes[: max([access.home, *gangs])]
+        return sum(scope.statement in self._loops for scope in outer)
 
     def _is_mapped(self, access: Access) -> bool:
         root = access.place.root

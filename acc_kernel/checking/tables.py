@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from ..analysis.cures import governing
 from ..emit.expressions import quoted
-from .sites import Nest, Sites
+from .sites import Level, Nest, Sites
 
 
 def initializer(*items: object) -> str:
@@ -23,34 +23,32 @@ def _array(type: str, label: str, rows: Sequence[str]) -> str:
 
 def site_tables(sites: Sites) -> list[str]:
     """The arrays `sites`, `nests` and `loops`."""
-    scopes = sites.region.facts.run.loops
-    numbers = {loop: number for number, loop in enumerate(scopes)}
-    loops = list(dict.fromkeys(level.loop for nest in sites.nests for level in nest))
+    counted = sites.region.facts.run.counted
+    numbers = {scope.statement: number for number, scope in enumerate(counted)}
+    loops = list(dict.fromkeys(level for nest in sites.nests for level in nest))
 
     def nest_row(nest: Nest) -> str:
         parallel = sum(level.parallel << depth for depth, level in enumerate(nest))
         gang = sum(level.gang << depth for depth, level in enumerate(nest))
-        indices = initializer(*(loops.index(level.loop) for level in nest), *[0] * (not nest))
+        indices = initializer(*map(loops.index, nest), *[0] * (not nest))
         return initializer(len(nest), parallel, gang, indices)
 
-    loop_rows = [
-        initializer(
-            quoted("" if loop.var.synthetic else loop.var.name),
-            ((loop in scopes and governing(scopes[loop])) or loop).pos.line,
-            numbers.get(loop, -1),
-        )
-        for loop in loops
-    ]
+    def loop_row(level: Level) -> str:
+        number = numbers.get(level.statement, -1)
+        made_parallel = (number >= 0 and governing(counted[number])) or level.statement
+        name = level.var.name if level.var and not level.var.synthetic else ""
+        return initializer(quoted(name), made_parallel.pos.line, number)
+
     site_rows = [
         initializer(
             *(quoted(site.pos.file), site.pos.line, site.flags),
             *(quoted(site.variable), quoted(site.element), quoted(site.use) if site.use else 0),
-            *(site.value, site.varies, site.access),
+            *(site.value, site.varies, site.access, site.floor),
         )
         for site in sites.sites
     ]
     return [
         _array("acc_site", "sites", site_rows),
         _array("acc_nest", "nests", list(map(nest_row, sites.nests))),
-        _array("acc_watched_loop", "loops", loop_rows),
+        _array("acc_watched_loop", "loops", list(map(loop_row, loops))),
     ]

@@ -7,7 +7,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+
+from itertools import takewhile
 
 from .. import ir
 from ..analysis.effects import root_of
@@ -15,15 +17,29 @@ from ..emit import nests
 from ..emit.expressions import Module, bits_of, is_place
 from ..emit.kernels import KernelWriter, Lines, RoutineWriter
 from ..emit.statements import Statements
+from ..emit.types import identifier
 from ..schedule.plan import Kernel
-from .sites import ATOMIC, READS, WRITES, Nest, Sites
+from .sites import ATOMIC, MOST_LOOPS, READS, WRITES, Level, Nest, Sites
+
+_MOST_CONTEXTS = 64
+
+
+@dataclass
+class _Twin:
+    """Sites are numbered for one kernel, so each twin has routines of its own.
+
+    One that shares out work is written for each call, with the loops around that call.
+    """
+
+    name: str
+    sites: Sites
+    routines: dict[tuple[ir.Routine, Nest | None, int], str] = field(default_factory=dict)
 
 
 class _Watching(Statements):
-    sites: Sites
-
-    def _start(self, sites: Sites) -> None:
-        self.sites = sites
+    def watch(self, twin: _Twin, outside: Nest | None, call: int) -> None:
+        """With no loops `outside`, its accesses count as those of its caller's iteration."""
+        self.twin, self.sites, self._outside, self._number = twin, twin.sites, outside, call
         self._around: Nest = ()
         self._marked: dict[int, tuple[int, ir.Expr | None]] = {}  # places about to be written out
         self._muted = False
@@ -39,6 +55,13 @@ class _Watching(Statements):
             grid = nest.grid and replace(nest.grid, tile=(1, 1))
             self.pos = statement.pos if statement.pos.line else self.pos
             return nests.write(self, replace(nest, grid=grid, simd=False, unroll=1))
+        if isinstance(statement, ir.While) and (passes := self.sites.passes.get(statement)):
+            count = ir.Assign(ir.ref(passes), ir.integer(1), "+", type=ir.LONG)
+            test = ir.Binary(",", count, statement.condition, type=statement.condition.type)
+            with self.braces():
+                self.bind(passes, name := self.fresh(passes.name))
+                self.line(f"acc::Long {name} = 0;")
+                return super().statement(replace(statement, condition=test), scope)
         if isinstance(statement, ir.Atomic):
             value = statement.value
             reads = value is None or statement.capture or statement.old in ir.free_variables(value)
@@ -78,23 +101,38 @@ class _Watching(Statements):
         self._muted = False
         return f"{self._position()}({found[0]}, {text}, [&](acc::Long *acc_at) {{{stores} }})"
 
+    def _nest(self) -> Nest:
+        return (*(self._outside or ()), *(replace(e, call=self._number) for e in self._around))
+
     def _position(self) -> str:
-        if not self._around:
+        if not self._around or self._outside is None:
             return "acc_watch"
-        needed = max((k + 1 for k, level in enumerate(self._around) if level.parallel), default=0)
-        values = ", ".join(Statements.place(self, ir.ref(each.loop.var)) for each in self._around)
-        return f"acc_watch.in({self.sites.nest_number(self._around)}, {needed}, {values})"
+        nest = self._nest()
+        needed = max((k + 1 for k, level in enumerate(nest) if level.parallel), default=0)
+        told: list[Level] = list(takewhile(lambda level: level.var, nest[:MOST_LOOPS]))
+        own = filter(None, (level.var for level in told[len(self._outside) :]))
+        values = "".join(f", {Statements.place(self, ir.ref(var))}" for var in own)
+        return f"acc_watch.in({self.sites.nest_number(tuple(told))}, {needed}{values})"
 
     def _call(self, call: ir.Call) -> str:
-        head = super()._call(call).removesuffix(")")
-        return f"{head}{'' if head.endswith('(') else ', '}{self._position()})"
+        linked, routines = self.module.linked, self.twin.routines
+        routine = linked.routines[call.name]
+        apart = (
+            linked.level(routine) and self._outside is not None and len(routines) < _MOST_CONTEXTS
+        )
+        key = (
+            (routine, self._nest(), hash((self._number, id(call)))) if apart else (routine, None, 0)
+        )
+        name = routines.setdefault(
+            key, f"{self.twin.name}_{identifier(routine.name)}{len(routines)}"
+        )
+        arguments = super()._call(call).partition("(")[2].removesuffix(")")
+        return f"{name}({', '.join(filter(None, [arguments, self._position()]))})"
 
 
 class _Kernel(_Watching, KernelWriter):
     def _arguments(self) -> None:
-        self.line(
-            "const acc::watch::Position acc_watch{(acc::watch::Launch *)args.launch.checker};"
-        )
+        self.line(f"const acc::watch::Position acc_watch(args.launch, {self.team});")
         super()._arguments()
 
 
@@ -103,24 +141,26 @@ class _Routine(_Watching, RoutineWriter):
 
 
 class _Module(Module):
-    """Sites are numbered for one kernel, so each twin has routines of its own."""
+    """For one function of a twin, which has this name."""
 
-    suffix = ""
+    def __init__(self, whole: Module, name: str) -> None:
+        super().__init__(whole.linked, whole.types, whole.tables)
+        self.name = name
 
     def function(self, routine: ir.Routine) -> str:
-        return super().function(routine) + self.suffix
+        return self.name
 
 
 def write_twin(module: Module, sites: Sites, kernel: Kernel, name: str) -> Lines:
-    own = _Module(module.linked, module.types, module.tables)
-    own.suffix = f"_{name}"
-    writer = _Kernel(own, sites.region, replace(kernel, name=name))
-    writer._start(sites)
+    twin = _Twin(name, sites)
+    writer = _Kernel(_Module(module, name), sites.region, replace(kernel, name=name))
+    writer.watch(twin, (), 0)
     lines = writer.write()
     prototypes: Lines = []
-    while len(prototypes) < len(own.called):
-        callee = _Routine(own, sites.region.schedules, list(own.called)[len(prototypes)])
-        callee._start(sites)
+    while len(prototypes) < len(twin.routines):
+        (routine, outside, _), function = list(twin.routines.items())[len(prototypes)]
+        callee = _Routine(_Module(module, function), sites.region.schedules, routine)
+        callee.watch(twin, outside, len(prototypes) + 1)
         prototype, definition = callee.write()
         prototypes.append((prototype, None))
         lines += definition

@@ -1,4 +1,4 @@
-"""Which launches are checked, what `--check` and `--verify` see, and what is said if they cannot."""
+"""Which launches are checked, what `--check` and `--verify` see, and what they say they cannot."""
 
 import subprocess
 
@@ -97,6 +97,49 @@ def test_rows_that_are_longer_than_their_pitch_are_checked(device, run):
     """
     assert faults(run(text, "--device", device)) == [("race", 7)]
     assert faults(run(text.replace("pitch > 30", "pitch > 50"), "--device", device)) == []
+
+
+WITHIN_GANGS = """
+#pragma acc routine vector
+void shift(int *row, const int *to, int by) {
+  #pragma acc loop vector
+  for (int j = 0; j < 32; j++) row[to[(j + by) % 32]] += j;
+}
+#pragma acc routine vector
+void prefix(int *row, int back) {
+  #pragma acc loop vector
+  for (int j = 1; j < 32; j++) row[j] += row[j - back];
+}
+int to[32], a[8][32], b[8][32], c[8][32], d[8];
+for (int j = 0; j < 32; j++) to[j] = j * 5 % 32;
+to[20] = to[20 - SPOILT];
+#pragma acc parallel loop gang
+for (int i = 0; i < 8; i++) {
+  int own[32] = {0}, pass = 0;
+  shift(a[i], to, 0);
+  shift(a[i], to, 1);
+  prefix(b[i], SPOILT);
+  while (pass++ < 2) {
+    #pragma acc loop vector
+    for (int j = 0; j < 32; j++) c[i][to[(j + pass) % 32]] += j;
+  }
+  #pragma acc loop vector
+  for (int j = 0; j < 32; j++) own[to[(j + i) % 32]] += j;
+  d[i] = own[i];
+}
+"""
+
+
+@pytest.mark.parametrize("spoilt", [0, 1])
+def test_lanes_are_checked_in_routines_while_loops_and_private_arrays(spoilt, device, run):
+    report = run(WITHIN_GANGS, "--device", device, f"-DSPOILT={spoilt}")
+    races = {d.variable: d for d in report.diagnostics if d.severity in ("warning", "error")}
+    assert sorted(races) == ["a", "b", "c", "own"] * spoilt
+    assert not said(report, "unchecked")
+    for race in races.values():
+        first, second = dict(race.witness.first.iteration), dict(race.witness.second.iteration)
+        assert (first["i"], abs(first["j"] - second["j"]) in (1, 31)) == (second["i"], True)
+        assert race.cures
 
 
 ACROSS_PROCEDURES = """

@@ -45,7 +45,11 @@ struct Access {
 };
 
 ACC_OUT_OF_LINE int distance(const Launch &launch, Token a, Token b) {
-  return clash(launch, Iteration(launch, a), Iteration(launch, b));
+  Iteration first(launch, a), second(launch, b);
+  int loop = clash(launch, first, second);
+  const SiteState &x = launch.sites[first.site], &y = launch.sites[second.site];
+  bool copies = ((x.flags | y.flags) & ACC_SITE_PRIVATE) && (loop <= x.floor || loop <= y.floor);
+  return copies ? 0 : loop;
 }
 
 ACC_INLINE void compare(Access &access, Token other) {
@@ -119,13 +123,31 @@ ACC_INLINE bool is_harmless(const Access &access) {
   return access.address >= area.first - 128 && access.address < area.last + 128;
 }
 
+ACC_INLINE Cell *private_cell(Launch &launch, char *address, unsigned gang) {
+  Token key = Token(address) ^ Token(gang) << 47 ^ Token(gang >> 17) << 30;
+  Token first = key * 0x9E3779B97F4A7C15ULL >> (64 - PRIVATE_CELL_BITS);
+  for (int tries = 0; tries < 8 && launch.private_cells; tries++) {
+    PrivateCell &slot = launch.private_cells[first ^ tries];
+    Token owner = peek(&slot.key);
+    if (owner == key || (!owner && (swap_word(&slot.key, owner, key) || owner == key)))
+      return &slot.cell;
+  }
+  if (!(launch.gaps & TABLE_FULL)) add_bits(&launch.gaps, TABLE_FULL);
+  return nullptr;
+}
+
 struct Outcome {
   char *address;
   Finding *finding;
 };
 
-ACC_OUT_OF_LINE Outcome check(Launch &launch, int site, Token token, char *address, int bytes) {
+ACC_OUT_OF_LINE Outcome check(Launch &launch, int site, Token token, char *address, int bytes,
+                              unsigned gang) {
   Access access = {launch, launch.sites[site], address, token, nullptr};
+  if (access.site.flags & ACC_SITE_PRIVATE) {
+    if (Cell *cell = private_cell(launch, address, gang)) check_order(access, *cell);
+    return {address, access.finding};
+  }
   const Area *area = area_around(launch, access.site.area, address, address + bytes);
   if (!area) {
     if (!(access.site.flags & ACC_SITE_MAPPED)) return {address};
@@ -150,33 +172,38 @@ ACC_OUT_OF_LINE Outcome check(Launch &launch, int site, Token token, char *addre
 // Where in its loops a thread is. A routine is given its caller's.
 struct Position {
   Launch *launch;
-  int nest = 0;
+  unsigned gang;
+  int nest = 0, count = 0, used = 0;  // `count` values take `used` bits
   Token values = 0;
+
+  ACC_INLINE Position(const acc_launch &header, Team team)
+      : launch((Launch *)header.checker), gang(gang_number(team)) {}
 
   // `needed` of the loops decide whether there is a race; the rest only make a better witness.
   template <class... Values>
   ACC_INLINE Position in(int nest, int needed, Values... loops) const {
-    Token packed = 0;
-    int used = 0, room = 64 - launch->tag_bits, count = 0;
-    auto add = [&](Long value) {
-      Token folded = (Token(value) << 1 ^ Token(value >> 63)) + 1;
-      int length = 64 - leading_zeros(folded);
-      if (length < 1 || length > 31 || used + 4 + length > room) return false;
-      packed |= ((folded ^ Token(1) << (length - 1)) << 5 | length) << used;
-      used += 4 + length, count++;
-      return true;
-    };
-    (void)(add(Long(loops)) && ...);
-    if (count < needed && !(launch->gaps & LARGE_ITERATION))
+    Position inner = *this;
+    inner.nest = nest;
+    (inner.add(Long(loops)), ...);
+    if (inner.count < needed && !(launch->gaps & LARGE_ITERATION))
       add_bits(&launch->gaps, LARGE_ITERATION);
-    return {launch, nest, packed};
+    return inner;
+  }
+
+  ACC_INLINE void add(Long value) {
+    Token folded = (Token(value) << 1 ^ Token(value >> 63)) + 1;
+    int length = 64 - leading_zeros(folded);
+    if (length < 1 || length > 31 || used + 4 + length > 64 - launch->tag_bits) used = 64;
+    else
+      values |= ((folded ^ Token(1) << (length - 1)) << 5 | length) << used, used += 4 + length,
+          count++;
   }
 
   // `subscripts` stores their values, and is called only for a finding.
   template <class T, class Subscripts>
   ACC_INLINE T &operator()(int site, T &place, Subscripts subscripts) const {
     Token token = values << launch->tag_bits | Token(site * launch->nest_count + nest + 1);
-    Outcome outcome = check(*launch, site, token, (char *)&place, sizeof(T));
+    Outcome outcome = check(*launch, site, token, (char *)&place, sizeof(T), gang);
     if (outcome.finding && (!launch->strayed || outcome.address == launch->nowhere))
       subscripts(outcome.finding->subscripts);
     return *(T *)outcome.address;

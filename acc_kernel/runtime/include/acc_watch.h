@@ -26,7 +26,8 @@ enum {
   ACC_SITE_WRITES = 2,
   ACC_SITE_ATOMIC = 4,
   ACC_SITE_NUMBER = 8, /* no struct or pointer, which may rightly be copied while it has no value */
-  ACC_SITE_MAPPED = 16, /* it is never to private memory */
+  ACC_SITE_MAPPED = 16,  /* it is never to private memory */
+  ACC_SITE_PRIVATE = 32, /* it is to private memory that a gang's lanes may race for */
 };
 
 /* One access in the source. */
@@ -39,6 +40,7 @@ typedef struct {
   /* Writes with the same nonzero `value` agree, if they differ only in loops after `varies`. */
   int value, varies;
   int number; /* among the accesses that analysis lists for its region, or -1 */
+  int floor;  /* of private memory: each iteration of this many loops has a copy of its own */
 } acc_site;
 
 typedef struct {
@@ -83,6 +85,13 @@ struct Cell {
   Token writer, readers[2];
 };
 
+// Private memory is in no table of the runtime's, so its cells are found by hashing.
+struct PrivateCell {
+  Token key;  // from the address and the gang
+  Cell cell;
+};
+constexpr int PRIVATE_CELL_BITS = 18;
+
 // For one byte, under `--check`. The bits above these say who wrote it last.
 enum State : unsigned char {
   UNSET,  // the device's copy has never had a value
@@ -114,19 +123,20 @@ struct Finding {
 };
 
 struct SiteState {
-  int flags, value, varies;
+  int flags, value, varies, floor;
   int area;  // that it must stay within, or -1
   Finding findings[FAULTS];
 };
 
-enum Gap { UNKNOWN_MEMORY = 1, LARGE_ITERATION = 2 };
+enum Gap { UNKNOWN_MEMORY = 1, LARGE_ITERATION = 2, TABLE_FULL = 4 };
 
 // What acc_launch.checker points to, in device memory.
 struct Launch {
   const Area *areas;  // by address
   const acc_nest *nests;
   SiteState *sites;
-  char *nowhere;  // what a stray access gets instead
+  PrivateCell *private_cells;  // or null
+  char *nowhere;               // what a stray access gets instead
   int area_count, nest_count, tag_bits, granule_bits;
   bool gangs_run_free;
   bool has_readers;  // some site only reads

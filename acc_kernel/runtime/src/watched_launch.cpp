@@ -67,8 +67,11 @@ class Shadow {
       const acc_site &site = watched_.sites[at];
       const Use *use = use_named(region_, site.use);
       int area = use && use->block ? area_of(*use) : -1;
-      sites_.push_back({site.flags, site.value, site.varies, area, {}});
+      sites_.push_back({site.flags, site.value, site.varies, site.floor, area, {}});
       launch_.has_readers |= !(site.flags & ACC_SITE_WRITES) && may_race(area);
+      if ((site.flags & ACC_SITE_PRIVATE) && !launch_.private_cells)
+        launch_.private_cells =
+            reinterpret_cast<PrivateCell *>(zeros(sizeof(PrivateCell) << PRIVATE_CELL_BITS));
     }
     return send();
   }
@@ -84,7 +87,9 @@ class Shadow {
                        "the runtime does not know where all of it lies");
     if (launch_.gaps & LARGE_ITERATION && *watched_.doubtful)
       report_unchecked(kernel_.place, "", "races in some iterations",
-                       "the values of the loops' variables are too large to record");
+                       "they are too many, too deep, or repeated by a `goto`");
+    if (launch_.gaps & TABLE_FULL)
+      report_unchecked(kernel_.place, "", "races in private arrays", NO_ROOM);
     Launched launched = {region_, kernel_, watched_, launch_, blocks_};
     // A read that comes too early also finds the wrong value, which is no second fault.
     bool early = false;
@@ -138,6 +143,14 @@ class Shadow {
 
   bool may_race(int area) const { return area < 0 || areas_[area].cells; }
 
+  char *zeros(size_t bytes) {
+    char *memory = spare_memory(device_, queue_, bytes);
+    if (!memory) return nullptr;
+    borrowed_.push_back(Range::of(memory, bytes));
+    device_.fill(queue_, memory, bytes, 0), device_.issue(queue_);
+    return memory;
+  }
+
   // One allocation has them all, since a table of pointers may bring thousands of areas.
   void add_cells() {
     std::vector<size_t> counts(areas_.size());
@@ -153,10 +166,8 @@ class Shadow {
     size_t bytes = 0;
     for (size_t count : counts) bytes += count * sizeof(Cell);
     if (!bytes) return;
-    char *memory = spare_memory(device_, queue_, bytes);
+    char *memory = zeros(bytes);
     if (!memory) return report_unchecked(kernel_.place, name, "races", NO_ROOM);
-    borrowed_.push_back(Range::of(memory, bytes));
-    device_.fill(queue_, memory, bytes, 0), device_.issue(queue_);
     auto *next = reinterpret_cast<Cell *>(memory);
     for (size_t at = 0; at < areas_.size(); next += counts[at++])
       if (counts[at]) areas_[at].cells = next;
