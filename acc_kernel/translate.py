@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -54,9 +54,13 @@ class DeviceProgram:
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
 
-def finish(units: Sequence[Unit], settings: Settings) -> DeviceProgram:
-    """Raises BuildError."""
+def finish(
+    units: Sequence[Unit],
+    settings: Settings,
+    on_kernels: Callable[[DeviceProgram], None] = lambda program: None,
+) -> DeviceProgram:
+    """Raises BuildError. `on_kernels` can start compiling while the launchers are being written."""
     # A cached build needs the classes above, and should not wait for the translator to load.
     from .emit.program import ProgramWriter
 
-    return ProgramWriter(units, settings).write()
+    return ProgramWriter(units, settings).write(on_kernels)

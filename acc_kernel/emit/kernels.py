@@ -213,9 +213,8 @@ class RoutineWriter(Statements):
         return f"{head};", [*self.lines, ("", None)]
 
 
-def whole_file(
-    module: Module, schedules: Schedules, kernels: Lines, macros: dict[str, int]
-) -> Lines:
+def prelude(module: Module, schedules: Schedules, macros: dict[str, int]) -> Lines:
+    """What the kernels that have been written need before them."""
     prototypes: list[str] = []
     routines: Lines = []
     while len(prototypes) < len(module.called):
@@ -232,4 +231,4 @@ def whole_file(
         *prototypes,
         "",
     ]
-    return [*((line, None) for line in head), *routines, *kernels]
+    return [*((line, None) for line in head), *routines]

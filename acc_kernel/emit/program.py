@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import platform
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..analysis.dataflow import check_data_flow
-from ..checking.launches import includes, plan_checks
+from ..checking.launches import Checks, includes, plan_checks
 from ..diagnostics import BuildError, Diagnostic
 from ..directives.nodes import COMPUTE
 from ..ir.program import Site, Unit
 from ..schedule import feedback
 from ..schedule.linking import Linked
+from ..schedule.plan import Kernel
 from ..schedule.regions import Region, Schedules
 from ..translate import DeviceProgram, Settings
 from .clauses import data_launcher
 from .expressions import Module
-from .kernels import KernelWriter, Lines, whole_file
+from .kernels import Compiled, KernelWriter, Lines, prelude
 from .launcher import RegionLauncher
 from .types import identifier
 
@@ -31,7 +33,9 @@ class ProgramWriter:
         self.linked = Linked(units)
         self.schedules, self.module = Schedules(self.linked, settings), Module(self.linked)
         self.program = DeviceProgram()
-        self.kernels: Lines = []
+        self.kernels: list[Lines] = []
+        self.compiled: dict[Kernel, Compiled] = {}
+        self.checks: dict[Kernel, Checks] = {}
         self.twins: list[Lines] = []
         self.launchers = ['#include "acc_launchers.h"', *includes(units, settings), ""]
         self.regions: dict[Site, Region] = {}
@@ -39,65 +43,73 @@ class ProgramWriter:
             "ACC_X87": int(platform.machine() == "x86_64"),
             "ACC_DEVICE_TYPES": _ON_DEVICE[settings.device],
         }
-        self._names: set[str] = set()
+        self._names: Counter[str] = Counter()
 
-    def write(self) -> DeviceProgram:
-        program, errors = self.program, list[Diagnostic]()
+    def write(self, on_kernels: Callable[[DeviceProgram], None]) -> DeviceProgram:
+        self._for_each_site(self._schedule)
+        self._gather_kernels()
+        on_kernels(self.program)
+        self._for_each_site(self._launcher)
+        program, settings = self.program, self.settings
+        if settings.device != "multicore" and settings.check != "none" and not settings.managed:
+            facts = {site: region.facts for site, region in self.regions.items()}
+            program.diagnostics += check_data_flow(self.units, facts)
+        program.diagnostics = list(dict.fromkeys(program.diagnostics))
+        program.launcher_text = "\n".join([*self.launchers, *self._start_up(), ""])
+        return program
+
+    def _for_each_site(self, work: Callable[[Site, Unit], None]) -> None:
+        errors: list[Diagnostic] = []
         for unit in self.units:
             for site in unit.sites:
                 try:
-                    self._site(site, unit)
+                    work(site, unit)
                 except BuildError as error:
                     errors += [d for d in error.diagnostics if d not in errors]
         if errors:
             raise BuildError(*errors)
-        if (
-            self.settings.device != "multicore"
-            and self.settings.check != "none"
-            and not self.settings.managed
-        ):
-            facts = {site: region.facts for site, region in self.regions.items()}
-            program.diagnostics += check_data_flow(self.units, facts)
-        for twin in filter(None, self.twins):
-            program.starts.append(len(self.kernels))
-            self.kernels += twin
-        program.diagnostics = list(dict.fromkeys(program.diagnostics))
-        if self.kernels:
-            lines = whole_file(self.module, self.schedules, self.kernels, self.macros)
-            program.kernel_text = "\n".join(text for text, _ in lines)
-            program.starts = [len(lines) - len(self.kernels) + at for at in program.starts]
-            program.origins = [pos for _, pos in lines]
-        program.launcher_text = "\n".join([*self.launchers, *self._start_up(), ""])
-        return program
 
-    def _site(self, site: Site, unit: Unit) -> None:
+    def _schedule(self, site: Site, unit: Unit) -> None:
+        if site.directive.name not in COMPUTE:
+            return
+        region = self.regions[site] = Region(site, unit.language, self.schedules)
+        for kernel in region.kernels:
+            stem = f"{identifier(site.procedure)}_{kernel.pos.line}"
+            self._names[stem] += 1
+            kernel.name = stem + f"_{self._names[stem]}" * (self._names[stem] > 1) + "_gpu"
+            writer = KernelWriter(self.module, region, kernel)
+            self.kernels.append(writer.write())
+            self.compiled[kernel] = writer.compiled
+            if region.has_wide_workers(kernel):
+                self.macros["ACC_WIDE_WORKERS"] = 1
+            if self.settings.check != "none":
+                self.checks[kernel] = plan_checks(region, writer.compiled)
+                self.twins.append(self.checks[kernel].twin(self.module))
+
+    def _gather_kernels(self) -> None:
+        if not self.kernels:
+            return
+        lines = prelude(self.module, self.schedules, self.macros)
+        for kernel in filter(None, (*self.kernels, *self.twins)):
+            self.program.starts.append(len(lines))
+            lines += kernel
+        self.program.kernel_text = "\n".join(text for text, _ in lines)
+        self.program.origins = [pos for _, pos in lines]
+
+    def _launcher(self, site: Site, unit: Unit) -> None:
         if site.directive.name not in COMPUTE:
             self.launchers += data_launcher(site, unit.language == "fortran")
             self.program.diagnostics += feedback.data_notes(site)
             return
-        region = self.regions[site] = Region(site, unit.language, self.schedules)
-        compiled, checks = {}, {}
+        region = self.regions[site]
         for kernel in region.kernels:
-            name = f"{identifier(site.procedure)}_{kernel.pos.line}_gpu"
-            while name in self._names:
-                name = name.removesuffix("_gpu") + "b_gpu"
-            self._names.add(name)
-            kernel.name = name
-            writer = KernelWriter(self.module, region, kernel)
-            self.program.starts.append(len(self.kernels))
-            self.kernels += writer.write()
-            compiled[kernel] = writer.compiled
-            if region.has_wide_workers(kernel):
-                self.macros["ACC_WIDE_WORKERS"] = 1
             info = feedback.describe(region, kernel)
-            if self.settings.check != "none":
-                checks[kernel] = plan_checks(region, writer.compiled)
-                self.twins.append(checks[kernel].twin(self.module))
-                info = replace(info, assurance=checks[kernel].assurance)
+            if kernel in self.checks:
+                info = replace(info, assurance=self.checks[kernel].assurance)
             self.program.kernels.append(info)
         self.program.diagnostics += feedback.explain(region)
-        launcher = RegionLauncher(self.module, region, compiled)
-        launcher.checks = checks
+        launcher = RegionLauncher(self.module, region, self.compiled)
+        launcher.checks = {k: self.checks[k] for k in region.kernels if k in self.checks}
         self.launchers += launcher.write()
 
     def _start_up(self) -> list[str]:

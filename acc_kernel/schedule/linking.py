@@ -36,24 +36,26 @@ class Linked:
             if target in defined:
                 self.routines[name] = defined[target]
         self.effects = EffectTable(self.routines)
-        self._callees: dict[ir.Routine, list[ir.Routine]] = {}
+        self._callees: dict[ir.Node, list[ir.Routine]] = {}
         self._levels: dict[ir.Routine, str | None] = {}
         self._outer: dict[ir.Routine, list[ir.Var]] = {}
         self._advised: set[ir.Routine] = set()
 
     def reached(self, node: ir.Node) -> list[ir.Routine]:
         """The routines that `node` calls at any depth. Raises BuildError if one has no source."""
-        found = dict.fromkeys(map(self._callee, ir.find(node, ir.Call)))
+        found = dict.fromkeys(self._called_by(node))
         todo = list(found)
         while todo:
-            caller = todo.pop()
-            if caller not in self._callees:
-                self._callees[caller] = list(map(self._callee, ir.find(caller, ir.Call)))
-            for callee in self._callees[caller]:
+            for callee in self._called_by(todo.pop()):
                 if callee not in found:
                     found[callee] = None
                     todo.append(callee)
         return list(found)
+
+    def _called_by(self, node: ir.Node) -> list[ir.Routine]:
+        if node not in self._callees:
+            self._callees[node] = list(map(self._callee, ir.find(node, ir.Call)))
+        return self._callees[node]
 
     def _callee(self, call: ir.Call) -> ir.Routine:
         routine = self.routines.get(call.name)
