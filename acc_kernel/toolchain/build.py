@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
+import gc
 import os
 import pickle
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +18,7 @@ from ..translate import Settings
 from . import compilers, libraries, nvrtc, objects, package
 from .cache import Cache, digest, stamp
 from .host import HostCompiler, Part
-from .kernels import compile_device_code
+from .kernels import DeviceCompiler
 from .link import Inputs, link
 from .sources import Source, in_build_order
 from .workshop import Workshop, workshop
@@ -52,7 +54,7 @@ def build(recipe: Recipe, cache: Cache) -> Program:
     key = _key(recipe)
     entry = cache.get(key)
     if entry is None:
-        with workshop(cache) as shop:
+        with _collector_paused(), workshop(cache) as shop:
             result = shop.folder()
             program = assemble(shop, recipe, result / "program.so", shop.directory)
             read, program.read = program.read, set()
@@ -61,6 +63,18 @@ def build(recipe: Recipe, cache: Cache) -> Program:
         program = entry.value
     library = program.library and entry.directory / program.library.name
     return dataclasses.replace(program, library=library)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A build makes trees that stay alive, and each collection would walk the notebook's too."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _storable(program: Program) -> Program:
@@ -100,9 +114,10 @@ def assemble(
     units += [each.unit for each in carried if each.unit]
     texts = {name: text for unit in units for name, text in unit.sources.items()}
 
+    device = DeviceCompiler(shop, options, recipe.architecture)
     try:
-        device_code = finish(units, options)
-        generated, ptx = compile_device_code(shop, device_code, options, recipe.architecture)
+        device_code = finish(units, options, device.start_kernels)
+        generated = device.objects(device_code, alone)
     except Exception as error:
         for part in parts:
             host.finish(part)  # a mistake in the host's language is the likelier cause
@@ -111,7 +126,7 @@ def assemble(
         raise
     diagnostics += device_code.diagnostics
     diagnostics += [warning for part in parts for warning in host.finish(part)]
-    program = Program(device_code, units, diagnostics, texts, ptx)
+    program = Program(device_code, units, diagnostics, texts)
     program.read = {path for part in parts for path in part.read}
 
     if alone or _has_main(parts, recipe.linked):
@@ -127,6 +142,8 @@ def assemble(
         )
         program.read |= link(shop, inputs, options, output, alone)
         program.library = output
+    if not alone:
+        program.ptx = device.deliver(device_code, output.parent)
     return program
 
 
@@ -138,12 +155,16 @@ class Failure(BuildError):
         self.sources = sources
 
 
-def finish(units: Sequence[Unit], options: Options) -> DeviceProgram:
+def finish(
+    units: Sequence[Unit],
+    options: Options,
+    on_kernels: Callable[[DeviceProgram], None] = lambda program: None,
+) -> DeviceProgram:
     from .. import translate
 
     if options.device == "serial":
         return translate.DeviceProgram()
-    return translate.finish(units, settings_of(options))
+    return translate.finish(units, settings_of(options), on_kernels)
 
 
 def settings_of(options: Options) -> Settings:

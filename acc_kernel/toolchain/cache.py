@@ -35,7 +35,13 @@ class Entry(NamedTuple):
 
 
 def digest(*parts: object) -> str:
-    return hashlib.blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
+    whole = hashlib.sha256()
+    for part in parts:  # a megabyte of headers takes longer to quote than to hash
+        data = (
+            part.encode(errors="surrogatepass") if isinstance(part, str) else ascii(part).encode()
+        )
+        whole.update(b"%d:" % len(data) + data)
+    return whole.hexdigest()[:32]
 
 
 def stamp(path: str | Path) -> object:

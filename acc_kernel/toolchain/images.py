@@ -6,6 +6,7 @@ Each group is cached by its own text, so an edit pays only for the kernels that 
 from __future__ import annotations
 
 import os
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,11 +29,6 @@ acc_device_images:
     .quad {labels}
     .section .rodata
 """
-_IMAGE = """\
-    .balign 64
-{label}:
-    .incbin "{label}"
-"""
 
 
 class Rejected(Exception):
@@ -53,17 +49,38 @@ def groups(program: DeviceProgram, most: int) -> list[str]:
     ]
 
 
-def compile_images(shop: Workshop, program: DeviceProgram, architecture: int) -> tuple[Path, str]:
-    """An assembler file that defines `acc_device_images`, and the PTX. Raises Rejected."""
-    texts = groups(program, len(os.sched_getaffinity(0)))
-    pending = [in_background(_image, shop, text, architecture) for text in texts]
-    entries = [_kept(shop, *each.result()) for each in pending]
-    labels = [f"acc_image_{number}" for number in range(len(entries))]
-    for label, entry in zip(labels, entries, strict=True):
-        (shop.directory / label).symlink_to(entry.directory / "image.cubin")
-    text = _TABLE.format(labels=", ".join([*labels, "0"]))
-    text += "".join(_IMAGE.format(label=label) for label in labels)
-    return write(shop.directory / "images.s", text), "\n".join(entry.value for entry in entries)
+class Images:
+    """Starts compiling. The methods that wait raise Rejected."""
+
+    def __init__(self, shop: Workshop, program: DeviceProgram, architecture: int) -> None:
+        self._shop = shop
+        texts = groups(program, len(os.sched_getaffinity(0)))
+        self._pending = {
+            f"acc_image_{number}": in_background(_image, shop, text, architecture)
+            for number, text in enumerate(texts)
+        }
+
+    def table(self, embedded: bool) -> Path:
+        """An assembler file that defines `acc_device_images`.
+
+        Unless they are `embedded` it only names their files, so the link need not wait for them.
+        """
+        if embedded:
+            self.deliver(self._shop.directory)
+        text = _TABLE.format(labels=", ".join([*self._pending, "0"]))
+        for name in self._pending:
+            contents = f'.incbin "{name}"' if embedded else f'.asciz "./{name}"'
+            text += f"    .balign 64\n{name}:\n    {contents}\n"
+        return write(self._shop.directory / "images.s", text)
+
+    def deliver(self, folder: Path) -> str:
+        """Waits, puts the files there, and gives their PTX."""
+        ptx = []
+        for name, image in self._pending.items():
+            entry = _kept(self._shop, *image.result())
+            shutil.copyfile(entry.directory / "image.cubin", folder / name)
+            ptx.append(entry.value)
+        return "\n".join(ptx)
 
 
 def _image(shop: Workshop, text: str, architecture: int) -> tuple[str, Entry | nvrtc.Image]:

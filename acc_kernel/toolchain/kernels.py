@@ -2,50 +2,72 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..diagnostics import NOWHERE, BuildError, Diagnostic
 from ..options import Options
-from . import compilers, images, messages, package
+from . import compilers, messages, package
+from .compilers import Language
 from .host import CODE_FLAGS
-from .images import KERNEL_FILE
+from .images import KERNEL_FILE, Images, Rejected
 from .workshop import Compilation, Workshop
 
 if TYPE_CHECKING:
     from ..translate import DeviceProgram
 
+_OWN_FLAGS = (*CODE_FLAGS, *messages.PLAIN, "-w", f"-I{package.INCLUDE}")
+_KERNEL_FLAGS = ("-std=c++17", "-fopenmp-simd", "-fno-strict-aliasing", "-fno-math-errno")
 
-def compile_device_code(
-    shop: Workshop, program: DeviceProgram, options: Options, architecture: int | None
-) -> tuple[list[Path], str]:
-    """What to link, and the PTX. Without an `architecture`, the kernels are for the CPU."""
-    own = (*CODE_FLAGS, *messages.PLAIN, "-w", f"-I{package.INCLUDE}")
-    headers = package.headers_identity()
-    compilations = []
-    if program.kernel_text and architecture is None:
-        level = options.optimization if options.optimization in ("-O0", "-O1", "-Og") else "-O3"
-        machine = [flag for flag in options.compile_flags if flag.startswith("-m")]
-        flags = ("-std=c++17", "-fopenmp-simd", "-fno-strict-aliasing", "-fno-math-errno")
-        cxx, text = compilers.find("c++"), program.kernel_text
-        words = (level, *flags, *own, *machine)
-        compilations.append(Compilation(shop, cxx, KERNEL_FILE, text, words, headers))
-    if program.launcher_text:
-        c, text, words = compilers.find("c"), program.launcher_text, ("-O0", "-fwrapv", *own, "-g0")
-        compilations.append(Compilation(shop, c, "acc_launchers.c", text, words, headers))
 
-    inputs, ptx = [], ""
-    if architecture is not None:
-        try:
-            table, ptx = images.compile_images(shop, program, architecture)
-        except images.Rejected as log:
-            raise _failure(program, str(log)) from None
-        inputs.append(table)
-    for compilation in compilations:
-        if not compilation.succeeds():
-            raise _failure(program, compilation.output)
-        inputs.append(compilation.object)
-    return inputs, ptx
+class DeviceCompiler:
+    """Without an `architecture`, the kernels are for the CPU. What waits raises BuildError."""
+
+    def __init__(self, shop: Workshop, options: Options, architecture: int | None) -> None:
+        self._shop, self._options, self._architecture = shop, options, architecture
+        self._compilations: list[Compilation] = []
+        self._images: Images | None = None
+
+    def start_kernels(self, program: DeviceProgram) -> None:
+        if self._architecture is not None:
+            self._images = Images(self._shop, program, self._architecture)
+        elif program.kernel_text:
+            asked = self._options.optimization
+            level = asked if asked in ("-O0", "-O1", "-Og") else "-O3"
+            machine = [flag for flag in self._options.compile_flags if flag.startswith("-m")]
+            flags = (level, *_KERNEL_FLAGS, *_OWN_FLAGS, *machine)
+            self._start("c++", KERNEL_FILE, program.kernel_text, flags)
+
+    def objects(self, program: DeviceProgram, alone: bool) -> list[Path]:
+        """What to link. An executable that runs `alone` holds the GPU's code itself."""
+        if program.launcher_text:
+            flags = ("-O0", "-fwrapv", *_OWN_FLAGS, "-g0")
+            self._start("c", "acc_launchers.c", program.launcher_text, flags)
+        with _explaining(program):
+            tables = [self._images.table(embedded=alone)] if self._images else []
+        for compilation in self._compilations:
+            if not compilation.succeeds():
+                raise _failure(program, compilation.output)
+        return [*tables, *(compilation.object for compilation in self._compilations)]
+
+    def deliver(self, program: DeviceProgram, folder: Path) -> str:
+        """Puts the GPU's code beside the runner's library, and gives its PTX."""
+        with _explaining(program):
+            return self._images.deliver(folder) if self._images else ""
+
+    def _start(self, language: Language, name: str, text: str, flags: Sequence[str]) -> None:
+        compiler, headers = compilers.find(language), package.headers_identity()
+        self._compilations.append(Compilation(self._shop, compiler, name, text, flags, headers))
+
+
+@contextlib.contextmanager
+def _explaining(program: DeviceProgram) -> Iterator[None]:
+    try:
+        yield
+    except Rejected as log:
+        raise _failure(program, str(log)) from None
 
 
 def _failure(program: DeviceProgram, log: str) -> BuildError:

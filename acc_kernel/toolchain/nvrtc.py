@@ -57,6 +57,8 @@ def check_fit(gpu: Gpu) -> None:
 
 def compile_kernels(text: str, name: str, architecture: int) -> Image:
     flags = [f"-arch=sm_{architecture}", "-std=c++17", "-default-device", "-lineinfo", "-w"]
+    if (version() or (0, 0)) >= (12, 4):
+        flags.append("-minimal")
     if (version() or (0, 0)) >= (12, 9):
         flags.append("-no-cache")  # its own cache would start CUDA in this process
     words = [flag.encode() for flag in (*flags, f"-I{INCLUDE}")]

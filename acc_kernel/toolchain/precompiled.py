@@ -14,7 +14,7 @@ from .compilers import Compiler
 from .workshop import Workshop, write
 
 _WORTH_IT = 200_000  # characters of headers
-_MARK = re.compile(r'^(# \d+ "(.*)")( [12])?(.*)\n', re.MULTILINE)
+_MARK = re.compile(r'(\n# \d+ "(.*)")( [12])?(.*)')
 
 
 def split(text: str) -> tuple[str, str]:
@@ -23,16 +23,16 @@ def split(text: str) -> tuple[str, str]:
     The rest keeps every line mark, so its includes still nest as they did.
     """
     marks = list(_MARK.finditer(text))
-    headers, rest = [], [text[: marks[1].start()] if marks[1:] else text]  # up to there: our glue
-    for mark, following in zip(marks[1:], [*marks[2:], None], strict=False):
+    headers, rest = [], [text[: marks[0].start()] if marks else text]  # up to there: our glue
+    for mark, following in zip(marks, [*marks[1:], None], strict=False):
         code = text[mark.end() : following.start() if following else None]
         is_library = " 3" in mark[4] and mark[2].startswith("/")
         if following and (is_library or mark[2].startswith(str(package.INCLUDE))):
-            headers += [mark[1], mark[4], "\n", code]
+            headers += [mark[1], mark[4], code]
         elif code.strip():
             return "".join(headers), "".join(rest) + text[mark.start() :]
         rest.append(mark[0])
-    return "".join(headers), "".join(rest)
+    return "".join(headers), "".join(rest) + "\n"
 
 
 def shortened(shop: Workshop, compiler: Compiler, text: str, flags: Sequence[str]) -> str:
@@ -44,7 +44,7 @@ def shortened(shop: Workshop, compiler: Compiler, text: str, flags: Sequence[str
     key = digest("precompiled", compiler.identity, headers, flags)
     entry = shop.cache.get(key)
     if entry is None:
-        file, folder = write(shop.folder() / "headers", headers), shop.folder()
+        file, folder = write(shop.folder() / "headers", headers[1:] + "\n"), shop.folder()
         words = (*flags, "-w", "-fpreprocessed", "-x", "c++-header", file, "-o", folder / "gch")
         if not shop.jobs.start(*compiler.command, *words).succeeds():
             return text  # the whole file's compilation will say why

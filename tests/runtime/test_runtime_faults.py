@@ -64,10 +64,10 @@ FAULTS = {
 @update self(a[0:n]) // !
 """),
     "a data region that does not wait": ("async-hazard", "a", "acc wait(2)", """
-@data copy(a[0:n]) // !
+@data copy(a[0:n])
   {
 @parallel loop async(2)
-    for (int i = 0; i < n; i++) a[i] = i;
+    for (int i = 0; i < n; i++) a[i] = i; // !
   }
 @wait
 """),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import acc_kernel
 from acc_kernel.execution.trace import progress, read_trace
 from acc_kernel.report.model import Report
 from acc_kernel.report.text import render
@@ -61,10 +62,28 @@ def exercise(program, trace, *words, **settings):
 
 @pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("kind", ["cpu", "gpu"])
-@pytest.mark.parametrize("variant", ["plain", "sanitized"])
+@pytest.mark.parametrize("variant", ["plain", pytest.param("sanitized", marks=pytest.mark.slow)])
 def test_random_programs_agree_with_the_model(request, tmp_path, variant, kind, seed):
     run = exercise(request.getfixturevalue(variant), tmp_path / "trace", kind, seed, 3000)
     check_trace(run, tmp_path / "trace", kind)
+
+
+def test_each_group_of_kernels_is_compiled_once_and_loaded(folder, monkeypatch):
+    compiled, compile_kernels = [], nvrtc.compile_kernels
+    monkeypatch.setattr(
+        nvrtc, "compile_kernels", lambda *a: compiled.append(a) or compile_kernels(*a)
+    )
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
+    monkeypatch.setattr(gpus, "visible", lambda _: [gpus.Gpu("Fake GPU", 90, "", 13000)])
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(folder))
+    kernel = "#pragma acc serial\na[0] = %d;\n"
+    text = f"int a[1];\nvoid unused(void) {{\n{kernel}{kernel}}}\nint main(void) {{}}"
+    first, second, edited = random.sample(range(10**9), 3)
+    for numbers in ((first, second), (first, edited)):
+        report = acc_kernel.run(text % numbers, device="gpu")
+        assert (report.errors, report.stdout) == ([], "loaded a cubin\n" * 2)
+        assert all(str(number) in report.ptx for number in numbers)
+    assert len(compiled) == 3
 
 
 @pytest.mark.gpu

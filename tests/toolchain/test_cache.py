@@ -61,6 +61,18 @@ def test_headers_and_flags_count(here, device):
     assert printed() == "4"
 
 
+def test_precompiled_headers_change_nothing_but_the_wait(here):
+    Path("mine.h").write_text("#include <vector>\nint twice(int n) { return 2 * n; }\n")
+    text = """#include <iostream>
+    #include "mine.h"
+    int main() { std::vector<int> v{%s};
+      std::cout << twice(v[0]) << std::flush; return *(volatile int *)0; }"""
+    for number in (3, 4):
+        report = acc_kernel.run(text % number, device="cpu")
+        assert (report.stdout, [e.pos.line for e in report.errors]) == (str(2 * number), [4])
+    assert list(Cache().root.glob("*/*/gch"))
+
+
 def test_a_changed_library_counts(here):
     text = '#include <stdio.h>\nint value(void);\nint main() { printf("%d", value()); }'
     for value in "12":

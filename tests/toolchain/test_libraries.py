@@ -71,7 +71,7 @@ FORTRAN_LIBRARIES = """
 use openacc
 use cufft
 use cublas_v2
-use cublas, only: old_dot => cublasDdot, old_gemm => cublasDgemm
+use cublas, only: cublasZscal, old_dot => cublasDdot, old_gemm => cublasDgemm
 type(cublasHandle) :: blas
 real(8) :: a(4, 4), b(4, 4), c(4, 4), norm, dot
 complex(8) :: z(8)
@@ -84,7 +84,8 @@ status = status + cublasSetStream(blas, acc_get_cuda_stream(acc_async_sync))
 call old_gemm('n', 't', 4, 4, 4, 1d0, a, 4, b, 4, 0d0, c, 4)
 status = status + cublasDaxpy(blas, 16, 3d0, a, 1, c, 1) + cublasDnrm2(blas, 16, b, 1, norm)
 dot = old_dot(16, a, 1, b, 1)
-status = status + cublasZscal(blas, 8, (2d0, 0d0), z, 1) + cufftExecZ2Z(plan, z, z, CUFFT_FORWARD)
+call cublasZscal(8, (2d0, 0d0), z, 1)
+status = status + cufftExecZ2Z(plan, z, z, CUFFT_FORWARD)
 !$acc end host_data
 !$acc end data
 print *, status, nint([c(2, 3), norm, dot, real(z(1)), aimag(z(1))])

@@ -12,6 +12,9 @@
 #include "cublas_routines.inc"
 
 #undef IS_REAL
+
+! A complex scalar cannot go by reference: cuBLAS needs it more strictly aligned than Fortran's are.
+#ifndef WITH_HANDLES
 #define NAME(name) cublasC/**/name
 #define PREFIX "cublasC"
 #define NUMBER complex(4)
@@ -21,3 +24,4 @@
 #define PREFIX "cublasZ"
 #define NUMBER complex(8)
 #include "cublas_routines.inc"
+#endif

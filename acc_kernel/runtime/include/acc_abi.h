@@ -33,7 +33,9 @@ enum { ACC_CHECK_NONE, ACC_CHECK_DEFAULT, ACC_CHECK_ALL };
 /* The launcher file hands this over from a constructor, before any other call. */
 typedef struct {
   int device, managed, check, verify;
-  const char *const *images; /* the GPU's code: cubins, each with some of the kernels, then null */
+  /* The GPU's code, up to a null: cubins with some kernels each, or "./name" of one's file, which
+   * lies beside the program's. */
+  const char *const *images;
   void (*declare)(void); /* applies the `declare` directives of globals; called whenever a device starts */
 } acc_program;
 void acc_rt_program(const acc_program *);
@@ -119,6 +121,9 @@ typedef struct {
 void *acc_rt_use(acc_region *, const acc_use *, const void *base, long long first, long long last);
 /* The device address of these bytes, or null if they are absent. */
 void *acc_rt_find(acc_region *, const void *host, long long bytes);
+/* Whether the host's memory at this address is on the device. 0 for any other memory, or null. */
+enum { ACC_MAPPED = 1, ACC_ABSENT };
+int acc_rt_whereabouts(acc_region *, acc_slot address);
 /* The size of the block around a device address, or 0: a hint for the launch shape. */
 long long acc_rt_block_size(acc_region *, const void *device);
 /* Where a kernel combines a reduction into a scalar: its device copy if it is present; else a cell

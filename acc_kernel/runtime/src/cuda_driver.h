@@ -77,6 +77,7 @@ struct IpcHandle {
   F(DevicePrimaryCtxRetain, "", (Context *, int))                                            \
   F(CtxSetCurrent, "", (Context))                                                            \
   F(CtxSetLimit, "", (int, size_t))                                                          \
+  F(ModuleLoad, "", (Module *, const char *))                                                \
   F(ModuleLoadData, "", (Module *, const void *))                                            \
   F(ModuleGetFunction, "", (Function *, Module, const char *))                               \
   F(FuncGetAttribute, "", (int *, int, Function))                                            \

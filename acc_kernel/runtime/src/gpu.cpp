@@ -1,6 +1,8 @@
 // A GPU's context, memory, streams and kernels.
 #include "gpu.h"
 
+#include <dlfcn.h>
+
 namespace acc {
 
 Device *new_gpu(int number) { return new Gpu(number); }
@@ -58,7 +60,14 @@ void Gpu::load_program() {
 
 void Gpu::load_image(const char *image) {
   cuda::Module module = nullptr;
-  ACC_CHECK(ModuleLoadData, &module, image);
+  Dl_info beside;
+  if (strncmp(image, "./", 2) == 0 && dladdr(image, &beside)) {
+    std::string path = beside.dli_fname;
+    path.replace(path.rfind('/') + 1, path.size(), image);
+    ACC_CHECK(ModuleLoad, &module, path.c_str());
+  } else {
+    ACC_CHECK(ModuleLoadData, &module, image);
+  }
   modules_.push_back(module);
   if (!cuda::FuncLoad) return;
   // The driver would otherwise load each kernel at its first launch, inside the program's timers.

@@ -124,6 +124,14 @@ int cuDeviceGetAttribute(int *value, int, int) { return answer(value, 2048); }
 int cuDevicePrimaryCtxRetain(void **made, int) { return answer(made, &context); }
 int cuCtxSetCurrent(void *chosen) { return answer(&context, chosen); }
 int cuCtxSetLimit(int, size_t) { return 0; }
+int cuModuleLoad(const void **module, const char *path) {
+  char magic[5] = "";
+  FILE *file = fopen(path, "rb");
+  REQUIRE(file && fread(magic, 1, 4, file) == 4 && strcmp(magic, "\177ELF") == 0);
+  fclose(file);
+  puts("loaded a cubin");
+  return answer(module, (const void *)path);
+}
 int cuModuleLoadData(const void **module, const void *image) { return answer(module, image); }
 int cuFuncGetAttribute(int *value, int which, void *) { return answer(value, which ? 32 : 256); }
 int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, void *, int, size_t) {
