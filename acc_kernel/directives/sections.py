@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from .. import ir
 from ..diagnostics import BuildError, Diagnostic, Pos, refuse
-from .nodes import Clause, Directive, Operand, Section
+from .nodes import DATA_CLAUSES, Clause, Directive, Operand, Section
 
 if TYPE_CHECKING:
     from .binding import Scope
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 # Under these, a C pointer with no section stands for what it points to.
 _NAMES_TARGET = ("deviceptr", "use_device", "present", "no_create")
 _NAMES_POINTER = ("attach", "detach")
+_MAKES = ("copy", "copyin", "copyout", "create")
+_MOVES_POINTER = (*_MAKES, "host", "device")
 _ZERO, _ONE = ir.integer(0), ir.integer(1)
 
 
@@ -123,6 +125,15 @@ class Shaper:
                 return replace(operand, sections=(nothing,))
             if declared and clause not in ("private", "firstprivate"):
                 written = [Section("0", declared)]
+            elif clause in _MOVES_POINTER:
+                self._advise_on_pointer(clause, operand)
+        if clause in _MAKES and isinstance(operand.expr, ir.Member) and isinstance(type, ir.Array):
+            if type.dims[0].extent is None and self.directive.name != "exit data":
+                message = (
+                    f"`{operand.base}` is a flexible array member, so it lies inside its struct on "
+                    "the device too. Map both at once, with `acc_copyin(pointer, bytes)`."
+                )
+                raise _error(operand, message, "unsupported")
         sections: list[Section] = []
         while written or isinstance(type, ir.Array):
             section = written.pop(0) if written else Section()
@@ -140,6 +151,23 @@ class Shaper:
             )
             type = type and ir.element_of(type)
         return replace(operand, sections=tuple(sections))
+
+    def _advise_on_pointer(self, clause: str, operand: Operand) -> None:
+        """Deep copies by hand name a pointer on purpose, in `declare` or beside its target."""
+        directive = self.directive
+        operands = (other for each in directive.clauses for other in each.operands)
+        if sum(other.base == operand.base for other in operands) > 1 or operand.base == "this":
+            return
+        if directive.openmp or directive.name in ("declare", "exit data"):
+            return
+        message = (
+            f"`{operand.text}` is a pointer, so `{'self' if clause == 'host' else clause}` applies "
+            f"to the pointer itself, and not to what it points to. For the elements, write "
+            f"`{operand.text}[0:n]`."
+        )
+        self.scope.notes.append(
+            Diagnostic("loose-directive", "advice", operand.pos, message, operand.root)
+        )
 
     def _from_last_pointer(self, clause: str, operand: Operand) -> Operand:
         """Move the single subscripts that select a pointer into the base."""
@@ -160,11 +188,11 @@ class Shaper:
     ) -> Section:
         lower = self._integer(section.lower, operand, _ZERO)
         if section.single:
-            if not self._means_length(lower, extent):
+            if not self._means_length(clause, operand, lower, extent):
                 return replace(section, lower_expr=lower, count_expr=_ONE)
             message = (
-                f"In `{operand.text}`, `[{section.lower}]` names one element, past the end. "
-                f"It is taken as the whole dimension: write `[0:{section.lower}]`."
+                f"In `{operand.text}`, `[{section.lower}]` names one element. As NVIDIA's "
+                f"compiler does, it is taken as a length: write `[0:{section.lower}]`."
             )
             self.scope.notes.append(
                 Diagnostic("loose-directive", "advice", operand.pos, message, operand.root)
@@ -184,6 +212,15 @@ class Shaper:
             section, lower_expr=lower, count_expr=self._integer(section.end, operand, rest)
         )
 
-    def _means_length(self, subscript: ir.Expr | None, extent: ir.Expr | None) -> bool:
-        length = ir.constant_of(extent)
-        return length is not None and length == ir.constant_of(subscript)
+    def _means_length(
+        self, clause: str, operand: Operand, subscript: ir.Expr | None, extent: ir.Expr | None
+    ) -> bool:
+        """Of an array, the element past its end. Of a pointer, one that no statement uses."""
+        if (length := ir.constant_of(extent)) is not None:
+            return length == ir.constant_of(subscript)
+        moves = clause in DATA_CLAUSES or self.directive.name == "update"
+        if not moves or self.directive.openmp or ir.constant_of(subscript) == 0:
+            return False
+        *others, last = operand.sections
+        is_update = self.directive.name == "update"
+        return not others and self.scope.is_length(operand.base, last.lower or "", is_update)

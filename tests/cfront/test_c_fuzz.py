@@ -9,6 +9,7 @@ import pytest
 
 import acc_kernel
 from acc_kernel.diagnostics import BuildError
+from acc_kernel.translate import Settings, finish
 
 SEEDS = range(int(os.environ.get("ACC_KERNEL_FUZZ", "1")))
 PROGRAMS = sorted((Path(__file__).parents[1] / "programs" / "c").glob("*.c"))
@@ -105,7 +106,30 @@ def test_random_code_computes_what_the_host_compiler_does(seed, device):
     assert ours.stdout == theirs.stdout
 
 
-def mutated(text, rng):
+CLAUSES = """gang;worker;vector;seq;auto;independent;collapse(2);tile(2,2);async;if(@);vector(@)
+    ;num_gangs(@);private(@);firstprivate(@);reduction(+:@);reduction(max:@);reduction(*:@[0:2])
+    ;copy(@);create(@[1:2]);present(@);deviceptr(@);no_create(@);attach(@);default(none)
+    ;default(present);private(@[0:3])""".split(";")
+
+
+def with_other_directives(text, rng):
+    """Still C, so that the damage reaches the schedule and the kernels."""
+    lines = text.split("\n")
+    loops = [at for at, line in enumerate(lines) if re.match(r" *for \(|#pragma acc [pkls]", line)]
+    for at in rng.sample(loops, min(3, len(loops))):
+        words = re.findall(r"\b[a-z]\w*(?= *[\[,;)=+])", " ".join(lines[at : at + 4])) or ["1"]
+        clause = rng.choice(CLAUSES).strip().replace("@", rng.choice(words))
+        if lines[at].startswith("#"):
+            construct = rng.choice(["parallel", "kernels", "serial"])
+            line = re.sub("parallel|kernels|serial", construct, lines[at])
+            lines[at] = rng.choice([line, re.sub(r"( *\\)?$", rf" {clause}\1", line, count=1)])
+        elif not lines[at - 1].startswith("#"):
+            directive = rng.choice(["kernels", "parallel loop", "loop", f"kernels loop {clause}"])
+            lines[at] = f"#pragma acc {directive}\n{lines[at]}"
+    return "\n".join(lines)
+
+
+def with_other_tokens(text, rng):
     pieces = re.findall(r"\s+|\w+|.", text)
     words = [at for at, piece in enumerate(pieces) if not piece.isspace()]
     for _ in range(rng.choice([1, 1, 3])):
@@ -115,13 +139,15 @@ def mutated(text, rng):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_damaged_program_gives_a_unit_or_a_diagnostic(seed, translate_c):
+@pytest.mark.parametrize("mutated", [with_other_tokens, with_other_directives])
+def test_a_damaged_program_gives_kernels_or_a_diagnostic(seed, mutated, translate_c):
     rng = random.Random(seed)
     outcomes = set()
-    for program in PROGRAMS * 4:
+    for program in PROGRAMS * 2:
         try:
-            outcomes.add(translate_c(mutated(program.read_text(), rng)).language)
+            finish([translate_c(mutated(program.read_text(), rng))], Settings("gpu"))
+            outcomes.add("built")
         except BuildError as error:
             assert all(d.message and d.pos.file == "a.c" for d in error.diagnostics)
             outcomes.add("refused")
-    assert outcomes == {"c", "refused"}
+    assert outcomes == {"built", "refused"}

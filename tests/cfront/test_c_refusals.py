@@ -90,6 +90,11 @@ CASES = {
     "a local variable hides": host(
         "#pragma acc serial // here\n{ extern int n; a[0] = n; }", "int n;"
     ),
+    "`_Atomic`": region("count++; // here", "_Atomic int count;"),
+    "under `#pragma acc atomic`": region("p->n++; // here", "struct { _Atomic(int) n; } *p;"),
+    "flexible array member": host(
+        "#pragma acc enter data copyin(p[0:1], p->x[0:n]) // here", "struct { int n, x[]; } *p;"
+    ),
     "missing.h": host("", '#include "missing.h" // here'),
 }
 
@@ -129,6 +134,20 @@ def test_a_directive_without_effect_gets_a_warning(translate_c, line):
     assert [(d.code, d.severity, d.pos.line) for d in unit.diagnostics] == [
         ("ignored-directive", "warning", 7)
     ]
+
+
+@pytest.mark.parametrize(
+    ("directive", "advised"),
+    [
+        ("enter data copyin(p)", True),
+        ("update self(p)", True),
+        ("enter data copyin(p, p[0:n], a)", False),
+        ("exit data delete(p)", False),
+    ],
+)
+def test_a_pointer_without_a_section_gets_advice(translate_c, directive, advised):
+    unit = translate_c(PROGRAM.format(outside="int *p;", inside=f"#pragma acc {directive}"))
+    assert [(d.code, d.variable) for d in unit.diagnostics] == [("loose-directive", "p")] * advised
 
 
 def test_deep_nesting_is_a_limit(translate_c):

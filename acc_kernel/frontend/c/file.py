@@ -36,7 +36,7 @@ class File:
         self.calls: dict[str, Pos] = {}  # the first call of each function in device code
         self.routines: dict[str, Directive] = {}  # the `routine` directive of a function
         self.lowered: set[Directive] = set()  # the directives met in device code
-        self.unusable: dict[ir.Struct, str] = {}  # why a type has no layout
+        self.unusable: dict[ir.Type, str] = {}  # why a type has no layout
         self.structs: dict[object, ir.Struct] = {}  # by the node that defines them
         self.struct_names: set[str] = set()
         self._declaring: dict[str, list[int]] = {}

@@ -8,7 +8,7 @@ from typing import Literal
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ...directives.nodes import Directive
+from ...directives.nodes import Clause, Directive
 from . import operators as ops
 
 Comparison = Literal["<", "<=", ">", ">=", "!="]
@@ -30,12 +30,12 @@ class For:
     pos: Pos
     last_line: int
 
-    def lowered(self, directive: Directive | None = None) -> ir.Stmt:
+    def lowered(self, directive: Directive | None = None, construct: str = "") -> ir.Stmt:
         """A `Loop` if its trips can be counted beforehand, else a `While`."""
         try:
             return self._counted(directive)
         except _NotCounted as reason:
-            if directive and not directive.get("seq"):
+            if directive and _demands_sharing(directive, construct):
                 raise refuse(
                     self.pos,
                     f"The iterations of this loop cannot be shared out, because {reason}. "
@@ -46,6 +46,8 @@ class For:
         if directive is None:
             return block
         # A loop of one trip carries the directive's `private` and `reduction`.
+        kept = (c for c in directive.clauses if c.name in ("private", "reduction"))
+        directive = replace(directive, clauses=(*kept, Clause("seq", directive.pos)))
         once, zero, one = ir.Var("once", ir.INT, synthetic=True), ir.integer(0), ir.integer(1)
         return self._loop(once, zero, "<", one, one, block, True, directive)
 
@@ -119,6 +121,13 @@ class For:
             return others, ops.convert(start, var.type), declares
         held = ir.Var(f"{var.name}_start", var.type, synthetic=True)
         return [*setup, ir.Declare(held, ir.ref(var, self.pos), pos=self.pos)], ir.ref(held), False
+
+
+def _demands_sharing(directive: Directive, construct: str) -> bool:
+    construct = directive.name if directive.combined else construct
+    if construct == "kernels":
+        return bool(directive.get("independent"))
+    return construct != "serial" and not directive.all("seq", "auto")
 
 
 def _stepping(step: ir.Expr | None) -> tuple[ir.Var, ir.Expr]:

@@ -45,6 +45,9 @@ class _Names(binding.Scope):
         expr = expressions.read(tokenize(text, Pos(pos.file, pos.line)), scope)
         return None if scope.hoisted or (not scope.device and ops.has_effects(expr)) else expr
 
+    def is_length(self, base: str, subscript: str, is_update: bool) -> bool:
+        return self.scope.file.source.is_length(base, subscript, is_update)
+
     def declared_length(self, name: str) -> str | None:
         symbol = self.scope.find(name)
         return symbol.length if isinstance(symbol, Variable) else None

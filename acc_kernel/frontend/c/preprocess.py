@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from ...diagnostics import BuildError, Diagnostic, Pos, refuse
 from ...directives.grammar import parse
-from ...directives.nodes import Directive
+from ...directives.nodes import DATA_CLAUSES, Directive
 from ...directives.sentinels import near_miss
 from ...ir import Language
 from .. import openmp, preprocessor
@@ -74,6 +74,21 @@ class Source:
     @cached_property
     def lines(self) -> dict[str, list[str]]:
         return {name: text.split("\n") for name, text in self.files.items()}
+
+    def is_length(self, base: str, subscript: str, is_update: bool) -> bool:
+        """No statement uses this element. An `update` must also repeat a data clause's length."""
+        base, subscript = (re.sub(r"\s", "", text) for text in (base, subscript))
+        users = "".join(self.text[run.start : run.end] for run in self.runs if not run.library)
+        code = re.sub(r"(?m)^#.*|\s", "", users)
+        directives = (p.directive for p in self.pragmas.values() if p.directive)
+        lengths = {
+            re.sub(r"\s", "", section.end or section.lower or "")
+            for directive in directives
+            for operand in directive.operands(*DATA_CLAUSES)
+            for section in operand.sections
+        }
+        unused = f"{base}[{subscript}]" not in code
+        return unused and (subscript in lengths or not is_update)
 
     def tokens(self, run: Run) -> list[Token]:
         """Of the pragmas, only those that may be our directives are among them."""

@@ -53,12 +53,14 @@ class Scope:
     device: bool = False
     function: str = ""
     in_routine: bool = False
+    construct: str = ""  # the compute construct around it
     names: dict[str, Symbol] = field(default_factory=dict)
     # Declarations that the statement being lowered needs before it.
     hoisted: list[ir.Stmt] = field(default_factory=list)
 
-    def inner(self, device: bool = False) -> Scope:
-        return Scope(self.file, self, self.device or device, self.function, self.in_routine)
+    def inner(self, construct: str = "") -> Scope:
+        device, construct = self.device or bool(construct), construct or self.construct
+        return Scope(self.file, self, device, self.function, self.in_routine, construct)
 
     def find(self, name: str) -> Symbol | None:
         scope = self

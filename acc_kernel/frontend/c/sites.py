@@ -130,7 +130,7 @@ class Host:
                 raise refuse(directive.pos, message, code="syntax")
             governed = self._span(child) if name == "host_data" else [child.last]
             if name in COMPUTE:
-                body = self._region(directive, child, scope.inner(device=True))
+                body = self._region(directive, child, scope.inner(name))
                 self.regions.append((token.start, child.last.end))
         site = self._site(directive, scope, statement.last, enclosing, body)
         self.glue.site(site, token.start, token.end, governed)

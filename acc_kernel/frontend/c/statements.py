@@ -119,7 +119,8 @@ def _for(statement: Statement, outer: Scope, directive: Directive | None) -> ir.
     condition, step = (expressions.read(h, scope) if h else None for h in statement.heads[1:])
     setup = scope.take_hoisted() + setup
     body = block(statement.children[0], scope)
-    return For(setup, condition, step, body, pos, statement.last.pos.line).lowered(directive)
+    parts = For(setup, condition, step, body, pos, statement.last.pos.line)
+    return parts.lowered(directive, scope.construct)
 
 
 def _cases(label: Statement, scope: Scope) -> list[ir.Stmt]:

@@ -70,7 +70,8 @@ def _lay_out(struct: ir.Struct, nodes: list[Node], scope: Scope) -> None:
         flexible = isinstance(type, ir.Array) and type.dims[0].extent is None
         size = 0 if flexible else ir.constant_of(ir.size_of(type))
         if size is None:
-            scope.file.unusable[struct] = f"it cannot use the type of its member `{name}`"
+            why = scope.file.unusable.get(ir.innermost(type), "its size is not known")
+            scope.file.unusable[struct] = f"it cannot use its member `{name}`: {why}"
             return
         at = 0 if struct.union else end
         if not width or at // (8 * size) != (at + width - 1) // (8 * size):

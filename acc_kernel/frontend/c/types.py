@@ -23,6 +23,8 @@ def type_of(node: Node, scope: Scope, designator: str | None = None, name: str =
     variable-length array. `name` is what to call a struct without a tag, or an array's length.
     """
     match node:
+        case c_ast.TypeDecl() | c_ast.PtrDecl() if "_Atomic" in (node.quals or ()):
+            return opaque("_Atomic", "use a plain variable, under `#pragma acc atomic`", scope)
         case c_ast.Typename() | c_ast.TypeDecl():
             return type_of(node.type, scope, designator, name)
         case c_ast.IdentifierType():

@@ -55,4 +55,10 @@ int main(void) {
     hit[i] = sum;
   }
   show();
+#pragma acc kernels
+  {
+#pragma acc loop gang
+    for (int low = 0, high = n - 1; low < high; low += 2, high--) hit[low] = high % 10;
+  }
+  show();
 }
