@@ -283,9 +283,7 @@ def _argument(cx: Context, dummy: Symbol, actual: Value | None, after: list[ir.S
         if isinstance(type, ir.View):
             raise cx.invalid(f"The argument `{dummy.name}` of `{dummy.scope.name}` is an array.")
         if isinstance(type, ir.Pointer):
-            return address(
-                actual if is_designator(actual) else cx.local("argument", element, actual)
-            )
+            return _pointer_to(cx, dummy, actual)
         return actual
     if not isinstance(type, ir.View):
         return _first(cx, actual, writes, after)
@@ -294,6 +292,17 @@ def _argument(cx: Context, dummy: Symbol, actual: Value | None, after: list[ir.S
     elif type.contiguous:
         _check_contiguous(cx, actual)
     return actual.view(type, actual.lowers if dummy.is_deferred else [ONE] * type.rank)
+
+
+def _pointer_to(cx: Context, dummy: Symbol, actual: ir.Expr) -> ir.Expr:
+    """A region holds its host's optional scalar by value, so its absence must be passed on."""
+    pointer = address(
+        actual if is_designator(actual) else cx.local("argument", actual.type, actual)
+    )
+    if not (isinstance(actual, ir.Ref) and actual.var.optional and dummy.has("optional")):
+        return pointer
+    present = variables.presence(cx, cx.program.symbols[actual.var])
+    return ir.Conditional(present, pointer, ir.Const(0, type=pointer.type), type=pointer.type)
 
 
 def _scalar_argument(cx: Context, dummy: Symbol, actual: ir.Expr, type: ir.Type) -> ir.Expr:

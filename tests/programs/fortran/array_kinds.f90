@@ -7,6 +7,9 @@ contains
     integer, intent(in) :: low
     integer, intent(inout) :: a(low:, :)
     integer :: i, j
+    !$acc kernels copy(a(:, 2:))
+    a(:, 2:) = 2 * a(:, 2:)
+    !$acc end kernels
     !$acc parallel loop collapse(2)
     do j = 1, size(a, 2)
       do i = lbound(a, 1), ubound(a, 1)

@@ -20,8 +20,18 @@ contains
     real(8), intent(in), optional :: plus
     x = 2 * x
     y = x + lookup(0)
-    if (present(plus)) y = y + plus
+    if (present(plus)) y = y + plus + 1
   end function
+
+  subroutine pass_on(x, plus)
+    real(8), intent(inout) :: x(:)
+    real(8), intent(in), optional :: plus
+    integer :: i
+    !$acc parallel loop
+    do i = 1, size(x)
+      x(i) = twice_real(x(i), plus)
+    end do
+  end subroutine
 
   recursive integer function factorial(k) result(f)
     !$acc routine seq
@@ -53,11 +63,16 @@ contains
     !$acc routine vector
     integer, intent(inout) :: column(:)
     integer, intent(in) :: by
-    integer :: i
+    integer :: i, before(size(column))
     !$acc loop vector
     do i = 1, size(column)
-      column(i) = column(i) * by
+      before(i) = column(i)
     end do
+    !$acc loop vector
+    do i = 1, size(column)
+      column(i) = before(size(column) + 1 - i) * by
+    end do
+    column = column(size(column):1:-1)
   end subroutine
 end module
 
@@ -118,6 +133,8 @@ program procedures
   results = double(results)
   !$acc end kernels
   call number(results)
+  call pass_on(x)
+  call pass_on(x(::2), 3d0)
   deallocate (lookup)
   print '(12i6)', results, m
   print '(4f7.1)', x
