@@ -124,7 +124,9 @@ void *acc_rt_use(acc_region *region, const acc_use *use, const void *host, long 
   if (block) {
     if (block->freed_by) checks::freed(*block, region->place);
     if (!range.empty() && !block->host.holds(range)) {
-      if (flags & ACC_EXACT) checks::out_of_bounds(*region, *use, *block, base, range);
+      // The range counts whole rows.
+      if ((flags & ACC_EXACT) && !block->part_rows)
+        checks::out_of_bounds(*region, *use, *block, base, range);
       flags &= ~(ACC_EXACT | ACC_DENSE);
     }
     // A view with gaps gives one byte, only to find its block by.
@@ -143,6 +145,13 @@ void *acc_rt_find(acc_region *region, const void *host, long long bytes) {
   if (!block) return nullptr;
   block->escaped = true;
   return block->translate(address(host));
+}
+
+int acc_rt_whereabouts(acc_region *region, acc_slot host) {
+  if (!region->maps() || host < 4096) return 0;  // a member of a null pointer, too
+  Locked locked(region->device->mutex);
+  if (region->device->table.holding(host)) return ACC_MAPPED;
+  return region->device->reaches(pointer_to(host)) ? 0 : ACC_ABSENT;
 }
 
 long long acc_rt_block_size(acc_region *region, const void *device) {

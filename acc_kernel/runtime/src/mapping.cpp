@@ -39,6 +39,10 @@ Block *map_block(Region &region, const Operand &operand, Range host, char *devic
     if (size_t(only.stride) == operand.element)
       block->lower = only.lower, block->element = operand.element;
   }
+  for (int at = 1; at < operand.rank && !region.place->fortran; at++) {
+    const Dimension *inner = &region.dimensions[operand.first_dimension + at];
+    block->part_rows |= inner->count * inner->stride != inner[-1].stride;
+  }
   size_t skew = host.first % HOST_ALIGNMENT;
   block->borrowed = device;
   block->device = device ? device

@@ -27,6 +27,7 @@ struct Block {
   bool permanent = false;  // no count brings it to an end: `declare`, acc_map_data
   bool borrowed = false;   // its device memory is the program's
   bool is_row = false;     // reached through a table of pointers: `a[0:n][0:m]` of a `T **a`
+  bool part_rows = false;  // a section of a C array that leaves out some of each row
   uint64_t rows_hash = 0;  // of such a table, when all its rows were last seen to be present
 
   // For messages and the timeline.

@@ -108,7 +108,7 @@ int current_number() {
 
 int default_queue() {
   int queue = chosen(&Choice::queue);
-  return queue == UNSET ? ACC_DEFAULT : queue;
+  return queue == UNSET || queue == ACC_DEFAULT ? INITIAL_QUEUE : queue;
 }
 
 Device *device_numbered(int number, const acc_place *place) {

@@ -13,6 +13,8 @@ int current_type();
 bool names_own_device(int type);
 int device_count();
 int current_number();
+// The number by which a program can name the queue of a bare `async`, until it sets another.
+constexpr int INITIAL_QUEUE = 1 << 30;
 int default_queue();
 
 // Null if the thread has chosen the host. It may not have started.
