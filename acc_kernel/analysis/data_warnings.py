@@ -115,14 +115,16 @@ class DataWarnings:
             "uninitialized-device", "warning", pos, message, key[0].name, related, cures
         )
 
-    def hazard(self, earlier: Pending, later: Pending, start: Pos, at_end: bool) -> Diagnostic:
-        """`at_end`: the later access is the copy at the end of a `data` construct."""
+    def hazard(
+        self, earlier: Pending, later: Pending, start: Pos, ending: Pos | None
+    ) -> Diagnostic:
+        """`ending` is the `data` construct whose last copy is the later access, if it is one."""
         name, queue = self._name(later.key), earlier.queue_text
         section = self._section(later.key, later.span)
         who = "The host" if later.side == "host" and later.queue is None else "Synchronous work"
         if later.queue is not None:
             who = f"Work on {_queue(later.queue_text)}"
-        elif at_end:
+        elif ending:
             who = "The copy at the end of the `data` region"
         message = (
             f"{who} {'writes' if later.writes else 'reads'} `{section}` "
@@ -135,8 +137,11 @@ class DataWarnings:
         if self.editor.like.openmp:
             text = "taskwait"
         edits = (Edit(start.file, start.line, 0, (self.editor.directive(text, start),)),)
-        cure = Cure(f"Add `{text}`", edits) if at_end else self._insert(text, start)
-        related = (Related(earlier.pos, f"This is queued, and uses `{name}`."),)
+        cure = Cure(f"Add `{text}`", edits) if ending else self._insert(text, start)
+        related = (
+            Related(earlier.pos, f"This is queued, and uses `{name}`."),
+            *([Related(ending, "The region starts here.")] if ending else []),
+        )
         return Diagnostic(
             "async-hazard", "warning", later.pos, message, later.key[0].name, related, (cure,)
         )

@@ -61,7 +61,11 @@ class Transfers:
             self.state.wait(queues or None, self._queue[0])
 
     def _touch(
-        self, side: Literal["host", "device"], touch: Footprint, start: Pos, at_end: bool = False
+        self,
+        side: Literal["host", "device"],
+        touch: Footprint,
+        start: Pos,
+        ending: Pos | None = None,
     ) -> None:
         """Check an access against the queued work, and queue it if it is asynchronous."""
         queue, text = self._queue
@@ -71,7 +75,7 @@ class Transfers:
             if earlier.key == key and earlier.side == side and (earlier.writes or writes):
                 if not any(may_be_same(queue, q) for q in earlier.before):
                     if meet(earlier.span, span, self._mapped(key)):
-                        self.found.append(self.warnings.hazard(earlier, work, start, at_end))
+                        self.found.append(self.warnings.hazard(earlier, work, start, ending))
                         self.state.pending.remove(earlier)
                         break
         certain = queue == "default" or (queue not in (None, "unknown"))
@@ -81,9 +85,11 @@ class Transfers:
     def _mapped(self, key: Key) -> Span:
         return self.state.present[key].span if key in self.state.present else WHOLE
 
-    def _copy(self, key: Key, span: Span, to_host: bool, pos: Pos, at_end: bool = False) -> None:
-        self._touch("device", Footprint(key, span, not to_host, pos), pos, at_end)
-        self._touch("host", Footprint(key, span, to_host, pos), pos, at_end)
+    def _copy(
+        self, key: Key, span: Span, to_host: bool, pos: Pos, ending: Pos | None = None
+    ) -> None:
+        self._touch("device", Footprint(key, span, not to_host, pos), pos, ending)
+        self._touch("host", Footprint(key, span, to_host, pos), pos, ending)
         unset = self.state.of(key, "unset")
         self.state.settle(key, span, "device", "host", "garbage")
         if not to_host:
@@ -135,7 +141,8 @@ class Transfers:
         )
         last = not (old.structured or old.dynamic)
         if copies and ((last and old.ours) or "always" in mention.clause.words):
-            self._copy(key, span, True, pos, at_end=mention.directive.name == "data")
+            ending = mention.directive.pos if mention.directive.name == "data" else None
+            self._copy(key, span, True, pos, ending)
             if span == old.span:
                 state.settle(key, WHOLE, "device")  # the device has nothing outside it
         elif copies and last:

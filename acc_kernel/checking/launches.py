@@ -50,7 +50,7 @@ class Checks:
 
         return write_twin(module, self.sites, self.compiled.kernel, self.twin_name)
 
-    def launch(self, known: Callable[[ir.Expr], str | None]) -> list[str] | None:
+    def launch(self, known: Callable[[ir.Expr, bool], str | None]) -> list[str] | None:
         """In place of `acc_rt_launch`, once the twin is written. None if nothing is checked."""
         doubts, sites, settings = self.doubts, self.sites, self.region.schedules.settings
         if sites is None and not doubts.aliases:
@@ -73,7 +73,7 @@ class Checks:
             *(quoted(self.region.site.symbol), *twin, self._granule()),
             *(int(self.region.construct == "parallel"), "doubtful", "aliases", "unseen"),
         )
-        guards = [known(guard) or "0" for guard in doubts.guards]
+        guards = [known(guard, True) or "0" for guard in doubts.guards]
         doubt = "1" if doubts.likely else f"!({' && '.join(guards) or 1})"
         return [
             *lines,

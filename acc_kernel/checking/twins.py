@@ -8,7 +8,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-
 from itertools import takewhile
 
 from .. import ir

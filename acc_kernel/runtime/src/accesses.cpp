@@ -38,7 +38,10 @@ std::string queue_name(const Queue &queue) {
 
 void report_hazard(const Block &block, const char *name, const char *verb, const Access &later,
                    const Access &earlier, bool at_end) {
-  if (!first_time(later.place, "async-hazard", name)) return;
+  // One missing `wait` before data leaves the device is one fault, however many arrays it spoils.
+  bool leaving = at_end || strcmp(verb, "removes") == 0;
+  const void *subject_key = leaving ? static_cast<const void *>(earlier.queue) : name;
+  if (!first_time(later.place, "async-hazard", subject_key)) return;
   std::string subject =
       later.queue->synchronous() ? "This" : "On " + queue_name(*later.queue) + ", this";
   if (at_end) subject = "The end of this region";
