@@ -58,7 +58,8 @@ class KernelWriter(Statements):
             self.line(f"const acc::Team {self.team} = ACC_GANG;")
             setup = len(self.lines)
             self._arguments()
-            self._body()
+            with self.region.host.counting(*kernel.counters):
+                self._body()
             self.line("acc::stop(args.launch);")
         calls = [kernel.body, *self.module.linked.reached(kernel.body)]
         used = {call.name for node in calls for call in ir.find(node, ir.Intrinsic)}
@@ -88,7 +89,7 @@ class KernelWriter(Statements):
         written = set(map(identity, traffic.writes | traffic.results))
         for var in {identity(var): var for var in mentioned}.values():
             variable = self.region.variables.get(identity(var))
-            if var in self.region.counters and var in traffic.touched:
+            if var in kernel.counters and var in traffic.touched:
                 variable = Variable(var, mode="value")
             if (
                 variable

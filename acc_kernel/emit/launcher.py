@@ -52,7 +52,7 @@ class RegionLauncher(Mapper):
                     self.known(part(loop)) for part in (start_of, step_of, trips_of)
                 )
                 self.lines.append(f"for (acc_slot {trip} = 0; {trip} < {trips}; {trip}++) {{")
-                with self.host.scope():
+                with self.host.scope(), self.region.host.counting(loop.var):
                     self.host.bind(
                         loop.var,
                         f"(({self.host.types.name(loop.var.type)})({first} + {trip} * {by}))",

@@ -319,8 +319,11 @@ class Mapper(Launcher):
             if inferred and (type.contiguous and type.rank == 1):
                 return inferred, flags
             if inferred and len(flags) > 1:
+                # With gaps, the range is not known: one byte tells only whether it is present.
+                probe = int(variable.implicit == "present")
                 return (
-                    f"if ({whole}) {{ range[1] = 0; {inferred} }} else range[1] = range[0] + 1;",
+                    f"if ({whole}) {{ range[1] = 0; {inferred} }} "
+                    f"else range[1] = range[0] + {probe};",
                     flags,
                 )
             return f"{whole};", ["RANGE"]

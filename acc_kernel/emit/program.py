@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ..analysis.dataflow import check_data_flow
 from ..checking.launches import Checks, includes, plan_checks
-from ..diagnostics import BuildError, Diagnostic
+from ..diagnostics import BuildError, Diagnostic, too_deep
 from ..directives.nodes import COMPUTE
 from ..ir.program import Site, Unit
 from ..schedule import feedback
@@ -66,6 +66,8 @@ class ProgramWriter:
                     work(site, unit)
                 except BuildError as error:
                     errors += [d for d in error.diagnostics if d not in errors]
+                except RecursionError:
+                    raise too_deep(site.directive.pos) from None
         if errors:
             raise BuildError(*errors)
 

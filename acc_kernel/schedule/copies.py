@@ -73,6 +73,7 @@ def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, around: Ar
                 found.setdefault(copy.target, copy)
     inner_counters = {s.var for s in all_statements(nest.body) if isinstance(s, ir.Loop)}
     wanted = outer.live_after | (around.wanted - inner_counters - outer.conditional)
+    wanted |= (around.wanted & outer.conditional) - done.reads  # nothing else could be its point
     for var in _in_order(outer.privates - counters):
         if not (var in wanted and var in outer.conditional):
             last, kept_value = var in wanted, var in wanted and var in outer.all_or_none
@@ -90,6 +91,25 @@ def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, around: Ar
         reduced=(*kept, *(copy for copy in nest.copies if copy.op)),
         wanted=frozenset(copy.var for copy in nest.copies if copy.last),
     )
+
+
+def unproved_temporaries(nest: Nest, facts: RegionFacts) -> tuple[Copy, ...]:
+    """Scalars that an iteration may read before it writes them, as far as analysis can tell.
+
+    The user has promised independence, so they are temporaries, and threads must not share them.
+    A flag is the exception: every write gives it one and the same value.
+    """
+    scope, copied = facts.run.loops[nest.loops[0]], {copy.var for copy in nest.copies}
+    found = []
+    for var, uses in facts.findings(scope).scalars.carried.items():
+        if var in copied or var in facts.rules.shared or any(use.by_name for use in uses):
+            continue
+        stores = [a for a in ir.find(nest.body, ir.Assign) if a.target == ir.ref(var)]
+        invariant = all(use.value_depth < scope.depth for use in uses if use.writes)
+        is_flag = invariant and len({(store.op, store.value) for store in stores}) == 1
+        if not (is_flag and stores[0].op is None) and var not in facts.run.originals:
+            found.append(Copy(ir.ref(var), inferred=True, initialized=True))
+    return tuple(found)
 
 
 def _in_order(variables: Set[ir.Var]) -> list[ir.Var]:

@@ -268,7 +268,11 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
             f"Only {len(nest.loops)} of the loops could be joined: the next has bounds that "
             "vary, or code beside it.",
         )
-    private = [c.var.name for c in nest.copies if c.inferred and not c.op and not c.var.synthetic]
+    private = [
+        c.var.name
+        for c in nest.copies
+        if c.inferred and not (c.op or c.initialized or c.var.synthetic)
+    ]
     counters = {s.var.name for s in all_statements(nest.body) if isinstance(s, ir.Loop)}
     if private := [name for name in private if name not in counters]:
         yield _note(

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from .. import ir
 from ..analysis.effects import EffectTable, root_of
 from ..ir import intrinsics
@@ -73,6 +76,13 @@ class HostValues:
             case ir.Index(base, subscripts):
                 return all(map(self._fixed, (base, *subscripts)))
         return False
+
+    @contextmanager
+    def counting(self, *counters: ir.Var) -> Iterator[None]:
+        """Inside the host's loops over these."""
+        self.known.update(counters)
+        yield
+        self.known.difference_update(counters)
 
     def value(self, expr: ir.Expr | None, hint: bool = False) -> ir.Expr | None:
         """An integer expression in terms of what the launcher has, if there is one."""

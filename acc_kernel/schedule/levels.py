@@ -11,7 +11,14 @@ from ..analysis.region import RegionFacts
 from ..diagnostics import Related, refuse
 from ..directives.nodes import Argument
 from ..directives.rules import LEVELS
-from .copies import Around, give_copies, reductions_of, sequential_copies, written_copies
+from .copies import (
+    Around,
+    give_copies,
+    reductions_of,
+    sequential_copies,
+    unproved_temporaries,
+    written_copies,
+)
 from .linking import Linked
 from .loops import all_statements, crossings, deepened, outer_loops, statements, trips_of
 from .plan import Nest, Nests
@@ -154,12 +161,14 @@ class Planner:
             below = LEVELS
         inside = Room(tuple(x for x in below if x in room.levels), nest.dimension - 1, around, loop)
         nest.nested = self.plan(nest.body, inside)
+        temporaries = unproved_temporaries(nest, self.facts)
         if not nest.nested and "vector" in room.levels and "vector" not in levels:
-            if "gang" not in levels or not self._writes_gang_private(nest):
-                levels = (
-                    (*levels, "vector") if nest.dimension == 1 or "worker" in levels else levels
-                )
+            keeps_state = self._writes_gang_private(nest) or (named and temporaries)
+            if "worker" in levels or (nest.dimension == 1 and not keeps_state):
+                levels = (*levels, "vector")
         nest.levels = levels
+        if nest.spread != "gang":
+            nest.copies += temporaries
         for each in nest.loops:
             if not self.is_asserted(each) and each in self.facts.loops:
                 nest.guards += self.facts.loops[each].guards

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from .. import ir
 from ..analysis.edits import Editor
-from ..analysis.effects import EffectTable
+from ..analysis.effects import EffectTable, root_of
 from ..diagnostics import Cure, Diagnostic, Pos, Related, refuse
 from ..directives.rules import LEVELS
 from ..ir.program import Global, Site, Unit
@@ -36,6 +37,8 @@ class Linked:
             if target in defined:
                 self.routines[name] = defined[target]
         self.effects = EffectTable(self.routines)
+        self._bodies = [site.body for unit in units for site in unit.sites if site.body]
+        self._bodies += [routine.body for routine in self.routines.values()]
         self._callees: dict[ir.Node, list[ir.Routine]] = {}
         self._levels: dict[ir.Routine, str | None] = {}
         self._outer: dict[ir.Routine, list[ir.Var]] = {}
@@ -105,6 +108,26 @@ class Linked:
             owned |= {param for each in reached for param in each.params}
             self._outer[routine] = [var for var in used.values() if var not in owned]
         return self._outer[routine]
+
+    @cached_property
+    def device_written(self) -> set[object]:
+        """The variables that some region or routine may assign, whose host values may be stale."""
+        found = set()
+        for node in (n for body in self._bodies for n in ir.walk(body)):
+            match node:
+                case ir.Assign(target) | ir.AddressOf(target):
+                    places = [target]
+                case ir.Atomic(target, capture=capture):
+                    places = [target, capture or target]
+                case ir.Call(name, args) if name in self.routines:
+                    pairs = zip(self.routines[name].params, args, strict=False)
+                    places = [
+                        arg for param, arg in pairs if param.by_reference and not param.constant
+                    ]
+                case _:
+                    continue
+            found |= {identity(var) for var, through in map(root_of, places) if var and not through}
+        return found
 
     def advise(self, site: Site) -> Iterator[Diagnostic]:
         """`implicit-routine`, once for each routine that it needs and no directive names."""

@@ -84,6 +84,7 @@ class Kernel:
     last_line: int
     body: ir.Block
     copies: tuple[Copy, ...] = ()  # each gang's
+    counters: tuple[ir.Var, ...] = ()  # of the host's loops around it
     name: str = ""
 
 

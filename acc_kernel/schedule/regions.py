@@ -88,7 +88,10 @@ class Region:
         for key, variable in self.variables.items():
             if key not in changed and not variable.var.optional:
                 same = variable.var not in shared and not isinstance(variable.var.type, ir.Struct)
-                (self.host.known if same else self.host.likely).add(variable.var)
+                if same:
+                    self.host.known.add(variable.var)
+                elif key not in linked.device_written:
+                    self.host.likely.add(variable.var)
         # The bounds of the sections in the construct's own clauses: the slot that each is in.
         self.section_bounds: dict[ir.Var, tuple[Operand, int]] = {}
         self.counters: list[ir.Var] = []

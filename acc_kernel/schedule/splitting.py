@@ -10,7 +10,7 @@ from .host import HostValues
 from .levels import Planner, Room
 from .linking import variables_of
 from .loops import all_statements, crossings, trips_of
-from .plan import HostIf, HostLoop, Kernel, Step
+from .plan import HostIf, HostLoop, Kernel, Step, kernels_in
 
 _ONE_GANG = 256  # so few iterations are not worth a launch for each trip of the loop around them
 
@@ -53,8 +53,10 @@ class Splitter:
                 step = self._kernel([statement])
             case ir.Loop() if self._suits_host(statement):
                 self.counters.append(statement.var)
-                self.host.known.add(statement.var)
-                step = HostLoop(statement, self.steps(statement.body))
+                with self.host.counting(statement.var):
+                    step = HostLoop(statement, self.steps(statement.body))
+                for kernel in kernels_in(step.steps):
+                    kernel.counters += (statement.var,)
             case ir.If(test, then, otherwise) if self._has_gang_loop(statement):
                 if (condition := self.host.value(test)) and not crossings(
                     statement, self.planner.body
@@ -126,6 +128,13 @@ class Splitter:
             and not self._has_gang_loop(s.body)
             for s in others
         )
-        if reused or loop.var in self.planner.facts.loops[loop].live_after:
+        if reused or _is_loose(loop.var, self.planner.body):
             return False
         return all(self.host.value(bound) for bound in (loop.start, loop.stop, loop.step))
+
+
+def _is_loose(var: ir.Var, node: ir.Node) -> bool:
+    """Whether it is used anywhere but in the body of a loop that it counts."""
+    if isinstance(node, ir.Loop) and node.var is var:
+        return any(_is_loose(var, part) for part in (node.start, node.step))
+    return node == ir.ref(var) or any(_is_loose(var, child) for child in ir.children(node))
