@@ -18,7 +18,7 @@ from pathlib import Path
 from .. import __version__
 from ..checking.silence import unsilenced
 from ..diagnostics import BuildError, Diagnostic
-from ..execution import devices
+from ..execution import devices, limits
 from ..execution.cells import Cells
 from ..execution.session import diagnostics_of, ignored_flags
 from ..frontend.request import OPENACC_VERSION
@@ -144,7 +144,7 @@ def _preprocess(command: _Command, flags: Sequence[str]) -> int:
 
 
 def _build(command: _Command, feedback: _Feedback) -> None:
-    cache, options = Cache(), command.options
+    cache, options = Cache(int(limits.current().cache_size)), command.options
     recipe = Cells().recipe(None, options, cache, wrap=lambda source: source)
     recipe = dataclasses.replace(recipe, folders=(Path.cwd(),) if options.module_directory else ())
     feedback.sources |= {source.name: source.shown for source in recipe.sources}

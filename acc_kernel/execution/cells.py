@@ -49,6 +49,9 @@ class Cells:
             elif sources.language_of_name(name) or options.lang:
                 source = sources.read(name, options)
                 listed.append(wrap(source) if len(options.sources) == 1 and not listed else source)
+            elif name.lower().endswith((".cu", ".cuf")):
+                language = "CUDA C" if name.lower().endswith(".cu") else "CUDA Fortran"
+                raise refuse(NOWHERE, f"`{name}` is {language}. {sources.NO_CUDA}")
             elif not name.endswith((".h", ".hpp")):
                 message = (
                     f"`{name}` is not named like a source file. Program arguments follow `--`."

@@ -23,12 +23,12 @@ class Choice:
     note: Diagnostic | None = None
 
 
-def choose(wanted: Device | None, cache: Cache) -> Choice:
-    """Raises BuildError if a GPU is wanted and none works."""
+def choose(wanted: Device | None, cache: Cache, held: int | None = None) -> Choice:
+    """Raises BuildError if a GPU is wanted and none works. `held` has a context ready for us."""
     note = None
     if wanted in (None, "gpu"):
         try:
-            return _gpu(cache)
+            return _gpu(cache, held)
         except gpus.NoGpu as reason:
             if wanted:
                 raise refuse(NOWHERE, f"No GPU can be used: {reason}.", code="device") from None
@@ -50,10 +50,11 @@ def elsewhere(architecture: int) -> Choice:
     return Choice("gpu", name, architecture)
 
 
-def _gpu(cache: Cache) -> Choice:
+def _gpu(cache: Cache, held: int | None) -> Choice:
     visible = gpus.visible(cache)
-    chosen = os.environ.get("ACC_DEVICE_NUM", "")
-    number = int(chosen) % len(visible) if chosen.isdecimal() else gpus.least_busy(visible)
+    asked = os.environ.get("ACC_DEVICE_NUM", "")
+    chosen = int(asked) if asked.isdecimal() else held
+    number = gpus.least_busy(visible) if chosen is None else chosen % len(visible)
     gpu = visible[number]
     nvrtc.check_fit(gpu)
     return Choice("gpu", gpu.name, gpu.architecture, number if len(visible) > 1 else None)

@@ -27,6 +27,7 @@ class Setup:
     inherit_input: bool = False
     mpirun: str | None = None
     ranks: int = 1
+    gpu: int | None = None  # among several
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,11 @@ class Spare:
         self._lock = threading.Lock()
         self._runner: Runner | None = None
         self._timer: threading.Timer | None = None
+
+    @property
+    def gpu(self) -> int | None:
+        runner = self._runner
+        return runner.setup.gpu if runner else None
 
     def take(self, setup: Setup) -> Runner:
         runner = self._remove()

@@ -123,7 +123,7 @@ class Session:
         cache = Cache(int(bounds.cache_size))
         recipe = self._cells.recipe(text, options, cache, wrap)
         self._describe(report, recipe)
-        choice = devices.choose(options.device, cache)
+        choice = devices.choose(options.device, cache, self._spare.gpu)
         report.device = DeviceInfo(choice.kind, choice.name)
         if recipe.headers_only:
             return
@@ -197,6 +197,7 @@ class Session:
             inherit_input=self._terminal,
             mpirun=libraries.mpirun() if options.mpi else None,
             ranks=options.mpi or 1,
+            gpu=choice.number,
         )
 
     def _replace_spare(self, setup: Setup, given: limits.Limits) -> None:

@@ -32,18 +32,16 @@ _FORTRAN_UNIT = re.compile(
 )
 
 
-def with_main(source: Source, declarations: str = "", always: bool = False) -> Source:
+def with_main(source: Source, always: bool = False) -> Source:
     """The source as it is, unless it has statements outside any procedure.
 
-    `declarations` start the main program, in the source's language. With `always`, a source that
-    only declares variables gets one too.
+    With `always`, one that only declares variables gets a main program too.
     """
-    wrap = _fortran if source.language == "fortran" else _c_family
-    text = wrap(source, declarations, always)
+    text = _fortran(source) if source.language == "fortran" else _c_family(source, always)
     return source if text is None else dataclasses.replace(source, text=text)
 
 
-def _c_family(source: Source, declarations: str, always: bool) -> str | None:
+def _c_family(source: Source, always: bool) -> str | None:
     code = source.code
     if re.search(r"\bmain\s*\(", code):
         return None
@@ -66,7 +64,7 @@ def _c_family(source: Source, declarations: str, always: bool) -> str | None:
     headers = "".join(f"#include <{header}>\n" for header in _HEADERS[source.language])
     before, after = source.text[:opening], source.text[opening:]
     line, last = before.count("\n") + 1, source.text.count("\n")
-    main = f"#line {line}\nint main(void) {{ {' '.join(declarations.splitlines())}\n#line {line}\n"
+    main = f"#line {line}\nint main(void) {{\n#line {line}\n"
     return f"{headers}#line 1\n{before}\n{main}{after}#line {last}\n}}\n"
 
 
@@ -94,7 +92,7 @@ def _top_level(code: str) -> list[tuple[int, int]]:
     return list(zip(ends, ends[1:], strict=False))
 
 
-def _fortran(source: Source, declarations: str, always: bool) -> str | None:
+def _fortran(source: Source) -> str | None:
     code = re.sub(r"(?m)^[ \t]*[#!].*", lambda m: " " * len(m[0]), source.code)
     if source.fixed_form or re.search(r"(?im)^[ \t]*program[ \t]+\w", code):
         return None
@@ -110,16 +108,6 @@ def _fortran(source: Source, declarations: str, always: bool) -> str | None:
         opening = ends[-1].end() + 1
     if not code[opening:].strip():
         return None
-    # Declarations must follow `use` and `implicit`.
-    head = re.compile(r"(?i)(?:\s*(?:use|implicit)\b(?![ \t]*=)(?:&[ \t]*\n|.)*\n)*")
-    middle = match.end() if (match := head.match(code, opening)) else opening
-
-    def part(start: int, end: int) -> str:
-        line = source.text.count("\n", 0, start) + 1
-        return f"#line {line}\n{source.text[start:end]}"
-
-    whole = len(source.text)
-    return (
-        f"{source.text[:opening]}program acc_cell\n{part(opening, middle)}{declarations}\n"
-        f"{part(middle, whole)}#line {source.text.count(chr(10))}\nend program acc_cell\n"
-    )
+    before, after = source.text[:opening], source.text[opening:]
+    line, last = before.count("\n") + 1, source.text.count("\n")
+    return f"{before}program acc_cell\n#line {line}\n{after}#line {last}\nend program acc_cell\n"

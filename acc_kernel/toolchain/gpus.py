@@ -66,11 +66,14 @@ def least_busy(gpus: list[Gpu]) -> int:
         table = subprocess.run(["nvidia-smi", *query], capture_output=True, text=True, timeout=10)
         rows = [line.split(", ") for line in table.stdout.splitlines()]
         loads = {
-            uuid[4:].replace("-", ""): (int(load) // 10, int(used)) for uuid, load, used in rows
+            uuid[4:].replace("-", ""): (int(load) // 10, int(used) // 256)
+            for uuid, load, used in rows
         }
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return 0
-    return min(range(len(gpus)), key=lambda number: loads.get(gpus[number].uuid, (0, 0)))
+    # A class that starts at once sees the same loads, and must not all take the same GPU.
+    numbers = [(os.getpid() + step) % len(gpus) for step in range(len(gpus))]
+    return min(numbers, key=lambda number: loads.get(gpus[number].uuid, (0, 0)))
 
 
 def _ask_driver() -> list[Gpu]:

@@ -83,7 +83,7 @@ class HostCompiler:
             if part.unit:
                 self._check_as_written(part.source)
             failure = messages.compiler_failure(part.compilation.output, names)
-            raise sources.typography_error(part.source) or failure
+            raise sources.likely_cause(part.source) or failure
         if part.unit is None:
             part.read |= self._not_ours(_included(part.compilation.output))
         return part.advice + messages.of_compiler(part.compilation.output, names)
@@ -159,9 +159,10 @@ class HostCompiler:
         job = self._shop.jobs.start(*command, "-fsyntax-only", file, directory=self._modules)
         if not job.succeeds():
             failure = messages.compiler_failure(job.output, [source.name])
-            raise sources.typography_error(source) or failure
-        if typography := sources.typography_error(source):
-            raise typography
+            raise sources.likely_cause(source) or failure
+        cause = sources.likely_cause(source)
+        if cause and cause.diagnostics[0].code == "syntax":  # a directive is a comment to GCC
+            raise cause
 
     def _as_written(self, source: Source) -> tuple[str, str, tuple[str, ...]]:
         quoted = re.sub(r'["\\]', r"\\\g<0>", source.name)

@@ -55,10 +55,10 @@ class Images:
     def __init__(self, shop: Workshop, program: DeviceProgram, architecture: int) -> None:
         self._shop = shop
         texts = groups(program, len(os.sched_getaffinity(0)))
-        self._pending = {
-            f"acc_image_{number}": in_background(_image, shop, text, architecture)
-            for number, text in enumerate(texts)
-        }
+        # NVRTC parses one text at a time, so the longest goes first.
+        longest_first = sorted(texts, key=len, reverse=True)
+        started = {text: in_background(_image, shop, text, architecture) for text in longest_first}
+        self._pending = {f"acc_image_{n}": started[text] for n, text in enumerate(texts)}
 
     def table(self, embedded: bool) -> Path:
         """An assembler file that defines `acc_device_images`.

@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from ..translate import DeviceProgram
 
 _OWN_FLAGS = (*CODE_FLAGS, *messages.PLAIN, "-w", f"-I{package.INCLUDE}")
-_KERNEL_FLAGS = ("-std=c++17", "-fopenmp-simd", "-fno-strict-aliasing", "-fno-math-errno")
+_KERNEL_FLAGS = (
+    *("-std=c++17", "-fopenmp-simd"),
+    *("-fno-strict-aliasing", "-fno-math-errno", "-fno-exceptions"),
+)
 
 
 class DeviceCompiler:

@@ -52,8 +52,11 @@ def of_compiler(output: str, files: Collection[str]) -> list[Diagnostic]:
 
 def _reworded(text: str) -> str:
     text = re.sub(r" at \(1\)(?! and)", "", text)
+    if module := re.match(r"Cannot open module file '(.*)\.mod'", text):
+        cure = "List or compile its source first, or give its folder with `-I`."
+        return f"The module `{module[1]}` was not found. {cure}"
     text = re.sub(r"(?<!\w)'(.+?)'(?!\w)", r"`\1`", text)
-    if absent := re.fullmatch(r"(.*): No such file or directory", text):
+    if absent := re.fullmatch(r"([^`]*): No such file or directory", text):
         if _NVIDIAS.match(absent[1]) or absent[1].startswith("cuda"):
             return f"`{absent[1]}` was not found: it needs CUDA, and a GPU. {_INSTALL}"
         return f"The file `{absent[1]}` was not found. Give its folder with `-I`."

@@ -45,8 +45,8 @@ def shortened(shop: Workshop, compiler: Compiler, text: str, flags: Sequence[str
     entry = shop.cache.get(key)
     if entry is None:
         file, folder = write(shop.folder() / "headers", headers[1:] + "\n"), shop.folder()
-        words = (*flags, "-w", "-fpreprocessed", "-x", "c++-header", file, "-o", folder / "gch")
-        if not shop.jobs.start(*compiler.command, *words).succeeds():
+        words = (*flags, "-w", "-fpreprocessed", "-x", "c++-header")
+        if not shop.jobs.start(*compiler.command, *words, file, "-o", folder / "gch").succeeds():
             return text  # the whole file's compilation will say why
         entry = shop.cache.put(key, folder)
     path = re.sub(r'["\\]', r"\\\g<0>", str(entry.directory / "gch"))

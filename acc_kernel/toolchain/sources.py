@@ -32,10 +32,10 @@ _FORTRAN_PROSE = re.compile(r"""!(?!\$)[^\n]*|"(?:&[ \t]*\n|[^"\n])*"?|'(?:&[ \t
 _FIXED_PROSE = re.compile(r"(?m)^[cC*dD](?!\$)[^\n]*|" + _FORTRAN_PROSE.pattern)
 
 _FORTRAN_SIGNS = re.compile(
-    r"(?im)^[ \t]*(?:!\$(?:acc|omp)\b|(?:program|module)[ \t]+\w+[ \t]*(?:!.*)?$|implicit[ \t]+none"
-    r"|end[ \t]*(?:do|if|program|subroutine|function|module)\b|subroutine[ \t]+\w"
-    r"|print[ \t]*[*'\"]|write[ \t]*\([ \t]*\*[ \t]*,|call[ \t]+\w+|do[ \t]+\w+[ \t]*="
-    r"|(?:integer|real|logical|complex|character|double precision)\b[^;\n]*::[^;\n]*$)"
+    r"(?im)^[ \t]*(?:!\$(?:acc|omp)\b|(?:program|module|use)[ \t]+\w+[ \t]*(?:!.*)?$"
+    r"|implicit[ \t]+none|end[ \t]*(?:do|if|program|subroutine|function|module)\b"
+    r"|subroutine[ \t]+\w|print[ \t]*[*'\"]|write[ \t]*\([ \t]*\*[ \t]*,|call[ \t]+\w+"
+    r"|do[ \t]+\w+[ \t]*=|(?:integer|real|logical|complex|character|double precision)\b[^;\n]*::[^;\n]*$)"
 )
 _CPP_SIGNS = re.compile(
     r"(?m)^[ \t]*#[ \t]*include[ \t]*<\w+>|\w::[\w~]|\busing\s+(?:namespace\b|\w+\s*=)"
@@ -43,6 +43,12 @@ _CPP_SIGNS = re.compile(
     r"|=\s*new\s+\w|\bdelete\s*\[\s*\]|\b(?:int|long|float|double|auto)\s*&\s*\w+\s*[,)=:]"
     r"|\bauto\s+\w+\s*[=:]|\bconstexpr\b|\bextern\s+\"|\bnullptr\b|\b(?:public|private)\s*:"
 )
+_CUDA_C = re.compile(r"\b__(global|device|shared)__\b|<<<")
+_CUDA_FORTRAN = re.compile(
+    r"(?i)\buse[ \t]+cudafor\b|\battributes[ \t]*\([ \t]*(global|device)[ \t]*\)|<<<"
+    r"|(?<=[, ])(device|managed)(?=[ \t]*(,[^:\n]*)?::)"
+)
+NO_CUDA = "Only OpenACC and OpenMP are compiled here: write the kernel as a loop with a directive."
 _PLAIN = {
     **dict.fromkeys("\u2018\u2019\u201a\u2032\u00b4", "'"),
     **dict.fromkeys("\u201c\u201d\u201e\u2033", '"'),
@@ -72,12 +78,23 @@ def language_of_name(name: str) -> Language | None:
 
 
 def language_of_text(text: str) -> Language:
+    text = re.sub(r"(?m)^(?:[ \t]*!|[cC][ \t]+\w).*/\*.*", "", text)  # no C comment starts there
     code = without_prose(text.replace("\u00a0", " "), "c")
     # Only C's comments are blanked here, so a Fortran comment may hold anything.
     statements = re.sub(r"(?m)^[ \t]*!(?!\$).*", "", code)
     if _FORTRAN_SIGNS.search(statements) and not re.search(r"(?m)^[^!\n]*\{", statements):
         return "fortran"
     return "c++" if _CPP_SIGNS.search(code) else "c"
+
+
+def _looks_fixed(text: str) -> bool:
+    """All of it fits the columns, and some line is a comment or continuation only there."""
+    lines = [line for line in text.splitlines() if line.strip() and line.lstrip()[0] not in "!#"]
+    fits = all(re.match(r"[cC*]|[ \d]{5}|[ \d]*\t", line) for line in lines)
+    sign = r"(?mi)^(?:\*|c(?:\$|[-=*]{2}|[ \t]*$|[ \t]+\w))|^ {5}[^\w\s!#]|^ {5}[1-9](?!\d)"
+    return (
+        fits and bool(re.search(sign, text)) and not re.search(r"(?m)^[^cC*!\n][^!\n]*\S.*&$", text)
+    )
 
 
 def without_prose(text: str, language: Language, fixed_form: bool = False) -> str:
@@ -111,11 +128,12 @@ def make(name: str | None, text: str, directory: Path, options: Options) -> Sour
     if options.lang and (named is None or len(options.sources) <= 1):
         named = options.lang
     language = named or language_of_text(text)
+    is_cell = name is None
     name = name or "cell" + _SUFFIXES[language].split()[0]
     if "\0" in text:
         message = f"`{name}` holds null bytes: it is not text, or is UTF-16. Save it as UTF-8."
         raise refuse(NOWHERE, message, code="file")
-    fixed_form = Path(name).suffix.lower() in _FIXED_FORM
+    fixed_form = _looks_fixed(text) if is_cell else Path(name).suffix.lower() in _FIXED_FORM
     fixed_form = fixed_form if options.fixed_form is None else options.fixed_form
     shown = text.encode(errors="surrogateescape").decode(errors="replace")
     text = re.sub(r"\\[ \t\u00a0]+\n", "\\\\\n", text if text.endswith("\n") else text + "\n")
@@ -137,16 +155,21 @@ def _with_plain_blanks(source: Source) -> str:
     return "".join(characters)
 
 
-def typography_error(source: Source) -> BuildError | None:
-    """Why a source that does not compile may not, if it was pasted from slides."""
+def likely_cause(source: Source) -> BuildError | None:
+    """Why a source that does not compile may not: it is CUDA, or was pasted from slides."""
     code = without_prose(source.shown, source.language, source.fixed_form)
-    match = re.search("|".join(_PLAIN), code)
+    cuda = (_CUDA_FORTRAN if source.language == "fortran" else _CUDA_C).search(code)
+    match = cuda or re.search("|".join(_PLAIN), code)
     if match is None:
         return None
     line, column = code.count("\n", 0, match.start()), code.rfind("\n", 0, match.start())
+    pos = Pos(source.name, line + 1, match.start() - column)
+    if cuda:
+        language = "CUDA Fortran" if source.language == "fortran" else "CUDA C"
+        return refuse(pos, f"`{match[0]}` is {language}. {NO_CUDA}")
     name = f"{unicodedata.name(match[0]).lower()}, U+{ord(match[0]):04X}"
     message = f"`{match[0]}` ({name}) is a typographic character. Type `{_PLAIN[match[0]]}`."
-    return refuse(Pos(source.name, line + 1, match.start() - column), message, code="syntax")
+    return refuse(pos, message, code="syntax")
 
 
 def modules_defined(source: Source) -> set[str]:

@@ -22,7 +22,7 @@ static int steps_to_escape(int column, int row, int size) {
 static void draw_in_turn(unsigned char *restrict image, int size) {
   const int rows = size / BLOCKS;
   for (int first = 0; first < size; first += rows) {
-#pragma acc parallel loop present(image)
+#pragma acc parallel loop present(image[0 : size * size])
     for (int row = first; row < first + rows; row++)
 #pragma acc loop
       for (int column = 0; column < size; column++)
@@ -35,7 +35,7 @@ static void draw_pipelined(unsigned char *restrict image, int size) {
   const int rows = size / BLOCKS;
   for (int first = 0; first < size; first += rows) {
     int queue = first / rows % 3;
-#pragma acc parallel loop present(image) async(queue)
+#pragma acc parallel loop present(image[0 : size * size]) async(queue)
     for (int row = first; row < first + rows; row++)
 #pragma acc loop
       for (int column = 0; column < size; column++)

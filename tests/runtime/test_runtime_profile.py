@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -57,6 +59,36 @@ def test_the_timeline_survives_a_crash(device):
     report = acc_kernel.run(SWEEPS, device=device, args=[100, "crash"])
     assert report.exit_code == 134
     assert report.kernels[0].launches == sum(e.kind == "kernel" for e in report.events) == 10
+
+
+def test_a_pipeline_draws_the_same_image_and_on_a_gpu_overlaps_its_copies(device):
+    source = Path(__file__).parents[2] / "benchmarks/programs/mandelbrot.c"
+    size = 16384 if device == "gpu" else 64
+    report = acc_kernel.run("", sources=[source], device=device, args=[size])
+    in_turn, pipelined = (float(line.split()[-1]) for line in report.stdout.splitlines())
+    assert (report.warnings, pipelined) == ([], in_turn) and 0.2 < in_turn < 0.3
+    kernels, copies = ([e for e in report.events if e.kind == k] for k in ("kernel", "to-host"))
+    overlapping = [c for c in copies if any(k.start < c.start < k.end for k in kernels)]
+    assert bool(overlapping) == (device == "gpu")
+
+
+@pytest.mark.gpu
+def test_a_run_says_that_the_gpu_was_shared():
+    text = """#include <time.h>
+    double sum = 0;
+    for (time_t end = time(0) + 3; time(0) < end;)
+    #pragma acc parallel loop reduction(+ : sum)
+      for (int i = 0; i < 1000000000; i++) sum += 1.0 / (i + 1);"""
+    with ThreadPoolExecutor() as pool:
+        reports = pool.map(lambda _: acc_kernel.run(text, device="gpu"), range(2))
+    assert [(report.errors, report.device.shared) for report in reports] == [([], True)] * 2
+
+
+def test_a_hundred_thousand_blocks_are_mapped_and_found(device):
+    source = Path(__file__).parents[2] / "benchmarks/programs/blocks.c"
+    report = acc_kernel.run("", sources=[source], device=device)
+    assert (report.errors, report.stdout.split()[-1]) == ([], "2")
+    assert report.memory[-1][1] == 0
 
 
 def test_an_executable_reports_by_itself(device, acc, tmp_path):

@@ -11,6 +11,8 @@ import pytest
 import acc_kernel
 from acc_kernel import cli
 from acc_kernel.execution import limits
+from acc_kernel.execution.session import Session
+from acc_kernel.options import Options
 from acc_kernel.toolchain import gpus, nvrtc
 
 PROJECT = {
@@ -241,3 +243,15 @@ def test_the_least_busy_gpu_is_taken(monkeypatch, tmp_path):
     tool.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert gpus.least_busy([gpus.Gpu("", 90, uuid, 13000) for uuid in ("bb", "cc", "aa")]) == 1
+
+
+def test_a_notebook_keeps_to_the_gpu_that_it_holds(monkeypatch):
+    """Its own spare context makes that GPU look the busier one."""
+    two, loads = [gpus.Gpu(name, 90, name, 13000) for name in "ab"], iter([1, 0])
+    monkeypatch.setattr(gpus, "visible", lambda cache: two)
+    monkeypatch.setattr(gpus, "least_busy", lambda visible: next(loads))
+    monkeypatch.delenv("ACC_DEVICE_NUM", raising=False)
+    session = Session(spare=True)
+    assert [session.run("void f(void) {}", Options()).device.name for _ in "12"] == ["b", "b"]
+    session.close()
+    assert session.run("void f(void) {}", Options()).device.name == "a"

@@ -32,7 +32,7 @@ class Cpu final : public Device {
   std::string open() override {
     int asked = std::min<size_t>(parse_size(getenv("ACC_NUM_CORES")), 1024);
     limits.units = asked ? asked : std::max(usable_cores(), shares_memory ? 1 : 2);
-    team_ = new Team(limits.units, !shares_memory);
+    team_ = new Team(limits.units);
     name = processor_name(), driver = "threads";
     memory_size = usable_memory();
     return "";
@@ -157,15 +157,17 @@ class Cpu final : public Device {
     running_kernel = &state;
     trace::running(state.row);
     Time start = trace::timed ? now() : 0;
-    team_->run(shares, [&](int share) {
-      for (uint64_t first = share * batch;
-           first<gangs; first = gangs> shares ? next.fetch_add(batch) : gangs)
+    auto work = [&](int share) {
+      for (uint64_t first = share * batch; first < gangs;
+           first = shares < gangs ? next.fetch_add(batch) : gangs)
         for (uint64_t at = first; at < std::min(first + batch, gangs); at++) {
           acc_gang gang = {{unsigned(at % x), unsigned(at / x % y), unsigned(at / x / y)},
                            {x, y, z}};
           state.kernel->on_cpu(arguments, &gang);
         }
-    });
+    };
+    // A kernel's first launches are sure to run their gangs at the same time, so that a race races.
+    team_->run(shares, work, !shares_memory && state.row->count <= 16);
     if (trace::timed) trace::bar(state.row, start, now(), queue);
     trace::running(nullptr);
   }

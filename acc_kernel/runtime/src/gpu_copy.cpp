@@ -107,7 +107,7 @@ void Gpu::unpin(Range host) {
 
 void Gpu::start_copiers() {
   if (copiers_) return;
-  copiers_ = new Team(std::min(usable_cores(), MOST_COPIERS), false);
+  copiers_ = new Team(std::min(usable_cores(), MOST_COPIERS));
   char *memory = reserve(Memory::STAGING, 2 * copiers_->size() * SLOT_BYTES);
   for (int at = 0; memory && at < 2 * copiers_->size(); at++)
     slots_.push_back({memory + at * SLOT_BYTES, new_stream()});

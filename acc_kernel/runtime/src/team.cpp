@@ -77,7 +77,7 @@ void Team::start() {
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-void Team::run(int shares, Job job, const void *closure) {
+void Team::run(int shares, Job job, const void *closure, bool patient) {
   if (shares <= 1) return job(closure, 0);
   start();
   int helpers = std::min<int>(shares - 1, members_.size());
@@ -85,11 +85,11 @@ void Team::run(int shares, Job job, const void *closure) {
   for (int at = 0; at < helpers; at++)
     if (members_[at]->state.exchange(OFFERED) == ASLEEP)
       futex(members_[at]->state, FUTEX_WAKE_PRIVATE, 1);
-  if (patient_)  // start together, so that a race between gangs does race
+  if (patient)  // start together, so that a race between gangs does race
     for (int at = 0; at < helpers; at++) spin_until([&] { return members_[at]->state != OFFERED; });
   job(closure, 0);
   for (int share = helpers + 1; share < shares; share++) job(closure, share);
-  for (int at = 0; at < helpers && !patient_; at++) {
+  for (int at = 0; at < helpers && !patient; at++) {
     int state = OFFERED;
     if (members_[at]->state == OFFERED && members_[at]->state.compare_exchange_strong(state, IDLE))
       job(closure, at + 1), --unfinished_;

@@ -9,19 +9,20 @@ namespace acc {
 
 class Team {
  public:
-  // The caller of `run` is one of the `size`. If `patient`, it waits for a sleeping thread to wake
-  // and take its share; if not, it runs that share itself, which is quicker for small jobs.
-  Team(int size, bool patient) : size_(size), patient_(patient) {}
+  // The caller of `run` is one of the `size`.
+  explicit Team(int size) : size_(size) {}
 
   int size() const { return size_; }
   void start();
-  // Calls `work(share)` for each share below `shares`, which is at most `size()`.
+  // Calls `work(share)` for each share below `shares`, which is at most `size()`. If `patient`, the
+  // caller waits for a thread that is asleep, or has no core, to take its share; if not, it runs
+  // that share itself, which is quicker for small jobs.
   template <class Work>
-  void run(int shares, const Work &work) {
+  void run(int shares, const Work &work, bool patient = false) {
     run(
         shares,
         [](const void *closure, int share) { (*static_cast<const Work *>(closure))(share); },
-        &work);
+        &work, patient);
   }
 
  private:
@@ -33,11 +34,11 @@ class Team {
     int share;
   };
 
-  void run(int shares, Job, const void *closure);
+  void run(int shares, Job, const void *closure, bool patient);
   static void *serve(void *member);
 
   int size_;
-  bool patient_, started_ = false;
+  bool started_ = false;
   int forks_seen_ = 0;
   std::vector<Member *> members_;
   Job job_ = nullptr;
