@@ -22,6 +22,7 @@ _INDENTED_HASH = re.compile(
     r"^[ \t]+(?=#\s*(if|el|endif|define|undef|include|error)[a-z]*\b)", re.M
 )
 _PROSE = re.compile(r"""^[ \t]*#.*|'[^'\n]*'|"[^"\n]*"|!.*""", re.M)
+_FIXED_PROSE = re.compile(rf"^[cC*].*|{_PROSE.pattern}", re.M)
 _LONG_LINE = re.compile(r"^(?![ \t]*#).{132}(?=.*\S)", re.M)
 
 Change = tuple[int, int, str, str, str | None]  # start, end, new text, advice, variable
@@ -38,13 +39,13 @@ def standard(source: Source) -> tuple[Source, list[Diagnostic]]:
         pos = Pos(source.name, text.count("\n", 0, start) + 1)
         advice[pos] = Diagnostic("portability", "advice", pos, message, variable)
         text = text[:start] + new + "\n" * text.count("\n", start, end) + text[end:]
-    text = _PROSE.sub(_harmless, text)
+    text = (_FIXED_PROSE if source.fixed_form else _PROSE).sub(_harmless, text)
     return dataclasses.replace(source, text=text), list(advice.values())[::-1]
 
 
 def _harmless(prose: re.Match[str]) -> str:
     """The preprocessor takes a comment for code, in which `/*` and a final `\\` are special."""
-    return re.sub(r"/\*|\\\s*$", " ", prose[0]) if prose[0][0] == "!" else prose[0]
+    return re.sub(r"/\*|\\\s*$", " ", prose[0]) if prose[0][0] in "!cC*" else prose[0]
 
 
 def _names(listed: str) -> list[str]:

@@ -28,6 +28,17 @@ VARIANTS = {
     "comments and a macro": "#define TEN 10\n"
     + CLEAN.replace("10", "TEN").replace("\n", " ! /*\n"),
     "split words": CLEAN.replace("al + ", "&\n&al + ").replace("reduct", "re&\n!$acc&duct"),
+    "fixed form": """C     SQUARES /* OF THE FIRST TEN
+      INTEGER A(10), TOTAL
+      TOTAL = 0
+C$ACC PARALLEL LOOP REDUCTION(+:TOTAL)
+      DO 10 I = 1, 10
+         A(I) = I *
+     &      I
+   10    TOTAL = TOTAL + A(I)
+      PRINT '(I0,1X,I0)', TOTAL, A(10)
+      END
+""",
     "bare statements": "".join(CLEAN.splitlines(keepends=True)[1:-1]),
 }
 
