@@ -80,6 +80,12 @@ class BuildError(Exception):
         self.diagnostics = diagnostics
 
 
+def too_deep(pos: Pos) -> BuildError:
+    """For a RecursionError in the function or construct that starts at `pos`."""
+    message = "The code that starts here is nested too deeply. Split it into smaller statements."
+    return refuse(pos, message, code="limit")
+
+
 def refuse(
     pos: Pos, message: str, variable: str | None = None, code: str = "unsupported"
 ) -> BuildError:

@@ -154,4 +154,4 @@ def test_deep_nesting_is_a_limit(translate_c):
     outside, inside = region("a[i] = " + "(" * 5000 + "1" + ")" * 5000 + ";")
     with pytest.raises(BuildError) as caught:
         translate_c(PROGRAM.format(outside=outside, inside=inside))
-    assert caught.value.diagnostics[0].code == "limit"
+    assert [(d.code, d.pos.line) for d in caught.value.diagnostics] == [("limit", 5)]

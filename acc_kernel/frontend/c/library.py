@@ -135,6 +135,7 @@ def _functions() -> dict[str, tuple[int, Builder]]:
     for suffix, type in {"": UINT, "l": ir.ULONG, "ll": ir.ULONG}.items():
         table |= {n + suffix: _intrinsic(n, ir.INT, type) for n in ("popcount", "clz", "ctz")}
     table |= {n: _intrinsic("abs", ir.LONG, ir.LONG) for n in ("labs", "llabs", "imaxabs")}
+    table |= {name: _intrinsic(name, ir.INT) for name in intrinsics.PLACES}
     for name in ("memcpy", "memmove"):
         table[name] = _intrinsic(name, _ADDRESS, _ADDRESS, _ADDRESS, ir.ULONG)
     return table | {

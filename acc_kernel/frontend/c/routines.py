@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ... import ir
-from ...diagnostics import BuildError, Related, refuse
+from ...diagnostics import BuildError, Related, refuse, too_deep
 from ...directives.nodes import Directive
 from ...ir.program import Unit
 from . import declarations, names, statements
@@ -46,6 +46,8 @@ def lower_all(file: File, unit: Unit) -> None:
 def _explained(file: File, name: str, directive: Directive | None) -> ir.Routine:
     try:
         return _lower(file, name, directive)
+    except RecursionError:
+        raise too_deep(file.definitions[name].tokens[0].pos) from None
     except BuildError as error:
         if directive or name not in file.calls:
             raise

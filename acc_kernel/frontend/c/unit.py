@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ... import ir
-from ...diagnostics import BuildError, Pos, refuse
+from ...diagnostics import BuildError, too_deep
 from ...emit.glue_c import Glue
 from ...ir.program import Capture, Global, Unit
 from .. import openmp
@@ -18,14 +18,6 @@ _MOST_ERRORS = 20
 
 
 def translate(request: Request) -> Unit:
-    try:
-        return _translate(request)
-    except RecursionError:
-        message = "The statements or expressions of this file are nested too deeply."
-        raise refuse(Pos(request.name, 0), message, code="limit") from None
-
-
-def _translate(request: Request) -> Unit:
     source = preprocess(request, "c")
     file = File(source, request.symbol_prefix)
     unit = Unit(request.name, "c", "", dependencies=source.dependencies, sources=source.files)
@@ -42,7 +34,7 @@ def _translate(request: Request) -> Unit:
     unit.host_text = host.glue.result()
     unit.has_main = "main" in file.definitions
     unit.diagnostics = list(dict.fromkeys(source.notes))
-    openmp.review(unit)
+    openmp.review(unit, request.shares_memory)
     return unit
 
 
@@ -57,6 +49,8 @@ def _find_sites(host: Host) -> None:
                 host.declaration(declaration)
         except BuildError as error:
             host.errors += error.diagnostics
+        except RecursionError:
+            raise too_deep(declaration.tokens[0].pos) from None
 
 
 def _provide_globals(host: Host) -> None:
