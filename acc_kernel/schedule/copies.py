@@ -38,9 +38,8 @@ def written_copies(directive: Directive | None, *clauses: str) -> Iterator[Copy]
                     operand.root,
                 )
             op = clause.words[0] if clause.name == "reduction" else None
-            yield Copy(
-                operand.expr, operand.sections, op, initialized=clause.name == "firstprivate"
-            )
+            first, last = clause.name == "firstprivate", "last" in clause.words
+            yield Copy(operand.expr, operand.sections, op, initialized=first, last=last)
 
 
 def sequential_copies(loop: ir.Loop) -> tuple[Copy, ...]:

@@ -20,6 +20,7 @@ from .plan import Copy, Kernel, Nest
 from .regions import Region
 from .targets import targets_of
 from .variables import Variable
+from .wording import plain_section
 
 _INFERRED = ", with the extent inferred from its subscripts"
 _MEANINGS = {
@@ -203,36 +204,8 @@ def _implicit_data(region: Region, variable: Variable) -> Iterator[Diagnostic]:
 
 
 def _section(region: Region, first: ir.Expr, last: ir.Expr) -> str:
-    first, last = _unguarded(first), _unguarded(last)
-    count = _simplified(ir.binary("+", ir.binary("-", last, first), 1))
+    first, count = plain_section(first, last)
     return f"[{show(first, region.language)}:{show(count, region.language)}]"
-
-
-def _unguarded(expr: ir.Expr) -> ir.Expr:
-    """An extent's end when its loops are not empty."""
-    return ir.rewrite(expr, lambda node: node.then if isinstance(node, ir.Conditional) else node)  # type: ignore[no-any-return]
-
-
-def _simplified(expr: ir.Expr) -> ir.Expr:
-    """With the constants of a sum gathered, and like terms cancelled."""
-    terms: dict[ir.Expr, int] = {}
-    total = 0
-
-    def add(part: ir.Expr, sign: int) -> None:
-        nonlocal total
-        if (value := ir.constant_of(part)) is not None:
-            total += sign * value
-        elif isinstance(part, ir.Binary) and part.op in "+-":
-            add(part.left, sign)
-            add(part.right, sign if part.op == "+" else -sign)
-        else:
-            terms[part] = terms.get(part, 0) + sign
-
-    add(expr, 1)
-    result: ir.Expr = ir.Const(0, type=ir.LONG)
-    for term, factor in sorted(terms.items(), key=lambda item: item[1] < 0):
-        result = ir.binary("+" if factor > 0 else "-", result, ir.binary("*", abs(factor), term))
-    return ir.binary("+" if total >= 0 else "-", result, abs(total))
 
 
 def _subject(loops: tuple[ir.Loop, ...]) -> str:
