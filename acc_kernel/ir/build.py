@@ -102,6 +102,31 @@ def binary(op: str, left: Expr | int, right: Expr | int) -> Expr:
     return Const(0, type=type) if op == "*" and 0 in (x, y) else node
 
 
+def gathered(expr: Expr) -> Expr:
+    """A sum with like terms collected: `2 + (i - 2)` is `i`."""
+    counts: dict[Expr, int] = {}
+    constant, pending = 0, [(expr, 1)]
+    while pending:
+        term, factor = pending.pop()
+        if (value := constant_of(term)) is not None:
+            constant += factor * value
+        elif isinstance(term, Binary) and term.op in "+-":
+            pending += [(term.right, factor if term.op == "+" else -factor), (term.left, factor)]
+        elif isinstance(term, Binary) and term.op == "*" and (value := constant_of(term.left)):
+            pending.append((term.right, factor * value))
+        elif isinstance(term, Cast) and (term.operand.type, term.type) == (INT, LONG):
+            pending.append((term.operand, factor))
+        else:
+            counts[term] = counts.get(term, 0) + factor
+    total: Expr = integer(0)
+    if not any(count > 0 for count in counts.values()):
+        total, constant = integer(constant), 0
+    for term, count in sorted(counts.items(), key=lambda pair: pair[1] < 0):
+        if count:
+            total = binary("+" if count > 0 else "-", total, binary("*", abs(count), term))
+    return binary("+" if constant > 0 else "-", total, abs(constant))
+
+
 def assign(target: Expr, value: Expr, pos: Pos = NOWHERE) -> Eval:
     return Eval(Assign(target, value, type=target.type, pos=pos), pos=pos)
 

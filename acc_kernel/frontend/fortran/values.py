@@ -155,34 +155,11 @@ def trips(first: ir.Expr, last: ir.Expr, step: ir.Expr) -> ir.Expr:
 
 
 def add(left: ir.Expr, right: ir.Expr) -> ir.Expr:
-    return _simplified(ir.binary("+", left, right))
+    return ir.gathered(ir.binary("+", left, right))
 
 
 def subtract(left: ir.Expr, right: ir.Expr) -> ir.Expr:
-    return _simplified(ir.binary("-", left, right))
-
-
-def _simplified(expr: ir.Expr) -> ir.Expr:
-    """A sum with like terms collected: `2 + (i - 2)` is `i`."""
-    counts: dict[ir.Expr, int] = {}
-    constant, pending = 0, [(expr, 1)]
-    while pending:
-        term, sign = pending.pop()
-        if (value := ir.constant_of(term)) is not None:
-            constant += sign * value
-        elif isinstance(term, ir.Binary) and term.op in "+-":
-            pending += [(term.right, sign if term.op == "+" else -sign), (term.left, sign)]
-        elif isinstance(term, ir.Cast) and (term.operand.type, term.type) == (ir.INT, ir.LONG):
-            pending.append((term.operand, sign))
-        else:
-            counts[term] = counts.get(term, 0) + sign
-    total: ir.Expr = ZERO
-    if not any(count > 0 for count in counts.values()):
-        total, constant = ir.integer(constant), 0
-    for term, count in sorted(counts.items(), key=lambda pair: pair[1] < 0):
-        if count:
-            total = ir.binary("+" if count > 0 else "-", total, ir.binary("*", abs(count), term))
-    return ir.binary("+" if constant > 0 else "-", total, abs(constant))
+    return ir.gathered(ir.binary("-", left, right))
 
 
 def offsets_at(flat: ir.Expr, shape: Indices) -> list[ir.Expr]:
