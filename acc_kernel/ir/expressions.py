@@ -98,7 +98,7 @@ class Assign(Expr):
 
 @dataclass(frozen=True)
 class Index(Expr):
-    """An element of an array or view, one subscript a dimension, or of a pointer: `*p` is `p[0]`."""
+    """An element of an array or view, with a subscript for each dimension. `*p` is `p[0]`."""
 
     base: Expr
     subscripts: tuple[Expr, ...]

@@ -5,7 +5,7 @@ it cannot lower. A variable is the same `Var` here as in the procedure's operand
 
     for (t = 0; t < n; t++) sum += a[t];
 
-is `Repeat((Use(t, "read"), Use(a, "read", (), (t,)), Use(sum, "read"), Use(sum, "write")), t, 0, n-1)`.
+is a `Repeat` of `t` from 0 to `n-1`, whose steps read `t`, `a[t]` and `sum`, and then write `sum`.
 """
 
 from __future__ import annotations
@@ -22,14 +22,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Use:
-    """One access. `s->x[i][j]` has `members` ("x",) and `subscripts` (i, j): those after the last member.
+    """`s->x[i][j]` has `members` ("x",) and `subscripts` (i, j): those after the last member.
 
     With no subscripts it is of the whole thing: a scalar, a Fortran array, a C pointer's own value.
     A subscript is None if it is a range or cannot be lowered. Reads of scalars matter too.
 
     "lend": its address goes elsewhere, as an argument of any call or into a pointer (C's `f(a)`,
     `p = a + 1`, `&x`, `free(a)`; Fortran's `call f(a)`, `p => a`, `associate`, `allocate`).
-    Fortran's `print` and intrinsic functions read; inquiries such as `size` and `sizeof` do nothing.
+    Fortran's `print` and intrinsic functions read; inquiries such as `size` do nothing.
     """
 
     var: Var
@@ -41,7 +41,7 @@ class Use:
 
 @dataclass(frozen=True)
 class Invoke:
-    """A call, after the uses in its arguments. Calls of the language's own library may be left out."""
+    """It follows the uses in its arguments. Calls of the language's library may be left out."""
 
     name: str
     pos: Pos
@@ -58,7 +58,7 @@ class At:
 
 @dataclass(frozen=True)
 class Repeat:
-    """Any loop, its condition included. The rest is set where `var` goes up by one, first to last."""
+    """Any loop, with its condition. The rest is set where `var` goes up by one, first to last."""
 
     body: tuple[Step, ...]
     var: Var | None = None
