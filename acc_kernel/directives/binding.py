@@ -17,7 +17,7 @@ _MOVES = {"copy": {"in", "out"}, "copyin": {"in"}, "copyout": {"out"}, "create":
 
 
 class Scope(Protocol):
-    """What a front end knows at a directive. Subclass it to inherit the last two methods."""
+    """What a front end knows at a directive. Subclass it to inherit the last three methods."""
 
     @property
     def language(self) -> ir.Language: ...
@@ -41,6 +41,10 @@ class Scope(Protocol):
     def declared_length(self, name: str) -> str | None:
         """The `N` of a C parameter that is declared as `double name[N]`."""
         return None
+
+    def is_length(self, base: str, subscript: str, is_update: bool) -> bool:
+        """Whether `base[subscript]` in a C clause is likelier to mean `base[0:subscript]`."""
+        return False
 
 
 def bind(directive: Directive, scope: Scope) -> Directive:

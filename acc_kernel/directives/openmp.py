@@ -7,7 +7,7 @@
     taskwait            wait                teams, parallel "block"
 
 Each directive keeps its OpenMP construct names in a clause called "leaves". What depends on the
-whole region, such as which scalars are shared, is settled by `frontend/openmp.py`.
+whole region, such as which scalars are shared, is settled by `frontend/openmp`.
 """
 
 from __future__ import annotations
@@ -30,22 +30,26 @@ _CLAUSES = {
         "target": f"if {_TASK} {_SHARING} map defaultmap is_device_ptr has_device_addr "
         "thread_limit",
         "teams": f"{_SHARING} shared default reduction num_teams thread_limit",
-        "distribute": f"{_SHARING} collapse dist_schedule order",
+        "distribute": f"{_SHARING} lastprivate collapse dist_schedule order",
         "parallel": f"if {_SHARING} shared default reduction num_threads proc_bind",
-        "for": f"{_SHARING} reduction collapse schedule order nowait",
-        "simd": "if private reduction collapse safelen simdlen aligned nontemporal order",
+        "for": f"{_SHARING} lastprivate reduction collapse schedule order nowait",
+        "simd": "if private lastprivate reduction collapse safelen simdlen aligned nontemporal "
+        "order",
         "loop": "private reduction collapse bind order",
         "target data": "if device map use_device_ptr use_device_addr",
         "target enter data": f"if {_TASK} map",
         "target exit data": f"if {_TASK} map",
         "target update": f"if {_TASK} to from",
         "declare target": "to enter link device_type",
+        "single": "nowait",
+        "master": "",
+        "masked": "",
         "taskwait": "depend",
         "atomic": "read write update capture relaxed hint",
     }.items()
 }
 _REFUSED = frozenset(
-    """lastprivate linear ordered allocate uses_allocators in_reduction copyin compare weak fail
+    """linear ordered allocate uses_allocators in_reduction copyin compare weak fail
     seq_cst acq_rel acquire release indirect""".split()
 )
 # These tune a loop or restate the default, and change no result.
@@ -74,6 +78,7 @@ _WORKSHARING = ("parallel for", "parallel for simd", "parallel loop", "simd", "l
 _DISTRIBUTE = ("distribute", *(f"distribute {w}" for w in _WORKSHARING if "loop" not in w))
 _TEAMS = ("teams", "teams loop", *(f"teams {d}" for d in _DISTRIBUTE))
 _INNER = (*_TEAMS, *_DISTRIBUTE, *_WORKSHARING, "parallel", "for", "for simd")
+_BY_ONE = ("single", "master", "masked")
 _COMPUTE = ("target", *(f"target {i}" for i in (*_TEAMS, *_WORKSHARING, "parallel")))
 _OTHERS = {
     "target data": "data",
@@ -85,7 +90,7 @@ _OTHERS = {
     "atomic": "atomic",
 }
 _ON_HOST = (*_COMPUTE, *(name for name in _OTHERS if name != "atomic"))
-_ON_DEVICE = (*_INNER, "atomic", "declare target")
+_ON_DEVICE = (*_INNER, *_BY_ONE, "atomic", "declare target")
 _LOOP_LEAVES = frozenset(("distribute", "for", "simd", "loop"))
 
 
@@ -201,7 +206,12 @@ def _with_argument(leaves: Sequence[str], at: Piece, inside: Piece) -> Iterator[
             pass
         case "bind" if bare in ("teams", "parallel", "thread"):
             yield Clause("binding", at.pos, words=(bare,))
-        case "device" | "default" | "defaultmap" | "bind":
+        case "device":
+            hint = "Choose the device beforehand, with `omp_set_default_device`."
+            raise refuse(inside.pos, f"OpenMP's `device({inside.text})` is not supported. {hint}")
+        case "lastprivate":
+            yield replace(read_clause("private", at, inside), words=("last",))
+        case "default" | "defaultmap" | "bind":
             raise refuse(inside.pos, f"OpenMP's `{word}({inside.text})` is not supported.")
         case "depend":
             yield Clause("depend", at.pos)

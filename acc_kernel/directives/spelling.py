@@ -20,7 +20,7 @@ def spelled(directive: Directive, fortran: bool) -> str:
 
 def _clause(clause: Clause, fortran: bool) -> str:
     items = ", ".join([a.text for a in clause.arguments] + [o.text for o in clause.operands])
-    words = [word for word in clause.words if word != "finalize"]
+    words = [word for word in clause.words if word not in ("finalize", "last")]
     if clause.name == "reduction":
         items = f"{_FORTRAN_SPELLING[words[0]] if fortran else words[0]}:{items}"
     elif words:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeGuard
 
 from .. import ir
+from ..ir.intrinsics import PLACES
 from ..schedule.linking import Linked, identity
 from .types import Types, computed, elements_in, flat, identifier
 
@@ -412,6 +413,8 @@ class Expressions:
         args = [self.value(arg) for arg in call.args]
         if name in ("printf", "fail"):
             args[0] = f"(const char *){self.operand(call.args[0])}"
+        elif name in PLACES:
+            args = ["ACC_GANG"]
         elif name == "bit_cast":
             name, args = f"bit_cast<{self.types.name(type)}>", [self._typed(call.args[0])]
         elif name in ("min", "max", "modulo", "sign", "abs"):

@@ -26,7 +26,12 @@ INQUIRIES = frozenset("on_device first strlen strcmp strncmp memcmp".split())
 # These write through their pointer arguments, and have no other effect.
 WRITERS = frozenset("frexp modf sincos memcpy memmove memset strcpy".split())
 
+# OpenMP's, with no arguments: a team is a gang.
+PLACES = frozenset(
+    "omp_get_team_num omp_get_num_teams omp_get_thread_num omp_get_num_threads".split()
+)
+
 # `fail(message)` stops the program: `assert`, `abort`, `error stop`. `printf` is C's.
-EFFECTS = frozenset("printf fail malloc free".split())
+EFFECTS = frozenset("printf fail malloc free".split()) | PLACES
 
 PURE = REAL | COMPLEX | NUMERIC | INQUIRIES

@@ -19,7 +19,7 @@ from typing import NamedTuple
 from ...diagnostics import BuildError, Diagnostic, Pos, refuse
 from ...directives.grammar import parse
 from ...directives.nodes import DATA_CLAUSES, Directive
-from ...directives.sentinels import near_miss
+from ...directives.sentinels import check_continuation, near_miss
 from ...ir import Language
 from .. import openmp, preprocessor
 from ..request import Request
@@ -34,6 +34,7 @@ _PRAGMA = re.compile(r"\n(#pragma[ \t]+(\w*)[ \t]*(.*))")
 _DIRECTIVE = re.compile(r"\n#pragma[ \t]+(?:acc|omp)\b(.*)")
 # How the preprocessor writes the `π` of a name.
 _ESCAPED_LETTER = re.compile(r"\\(?<!\\\\)U(0000[\da-c][\da-f]{3})")
+_LONGEST_CLAUSES = 1000
 _SEPARATOR = "__acc_directive__"
 
 
@@ -208,9 +209,12 @@ def _read_pragmas(source: Source, expansions: Iterator[str], language: Language)
                     pragma = pragma._replace(on_device=cache(partial(read, on_device=True)))
                 try:
                     pragma = pragma._replace(directive=read())
+                    if sentinel == "acc":
+                        following = source.text[end + 1 : end + _LONGEST_CLAUSES].lstrip("\n")
+                        check_continuation(text, following.partition("\n")[0], pos, language)
                 except BuildError as error:
                     errors += error.diagnostics
-            elif sentinel != "omp":
+            else:
                 hint = near_miss(typed if "pragma" in typed else whole, pragma.pos, language)
                 source.notes += [hint] if hint else []
             source.pragmas[start] = pragma

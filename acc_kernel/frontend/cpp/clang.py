@@ -32,6 +32,8 @@ _UNARY = ("", "x++", "x--", "++", "--", "&", "*", "+", "-", "~", "!", "re", "im"
 # Of the user's macros, only those that configure the library still matter after preprocessing.
 _FOR_HEADERS = re.compile(r"-I|-std=|-[DU](_|NDEBUG)|-f(un)?signed-char|-fshort-enums")
 
+_CONFIGURES = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(_GLIBCXX\w+|_\w+_SOURCE)\b[ \t]*(\w*)")
+
 
 def _function(name: str, result: Any, *parameters: Any) -> Any:
     function = getattr(cindex.conf.lib, f"clang_{name}")
@@ -49,6 +51,11 @@ _initializer = _function("Cursor_getVarDeclInitializer", cindex.Cursor, cindex.C
 _in_main = _function("Location_isFromMainFile", ctypes.c_int, cindex.SourceLocation)
 is_virtual_call = _function("Cursor_isDynamicCall", ctypes.c_int, cindex.Cursor)
 has_static_storage = _function("Cursor_hasVarDeclGlobalStorage", ctypes.c_int, cindex.Cursor)
+
+
+# The binding asks libclang whether a cursor is null before every use of it, which doubles our time.
+_NULL_KIND = K.INVALID_FILE.value
+cindex.Cursor.is_null = lambda cursor: cursor._kind_id == _NULL_KIND
 
 
 def value_of(cursor: Cursor) -> int | float | None:
@@ -134,6 +141,7 @@ def _arguments(request: Request) -> list[str]:
         # Clang has its own <stddef.h> and intrinsics, but needs GCC's <omp.h>.
         is_gccs = "/gcc/" in folder and "/c++" not in folder
         arguments += ["-idirafter" if is_gccs else "-isystem", folder]
+    arguments += [f"-D{name}={value}" for name, value in _CONFIGURES.findall(request.text)]
     return arguments + [flag for flag in request.flags if _FOR_HEADERS.match(flag)]
 
 

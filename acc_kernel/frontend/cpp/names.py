@@ -34,6 +34,9 @@ class _Scope(binding.Scope):
             return self.bases[text]
         return expressions.lower(self.cursors[text], self.frame) if text in self.cursors else None
 
+    def is_length(self, base: str, subscript: str, is_update: bool) -> bool:
+        return self.frame.file.copy.source.is_length(base, subscript, is_update)
+
     def declared_length(self, name: str) -> str | None:
         base = self.bases.get(name)
         return self.frame.file.lengths.get(base.var) if isinstance(base, ir.Ref) else None

@@ -44,7 +44,7 @@ def translate(request: Request) -> Unit:
         for at, token in enumerate(copy.tokens)
     )
     unit.diagnostics = list(dict.fromkeys(source.notes))
-    openmp.review(unit)
+    openmp.review(unit, request.shares_memory)
     return unit
 
 

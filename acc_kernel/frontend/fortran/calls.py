@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ... import ir
+from ...ir.intrinsics import PLACES
+from ..c import library
 from . import datatypes, expressions, intrinsics, variables
 from .arithmetic import convert, family, in_memory
 from .context import Context, Frame
@@ -55,6 +57,10 @@ def call_named(cx: Context, callee: Term, args: Sequence[Term], is_function: boo
     if name == "acc_on_device" and len(args) == 1:
         kind = expressions.as_scalar(cx, actuals_of(cx, args)[0][1])
         return ir.Intrinsic("on_device", (kind,), type=ir.BOOL, pos=callee.pos)
+    if name in (*PLACES, "omp_is_initial_device") and not (symbol and symbol.procedure):
+        known = library.call(name, (), callee.pos)
+        assert known
+        return known if name in PLACES else ir.cast(known, ir.BOOL)
     if symbol and symbol.scope.kind == "module" and symbol.scope.name in _HOST_MODULES:
         raise cx.refuse(f"`{name}` runs only on the host. Call it outside the region.", name)
     if symbol and symbol.specifics:

@@ -36,7 +36,7 @@ def translate(request: Request) -> Unit:
         raise refuse(Pos(request.name, 0), message, code="limit") from None
     unit.host_text = host.render()
     unit.diagnostics = list(dict.fromkeys(unit.diagnostics))
-    openmp.review(unit)
+    openmp.review(unit, request.shares_memory)
     return unit
 
 

@@ -78,6 +78,10 @@ ACC_INLINE Long gang_count(Team team) { return team.gangs(0) * team.gangs(1) * t
 ACC_INLINE Long gang_number(Team team) {
   return (team.gang_id(2) * team.gangs(1) + team.gang_id(1)) * team.gangs(0) + team.gang_id(0);
 }
+ACC_INLINE int omp_get_team_num(Team gang) { return gang_number(gang); }
+ACC_INLINE int omp_get_num_teams(Team gang) { return gang_count(gang); }
+ACC_INLINE int omp_get_thread_num(Team gang) { return gang.rank; }
+ACC_INLINE int omp_get_num_threads(Team gang) { return gang.size; }
 ACC_INLINE Long worker_number(Team team) {
   return gang_number(team) * team.workers() + team.worker_id();
 }

@@ -1,0 +1,71 @@
+"""Small questions about OpenMP's directives, and changes to them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ... import ir
+from ...directives.nodes import Clause, Directive, Operand
+from ...ir.program import Site
+
+SHARING = ("private", "firstprivate", "reduction")
+
+
+def with_more(directive: Directive, *clauses: Clause) -> Directive:
+    return replace(directive, clauses=(*directive.clauses, *clauses))
+
+
+def without(directive: Directive, *names: str) -> Directive:
+    return replace(directive, clauses=tuple(c for c in directive.clauses if c.name not in names))
+
+
+def named(directive: Directive | None, *clauses: str) -> set[ir.Var | None]:
+    return {operand.var for operand in directive.operands(*clauses)} if directive else set()
+
+
+def loops_in(node: ir.Node) -> list[ir.Loop]:
+    return [loop for loop in ir.find(node, ir.Loop) if loop.directive and loop.directive.openmp]
+
+
+def written(node: ir.Node) -> set[ir.Var]:
+    """The variables whose own storage `node` may change."""
+    targets: list[ir.Expr | None] = []
+    for n in ir.walk(node):
+        if isinstance(n, ir.Assign):
+            targets.append(n.target)
+        elif isinstance(n, ir.Atomic):
+            targets += [n.value and n.target, n.capture]
+        elif isinstance(n, ir.AddressOf):
+            targets.append(n.operand)
+    found = set()
+    for target in targets:
+        while isinstance(target, ir.Member | ir.Index) and not isinstance(
+            target.base.type, ir.Pointer
+        ):
+            target = target.base
+        if isinstance(target, ir.Ref):
+            found.add(target.var)
+    return found
+
+
+def clause_of(name: str, site: Site, variables: Iterable[ir.Var]) -> list[Clause]:
+    texts = {capture.var: capture.text for capture in site.captures}
+    pos = site.directive.pos
+    operands = tuple(
+        Operand(texts[v], v.name, texts[v], pos, var=v, expr=ir.ref(v, pos), read_only=v.constant)
+        for v in variables
+    )
+    return [Clause(name, pos, operands=operands)] if operands else []
+
+
+def with_clauses(site: Site, clauses: tuple[Clause, ...]) -> Site:
+    """A combined construct's directive is its loop's too."""
+    directive = replace(site.directive, clauses=clauses)
+
+    def follow(node: ir.Node) -> ir.Node:
+        if isinstance(node, ir.Loop) and node.directive is site.directive:
+            return replace(node, directive=directive)
+        return node
+
+    return replace(site, directive=directive, body=site.body and ir.rewrite(site.body, follow))
