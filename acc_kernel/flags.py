@@ -45,6 +45,10 @@ _SAME_AS: dict[str, Changes] = {
     "-ffixed-form": {"fixed_form": True},
     "-Mextend": {"read_flags": ("-ffixed-line-length-132",)},
     "-Mbounds": {"compile_flags": ("-fcheck=bounds",)},
+    "-rdynamic": {"link_flags": ("-rdynamic",)},
+    "-fsanitize=undefined": dict.fromkeys(
+        ("compile_flags", "link_flags"), ("-fsanitize=undefined",)
+    ),
     "-pthread": {"link_flags": ("-pthread",)},
 }
 
@@ -58,7 +62,7 @@ _IGNORED = re.compile(
     r"-f(fast-math|unsafe-math-optimizations|offload.*|openacc-.*|openmp-targets.*|lto.*|PI[CE]"
     r"|pi[ce]|no-pi[ce]|astsse|opt-info.*)|-M[a-z].*|-K\w+|-tp.*|-m64|-mcmodel=.*|-cuda|-gopt"
     r"|-traceback|-pg|-static.*|-no-pie|-pie|-[ir]4|-acclibs|-(pgf90|fortran|c\+\+)libs|-nomp"
-    r"|-noswitcherror|-pipe|-s|-stdpar.*|-target=.*"
+    r"|-noswitcherror|-pipe|-s|-stdpar.*|-target=.*|-v|-fsanitize=.*|-fprofile.*"
 )
 _COMPILE = re.compile(r"-g(\d|gdb\d?|dwarf.*)?|-w|-W[^,]+|-pedantic(-errors)?|-[fm][a-z][-\w=,.+]+")
 _TARGETS = {
@@ -98,6 +102,8 @@ def read_flag(word: str, rest: Iterator[str], own_options: Sequence[str]) -> Cha
         return {"module_directory": value_after("-module" if word == "-module" else "-J")}
     if word.startswith("-Wl,"):
         return {"link_flags": (word,)}
+    if word == "-Xlinker":
+        return {"link_flags": (f"-Wl,{value_after(word)}",)}
     if word == "-tp":
         return {"ignored": (f"-tp {value_after(word)}",)}
     if name == "--std":

@@ -128,6 +128,8 @@ def _read(words: Sequence[str]) -> _Command:
         command.options = dataclasses.replace(options, ignored=ignored)
     if not options.sources:
         raise OptionError("Name a file to compile.")
+    if command.output and not Path(command.output).parent.is_dir():
+        raise OptionError(f"The folder of `-o {command.output}` does not exist.")
     if command.output and os.path.abspath(command.output) in map(os.path.abspath, options.sources):
         raise OptionError(f"`-o {command.output}` would overwrite an input.")
     return command

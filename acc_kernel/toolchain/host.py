@@ -6,7 +6,7 @@ import importlib
 import os
 import platform
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -83,10 +83,16 @@ class HostCompiler:
             if part.unit:
                 self._check_as_written(part.source)
             failure = messages.compiler_failure(part.compilation.output, names)
+            if part.unit:  # the columns are those of the glue
+                moved = (replace(d, pos=d.pos._replace(column=0)) for d in failure.diagnostics)
+                failure = BuildError(*moved)
             raise sources.likely_cause(part.source) or failure
         if part.unit is None:
             part.read |= self._not_ours(_included(part.compilation.output))
-        return part.advice + messages.of_compiler(part.compilation.output, names)
+        warnings = messages.of_compiler(part.compilation.output, names, part.unit)
+        if warnings and "-Werror" in self._options.compile_flags:
+            raise BuildError(*(replace(each, severity="error") for each in warnings))
+        return part.advice + warnings
 
     def _start_plain(self, source: Source) -> Part:
         name, text, flags = self._as_written(source)
@@ -116,8 +122,13 @@ class HostCompiler:
         try:
             unit = self._translate(source.language, request)
         except Exception as error:
-            if not isinstance(error, BuildError) or error.diagnostics[0].code != "limit":
-                self._check_as_written(source)
+            ours = error.diagnostics[0] if isinstance(error, BuildError) else None
+            try:
+                if not ours or ours.code != "limit":
+                    self._check_as_written(source)
+            except BuildError as theirs:
+                if not (ours and messages.explains(ours, theirs.diagnostics[0], source.text)):
+                    raise
             raise
         unit.sources[source.name] = source.shown
         read = self._not_ours({os.path.abspath(source.directory / p) for p in unit.dependencies})
@@ -193,7 +204,9 @@ class HostCompiler:
     def _code_flags(self, language: Language) -> tuple[str, ...]:
         own = (*CODE_FLAGS, *_LANGUAGE_FLAGS[language], *messages.PLAIN)
         own += watching.compile_flags(self._options, language == "fortran")
-        return (self._options.optimization, *own, *self._options.compile_flags)
+        # `finish` sees to -Werror, once it has left out the warnings about our glue.
+        asked = [flag for flag in self._options.compile_flags if flag != "-Werror"]
+        return (self._options.optimization, *own, *asked)
 
     def _not_ours(self, paths: set[str]) -> set[str]:
         return {path for path in paths if not path.startswith(f"{self._shop.cache.root}/")}

@@ -53,7 +53,7 @@ def link_flags(
     result = []
     flags = [flag for flag in flags if not _BUILT_IN.fullmatch(flag)]
     implied = [f"-l{name}" for name in sorted(needed - {"mpi"}) if _cuda_library(name)]
-    for flag in dict.fromkeys(flags + implied) if implied else flags:
+    for flag in flags + [each for each in implied if each not in flags]:
         if _FOR_GPU.fullmatch(flag) and not on_gpu:
             continue
         if flag.startswith("-L"):

@@ -6,8 +6,12 @@ import dataclasses
 import os
 import re
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from ..diagnostics import NOWHERE, BuildError, Diagnostic, Pos, Related
+
+if TYPE_CHECKING:
+    from ..ir.program import Unit
 
 PLAIN = ("-fno-diagnostics-show-caret", "-fdiagnostics-color=never", "-fmax-errors=10")
 
@@ -19,6 +23,8 @@ _MESSAGE = re.compile(
 _UNDEFINED = re.compile(
     r"(?:(?P<file>[^:\n]+):(?P<line>\d+):.*)?undefined reference to [`'](?P<name>.+)'$"
 )
+_DIRECTIVE = re.compile(r"(?i)\s*(#\s*pragma\s+acc|[!c*]\$acc|.*\bomp\s+(end\s+)?target)\b")
+_OF_GLUE = re.compile(r"`acc_(u\d+_|[0-9a-f]{8}_|rt_)|Type specified for intrinsic")
 _MOST = 20
 _NVIDIAS = re.compile(r"cu(blas|fft|rand|sparse|solver)", re.IGNORECASE)
 _INSTALL = (
@@ -27,8 +33,11 @@ _INSTALL = (
 )
 
 
-def of_compiler(output: str, files: Collection[str]) -> list[Diagnostic]:
-    """A message about a system header moves to the line of `files` that led there."""
+def of_compiler(output: str, files: Collection[str], unit: Unit | None = None) -> list[Diagnostic]:
+    """A message about a system header moves to the line of `files` that led there.
+
+    If the text was that of a translated `unit`, warnings about its glue are left out.
+    """
     found: list[Diagnostic] = []
     last_own = None
     for match in filter(None, map(_MESSAGE.fullmatch, output.splitlines())):
@@ -47,7 +56,25 @@ def of_compiler(output: str, files: Collection[str]) -> list[Diagnostic]:
         elif found and len(found[-1].related) < 3:
             related = (*found[-1].related, Related(pos, text))
             found[-1] = dataclasses.replace(found[-1], related=related)
-    return sorted(dict.fromkeys(found), key=lambda d: d.severity != "error")[:_MOST]
+    found = [each for each in dict.fromkeys(found) if not _is_about_us(each, unit)]
+    return sorted(found, key=lambda d: d.severity != "error")[:_MOST]
+
+
+def _is_about_us(diagnostic: Diagnostic, unit: Unit | None) -> bool:
+    if diagnostic.severity == "error":
+        return False
+    if unit is None:
+        return diagnostic.message.startswith(("Ignoring `#pragma acc", "Ignoring `#pragma omp"))
+    file, line = diagnostic.pos[:2]
+    text = "".join(unit.sources.get(file, "").split("\n")[line - 1 : line])
+    return bool(_DIRECTIVE.match(text) or _OF_GLUE.search(diagnostic.message))
+
+
+def explains(ours: Diagnostic, theirs: Diagnostic, text: str) -> bool:
+    """Whether a faulty directive of `text` comes before the host compiler's first error."""
+    line = "".join(text.split("\n")[ours.pos.line - 1 : ours.pos.line])
+    is_earlier = ours.pos.file == theirs.pos.file and ours.pos.line < theirs.pos.line
+    return is_earlier and ours.code == "syntax" and bool(_DIRECTIVE.match(line))
 
 
 def _reworded(text: str) -> str:

@@ -35,7 +35,8 @@ _FORTRAN_SIGNS = re.compile(
     r"(?im)^[ \t]*(?:!\$(?:acc|omp)\b|(?:program|module|use)[ \t]+\w+[ \t]*(?:!.*)?$"
     r"|implicit[ \t]+none|end[ \t]*(?:do|if|program|subroutine|function|module)\b"
     r"|subroutine[ \t]+\w|print[ \t]*[*'\"]|write[ \t]*\([ \t]*\*[ \t]*,|call[ \t]+\w+"
-    r"|do[ \t]+\w+[ \t]*=|(?:integer|real|logical|complex|character|double precision)\b[^;\n]*::[^;\n]*$)"
+    r"|do[ \t]+\w+[ \t]*="
+    r"|(?:integer|real|logical|complex|character|double precision)\b[^;\n]*::[^;\n]*$)"
 )
 _CPP_SIGNS = re.compile(
     r"(?m)^[ \t]*#[ \t]*include[ \t]*<\w+>|\w::[\w~]|\busing\s+(?:namespace\b|\w+\s*=)"

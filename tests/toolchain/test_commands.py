@@ -122,6 +122,15 @@ def test_make_builds_an_executable_that_runs_alone(project, device):
     assert "table.h" in Path("main.d").read_text()
 
 
+@pytest.mark.parametrize("kind", ["cpu", "serial"])
+def test_warnings_are_about_the_users_code_alone(project, kind, capfd):
+    words = ["cc", "-c", f"--device={kind}", "-Wall", "-Werror", "-Iinclude", "main.c", "scale.f90"]
+    assert (cli.dispatch(words), capfd.readouterr().err) == (0, "")
+    Path("main.c").write_text(PROJECT["main.c"].replace("sum = 0;", "sum = 0, spare;"))
+    assert cli.dispatch(words) == 1
+    assert ": error: Unused variable `spare`" in capfd.readouterr().err
+
+
 def test_nvidias_names_obey_directives_only_if_asked(monkeypatch):
     Path("my bin").mkdir()
     Path("my bin/pgcc").write_text("the real one")
