@@ -1,0 +1,120 @@
+"""Gives a cell's main program the shared variables, each tied to its slot of the exchange file."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Sequence
+
+from ..diagnostics import NOWHERE, BuildError, refuse
+from ..toolchain import fragments
+from ..toolchain.sources import Source
+from .variables import TYPES, Variable
+
+Placed = Sequence[tuple[Variable, int]]  # each with the offset of its slot
+
+_C_MAIN = re.compile(r"\bmain\s*\([^;{}]*\)\s*\{")
+_PROGRAM = re.compile(r"(?im)^[ \t]*program[ \t]+\w+")
+_END_PROGRAM = re.compile(r"(?i)\bend[ \t]*program\b[ \t]*\w*")
+# The rest of the `program` line, and what must come before declarations.
+_HEAD = re.compile(r"(?i).*\n(?:(?:\s|#.*)*(?:use|implicit)\b(?![ \t]*=)(?:&[ \t]*\n|.)*\n)*")
+_FORTRAN_MAIN = """
+program acc_main
+  use iso_c_binding
+  implicit none
+  interface
+    subroutine acc_rt_share(variable, bytes, path, slot) bind(c)
+      import
+      type(c_ptr), value :: variable
+      integer(c_size_t), value :: bytes, slot
+      character(kind=c_char) :: path(*)
+    end subroutine
+  end interface
+{}
+end program
+"""
+
+
+def with_variables(source: Source, placed: Placed, path: str) -> Source:
+    source = fragments.with_main(source, always=True)
+    declare = _fortran if source.language == "fortran" else _c_family
+    return dataclasses.replace(source, text=declare(source, placed, path))
+
+
+def _refusal(message: str) -> BuildError:
+    return refuse(NOWHERE, message, code="invalid-argument")
+
+
+def _find_main(pattern: re.Pattern[str], source: Source) -> re.Match[str]:
+    if match := pattern.search(source.code):
+        return match
+    raise _refusal("`--share` needs a cell of statements, or one with a main program.")
+
+
+def _c_family(source: Source, placed: Placed, path: str) -> str:
+    at = _find_main(_C_MAIN, source).end()
+    is_cpp = source.language == "c++"
+    headers, statements = {"stdbool.h"}, []
+    for variable, slot in placed:
+        name, array = variable.name, variable.array
+        element = TYPES[array.dtype.name][0]
+        if array.dtype.kind == "c":
+            headers.add("complex" if is_cpp else "complex.h")
+            element = f"std::complex<{element.split()[0]}>" if is_cpp else element
+        statements.append(f"static {element} {name}{''.join(f'[{n}]' for n in array.shape)};")
+        statements.append(f'acc_rt_share(&{name}, sizeof {name}, "{path}", {slot});')
+    linkage = 'extern "C" ' if is_cpp else ""
+    return (
+        "".join(f"#include <{header}>\n" for header in sorted(headers))
+        + f"{linkage}void acc_rt_share(void *, unsigned long, const char *, unsigned long);\n"
+        + f"#line 1\n{source.text[:at]} {' '.join(statements)} {source.text[at:]}"
+    )
+
+
+def _fortran(source: Source, placed: Placed, path: str) -> str:
+    """The main program becomes a subroutine, whose arguments they are: that spares us finding where
+    its declarations end."""
+    opening = _find_main(_PROGRAM, source)
+    names = [variable.name for variable, _ in placed]
+    if len({name.lower() for name in names}) < len(names):
+        raise _refusal("Two shared names differ only in case, which Fortran ignores.")
+    dummies, actuals, calls = [], [], []
+    for number, (variable, slot) in enumerate(placed):
+        array = variable.array
+        element = TYPES[array.dtype.name][1]
+        if element is None:
+            raise _refusal(
+                f"`{variable.name}` is {array.dtype}, and Fortran has no unsigned integers. "
+                "Use `.astype(int)`."
+            )
+        shape = f"({', '.join(map(str, array.shape))})" if array.shape else ""
+        dummies.append(f"{element} :: {variable.name}{shape}\n")
+        actuals.append(f"{element}, save, target :: v{number}{shape}")
+        arguments = f"{array.nbytes}_c_size_t, '{path}' // c_null_char, {slot}_c_size_t"
+        calls.append(f"call acc_rt_share(c_loc(v{number}), {arguments})")
+    calls.append("call acc_cell(" + ", &\n".join(f"v{n}" for n in range(len(placed))) + ")")
+
+    text, code = source.text, source.code
+    head = _HEAD.match(code, opening.end())
+    middle = head.end() if head else len(text)
+    body = text[middle:]
+    if closing := _END_PROGRAM.search(code, middle):
+        body = f"{text[middle : closing.start()]}end subroutine{text[closing.end() :]}"
+    parts = (
+        text[: opening.start()],
+        "subroutine acc_cell(" + ", &\n".join(names) + ")\n",
+        _line_mark(text, opening.end()) + text[opening.end() : middle],
+        *dummies,
+        _line_mark(text, middle) + body,
+        _FORTRAN_MAIN.format("\n".join(actuals + calls)),
+    )
+    return "".join(parts)
+
+
+def _line_mark(text: str, at: int) -> str:
+    """The `#line` that gives what follows `at` the number that it has in `text`."""
+    line, start = 1, 0
+    for mark in re.finditer(r"(?m)^#line (\d+)\n", text[:at]):
+        line, start = int(mark[1]), mark.end()
+    line += text.count("\n", start, at)
+    return f"#line {line}\n"
