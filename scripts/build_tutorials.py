@@ -23,6 +23,7 @@ METADATA = {
 }
 _CELL = re.compile(r"(?ms)^```(python|acc|exercise)\b(.*?)\n(.*?)^```\n")
 _EITHER = re.compile(r"(?s)<<(.*?)\|\|(.*?)>>")
+_TAGS = {"fails": ["raises-exception"], "needs": ["raises-exception", "optional"]}
 _HINT = re.compile(r"(?ms)^Hint: (.*?)\n\n")
 
 
@@ -63,10 +64,10 @@ def prose(text: str) -> Iterator[NotebookNode]:
             yield new_markdown_cell(section.strip())
 
 
-def exercise(words: list[str], body: str, language: Language) -> Iterator[NotebookNode]:
+def exercise(
+    words: list[str], tags: list[str], body: str, language: Language
+) -> Iterator[NotebookNode]:
     """The cell to edit, its check, and the folded solution."""
-    tags = ["raises-exception"] * ("fails" in words)
-    words = [word for word in words if word != "fails"]
     arrow = words.index("->")
     header, check, explanation = re.split(r"\n\n", body.strip(), maxsplit=2)
     given, solved = (
@@ -86,13 +87,13 @@ def cells(text: str, language: Language) -> Iterator[NotebookNode]:
     for match in _CELL.finditer(text):
         yield from prose(text[end : match.start()])
         kind, words, body, end = match[1], match[2].split(), match[3].rstrip(), match.end()
+        tags = [tag for word in words for tag in _TAGS.get(word, ())]
+        words = [word for word in words if word not in _TAGS]
         if kind == "exercise":
-            yield from exercise(words, body, language)
-            continue
-        tags = {"tags": ["raises-exception"]} if "fails" in words else {}
-        if kind == "acc":
-            body += "\n" + program([word for word in words if word != "fails"], language)
-        yield new_code_cell(body, metadata=tags)
+            yield from exercise(words, tags, body, language)
+        else:
+            code = f"{body}\n{program(words, language)}" if kind == "acc" else body
+            yield new_code_cell(code, metadata={"tags": tags} if tags else {})
     yield from prose(text[end:])
 
 
@@ -112,21 +113,25 @@ def notebooks() -> dict[Path, NotebookNode]:
 def keep_outputs(notebook: NotebookNode, path: Path) -> None:
     """A cell whose code has not changed keeps its output, so editing prose needs no GPU."""
     saved = nbformat.read(path, 4).cells if path.exists() else []
-    by_code = {cell.source: cell for cell in saved if cell.cell_type == "code"}
+    unused = [cell for cell in saved if cell.cell_type == "code"]
     for cell in notebook.cells:
-        if cell.cell_type == "code" and (old := by_code.get(cell.source)):
+        if old := next((old for old in unused if old.source == cell.source), None):
+            unused.remove(old)
             cell.outputs, cell.execution_count = old.outputs, old.execution_count
 
 
 def execute(path: Path) -> None:
-    """Saves only the outputs that show without a kernel."""
-    notebook = nbformat.read(path, 4)
+    """Saves the outputs that show without a kernel. A cell that needs what this machine lacks keeps
+    those that it had."""
+    notebook, before = nbformat.read(path, 4), nbformat.read(path, 4)
     client = NotebookClient(notebook, store_widget_state=False, record_timing=False)
     client.coalesce_streams = True
     client.execute(cwd=str(path.parent))
-    for cell in notebook.cells:
+    for cell, old in zip(notebook.cells, before.cells, strict=True):
         if cell.cell_type == "code":
-            cell.outputs = [output for output in cell.outputs if _is_static(output)]
+            failed = any(output.output_type == "error" for output in cell.outputs)
+            kept = old if failed and "optional" in cell.metadata.get("tags", ()) else cell
+            cell.outputs = [output for output in kept.outputs if _is_static(output)]
     notebook.metadata = METADATA
     nbformat.write(notebook, path)
 

@@ -1,0 +1,22 @@
+program fade
+  implicit none
+  integer, parameter :: n = 2000
+  real :: image(n, n)
+  integer :: round, x, y
+
+  !$acc data create(zero: image)
+  do round = 1, 4
+    !$acc parallel loop gang
+    do x = 1, n !: down
+    do y = 1, n !: across
+      !$acc loop vector
+      do y = 1, n !: down
+      do x = 1, n !: across
+        image(x, y) = image(x, y) / 2 + (x - y)
+      end do
+    end do
+  end do
+  !$acc update self(image(:, 7))
+  !$acc end data
+  print '(f0.3)', image(107, 7)
+end program

@@ -1,0 +1,33 @@
+program pipeline
+  implicit none
+  integer, parameter :: n = 2**23, length = n / BLOCKS
+  real(8) :: signal(0:n-1)
+  integer :: round, block, first, last, i
+  integer :: queue !: async
+
+  do i = 0, n - 1
+    signal(i) = mod(i, 1000)
+  end do
+
+  !$acc data create(signal)
+  do round = 1, 3
+    do block = 0, BLOCKS - 1
+      first = block * length
+      last = first + length - 1
+      queue = mod(block, 3) !: async
+      !$acc update device(signal(first:last)) !: -async
+      !$acc update device(signal(first:last)) async(queue) !: async
+      !$acc parallel loop !: -async
+      !$acc parallel loop async(queue) !: async
+      do i = first, last
+        signal(i) = (signal(i) + mod(i, 7)) / 2
+      end do
+      !$acc update self(signal(first:last)) !: -async
+      !$acc update self(signal(first:last)) async(queue) !: async
+    end do
+    !$acc wait !: async
+  end do
+  !$acc end data
+
+  print '(f0.4, 1x, f0.4)', signal(10), signal(n - 1)
+end program
