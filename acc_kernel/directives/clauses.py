@@ -94,7 +94,10 @@ def operand(piece: Piece) -> Operand:
             inside, rest = rest.group()
             dimensions = _items(inside) if inside else [inside]
             if len(dimensions) > 1 and not piece.fortran:
-                raise inside.error("Each dimension has its own brackets: `a[0:n][0:m]`.")
+                raise inside.error(
+                    "A section is `[first:count]`, and each dimension has its own brackets: "
+                    "`a[0:n][0:m]`."
+                )
             sections += map(_section, dimensions)
         elif selector := next((s for s in selectors if rest.text.startswith(s)), None):
             if not all(section.single for section in sections):
@@ -136,7 +139,10 @@ def _reduction(name: str, at: Piece, inside: Piece) -> Clause:
     table = FORTRAN_OPERATORS if inside.fortran else _OPERATORS
     op, rest = inside.prefix()
     if op is None:
-        raise inside.error(f"`reduction` needs an operator, as in `reduction(+:{inside.text})`.")
+        example = inside.text if re.match(NAME, inside.text) and "," not in inside.text else "sum"
+        raise inside.error(f"`reduction` needs an operator, as in `reduction(+:{example})`.")
+    if op.word not in table and rest.word in table:
+        raise op.error(f"The operator comes first: `reduction({rest.text}:{op.text})`.")
     if op.text == "-":  # OpenMP's, which NVIDIA's compiler takes too: the partial results are added
         return Clause(name, at.pos, operands=operands(rest), words=("+",))
     if op.word not in table:

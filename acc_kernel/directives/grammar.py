@@ -141,6 +141,8 @@ def _unknown_clause(directive: str, name: str, at: Piece) -> BuildError:
         if name == "loop" and name in valid:
             return at.error(f"`loop` must come straight after `{directive}`.")
         hint = did_you_mean(name, valid)
+        if name in rules.ALLOWED:
+            hint = " It is a directive, and needs a line of its own."
         return at.error(f"`{at.text}` is not a clause of `{directive}`.{hint}")
     if directive in COMPUTE and name in rules.ALLOWED["loop"]:
         hint = f"Did you mean `{directive} loop`?"

@@ -1,4 +1,4 @@
-"""Lines that were meant to be directives, but that every compiler skips."""
+"""Lines that were meant to be directives, or part of one, and that no compiler takes so."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import difflib
 import re
 from typing import TYPE_CHECKING
 
-from ..diagnostics import BuildError, Cure, Diagnostic, Edit, Pos
+from ..diagnostics import BuildError, Cure, Diagnostic, Edit, Pos, refuse
 from .grammar import parse
+from .rules import ALLOWED
 
 if TYPE_CHECKING:
     from ..ir import Language
@@ -38,8 +39,13 @@ def near_miss(line: str, pos: Pos, language: Language) -> Diagnostic | None:
         valid = word == "acc"
     if valid:
         return None
-    if word.lower().startswith("acc") and _is_directive(f"{word[3:]} {rest}", pos, language):
-        rest = f"{word[3:]} {rest}".strip()
+    joined = f"{word[3:].lstrip('_')} {rest}".strip()
+    if word.lower().startswith("acc") and _is_directive(joined, pos, language):
+        rest = joined
+    elif language != "fortran" and word == "omp" and rest.startswith("acc "):
+        sentinel, rest = f"{sentinel} acc", rest[3:].lstrip()
+    elif language != "fortran" and _resembles_acc(word) and _starts_as_directive(rest):
+        rest = rest.lower() if rest.isupper() else rest
     elif not (_resembles_acc(word) and _is_directive(rest, pos, language)):
         if language == "fortran" or not _is_directive(f"{word} {rest}", pos, language):
             return None
@@ -53,6 +59,23 @@ def near_miss(line: str, pos: Pos, language: Language) -> Diagnostic | None:
         cures=(
             Cure(f"Write `{right}`", (Edit(pos.file, pos.line, 1, (f"{indent}{right} {rest}",)),)),
         ),
+    )
+
+
+def check_continuation(text: str, following: str, pos: Pos, language: Language) -> None:
+    """Refuses a C directive whose clauses go on, with no backslash, on the `following` line."""
+    first = re.match(r"\s*,?\s*(\w+)", following)
+    if not first or first[1] in ("if", "do", "for"):
+        return
+    if _is_directive(f"{text} {following}", pos, language):
+        message = f"The next line goes on with `{first[1]}`, so this one must end with `\\`."
+        raise refuse(pos, f"{message} Nothing may follow that, not even a comment.", code="syntax")
+
+
+def _starts_as_directive(text: str) -> bool:
+    first = re.split(r"\W", text.lower())[0]
+    return bool(
+        difflib.get_close_matches(first, [name.split()[0] for name in ALLOWED], cutoff=0.75)
     )
 
 

@@ -13,6 +13,13 @@ from ..diagnostics import BuildError, Pos, refuse
 NAME = r"[^\W\d][\w$]*"
 MAX_NESTING = 64
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_STRAYS = {
+    ";": " A directive does not end with `;`.",
+    "{": " Put the `{` on a line of its own.",
+    "\\": " Nothing may follow the `\\` that continues a directive, not even a comment.",
+    "&": " In C and C++, a directive goes on after `\\`.",
+    **dict.fromkeys("[=", " A clause has its arguments in parentheses."),
+}
 _TOKEN = re.compile(r"""\"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|->|\S""")
 
 
@@ -127,9 +134,7 @@ def clause_list(rest: Piece) -> list[Written]:
             continue
         name, rest = rest.name()
         if not name:
-            hint = " A directive does not end with `;`." if rest.text == ";" else ""
-            if rest.text[0] == "{":
-                hint = " Put the `{` on a line of its own."
+            hint = _STRAYS.get(rest.text[0], "") if not rest.fortran or rest.text[0] != "&" else ""
             raise rest.error(f"Expected a clause, found `{rest.text[0]}`.{hint}")
         inside = None
         if rest.text.startswith("("):

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+import acc_kernel
+
 CLEAN = """#include <stdio.h>
 #define N 100
 int main(void) {
@@ -62,3 +64,14 @@ def test_names_a_character_from_a_slide(acc, tmp_path, plain, typeset, line, nam
     first = json.loads((tmp_path / "report.json").read_text())["diagnostics"][0]
     assert (done.returncode, first["line"]) == (1, line)
     assert name in first["message"].lower()
+
+
+@pytest.mark.parametrize("ending", ["", "\\ // the sum too"])
+def test_a_lost_backslash_is_named(ending):
+    report = acc_kernel.run(CLEAN.replace("]) \\", f"]) {ending}"), device="cpu")
+    assert [(d.pos.line, "`\\`" in d.message) for d in report.diagnostics] == [(5, True)]
+
+
+def test_an_error_in_a_clause_has_no_column_of_the_glue():
+    report = acc_kernel.run(CLEAN.replace("a[0:N]", "a[0:count]"), device="cpu")
+    assert [(d.pos[1:], "`count`" in d.message) for d in report.diagnostics] == [((5, 0), True)]

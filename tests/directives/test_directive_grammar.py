@@ -110,6 +110,11 @@ def test_legacy_spellings_get_todays(language, old, new):
     ("c", "#pragma ACC kernels", "#pragma acc kernels"),
     ("c", "#pragma parallel loop", "#pragma acc parallel loop"),
     ("c", "#pragma accparallel loop", "#pragma acc parallel loop"),
+    ("c", "#pragma ACC PARALLEL LOOP", "#pragma acc parallel loop"),
+    ("c", "#pragma ac paralel loop", "#pragma acc paralel loop"),
+    ("c", "#pragma acc_kernels", "#pragma acc kernels"),
+    ("c", "#pragma omp acc kernels", "#pragma acc kernels"),
+    ("c", "#pragma pack(1)", None),
     ("fortran", "! $acc kernels", "!$acc kernels"),
     ("fortran", "!$ acc kernels", "!$acc kernels"),
     ("fortran", "#pragma acc kernels", "!$acc kernels"),
@@ -143,7 +148,7 @@ def test_openmp_equivalents(language, openmp, openacc):
 
 @pytest.mark.parametrize("text, on_device, says", [
     ("critical", True, "`critical` is not supported in a `target` region"),
-    ("parallel for lastprivate(i)", True, "`lastprivate` clause is not supported"),
+    ("parallel for linear(i)", True, "`linear` clause is not supported"),
     ("target device(1)", False, "`device(1)` is not supported"),
     ("target map(tofom: a)", False, "Did you mean `tofrom`?"),
     ("target enter data map(from: a)", False, "not a map type of `target enter data`"),
