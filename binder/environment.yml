@@ -1,0 +1,9 @@
+name: acc-kernel
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pip
+  - jupyterlab>=4
+  - matplotlib-base
+  - nbgitpuller
