@@ -40,6 +40,8 @@ def include_flags(source: Source, options: Options) -> list[str]:
     flags = []
     if options.mpi or (_MPI_HEADER.search(source.text) and shutil.which("mpicc")):
         flags += [f for f in _mpi_flags(source.language, "compile") if f.startswith("-I")]
+    if source.language == "fortran" and "mpif.h" in source.text:
+        flags += ["-fallow-argument-mismatch", "-w"]  # one routine takes buffers of every type
     linked = any(re.fullmatch(f"-l({_CUDA})", flag) for flag in options.link_flags)
     if linked or _CUDA_HEADER.search(source.text):
         flags += [f"-isystem{r / 'include'}" for r in _cuda_roots() if (r / "include").is_dir()]

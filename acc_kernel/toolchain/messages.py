@@ -40,13 +40,16 @@ def of_compiler(output: str, files: Collection[str], unit: Unit | None = None) -
     """
     found: list[Diagnostic] = []
     last_own = None
+    other: tuple[Related, ...] = ()
     for match in filter(None, map(_MESSAGE.fullmatch, output.splitlines())):
         pos = Pos(match["file"], int(match["line"]), int(match["column"] or 0))
         kind, text = (match["kind"] or "").lower(), _reworded(match["text"])
         if not kind:
             last_own = pos if pos.file in files else last_own
+        elif text == "(1)":  # gfortran's first place, of two in the message that follows
+            other = (Related(pos, "this is (1)"),)
         elif kind != "note":
-            related: tuple[Related, ...] = ()
+            related, other = other, ()
             if last_own and pos.file not in files and os.path.isabs(pos.file):
                 pos, related = last_own, (Related(pos, "in this header"),)
             if kind == "warning":

@@ -109,12 +109,16 @@ def test_one_failed_rank_ends_them_all():
     assert report.exit_code == 134
 
 
-def test_fortran_ranks():
-    text = """use mpi
+@pytest.mark.parametrize("head", ["use mpi", "include 'mpif.h'"])
+def test_fortran_ranks(head):
+    text = f"""{head}
     integer :: rank, total, status
+    real :: x(2) = 0
     call mpi_init(status)
     call mpi_comm_rank(mpi_comm_world, rank, status)
     call mpi_allreduce(rank + 1, total, 1, mpi_integer, mpi_sum, mpi_comm_world, status)
+    call mpi_bcast(total, 1, mpi_integer, 0, mpi_comm_world, status)
+    call mpi_bcast(x, 2, mpi_real, 0, mpi_comm_world, status)
     print *, total
     call mpi_finalize(status)"""
     assert acc_kernel.run(text, device="cpu", mpi=3, timeout=60).stdout.split() == ["6"] * 3
