@@ -62,5 +62,6 @@ def finish(
     """Raises BuildError. `on_kernels` can start compiling while the launchers are being written."""
     # A cached build needs the classes above, and should not wait for the translator to load.
     from .emit.program import ProgramWriter
+    from .schedule.association import associated
 
-    return ProgramWriter(units, settings).write(on_kernels)
+    return ProgramWriter(associated(units), settings).write(on_kernels)

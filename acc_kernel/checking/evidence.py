@@ -16,6 +16,7 @@ from ..analysis.races import check_region, race_between
 from ..analysis.region import analyse_region
 from ..diagnostics import Cure, Diagnostic, Pos, Touch, Witness
 from ..ir.program import Unit
+from ..schedule.association import associated
 from ..schedule.linking import Linked
 from ..schedule.regions import Region, Schedules
 from ..translate import Settings
@@ -25,6 +26,7 @@ from .launches import analysed
 def explained(found: Diagnostic, units: Sequence[Unit], settings: Settings) -> list[Diagnostic]:
     """The program may have scribbled on its trace, so evidence that makes no sense is left out."""
     kind, symbol, rest = [*found.evidence.split(" ", 2), "", ""][:3]
+    units = associated(units)
     for unit in units:
         for site in (s for s in unit.sites if s.symbol == symbol and s.body):
             region = Region(site, unit.language, Schedules(Linked(units), settings))

@@ -29,13 +29,14 @@ FILES = {
     end function
   end interface
   real(wp) :: w(3)
-  integer :: i
+  integer :: i, sums(3, 3) = 2
   include 'moon.inc'
   !$acc parallel loop
   do i = 1, 3
     w(i) = halved(weight(i)) + legacy(i)
+    call prefix(sums(1, i), 2, sums(3:3, i))
   end do
-  print '(3f6.1)', w
+  print '(3f6.1,3i2)', w, sums(:, 3)
 contains
   integer function legacy(k)
     integer :: k
@@ -58,7 +59,15 @@ contains
   end function
 end module
 """,
-    "cubed.f": "      INTEGER FUNCTION CUBED(K)\n      CUBED = K**3\n      END\n",
+    "cubed.f": """      INTEGER FUNCTION CUBED(K)
+      CUBED = K**3
+      END
+      SUBROUTINE PREFIX(K, N, LAST)
+      DIMENSION K(N)
+      K(2) = K(1) + K(2)
+      LAST = SUM(K)
+      END
+""",
     "halved.c": "#pragma acc routine seq\ndouble halved(double x) { return x / 2; }\n",
 }
 
@@ -68,7 +77,7 @@ def test_modules_includes_fixed_form_and_c_in_one_program(tmp_path, device):
         (tmp_path / name).write_text(text)
     sources = [str(tmp_path / name) for name in FILES if not name.endswith(".inc")]
     report = acc_kernel.run(None, sources=sources, device=device)
-    assert (report.stdout, report.errors + report.warnings) == ("   9.0  24.0  51.0\n", [])
+    assert (report.stdout, report.errors + report.warnings) == ("   9.0  24.0  51.0 2 4 6\n", [])
 
 
 CALLER = """integer function square(k)

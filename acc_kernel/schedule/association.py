@@ -1,0 +1,58 @@
+"""Fortran's calls with no interface, fitted to the routines of other files once all are known.
+
+`call s(a(1,j))` passes one number or the rest of the array: only the definition of `s` tells.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .. import ir
+from ..ir.host import At, Choice, Repeat, Step
+from ..ir.program import Site, Unit
+
+
+def associated(units: Sequence[Unit]) -> list[Unit]:
+    routines = {name: routine for unit in units for name, routine in unit.routines.items()}
+
+    def fitted(node: ir.Node) -> ir.Node:
+        if not isinstance(node, ir.Call) or node.name not in routines:
+            return node
+        pairs = list(zip(routines[node.name].params, node.args, strict=False))
+        args = (*(_argument(*pair) for pair in pairs), *node.args[len(pairs) :])
+        return node if args == node.args else replace(node, args=args)
+
+    def changed(unit: Unit) -> Unit:
+        sites = {
+            s: replace(s, body=ir.rewrite(s.body, fitted)) if s.body else s for s in unit.sites
+        }
+        return replace(
+            unit,
+            sites=list(sites.values()),
+            routines={name: ir.rewrite(routine, fitted) for name, routine in unit.routines.items()},
+            outlines=[_with_sites(outline, sites) for outline in unit.outlines],
+        )
+
+    return [changed(u) if u.language == "fortran" and len(units) > 1 else u for u in units]
+
+
+def _argument(param: ir.Var, arg: ir.Expr) -> ir.Expr:
+    if param.type == ir.Pointer(arg.type) and isinstance(arg, ir.Ref | ir.Index | ir.Member):
+        return ir.AddressOf(arg, type=param.type, pos=arg.pos)
+    if param.by_reference and arg.type == ir.Pointer(param.type):
+        return ir.Index(arg, (ir.integer(0),), type=param.type, pos=arg.pos)
+    return arg
+
+
+def _with_sites(steps: Sequence[Step], sites: dict[Site, Site]) -> tuple[Step, ...]:
+    def one(step: Step) -> Step:
+        if isinstance(step, At):
+            return At(sites[step.site], _with_sites(step.body, sites))
+        if isinstance(step, Repeat):
+            return replace(step, body=_with_sites(step.body, sites))
+        if isinstance(step, Choice):
+            return Choice(tuple(_with_sites(arm, sites) for arm in step.arms))
+        return step
+
+    return tuple(map(one, steps))
