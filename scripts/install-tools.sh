@@ -16,11 +16,12 @@ debian='' conda=''
 for tool in "$@"; do
     found "$tool" && continue
     case $tool in
-        gcc) debian="$debian gcc libc6-dev" conda="$conda gcc" ;;
+        gcc) debian="$debian gcc libc6-dev" conda="$conda gcc binutils" ;;
         g++) debian="$debian g++" conda="$conda gxx" ;;
         gfortran) debian="$debian gfortran" conda="$conda gfortran" ;;
         mpirun) debian="$debian openmpi-bin libopenmpi-dev" conda="$conda openmpi" ;;
         chromium) debian="$debian chromium chromium-driver" ;;
+        configurable-http-proxy) debian="$debian node-$tool" conda="$conda $tool" ;;
         *) debian="$debian $tool" conda="$conda $tool" ;;
     esac
 done

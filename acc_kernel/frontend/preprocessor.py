@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import resource
+import shutil
 import signal
 import subprocess
 from collections.abc import Sequence
@@ -24,7 +25,7 @@ def limited(command: Sequence[str], seconds: int, memory: int) -> list[str]:
         for name, (kind, most) in wanted.items()
         if not 0 <= resource.getrlimit(kind)[0] <= most
     ]
-    return ["/usr/bin/prlimit", "--core=0:", *flags, "--", *command]
+    return [shutil.which("prlimit") or "/usr/bin/prlimit", "--core=0:", *flags, "--", *command]
 
 
 def run(command: Sequence[str], name: str, text: str) -> subprocess.CompletedProcess[str]:

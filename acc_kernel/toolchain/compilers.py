@@ -14,7 +14,7 @@ Language = Literal["c", "c++", "fortran"]
 
 # For each language: the variable that chooses its compiler, GCC's name and conda-forge's package.
 _NAMES = {
-    "c": ("CC", "gcc", "gcc"),
+    "c": ("CC", "gcc", "gcc binutils"),
     "c++": ("CXX", "g++", "gxx"),
     "fortran": ("FC", "gfortran", "gfortran"),
 }

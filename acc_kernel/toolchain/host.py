@@ -30,6 +30,13 @@ _PREPROCESSED = {"c": "host.i", "c++": "host.ii", "fortran": "host.f90"}
 CODE_FLAGS = ("-fPIC", "-fno-semantic-interposition", "-gdwarf-4", "-g1") + (
     ("-mcmodel=medium",) if platform.machine() == "x86_64" else ()
 )
+# The same with every version of GCC: from 14 on, it refuses old C that courses are written in.
+_OLD_C = "implicit-int implicit-function-declaration int-conversion incompatible-pointer-types"
+_DIALECTS = {
+    "c": ("-std=gnu17", *(f"-Wno-error={name}" for name in _OLD_C.split())),
+    "c++": ("-std=gnu++17",),
+    "fortran": (),
+}
 _LANGUAGE_FLAGS = {"c": ("-fcommon",), "c++": (), "fortran": ("-fno-backtrace",)}
 _OWN_RESTRICT = re.compile(r"\brestrict\s*[(<=;]|(define|\.|->|::)\s*restrict\b")
 _PATH_FLAG = re.compile(r"(-I|-L|-isystem|-iquote|-include(?=[./]))(.+)", re.DOTALL)
@@ -189,7 +196,8 @@ class HostCompiler:
 
     def _read_flags(self, source: Source) -> tuple[str, ...]:
         options = self._options
-        flags = [f for f in absolute(options.read_flags) if _suits(f, source.language)]
+        flags = [*_DIALECTS[source.language]]
+        flags += [f for f in absolute(options.read_flags) if _suits(f, source.language)]
         flags += [f"-I{folder}" for folder in self._folders]
         if source.language == "fortran":
             flags.append(f"-I{native.fortran_modules(self._shop.cache)}")

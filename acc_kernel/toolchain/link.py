@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,7 +46,7 @@ def link(shop: Workshop, inputs: Inputs, options: Options, output: Path, alone: 
     system += ["-ldl"] * alone
     system += watching.link_flags(options, is_fortran)
     command = (*driver, *own, *named, *system, "-o", output)
-    job = shop.jobs.start(*command, *_openmp(options), *_linker(alone))
+    job = shop.jobs.start(*command, *_openmp(options), *_linker(driver[0], alone))
     if not job.succeeds():
         raise messages.linker_failure(job.output, inputs.names, on_gpu)
     read = {os.path.normpath(line) for line in job.output.splitlines() if line.startswith("/")}
@@ -60,6 +59,6 @@ def _openmp(options: Options) -> list[str]:
     return ["-fopenmp"] if options.openmp else ["-lgomp"]
 
 
-def _linker(alone: bool) -> list[str]:
-    """gold links a cell in a third of the time."""
-    return ["-fuse-ld=gold"] if not alone and shutil.which("ld.gold") else []
+def _linker(driver: str, alone: bool) -> list[str]:
+    """gold links a cell in a third of the time. A compiler from elsewhere may not suit it."""
+    return ["-fuse-ld=gold"] if not alone and Path(driver).with_name("ld.gold").exists() else []

@@ -140,6 +140,11 @@ def test_a_file_runs_however_it_was_saved(cell, saved):
     assert (report.errors, report.stdout, len(report.kernels)) == ([], "90\n", 1)
 
 
+def test_old_c_runs_with_any_gcc(cell):
+    text = 'typedef int bool;\nint twice();\nmain() { bool b = 2; printf("%d", twice(b)); }\n'
+    assert cell("", text + "int twice(n) int n; { return 2 * n; }").stdout == "4"
+
+
 def test_literals_keep_their_bytes(cell):
     Path("a.c").write_bytes(b'printf("%d %d", (int)strlen("\xe9\xa0"), (int)strlen("\xc2\xa0"));')
     assert cell("a.c", None).stdout == "2 2"
