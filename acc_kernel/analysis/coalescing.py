@@ -21,14 +21,12 @@ def check_coalescing(region: Region) -> Iterator[Diagnostic]:
         parallel = [s for s in access.scopes if region.levels(s) and not s.called]
         if access.is_scalar or not parallel or access.home >= parallel[0].depth:
             continue
-        if lanes := [scope for scope in parallel if "vector" in region.levels(scope)]:
-            by_lanes.setdefault(lanes[-1], []).append(access)
-        if (
-            access.writes
-            and not access.atomic
-            and (tables := index_arrays(access, parallel[0].depth))
-        ):
-            scattered.setdefault(access.place.block(), _scattered(region, access, tables[0]))
+        if not (lanes := [scope for scope in parallel if "vector" in region.levels(scope)]):
+            continue
+        by_lanes.setdefault(lanes[-1], []).append(access)
+        if access.writes and not access.atomic and not _is_near(access, lanes[-1]):
+            for table in index_arrays(access, lanes[-1].depth)[:1]:
+                scattered.setdefault(access.place.block(), _scattered(region, access, table))
     yield from scattered.values()
     for lanes_loop, accesses in by_lanes.items():
         if advice := _strided(region, lanes_loop, accesses):
@@ -47,6 +45,11 @@ def _scattered(region: Region, access: Access, table: str) -> Diagnostic:
     return Diagnostic("uncoalesced", "advice", access.pos, message, access.name, cures=(cure,))
 
 
+def _is_near(access: Access, scope: Scope) -> bool:
+    """Whether it moves from one iteration to the next, but not far."""
+    return stride_of(access, scope) != 0 and not _is_far(access, scope)
+
+
 def _is_far(access: Access, scope: Scope) -> bool:
     stride = stride_of(access, scope)
     return (stride is None or stride >= _FAR) and not neighbours(access, scope)
@@ -61,7 +64,8 @@ def _strided(region: Region, lanes: Scope, accesses: list[Access]) -> Diagnostic
     }
 
     def cost(scope: Scope) -> int:
-        return sum(scope not in a.scopes or _is_far(a, scope) for a in accesses)
+        """What is outside an inner loop happens too seldom to count."""
+        return sum(_is_far(a, scope) for a in accesses if scope in a.scopes)
 
     def free(scope: Scope) -> bool:
         return bool(region.levels(scope)) or region.facts.loops[scope.loop].verdict == "independent"

@@ -1,11 +1,9 @@
-"""The races that can be proved before the run, and what the run-time checker needs for the rest."""
+"""The races that can be proved before the run."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
-from .. import ir
 from ..diagnostics import Diagnostic, Related, Witness
 from ..ir.program import Site
 from .accesses import Access, Scope
@@ -87,31 +85,3 @@ def race_between(
     return Diagnostic(
         "race", "warning", write.pos, message, write.name, tuple(related), cures, witness
     )
-
-
-@dataclass(frozen=True)
-class Unproved:
-    """The accesses of a parallel loop that only the run can clear of a race.
-
-    `Access.expr` is the very node of the region's body or, if `Access.call` is set, of a routine.
-    All accesses to the memory in doubt are listed, reads and atomics too.
-    """
-
-    accesses: tuple[Access, ...]
-    guarded: tuple[Access, ...]  # these too, unless all the guards hold
-    guards: tuple[ir.Expr, ...]
-
-
-def unproved_accesses(facts: RegionFacts, loop: ir.Loop) -> Unproved:
-    found = facts.findings(facts.run.loops[loop])
-    dependences = found.dependences
-    shared = [
-        access
-        for var, uses in found.scalars.carried.items()
-        for access in uses
-        if var in facts.rules.shared or access.by_name
-    ]
-    doubtful = [*dependences.unproved, *shared]
-    if all(access.atomic for access in doubtful):
-        doubtful = []
-    return Unproved(tuple(doubtful), tuple(dependences.guarded), tuple(dependences.guards))

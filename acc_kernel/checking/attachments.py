@@ -10,8 +10,10 @@ from ..analysis.accesses import Access
 from ..analysis.places import Element, Follow
 from ..analysis.poly import ZERO
 from ..emit.expressions import quoted
+from ..ir.program import Capture
 from ..schedule.linking import identity
 from ..schedule.loops import trips_of
+from ..schedule.variables import Variable
 from .sites import has_own_pointers
 
 if TYPE_CHECKING:
@@ -35,11 +37,7 @@ def attachment_checks(launcher: Mapper) -> Iterator[str]:
         if variable.mode == "value" and not isinstance(variable.var.type, ir.Pointer):
             continue
         checked.add(member)
-        loops = [scope.statement for scope in access.scopes]
-        trips = [
-            launcher.known(trips_of(loop), hint=True) if isinstance(loop, ir.Loop) else None
-            for loop in loops
-        ]
+        trips = [_trips(launcher, variable, scope.statement) for scope in access.scopes]
         runs = "".join(f" && {count} > 0" for count in trips if count)
         pointer = f"(char *){launcher.words[variable]}[0] + {member[1]}"
         yield (
@@ -47,6 +45,29 @@ def attachment_checks(launcher: Mapper) -> Iterator[str]:
             f"static int seen; if (!seen{runs} && (seen = 1)) acc_rt_check_attached("
             f"region, &use, {quoted(variable.var.name)}, {pointer}, {int(all(trips))}); }}"
         )
+
+
+def _trips(launcher: Mapper, parent: Variable, loop: ir.Stmt) -> str | None:
+    """As the host can tell them. Its own `*p` stands in for the device's in a bound `p->n`."""
+    if not isinstance(loop, ir.Loop):
+        return None
+    type, trips = parent.var.type, trips_of(loop)
+    if (known := launcher.known(trips, hint=True)) or not isinstance(type, ir.Pointer):
+        return known
+    target, slots = ir.Var(parent.var.name, type.to), launcher.host.slots[identity(parent.var)]
+
+    def followed(node: ir.Node) -> ir.Node:
+        match node:
+            case ir.Index(ir.Ref(parent.var), (at,)) if ir.constant_of(at) == 0:
+                return ir.ref(target)
+        return node
+
+    given = isinstance(parent.source, Capture) and parent.source.by_value
+    address = launcher.host.slots[target] = slots if given else f"((acc_slot *){slots}[0])"
+    launcher.region.host.likely.add(target)
+    known = launcher.known(ir.rewrite(trips, followed), hint=True)
+    # An address that needed no translation may not be the host's to follow.
+    return known and f"({address}[0] != {launcher.words[parent]}[0] ? {known} : 0)"
 
 
 def _first_pointer(access: Access, fortran: bool) -> tuple[str, int] | None:

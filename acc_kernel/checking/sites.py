@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
@@ -18,7 +19,7 @@ from ..schedule.regions import Region
 from .doubts import Block, is_private
 
 # As in acc_watch.h.
-READS, WRITES, ATOMIC, NUMBER, MAPPED, PRIVATE = 1, 2, 4, 8, 16, 32
+READS, WRITES, ATOMIC, NUMBER, MAPPED, PRIVATE, DOUBTED = (1 << bit for bit in range(7))
 MOST_LOOPS, _MOST_SUBSCRIPTS = 8, 7
 
 
@@ -85,6 +86,8 @@ class Sites:
         loops = (loop for body in bodies for loop in ir.find(body, ir.Loop))
         nests = filter(None, map(region.schedules.nests.get, loops))
         self.copies = [*kernel.copies, *(copy for nest in nests for copy in nest.copies)]
+        names = Counter(variable.var.name for variable in region.variables.values())
+        self._unique = {name for name, count in names.items() if count == 1}
         self._copied = {identity(copy.var) for copy in self.copies}
         self._stores_pointers = has_own_pointers(region)
 
@@ -136,6 +139,7 @@ class Sites:
         writes = [access for access in accesses if access.writes]
         uniform = complete and value is not None and writes
         names = [access.name for access in accesses] + [v.name for v in ir.free_variables(place)]
+        flags |= DOUBTED * watched
         site = Site(
             place.pos if place.pos.line else pos,
             flags
@@ -144,7 +148,7 @@ class Sites:
             | PRIVATE * private,
             next(filter(None, names), ""),
             show(element, self.region.language),
-            roots.pop() if mapped and len(roots) == 1 else None,
+            roots.pop() if mapped and len(roots) == 1 and roots <= self._unique else None,
             self._values.setdefault(value, len(self._values) + 1) if value and uniform else 0,
             max(map(self._varies, writes)) if uniform else 0,
             next((a.time for a in accesses if a.writes == bool(flags & WRITES)), -1),

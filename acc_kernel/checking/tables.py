@@ -24,7 +24,7 @@ def _array(type: str, label: str, rows: Sequence[str]) -> str:
 def site_tables(sites: Sites) -> list[str]:
     """The arrays `sites`, `nests` and `loops`."""
     counted = sites.region.facts.run.counted
-    numbers = {scope.statement: number for number, scope in enumerate(counted)}
+    numbers: dict[object, int] = {scope.statement: k for k, scope in enumerate(counted)}
     loops = list(dict.fromkeys(level for nest in sites.nests for level in nest))
 
     def nest_row(nest: Nest) -> str:

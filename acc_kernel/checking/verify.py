@@ -9,13 +9,15 @@ from ..emit.expressions import quoted
 from ..emit.mapping import Mapper
 from ..ir.program import Capture
 from ..schedule.linking import identity
+from ..schedule.loops import trips_of
 from ..schedule.regions import Region
 from .tables import initializer
 
 _MOST_NUMBERS = 256  # in one element
 
 
-def before_kernels(region: Region) -> list[str]:
+def before_kernels(launcher: Mapper) -> list[str]:
+    region = launcher.region
     if why := _obstacle(region):
         message = quoted(f"This region was not verified: {why}.")
         return [f'acc_rt_say(&place, "unchecked", "note", 0, {message});']
@@ -25,8 +27,18 @@ def before_kernels(region: Region) -> list[str]:
     follows = not all(access.is_direct for access in region.facts.run.accesses)
     return [
         f"static const acc_number numbers[] = {initializer(*rows, '{0}')};",
-        f"acc_rt_verify(region, numbers, {int(follows)});",
+        f"acc_rt_verify(region, numbers, {int(follows)}, {_iterations(launcher)});",
     ]
+
+
+def _iterations(launcher: Mapper) -> str:
+    """Of all the region's loops, as far as the host can tell."""
+    products = {"1.0": None}
+    for scope in launcher.region.facts.run.loops.values():
+        loops = (outer.statement for outer in scope.nest())
+        trips = (launcher.known(trips_of(s), True) for s in loops if isinstance(s, ir.Loop))
+        products[" * ".join(["1.0", *filter(None, trips)])] = None
+    return " + ".join(products)
 
 
 def after_kernels(launcher: Mapper) -> list[str]:

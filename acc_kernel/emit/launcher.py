@@ -38,7 +38,7 @@ class RegionLauncher(Mapper):
         self.map_variables()
         self.lines += attachment_checks(self) if self.checks else ()
         verifies = self.schedules.settings.verify
-        self.lines += verify.before_kernels(self.region) if verifies else ()
+        self.lines += verify.before_kernels(self) if verifies else ()
         self._steps(self.region.steps)
         self.lines += verify.after_kernels(self) if verifies else ()
         self.lines += ["acc_rt_end();", "return 1;"]

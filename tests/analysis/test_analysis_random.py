@@ -12,7 +12,7 @@ import pytest
 from analysed import regions, translated, value_of
 
 from acc_kernel import ir
-from acc_kernel.analysis.races import check_region, unproved_accesses
+from acc_kernel.analysis.races import check_region
 
 SMALL = [dict(n=3, m=4, k=0), dict(n=4, m=2, k=1), dict(n=5, m=5, k=5), dict(n=2, m=3, k=-2)]
 LARGE = dict(n=19, m=18, k=3)
@@ -166,13 +166,13 @@ def test_claims_hold(seed):
         site, facts = found[f"f{k}"]
         runs = [(sizes, run(top, sizes)) for sizes in (*SMALL, LARGE)]
         for (model, depth), loop in zip(loops_in(top), ir.find(site.body, ir.Loop), strict=True):
-            claim, open_ = facts.loops[loop], unproved_accesses(facts, loop)
+            claim, open_ = facts.loops[loop], facts.findings(facts.run.loops[loop]).dependences
             verdicts.add(claim.verdict)
             for sizes, accesses in runs:
                 if clashes := carried(accesses, model, depth):
                     guarded = not all(value_of(guard, **sizes) for guard in open_.guards)
                     assert claim.verdict != "independent" or guarded, (sizes, top.text())
-                    watched = {a.name for a in open_.accesses + open_.guarded * guarded}
+                    watched = {a.name for a in open_.unproved + open_.guarded * guarded}
                     assert {element[0] for _, element in clashes} <= watched, (sizes, top.text())
             warnings = check_region(site, facts, {loop: ("gang",)}, {})
             for race in (w for w in warnings if w.code == "race"):

@@ -35,6 +35,7 @@ def said(report, code):
         ("", 0, "checked on its first launch", True),
         ("", 1, "checked on its first launch", False),
         ("--managed", 0, "checked on its first launch", True),
+        ("--device multicore", 0, "checked on its first launch", True),
         ("--check", 1, "checked on every launch", True),
         ("--no-check", 0, "unchecked", False),
     ],
@@ -206,3 +207,81 @@ def test_verify_names_the_first_region_variable_and_element(device, run):
     report = run(text, "--device", device, "--lang fortran --verify")
     assert (faults(report), report.stdout) == ([("mismatch", 15)], "6\n")
     assert "`grid(3,2)%hits` is 3 on the device, but 1 when" in said(report, "mismatch")
+
+
+def test_verify_allows_for_rounding_and_takes_the_devices_inputs(device, run):
+    text = """
+    float step;
+    void choose(void) {
+      #pragma acc enter data create(step)
+      #pragma acc serial present(step)
+      step = 0.1f;
+    }
+    float sum = 0;
+    choose();
+    #pragma acc kernels loop reduction(+:sum)
+    for (int i = 0; i < 3000000; i++) sum += step;
+    printf("%d\\n", fabs(sum - 3e5) < 2e4);
+    """
+    report = run(text, "--device", device, "--verify")
+    assert (faults(report), report.stdout) == ([], "1\n")
+
+
+def test_threads_and_atomics_of_a_cpp_host_run_under_check(run):
+    text = """
+    #include <atomic>
+    #include <memory>
+    #include <thread>
+    std::atomic<int> done{0};
+    auto owner = std::make_shared<std::vector<double>>(2000, 1.0);
+    auto half = [&, owner](int first) {
+      double *a = owner->data() + first;
+      #pragma acc parallel loop copy(a[0:1000])
+      for (int i = 0; i < 1000; i++) a[i] += first;
+      for (int i = 0; i < 1000; i++) done += a[i];
+    };
+    std::thread other(half, 1000);
+    half(0);
+    other.join();
+    printf("%d\\n", done.load());
+    """
+    report = run(text, "--device cpu --lang c++ --check")
+    assert (faults(report), report.stdout) == ([], "1002000\n")
+
+
+@pytest.mark.parametrize("count, expected", [(0, []), (50, [("not-present", 6)])])
+def test_a_member_must_be_attached_if_it_is_followed(count, expected, device, run):
+    text = f"""
+    typedef struct {{ int n; double *x; }} List;
+    List *list = malloc(sizeof *list);
+    *list = (List){{{count}, calloc(100, sizeof(double))}};
+    #pragma acc parallel loop copyin(list[0:1])
+    for (int i = 0; i < list->n; i++) list->x[i] = i;
+    puts("done");
+    """
+    report = run(text, "--device", device)
+    assert (faults(report), report.exit_code) == (expected, len(expected))
+
+
+def test_coalescing_advice_follows_the_vector_loop(run):
+    text = """
+    double a[90][90], x[90], y[90];
+    int to[90];
+    void by_rows(void) {
+      #pragma acc parallel loop gang vector
+      for (int i = 0; i < 90; i++) {
+        double sum = 0;
+        #pragma acc loop seq
+        for (int j = 0; j < 90; j++) sum += a[i][j] * x[j];
+        y[i] = sum;
+      }
+    }
+    void by_columns(void) {
+      #pragma acc parallel loop gang vector
+      for (int j = 0; j < 90; j++)
+        #pragma acc loop seq
+        for (int i = 0; i < 90; i++) a[to[i]][j] += x[i];
+    }
+    """
+    report = run(text, "--device cpu")
+    assert [d.pos.line for d in report.diagnostics if d.code == "uncoalesced"] == [9]

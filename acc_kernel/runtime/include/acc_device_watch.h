@@ -123,11 +123,11 @@ ACC_INLINE bool is_harmless(const Access &access) {
   return access.address >= area.first - 128 && access.address < area.last + 128;
 }
 
-ACC_INLINE Cell *private_cell(Launch &launch, char *address, unsigned gang) {
+ACC_INLINE Cell *hashed_cell(Launch &launch, char *address, unsigned gang) {
   Token key = Token(address) ^ Token(gang) << 47 ^ Token(gang >> 17) << 30;
-  Token first = key * 0x9E3779B97F4A7C15ULL >> (64 - PRIVATE_CELL_BITS);
-  for (int tries = 0; tries < 8 && launch.private_cells; tries++) {
-    PrivateCell &slot = launch.private_cells[first ^ tries];
+  Token first = key * 0x9E3779B97F4A7C15ULL >> (64 - HASHED_CELL_BITS);
+  for (int tries = 0; tries < 8 && launch.hashed_cells; tries++) {
+    HashedCell &slot = launch.hashed_cells[first ^ tries];
     Token owner = peek(&slot.key);
     if (owner == key || (!owner && (swap_word(&slot.key, owner, key) || owner == key)))
       return &slot.cell;
@@ -145,15 +145,16 @@ ACC_OUT_OF_LINE Outcome check(Launch &launch, int site, Token token, char *addre
                               unsigned gang) {
   Access access = {launch, launch.sites[site], address, token, nullptr};
   if (access.site.flags & ACC_SITE_PRIVATE) {
-    if (Cell *cell = private_cell(launch, address, gang)) check_order(access, *cell);
+    if (Cell *cell = hashed_cell(launch, address, gang)) check_order(access, *cell);
     return {address, access.finding};
   }
   const Area *area = area_around(launch, access.site.area, address, address + bytes);
   if (!area) {
     if (!(access.site.flags & ACC_SITE_MAPPED)) return {address};
     if (access.site.area < 0 && !launch.bounded) {
-      if (!(launch.gaps & UNKNOWN_MEMORY)) add_bits(&launch.gaps, UNKNOWN_MEMORY);
-      return {address};
+      Cell *cell = access.site.flags & ACC_SITE_DOUBTED ? hashed_cell(launch, address, 0) : nullptr;
+      if (cell) check_order(access, *cell);
+      return {address, access.finding};
     }
     // What is computed from a stray access's value may stray too, and is no news.
     if (is_harmless(access)) access.found(STRAY, true);

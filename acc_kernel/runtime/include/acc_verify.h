@@ -1,6 +1,6 @@
 /* `--verify`: the host runs a compute region again, in sequence, on the inputs that the device had.
  *
- *     acc_rt_verify(r, numbers, 0);      then the kernels, then
+ *     acc_rt_verify(r, numbers, 0, n);      then the kernels, then
  *     acc_rt_verify_keep(r, ...);      for each private variable that the host's run will change
  *     if (acc_rt_verify_on_host(r)) return 0;      acc_rt_end compares, and restores the host's
  * memory
@@ -21,7 +21,7 @@ typedef struct {
 } acc_number;
 
 /* `follows_pointers`: the region reaches memory through pointers that are in memory. */
-void acc_rt_verify(acc_region *, const acc_number *, int follows_pointers);
+void acc_rt_verify(acc_region *, const acc_number *, int follows_pointers, double iterations);
 void acc_rt_verify_keep(acc_region *, void *host, long long bytes);
 int acc_rt_verify_on_host(acc_region *);
 

@@ -28,6 +28,7 @@ enum {
   ACC_SITE_NUMBER = 8, /* no struct or pointer, which may rightly be copied while it has no value */
   ACC_SITE_MAPPED = 16,  /* it is never to private memory */
   ACC_SITE_PRIVATE = 32, /* it is to private memory that a gang's lanes may race for */
+  ACC_SITE_DOUBTED = 64, /* analysis has not cleared it of races */
 };
 
 /* One access in the source. */
@@ -85,12 +86,12 @@ struct Cell {
   Token writer, readers[2];
 };
 
-// Private memory is in no table of the runtime's, so its cells are found by hashing.
-struct PrivateCell {
+// Private memory, and any whose extent is unknown, is in no area: its cells are found by hashing.
+struct HashedCell {
   Token key;  // from the address and the gang
   Cell cell;
 };
-constexpr int PRIVATE_CELL_BITS = 18;
+constexpr int HASHED_CELL_BITS = 18;
 
 // For one byte, under `--check`. The bits above these say who wrote it last.
 enum State : unsigned char {
@@ -128,15 +129,15 @@ struct SiteState {
   Finding findings[FAULTS];
 };
 
-enum Gap { UNKNOWN_MEMORY = 1, LARGE_ITERATION = 2, TABLE_FULL = 4 };
+enum Gap { LARGE_ITERATION = 1, TABLE_FULL = 2 };
 
 // What acc_launch.checker points to, in device memory.
 struct Launch {
   const Area *areas;  // by address
   const acc_nest *nests;
   SiteState *sites;
-  PrivateCell *private_cells;  // or null
-  char *nowhere;               // what a stray access gets instead
+  HashedCell *hashed_cells;  // or null
+  char *nowhere;             // what a stray access gets instead
   int area_count, nest_count, tag_bits, granule_bits;
   bool gangs_run_free;
   bool has_readers;  // some site only reads

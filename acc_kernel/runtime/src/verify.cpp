@@ -24,6 +24,7 @@ struct Verification {
 
   const acc_number *numbers;
   bool follows_pointers;
+  double iterations;
   std::vector<Part> parts;
   std::vector<std::pair<void *, std::string>> kept;
   const char *obstacle = nullptr, *variable = "";
@@ -79,9 +80,10 @@ void each_number(const Part &part, const acc_number &number, const Visit &visit)
 
 class Comparison {
  public:
-  Comparison(Region &region, Verification &state) : region_(region) {
+  Comparison(Region &region, Verification &state)
+      : region_(region), terms_(std::max(state.iterations, 1.0)) {
     for (const Part &part : state.parts) {
-      longest_ = std::max(longest_, part.host.size() / 4);
+      terms_ = std::max<double>(terms_, part.host.size() / 4);
       for (const acc_number *number = state.numbers; number->name; number++)
         if (describes(*number, part.name)) pairs_.push_back({&part, number});
     }
@@ -101,16 +103,15 @@ class Comparison {
   }
 
  private:
-  // Rounding is measured against the largest value around, since terms may cancel. A scalar is
-  // likely a reduction, whose error in sequence grows with the number of its terms.
+  // Rounding is measured against the largest values around, since terms may cancel. A sum that is
+  // made in sequence may be off by one rounding for each of its terms.
   double tolerance(const Part &part, const acc_number &number) {
     if (number.kind != 'f') return 0;
-    double epsilon = number.size == 4 ? FLT_EPSILON : DBL_EPSILON, own = largest_[&part];
-    double relative = number.size == 4 ? 1e-4 : 1e-10;
-    if (part.host.size() > size_t(number.stride)) return own * relative;
-    double term = 0;
-    for (auto [other, size] : largest_) term = std::max(term, size);
-    return own * std::max(10 * relative, epsilon * longest_) + term * epsilon * 16 * sqrt(longest_);
+    double epsilon = number.size == 4 ? FLT_EPSILON : DBL_EPSILON, largest = 0;
+    double terms = terms_ / std::max<size_t>(part.host.size() / number.stride, 1);
+    double relative = std::max(number.size == 4 ? 1e-4 : 1e-10, epsilon * terms);
+    for (auto [other, size] : largest_) largest = std::max(largest, size);
+    return largest_[&part] * relative + largest * epsilon * 16 * sqrt(terms);
   }
 
   void compare(const Part &part, const acc_number &number) {
@@ -131,21 +132,26 @@ class Comparison {
       element = format("%s, element %zu", part.name, first / number.stride);
     int digits = number.kind != 'f' ? 20 : number.size == 4 ? 7 : 15;
     std::string others = total > 1 ? format(" %zu of its %zu elements differ.", count, total) : "";
-    Diagnostic("mismatch", region_.place, part.name,
-               format("After this region, `%s%s` is %.*Lg on the device, but %.*Lg when the region "
-                      "runs in sequence on the same inputs.%s",
-                      element.c_str(), number.member, digits, value_at(number, &part.output[first]),
-                      digits, value_at(number, host + first), others.c_str()))
-        .cure(
-            "Look for a dependence between iterations, or a missing `reduction`, `private` or "
-            "`atomic`; `--check` names the iterations")
-        .give();
+    Diagnostic diagnostic(
+        "mismatch", region_.place, part.name,
+        format("After this region, `%s%s` is %.*Lg on the device, but %.*Lg when the region "
+               "runs in sequence on the same inputs.%s",
+               element.c_str(), number.member, digits, value_at(number, &part.output[first]),
+               digits, value_at(number, host + first), others.c_str()));
+    diagnostic.cure(
+        "Look for a dependence between iterations, or a missing `reduction`, `private` or "
+        "`atomic`; `--check` names the iterations");
+    if (program.device == ACC_GPU)
+      diagnostic.cure(
+          "If the region compares or truncates reals, it may be only that the GPU rounds `a*b+c` "
+          "once");
+    diagnostic.give();
   }
 
   Region &region_;
   std::vector<std::pair<const Part *, const acc_number *>> pairs_;
   std::map<const Part *, double> largest_;
-  size_t longest_ = 1;
+  double terms_;  // that the region may add up, at most
 };
 
 }  // namespace
@@ -177,9 +183,11 @@ void verify_launching(Region &region) {
         if (range.holds(use.base)) add(range, pointer_to(range.first), name, nullptr);
   }
   for (Region::Loan cell : region.cells) add(cell.host, cell.memory, cell.name, nullptr, true);
-  if (!state.follows_pointers) return;
+  // A scalar that is only read has no use, if it happens to be present.
   for (Block *block : device.table.within(EVERYWHERE))
-    if (block->escaped) add(block->host, block->device, block->name, block);
+    if (block->escaped && (state.follows_pointers || block->host.size() <= 16))
+      add(block->host, block->device, block->name, block);
+  if (!state.follows_pointers) return;
   for (Range range : heap::managed_allocations()) add(range, pointer_to(range.first), "", nullptr);
   if (device.addresses_exported || !region.maps())
     state.obstacle = "the pointers in it may lead anywhere";
@@ -203,10 +211,11 @@ void verify_ending(Region &region) {
 
 using namespace acc;
 
-void acc_rt_verify(acc_region *region, const acc_number *numbers, int follows_pointers) {
+void acc_rt_verify(acc_region *region, const acc_number *numbers, int follows_pointers,
+                   double iterations) {
   if (!region->device || watch::mismatched) return;
   Locked locked(region->device->mutex);
-  region->verification = new watch::Verification{numbers, follows_pointers != 0};
+  region->verification = new watch::Verification{numbers, follows_pointers != 0, iterations};
 }
 
 void acc_rt_verify_keep(acc_region *region, void *host, long long bytes) {

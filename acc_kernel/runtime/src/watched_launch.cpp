@@ -69,9 +69,10 @@ class Shadow {
       int area = use && use->block ? area_of(*use) : -1;
       sites_.push_back({site.flags, site.value, site.varies, site.floor, area, {}});
       launch_.has_readers |= !(site.flags & ACC_SITE_WRITES) && may_race(area);
-      if ((site.flags & ACC_SITE_PRIVATE) && !launch_.private_cells)
-        launch_.private_cells =
-            reinterpret_cast<PrivateCell *>(zeros(sizeof(PrivateCell) << PRIVATE_CELL_BITS));
+      bool may_be_unknown = (site.flags & ACC_SITE_DOUBTED) && area < 0 && !launch_.bounded;
+      if (((site.flags & ACC_SITE_PRIVATE) || may_be_unknown) && !launch_.hashed_cells)
+        launch_.hashed_cells =
+            reinterpret_cast<HashedCell *>(zeros(sizeof(HashedCell) << HASHED_CELL_BITS));
     }
     return send();
   }
@@ -82,14 +83,10 @@ class Shadow {
     memcpy(sites_.data(), image_.data() + sizeof launch_, size_of(sites_));
     launch_.areas = areas_.data(), launch_.nests = watched_.nests;
     mark_unseen_writes();
-    if (launch_.gaps & UNKNOWN_MEMORY && *watched_.doubtful)
-      report_unchecked(kernel_.place, "", "races",
-                       "the runtime does not know where all of it lies");
     if (launch_.gaps & LARGE_ITERATION && *watched_.doubtful)
       report_unchecked(kernel_.place, "", "races in some iterations",
                        "they are too many, too deep, or repeated by a `goto`");
-    if (launch_.gaps & TABLE_FULL)
-      report_unchecked(kernel_.place, "", "races in private arrays", NO_ROOM);
+    if (launch_.gaps & TABLE_FULL) report_unchecked(kernel_.place, "", "races", NO_ROOM);
     Launched launched = {region_, kernel_, watched_, launch_, blocks_};
     // A read that comes too early also finds the wrong value, which is no second fault.
     bool early = false;
