@@ -14,6 +14,8 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..memory_files import memory_file
+
 _DEVICES = {"gpu": 0, "cpu": 1, "multicore": 2, "serial": 3}  # as in acc_abi.h
 
 
@@ -65,7 +67,7 @@ class Runner:
         if setup.mpirun:
             ranks = [word for each in commands for word in (":", "-n", "1", *each)]
             command = [setup.mpirun, "--oversubscribe", "--bind-to", "none", *ranks[1:]]
-        self._log = self._own(os.memfd_create("launcher"))
+        self._log = self._own(memory_file("launcher"))
         self.ended, ended = os.pipe()  # it reads as closed once the process is gone
         self._own(self.ended)
         try:
@@ -89,7 +91,7 @@ class Runner:
 
     def _add_rank(self) -> list[str]:
         control, *outputs = [tuple(map(self._own, os.pipe())) for _ in range(4)]
-        trace = _path(self._own(os.memfd_create("trace")))
+        trace = _path(self._own(memory_file("trace")))
         for ours, _ in outputs:
             os.set_blocking(ours, False)
         os.set_blocking(control[1], False)

@@ -11,6 +11,7 @@ import subprocess
 from collections.abc import Sequence
 
 from ..diagnostics import Pos, refuse
+from ..memory_files import memory_file
 
 LARGEST = 16 << 20  # characters of output
 _SECONDS, _MEMORY = 5, 1 << 30
@@ -33,7 +34,7 @@ def run(command: Sequence[str], name: str, text: str) -> subprocess.CompletedPro
     with contextlib.ExitStack() as stack:
         given, errors = (
             stack.enter_context(
-                open(os.memfd_create(each), "w+", encoding="utf-8", errors="surrogateescape")
+                open(memory_file(each), "w+", encoding="utf-8", errors="surrogateescape")
             )
             for each in ("input", "errors")
         )

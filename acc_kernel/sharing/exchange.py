@@ -20,6 +20,7 @@ import numpy as np
 from ..diagnostics import NOWHERE, Diagnostic, refuse
 from ..execution.listener import Listener
 from ..execution.session import Session, exit_status
+from ..memory_files import memory_file
 from ..options import OptionError, Options
 from ..report.model import Report
 from ..toolchain.sources import Source
@@ -70,7 +71,7 @@ def run_sharing(
 @functools.cache
 def _file() -> IO[bytes]:
     """One for all cells: its path is in their source, and so in the cache's keys."""
-    return open(os.memfd_create("shared"), "r+b", buffering=0)
+    return open(memory_file("shared"), "r+b", buffering=0)
 
 
 def _order(language: str) -> Any:
