@@ -102,7 +102,8 @@ def classify(
         counts = all(access.counts for access in writes)
         ours = counts or var.synthetic or bool(scope.loop.origin)
         kept = rules.keep_shared and var in rules.shared and not ours
-        if any(a.atomic for a in uses) or (var in escaped and not counts):
+        is_reset = not (kept or uses[0].atomic or uses[0].by_name) and is_overwritten(scope, uses)
+        if (any(a.atomic for a in uses) and not is_reset) or (var in escaped and not counts):
             found.in_memory += uses
         elif kept or any(access.by_name for access in uses):
             found.carried[var] = uses

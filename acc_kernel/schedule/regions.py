@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from .. import ir
+from ..analysis.accesses import Access
 from ..analysis.facts import Extent
 from ..analysis.region import RegionFacts, analyse_region, analyse_routine
 from ..diagnostics import refuse
@@ -294,7 +296,18 @@ class Region:
         if not any("gang" in n.levels for n in nests) and not self.site.directive.get("num_gangs"):
             loops = ir.find(self.body, ir.Loop)
             found += [c.var for loop in loops for c in written_copies(loop.directive, "reduction")]
+            found += self._only(lambda access: bool(access.reduces))
+        found += self._only(lambda access: access.atomic or not access.writes)
         return set(map(identity, found))
+
+    def _only(self, is_kind: Callable[[Access], bool]) -> set[ir.Var]:
+        """Scalars that the region changes in one way, which would be in vain on a private copy."""
+        if self.schedules.settings.strict or self.site.directive.openmp:
+            return set()
+        accesses = [access for access in self.facts.run.accesses if access.is_scalar]
+        written = {access.place.root for access in accesses if access.writes}
+        others = {access.place.root for access in accesses if not is_kind(access)}
+        return {var for var in written - others if var}
 
     def _imply(self, variable: Variable, reduced: bool) -> None:
         var, default, directive = variable.var, default_of(self.site), self.site.directive

@@ -66,5 +66,21 @@ int main(void) {
   }
   for (int i = 0; i < queue.length; i++) total += queue.items[i];
   printf("%x %x %u %u %d %d %g %d\n", bits, mask, shifted, flag, flipped, handed + last, halved, scaled);
+  int evens = 0, again = 0, own;
+#pragma acc parallel loop gang copy(queue)
+  for (int i = 0; i < N; i++) {
+    own = 0;  // each gang's, where `evens` is everyone's
+#pragma acc loop vector
+    for (int j = 0; j < i; j++) {
+#pragma acc atomic
+      own += 1;
+    }
+    queue.items[i] = own;
+#pragma acc atomic
+    evens += own % 2 == 0;
+  }
+#pragma acc serial
+  for (int i = 0; i < N; i++) again += queue.items[i];
+  printf("%d %d\n", evens, again);
   printf("%g %g, %d items: %d\n", creal(z), cimag(z), queue.length, total);
 }
