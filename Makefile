@@ -9,7 +9,7 @@ export PATH := $(abspath $(BIN)):$(PATH):$(abspath $(VENV))/tools/bin
 DRIVER := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Za-z ]*Version: *\([0-9]*\).*/\1/p' | head -n 1)
 CUDA := $(if $(DRIVER),$(if $(filter 11 12,$(DRIVER)),cuda12,cuda13),nvrtc)
 
-.PHONY: lab demo test test-slow lint compilers
+.PHONY: lab demo test test-slow lint ruff layout types compilers
 
 lab: compilers $(VENV)/has-lab-$(CUDA)
 	$(BIN)/acc lab
@@ -22,12 +22,18 @@ test: compilers $(VENV)/has-test-$(CUDA)
 	$(BIN)/python -m pytest -n auto --maxprocesses 8
 
 test-slow: compilers $(VENV)/has-test-$(CUDA) $(VENV)/has-lab-$(CUDA)
-	sh scripts/install-tools.sh $(VENV)/tools mpirun chromium
+	sh scripts/install-tools.sh $(VENV)/tools mpirun chromium configurable-http-proxy
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m slow
 
-lint: $(VENV)/has-test-$(CUDA)
+lint: ruff layout types
+
+ruff: $(VENV)/has-test-$(CUDA)
 	$(BIN)/ruff check .
+
+layout: $(VENV)/has-test-$(CUDA)
 	$(BIN)/ruff format --check .
+
+types: $(VENV)/has-test-$(CUDA)
 	$(BIN)/mypy
 
 compilers: | $(BIN)/python
