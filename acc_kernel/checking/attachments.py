@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from .. import ir
 from ..analysis.accesses import Access
+from ..analysis.extents import find_extent
 from ..analysis.places import Element, Follow
 from ..analysis.poly import ZERO
 from ..emit.expressions import quoted
@@ -32,7 +33,7 @@ def attachment_checks(launcher: Mapper) -> Iterator[str]:
         variable = region.variables.get(identity(root)) if root else None
         if variable not in launcher.words or variable.mode not in ("memory", "value"):
             continue
-        if (member := _first_pointer(access, launcher.fortran)) is None or member in checked:
+        if (member := _first_pointer(access, launcher)) is None or member in checked:
             continue
         if variable.mode == "value" and not isinstance(variable.var.type, ir.Pointer):
             continue
@@ -70,17 +71,27 @@ def _trips(launcher: Mapper, parent: Variable, loop: ir.Stmt) -> str | None:
     return known and f"({address}[0] != {launcher.words[parent]}[0] ? {known} : 0)"
 
 
-def _first_pointer(access: Access, fortran: bool) -> tuple[str, int] | None:
-    """The name and the offset of `s.x` in `s.x[i]`, or of `p->a.x` in `p->a.x[i]`."""
-    root, path = access.place.root, access.place.path
+def _first_pointer(access: Access, launcher: Mapper) -> tuple[str, str] | None:
+    """The name and the offset of `s.x` in `s.x[i]`, or of the first `a[i]` in `a[i][j]`."""
+    root, path, fortran, start = access.place.root, access.place.path, launcher.fortran, ""
     assert root is not None
     name, type, offset, dot = root.name, root.type, 0, "%" if fortran else "."
     match path:
         case (Follow(), Element(at), *rest) if isinstance(type, ir.Pointer) and at == ZERO:
             type, path, dot = type.to, tuple(rest), "%" if fortran else "->"
+            name += "[0]" * isinstance(type, ir.Pointer)
+        case (Follow(), Element(), *rest) | (Element(), *rest) if not fortran:
+            extent, type = find_extent(root, [access]), ir.element_of(type)
+            first = extent and launcher.known(extent.first, hint=True)
+            loops = (scope.statement for scope in access.scopes)
+            if any(isinstance(loop, ir.Loop) and ir.find(loop.stop, ir.Index) for loop in loops):
+                return None  # the first row may be empty
+            if not (first and (size := ir.constant_of(ir.size_of(type)))):
+                return None
+            name, path, start = f"{name}[i]", tuple(rest), f"{first} * {size} + "
     for step in path:
         if isinstance(step, Follow) and name != root.name:
-            return name, offset
+            return name, f"{start}{offset}"
         if not isinstance(step, str) or not isinstance(type, ir.Struct):
             return None
         field = next(field for field in type.fields if field.name == step)

@@ -15,7 +15,7 @@ from .. import ir
 from ..analysis.accesses import Access
 from ..analysis.extents import Reach
 from ..analysis.places import Element, Follow, Step
-from ..analysis.poly import Poly, apply, to_expr
+from ..analysis.poly import Poly, apply, poly, to_expr
 from ..ir.program import Capture
 from .linking import identity
 from .variables import Variable
@@ -117,6 +117,10 @@ def _section(
         # A triangle's rows may each be as short as its loop.
         limits = (limit for counter in offset.atoms() for limit in reach.limits(counter))
         if rectangular and any(limit and limit.depth for limit in limits):
+            return None
+        # A test that we cannot follow may keep `a[i - 1][j]` from a row that does not exist.
+        is_shifted = offset.constant is None and [offset] != [poly(a) for a in offset.atoms()]
+        if rectangular and is_shifted and access.conditions and not reach.sure:
             return None
         ends.append(found)
     first, last = (

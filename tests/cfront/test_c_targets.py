@@ -1,5 +1,7 @@
 """What pointers lead to is mapped without a clause, where the subscripts tell its extent."""
 
+import pytest
+
 import acc_kernel
 
 PROGRAM = """#include <stdio.h>
@@ -54,3 +56,21 @@ def test_strict_infers_none_of_it(device):
         [("unknown-size", "to")],
         [("unknown-size", "from")],
     )
+
+
+@pytest.mark.parametrize(
+    ("declaration", "element"), [("int *a[4]", "a[i]"), ("struct { int *x; } a[4]", "a[i].x")]
+)
+def test_pointers_that_were_copied_without_their_targets_are_named(device, declaration, element):
+    text = f"""#include <stdlib.h>
+int main(void) {{
+  {declaration};
+  for (int i = 0; i < 4; i++) {element} = calloc(4, sizeof(int));
+#pragma acc parallel loop copy(a[1:3])
+  for (int i = 1; i < 4; i++)
+    for (int j = 0; j < 4; j++) {element}[j] = 1;
+}}"""
+    errors = [d for d in acc_kernel.run(text, device=device).diagnostics if d.severity == "error"]
+    assert [(d.code, d.pos.line, f"`{element}`" in d.message) for d in errors] == [
+        ("not-present", 7, True)
+    ]

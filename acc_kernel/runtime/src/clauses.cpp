@@ -106,7 +106,8 @@ class Clause {
            block = table_.overlapping(section.span))
         patches_.flush(), unmap_block(device_, block, nullptr);
     if (!block || block->host.holds(section.span)) return block;
-    bool lenient = (item_.flags & ACC_IMPLICIT) || item_.action == ACC_NO_CREATE;
+    bool lenient =
+        ((item_.flags & ACC_IMPLICIT) && !operand.is_row) || item_.action == ACC_NO_CREATE;
     if (!lenient) checks::partly_present(region_, operand, section, *block);
     return block;
   }

@@ -254,15 +254,18 @@ void acc_rt_check_attached(acc_region *region, const acc_use *use, const char *v
   const acc_place *place = region->place;
   std::string section = format("%s%s", use->name, place->fortran ? "" : "[0:n]");
   bool present = device.table.reached_from(address(target));
+  bool is_row = std::string(use->name).back() == ']';
   Diagnostic diagnostic(
       "not-present", place, variable,
       format("The device's copy of `%s` was never attached: it %s. Copying `%s` does not copy what "
-             "its members point to.",
+             "its %s point to.",
              use->name, present ? "still points to the host's memory" : "points to nothing there",
-             variable));
+             variable, is_row ? "elements" : "members"));
   diagnostic.at(use->line).related(
       parent->place, format("`%s` is put on the device here", parent->section.c_str()));
-  if (present) diagnostic.cure("Attach it", place, format("enter data attach(%s)", use->name));
+  if (is_row)
+    diagnostic.cure(format("Name the rows too: `%s[0:n][0:m]`", variable));
+  else if (present) diagnostic.cure("Attach it", place, format("enter data attach(%s)", use->name));
   else
     diagnostic.cure(
         format("Name `%s` in a data clause too, after `%s`", section.c_str(), variable));
