@@ -10,7 +10,9 @@ DOCS = Path(__file__).parents[2] / "docs"
 EXAMPLE = re.compile(r"```(?:c|fortran|python)\n(.*?)```\n(?:```text\n(.*?)```)?", re.DOTALL)
 
 
-@pytest.mark.parametrize("name", ["magic.md", "report.md"])
+@pytest.mark.parametrize(
+    "name", ["magic.md", "report.md", "sharing.md", "instructors.md", "cheat-sheet.md"]
+)
 def test_examples(name, tmp_path):
     examples = EXAMPLE.findall((DOCS / name).read_text())
     assert examples
