@@ -86,7 +86,8 @@ class Types:
         return f"{self.name(flat(type))} {name}[{ir.constant_of(elements_in(type)) or 1}]"
 
     def _struct(self, struct: ir.Struct) -> str:
-        key = struct.name, struct.size, tuple((f.name, f.offset) for f in struct.fields)
+        # Two files may give one name to different structs.
+        key = struct.name, struct.size, *((f.name, f.offset, _leaf(f.type)) for f in struct.fields)
         if key not in self._names:
             name = f"{identifier(struct.name)}_t{len(self._names)}"
             self._names[key], self._structs[name] = name, struct
@@ -160,6 +161,12 @@ class Types:
             self.reduced.add(self.name(type))
             for field in type.fields:
                 self.will_reduce(field.type)
+
+
+def _leaf(type: ir.Type) -> object:
+    while isinstance(type, ir.Pointer | ir.Array):
+        type = ir.element_of(type)
+    return type if isinstance(type, ir.Scalar) else None
 
 
 def _keyword(struct: ir.Struct) -> str:

@@ -83,6 +83,8 @@ CASES = {
     "just add to one variable": loop("i = 1; i < n; i *= 2"),
     "just compare `i`": loop("i = 0; i < n && a[i]; i++"),
     "towards its bound": loop("i = 0; i < n; i--"),
+    "`i` wraps round": loop("i = -2; i < sizeof a; i++"),
+    "`c` wraps round": loop("unsigned char c = 250; c != 4; c++"),
     "side effect": loop("i = 0; i < n--; i++"),
     "may change `i`": host(
         "#pragma acc parallel loop\nfor (i = 0; i < n; i++) // here\n  a[i++] = 0;"

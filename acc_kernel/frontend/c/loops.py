@@ -84,6 +84,8 @@ class For:
         if by is not None and (by == 0 or (compare != "!=" and (by > 0) != (compare[0] == "<"))):
             raise _NotCounted(f"`{var.name}` does not move towards its bound")
         before, start, declares = self._start(var)
+        if not is_pointer and _wraps(var, start, compare, stop):
+            raise _NotCounted(f"`{var.name}` wraps round as an unsigned number")
         body = self.body
         if is_pointer:
             first = ir.Var(f"{var.name}_first", ops.decayed(var.type), synthetic=True)
@@ -166,6 +168,13 @@ def _bound(var: ir.Var, condition: ir.Expr | None) -> tuple[Comparison, ir.Expr]
                 whole = ir.Intrinsic(name, (ir.cast(right, ir.DOUBLE),), type=ir.DOUBLE)
                 return compare, ir.cast(whole, ir.LONG)
     raise _NotCounted(f"its condition does not just compare `{var.name}` with a bound")
+
+
+def _wraps(var: ir.Var, start: ir.Expr, compare: Comparison, stop: ir.Expr) -> bool:
+    assert isinstance(var.type, ir.Scalar)
+    if var.type.kind == "uint":
+        return compare == "!=" and var.type.size < 4
+    return (ir.constant_of(start) or 0) < 0 and ir.promoted(var.type, stop.type).kind == "uint"
 
 
 def _changes(node: ir.Node, var: ir.Var) -> bool:
