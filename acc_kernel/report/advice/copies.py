@@ -88,7 +88,7 @@ def missed_overlap(run: Run) -> Iterator[Diagnostic]:
     # Data that a kernel sweeps many times must all be there first.
     rounds = max((t.count for t in report.transfers), default=0)
     streamed = all(kernel.launches <= rounds for kernel in report.kernels)
-    if not streamed or not 0.2 * total < parts["kernel"] < 0.8 * total or saves < 2e-3:
+    if not streamed or not 0.1 * total < parts["kernel"] < 0.9 * total or saves < 2e-3:
         return
     kernel = max(report.kernels, key=lambda each: each.seconds)
     if run.is_worthwhile(saves / 5) and (site := run.site_of(kernel)):

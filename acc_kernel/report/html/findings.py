@@ -45,12 +45,12 @@ def _card(report: Report, found: Diagnostic, header: str, is_next: bool, is_open
     where = place(report, found.pos)
     lead = "Fix next: " * (is_next and found.severity != "error")
     title = tag("b", f"{SIGNS[found.severity]} {lead}{found.code}", class_=f"acc-{found.severity}")
-    saves = f" Saves about {duration(found.saves)}." if found.saves else None
+    saves = f"Saves about {duration(found.saves)}." if found.saves else None
     heading = [
         title,
         f", {where}: " if where else ": ",
         prose(found.message),
-        saves and tag("b", saves),
+        saves and [" ", tag("b", saves, style="white-space:nowrap")],
     ]
     excerpt = None if found.severity == "advice" and found.cures else _excerpt(report, found)
     body: list[Content] = [excerpt, witness(found.witness) if found.witness else None]

@@ -91,7 +91,8 @@ def _brief(notes: list[Diagnostic], above: list[Diagnostic], has_totals: bool) -
         if note.code in clauses and (clause := re.search("`[^`]*`", note.message)):
             clauses[note.code].append(clause[0])
         elif note.code != "kernel" and all(note.message != each.message for each in above):
-            texts.append(note.message)
+            parts = note.message.split("; ") if note.code == "schedule" else [note.message]
+            texts.append("; ".join(parts[:2]) + " \u2026" * (len(parts) > 2))
     if clauses["implicit-data"]:
         texts.insert(0, "Implicit " + " ".join(clauses["implicit-data"]))
     if not has_totals and not texts:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ...diagnostics import Pos
 from .. import profile
 from ..model import Kernel, Report
@@ -18,34 +20,49 @@ def kernels(report: Report) -> Html:
     """Columns that are empty on this device are left out."""
     slowest = sorted(report.kernels, key=lambda k: -k.seconds)[:_MOST_ROWS]
     facts = [_kernel(report, kernel) for kernel in slowest]
-    headings = [name for name in facts[0] if any(each[name] for each in facts)]
-    rows = (
-        _row(report, kernel.file, kernel.line, [each[name] for name in headings])
-        for kernel, each in zip(slowest, facts, strict=True)
-    )
+    headings = list({name: None for each in facts for name, pair in each.items() if any(pair)})
+    rows = []
+    for kernel, each in zip(slowest, facts, strict=True):
+        pairs = (each.get(name, ("", "")) for name in headings)
+        cells: list[Content] = [[a, tag("div", b, class_="acc-quiet")] for a, b in pairs]
+        rows.append(_row(report, kernel.file, kernel.line, cells))
     note = "Bandwidth is an estimate: each byte of the sections that a kernel touches, moved once."
     remark = tag("div", note, class_="acc-quiet") if "bandwidth" in headings else None
     return join(table(["where", *headings], rows), remark)
 
 
-def _kernel(report: Report, kernel: Kernel) -> dict[str, str]:
+def _kernel(report: Report, kernel: Kernel) -> dict[str, tuple[str, str]]:
+    """Under each heading, a figure and a lesser one."""
     ran, on_gpu = kernel.launches, report.device.kind == "gpu"
     reached, peak = profile.bandwidth(kernel), report.device.bandwidth
-    share = f", {reached / peak:.0%} of peak" if reached and peak else ""
-    return {
-        "schedule": kernel.schedule,
-        "reductions": ", ".join(kernel.reductions),
-        "launches": f"{ran:,}",
-        "time": duration(kernel.seconds) if ran else "",
-        "each": duration(kernel.seconds / ran) if ran else "",
-        "grid" if on_gpu else "gangs": _shape(kernel.grid) if ran else "",
-        "block": _shape(kernel.block) if ran and on_gpu else "",
-        "registers": "" if kernel.registers is None else str(kernel.registers),
-        "shared": "" if kernel.shared_bytes is None else size(kernel.shared_bytes),
-        "local": "" if kernel.local_bytes is None else size(kernel.local_bytes),
-        "occupancy": "" if kernel.occupancy is None else f"{kernel.occupancy:.0%}",
-        "bandwidth": rate(reached, 1) + share if reached else "",
-        "race check": kernel.assurance,
+
+    def known(value: float | None, show: Callable[[float], str]) -> str:
+        return "" if value is None else show(value)
+
+    facts = {
+        "schedule": (kernel.schedule, ", ".join(kernel.reductions)),
+        "race check": (kernel.assurance.partition(" ")[0], kernel.assurance.partition(" ")[2]),
+    }
+    if not ran:
+        return facts
+    return facts | {
+        "time": (duration(kernel.seconds), f"{ran:,} \u00d7 {duration(kernel.seconds / ran)}"),
+        "launch": (
+            _shape(kernel.grid) + (" blocks" if on_gpu else " gangs"),
+            f"{_shape(kernel.block)} threads" * on_gpu,
+        ),
+        "occupancy": (
+            known(kernel.occupancy, "{:.0%}".format),
+            known(kernel.registers, "{} registers".format),
+        ),
+        "memory": (
+            known(kernel.shared_bytes, lambda count: f"{size(count)} shared"),
+            known(kernel.local_bytes, lambda count: f"{size(count)} local"),
+        ),
+        "bandwidth": (
+            rate(reached, 1) if reached else "",
+            f"{reached / peak:.0%} of peak" if reached and peak else "",
+        ),
     }
 
 
