@@ -23,6 +23,7 @@ _INDENTED_HASH = re.compile(
 )
 _PROSE = re.compile(r"""^[ \t]*#.*|'[^'\n]*'|"[^"\n]*"|!.*""", re.M)
 _FIXED_PROSE = re.compile(rf"^[cC*].*|{_PROSE.pattern}", re.M)
+_LOCALITY = re.compile(r"\b(reduce|local|shared|default)\s*\([^()]*\)", re.I)
 _LONG_LINE = re.compile(r"^(?![ \t]*#).{132}(?=.*\S)", re.M)
 
 Change = tuple[int, int, str, str, str | None]  # start, end, new text, advice, variable
@@ -41,6 +42,17 @@ def standard(source: Source) -> tuple[Source, list[Diagnostic]]:
         text = text[:start] + new + "\n" * text.count("\n", start, end) + text[end:]
     text = (_FIXED_PROSE if source.fixed_form else _PROSE).sub(_harmless, text)
     return dataclasses.replace(source, text=text), list(advice.values())[::-1]
+
+
+def sequential(source: Source) -> Source:
+    """gfortran 14 has no `do concurrent` clauses. In sequence, only `local_init` matters."""
+    text = source.text
+    for statement in _STATEMENT.finditer(source.code):
+        if re.match(r"\s*(\w+\s*:\s*)?do\s+concurrent\b", statement[0], re.I):
+            for clause in _LOCALITY.finditer(source.code, *statement.span()):
+                blanks = re.sub(r"[^&\n]", " ", clause[0])
+                text = text[: clause.start()] + blanks + text[clause.end() :]
+    return dataclasses.replace(source, text=text)
 
 
 def _harmless(prose: re.Match[str]) -> str:

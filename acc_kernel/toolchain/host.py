@@ -187,7 +187,7 @@ class HostCompiler:
         flags = (*self._beside(source), *self._read_flags(source))
         if source.language == "fortran":
             form = "-ffixed-form" if source.fixed_form else "-ffree-line-length-none"
-            flags = (*flags, "-cpp", form)
+            flags, source = (*flags, "-cpp", form), dialect.sequential(source)
         return "source" + _SUFFIXES[source.language], f'#line 1 "{quoted}"\n{source.text}', flags
 
     def _beside(self, source: Source) -> tuple[str, ...]:

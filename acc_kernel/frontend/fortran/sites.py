@@ -224,13 +224,8 @@ class Walker:
         self.host.after[last.last_row] += [glue.END, f"{skip} continue"]
         self.placed[first.row] = site, (), last.last_row
         for row in range(first.row, last.last_row + 1):
-            statement = first.source.statements[row]
-            if statement.chunk.sentinel:
+            if first.source.statements[row].chunk.sentinel:
                 self.host.texts[row] = ""
-            elif re.match(r"do\s+concurrent", statement.text, re.I):  # gfortran lacks these
-                self.host.substitute(
-                    row, r"\b(reduce|local|local_init|shared|default)\s*\([^()]*\)", ""
-                )
 
     def _data(self, directive: Directive, items: Sequence[Item]) -> None:
         directive = loose.whole_arrays(self._context(directive.pos), directive, items[1:])

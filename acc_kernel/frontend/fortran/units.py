@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -73,6 +74,14 @@ def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> 
     for row, statement in enumerate(source.statements):
         if (known := program.markers.parsed.get((statement, False))) and known.name != "wait":
             host.texts[row] = ""
+        elif re.match(r"(\w+\s*:\s*)?do\s+concurrent\b", statement.text, re.I):
+            in_region = any(
+                site.body and site.directive.pos.line <= statement.pos.line <= site.last_line
+                for site in unit.sites
+            )
+            # gfortran 14 has no such clauses, and the host runs the loop in sequence.
+            clauses = "reduce|local|shared|default" + "|local_init" * in_region
+            host.substitute(row, rf"\b({clauses})\s*\([^()]*\)", "")
     program.markers.check_all_read(
         [Item(source, None, r, r) for r in range(len(source.statements))]
     )

@@ -76,6 +76,17 @@ program array_statements
   print '(10i9)', totals, found
   print '(f12.5)', length
 
+  !$acc kernels
+  do concurrent (i = 1:n) local(j) reduce(+:length)
+    j = a(i)
+    length = length + j
+  end do
+  !$acc end kernels
+  do concurrent (i = 1:n) shared(a) reduce(max:length)
+    length = max(length, 9d0 * a(i))
+  end do
+  print '(f12.5)', length
+
   ! Each gang has a temporary of its own.
   !$acc parallel loop gang
   do j = 1, 200
