@@ -1,12 +1,13 @@
 """format1.json is a stored report. It is never rewritten: every later version must open it."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from acc_kernel.diagnostics import Pos
-from acc_kernel.report import storage
+from acc_kernel.report import perfetto, storage
 from acc_kernel.report.model import Report
 
 SAMPLE = Path(__file__).with_name("format1.json")
@@ -77,3 +78,12 @@ def test_records_are_the_tables_of_the_json():
     assert report.records("diagnostics")[1]["line"] == 7
     with pytest.raises(ValueError, match="kernels, transfers"):
         report.records("kernel")
+
+
+def test_the_perfetto_trace_has_each_event_in_microseconds_on_a_named_track():
+    report = replace(Report.load(SAMPLE), ranks=[])
+    events = json.loads(perfetto.dumps(report))["traceEvents"]
+    tracks = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
+    bars = [e for e in events if e["ph"] == "X" and e["cat"] != "host"]
+    assert sorted(bar["ts"] for bar in bars) == sorted(e.start * 1e6 for e in report.events)
+    assert bars and all(bar["tid"] in tracks for bar in bars)

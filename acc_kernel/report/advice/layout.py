@@ -157,14 +157,18 @@ class Layout:
 
     def calls(self, names: set[str], within: Span | None = None) -> Iterator[Call]:
         start, end = within or (0, len(self.code))
-        for match in re.compile(r"\b(\w+)\s*(?=\()|\bcall\s+(\w+)\s*").finditer(
-            self.code, start, end
-        ):
-            if (name := match[1] or match[2]) in names:
-                listed = self.code[match.end() : match.end() + 1] == "("
-                stop = (closing(self.code, match.end()) or end) if listed else match.end()
-                arguments = split(self.code[match.end() + 1 : stop - 1])
-                yield Call(name, arguments, Span(match.start(), stop))
+        first, last = (bisect.bisect_left(self._called, (at,)) for at in (start, end))
+        for begin, name, after in self._called[first:last]:
+            if name in names:
+                listed = self.code[after : after + 1] == "("
+                stop = (closing(self.code, after) or end) if listed else after
+                yield Call(name, split(self.code[after + 1 : stop - 1]), Span(begin, stop))
+
+    @cached_property
+    def _called(self) -> list[tuple[int, str, int]]:
+        """Each name that may be a call: where it starts, and where its arguments would."""
+        found = re.finditer(r"\b(\w+)\s*(?=\()|\bcall\s+(\w+)[ \t]*", self.code)
+        return [(match.start(), match[1] or match[2], match.end()) for match in found]
 
 
 def split(text: str, separator: str = ",") -> list[str]:

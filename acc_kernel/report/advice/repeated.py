@@ -22,7 +22,7 @@ from .layout import Layout, Span
 from .run import Run
 
 _REPEATED = 4  # copies
-_MOST_FOLLOWED = 64  # transfers, the slowest first
+_MOST_CALLERS = 64  # followed from one directive
 _MAPS = {"copy": "map(tofrom: ", "copyin": "map(to: ", "self": "from(", "device": "to("}
 
 
@@ -70,7 +70,6 @@ def repeated_transfers(run: Run) -> Iterator[tuple[Diagnostic, set[Transfer]]]:
     repeated = [t for t in run.report.transfers if t.count >= _REPEATED and _is_array(run, t)]
     if not run.is_worthwhile(sum(t.seconds for t in repeated), repeated):
         return
-    repeated = sorted(repeated, key=lambda t: -t.seconds)[:_MOST_FOLLOWED]
     loops: dict[tuple[Layout, Span], list[Move]] = defaultdict(list)
     depths = {}
     for transfer in repeated:
@@ -124,7 +123,7 @@ def _moves(run: Run, transfer: Transfer) -> Iterator[tuple[int, Move]]:
     ]
     for depth in range(4):
         yield from ((depth, move) for move in moves)
-        moves = [outer for move in moves for outer in _callers(run, move)][:_MOST_FOLLOWED]
+        moves = [outer for move in moves for outer in _callers(run, move)][:_MOST_CALLERS]
 
 
 def _callers(run: Run, move: Move) -> Iterator[Move]:
