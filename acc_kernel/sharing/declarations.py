@@ -13,6 +13,10 @@ from .variables import TYPES, Variable
 
 Placed = Sequence[tuple[Variable, int]]  # each with the offset of its slot
 
+_C_KEYWORD = re.compile(
+    "auto|bool|case|char|const|default|do|double|enum|extern|float|goto|inline|int|long|register"
+    "|restrict|short|signed|sizeof|static|struct|switch|typedef|union|unsigned|void|volatile"
+)
 _C_MAIN = re.compile(r"\bmain\s*\([^;{}]*\)\s*\{")
 _PROGRAM = re.compile(r"(?im)^[ \t]*program[ \t]+\w+")
 _END_PROGRAM = re.compile(r"(?i)\bend[ \t]*program\b[ \t]*\w*")
@@ -57,6 +61,8 @@ def _c_family(source: Source, placed: Placed, path: str) -> str:
     headers, statements = {"stdbool.h"}, []
     for variable, slot in placed:
         name, array = variable.name, variable.array
+        if _C_KEYWORD.fullmatch(name):
+            raise _refusal(f"`{name}` is a keyword of C. Share it under another name.")
         element = TYPES[array.dtype.name][0]
         if array.dtype.kind == "c":
             headers.add("complex" if is_cpp else "complex.h")

@@ -147,6 +147,17 @@ def test_what_fortran_cannot_have(variables, why):
     assert why in cell("print *, a", variables).errors[0].message
 
 
+def test_a_keyword_of_c_is_refused_by_name():
+    assert "`long` is a keyword" in cell("return 0;", {"long": 1.0}).errors[0].message
+
+
+@pytest.mark.gpu
+def test_the_host_sees_a_cupy_array_only_after_an_update():
+    show = 'printf("%g ", a[1]);\n'
+    variables = {"a": pytest.importorskip("cupy").arange(3.0)}
+    assert cell(f"{show}#pragma acc update self(a)\n{show}", variables, "").stdout == "nan 1 "
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("language", ["c", "fortran"])
 def test_cupy_arrays_are_present_without_a_copy(language):

@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include "diagnostic.h"
+#include "device.h"
 
 using namespace acc;
 
@@ -56,6 +56,9 @@ ACC_EXPORT void acc_rt_share(void *variable, size_t bytes, const char *path, siz
   Slot slot;
   require(file >= 0 && move_all(pread, file, &slot, sizeof slot, at));
   if (slot.on_gpu) {
+    // Zeros would pass for values. Only the start is filled, since touching memory takes time.
+    for (size_t byte = 0; byte < std::min(bytes, 4 * MIB); byte++)
+      static_cast<char *>(variable)[byte] = POISON >> byte % 4 * 8;
     char *block = static_cast<char *>(acc_rt_open_shared(slot.block));
     return acc_map_data(variable, block + slot.offset_in_block, bytes);
   }
