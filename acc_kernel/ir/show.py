@@ -131,7 +131,7 @@ class _Printer:
             case Aggregate(items):
                 return f"[{self._list(items)}]" if self.fortran else f"{{{self._list(items)}}}"
         assert isinstance(expr, Call | Intrinsic), expr
-        return f"{expr.name}({self._list(expr.args)})"
+        return f"{expr.name.rpartition('::')[2]}({self._list(expr.args)})"
 
 
 def _follows(index: Index) -> bool:

@@ -28,6 +28,8 @@ def lower(call: Cursor, frame: Frame) -> ir.Expr:
     if callee.kind == K.CONSTRUCTOR:
         return objects.construct(call.type, callee, written, frame, pos)
     name = clang.qualified_name(callee)
+    if ordered := _ordering(callee.spelling.removeprefix("operator"), written, frame, pos):
+        return ordered
     if frame.device:
         standard.check_available(name, call, frame)
     whole = None
@@ -55,6 +57,17 @@ def lower(call: Cursor, frame: Frame) -> ir.Expr:
         if definition is not None and (value := _inlined(definition, whole, args, frame, pos)):
             return value
     return invoke(callee, whole, args, frame, pos)
+
+
+def _ordering(op: str, written: Sequence[Cursor], frame: Frame, pos: Pos) -> ir.Expr | None:
+    """C++20 reads `a < b` of two iterators as `(a <=> b) < 0`."""
+    if op not in ("<", "<=", ">", ">=") or len(written) != 2:
+        return None
+    inner = expressions.bare(written[0])
+    if inner.kind != K.CALL_EXPR or inner.spelling != "operator<=>":
+        return None
+    a, b = (expressions.lower(side, frame) for side in inner.get_arguments())
+    return ops.binary(op, a, b, pos) if isinstance(a.type, ir.Pointer) else None
 
 
 def arguments(callee: Cursor, written: Sequence[Cursor], frame: Frame) -> list[ir.Expr]:

@@ -27,6 +27,7 @@ Linkage: Any = cindex.LinkageKind
 FUNCTIONS = (K.FUNCTION_DECL, K.CXX_METHOD, K.CONSTRUCTOR, K.DESTRUCTOR, K.CONVERSION_FUNCTION)
 RECORDS = (K.STRUCT_DECL, K.CLASS_DECL, K.UNION_DECL)
 REFERENCES = (T.LVALUEREFERENCE, T.RVALUEREFERENCE)
+_COPIERS = ("pair", "make_pair", "tuple", "make_tuple")  # they take `T &&`, and only read it
 _MAIN = "acc-kernel-input.cpp"
 _UNARY = ("", "x++", "x--", "++", "--", "&", "*", "+", "-", "~", "!", "re", "im", "extension")
 # Of the user's macros, only those that configure the library still matter after preprocessing.
@@ -96,6 +97,17 @@ def operands(cursor: Cursor) -> list[Cursor]:
 def body_of(function: Cursor) -> Cursor | None:
     last = list(function.get_children())[-1:]
     return last[0] if last and last[0].kind in (K.COMPOUND_STMT, K.CXX_TRY_STMT) else None
+
+
+def only_reads(code: Cursor, variable: Cursor) -> bool:
+    """Whether each mention of a variable there reads it, captures it, or makes a pair of it."""
+    return all(
+        parent.kind in (K.UNEXPOSED_EXPR, K.LAMBDA_EXPR)
+        or (parent.kind == K.CALL_EXPR and parent.spelling in _COPIERS)
+        for parent in code.walk_preorder()
+        for child in parent.get_children()
+        if child.kind == K.DECL_REF_EXPR and child.referenced == variable
+    )
 
 
 def is_users(cursor: Cursor) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -57,21 +56,30 @@ class File:
     lengths: dict[ir.Var, str] = field(default_factory=dict)  # the `9` of a parameter `int a[9]`
     routines: dict[Cursor, Directive] = field(default_factory=dict)  # by first declaration
     binds: dict[Cursor, Cursor | str] = field(default_factory=dict)  # what to call instead
+    numbers: dict[Cursor, int] = field(default_factory=dict)  # of what no other file can name
     started: set[str] = field(default_factory=set)  # the routines that are lowered, or being so
     # A function's version for particular objects of the host, and the arguments that it needs.
     versions: dict[object, tuple[str, list[int]] | None] = field(default_factory=dict)
     outer: dict[str, list[ir.Var]] = field(default_factory=dict)  # what each takes from the host
     closures: set[Cursor] = field(default_factory=set)  # made on the host, called on the device
     by_reference: set[ir.Var] = field(default_factory=set)  # what those capture by reference
-    captured_from: dict[Cursor, Path | None] = field(default_factory=dict)  # in the device's own
+    # For each field of the device's own closures: the host's variable that stands in for it, or
+    # the host's object that it holds.
+    captured_from: dict[Cursor, ir.Ref | Path | None] = field(default_factory=dict)
     read: list[tuple[int, int]] = field(default_factory=list)  # functions whose trees we rely on
+    skipped: list[tuple[int, int]] = field(default_factory=list)  # their parts that we cannot walk
+    templates: list[tuple[int, int]] = field(default_factory=list)  # lambdas with `auto` in them
     offloaded: list[tuple[int, int]] = field(default_factory=list)  # where OpenMP is the device's
     lowered: set[Mark] = field(default_factory=set)  # the directives met in device code
 
     def link_name(self, declaration: Cursor) -> str:
-        name = re.sub(r"\W", "_", declaration.mangled_name or declaration.spelling)
-        external = declaration.linkage == clang.Linkage.EXTERNAL
-        return name if external else f"{self.prefix}_{name.lstrip('_')}"
+        """Messages show only what follows the `::`."""
+        name, title = declaration.mangled_name, declaration.spelling
+        if declaration.linkage != clang.Linkage.EXTERNAL:
+            # Mangled names do not tell lambdas, or the instances for them, apart.
+            number = self.numbers.setdefault(declaration.canonical, len(self.numbers))
+            name = f"{self.prefix}_private{number}"
+        return name if name == title else f"{name}::{title}"
 
     def host_value(
         self,
@@ -104,6 +112,7 @@ class Frame:
     aliases: dict[ir.Expr, Path] = field(default_factory=dict)  # copies of them, and references
     callers: tuple[Cursor, ...] = ()  # the functions whose versions are being lowered
     locals: dict[Cursor, ir.Var] = field(default_factory=dict)
+    code: Cursor = None  # the region's statement, or the function
     loops: tuple[Cursor, ...] = ()  # the `for` statements around this place
     this: ir.Expr | None = None  # the object, and not its address
     inlined: tuple[Cursor, ...] = ()  # the functions being inlined, outermost first

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ... import ir
-from ...diagnostics import Pos
+from ...diagnostics import Pos, refuse
 from ..c import library, literals
 from ..c import operators as ops
 from . import calls, clang, lambdas, objects, types, variables
@@ -165,12 +167,16 @@ def unary(op: str, value: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
         return variables.address(value, frame, pos)
     if op == "*":
         return ops.dereference(value, pos)
+    if op == "!" and isinstance(value, ir.Binary) and value.op == "==":  # C++20's `a != b`
+        return replace(value, op="!=")
     if op in ("re", "im"):
         return ops.complex_part(value, op, pos)
     return value if op == "extension" else ops.unary(op, value, pos)
 
 
 def binary(op: str, left: ir.Expr, right: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
+    if op == "<=>":
+        raise refuse(pos, "Device code cannot use `<=>`. Compare with `<` and `==`.")
     if op == ",":
         return ops.sequence([left, right])
     if op.endswith("=") and op not in ir.TESTS:

@@ -38,6 +38,8 @@ _UNNAMED = re.compile(r"\((lambda|unnamed|anonymous(?! namespace))")
 
 def _arguments(function: Cursor) -> Iterator[tuple[str, Type | str]]:
     """What may tell an instance from others: as the template can name it, and what it is."""
+    if function.kind not in clang.FUNCTIONS:
+        return
     pattern, owner = function.specialized_template, function.semantic_parent
     if pattern is not None and pattern.kind == K.FUNCTION_TEMPLATE:
         pattern = pattern.get_definition() or pattern
@@ -51,7 +53,7 @@ def _arguments(function: Cursor) -> Iterator[tuple[str, Type | str]]:
             elif name.isidentifier() and kind == "INTEGRAL":
                 value = instance.get_template_argument_value(at)
                 yield f"acc_value<(long long){name}>", f"acc_value<{value}LL>"
-    if owner.kind in clang.RECORDS:
+    if owner.kind in clang.RECORDS and not lambdas.is_lambda(function):
         yield owner.spelling, owner.type.get_canonical()
     names = [parameter.spelling for parameter in function.get_arguments()]
     for parameter in function.get_arguments():
@@ -82,7 +84,10 @@ class Instances:
 
     def _conditions(self, functions: Sequence[Cursor], pos: Pos) -> list[str]:
         """For each instance of one function, a test that holds in it alone."""
-        tables = [dict(_arguments(function)) for function in functions]
+        tables = [
+            dict(pair for each in lambdas.enclosing(function)[::-1] for pair in _arguments(each))
+            for function in functions
+        ]
         tests: list[tuple[str, ...]] = [() for _ in functions]
         for name in tables[0]:
             values = [table.get(name) for table in tables]
@@ -115,7 +120,12 @@ class Instances:
         """The same in every file that includes the lambda."""
         offset, copy = closure.location.offset, self.file.copy
         column = offset - copy.data.rfind(b"\n", 0, offset)
-        where = closure.semantic_parent.mangled_name, copy.position(offset).line, column
+        owner = closure.semantic_parent
+        where = (
+            owner.kind in clang.FUNCTIONS and self.file.link_name(owner),
+            copy.position(offset).line,
+            column,
+        )
         return zlib.crc32(ascii(where).encode())
 
     def _test(self, name: str, value: Type | str) -> str:

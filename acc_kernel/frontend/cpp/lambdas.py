@@ -28,6 +28,12 @@ def is_lambda(function: Cursor) -> bool:
     return function.kind == K.CXX_METHOD and is_closure(function.semantic_parent.type)
 
 
+def enclosing(function: Cursor) -> list[Cursor]:
+    """A function and, while it is a lambda, the one that it is written in."""
+    outer = function.semantic_parent.semantic_parent if is_lambda(function) else None
+    return [function, *(enclosing(outer) if outer is not None else ())]
+
+
 def body_of(closure: Cursor) -> Cursor:
     return clang.body_of(next(c for c in closure.get_children() if c.spelling == "operator()"))
 
@@ -76,6 +82,11 @@ def closure(expression: Cursor, frame: Frame) -> ir.Expr:
             raise frame.refuse(expression, f"a lambda that captures `{name}`")
         if not refers and (isinstance(value.type, ir.Array) or types.needs_destructor(field.type)):
             raise frame.refuse(expression, f"a lambda that copies `{name}`", "Use `[&]`.")
+        if isinstance(value, ir.Ref) and value.var in file.captures and not frame.portable:
+            if frame.device and (refers or clang.only_reads(frame.code, variable)):
+                file.captured_from[field] = value  # analysis then sees the variable itself
+                values.append(objects.zero(types.lower(file, field.type, pos), pos))
+                continue
         file.captured_from[field] = members.path_of(value, frame)
         if refers and variable is not None and any(_counts(loop, variable) for loop in frame.loops):
             held = frame.temporary(name, value.type, pos)  # so that the loop stays countable
@@ -88,15 +99,8 @@ def closure(expression: Cursor, frame: Frame) -> ir.Expr:
 def _counts(loop: Cursor, variable: Cursor) -> bool:
     """Whether a `for` steps this variable in its head, and only reads it in its body."""
     *head, body = loop.get_children()
-
-    def uses(cursor: Cursor) -> Iterator[Cursor]:
-        for parent in cursor.walk_preorder():
-            named = (c for c in parent.get_children() if c.kind == K.DECL_REF_EXPR)
-            yield from (parent for child in named if child.referenced == variable)
-
-    reads = (K.UNEXPOSED_EXPR, K.LAMBDA_EXPR)  # a conversion, or a capture
-    steps = any(use.kind not in reads for step in head[-1:] for use in uses(step))
-    return steps and all(use.kind in reads for use in uses(body))
+    steps = bool(head) and not clang.only_reads(head[-1], variable)
+    return steps and clang.only_reads(body, variable)
 
 
 def unpack(function: Cursor, frame: Frame, pos: Pos) -> None:
@@ -108,7 +112,14 @@ def unpack(function: Cursor, frame: Frame, pos: Pos) -> None:
         refers = types.is_reference(field.type) or (
             name == "this" and field.type.kind != clang.T.RECORD
         )
-        if home:
+        origin = file.captured_from.get(field)
+        if isinstance(origin, ir.Ref):
+            if frame.portable:
+                raise refuse(
+                    frame.at, "Device code cannot pass this lambda to a recursive function."
+                )
+            value: ir.Expr = origin
+        elif home:
             file.closures.add(type.get_declaration())
             value = _from_host(
                 field, home.part(name, field.get_field_offsetof() // 8), refers, frame
@@ -116,7 +127,7 @@ def unpack(function: Cursor, frame: Frame, pos: Pos) -> None:
         elif field in file.captured_from or frame.portable:
             value = ops.member(whole, file.layouts[whole.type].fields[field], pos)
             value = ops.dereference(value, pos) if refers else value
-            if isinstance(value.type, ir.Struct) and (origin := file.captured_from.get(field)):
+            if isinstance(value.type, ir.Struct) and origin:
                 frame.aliases[value] = origin
         else:
             raise refuse(

@@ -27,6 +27,11 @@ class Mark:
     at_file_scope: bool
     texts: dict[int, str] = field(default_factory=dict)  # its expressions, by offset in the copy
 
+    @property
+    def is_note(self) -> bool:
+        """It describes declarations, and is no statement."""
+        return self.directive.name in ("routine", "declare target", "end declare target")
+
 
 class _Piece(NamedTuple):
     start: int  # in the copy's bytes
@@ -89,8 +94,7 @@ class Copy:
             self._mark(Mark(pragma, directive, at_file_scope))
 
     def _mark(self, mark: Mark) -> None:
-        name = mark.directive.name
-        is_note = name in ("routine", "declare target", "end declare target")
+        name, is_note = mark.directive.name, mark.is_note
         own_function = mark.at_file_scope and not is_note
         opening = f"void acc_mark{mark.pragma.start}() {{ " if own_function else ""
         self._add(opening, mark.pragma.start, mark.pragma.pos, literal=False)

@@ -33,9 +33,14 @@ def steps(statement: Cursor, frame: Frame, visit: Visit) -> Steps:
                 return _lowered(statement, frame)
         lambdas = (n for n in _lambdas(statement) if frame.file.copy.has_marks(*clang.span(n)))
         for inner in lambdas:
-            visit(clang.body_of(inner))
+            parts = inner.type.get_declaration().get_children()
+            if any(part.kind == K.FUNCTION_TEMPLATE for part in parts):
+                frame.file.templates.append(clang.span(inner))  # the unit lists its instances
+            else:
+                visit(clang.body_of(inner))
         return tuple(_lent(statement, frame))
     if kind.is_declaration():
+        frame.file.skipped.append(clang.span(statement))
         return ()
     children = list(statement.get_children())
     if kind == K.FOR_STMT:

@@ -76,8 +76,10 @@ def version(
         return None
     if function.canonical in file.binds:
         return None
+    parameters = [None] * has_object(definition) + list(definition.get_arguments())
     paths = tuple(
-        members.path_of(arg, caller) if isinstance(arg.type, ir.Struct) else None for arg in args
+        _object_in(arg, parameter, definition, caller)
+        for arg, parameter in zip(args, parameters, strict=False)
     )
     key = definition, paths, tuple(file.captured_from.values())
     if key not in file.versions:
@@ -86,13 +88,21 @@ def version(
         outer = [var for var in from_host(routine.body, file) if not var.link_name]
         file.versions[key] = None
         if outer:
-            name = f"{file.prefix}_version{len(file.outer)}"
+            name = f"{file.prefix}_version{len(file.outer)}::{routine.name}"
             used = used_variables(routine.body)
             kept = [at for at, param in enumerate(routine.params) if param in used or not paths[at]]
             params = tuple(routine.params[at] for at in kept)
             file.unit.routines[name] = replace(routine, link_name=name, params=params)
             file.versions[key], file.outer[name] = (name, kept), outer
     return file.versions[key]
+
+
+def _object_in(arg: ir.Expr, parameter: Cursor, function: Cursor, caller: Frame) -> Path | None:
+    """The host's object that an argument is, or that it points to throughout the call."""
+    if isinstance(arg.type, ir.Pointer) and isinstance(arg.type.to, ir.Struct):
+        if clang.only_reads(function, parameter):
+            return members.path_of(ops.dereference(arg, arg.pos), caller)
+    return members.path_of(arg, caller) if isinstance(arg.type, ir.Struct) else None
 
 
 def from_host(body: ir.Block, file: File) -> list[ir.Var]:
@@ -138,6 +148,7 @@ def _lower(
         file.offloaded.append(clang.span(function))
     if directive is None and (lambdas.is_lambda(function) or not clang.is_users(function)):
         directive = _sequential(pos)
+    frame.code = function
     frame.in_routine, frame.returns_reference = True, types.is_reference(function.result_type)
     parameters = [variables.declare(parameter, frame) for parameter in function.get_arguments()]
     result = result_of(function, frame, pos)
@@ -148,7 +159,10 @@ def _lower(
             0, ir.Var("self", types.lower(file, owner.type, pos), pos, by_reference=True)
         )
         frame.this = ir.ref(parameters[0], pos)
-    frame.aliases = {ir.ref(p): path for p, path in zip(parameters, paths, strict=False) if path}
+    for parameter, path in zip(map(ir.ref, parameters), paths, strict=False):
+        if path:
+            points = isinstance(parameter.type, ir.Pointer)
+            frame.aliases[ops.dereference(parameter, pos) if points else parameter] = path
     if function.kind == K.CONSTRUCTOR:
         first = list(_initialized(owner.type, list(function.get_children()), frame, pos))
         last = [ir.Return(frame.this, pos=pos)]
@@ -159,7 +173,7 @@ def _lower(
     title = "lambda" if lambdas.is_lambda(function) else title
     routine = ir.Routine(title, name, tuple(parameters), result, lowered, "c++", directive, pos=pos)
     for var in ir.free_variables(routine):
-        if not var.link_name and not (var in file.captures and file.captures[var].owner):
+        if not var.link_name and (frame.portable or var not in file.captures):
             raise refuse(
                 pos,
                 f"`{title}` uses `{var.name}`, which the device cannot reach from there. "

@@ -12,7 +12,7 @@ from ...ir.program import Capture, Site
 from .. import openmp
 from ..c.regions import check_jumps
 from ..c.skeleton import read_statement
-from . import clang, members, names, outline, routines, statements, types
+from . import clang, lambdas, members, names, outline, routines, statements, types
 from .clang import Cursor, K
 from .context import File, Frame
 from .marked import Mark
@@ -58,8 +58,9 @@ class Host:
         if function.spelling.startswith("acc_mark"):
             self._at_file_scope(next(body.get_children()), frame)
             return
-        if routines.has_object(function) or function.kind in (K.CONSTRUCTOR, K.DESTRUCTOR):
-            owner = types.lower(file, function.semantic_parent.type, frame.at)
+        method = lambdas.enclosing(function)[-1]
+        if routines.has_object(method) or method.kind in (K.CONSTRUCTOR, K.DESTRUCTOR):
+            owner = types.lower(file, method.semantic_parent.type, frame.at)
             this = ir.Var("this", owner, frame.at)
             frame.this, file.captures[this] = ir.ref(this), Capture(this, "*this")
         if body.kind == K.COMPOUND_STMT:
@@ -136,6 +137,7 @@ class Host:
             raise refuse(directive.pos, message, code="syntax")
         if directive.name in COMPUTE:
             region = Frame(file, directive.pos, this=frame.this, openmp=directive.openmp)
+            region.code = statement
             file.offloaded += [clang.span(statement)] if directive.openmp else []
             if directive.combined:
                 lowered = statements.loop(directive, statements.governed(statement), region)

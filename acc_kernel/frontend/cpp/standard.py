@@ -44,6 +44,8 @@ def elements(whole: ir.Expr, frame: Frame, pos: Pos) -> tuple[ir.Expr, ir.Expr |
     is_vector = layout.name == "std::vector"
     element = types.lower(file, layout.type.get_template_argument_type(0), pos)
     if layout.type.get_size() != (24 if is_vector else 8):  # `vector<bool>`, or a stateful helper
+        if frame.device and element == ir.BOOL:
+            raise refuse(pos, "Device code cannot use `std::vector<bool>`. Use one of `char`.")
         return None
     pointer = ir.Pointer(
         element.element if isinstance(element, ir.Array) and not is_vector else element
@@ -61,6 +63,11 @@ def elements(whole: ir.Expr, frame: Frame, pos: Pos) -> tuple[ir.Expr, ir.Expr |
     if frame.device and not (frame.portable or file.shares_memory):
         raise _unreachable(layout.name, "inside an array or another container", pos)
     stored = ops.convert(variables.address(whole, frame, pos), ir.Pointer(pointer))
+    if frame.device and not file.shares_memory:  # only a call from another file can come here
+        message = (
+            f"A routine of another file used the elements of a {layout.name}, which needs --managed"
+        )
+        stored = ops.sequence([library.fail(message.encode(), pos), stored])
     start, end = (ops.index(stored, ir.integer(at), pos) for at in (0, 1))
     return start, ops.binary("-", end, start, pos) if is_vector else None
 

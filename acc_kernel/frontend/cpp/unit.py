@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ... import ir
-from ...diagnostics import BuildError, Diagnostic, Pos
+from ...diagnostics import BuildError, Diagnostic, Pos, refuse
 from ...emit.glue_c import Glue
 from ...ir.program import Global, Unit
 from .. import openmp
@@ -18,7 +18,7 @@ from .clang import Cursor
 from .context import File
 from .instances import Instances
 from .marked import Copy
-from .sites import Host
+from .sites import DEVICE_ONLY, Host
 
 _MOST_ERRORS = 20
 
@@ -65,6 +65,7 @@ def _lower(host: Host, parsed: clang.Cursor) -> None:
         marked = [clang.span(d) for f in file.routines if (d := f.get_definition()) is not None]
         file.lowered |= {mark for at, mark in file.copy.marks.items() if _within(at, marked)}
         _check_openmp(file)
+        _require_all_met(host, parsed.cursor)
     except BuildError as error:
         host.errors += error.diagnostics
     _report(file, [e for e in errors if _within(e[0], file.read)])
@@ -117,6 +118,35 @@ def _with_directives(scope: Cursor, file: File) -> Iterator[Cursor]:
                 yield from _with_directives(child, file)
             elif child.semantic_parent.kind not in marking.TEMPLATES:
                 yield child
+
+
+def _templates(scope: Cursor) -> Iterator[tuple[int, int]]:
+    for child in filter(clang.is_users, scope.get_children()):
+        parents = (child, child.semantic_parent)
+        if any(each is not None and each.kind in marking.TEMPLATES for each in parents):
+            yield clang.span(child)
+        elif child.kind in marking.SCOPES:
+            yield from _templates(child)
+
+
+def _require_all_met(host: Host, top: Cursor) -> None:
+    """Only in a template that nothing uses may a directive come to nothing."""
+    file = host.file
+    missed = {
+        offset: mark.directive
+        for offset, mark in file.copy.marks.items()
+        if mark not in host.met and mark not in file.lowered and not mark.is_note
+        if mark.directive.name not in DEVICE_ONLY
+    }
+    if missed and not host.errors:
+        templates = [*_templates(top), *file.templates]
+        for offset, directive in missed.items():
+            if not _within(offset, templates) or _within(offset, file.skipped):
+                raise refuse(
+                    directive.pos,
+                    f"`{directive.name}` is not supported in a member's initialiser, or in a class "
+                    "that is declared inside a function. Move it to a function of its own.",
+                )
 
 
 def _check_openmp(file: File) -> None:

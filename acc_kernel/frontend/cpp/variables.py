@@ -131,25 +131,25 @@ def related(pointer: ir.Expr, to: ir.Type, frame: Frame, pos: Pos) -> ir.Expr | 
     else:
         return None
     if not offset:
-        return ops.convert(pointer, ir.Pointer(to))
-    if isinstance(pointer, ir.AddressOf):  # which is never null
+        result = ops.convert(pointer, ir.Pointer(to))
+    elif isinstance(pointer, ir.AddressOf):  # which is never null
         moved = ops.binary("+", ops.convert(pointer, _BYTES), ir.integer(offset), pos)
-        return ops.convert(moved, ir.Pointer(to))
-    held = frame.temporary("whole", _BYTES, pos)
-    moved = ops.binary("+", held, ir.integer(offset), pos)
-    kept = ops.assign(held, ops.convert(pointer, _BYTES), pos)
-    return ops.convert(ops.conditional(kept, moved, held, pos), ir.Pointer(to))
+        result = ops.convert(moved, ir.Pointer(to))
+    else:
+        held = frame.temporary("whole", _BYTES, pos)
+        moved = ops.binary("+", held, ir.integer(offset), pos)
+        kept = ops.assign(held, ops.convert(pointer, _BYTES), pos)
+        result = ops.convert(ops.conditional(kept, moved, held, pos), ir.Pointer(to))
+    if path := members.path_of(ops.dereference(pointer, pos), frame):
+        frame.aliases[ops.dereference(result, pos)] = path.part(path.name, offset)
+    return result
 
 
 def seen_as(whole: ir.Expr, type: ir.Type, frame: Frame, pos: Pos) -> ir.Expr:
     if whole.type == type:
         return whole
-    path, layout = members.path_of(whole, frame), frame.file.layouts.get(whole.type)
     pointer = related(address(whole, frame, pos), type, frame, pos)
     if pointer is None:
         name = frame.file.layouts[type].name if type in frame.file.layouts else "this type"
         raise refuse(pos, f"Device code cannot make `{name}` from this value.")
-    seen = ops.dereference(pointer, pos)
-    if path and layout and type in layout.bases:
-        frame.aliases[seen] = path.part(path.name, layout.bases[type])
-    return seen
+    return ops.dereference(pointer, pos)

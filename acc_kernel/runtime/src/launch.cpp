@@ -57,6 +57,8 @@ Block *block_for(Region &region, const acc_use &use, uintptr_t base, Range range
   if (may_map && !range.empty())
     return apply_clause(region, implied_clause(use), base, range, use.element_size);
   if (named.block || from_base) return named.block ? named.block : from_base;
+  // The `end` of `for (p = begin; p < end; p++)` lies just past its block.
+  if ((use.flags & ACC_TOLERATED) && !named.operand) return device.table.holding(base - 1);
   bool untouched = range.empty() && (use.flags & ACC_RANGE);
   if (untouched || (use.flags & ACC_TOLERATED)) return nullptr;
   // A clause with no elements asks for nothing, unless it is `present(p)`.

@@ -1,0 +1,71 @@
+"""What C++ cannot do on a device is refused by name, on the line marked `// here`."""
+
+import pytest
+
+from acc_kernel.diagnostics import BuildError
+
+HEADERS = "algorithm functional iostream map string vector".split()
+
+
+def host(inside, outside=""):
+    includes = "".join(f"#include <{header}>\n" for header in HEADERS)
+    return f"{includes}{outside}\nint main() {{\nint a[8], n = 8;\n{inside}\n}}\n"
+
+
+def region(body, before="", outside=""):
+    loop = f"#pragma acc parallel loop\nfor (int i = 0; i < n; i++) {{\n{body}\n}}"
+    return host(f"{before}\n{loop}", outside)
+
+
+CASES = {
+    "`std::cout`": region("std::cout << i; // here"),
+    "`throw`": region("if (i) throw 1; // here"),
+    "`try`": region("try { a[i] = 1; } catch (...) {} // here"),
+    "`std::vector::push_back`": region("v.push_back(i); // here", "std::vector<int> v;"),
+    "which has a destructor": region("std::vector<int> own(3); // here"),
+    "`std::string`": region("a[i] = s.size(); // here", "std::string s;"),
+    "`std::map`": region("a[i] = m[i]; // here", "std::map<int, int> m;"),
+    "`std::function`": region("a[i] = f(i); // here", "std::function<int(int)> f;"),
+    "`std::vector<bool>`": region("a[i] = v[i]; // here", "std::vector<bool> v(8);"),
+    "--managed": region("a[i] = v[i][0]; // here", "std::vector<std::vector<int>> v;"),
+    "passed to `far`": region(
+        "a[i] = far(v); // here", "std::vector<int> v;", "int far(const std::vector<int> &);"
+    ),
+    "virtual function `S::f`": region(
+        "a[i] = s->f(); // here", "S *s = new S;", "struct S { virtual int f() { return 1; } };"
+    ),
+    "`dynamic_cast`": region(
+        "a[i] = !dynamic_cast<D *>(b); // here",
+        "B *b = new D;",
+        "struct B { virtual ~B() {} }; struct D : B {};",
+    ),
+    "through a pointer": region("a[i] = f(i); // here", "int (*f)(int) = 0;"),
+    "form of `new`": region("int *p = new int(i); // here"),
+    "`static` variable `calls`": region("static int calls; // here"),
+    "initialiser of this `switch`": region("switch (a[i] = 1; i) { default:; } // here"),
+    "lambda that copies `a`": region("auto f = [=] { return a[0]; }; // here"),
+    "structured binding": region("auto [x, y] = std::make_tuple(i, 2); // here"),
+    "declared inside a function": host(
+        "struct L { void f(int *a) {\n#pragma acc serial // here\na[0] = 1; } };"
+    ),
+    "declared outside any function": host(
+        "struct A {}; struct B {}; f(A()); f(B());",
+        "template <class T> void f(T) {\n#pragma acc wait // here\n}",
+    ),
+    "container in only some instances": host(
+        "std::vector<int> v(8); f(v); f(a);",
+        "template <class T> void f(T &x) {\n#pragma acc update self(x[0:8]) // here\n}",
+    ),
+    "undeclared identifier `m`": host("#pragma acc update self(a[0:m]) // here"),
+    "not by a declaration": host("#pragma acc data copy(a) // here\nint b;"),
+}
+
+
+@pytest.mark.parametrize("words", CASES)
+def test_is_refused(front_end, words):
+    text = CASES[words]
+    with pytest.raises(BuildError) as refusal:
+        front_end(text)
+    first = refusal.value.diagnostics[0]
+    assert words in first.message
+    assert first.pos.line == text[: text.index("// here")].count("\n") + 1
