@@ -4,11 +4,9 @@ python benchmarks/classroom.py [--kernels 30] [--cells 10] [--thinking SECONDS] 
 """
 
 import argparse
-import contextlib
 import math
 import os
 import random
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,9 +15,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from cell_latency import HERE, C, started
+from cell_latency import HERE, C, Kernel, started
 
-SIZE, SWEEPS, IDLE_SECONDS = 256, 100, 8
+SIZE, SWEEPS = 256, 100
 
 
 def expected_change(weight: float) -> float:
@@ -39,45 +37,73 @@ def gpu_memory() -> str:
         return "none"
 
 
+class Classroom:
+    def __init__(self, given: argparse.Namespace) -> None:
+        self.given, self.began = given, time.perf_counter()
+        self.waits: list[float] = []
+        self.wrong: list[str] = []
+        self.together = threading.Barrier(given.kernels, lambda: self.say("the kernels are ready"))
+        self.finished = threading.Barrier(given.kernels, self.sum_up)
+
+    def say(self, text: str) -> None:
+        print(f"{time.perf_counter() - self.began:4.0f} s: {text}", flush=True)
+
+    def progress(self) -> None:
+        waits, right = self.waits, len(self.waits) - len(self.wrong)
+        self.say(
+            f"{right} of {len(waits)} answers are right; the wait's median is "
+            f"{np.median(waits):.2f} s, its 95th percentile {np.percentile(waits, 95):.2f} s"
+        )
+
+    def sum_up(self) -> None:
+        self.progress()
+        self.say(f"GPU memory in use after the last cell: {gpu_memory()}")
+        time.sleep(self.given.idle + 2)
+        self.say(f"GPU memory in use with the kernels idle: {gpu_memory()}")
+
+    def learner(self, _: int) -> None:
+        try:
+            with tempfile.TemporaryDirectory() as folder, started(folder) as kernel:
+                self.together.wait()
+                for _ in range(self.given.cells):
+                    if time.perf_counter() - self.began < self.given.seconds:
+                        self.cell(kernel)
+                self.finished.wait()
+        except BaseException:
+            self.together.abort()
+            self.finished.abort()
+            raise
+
+    def cell(self, kernel: Kernel) -> None:
+        header = f"%%acc --device {self.given.device} -I '{HERE}/programs' -- {SIZE} {SWEEPS}\n"
+        weight, began = random.uniform(0.24, 0.25), time.perf_counter()
+        outcome = kernel.run(header + C.replace("0.25", repr(weight)))
+        self.waits.append(time.perf_counter() - began)
+        is_round = len(self.waits) % self.given.kernels == 0
+        change = float(outcome.stdout.split()[-1]) if outcome.ok else math.nan
+        if not math.isclose(change, expected_change(weight), rel_tol=1e-5):
+            self.wrong.append(outcome.stdout + outcome.shown("text/plain"))
+            self.say(f"wrong: {self.wrong[-1][:300]}")
+        if is_round:
+            self.progress()
+        time.sleep(random.uniform(0, 2 * self.given.thinking))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernels", type=int, default=30)
     parser.add_argument("--cells", type=int, default=10)
     parser.add_argument("--thinking", type=float, default=0, help="the mean pause after a cell")
+    parser.add_argument("--idle", type=float, default=90, help="the kernels' `idle_seconds`")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="start no cell after this")
     parser.add_argument("--device", default="gpu")
     given = parser.parse_args()
-    os.environ["ACC_KERNEL_IDLE_SECONDS"] = str(IDLE_SECONDS + 2 * given.thinking)
-    header = f"%%acc --device {given.device} -I '{HERE}/programs' -- {SIZE} {SWEEPS}\n"
-    together = threading.Barrier(given.kernels)
-    runs: list[tuple[float, float, str]] = []
-    print("GPU memory in use before:", gpu_memory(), flush=True)
-
-    def learner(kernels: contextlib.ExitStack) -> None:
-        folder = kernels.enter_context(tempfile.TemporaryDirectory())
-        kernel = kernels.enter_context(started(folder))
-        together.wait()
-        for _ in range(given.cells):
-            weight, began = random.uniform(0.24, 0.25), time.perf_counter()
-            outcome = kernel.run(header + C.replace("0.25", repr(weight)))
-            printed = outcome.stdout if outcome.ok else outcome.shown("text/plain") + " nan"
-            runs.append((time.perf_counter() - began, weight, printed))
-            time.sleep(random.uniform(0, 2 * given.thinking))
-
-    with contextlib.ExitStack() as kernels, ThreadPoolExecutor(given.kernels) as pool:
-        list(pool.map(learner, [kernels] * given.kernels))
-        print("after the last cell:", gpu_memory(), flush=True)
-        waits = [wait for wait, _, _ in runs]
-        slow = statistics.quantiles(waits, n=20)[-1]
-        print(f"wait: median {statistics.median(waits):.2f} s, 95th percentile {slow:.2f} s")
-        wrong = [
-            printed
-            for _, weight, printed in runs
-            if not math.isclose(float(printed.split()[-1]), expected_change(weight), rel_tol=1e-5)
-        ]
-        print(f"{len(runs) - len(wrong)} of {len(runs)} answers are right", flush=True)
-        time.sleep(float(os.environ["ACC_KERNEL_IDLE_SECONDS"]))
-        print("with the kernels idle:", gpu_memory(), flush=True)
-    sys.exit(wrong[0] if wrong else 0)
+    os.environ["ACC_KERNEL_IDLE_SECONDS"] = str(given.idle)
+    classroom = Classroom(given)
+    classroom.say(f"GPU memory in use: {gpu_memory()}")
+    with ThreadPoolExecutor(given.kernels) as pool:
+        list(pool.map(classroom.learner, range(given.kernels)))
+    sys.exit(bool(classroom.wrong))
 
 
 if __name__ == "__main__":

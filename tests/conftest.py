@@ -1,5 +1,6 @@
 import functools
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # A fault of ours raises its exception, instead of becoming a diagnostic that a test might accept.
 os.environ.setdefault("ACC_KERNEL_DEBUG", "1")
+# Tests interrupt endless programs, and a shell starts a background job with interrupts ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # Tests change folders, and the package need not be installed.
 os.environ["PYTHONPATH"] = os.pathsep.join(
     filter(None, [str(ROOT), str(ROOT / "magics"), os.environ.get("PYTHONPATH")])

@@ -119,7 +119,7 @@ class Interrupter(Listener):
 
 
 def test_an_interrupt_names_the_loop():
-    report = run("loop", listener=Interrupter())
+    report = run("loop", "--timeout=60", listener=Interrupter())
     [error] = report.errors
     assert (error.code, error.pos.line, report.stdout) == (
         "interrupted",
@@ -133,7 +133,7 @@ def test_an_endless_kernel_is_interrupted(device):
     #pragma acc serial copy(n)
     while (n[0] >= 0) n[0] = (n[0] * 3 + go) % 1000;
     return n[0]; }"""
-    [error] = Session().run(text, parse(["--device", device]), Interrupter()).errors
+    [error] = Session().run(text, parse(["--device", device, "--timeout=60"]), Interrupter()).errors
     assert (error.code, error.pos.line in (2, 3)) == ("interrupted", True)
 
 
