@@ -100,7 +100,7 @@ enum State : unsigned char {
   DEVICE_NEWER,
   DEVICE_USED,  // newer, and read there since: it may be scratch
   HOST_NEWER,
-  GARBAGE,  // UNSET, and copied to the host
+  GARBAGE,  // copied to the host, and perhaps UNSET: the bytes tell
 };
 constexpr int STATE_BITS = 3, STATE_MASK = 7;
 

@@ -108,9 +108,11 @@ void Elements::copied(Region &region, const Section &section, Direction directio
     unsigned char *state = states(run, CHANGED);
     for (size_t at = 0; unordered && at < run.size(); at++) met |= 1u << (state[at] >> STATE_BITS);
     if (direction == TO_DEVICE) return set(run, SAME, writer);
-    for (size_t at = 0; at < run.size(); at++)
-      state[at] =
-          (state[at] & ~STATE_MASK) | (state[at] == UNSET || state[at] == GARBAGE ? GARBAGE : SAME);
+    for (size_t at = 0; at < run.size(); at++) {
+      int kind = state[at] & STATE_MASK;
+      bool may_be_unset = kind == UNSET || kind == GARBAGE || kind == HOST_NEWER;
+      state[at] += (may_be_unset ? GARBAGE : SAME) - kind;
+    }
   });
   if ((met &= unordered) && first_time(region.place, "async-hazard", name)) {
     const Writer &earlier = writers[__builtin_ctz(met)];

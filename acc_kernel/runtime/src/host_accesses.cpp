@@ -73,7 +73,7 @@ void Elements::host_access(Range range, bool writes, bool number, const void *ca
   for (size_t at = 0; at < range.size(); at++) {
     int kind = state[at] & STATE_MASK;
     if (kind != DEVICE_NEWER && kind != DEVICE_USED && (kind != GARBAGE || !number)) continue;
-    if (caller == reported_caller_) return;
+    if (caller == reported_caller_[kind == GARBAGE]) return;
     uintptr_t byte = range.first + at;
     Range near = number && range.size() <= 16 ? range : Range{byte, byte + 1};
     if (kind == GARBAGE) {
@@ -83,7 +83,7 @@ void Elements::host_access(Range range, bool writes, bool number, const void *ca
       bool rewritten = memcmp(pointer_to(near.first), &seen_[near.first - host.first], near.size());
       if (rewritten || (state[at] & STATE_MASK) != kind) continue;
     }
-    reported_caller_ = caller;
+    reported_caller_[kind == GARBAGE] = caller;
     return report_host_read(byte, state[at], caller);
   }
 }

@@ -69,7 +69,7 @@ class Elements {
   std::vector<char> seen_;
   std::vector<Access> copies_under_way_;  // ACC_WRITES is of the host's memory
   bool lost_ = false;                     // a kernel has run without the states
-  const void *last_caller_ = nullptr, *reported_caller_ = nullptr;
+  const void *last_caller_ = nullptr, *reported_caller_[2] = {};
   int last_writer_ = 0;
 };
 
