@@ -11,7 +11,7 @@ from ..checking.attachments import attachment_checks
 from ..checking.launches import Checks
 from ..schedule.linking import identity
 from ..schedule.loops import all_statements, start_of, step_of, trips_of
-from ..schedule.plan import HostIf, HostLoop, Kernel, Nest, Step
+from ..schedule.plan import HostBreak, HostIf, HostLoop, Kernel, Nest, Step
 from ..schedule.regions import Region
 from .expressions import Module, quoted
 from .kernels import Compiled
@@ -46,7 +46,12 @@ class RegionLauncher(Mapper):
 
     def _steps(self, steps: Sequence[Step]) -> None:
         for step in steps:
-            if isinstance(step, HostLoop):
+            if isinstance(step, HostBreak):
+                self.lines.append("{ break;")
+            elif isinstance(step, HostLoop) and step.loop is None:
+                self.lines.append("for (;;) {")
+                self._steps(step.steps)
+            elif isinstance(step, HostLoop) and step.loop:
                 loop, trip = step.loop, self.host.fresh("trip")
                 first, by, trips = (
                     self.known(part(loop)) for part in (start_of, step_of, trips_of)
@@ -63,10 +68,24 @@ class RegionLauncher(Mapper):
                 self._steps(step.then)
                 self.lines.append("} else {")
                 self._steps(step.otherwise)
-            else:
+            elif isinstance(step, Kernel):
                 self.lines.append("{")
-                self._launch(self.compiled[step])
+                self._ask(step, step.answer) if step.answer else self._launch(self.compiled[step])
             self.lines.append("}")
+
+    def _ask(self, kernel: Kernel, answer: ir.Var) -> None:
+        """The launch has a region of its own, at whose end the host has the kernel's answer."""
+        words = self.words[self.region.variables[answer]]
+        queue = self.argument("async", "ACC_NOVAL")
+        self.lines += [
+            "acc_region *region = acc_rt_begin(&place, 1, ACC_SYNC);",
+            *[f"acc_rt_wait(region, ACC_THIS_DEVICE, {queue});"]
+            * bool(self.directive.get("async")),
+            'static const acc_use use = {"a condition", ACC_WRITES, 0, 1};',
+            f"{words}[0] = (acc_slot)acc_rt_result(region, &use, &{words}_host, 1);",
+        ]
+        self._launch(self.compiled[kernel])
+        self.lines.append("acc_rt_end();")
 
     def _launch(self, compiled: Compiled) -> None:
         kernel, lines = compiled.kernel, self.lines

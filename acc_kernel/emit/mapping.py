@@ -195,7 +195,10 @@ class Mapper(Launcher):
     def _map(self, variable: Variable, slots: str, words: str) -> None:
         var, mode, name = variable.var, variable.mode, quoted(variable.var.name)
         size, host = self._size(var.type), f"(void *){slots}[0]"
-        if mode == "scratch":
+        if mode == "answer":
+            self.lines.append(f"bool {words}_host = 0;")
+            self.host.bind(var, f"{words}_host")
+        elif mode == "scratch":
             initial = "0"
             if variable.source:
                 self._address(variable, slots, f"({words} + 1)")
@@ -299,7 +302,7 @@ class Mapper(Launcher):
 
     def _range(self, variable: Variable, slots: str) -> tuple[str, list[str]]:
         """C that sets `range` to the bytes that may be touched, and the flags that describe it."""
-        var, type = variable.var, variable.var.type
+        type = variable.var.type
         if variable.is_address and not (variable.reads or variable.writes):
             return "", []
         extent = self.region.extent(variable)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -23,6 +24,7 @@ class Linked:
         self.routines: dict[str, ir.Routine] = {}
         self.globals: dict[str, Global] = {}
         self.sources = {name: text for unit in units for name, text in unit.sources.items()}
+        self._languages = {name: unit.language for unit in units for name in unit.sources}
         for unit in units:
             for name, routine in unit.routines.items():
                 if name not in self.routines or routine.directive:
@@ -63,7 +65,10 @@ class Linked:
     def _callee(self, call: ir.Call) -> ir.Routine:
         routine = self.routines.get(call.name)
         if routine is None:
-            name = self._binds.get(call.name, call.name).rpartition("::")[2]
+            symbol = self._binds.get(call.name, call.name)
+            name = re.split("::|_MOD_", symbol)[-1]
+            if self._languages.get(call.pos.file) == "fortran":
+                name = name.removesuffix("_")
             raise refuse(
                 call.pos,
                 f"Device code calls `{name}`, but no device version of it can be built. Add the "

@@ -85,14 +85,15 @@ class Kernel:
     body: ir.Block
     copies: tuple[Copy, ...] = ()  # each gang's
     counters: tuple[ir.Var, ...] = ()  # of the host's loops around it
+    answer: ir.Var | None = None  # a condition that it evaluates, and the launcher waits for
     name: str = ""
 
 
 @dataclass(eq=False)
 class HostLoop:
-    """A sequential loop of a `kernels` region, which the launcher runs."""
+    """A sequential loop of a `kernels` region, which the launcher runs; or one that has no end."""
 
-    loop: ir.Loop
+    loop: ir.Loop | None
     steps: list[Step] = field(default_factory=list)
 
 
@@ -103,7 +104,11 @@ class HostIf:
     otherwise: list[Step]
 
 
-Step = Kernel | HostLoop | HostIf
+class HostBreak:
+    pass
+
+
+Step = Kernel | HostLoop | HostIf | HostBreak
 
 
 def kernels_in(steps: list[Step]) -> list[Kernel]:
@@ -111,7 +116,7 @@ def kernels_in(steps: list[Step]) -> list[Kernel]:
     for step in steps:
         if isinstance(step, Kernel):
             found.append(step)
-        else:
+        elif not isinstance(step, HostBreak):
             inner = step.steps if isinstance(step, HostLoop) else step.then + step.otherwise
             found += kernels_in(inner)
     return found

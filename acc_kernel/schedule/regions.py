@@ -149,6 +149,9 @@ class Region:
         steps = splitter.steps(self.body)
         self.counters = splitter.counters
         self.variables |= {var: Variable(var, mode="scratch") for var in splitter.lasting}
+        for kernel in kernels_in(steps):
+            if kernel.answer:
+                self.variables[kernel.answer].mode = "answer"
         return steps
 
     def _whole(self) -> Kernel:
@@ -259,7 +262,7 @@ class Region:
             if key in first and (first[key].is_array or isinstance(var.type, ir.Struct)):
                 variable.mode = "snapshot" if first[key].is_whole else "memory"
             elif variable.is_address:
-                moves = variable.writes and len(self.kernels) + len(self.counters) > 1
+                moves = variable.writes and self.steps != self.kernels[:1]
                 variable.mode = "scratch" if moves else "value"
                 # An address that is read may be kept, and followed later.
                 variable.reads = key in reads_through

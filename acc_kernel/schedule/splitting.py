@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .. import ir
 from .copies import sequential_copies
 from .host import HostValues
 from .levels import Planner, Room
 from .linking import variables_of
-from .loops import all_statements, crossings, trips_of
-from .plan import HostIf, HostLoop, Kernel, Step, kernels_in
+from .loops import all_statements, crossings, statements, trips_of
+from .plan import HostBreak, HostIf, HostLoop, Kernel, Step, kernels_in
 
 _ONE_GANG = 256  # so few iterations are not worth a launch for each trip of the loop around them
 
@@ -22,6 +22,7 @@ class Splitter:
     room: Room
     lasting: list[ir.Var] = field(default_factory=list)  # locals that outlive a kernel
     counters: list[ir.Var] = field(default_factory=list)  # of the host's loops
+    _stepped: set[ir.Var] = field(default_factory=set)  # loop variables in device memory
     _repeated: list[ir.Declare] = field(default_factory=list)  # by each kernel that needs them
 
     def steps(self, block: ir.Block) -> list[Step]:
@@ -32,9 +33,9 @@ class Splitter:
         return steps
 
     def _add(self, statement: ir.Stmt, steps: list[Step], serial: list[ir.Stmt]) -> None:
-        step: Step | None = None
+        found: list[Step] = []
         match statement:
-            case ir.Block(body) if self._has_gang_loop(statement) and self._comes_apart(statement):
+            case ir.Block(body) if self._is_for_host(statement):
                 for part in body:
                     self._add(part, steps, serial)
                 return
@@ -48,33 +49,49 @@ class Splitter:
                 statement = ir.assign(ir.ref(var), init, statement.pos)
             case ir.Loop() if self.planner.takes_gangs(statement):
                 self.planner.plan(statement, self.room)
-                step = self._kernel([statement])
+                found = [self._kernel([statement])]
             case ir.Eval() if self.planner.named_inside(statement) == 0:
-                step = self._kernel([statement])
-            case ir.Loop() if self._suits_host(statement):
+                found = [self._kernel([statement])]
+            case ir.Loop() if self._suits_host(statement) and self._host_counts(statement):
                 self.counters.append(statement.var)
                 with self.host.counting(statement.var):
-                    step = HostLoop(statement, self.steps(statement.body))
-                for kernel in kernels_in(step.steps):
+                    found = [HostLoop(statement, self.steps(statement.body))]
+                for kernel in kernels_in(found):
                     kernel.counters += (statement.var,)
-            case ir.If(test, then, otherwise) if self._has_gang_loop(statement):
-                if (condition := self.host.value(test)) and not crossings(
-                    statement, self.planner.body
-                ):
-                    step = HostIf(
-                        condition, self.steps(then), self.steps(otherwise or ir.Block(()))
-                    )
-        if step is None:
-            serial.append(statement)
-        else:
+            case ir.Loop() if self._suits_host(statement) and self._can_step(statement):
+                self._stepped.add(statement.var)
+                return self._add(_as_while(statement), steps, serial)
+            case ir.While(test, body, step, test_first) if self._suits_host(statement):
+                pos = statement.pos
+                stay, leave = ir.Block(()), ir.Block((ir.Break(),))
+                check = ir.If(test, stay, leave, pos=pos)
+                parts = (body, *([ir.Eval(step, pos=pos)] if step else ()))
+                whole = (check, *parts) if test_first else (*parts, check)
+                found = [HostLoop(None, self.steps(ir.Block(whole)))]
+            case ir.If(test, then, otherwise) if self._is_for_host(statement):
+                condition = self.host.value(test)
+                if condition is None:
+                    condition = ir.ref(answer := ir.Var("answer", ir.BOOL, synthetic=True))
+                    self.lasting.append(answer)
+                    serial.append(ir.assign(condition, test, statement.pos))
+                    self._flush(steps, serial, answer)
+                self._flush(steps, serial)
+                found = [HostIf(condition, self.steps(then), self.steps(otherwise or ir.Block(())))]
+            case ir.Break():
+                found = [HostBreak()]
+        if found:
             self._flush(steps, serial)
-            steps.append(step)
+            steps += found
+        else:
+            serial.append(statement)
 
-    def _flush(self, steps: list[Step], serial: list[ir.Stmt]) -> None:
+    def _flush(
+        self, steps: list[Step], serial: list[ir.Stmt], answer: ir.Var | None = None
+    ) -> None:
         block = ir.Block(tuple(serial))
         if any(not isinstance(s, ir.Block | ir.Cache) for s in all_statements(block)):
             self.planner.plan(block, self.room.without_gangs())
-            steps.append(self._kernel(serial))
+            steps.append(replace(self._kernel(serial), answer=answer))
         serial.clear()
 
     def _kernel(self, body: list[ir.Stmt]) -> Kernel:
@@ -99,10 +116,16 @@ class Splitter:
             for s in all_statements(node)
         )
 
-    def _comes_apart(self, block: ir.Block) -> bool:
-        for part in block.body:
-            if crossings(part, self.planner.body):
-                return False
+    def _is_for_host(self, statement: ir.Stmt) -> bool:
+        leaves = crossings(statement, self.planner.body)
+        return bool(leaves or self._has_gang_loop(statement)) and self._comes_apart(statement)
+
+    def _comes_apart(self, statement: ir.Stmt) -> bool:
+        """Whether its parts can be kernels. The only jump between them is a loop's `break`."""
+        for part in statements(statement):
+            if crossings(part, self.planner.body) and not isinstance(part, ir.Break):
+                if not (isinstance(part, ir.If | ir.Block) and self._comes_apart(part)):
+                    return False
             if isinstance(part, ir.Declare) and part.var not in self.host.definitions:
                 size = self.host.value(ir.size_of(part.var.type))
                 if part.var.by_reference or size is None or isinstance(part.init, ir.String):
@@ -111,26 +134,46 @@ class Splitter:
                     return False
         return True
 
-    def _suits_host(self, loop: ir.Loop) -> bool:
+    def _suits_host(self, loop: ir.Loop | ir.While) -> bool:
         nested = sum(isinstance(s, ir.Loop) for s in all_statements(loop.body)) > 1
-        if not self._has_gang_loop(loop.body, 0 if nested else _ONE_GANG) or sequential_copies(
-            loop
-        ):
+        if isinstance(loop, ir.Loop) and sequential_copies(loop):
             return False
-        if crossings(loop.body, self.planner.body) or not self._comes_apart(loop.body):
-            return False
-        others = [
-            s for s in all_statements(self.planner.body) if isinstance(s, ir.Loop) and s is not loop
-        ]
+        worth = self._has_gang_loop(loop.body, 0 if nested else _ONE_GANG)
+        return worth and self._comes_apart(loop.body)
+
+    def _host_counts(self, loop: ir.Loop) -> bool:
+        """Whether the launcher knows its bounds, and nothing wants its variable afterwards."""
         reused = any(
-            s.var is loop.var
-            and not self.planner.is_parallel(s)
-            and not self._has_gang_loop(s.body)
-            for s in others
+            isinstance(other, ir.Loop)
+            and other.var is loop.var
+            and not (self.planner.is_parallel(other) or self._has_gang_loop(other.body))
+            for other in all_statements(self.planner.body)
         )
-        if reused or _is_loose(loop.var, self.planner.body):
+        left_early = crossings(loop.body, self.planner.body) and not loop.declares
+        if reused or left_early or loop.var in self._stepped:
             return False
-        return all(self.host.value(bound) for bound in (loop.start, loop.stop, loop.step))
+        bounds = (loop.start, loop.stop, loop.step)
+        return all(map(self.host.value, bounds)) and not _is_loose(loop.var, self.planner.body)
+
+    def _can_step(self, loop: ir.Loop) -> bool:
+        """Whether it means the same as a `while` loop whose variable is in device memory."""
+        done = self.planner.linked.effects(loop)
+        fixed = (done.writes | done.writes_through).isdisjoint(ir.free_variables(loop.stop))
+        same = loop.compare != "do" or (fixed and ir.constant_of(loop.step))
+        return bool(same) and loop.var not in self.counters
+
+
+def _as_while(loop: ir.Loop) -> ir.Block:
+    var, pos = ir.ref(loop.var), loop.pos
+    compare: str = loop.compare
+    if compare == "do":
+        compare = "<=" if (ir.constant_of(loop.step) or 0) > 0 else ">="
+    test = ir.Binary(compare, var, loop.stop, type=ir.BOOL, pos=pos)
+    step = ir.Assign(var, loop.step, "+", type=var.type, pos=pos)
+    first = (ir.Declare(loop.var, pos=pos),) * loop.declares
+    return ir.Block(
+        (*first, ir.assign(var, loop.start, pos), ir.While(test, loop.body, step, pos=pos))
+    )
 
 
 def _is_loose(var: ir.Var, node: ir.Node) -> bool:

@@ -19,6 +19,7 @@ Mode = Literal[
     "result",  # a scalar that one thread updates: in device memory if it is present, else borrowed
     "snapshot",  # a `firstprivate` array or struct
     "scratch",  # device memory with no counterpart on the host
+    "answer",  # a condition that a kernel evaluates for the launcher
     "unused",  # only private copies of it are touched
 ]
 

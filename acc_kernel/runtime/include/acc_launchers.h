@@ -55,6 +55,7 @@ ACC_INLINE acc_slot acc_row_width(const acc_limits *limits, const acc_request *r
   acc_slot inner = r->inner < 0 ? 256 : r->inner, room = (acc_slot)limits->units * limits->threads;
   acc_slot lanes = r->outer_coalesced ? 1 : acc_power(inner / 8, 32);
   acc_slot most = r->outer_coalesced && !r->inner_coalesced && r->trips >= 512 ? 16 : ACC_MOST_THREADS;
+  if (r->inner < 0 && r->inner_coalesced) room *= 8; /* rows of unequal length balance in small parts */
   while (r->trips >= 0 && r->trips * lanes < room && lanes < most && lanes * 2 <= inner) lanes *= 2;
   return lanes;
 }

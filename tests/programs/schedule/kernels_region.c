@@ -56,5 +56,26 @@ int main(int argc, char **argv) {
     p = q, q = held;
   }
   printf("%g %g\n", a[0], b[0]);
+
+  /* Loops whose ends only the device knows. */
+  int pass, halvings = 0;
+#pragma acc kernels copy(a[0:n]) async(2)
+  {
+    for (pass = 1; pass <= 100; pass++) {
+      double most = 0;
+      for (i = 0; i < n; i++) most = a[i] > most ? a[i] : most;
+      if (most < 1) break;
+      for (i = 0; i < n; i++) a[i] /= 3;
+    }
+    do {
+      if (a[0] > 0)
+        for (i = 0; i < n; i++) a[i] += pass;
+    } while (++halvings < 3);
+    for (int width = 1; width < n; width *= 8)
+#pragma acc loop independent
+      for (i = 0; i < n; i++) a[i] += i % width;
+  }
+#pragma acc wait
+  printf("%d %d %g\n", pass, halvings, a[n - 1]);
   free(a), free(b);
 }
