@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from acc_kernel.execution import devices
 from acc_kernel.report.agreement import agreement
 from acc_kernel.report.model import Report
 from acc_kernel.report.units import size
+from acc_kernel.toolchain.cache import Cache
 
 from . import reports
 
@@ -44,6 +46,11 @@ class Verdict:
         return [
             f"✓ {text}" if met else f"✗ {text} {seen}".rstrip() for text, met, seen in self.goals
         ]
+
+
+def on_gpu() -> bool:
+    """Whether cells run on a GPU unless told otherwise: for choosing the size of a problem."""
+    return devices.choose(None, Cache()).kind == "gpu"
 
 
 def check(

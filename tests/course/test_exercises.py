@@ -1,7 +1,7 @@
 """Each goal of a check, met and missed."""
 
 import pytest
-from acc_magics.exercises import check
+from acc_magics.exercises import check, on_gpu
 
 import acc_kernel
 
@@ -65,6 +65,10 @@ def test_a_failure_or_a_warning_is_never_a_solution(text, why):
 def test_a_cell_that_has_not_run_is_asked_for(report):
     assert "--label later" in repr(check("later"))
     assert not check(report, same_as="later")
+
+
+def test_on_gpu_names_the_default_device():
+    assert on_gpu() == (acc_kernel.run("return 0;").device.kind == "gpu")
 
 
 def test_output_stays_text(report):

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-enum { GRAINS = 400000, FIELDS = 16, X = 0, V = 1 };
+enum { GRAINS = 2000000, FIELDS = 16, X = 0, V = 1 };
 static float dust[GRAINS][FIELDS]; //: -columns
 static float dust[FIELDS][GRAINS]; //: columns
 
@@ -8,7 +8,7 @@ int main(void) {
   double sum = 0;
 #pragma acc data create(zero: dust)
   {
-    for (int step = 0; step < 20; step++) {
+    for (int step = 0; step < ROUNDS; step++) {
 #pragma acc parallel loop
       for (int g = 0; g < GRAINS; g++) {
         dust[g][V] += g % 3; //: -columns

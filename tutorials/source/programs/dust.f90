@@ -1,6 +1,6 @@
 program drift
   implicit none
-  integer, parameter :: grains = 400000, fields = 16, x = 1, v = 2
+  integer, parameter :: grains = 2000000, fields = 16, x = 1, v = 2
   real :: dust(fields, grains) !: -columns
   real :: dust(grains, fields) !: columns
   real(8) :: total
@@ -8,7 +8,7 @@ program drift
 
   total = 0
   !$acc data create(zero: dust)
-  do step = 1, 20
+  do step = 1, ROUNDS
     !$acc parallel loop
     do g = 1, grains
       dust(v, g) = dust(v, g) + mod(g, 3) !: -columns

@@ -1,12 +1,12 @@
 #include <stdio.h>
 
-#define N 2000
+#define N 4000
 static float image[N][N];
 
 int main(void) {
 #pragma acc data create(zero: image)
   {
-    for (int round = 0; round < 4; round++) {
+    for (int round = 0; round < ROUNDS; round++) {
 #pragma acc parallel loop gang
       for (int x = 0; x < N; x++) //: down
       for (int y = 0; y < N; y++) //: across

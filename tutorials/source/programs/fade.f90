@@ -1,11 +1,11 @@
 program fade
   implicit none
-  integer, parameter :: n = 2000
+  integer, parameter :: n = 4000
   real :: image(n, n)
   integer :: round, x, y
 
   !$acc data create(zero: image)
-  do round = 1, 4
+  do round = 1, ROUNDS
     !$acc parallel loop gang
     do x = 1, n !: down
     do y = 1, n !: across

@@ -1,6 +1,6 @@
 program laplace
   implicit none
-  integer, parameter :: n = 1024, sweeps = 60
+  integer, parameter :: n = 256, sweeps = 600
   real(8), allocatable :: t(:, :), next(:, :)
   real(8) :: change
   integer :: sweep, i, j
@@ -12,7 +12,7 @@ program laplace
   do sweep = 1, sweeps
     change = 0
     !$acc parallel loop collapse(2) reduction(max:change) !: parallel
-    !$acc parallel loop collapse(2) reduction(max:change) copyin(t) copy(next) !: clauses
+    !$acc parallel loop collapse(2) reduction(max:change) copy(t, next) !: clauses
     !$acc kernels !: kernels
     do j = 2, n - 1
       do i = 2, n - 1
@@ -21,7 +21,7 @@ program laplace
       end do
     end do
     !$acc parallel loop collapse(2) !: parallel
-    !$acc parallel loop collapse(2) copyin(next) copy(t) !: clauses
+    !$acc parallel loop collapse(2) copy(t, next) !: clauses
     do j = 2, n - 1
       do i = 2, n - 1
         t(i, j) = next(i, j)
@@ -29,7 +29,7 @@ program laplace
     end do
     !$acc end kernels !: kernels
 !: probe
-    if (mod(sweep, 20) == 0) then !: probe
+    if (mod(sweep, 200) == 0) then !: probe
       !$acc update self(t(n/2, 6)) !: update
       print '(a, i0, a, f7.4)', 'sweep ', sweep, ': the probe reads ', t(n/2, 6) !: probe
     end if !: probe

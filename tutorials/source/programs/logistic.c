@@ -8,7 +8,7 @@ int main(void) {
 
 #pragma acc data copyin(x)
   {
-    for (int year = 0; year < 1500; year++) {
+    for (int year = 0; year < 10000; year++) {
 #pragma acc parallel loop //: -async
 #pragma acc parallel loop async //: async
       for (int i = 0; i < N; i++) x[i] = 2.5 * x[i] * (1 - x[i]);

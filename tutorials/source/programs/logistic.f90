@@ -7,7 +7,7 @@ program logistic
   x = [(i / (n + 1d0), i = 1, n)]
 
   !$acc data copyin(x)
-  do year = 1, 1500
+  do year = 1, 10000
     !$acc parallel loop !: -async
     !$acc parallel loop async !: async
     do i = 1, n

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#define N (1 << 23)
+#define N (1 << 22)
 static double signal[N];
 
 int main(void) {
@@ -8,7 +8,7 @@ int main(void) {
   for (int i = 0; i < N; i++) signal[i] = i % 1000;
 
 #pragma acc data create(signal)
-  for (int round = 0; round < 3; round++) {
+  for (int round = 0; round < ROUNDS; round++) {
     for (int block = 0; block < BLOCKS; block++) {
       int first = block * length;
       int queue = block % 3; //: async

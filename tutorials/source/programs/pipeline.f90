@@ -1,6 +1,6 @@
 program pipeline
   implicit none
-  integer, parameter :: n = 2**23, length = n / BLOCKS
+  integer, parameter :: n = 2**22, length = n / BLOCKS
   real(8) :: signal(0:n-1)
   integer :: round, block, first, last, i
   integer :: queue !: async
@@ -10,7 +10,7 @@ program pipeline
   end do
 
   !$acc data create(signal)
-  do round = 1, 3
+  do round = 1, ROUNDS
     do block = 0, BLOCKS - 1
       first = block * length
       last = first + length - 1

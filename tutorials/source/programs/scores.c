@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-enum { ROWS = 100000, LENGTH = 24 };
+enum { ROWS = 1000000, LENGTH = 24 };
 static float mark[ROWS][LENGTH], score[ROWS];
 
 int main(void) {
@@ -10,7 +10,7 @@ int main(void) {
     for (int r = 0; r < ROWS; r++)
       for (int k = 0; k < LENGTH; k++) mark[r][k] = (r + k) % 5;
 
-    for (int round = 0; round < 10; round++) {
+    for (int round = 0; round < ROUNDS; round++) {
 #pragma acc parallel loop gang worker num_workers(256 / LANES) vector_length(LANES)
       for (int r = 0; r < ROWS; r++) {
         float sum = 0;

@@ -1,6 +1,6 @@
 program scores
   implicit none
-  integer, parameter :: rows = 100000, length = 24
+  integer, parameter :: rows = 1000000, length = 24
   real :: mark(length, rows), score(rows), total
   integer :: round, r, k
 
@@ -12,7 +12,7 @@ program scores
     end do
   end do
 
-  do round = 1, 10
+  do round = 1, ROUNDS
     !$acc parallel loop gang worker num_workers(256 / LANES) vector_length(LANES)
     do r = 1, rows
       total = 0

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#define N 2048
+#define N 4096
 static float a[N][N], b[N][N];
 
 int main(void) {
@@ -10,7 +10,7 @@ int main(void) {
     for (int y = 0; y < N; y++)
       for (int x = 0; x < N; x++) a[y][x] = x - y;
 
-    for (int round = 0; round < 5; round++) {
+    for (int round = 0; round < ROUNDS; round++) {
 #pragma acc parallel loop tile(WIDE, 256 / WIDE)
       for (int y = 0; y < N; y++)
         for (int x = 0; x < N; x++) b[y][x] = a[x][y];

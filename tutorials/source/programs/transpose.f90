@@ -1,6 +1,6 @@
 program flip
   implicit none
-  integer, parameter :: n = 2048
+  integer, parameter :: n = 4096
   real :: a(n, n), b(n, n)
   integer :: round, x, y
 
@@ -12,7 +12,7 @@ program flip
     end do
   end do
 
-  do round = 1, 5
+  do round = 1, ROUNDS
     !$acc parallel loop tile(WIDE, 256 / WIDE)
     do y = 1, n
       do x = 1, n
