@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, replace
-from functools import cache
 from typing import Any, TypeVar
 
 from .expressions import Expr, Node, Ref, Var
@@ -14,15 +13,18 @@ from .types import Array, Pointer, Type
 N = TypeVar("N", bound=Node)
 
 
-@cache
-def _child_fields(cls: Any) -> tuple[str, ...]:
-    return tuple(
-        f.name for f in fields(cls) if any(n in str(f.type) for n in ("Expr", "Stmt", "Block"))
-    )
+class _ChildFields(dict[Any, tuple[str, ...]]):
+    def __missing__(self, cls: Any) -> tuple[str, ...]:
+        nodes = ("Expr", "Stmt", "Block")
+        self[cls] = tuple(f.name for f in fields(cls) if any(n in str(f.type) for n in nodes))
+        return self[cls]
+
+
+_CHILD_FIELDS = _ChildFields()
 
 
 def children(node: Node) -> Iterator[Node]:
-    for name in _child_fields(node.__class__):
+    for name in _CHILD_FIELDS[node.__class__]:
         value = getattr(node, name)
         if isinstance(value, tuple):
             yield from value
@@ -46,7 +48,7 @@ def find(node: Node, kind: type[N]) -> list[N]:
 def map_children(node: N, change: Callable[[Any], Node]) -> N:
     """`node` with `change` applied to each child; the same object if none changes."""
     changed: dict[str, Any] = {}
-    for name in _child_fields(node.__class__):
+    for name in _CHILD_FIELDS[node.__class__]:
         value = getattr(node, name)
         if isinstance(value, tuple):
             items = tuple(map(change, value))
