@@ -12,8 +12,8 @@ from .footprints import Key
 from .poly import to_expr
 from .spans import Span
 
-_WITH_COPY_OUT = {"copyin": "copy", "create": "copyout", "delete": "copyout"}
-_WITH_COPY_IN = {"copyout": "copy", "create": "copyin"}
+WITH_COPY_OUT = {"copyin": "copy", "create": "copyout", "delete": "copyout"}
+WITH_COPY_IN = {"copyout": "copy", "create": "copyin"}
 
 
 class DataWarnings:
@@ -34,7 +34,7 @@ class DataWarnings:
         inside = f"({','.join(reversed(parts))})" if fortran else f"[{']['.join(parts)}]"
         return self._name(key) + (inside if parts else "")
 
-    def _moved(self, mention: Mention, clauses: dict[str, str]) -> tuple[Cure, ...]:
+    def moved(self, mention: Mention, clauses: dict[str, str]) -> tuple[Cure, ...]:
         if mention.clause.name not in clauses or mention.directive.openmp:
             return ()
         clause = f"{clauses[mention.clause.name]}({mention.operand.text})"
@@ -68,7 +68,7 @@ class DataWarnings:
         elif (ended := newer.ended) is not None:
             why = f"and `{ended.clause.name}` dropped the device's copy without copying it back"
             related.append(Related(ended.directive.pos, f"This does not copy `{name}` back."))
-            cures = self._moved(ended, _WITH_COPY_OUT)
+            cures = self.moved(ended, WITH_COPY_OUT)
         elif presence is not None:
             related.append(
                 Related(presence.mention.directive.pos, f"`{name}` is present from here.")
@@ -110,7 +110,7 @@ class DataWarnings:
                 "allocates it without copying it in."
             )
         related = (Related(mention.directive.pos, f"`{name}` is allocated here, with no values."),)
-        cures = self._moved(mention, _WITH_COPY_IN)
+        cures = self.moved(mention, WITH_COPY_IN)
         return Diagnostic(
             "uninitialized-device", "warning", pos, message, key[0].name, related, cures
         )

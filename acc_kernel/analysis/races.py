@@ -12,6 +12,7 @@ from .cures import Levels, Region, governing, race_cures
 from .dependence import Conflict
 from .edits import Editor
 from .gangs import check_gangs, is_gang_private
+from .privates import check_privates
 from .region import RegionFacts
 from .witness import Example, describe
 
@@ -35,7 +36,7 @@ def check_region(
     races = list(found.values())
     raced = {race.variable for race in races}
     between_gangs = [race for race in check_gangs(region) if race.variable not in raced]
-    return [*races, *between_gangs, *check_coalescing(region)]
+    return [*races, *between_gangs, *check_privates(region), *check_coalescing(region)]
 
 
 def open_conflicts(region: Region, scope: Scope) -> Iterator[Conflict]:

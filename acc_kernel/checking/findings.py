@@ -32,7 +32,18 @@ def completed(
         found = [
             replace(each, evidence="") for d in found for each in explained(d, units, settings)
         ]
-    return unsilenced(_once_each(found), sources)
+    found = unsilenced(_once_each(found), sources)
+    if any(map(_is_about_data, found)):
+        from .cures import with_edits
+
+        found = [with_edits(d, units, sources) if _is_about_data(d) else d for d in found]
+    return found
+
+
+def _is_about_data(diagnostic: Diagnostic) -> bool:
+    """Analysis gives its own warnings their edits; only they know columns."""
+    codes = ("stale-host", "uninitialized-device", "async-hazard")
+    return diagnostic.code in codes and not any(r.pos.column for r in diagnostic.related)
 
 
 def _once_each(diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnostic]:

@@ -4,6 +4,9 @@ import subprocess
 
 import pytest
 
+from acc_kernel.diagnostics import Cure
+from acc_kernel.report.edits import apply
+
 SCATTER = """
 int n = {n}, *to = malloc(n * sizeof *to);
 double *a = calloc(n, sizeof *a);
@@ -285,3 +288,23 @@ def test_coalescing_advice_follows_the_vector_loop(run):
     """
     report = run(text, "--device cpu")
     assert [d.pos.line for d in report.diagnostics if d.code == "uncoalesced"] == [9]
+
+
+def test_the_cures_for_what_the_host_reads_are_edits_that_work(run):
+    text = """
+    double a[50], b[50], sum;
+    void fill(void) {
+      #pragma acc enter data create(a)
+      #pragma acc parallel loop copyin(b)
+      for (int i = 0; i < 50; i++) a[i] = b[i] = 1;
+    }
+    fill();
+    for (int i = 0; i < 50; i++)
+      sum += a[i] + b[i];
+    printf("%g\\n", sum);
+    """
+    report = run(text, "--device cpu --check")
+    assert [d.code for d in report.warnings] == ["stale-host"] * 2
+    edits = tuple(edit for d in report.warnings for edit in d.cures[0].edits)
+    cured = run(apply(Cure("both", edits), text), "--device cpu --check")
+    assert (report.stdout, cured.stdout, faults(cured)) == ("0\n", "100\n", [])

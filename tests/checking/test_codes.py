@@ -8,8 +8,8 @@ import pytest
 import acc_kernel
 from acc_kernel.explain import entries
 
-# These depend on measured times, which a busy machine may change.
-MEASURED = ("low-parallelism", "tiny-launches", "no-overlap")
+# These depend on measured times, so their examples are only run here. tests/report has the rules.
+MEASURED = "repeated-transfer unused-transfer low-parallelism tiny-launches no-overlap".split()
 
 
 def cases():
@@ -23,9 +23,12 @@ def test_the_wrong_example_gets_its_code_and_the_right_one_no_warning(entry, run
     options = entry.wrong.partition("\n")[0].removeprefix("%%acc")
     options += " --device cpu" * ("--device" not in options)
     wrong, right = (run(cell.partition("\n")[2], options) for cell in (entry.wrong, entry.right))
-    assert entry.code in [d.code for d in wrong.diagnostics]
+    if entry.code in MEASURED:
+        assert (wrong.exit_code, wrong.stdout) == (0, right.stdout)
+    else:
+        assert entry.code in [d.code for d in wrong.diagnostics]
+        assert entry.code not in [d.code for d in right.diagnostics]
     assert [d for d in right.diagnostics if d.severity in ("warning", "error")] == []
-    assert entry.code in MEASURED or entry.code not in [d.code for d in right.diagnostics]
 
 
 def test_every_code_in_the_source_has_an_entry():
