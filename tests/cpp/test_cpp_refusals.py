@@ -56,6 +56,8 @@ CASES = {
         "std::vector<int> v(8); f(v); f(a);",
         "template <class T> void f(T &x) {\n#pragma acc update self(x[0:8]) // here\n}",
     ),
+    "`v.data()`": host("std::vector<int> v;\n#pragma acc host_data use_device(v) // here\n{}"),
+    "starts from itself": host("#pragma acc parallel loop\nfor (int i = i; i < n; i++) {} // here"),
     "undeclared identifier `m`": host("#pragma acc update self(a[0:m]) // here"),
     "not by a declaration": host("#pragma acc data copy(a) // here\nint b;"),
 }

@@ -84,6 +84,8 @@ class For:
         if by is not None and (by == 0 or (compare != "!=" and (by > 0) != (compare[0] == "<"))):
             raise _NotCounted(f"`{var.name}` does not move towards its bound")
         before, start, declares = self._start(var)
+        if declares and var in ir.free_variables(start):
+            raise _NotCounted(f"`{var.name}` starts from itself, before it has a value")
         if not is_pointer and _wraps(var, start, compare, stop):
             raise _NotCounted(f"`{var.name}` wraps round as an unsigned number")
         body = self.body

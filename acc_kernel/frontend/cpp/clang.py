@@ -9,7 +9,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -54,9 +54,29 @@ is_virtual_call = _function("Cursor_isDynamicCall", ctypes.c_int, cindex.Cursor)
 has_static_storage = _function("Cursor_hasVarDeclGlobalStorage", ctypes.c_int, cindex.Cursor)
 
 
-# The binding asks libclang whether a cursor is null before every use of it, which doubles our time.
-_NULL_KIND = K.INVALID_FILE.value
-cindex.Cursor.is_null = lambda cursor: cursor._kind_id == _NULL_KIND
+_file_location = _function("getFileLocation", None, cindex.SourceLocation, *[ctypes.c_void_p] * 4)
+
+
+def _offset(location: Any) -> int:
+    offset = ctypes.c_uint()
+    _file_location(location, None, None, None, ctypes.byref(offset))
+    return offset.value
+
+
+def _speed_up_binding() -> None:
+    """It asks libclang afresh for every property, and before that whether the cursor is null."""
+    null, kinds = K.INVALID_FILE.value, {kind.value: kind for kind in K}
+    cursor: Any = cindex.Cursor
+    cursor.is_null = lambda self: self._kind_id == null
+    cursor.kind = property(lambda self: kinds[self._kind_id])
+    cindex.SourceLocation.offset = property(_offset)  # type: ignore[method-assign, assignment]
+    listed = cursor.get_children
+    cursor.children = cached_property(lambda self: tuple(listed(self)))
+    cursor.children.__set_name__(cursor, "children")
+    cursor.get_children = lambda self: iter(self.children)
+
+
+_speed_up_binding()
 
 
 def value_of(cursor: Cursor) -> int | float | None:

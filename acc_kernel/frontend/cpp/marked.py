@@ -49,6 +49,7 @@ class Copy:
         self.headers: list[str] = []  # the library's files that the user's text includes
         runs = [run for run in source.runs if not run.library]
         self.tokens: list[Token] = [token for run in runs for token in source.tokens(run)]
+        self._positions: dict[int, Pos] = {}
         self._pieces: list[_Piece] = []
         for before, run in zip(source.runs, source.runs[1:], strict=False):
             if run.library and not before.library and run.pos.file not in self.headers:
@@ -116,6 +117,11 @@ class Copy:
         return self.data[start:end].decode(errors="surrogateescape")
 
     def position(self, offset: int) -> Pos:
+        if offset not in self._positions:
+            self._positions[offset] = self._position(offset)
+        return self._positions[offset]
+
+    def _position(self, offset: int) -> Pos:
         """It has a column where preprocessing has left the line as it was typed."""
         piece = self._piece(offset)
         if not piece.literal:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
 from ... import ir
-from ...diagnostics import BuildError, Diagnostic, Pos
+from ...diagnostics import BuildError, Diagnostic, Pos, refuse
 from ...directives import binding
 from ...directives.nodes import Directive, Operand, Section
 from . import clang, expressions, standard, variables
@@ -45,31 +44,34 @@ class _Scope(binding.Scope):
         """`this` is its object, and a container is its elements."""
         if operand.base not in self.cursors:
             return operand
-        with suppress(BuildError):
+        try:
             base = expressions.designator(self.cursors[operand.base], self.frame)
-            if operand.base == "this" and self.frame.this:
-                base, operand = self.frame.this, replace(operand, base="*this", sections=())
             layout = self.frame.file.layouts.get(base.type)
-            whole_array = layout and layout.name == "std::array" and not operand.sections
-            if (
-                layout
-                and not whole_array
-                and (contents := standard.elements(base, self.frame, operand.pos))
-            ):
-                base, count = contents
-                first, *others = operand.sections or (Section(),)
-                if count and first.end is None and not first.single and clause != "use_device":
-                    end = f"({operand.base}).size()" + (
-                        f" - ({first.lower})" if first.lower else ""
-                    )
-                    lower = self.lower(first.lower, operand.pos) if first.lower else ir.integer(0)
-                    if lower:
-                        self.bases[end] = ir.binary("-", count, lower)
-                    first = replace(first, end=end)
-                text = f"{operand.base}.{'data' if count else 'get'}()"
-                operand = replace(operand, base=text, sections=(first, *others))
-            self.bases[operand.base] = base
+            is_whole = not layout or (layout.name == "std::array" and not operand.sections)
+            contents = None if is_whole else standard.elements(base, self.frame, operand.pos)
+        except BuildError:
+            return operand
+        if operand.base == "this" and self.frame.this:
+            base, operand = self.frame.this, replace(operand, base="*this", sections=())
+        elif contents:
+            base, operand = contents[0], self._of_elements(clause, operand, contents[1])
+        self.bases[operand.base] = base
         return operand
+
+    def _of_elements(self, clause: str, operand: Operand, count: ir.Expr | None) -> Operand:
+        pointer = f"{operand.base}.{'data' if count else 'get'}()"
+        if operand.base[0] == "*":
+            pointer = f"({operand.base}){pointer.removeprefix(operand.base)}"
+        if clause == "use_device":
+            message = f"`use_device` needs a pointer. Put `{pointer}` into one, and name that."
+            raise refuse(operand.pos, message, operand.root)
+        first, *others = operand.sections or (Section(),)
+        if count and first.end is None and not first.single:
+            end = f"({operand.base}).size() - ({first.lower or 0})"
+            if lower := self.lower(first.lower, operand.pos) if first.lower else ir.integer(0):
+                self.bases[end] = ir.binary("-", count, lower)
+            first = replace(first, end=end)
+        return replace(operand, base=pointer, sections=(first, *others))
 
 
 def bind(mark: Mark, statement: Cursor, frame: Frame) -> Directive:

@@ -97,6 +97,21 @@ def version(
     return file.versions[key]
 
 
+def in_place(call: ir.Expr, file: File) -> list[ir.Stmt]:
+    """The body of a lambda's version in place of its call, so that it is scheduled as a loop's."""
+    if not (isinstance(call, ir.Call) and call.name in file.outer):
+        return []
+    routine = file.unit.routines[call.name]
+    leaves = any(isinstance(node, ir.Return | ir.Label) for node in ir.walk(routine))
+    if routine.name != "lambda" or leaves or any(p.by_reference for p in routine.params):
+        return []
+    # Another call needs variables of its own.
+    file.versions = {k: v for k, v in file.versions.items() if not v or v[0] != call.name}
+    pairs = zip(routine.params, call.args, strict=True)
+    given = (ir.Declare(p, ops.convert(arg, p.type), pos=call.pos) for p, arg in pairs)
+    return [ir.Block((*given, *routine.body.body), pos=call.pos)]
+
+
 def _object_in(arg: ir.Expr, parameter: Cursor, function: Cursor, caller: Frame) -> Path | None:
     """The host's object that an argument is, or that it points to throughout the call."""
     if isinstance(arg.type, ir.Pointer) and isinstance(arg.type.to, ir.Struct):

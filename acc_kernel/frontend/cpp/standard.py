@@ -81,8 +81,8 @@ def lent(value: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
 def _unreachable(owner: str, where: str, pos: Pos) -> BuildError:
     return refuse(
         pos,
-        f"The device cannot reach the elements of a `{owner}` {where}. Keep the elements in one "
-        "flat array and pass its `data()`, or use `--managed`.",
+        f"The device cannot reach the elements of a `{owner}` {where}. Give it a name before "
+        "the region (`auto &v = ...`), keep all the elements in one vector, or use `--managed`.",
     )
 
 

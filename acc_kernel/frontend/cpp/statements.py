@@ -11,7 +11,7 @@ from .. import openmp
 from ..atomics import make_atomic
 from ..c import operators as ops
 from ..c.loops import For
-from . import clang, expressions, members, names, objects, standard, types, variables
+from . import clang, expressions, members, names, objects, routines, standard, types, variables
 from .clang import Cursor, K
 from .context import Frame
 from .marked import Mark
@@ -61,7 +61,8 @@ def loop(directive: Directive, statement: Cursor, frame: Frame) -> ir.Stmt:
 def _lower(statement: Cursor, frame: Frame) -> list[ir.Stmt]:
     kind, pos = statement.kind, frame.pos(statement)
     if kind.is_expression():
-        return list(evaluated(expressions.lower(statement, frame)))
+        value = expressions.lower(statement, frame)
+        return routines.in_place(value, frame.file) or list(evaluated(value))
     if mark := frame.mark(statement):
         return _directive(mark, statement, frame)
     children = list(statement.get_children())
