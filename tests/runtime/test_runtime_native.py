@@ -1,5 +1,6 @@
 """The native library by itself, on `cpu` and on a fake CUDA driver, with and without sanitizers."""
 
+import itertools
 import os
 import random
 import subprocess
@@ -60,12 +61,14 @@ def exercise(program, trace, *words, **settings):
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-@pytest.mark.parametrize("kind", ["cpu", "gpu"])
 @pytest.mark.parametrize("variant", ["plain", pytest.param("sanitized", marks=pytest.mark.slow)])
-def test_random_programs_agree_with_the_model(request, tmp_path, variant, kind, seed):
-    run = exercise(request.getfixturevalue(variant), tmp_path / "trace", kind, seed, 3000)
-    check_trace(run, tmp_path / "trace", kind)
+def test_random_programs_agree_with_the_model(request, tmp_path, variant):
+    """One test for each build, which parallel workers would otherwise each make."""
+    for kind, seed in itertools.product(("cpu", "gpu"), (1, 2)):
+        trace = tmp_path / f"{kind}-{seed}"
+        check_trace(
+            exercise(request.getfixturevalue(variant), trace, kind, seed, 3000), trace, kind
+        )
 
 
 def test_each_group_of_kernels_is_compiled_once_and_loaded(folder, monkeypatch):
