@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import acc_kernel
+from acc_kernel import ir
 
 HEADER = """#pragma once
 template <class F> void for_all(int n, F f) {
@@ -101,6 +102,27 @@ int main() { Series().accumulate(); }
     }
     assert found == {("race", "terms", 7), ("stale-host", "terms", 8)}
     assert report.stdout == "1\n"
+
+
+@pytest.mark.parametrize("guard", ["#pragma once\n%s", "#ifndef SIZE\n%s#endif\n"])
+def test_headers_are_read_again_when_they_change(front_end, tmp_path, guard):
+    text = """// The headers come first.
+#include <climits>
+#include <size.h>
+int before;
+#include <size.h>
+void f(int *a) {
+#pragma acc update self(a[CHAR_BIT:SIZE + ones])
+}
+"""
+    for size in (3, 3, 40):
+        header = f"#define SIZE {size}\nconst int ones = 1;\n"
+        if not (file := tmp_path / "size.h").exists() or size != 3:
+            file.write_text(guard % header)
+        (site,) = front_end(text, "c++", f"-I{tmp_path}").sites
+        (section,) = site.directive.clauses[0].operands[0].sections
+        assert (section.lower_expr.value, ir.constant_of(section.count_expr)) == (8, size + 1)
+        assert site.directive.pos.line == 7
 
 
 CLEAN = """#include <cstdio>

@@ -84,8 +84,6 @@ class For:
         if by is not None and (by == 0 or (compare != "!=" and (by > 0) != (compare[0] == "<"))):
             raise _NotCounted(f"`{var.name}` does not move towards its bound")
         before, start, declares = self._start(var)
-        if declares and var in ir.free_variables(start):
-            raise _NotCounted(f"`{var.name}` starts from itself, before it has a value")
         if not is_pointer and _wraps(var, start, compare, stop):
             raise _NotCounted(f"`{var.name}` wraps round as an unsigned number")
         body = self.body
@@ -119,6 +117,8 @@ class For:
                 or any(_changes(later, used) for used in inputs)
             ):
                 break
+            if declares and var in inputs:
+                raise _NotCounted(f"`{var.name}` starts from itself, before it has a value")
             if var in inputs or ops.has_effects(start):
                 held = ir.Var(f"{var.name}_start", var.type, synthetic=True)
                 return [*others, ir.Declare(held, start, pos=self.pos)], ir.ref(held), declares

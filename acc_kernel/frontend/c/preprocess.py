@@ -10,7 +10,7 @@ import os
 import re
 import subprocess
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -108,14 +108,22 @@ class Source:
         return pragma.on_device() if on_device and pragma.on_device else pragma.directive
 
 
-def preprocess(request: Request, language: Language) -> Source:
-    """Every directive comes back parsed, and not yet bound."""
+def _whole(name: str, text: str, command: Sequence[str], expand: Callable[[str], str]) -> str:
+    return expand(f'#line 1 "{name}"\n{text}\n')
+
+
+def preprocess(request: Request, language: Language, way: Callable[..., str] = _whole) -> Source:
+    """Every directive comes back parsed, and not yet bound. `way` may save `_whole` some work."""
     name = request.name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     flags = ("-dD", "-iquote", str(request.directory), *request.flags)
-    done = _run(request, language, flags, f'#line 1 "{name}"\n{request.text}\n')
-    if done.returncode:
-        raise _failure(request, done.stderr)
-    output = _with_letters(f"\n{done.stdout}")
+
+    def expand(text: str) -> str:
+        done = _run(request, language, flags, text)
+        if done.returncode:
+            raise _failure(request, done.stderr)
+        return done.stdout
+
+    output = _with_letters("\n" + way(name, request.text, (*request.compiler, *flags), expand))
     source = Source(_DEFINITION.sub("\n", output), files={request.name: request.text})
     source.unsigned_char = "\n#define __CHAR_UNSIGNED__ " in output
     _read_marks(source, request)

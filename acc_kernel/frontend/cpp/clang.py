@@ -9,7 +9,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -70,10 +70,6 @@ def _speed_up_binding() -> None:
     cursor.is_null = lambda self: self._kind_id == null
     cursor.kind = property(lambda self: kinds[self._kind_id])
     cindex.SourceLocation.offset = property(_offset)  # type: ignore[method-assign, assignment]
-    listed = cursor.get_children
-    cursor.children = cached_property(lambda self: tuple(listed(self)))
-    cursor.children.__set_name__(cursor, "children")
-    cursor.get_children = lambda self: iter(self.children)
 
 
 _speed_up_binding()

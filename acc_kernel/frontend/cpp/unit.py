@@ -13,7 +13,7 @@ from ..c.pragmas import remove_pragmas
 from ..c.preprocess import preprocess
 from ..c.tokens import text_at
 from ..request import Request
-from . import clang, marking, members, names
+from . import clang, marking, members, names, preamble
 from .clang import Cursor
 from .context import File
 from .instances import Instances
@@ -24,7 +24,7 @@ _MOST_ERRORS = 20
 
 
 def translate(request: Request) -> Unit:
-    source = preprocess(request, "c++")
+    source = preprocess(request, "c++", preamble.expanded)
     copy = Copy(source)
     parsed = clang.parse(request, copy.headers, bytes(copy.data)) if copy.marks else None
     moving: set[Cursor] = set()
