@@ -46,7 +46,7 @@ class Options:
     read_flags: tuple[str, ...] = ()  # they change what the text means: -D, -I, -std, ...
     compile_flags: tuple[str, ...] = ()  # only the host compiler needs them: -g, -Wall, ...
     link_flags: tuple[str, ...] = ()
-    architecture: int | None = None  # -gpu=cc90: only `acc cc --device gpu` heeds it
+    architecture: int | None = None  # -gpu=cc90: for `acc cc --device gpu` where no GPU is
     openmp: bool = False
     feedback: bool = False  # -Minfo
     fixed_form: bool | None = None

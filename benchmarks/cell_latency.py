@@ -17,10 +17,22 @@ sys.path.insert(0, str(HERE.parent / "tests/notebook"))
 from notebook_kernel import Kernel, started  # noqa: E402
 
 THINKING = 0.6  # seconds between cells, in which the next run's process starts
-C = (HERE / "programs/laplace.c").read_text()
+LINES = 60
+
+
+def filled(name: str, procedure: str) -> str:
+    """A benchmark program, and enough small host procedures to make a cell of the usual length."""
+    text = (HERE / "programs" / name).read_text()
+    while (count := text.count("\n")) < LINES:
+        text += procedure.format(count)
+    return text
+
+
+C = filled("laplace.c", "double scaled{0}(double x) {{\n  return {0} * x + 1;\n}}\n")
+FORTRAN = filled("laplace.f90", "real function scaled{0}(x)\n  scaled{0} = {0} * x + 1\nend\n")
 CELLS = {
     "C": C,
-    "Fortran": (HERE / "programs/laplace.f90").read_text(),
+    "Fortran": FORTRAN,
     "C++": "#include <iostream>\n#include <vector>\n" + C.replace("malloc", "(double *)malloc"),
 }
 

@@ -216,10 +216,13 @@ def _link(shop: Workshop, output: Path, recipe: Recipe, modules: Path, feedback:
 
 
 def _target(options: Options, cache: Cache) -> devices.Choice:
-    """`--device gpu -gpu=cc90` builds for a GPU that is elsewhere, as on a cluster's login node."""
-    if options.device == "gpu" and options.architecture:
+    """A GPU that is here outranks `-gpu=cc80`, which a Makefile may have from another machine."""
+    try:
+        return devices.choose(options.device, cache)
+    except BuildError:
+        if options.device != "gpu" or not options.architecture:
+            raise
         return devices.elsewhere(options.architecture)
-    return devices.choose(options.device, cache)
 
 
 def _inherit(recipe: Recipe) -> Options:

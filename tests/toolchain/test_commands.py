@@ -145,14 +145,14 @@ def test_nvidias_names_obey_directives_only_if_asked(monkeypatch):
     assert [subprocess.run([name]).returncode for name in ("./plain", "./offloaded")] == [4, 3]
 
 
-def test_a_program_is_built_for_a_gpu_that_is_elsewhere(project, capfd):
+def test_a_program_is_built_for_a_gpu_that_is_elsewhere(project, acc):
     words = ["cc", "--device=gpu", "-Iinclude", "main.c", "table.c", "scale.f90"]
-    assert cli.dispatch([*words, "-gpu=cc90"]) == 0
     hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+    assert acc(*words, "-gpu=cc90", env=hidden).returncode == 0
     done = subprocess.run(["./a.out", "1"], capture_output=True, text=True, env=hidden)
     assert done.returncode == 1 and "built for a GPU" in done.stderr
-    assert cli.dispatch([*words, "-gpu=cc12"]) == 1
-    assert "cannot compile for the GPU `cc12`" in capfd.readouterr().err
+    refused = acc(*words, "-gpu=cc12", env=hidden)
+    assert refused.returncode == 1 and "cannot compile for the GPU `cc12`" in refused.stderr
 
 
 def test_modules_are_compiled_separately(capfd):

@@ -36,7 +36,7 @@ struct Team {
   ACC_INLINE unsigned mask() const { return ~0u >> (32 - width()) << ((thread() - rank) & 31); }
 
   ACC_INLINE void sync() const {
-    if (whole) __syncthreads();
+    if (whole) __barrier_sync(0);  // __syncthreads takes warps to be converged, which recursion undoes
 #ifdef ACC_WIDE_WORKERS  // named barriers lower the occupancy of whatever kernel can reach them
     else if (size > 32) asm volatile("barrier.sync %0, %1;" ::"r"(threadIdx.y + 1), "r"(size) : "memory");
 #endif
@@ -120,7 +120,10 @@ template <bool everyone = true, class Op, class T> ACC_INLINE void reduce(Team t
 }
 
 // For a whole gang. It is a barrier too.
-ACC_INLINE bool any(Team, bool mine) { return __syncthreads_or(mine); }
+ACC_INLINE bool any(Team, bool mine) {
+  __syncwarp(Team::gang().mask());
+  return __syncthreads_or(mine);
+}
 
 ACC_INLINE void fence() { __threadfence(); }
 
@@ -136,7 +139,7 @@ ACC_INLINE void start(const acc_launch &launch) {
 }
 
 ACC_INLINE void stop(const acc_launch &launch) {
-  __syncthreads();
+  Team::gang().sync();
   if (launch.stamps && !(threadIdx.x | threadIdx.y)) atomicMax(launch.stamps + 1, now());
 }
 

@@ -16,7 +16,11 @@ int main(void) {
 #pragma acc update device(signal[first:length]) async(queue) //: async
 #pragma acc parallel loop //: -async
 #pragma acc parallel loop async(queue) //: async
-      for (int i = first; i < first + length; i++) signal[i] = (signal[i] + i % 7) / 2;
+      for (int i = first; i < first + length; i++) {
+        double level = signal[i];
+        for (int pass = 0; pass < PASSES; pass++) level = (level + i % 7) / 2;
+        signal[i] = level;
+      }
 #pragma acc update self(signal[first:length]) //: -async
 #pragma acc update self(signal[first:length]) async(queue) //: async
     }

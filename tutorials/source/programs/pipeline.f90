@@ -1,8 +1,8 @@
 program pipeline
   implicit none
   integer, parameter :: n = 2**22, length = n / BLOCKS
-  real(8) :: signal(0:n-1)
-  integer :: round, block, first, last, i
+  real(8) :: signal(0:n-1), level
+  integer :: round, block, first, last, i, pass
   integer :: queue !: async
 
   do i = 0, n - 1
@@ -20,7 +20,11 @@ program pipeline
       !$acc parallel loop !: -async
       !$acc parallel loop async(queue) !: async
       do i = first, last
-        signal(i) = (signal(i) + mod(i, 7)) / 2
+        level = signal(i)
+        do pass = 1, PASSES
+          level = (level + mod(i, 7)) / 2
+        end do
+        signal(i) = level
       end do
       !$acc update self(signal(first:last)) !: -async
       !$acc update self(signal(first:last)) async(queue) !: async
