@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 from collections.abc import Iterator, Sequence
 
@@ -114,6 +115,8 @@ def read_flag(word: str, rest: Iterator[str], own_options: Sequence[str]) -> Cha
         if word.startswith(flag):
             return {field: (flag + value_after(flag),)}
     if _IGNORED.fullmatch(word):
+        if name != "-Minform":
+            _refuse_misspelt(name, ["-Minfo", "-Mfree", "-Mfixed", "-Mbounds"])
         return {"ignored": (word,)}
     if _COMPILE.fullmatch(word):
         return {"compile_flags": (word,)}
@@ -136,6 +139,15 @@ def _read_target(flag: str, value: str) -> Changes:
     if named := [int(part[2:]) for part in parts if re.fullmatch(r"cc[0-9]{2,3}", part)]:
         changes["architecture"] = named[-1]
     others = [part for part in parts if part not in _TARGETS and part not in managed]
+    for part in others:
+        _refuse_misspelt(part, [*_TARGETS, "managed", "unified"])
     if others:
         changes["ignored"] = (f"{flag}={','.join(others)}",)
     return changes
+
+
+def _refuse_misspelt(word: str, effective: Sequence[str]) -> None:
+    """Unknown words of NVIDIA's are passed over, but not a slip in one that has an effect."""
+    near = difflib.get_close_matches(word, effective, 1, cutoff=0.82)
+    if near and not word.removeprefix("-M").startswith("no"):
+        raise OptionError(f"`{word}` is not known. Did you mean `{near[0]}`?")

@@ -114,6 +114,13 @@ def _file_name(word: str) -> str:
     return word
 
 
+def _output_file(word: str) -> str:
+    """In `--json main.c util.c`, the value was forgotten, and a source would be lost."""
+    if re.search(r"(?i)\.(c|h|[ch](pp|xx|\+\+)|cc|hh|cp|cu|inc|f(or|tn|\d\d)?)$", word):
+        raise ValueError("a file to overwrite that is not named like a source")
+    return word
+
+
 class _Option(NamedTuple):
     field: str
     help: str
@@ -139,9 +146,9 @@ _OPTIONS = {
     "--timeout": _Option("timeout", "stop the program after this long", "SECONDS", _seconds),
     "--mpi": _Option("mpi", "run N ranks", "N", _ranks),
     "--stdin": _Option("stdin", "the program's standard input", "FILE"),
-    "--json": _Option("json", "write the report", "FILE"),
-    "--html": _Option("html", "write the report as a page that stands alone", "FILE"),
-    "--trace": _Option("trace", "write a trace for Perfetto", "FILE"),
+    "--json": _Option("json", "write the report", "FILE", _output_file),
+    "--html": _Option("html", "write the report as a page that stands alone", "FILE", _output_file),
+    "--trace": _Option("trace", "write a trace for Perfetto", "FILE", _output_file),
     "--name": _Option("name", "keep the cell for later cells", "FILE", _file_name, cell_only=True),
     "--share": _Option(
         "share", "Python variables of the cell", "A,B", _identifiers, cell_only=True
@@ -164,6 +171,8 @@ def parse(words: Iterable[str], cell: bool = False) -> Options:
             changes = _read_option(word, rest, cell)
         elif word.startswith("-"):
             changes = read_flag(word, rest, own_options=list(_OPTIONS))
+            if changes.get("device") is None and values.get("device") in ("gpu", "cpu"):
+                changes = {**changes, "device": values["device"]}  # `-acc=gpu` means either
         elif word.startswith(("\N{EN DASH}", "\N{EM DASH}", "\N{MINUS SIGN}")):
             raise OptionError(f"`{word}` starts with a typographic dash. Type `-` or `--`.")
         else:

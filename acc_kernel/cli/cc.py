@@ -76,6 +76,8 @@ def main(words: Sequence[str]) -> int:
         return 0
     only_preprocess = [word for word in words if word in ("-E", "-M", "-MM")]
     command = _read([word for word in words if word not in only_preprocess])
+    if not only_preprocess and sources.language_of_name(command.output or ""):
+        raise OptionError(f"`-o {command.output}` is named like a source, and could overwrite one.")
     feedback = _Feedback([*filter(None, [ignored_flags(command.options)])])
     try:
         if only_preprocess:
@@ -172,10 +174,11 @@ def _compile(
             feedback.sources |= part.unit.sources
             part.unit.diagnostics = []
         feedback.diagnostics += host.finish(part)
-        if part.unit and command.options.feedback:
-            feedback.diagnostics += _preview(part, command.options, shop.cache)
+        tells = part.unit and command.options.feedback
+        told = _preview(part, command.options, shop.cache) if tells else []
+        feedback.diagnostics += told
         needed = libraries.needed_by(source)
-        carried = objects.Carried(part.unit, source.language, needed, command.options)
+        carried = objects.Carried(part.unit, source.language, needed, command.options, told)
         objects.attach(shop, part.compilation.object, carried, output.absolute())
         if command.rule.keys() & {"-MD", "-MMD"}:
             _write_rule(command.rule, output, part)
@@ -205,13 +208,15 @@ def _write_rule(flags: dict[str, str], output: Path, part: Part) -> None:
 
 
 def _link(shop: Workshop, output: Path, recipe: Recipe, modules: Path, feedback: _Feedback) -> None:
-    options = _inherit(recipe)
+    carried = [each for path in recipe.linked for each in objects.carried_by(path) if each.unit]
+    options = _inherit(recipe.options, [each.options for each in carried])
     choice = _target(options, shop.cache)
     feedback.diagnostics += filter(None, [choice.note])
     options = dataclasses.replace(options, device=choice.kind)
     recipe = dataclasses.replace(recipe, options=options, architecture=choice.architecture)
     program = assemble(shop, recipe, output, modules, alone=True)
-    feedback.diagnostics += program.diagnostics
+    told = {diagnostic for each in carried for diagnostic in each.told}
+    feedback.diagnostics += (each for each in program.diagnostics if each not in told)
     feedback.sources |= program.sources
 
 
@@ -225,12 +230,9 @@ def _target(options: Options, cache: Cache) -> devices.Choice:
         return devices.elsewhere(options.architecture)
 
 
-def _inherit(recipe: Recipe) -> Options:
+def _inherit(options: Options, compiled: Sequence[Options]) -> Options:
     """What the link line leaves at its default is as the objects were compiled."""
-    compiled = [
-        each.options for path in recipe.linked for each in objects.carried_by(path) if each.unit
-    ]
-    options, default = recipe.options, Options()
+    default = Options()
     if compiled and options.device == "serial":  # their directives have been translated already
         options = dataclasses.replace(options, device=None)
     for name in _SETTINGS:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..diagnostics import NOWHERE, refuse
+from ..diagnostics import NOWHERE, Diagnostic, refuse
 from . import messages, package
 from .compilers import Language
 from .workshop import Workshop
@@ -32,6 +32,7 @@ class Carried:
     language: Language
     libraries: set[str]
     options: Options  # as it was compiled: a Makefile may leave `-ta` off its link line
+    told: list[Diagnostic]  # what -Minfo has printed already
 
 
 def attach(shop: Workshop, plain: Path, carried: Carried, output: Path) -> None:

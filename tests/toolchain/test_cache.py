@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -79,6 +80,15 @@ def test_a_changed_library_counts(here):
         Path("value.c").write_text(f"int value(void) {{ return {value}; }}")
         assert os.system("gcc -fPIC -c value.c && ar rc libvalue.a value.o") == 0
         assert acc_kernel.run(text, device="serial", flags="-L. -lvalue").stdout == value
+
+
+def test_another_gpu_counts(here, acc):
+    Path("a.c").write_text("int a[1];\nint main(void) {\n#pragma acc serial\na[0] = 4;\n}")
+    hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+    for number in (80, 90):
+        done = acc("cc", "--device=gpu", f"-gpu=cc{number}", "a.c", env=hidden)
+        assert done.returncode == 0, done.stderr
+        assert set(re.findall(rb"sm_(\d+)", Path("a.out").read_bytes())) == {b"%d" % number}
 
 
 def test_a_changed_compiler_counts(here, monkeypatch):

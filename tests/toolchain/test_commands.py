@@ -103,6 +103,11 @@ def test_run_fails_without_a_traceback(acc):
     assert "bad.c:2" in done.stderr and "Traceback" not in done.stderr
 
 
+def test_a_report_that_cannot_be_written_is_named():
+    (error,) = acc_kernel.run('puts("a");', device="serial", html="absent/a.html").errors
+    assert (error.code, "`absent/a.html` cannot be written" in error.message) == ("file", True)
+
+
 def test_run_joins_files_and_languages(acc, project, device):
     done = acc("run", "--device", device, "-Iinclude", "main.c", "table.c", "scale.f90", "--", "1")
     assert done.stdout == "10100\n", done.stderr
@@ -129,6 +134,14 @@ def test_warnings_are_about_the_users_code_alone(project, kind, capfd):
     Path("main.c").write_text(PROJECT["main.c"].replace("sum = 0;", "sum = 0, spare;"))
     assert cli.dispatch(words) == 1
     assert ": error: Unused variable `spare`" in capfd.readouterr().err
+
+
+def test_minfo_says_each_thing_once(capfd):
+    Path("a.c").write_text("int a[1];\nint main(void) {\n#pragma acc serial\na[0] = 4;\n}")
+    for compile_flags in (["-Minfo"], []):
+        assert cli.dispatch(["cc", "--device=cpu", *compile_flags, "-c", "a.c"]) == 0
+        assert cli.dispatch(["cc", "-Minfo", "a.o"]) == 0
+        assert capfd.readouterr().err.count("[implicit-data]") == 1
 
 
 def test_nvidias_names_obey_directives_only_if_asked(monkeypatch):
@@ -177,6 +190,8 @@ def test_modules_are_compiled_separately(capfd):
         ("run", "Name a source"),
         ("run --devise cpu a.c", "`--device`"),
         ("cc a.c -o a.c", "overwrite"),
+        ("cc -o main.c util.c", "overwrite"),
+        ("run --json main.F90 util.c", "overwrite"),
         ("cc --mpi 2 a.c", "acc run"),
         ("explain no-such-code", "no-such-code"),
     ],
