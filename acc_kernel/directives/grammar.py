@@ -124,7 +124,9 @@ def _unknown_directive(line: Piece) -> BuildError:
     if word.lower() in ("end", "enter", "exit") or second.lower() in ("data", "loop"):
         word = f"{word} {second}".strip()
     if first.word in _CLAUSE_NAMES:
+        mark = "`&`" if line.fortran else "`\\`, and start this one with the clause"
         hint = f" It is a clause of {_homes(first.word)}."
+        hint += f" If it continues the line above, end that with {mark}."
     else:
         hint = did_you_mean(word, valid)
     return line.error(f"`{word}` is not an OpenACC directive.{hint}")

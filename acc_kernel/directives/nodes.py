@@ -89,7 +89,6 @@ class Clause:
     # Bare words: "zero", "readonly", "force", "always"; `default`'s "none"; `device_type`'s names;
     # `bind`'s name; a reduction's operator, as one of + * max min & | ^ && || == !=
     words: tuple[str, ...] = ()
-    device_types: tuple[str, ...] = ()  # those of the `device_type` clause that it follows
 
     @property
     def on_host(self) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..diagnostics import BuildError, Pos, refuse
 from .nodes import COMPUTE, Clause, Directive
@@ -101,7 +100,7 @@ def for_our_device(directive: str, clauses: Sequence[Clause]) -> list[Clause]:
                 f"`{clause.name}` cannot differ between devices. Move it before `device_type`.",
             )
         else:
-            groups[types].append(replace(clause, device_types=types) if types else clause)
+            groups[types].append(clause)
     for group in groups.values():
         _check_company(directive, group)
     chosen = [t for t in groups if _OUR_DEVICE & set(t)] or [t for t in groups if "*" in t]

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from ..diagnostics import NOWHERE, Diagnostic, Pos, Related
 from ..toolchain.build import Program
 from ..toolchain.images import KERNEL_FILE
+from ..toolchain.sources import language_of_name
 from .watch import Bounds, Crash, Ending, Reason
 
 _SIGNALS = {
@@ -25,7 +26,7 @@ _SIGNALS[signal.SIGTRAP] = _SIGNALS[signal.SIGILL]
 _FORTRAN_FAULT = re.compile(
     r"(?:(?:At line (?P<line>\d+) of file (?P<file>.+?)(?: \(unit = (?P<unit>-?\d+).*)?\n)?"
     r"(?:Fortran runtime|Operating system) error"
-    r"|In file '(?P<in_file>.+)', around line (?P<near>\d+)): (?P<text>.+)"
+    r"|In file '.+', around line (?P<near>\d+)): (?P<text>.+)"
 )
 _NO_INPUT = "The program read standard input, which is empty here. Give it one with `--stdin FILE`."
 
@@ -110,16 +111,20 @@ def after_exit(program: Program, ending: Ending, has_input: bool) -> Diagnostic 
     """It exited by itself, perhaps on the word of Fortran's library."""
     fault = _FORTRAN_FAULT.search(ending.text("stderr")[-2000:]) if ending.exit_code else None
     if fault:
-        file, line = (
-            fault["file"] or fault["in_file"] or "",
-            int(fault["line"] or fault["near"] or 0),
-        )
         read_nothing = fault["unit"] == "5" and fault["text"] == "End of file" and not has_input
         message = _NO_INPUT if read_nothing else f"Fortran's library stopped it: {fault['text']}."
-        return Diagnostic("crash", "error", _own_place(program, file, line) or NOWHERE, message)
+        return Diagnostic("crash", "error", _fortran_place(program, fault) or NOWHERE, message)
     if ending.input_ended and not has_input:
         return Diagnostic("input", "warning", NOWHERE, _NO_INPUT)
     return None
+
+
+def _fortran_place(program: Program, fault: re.Match[str]) -> Pos | None:
+    if not fault["near"]:
+        return _own_place(program, fault["file"] or "", int(fault["line"] or 0))
+    # In this form gfortran names the file that we gave it, and the line after the statement.
+    names = [name for name in program.sources if language_of_name(name) == "fortran"]
+    return Pos(names[0], int(fault["near"]) - 1) if len(names) == 1 else None
 
 
 def ended_by_mpi(log: str, began: bool) -> Diagnostic:

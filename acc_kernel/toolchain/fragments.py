@@ -80,7 +80,7 @@ def _outside_conditionals(code: str, at: int) -> int:
 
 
 def _top_level(code: str) -> list[tuple[int, int]]:
-    """The spans that end in a `;` or a `}` outside all brackets."""
+    """The spans that end in a `;` or a `}` outside all brackets, and then the rest."""
     ends, depth = [0], 0
     for match in re.finditer(r"[(){};]", code):
         depth += (match[0] in "({") - (match[0] in ")}")
@@ -89,7 +89,7 @@ def _top_level(code: str) -> list[tuple[int, int]]:
             head = code[ends[-1] : match.start()]
             if match[0] == ";" or _DEFINITION.match(head) or _STATEMENT.match(head):
                 ends.append(match.end())
-    return list(zip(ends, ends[1:], strict=False))
+    return list(zip(ends, [*ends[1:], len(code)], strict=True))
 
 
 def _fortran(source: Source) -> str | None:

@@ -35,7 +35,7 @@ _FORTRAN_SIGNS = re.compile(
     r"(?im)^[ \t]*(?:!\$(?:acc|omp)\b|(?:program|module|use)[ \t]+\w+[ \t]*(?:!.*)?$"
     r"|implicit[ \t]+none|end[ \t]*(?:do|if|program|subroutine|function|module)\b"
     r"|subroutine[ \t]+\w|print[ \t]*[*'\"]|write[ \t]*\([ \t]*\*[ \t]*,|call[ \t]+\w+"
-    r"|do[ \t]+\w+[ \t]*="
+    r"|do[ \t]+\w+[ \t]*=|write[ \t]*\([ \t]*\d+[ \t]*,[ \t]*\*[ \t]*\)|end[ \t]*$"
     r"|(?:integer|real|logical|complex|character|double precision)\b[^;\n]*::[^;\n]*$)"
 )
 _CPP_SIGNS = re.compile(
@@ -55,8 +55,14 @@ _PLAIN = {
     **dict.fromkeys("\u201c\u201d\u201e\u2033", '"'),
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"),
     **{"\u00d7": "*", "\u2217": "*", "\u2264": "<=", "\u2265": ">=", "\u2260": "!="},
-    "\u2026": "...",
+    **{"\u2026": "...", "\ufb00": "ff", "\ufb01": "fi", "\ufb02": "fl"},
 }
+# What comes along with pasted code.
+_DEBRIS = {
+    r"(?m)^[ \t]*```": "This line is a Markdown fence, not code. Delete it.",
+    r"\x1b": "This line holds a terminal's colour codes. Copy the text without them.",
+}
+_C_DEBRIS = {r"(?mi)^[ \t]*!\$acc\b": "`!$acc` is for Fortran. Here it is `#pragma acc`."}
 
 
 @dataclass(frozen=True)
@@ -157,20 +163,25 @@ def _with_plain_blanks(source: Source) -> str:
 
 
 def likely_cause(source: Source) -> BuildError | None:
-    """Why a source that does not compile may not: it is CUDA, or was pasted from slides."""
+    """Why a source that does not compile may not: it is CUDA, or was pasted from elsewhere."""
     code = without_prose(source.shown, source.language, source.fixed_form)
-    cuda = (_CUDA_FORTRAN if source.language == "fortran" else _CUDA_C).search(code)
-    match = cuda or re.search("|".join(_PLAIN), code)
-    if match is None:
-        return None
-    line, column = code.count("\n", 0, match.start()), code.rfind("\n", 0, match.start())
-    pos = Pos(source.name, line + 1, match.start() - column)
-    if cuda:
-        language = "CUDA Fortran" if source.language == "fortran" else "CUDA C"
-        return refuse(pos, f"`{match[0]}` is {language}. {NO_CUDA}")
-    name = f"{unicodedata.name(match[0]).lower()}, U+{ord(match[0]):04X}"
-    message = f"`{match[0]}` ({name}) is a typographic character. Type `{_PLAIN[match[0]]}`."
-    return refuse(pos, message, code="syntax")
+    is_fortran = source.language == "fortran"
+
+    def at(match: re.Match[str]) -> Pos:
+        line, column = code.count("\n", 0, match.start()), code.rfind("\n", 0, match.start())
+        return Pos(source.name, line + 1, match.start() - column)
+
+    if match := (_CUDA_FORTRAN if is_fortran else _CUDA_C).search(code):
+        language = "CUDA Fortran" if is_fortran else "CUDA C"
+        return refuse(at(match), f"`{match[0]}` is {language}. {NO_CUDA}")
+    if match := re.search("|".join(_PLAIN), code):
+        name = f"{unicodedata.name(match[0]).lower()}, U+{ord(match[0]):04X}"
+        message = f"`{match[0]}` ({name}) is a typographic character. Type `{_PLAIN[match[0]]}`."
+        return refuse(at(match), message, code="syntax")
+    for pattern, message in (_DEBRIS if is_fortran else _DEBRIS | _C_DEBRIS).items():
+        if match := re.search(pattern, code):
+            return refuse(at(match), message, code="syntax")
+    return None
 
 
 def modules_defined(source: Source) -> set[str]:

@@ -1,6 +1,8 @@
 """C as people paste and save it runs as the clean text does, on the same lines."""
 
 import json
+import os
+import subprocess
 
 import pytest
 
@@ -48,6 +50,23 @@ def test_gives_the_clean_result(acc, tmp_path, form):
     assert (done.stdout, done.returncode) == ("5250.0 12.0\n", 0), done.stderr
     report = json.loads((tmp_path / "report.json").read_text())
     assert [(t["line"], t["variable"], t["bytes"]) for t in report["transfers"]] == [(5, "a", 800)]
+
+
+def test_a_decimal_comma_changes_only_what_the_program_prints(acc, tmp_path):
+    letters = "".join(f"<U{n:04X}> \\x{n:02x}\n" for n in range(128))
+    (tmp_path / "ascii").write_text(f"CHARMAP\n{letters}END CHARMAP\n")
+    numbers = 'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
+    (tmp_path / "numbers").write_text(numbers)
+    command = ["localedef", "--force", "-f", "./ascii", "-i", "./numbers", "./comma"]
+    subprocess.run(command, cwd=tmp_path, capture_output=True)
+    text = CLEAN.replace("// the values", 'setlocale(LC_NUMERIC, "");').replace("= i", "= 0.5 + i")
+    (tmp_path / "a.c").write_text(f"#include <locale.h>\n{text}")
+    german = {**os.environ, "LOCPATH": str(tmp_path), "LC_ALL": "", "LC_NUMERIC": "comma"}
+    words = ["--device", "cpu", "--timeout", "60.5", "--json", "report.json", "a.c"]
+    done = acc("run", *words, cwd=tmp_path, env=german)
+    assert (done.stdout, done.returncode) == ("5300,0 12,5\n", 0), done.stderr
+    (kernel,) = json.loads((tmp_path / "report.json").read_text())["kernels"]
+    assert 0 < kernel["seconds"] < 60
 
 
 @pytest.mark.parametrize(

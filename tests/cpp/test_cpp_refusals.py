@@ -71,3 +71,9 @@ def test_is_refused(front_end, words):
     first = refusal.value.diagnostics[0]
     assert words in first.message
     assert first.pos.line == text[: text.index("// here")].count("\n") + 1
+
+
+def test_deep_nesting_is_a_limit(front_end):
+    with pytest.raises(BuildError) as refusal:
+        front_end(host("#pragma acc serial\na[0] = n" + " + n" * 5000 + ";"))
+    assert [d.code for d in refusal.value.diagnostics] == ["limit"]

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from acc_kernel.diagnostics import BuildError
+from acc_kernel.translate import Settings, finish
 
 PROGRAMS = sorted((Path(__file__).parents[1] / "programs" / "fortran").glob("*.[fF]*"))
 
@@ -22,14 +23,15 @@ def damaged(text, rng):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ACC_KERNEL_FUZZ", "1"))))
-def test_a_damaged_program_gives_a_unit_or_a_diagnostic(seed, translate_fortran):
+def test_a_damaged_program_gives_kernels_or_a_diagnostic(seed, translate_fortran):
     rng = random.Random(seed)
     outcomes = set()
     for program in PROGRAMS * 6:
         try:
             text = damaged(program.read_text(), rng)
-            outcomes.add(translate_fortran(text, program.suffix == ".f").language)
+            finish([translate_fortran(text, program.suffix == ".f")], Settings("gpu"))
+            outcomes.add("built")
         except BuildError as error:
             assert all(d.message and d.pos.file == "a.f90" for d in error.diagnostics)
             outcomes.add("refused")
-    assert outcomes == {"fortran", "refused"}
+    assert outcomes == {"built", "refused"}

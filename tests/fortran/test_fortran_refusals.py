@@ -48,6 +48,7 @@ CASES = {
     "needs its `!$acc end data`": host("if (n > 0) then\n!$acc data copy(a) ! here\nend if"),
     "closes nothing": host("a = 1\n!$acc end parallel ! here"),
     "must start with `!$acc`": host("!$acc kernels & ! here\ncopy(a)\na = 1\n!$acc end kernels"),
+    "end that with `&`": host("!$acc kernels loop\n!$acc copy(a) ! here\ndo i = 1, 2\nend do"),
     "`b` is not declared": host("!$acc enter data copyin(b) ! here", "implicit none"),
     "CUDA Fortran": host("call k<<<1, 8>>>(a) ! here"),
     "U+2013": region("a(i) = n \u2013 1 ! here"),

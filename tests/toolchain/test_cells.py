@@ -45,7 +45,10 @@ def cell(tmp_path, monkeypatch):
         ("c++", "#include <iostream>\nint main() {}"),
         ("c++", "double *a = new double[3];"),
         ("c++", "void f(double &x) {}"),
+        ("c", "write(1, *lines, 3);"),
         ("fortran", "PROGRAM MAIN\nEND"),
+        ("fortran", "write(6,*) 1"),
+        ("fortran", "      WRITE(6,10)\n   10 FORMAT('A')\n      END"),
         ("fortran", "! it's not {C}\nprint *, 'a' // 'b'"),
         ("fortran", "#define N 3\nreal :: a(N)\na = 1"),
         ("fortran", "!$acc kernels\na = 1\n!$acc end kernels"),
@@ -71,6 +74,7 @@ def test_the_language_is_recognised(language, text):
         "print *, f()\ncontains\ninteger function f()\nf = 6\nend function",
         "integer function f()\nf = 6\nend function\ninteger, external :: f\nprint *, f()",
         "print *, 6\nend",
+        'int n = puts("6");\n#pragma acc enter data copyin(n)',
     ],
 )
 def test_bare_statements_run(cell, text):
@@ -115,6 +119,10 @@ def test_functions_alone_are_built_and_not_run(cell, text):
         ("int a;\nputs(\u201chello\u201d);", 3, "syntax", "left double quotation mark"),
         ("int a = 2;\na = a \u2013 1;", 3, "syntax", "en dash"),
         ("print *, \u2018a\u2019", 2, "syntax", "left single quotation mark"),
+        ("int a;\n\ufb02oat b = 1;\nputs(0);", 3, "syntax", "ligature fl"),
+        ("```c\nint main() {}\n```", 2, "syntax", "Markdown fence"),
+        ("\x1b[1mint\x1b[0m main() {}", 2, "syntax", "colour codes"),
+        ("int main() {\n!$acc wait\n}", 3, "syntax", "`#pragma acc`"),
     ],
 )
 def test_a_mistake_is_shown_on_its_line(cell, text, line, code, words):

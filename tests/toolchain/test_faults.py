@@ -185,7 +185,11 @@ def test_standard_input_is_empty_or_a_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("statement", "words"),
-    [("read *, n", "--stdin"), ("allocate(a(2)); allocate(a(2))", "already allocated")],
+    [
+        ("read *, n", "--stdin"),
+        ("allocate(a(2)); allocate(a(2))", "already allocated"),
+        ("allocate(a(2_8**55)); a = 1; print *, a", "Cannot allocate memory"),
+    ],
 )
 def test_fortran_library_faults_name_their_line(statement, words):
     text = f"integer :: n\nreal, allocatable :: a(:)\n{statement}\n"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import ctypes
 import importlib.util
 import os
 import pickle
@@ -31,7 +32,8 @@ def translate(request: Request) -> Unit:
             answer = pickle.load(process.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             _stop()
-            raise refuse(Pos(request.name, 0), "The C++ parser crashed on this file.") from None
+            message = "The C++ parser crashed on this file. It may be nested too deeply."
+            raise refuse(Pos(request.name, 0), message) from None
         except BaseException:
             _stop()
             raise
@@ -68,11 +70,23 @@ def _stop() -> None:
         process.communicate()
 
 
-def serve() -> None:
-    """Answer each request with a unit, diagnostics or a traceback, until the input ends."""
+def _translate_here(request: Request) -> Unit:
+    """ctypes wraps a RecursionError in its own error or, in a callback, drops it and goes on."""
     from . import unit
 
-    sys.setrecursionlimit(5000)
+    dropped: list[BaseException | None] = []
+    sys.unraisablehook = lambda event: dropped.append(event.exc_value)
+    try:
+        return unit.translate(request)
+    except ctypes.ArgumentError as error:
+        raise RecursionError if "RecursionError" in str(error) else error from None
+    finally:
+        if any(isinstance(error, RecursionError) for error in dropped):
+            raise RecursionError
+
+
+def serve() -> None:
+    """Answer each request with a unit, diagnostics or a traceback, until the input ends."""
     while True:
         try:
             request, folder, environment = pickle.load(sys.stdin.buffer)
@@ -82,7 +96,7 @@ def serve() -> None:
             os.chdir(folder)
             os.environ.clear()
             os.environ.update(environment)
-            answer = pickle.dumps(unit.translate(request))
+            answer = pickle.dumps(_translate_here(request))
         except BuildError as error:
             answer = pickle.dumps(error.diagnostics)
         except RecursionError:

@@ -68,6 +68,8 @@ class Markers:
         if at == len(items) or items[at].kind != "do_loop":
             if at < len(items) and items[at].kind == "unreadable":
                 raise items[at].source.unreadable_error(items[at].row)
+            if at < len(items):
+                self.read(items[at])  # a line of clauses gets its own message
             name = f"{directive.name} loop" if directive.combined else directive.name
             raise refuse(directive.pos, f"`{name}` must be followed by a `do` loop.", code="syntax")
         at += 1
