@@ -18,7 +18,7 @@ def cases():
         yield pytest.param(entry, id=entry.code, marks=marks)
 
 
-@pytest.mark.parametrize("entry", cases())
+@pytest.mark.parametrize("entry", list(cases()))
 def test_the_wrong_example_gets_its_code_and_the_right_one_no_warning(entry, run):
     options = entry.wrong.partition("\n")[0].removeprefix("%%acc")
     options += " --device cpu" * ("--device" not in options)

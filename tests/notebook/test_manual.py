@@ -22,3 +22,17 @@ def test_examples(name, tmp_path):
         for cell, printed in examples:
             outcome = kernel.run(cell)
             assert (outcome.traceback, outcome.stdout) == ([], printed)
+
+
+def test_the_readmes_cell(tmp_path):
+    ((cell, _),) = EXAMPLE.findall((DOCS.parent / "README.md").read_text())
+    with started(tmp_path) as kernel:
+        outcome = kernel.run(cell)
+    harmonic = sum(1 / i for i in range(1, 1_000_001))
+    assert (outcome.traceback, outcome.stdout) == ([], f"{harmonic:.6f}\n")
+
+
+def test_the_architecture_page_lists_the_folders():
+    listed = re.findall(r"(?m)^\| `(\w+)/`", (DOCS / "architecture.md").read_text())
+    packages = (DOCS.parent / "acc_kernel").glob("*/__init__.py")
+    assert sorted(listed) == sorted(path.parent.name for path in packages)
