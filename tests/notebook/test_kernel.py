@@ -80,6 +80,24 @@ def test_output_streams_and_an_interrupt_ends_only_the_run(kernel):
     assert kernel.run(f'{SERIAL}\nputs("next");').stdout == "next\n"
 
 
+def test_a_killed_kernel_takes_its_program_along(tmp_path):
+    class Running(Exception):
+        pass
+
+    def stop_listening(text):
+        raise Running(int(text))
+
+    cell = f'{SERIAL}\n#include <unistd.h>\nprintf("%d\\n", getpid());\nfor (;;) pause();\n'
+    with started(tmp_path) as doomed:
+        owner = psutil.Process(doomed.value("__import__('os').getpid()"))
+        with pytest.raises(Running) as running:
+            doomed.run(cell, on_output=stop_listening)
+        program = psutil.Process(running.value.args[0])
+        owner.kill()
+        _, left = psutil.wait_procs([program], timeout=5)
+        assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
+
+
 def test_a_long_run_shows_its_progress_and_then_clears_it(kernel):
     outcome = kernel.run(f"{SERIAL}\n#include <unistd.h>\nusleep(1700000);")
     assert outcome.displays[0]["text/plain"].startswith("running for ")

@@ -151,6 +151,16 @@ def test_a_wild_address_in_a_kernel_ends_only_its_own_run(device):
     session.close()
 
 
+def test_a_fault_leaves_no_process_to_hold_the_devices_memory(device):
+    text = """int main() { long at[1] = {1L << 44}; int a[1]; printf("%d", getpid());
+    #pragma acc serial copyin(at) copyout(a)
+    a[at[0]] = 1; }"""
+    headers = ["-include", "stdio.h", "-include", "unistd.h"]
+    report = Session().run(text, parse(["--device", device, "--no-check", *headers]))
+    assert [error.code for error in report.errors] == ["crash"]
+    assert is_gone(int(report.stdout))
+
+
 def test_endless_output_is_stopped(monkeypatch):
     monkeypatch.setenv("ACC_KERNEL_OUTPUT", "1M")
     report = run("flood")
