@@ -255,7 +255,8 @@ class Expressions:
         body = f"{self.types.name(type)} acc_old = acc_place; acc_place = {new};"
         result_text = "acc_old" if expr.yields_old else "acc_place"
         head = f"[](auto &&acc_place, auto acc_by) -> {self.types.name(type)}"
-        return f"{head} {{ {body} return {result_text}; }}({target}, {self.value(value)})"
+        # In parentheses, because it may be a subscript and `[[` starts an attribute.
+        return f"({head} {{ {body} return {result_text}; }})({target}, {self.value(value)})"
 
     def bytes_of(self, type: ir.Type) -> str:
         return self.value(ir.size_of(type) or ir.integer(0))
@@ -344,7 +345,7 @@ class Expressions:
         name = self.types.name(element)
         if not isinstance(type, ir.Array):
             steps = " ".join(self.initialization("acc_made", type, expr))
-            return f"[&] {{ {name} acc_made = {{}}; {steps} return acc_made; }}()"
+            return f"([&] {{ {name} acc_made = {{}}; {steps} return acc_made; }})()"
         length = ir.constant_of(elements_in(type)) or len(expr.items)
         simple = isinstance(type.element, ir.Scalar) and ir.align_of(element) <= 8
         if simple and not ir.is_complex(element) and not ir.free_variables(expr):

@@ -4,7 +4,7 @@ import pytest
 
 from acc_kernel.diagnostics import BuildError
 
-PROGRAM = """#include <ctype.h>
+PROGRAM = """#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 {outside}
@@ -32,7 +32,6 @@ CASES = {
     "`rand` exists only on the host": region("a[i] = rand(); // here"),
     "Use `printf`": region('fprintf(stderr, "x"); // here'),
     "`fopen`": region('fopen("x", "r"); // here'),
-    "<ctype.h>": region("a[i] = isalpha(i); // here"),
     "through a pointer": region("a[i] = f(i); // here", "int (*f)(int);"),
     "address of the function `f`": region("void *p = f; // here", "int f(int);"),
     "`asm`": region('__asm__("nop"); // here'),

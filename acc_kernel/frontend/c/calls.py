@@ -57,8 +57,6 @@ def lower(node: Node, scope: Scope, pos: Pos) -> ir.Expr:
 
 def _host_only(name: str, pos: Pos) -> Exception:
     hint = _HINTS.get(name, " Call it outside the region.")
-    if name.startswith("__ctype_"):
-        name, hint = "<ctype.h>", " Compare the characters yourself."
     name = name.removeprefix("__builtin_")
     return refuse(pos, f"`{name}` exists only on the host, so device code cannot use it.{hint}")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import string
 from collections.abc import Callable, Sequence
 from functools import cache
 
@@ -16,6 +17,7 @@ from .literals import LONG_DOUBLE, UINT, string_of
 Builder = Callable[[Sequence[ir.Expr], Pos], ir.Expr]
 
 _ADDRESS, _TEXT = ir.Pointer(ir.VOID), ir.Pointer(ir.CHAR)
+_BYTE = ir.Scalar("uint", 1)
 _PRECISIONS = {"": ir.DOUBLE, "f": ir.FLOAT, "l": LONG_DOUBLE}
 _CLASSIFIERS = ("isnan", "isinf", "isfinite", "signbit")
 _BINARY = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder".split()
@@ -23,6 +25,21 @@ _COMPARISONS = {"isgreater": ">", "isgreaterequal": ">=", "isless": "<", "isless
 # Without `__builtin_` before them, these names are the user's.
 _ONLY_BUILTIN = re.compile(r"(popcount|clz|ctz|huge_val|inf|isinf_sign|complex|expect)[fl]*")
 _ON_HOST = 2  # acc_device_host
+_GRAPHIC = string.digits + string.ascii_letters + string.punctuation
+_CLASSES = {
+    "isalnum": string.digits + string.ascii_letters,
+    "isalpha": string.ascii_letters,
+    "isblank": " \t",
+    "iscntrl": "".join(map(chr, [*range(32), 127])),
+    "isdigit": string.digits,
+    "isgraph": _GRAPHIC,
+    "islower": string.ascii_lowercase,
+    "isprint": _GRAPHIC + " ",
+    "ispunct": string.punctuation,
+    "isspace": string.whitespace,
+    "isupper": string.ascii_uppercase,
+    "isxdigit": string.hexdigits,
+}
 
 
 def call(name: str, args: Sequence[ir.Expr], pos: Pos) -> ir.Expr | None:
@@ -91,6 +108,22 @@ def _comparison(op: str) -> tuple[int, Builder]:
     return 2, lambda args, pos: ops.binary(op, args[0], args[1], pos)
 
 
+def _looked_up(table: bytes, code: ir.Expr, pos: Pos) -> ir.Expr:
+    byte = ops.convert(ops.convert(code, ir.INT), _BYTE)
+    entry = ir.Index(string_of(table, pos), (ir.cast(byte, ir.INT),), type=ir.CHAR, pos=pos)
+    return ir.cast(ir.cast(entry, _BYTE), ir.INT)
+
+
+def _character_class(members: str) -> tuple[int, Builder]:
+    """As in the "C" locale."""
+    table = bytes(chr(code) in members for code in range(256))
+    return 1, lambda args, pos: _looked_up(table, args[0], pos)
+
+
+def _case(change: Callable[[bytes], bytes]) -> tuple[int, Builder]:
+    return 1, lambda args, pos: _looked_up(change(bytes(range(256))), args[0], pos)
+
+
 def _complex(args: Sequence[ir.Expr], pos: Pos) -> ir.Expr:
     type = ir.Scalar("complex", 2 * ir.align_of(args[0].type))
     return ir.Intrinsic("complex", tuple(args), type=type, pos=pos)
@@ -132,6 +165,8 @@ def _functions() -> dict[str, tuple[int, Builder]]:
     }
     table |= {name: _classifier(name) for name in _CLASSIFIERS}
     table |= {name: _comparison(op) for name, op in _COMPARISONS.items()}
+    table |= {name: _character_class(members) for name, members in _CLASSES.items()}
+    table |= {"toupper": _case(bytes.upper), "tolower": _case(bytes.lower)}
     for suffix, type in {"": UINT, "l": ir.ULONG, "ll": ir.ULONG}.items():
         table |= {n + suffix: _intrinsic(n, ir.INT, type) for n in ("popcount", "clz", "ctz")}
     table |= {n: _intrinsic("abs", ir.LONG, ir.LONG) for n in ("labs", "llabs", "imaxabs")}

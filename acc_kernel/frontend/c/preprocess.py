@@ -115,7 +115,8 @@ def _whole(name: str, text: str, command: Sequence[str], expand: Callable[[str],
 def preprocess(request: Request, language: Language, way: Callable[..., str] = _whole) -> Source:
     """Every directive comes back parsed, and not yet bound. `way` may save `_whole` some work."""
     name = request.name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    flags = ("-dD", "-iquote", str(request.directory), *request.flags)
+    # Without `__NO_CTYPE`, glibc's `isalpha` is a macro that reads a table of the host's.
+    flags = ("-dD", "-D__NO_CTYPE", "-iquote", str(request.directory), *request.flags)
 
     def expand(text: str) -> str:
         done = _run(request, language, flags, text)

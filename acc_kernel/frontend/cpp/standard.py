@@ -133,6 +133,9 @@ def call(
         short = "fabs" if result.kind == "float" else "labs" if result.size == 8 else short
     if short in intrinsics.REAL | {"frexp", "modf"} and result == ir.FLOAT:
         short += "f"
+    if short in ("hypot", "hypotf") and len(args) == 3:
+        inner = library.call(short, args[:2], pos)
+        args = [inner, args[2]] if inner else args
     known = library.call(short, args, pos)
     return known and ops.convert(known, result)
 

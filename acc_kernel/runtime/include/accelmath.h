@@ -12,3 +12,7 @@ using std::signbit;
 #else
 #include <math.h>
 #endif
+
+/* CUDA's additions to it. */
+#define rsqrt(x) (1.0 / __builtin_sqrt(x))
+#define rsqrtf(x) (1.0f / __builtin_sqrtf(x))
