@@ -39,8 +39,8 @@ class LoopFacts:
     live_after: frozenset[ir.Var] = frozenset()
     # What the verdict assumes, in terms of variables that the region does not change.
     guards: tuple[ir.Expr, ...] = ()
-    # How many of the accesses under it step by one element from one of its iterations to the next,
-    # and how many step further or unpredictably.
+    # How many of the accesses under it step by one or two elements from one of its iterations to
+    # the next, and how many step further than one or unpredictably.
     unit_strides: int = 0
     long_strides: int = 0
     # Those of `privates` that either every iteration writes or none: a copy starts as the original.

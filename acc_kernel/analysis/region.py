@@ -124,7 +124,7 @@ class RegionFacts:
             named(scalars.conditional),
             named(live),
             () if causes or loop.independent else tuple(found.dependences.guards),
-            unit_strides=strides.count(1),
+            unit_strides=strides.count(1) + strides.count(2),
             long_strides=sum(stride not in (0, 1) for stride in strides),
             all_or_none=named(scalars.all_or_none),
         )

@@ -125,10 +125,16 @@ def expiring(variable: Designator) -> list[str]:
     return ["block", "use acc_glue", f"call acc__expire(acc__loc({name}), {size})", "end block"]
 
 
+def cannot_allocate(name: str) -> str:
+    return (
+        f"a device cannot allocate `{name}`, so allocate it beforehand, with the shape that it is "
+        "assigned"
+    )
+
+
 def conforming(array: Designator, extents: Sequence[str | None], pos: Pos) -> Iterator[str]:
     """Stop the program unless an allocatable has these extents; None stands for any."""
-    message = f"line {pos.line}: a device cannot allocate `{array.text}`, so allocate it beforehand"
-    stop = f"error stop '{message}, with the shape that it is assigned'"
+    stop = f"error stop 'line {pos.line}: {cannot_allocate(array.text)}'"
     yield from ("block", "use acc_glue", f"if (.not. {array.guards[-1]}) {stop}")
     for d, extent in enumerate(extents):
         if extent:

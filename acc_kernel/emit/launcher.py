@@ -11,7 +11,7 @@ from ..checking.attachments import attachment_checks
 from ..checking.launches import Checks
 from ..schedule.linking import identity
 from ..schedule.loops import all_statements, start_of, step_of, trips_of
-from ..schedule.plan import HostBreak, HostIf, HostLoop, Kernel, Nest, Step
+from ..schedule.plan import HostBreak, HostCheck, HostIf, HostLoop, Kernel, Nest, Step
 from ..schedule.regions import Region
 from .expressions import Module, quoted
 from .kernels import Compiled
@@ -68,6 +68,12 @@ class RegionLauncher(Mapper):
                 self._steps(step.then)
                 self.lines.append("} else {")
                 self._steps(step.otherwise)
+            elif isinstance(step, HostCheck):
+                self.lines += [
+                    f"if ({self.host.value(step.condition)}) {{",
+                    self.place("here", step.pos.line, step.pos.line),
+                    f'acc_rt_say(&here, "crash", "error", 0, "%s", {quoted(step.message)});',
+                ]
             elif isinstance(step, Kernel):
                 self.lines.append("{")
                 self._ask(step, step.answer) if step.answer else self._launch(self.compiled[step])

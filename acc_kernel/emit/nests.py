@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from .. import ir
 from ..schedule.linking import identity
-from ..schedule.loops import start_of, step_of, trips_of
+from ..schedule.loops import start_of, step_of, stop_of, trips_of
 from ..schedule.plan import Nest
 from . import tiles
 from .privates import Private
@@ -88,7 +88,8 @@ class NestWriter:
             return out.constant(f"{name}_{word}", value if text == out.value(value) else text)
 
         first, step = held("first", start_of(loop)), held("step", step_of(loop))
-        counted = ir.Loop(ir.Var(name, ir.LONG), first, loop.compare, loop.stop, step, loop.body)
+        stop = stop_of(loop, first)
+        counted = ir.Loop(ir.Var(name, ir.LONG), first, loop.compare, stop, step, loop.body)
         return Axis(loop, first, step, held("trips", trips_of(counted)))
 
     def _loops(self, team: str) -> None:

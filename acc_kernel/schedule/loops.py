@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .. import ir
-from ..analysis.effects import EffectTable
+from ..analysis.effects import EffectTable, root_of
 from .plan import Nest
 
 
@@ -21,9 +21,19 @@ def start_of(loop: ir.Loop) -> ir.Expr:
     return ir.cast(ir.cast(loop.start, loop.var.type), ir.LONG)
 
 
+def stop_of(loop: ir.Loop, first: ir.Expr) -> ir.Expr:
+    """Compared with an unsigned bound, a negative `first` is huge, and the loop does not run."""
+    stop, types = ir.cast(loop.stop, ir.LONG), (loop.var.type, loop.stop.type)
+    if loop.compare[0] != "<" or ir.constant_of(first) is not None:
+        return stop
+    if ir.promoted(types[0]).kind == "uint" or ir.promoted(*types).kind != "uint":
+        return stop
+    return ir.Conditional(ir.binary("<", first, 0), ir.binary("-", first, 1), stop, type=ir.LONG)
+
+
 def trips_of(loop: ir.Loop) -> ir.Expr:
-    step = step_of(loop)
-    span = ir.binary("-", ir.cast(loop.stop, ir.LONG), start_of(loop))
+    first, step = start_of(loop), step_of(loop)
+    span = ir.binary("-", stop_of(loop, first), first)
     if loop.compare != "!=":
         span = ir.binary("+", span, ir.binary("+", step, {"<": -1, ">": 1}.get(loop.compare, 0)))
     trips = ir.binary("/", span, step)
@@ -77,6 +87,24 @@ def flattened(block: ir.Block) -> Iterator[ir.Stmt]:
             yield statement
 
 
+def _spares_members(loop: ir.Loop, expr: ir.Expr, effects: EffectTable) -> bool:
+    """Whether `expr` reads only members, such as `g->n`, where the loop stores only elements."""
+    if ir.find(expr, ir.Call) or any(
+        isinstance(index.type, ir.Scalar) for index in ir.find(expr, ir.Index)
+    ):
+        return False
+    read = {member.name for member in ir.find(expr, ir.Member)}
+    for node in ir.walk(loop):
+        match node:
+            case ir.Call() | ir.Intrinsic() if effects(node).writes_through:
+                return False
+            case ir.Assign(target) | ir.Atomic(target) if root_of(target)[1]:
+                named = isinstance(target, ir.Member) and target.name in read
+                if named or not isinstance(target.type, ir.Scalar):
+                    return False
+    return True
+
+
 def deepened(nest: Nest, effects: EffectTable) -> Nest | None:
     """The nest with one more loop, if that is all its body holds and its bounds never change."""
     parts = list(flattened(nest.body))
@@ -96,7 +124,11 @@ def deepened(nest: Nest, effects: EffectTable) -> Nest | None:
     sunk: list[ir.Stmt] = []
 
     def is_fixed(expr: ir.Expr) -> bool:
-        return effects(expr).pure and changing.isdisjoint(effects(expr).reads)
+        touched = changing & effects(expr).reads
+        return effects(expr).pure and (
+            not touched
+            or (touched.isdisjoint(done.writes) and _spares_members(nest.loops[0], expr, effects))
+        )
 
     for part in parts[:-1]:
         if not isinstance(part, ir.Declare) or part.var.by_reference:

@@ -108,7 +108,16 @@ class HostBreak:
     pass
 
 
-Step = Kernel | HostLoop | HostIf | HostBreak
+@dataclass(eq=False)
+class HostCheck:
+    """Stops the program if a condition that the launcher can evaluate holds."""
+
+    condition: ir.Expr
+    message: str
+    pos: Pos
+
+
+Step = Kernel | HostLoop | HostIf | HostBreak | HostCheck
 
 
 def kernels_in(steps: list[Step]) -> list[Kernel]:
@@ -116,7 +125,7 @@ def kernels_in(steps: list[Step]) -> list[Kernel]:
     for step in steps:
         if isinstance(step, Kernel):
             found.append(step)
-        elif not isinstance(step, HostBreak):
+        elif isinstance(step, HostLoop | HostIf):
             inner = step.steps if isinstance(step, HostLoop) else step.then + step.otherwise
             found += kernels_in(inner)
     return found

@@ -10,7 +10,7 @@ from .host import HostValues
 from .levels import Planner, Room
 from .linking import variables_of
 from .loops import all_statements, crossings, statements, trips_of
-from .plan import HostBreak, HostIf, HostLoop, Kernel, Step, kernels_in
+from .plan import HostBreak, HostCheck, HostIf, HostLoop, Kernel, Step, kernels_in
 
 _ONE_GANG = 256  # so few iterations are not worth a launch for each trip of the loop around them
 
@@ -68,6 +68,12 @@ class Splitter:
                 parts = (body, *([ir.Eval(step, pos=pos)] if step else ()))
                 whole = (check, *parts) if test_first else (*parts, check)
                 found = [HostLoop(None, self.steps(ir.Block(whole)))]
+            case ir.If(
+                test, ir.Block((ir.Eval(ir.Intrinsic("fail", (ir.String(text),))),)), None
+            ) if (failed := self.host.value(test)) is not None:
+                pos = statement.pos
+                message = text.decode(errors="replace").removeprefix(f"{pos.file}:{pos.line}: ")
+                found = [HostCheck(failed, message, pos)]
             case ir.If(test, then, otherwise) if self._is_for_host(statement):
                 condition = self.host.value(test)
                 if condition is None:

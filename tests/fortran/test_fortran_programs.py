@@ -145,6 +145,54 @@ print *, b
     assert "line 5: a device cannot allocate `b`" in report.stderr
 
 
+@pytest.mark.parametrize("construct", ["kernels", "serial"])
+def test_a_nested_assignment_that_would_allocate_stops_the_program(construct):
+    text = f"""real, allocatable :: a(:), b(:)
+allocate (a(500), b(500), source=1.)
+!$acc {construct}
+do k = 0, 1
+  b(1) = k
+  if (k >= 0) b = a(:500 - k)
+end do
+!$acc end {construct}
+print *, b
+"""
+    report = acc_kernel.run(text, device="cpu")
+    (error,) = report.errors
+    assert (report.stdout, error.pos.line) == ("", 6)
+    assert "a device cannot allocate `b`" in error.message
+
+
+def test_loops_bounded_by_components_are_joined_and_red_black_rows_get_lanes():
+    text = """type grid
+  integer :: nx = 40, ny = 30
+  real, allocatable :: u(:, :)
+end type
+type(grid) :: g
+real :: v(0:99, 99) = 1
+allocate (g%u(40, 30))
+!$acc parallel loop collapse(2) copy(g, g%u)
+do j = 1, g%ny
+  do i = 1, g%nx
+    g%u(i, j) = i
+  end do
+end do
+!$acc kernels
+do j = 1, 99
+  do i = 1 + mod(j, 2), 98, 2
+    v(i, j) = v(i - 1, j) + v(i + 1, j)
+  end do
+end do
+!$acc end kernels
+print '(2f7.0)', sum(g%u), sum(v)
+"""
+    report = acc_kernel.run(text, device="cpu")
+    notes = {d.pos.line: d.message for d in report.diagnostics if d.code == "schedule"}
+    assert report.stdout == " 24600. 14751.\n"
+    assert "collapsed" in notes[10]
+    assert "vector" in notes[16]
+
+
 def test_a_local_left_on_the_device_is_not_mistaken_for_the_next(device):
     text = """do k = 1, 2
   call work(k)

@@ -9,18 +9,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 from tree_sitter import Node
 
 from ... import ir
-from . import calls, datatypes, expressions
+from ...emit import glue_fortran as glue
+from . import calls, datatypes, expressions, strings
 from .arithmetic import convert, family, unary
 from .context import Context
 from .overlap import conflicts
 from .syntax import Item, child, children, everything_in
 from .terms import ABSENT, Term, control_of, term_of
-from .values import ZERO, Elements, Indices, Value, element, is_designator, rank_of
+from .values import ZERO, Elements, Indices, Value, at_least_zero, element, is_designator, rank_of
 
 _FLAG = ir.Scalar("logical", 1)
 _ASSIGNMENT = "array assignment"
@@ -49,8 +50,28 @@ def assignable(cx: Context, term: Term) -> Value:
 
 def assignment(cx: Context, item: Item) -> None:
     left, right = sides(item)
-    value = expressions.value(cx, right)
-    assign(cx, assignable(cx, left), value)
+    value = expressions.value(cx, strings.padded(cx, right))
+    target = assignable(cx, left)
+    if isinstance(target, Elements) and isinstance(value, Elements) and is_allocatable(cx, left):
+        _require_shape(cx, left.text, target, value)
+    assign(cx, target, value)
+
+
+def is_allocatable(cx: Context, term: Term) -> bool:
+    symbol = cx.scope.find(term.text) if term.kind == "name" else None
+    return bool(symbol and symbol.dims and symbol.has("allocatable"))
+
+
+def _require_shape(cx: Context, name: str, target: Elements, value: Elements) -> None:
+    """The host would give an allocatable the value's shape, which a device cannot do."""
+    tests = [
+        ir.binary("!=", has, at_least_zero(needs))
+        for has, needs in zip(target.shape, value.shape, strict=False)
+        if has != needs
+    ]
+    if tests:
+        with cx.when(reduce(partial(ir.binary, "||"), tests)):
+            cx.fail(f"{cx.pos.file}:{cx.pos.line}: {glue.cannot_allocate(name)}")
 
 
 def assign(cx: Context, target: Value, value: Value, mask: Elements | None = None) -> None:

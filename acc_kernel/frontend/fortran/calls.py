@@ -172,10 +172,12 @@ def is_bound(cx: Context, owner: Value, name: str) -> bool:
 def call_bound(cx: Context, callee: Term, owner: Value, args: Sequence[Term]) -> Value:
     holder = callee.args[0].args[0] if callee.args[0].kind == "apply" else callee.args[0]
     symbol = cx.scope.find(holder.text) if holder.kind == "name" else None
-    if symbol and symbol.spec and symbol.spec.base == "class":
+    types = datatypes.lineage(cx.program.definitions.get(owner.type))
+    sealed = any(callee.text in definition.sealed for definition in types)
+    if symbol and symbol.spec and symbol.spec.base == "class" and not sealed:
         raise cx.refuse(
             f"`{symbol.name}` is polymorphic, so only the run can tell which `{callee.text}` this "
-            "is. In device code, call the procedure by its own name.",
+            "is. In device code, call the procedure by its own name, or make it `non_overridable`.",
             symbol.name,
         )
     given = actuals_of(cx, args)

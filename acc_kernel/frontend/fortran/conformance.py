@@ -1,6 +1,7 @@
 """On the host, `b = a` gives an allocatable `b` the shape of `a`. A device cannot allocate.
 
-So before a region starts, its glue checks that no such assignment would have to.
+So before a region starts, its glue checks that no such assignment would have to. Those that
+the host cannot judge are left to the test that `assignments` puts before each one.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from ... import ir
 from ...emit import glue_fortran as glue
 from . import expressions
-from .assignments import sides
+from .assignments import is_allocatable, sides
 from .context import Context
 from .designators import describe
 from .syntax import Item
@@ -23,8 +24,7 @@ def checks(cx: Context, items: Sequence[Item], body: ir.Block) -> Iterator[str]:
     changed |= {n.target.var for n in ir.find(body, ir.Assign) if isinstance(n.target, ir.Ref)}
     for item in (item for item in items if item.kind == "assignment_statement"):
         left, right = sides(item)
-        symbol = cx.scope.find(left.text) if left.kind == "name" else None
-        if not (symbol and symbol.dims and symbol.has("allocatable")):
+        if not is_allocatable(cx, left):
             continue
         with cx.nested():
             value = expressions.value(cx, right)

@@ -297,6 +297,8 @@ def _derived_type(scope: Scope, item: Item) -> None:
                 definition.generics.setdefault(operator_name(binding), []).extend(target.split(","))
             else:
                 definition.bindings[binding] = (target or binding, passed)
+                if "non_overridable" in attributes:
+                    definition.sealed.add(binding)
 
 
 def _unreadable(scope: Scope, item: Item) -> None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from ... import ir
-from . import arithmetic, calls, datatypes, variables
+from . import arithmetic, calls, datatypes, strings, variables
 from .context import Context, table
 from .scopes import Scope, TypeSpec
 from .terms import ABSENT, Term, parse_term
@@ -48,6 +48,8 @@ def value(cx: Context, term: Term) -> Value:
             )
             cast = (arithmetic.cast(part, real) for part in parts)
             return arithmetic.function("complex", ir.Scalar("complex", 2 * real.size), *cast)
+        case "operator" if term.text in ("==", "/=", "<", "<=", ">", ">="):
+            return operate(cx, term.text, [value(cx, strings.padded(cx, t)) for t in term.args])
         case "operator":
             return operate(cx, term.text, [value(cx, operand) for operand in term.args])
         case "part":

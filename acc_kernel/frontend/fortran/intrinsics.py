@@ -8,7 +8,7 @@ from functools import partial, reduce
 
 from ... import ir
 from ...ir.intrinsics import COMPLEX
-from . import bits, datatypes, expressions, inquiries, reductions, reshaping
+from . import bits, datatypes, expressions, inquiries, reductions, reshaping, strings
 from .arithmetic import (
     binary,
     cast,
@@ -40,12 +40,13 @@ _SPECIFIC |= dict(
     ddim:dim max0:max amax1:max dmax1:max min0:min amin1:min dmin1:min ifix:int idint:int
     idnint:nint dint:aint dnint:anint float:real sngl:real dfloat:dble dreal:dble imag:aimag
     dimag:aimag dconjg:conjg and:iand or:ior xor:ieor lshift:shiftl rshift:shifta ichar:iachar
-    char:achar ieee_is_nan:isnan""".split()
+    char:achar ieee_is_nan:isnan realpart:real imagpart:aimag algama:log_gamma
+    dlgama:log_gamma lgamma:log_gamma""".split()
 )
 _SUBROUTINES = ("mvbits", "abort", "exit")
 HOST_ONLY = frozenset(
     """random_number random_seed rand irand system_clock cpu_time date_and_time adjustl adjustr trim
-    len_trim index scan verify repeat pack unpack move_alloc get_command_argument flush sleep
+    repeat pack unpack move_alloc get_command_argument flush sleep
     erfc_scaled bessel_jn bessel_yn rrspacing set_exponent c_f_pointer c_loc
     execute_command_line""".split()
 )
@@ -54,7 +55,10 @@ _SIGNATURES = {
     name: arguments.split()
     for names, arguments in {
         " ".join(_REAL) + " sind cosd tand isnan ieee_is_finite exponent fraction spacing": "x",
+        "asind acosd atand cotan": "x",
         "atan2 atan": "y x?",
+        "atan2d": "y x",
+        "ieee_value": "x class",
         "hypot dim dprod": "x y",
         "abs dble": "a",
         "aimag conjg": "z",
@@ -74,8 +78,17 @@ _SIGNATURES = {
         **inquiries.SIGNATURES,
         **reductions.SIGNATURES,
         **reshaping.SIGNATURES,
+        **strings.SIGNATURES,
     }.items()
     for name in names.split()
+}
+_SPECIALS = {
+    "ieee_positive_inf": math.inf,
+    "ieee_negative_inf": -math.inf,
+    "ieee_positive_zero": 0.0,
+    "ieee_negative_zero": -0.0,
+    "ieee_quiet_nan": math.nan,
+    "ieee_signaling_nan": math.nan,
 }
 _ROUNDINGS = {
     "nint": "round",
@@ -120,17 +133,29 @@ def call(cx: Context, name: str, args: Sequence[Term]) -> Value:
     kind = ir.constant_of(expressions.scalar(cx, terms.pop("kind"))) if "kind" in terms else None
     if name in inquiries.NAMES:
         return inquiries.call(cx, name, terms, kind)
+    if name == "ieee_value":
+        return _special(cx, expressions.scalar(cx, terms["x"]).type, terms["class"])
     given = {formal: expressions.value(cx, terms[formal]) for formal in formals if formal in terms}
     if name in reductions.NAMES:
         return reductions.call(cx, name, given, kind)
     if name in reshaping.NAMES:
         return reshaping.call(cx, name, given)
+    if name in strings.NAMES:
+        return strings.call(cx, name, given, kind)
     wanted = ("int",) if formals[0] == "i" else ("int", "float", "complex")
     if name not in ("merge", "logical", "iachar", "transfer") and any(
         family(value.type) not in wanted for value in given.values()
     ):
         raise cx.refuse(f"Device code has no `{name}` for arguments of this type.")
     return cx.elementwise(partial(_elemental, cx, name, kind), *given.values())
+
+
+def _special(cx: Context, type: ir.Type, which: Term) -> ir.Expr:
+    if which.name not in _SPECIALS or family(type) != "float":
+        raise cx.refuse(
+            "In device code, `ieee_value` takes the name of an infinity, a zero or a NaN."
+        )
+    return constant(_SPECIALS[which.name], type)
 
 
 def _elemental(cx: Context, name: str, kind: int | None, x: ir.Expr, *more: ir.Expr) -> ir.Expr:
@@ -209,6 +234,11 @@ def _numeric(cx: Context, name: str, _: int | None, x: ir.Expr, *more: ir.Expr) 
             return binary(cx, "*", *(cast(operand, ir.DOUBLE) for operand in operands))
         case "sind" | "cosd" | "tand" if type.kind == "float":
             return function(name[:3], type, binary(cx, "*", x, constant(math.pi / 180, type)))
+        case "asind" | "acosd" | "atand" | "atan2d" if type.kind == "float":
+            angle = function(name[:-1], type, *operands)
+            return binary(cx, "*", angle, constant(180 / math.pi, type))
+        case "cotan" if type.kind == "float":
+            return binary(cx, "/", constant(1, type), function("tan", type, x))
         case "conjg":
             return function("conj", type, x)
         case "isnan" | "ieee_is_finite":

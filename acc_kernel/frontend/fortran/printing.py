@@ -16,6 +16,7 @@ from .syntax import Item, child, children, word
 from .terms import term_of
 from .values import TEXT, address
 
+_SCREEN = ("", "*", "6", "output_unit", "0", "error_unit")  # a device has only standard output
 _MOST_VALUES = 32  # CUDA's limit for one `printf`
 _INTEGER_WIDTHS = {1: 5, 2: 7, 4: 12, 8: 21}  # gfortran's, in list-directed output
 _EDIT = re.compile(
@@ -33,7 +34,7 @@ def output(cx: Context, item: Item) -> None:
     unit = child(item.tree, "unit_identifier") or controls.pop("unit", None)
     layout = child(item.tree, "format_identifier") or controls.pop("fmt", None)
     advance = "no" not in word(controls.pop("advance", None))
-    if controls or layout is None or word(unit) not in ("", "*", "6", "output_unit"):
+    if controls or layout is None or word(unit) not in _SCREEN:
         raise cx.refuse("Device code can write only to the screen: `print *` or `write(*, ...)`.")
     listed = child(item.tree, "output_item_list")
     terms = [term_of(item.source, node) for node in listed.named_children] if listed else []

@@ -5,12 +5,12 @@ from __future__ import annotations
 from ... import ir
 from .arithmetic import cast, constant, family, function
 from .context import Context
-from .values import Elements, Indices, Value, add, element, flat_offset, offsets_at
+from .values import Elements, Indices, Value, add, element, flat_offset, offsets_at, subtract
 
 SIGNATURES = {
     "transpose": "matrix",
     "spread": "source dim ncopies",
-    "reshape": "source shape",
+    "reshape": "source shape pad? order?",
     "cshift": "array shift dim?",
     "eoshift": "array shift boundary? dim?",
 }
@@ -36,14 +36,7 @@ def call(cx: Context, name: str, given: dict[str, Value]) -> Value:
     if name == "transpose":
         return Elements(source.type, shape[::-1], lambda at: element(source, at[::-1]))
     if name == "reshape":
-        extents = given["shape"].items() if isinstance(given["shape"], Elements) else None
-        if not extents:
-            raise cx.refuse("In device code, the `shape` of `reshape` needs a constant length.")
-        return Elements(
-            source.type,
-            tuple(extents),
-            lambda at: element(source, offsets_at(flat_offset(at, extents), shape)),
-        )
+        return _reshaped(cx, given)
     if (
         "boundary" not in given
         and name == "eoshift"
@@ -64,3 +57,36 @@ def call(cx: Context, name: str, given: dict[str, Value]) -> Value:
         return ir.Conditional(inside, value, edge, type=value.type, pos=value.pos)
 
     return Elements(source.type, shape, shifted)
+
+
+def _reshaped(cx: Context, given: dict[str, Value]) -> Elements:
+    source, shape, pad, order = map(given.get, ("source", "shape", "pad", "order"))
+    assert isinstance(source, Elements)
+    extents = shape.items() if isinstance(shape, Elements) else None
+    if not extents:
+        raise cx.refuse("In device code, the `shape` of `reshape` needs a constant length.")
+    dims = list(range(len(extents)))
+    if isinstance(order, Elements):
+        dims = [(ir.constant_of(d) or 0) - 1 for d in order.items() or ()]
+        if sorted(dims) != list(range(len(extents))):
+            raise cx.refuse("In device code, the `order` of `reshape` must be constant.")
+
+    def at(offsets: Indices) -> ir.Expr:
+        flat = flat_offset([offsets[d] for d in dims], [extents[d] for d in dims])
+        if not isinstance(pad, Elements):
+            return source.at(offsets_at(flat, source.shape))
+        beyond = subtract(flat, source.size())
+
+        def padding() -> ir.Expr:
+            return pad.at(offsets_at(ir.binary("%", beyond, pad.size()), pad.shape))
+
+        if (known := ir.constant_of(beyond)) is not None:
+            return padding() if known >= 0 else source.at(offsets_at(flat, source.shape))
+        result = cx.local("reshaped", source.type)
+        with cx.when(ir.binary("<", beyond, 0)):
+            cx.store(result, source.at(offsets_at(flat, source.shape)))
+        with cx.when(ir.binary(">=", beyond, 0)):
+            cx.store(result, padding())
+        return result
+
+    return Elements(source.type, tuple(extents), at)

@@ -113,6 +113,7 @@ class Scope:
     # Of a derived type:
     extends: str = ""
     bindings: dict[str, tuple[str, str | None]] = field(default_factory=dict)  # procedure, pass
+    sealed: set[str] = field(default_factory=set)  # the bindings that are `non_overridable`
     generics: dict[str, list[str]] = field(default_factory=dict)
     struct: ir.Struct | None = None
 

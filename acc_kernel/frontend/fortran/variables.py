@@ -89,7 +89,16 @@ def initial_value(cx: Context, symbol: Symbol) -> Value:
     known = cx.program.constants
     if symbol not in known:
         aside = cx.aside(symbol.scope)
-        value = expressions.value(aside, symbol.init)
+        try:
+            # The value may ask about the constant itself, as in `reshape(list, shape(self))`.
+            if any(term.name == symbol.name.lower() for term in symbol.init.walk()):
+                if not (symbol.spec and symbol.spec.length.kind == "*"):
+                    type = datatypes.element_type(aside, symbol)
+                    blank = [ir.ref(ir.Var(symbol.name, type))]
+                    known[symbol] = blank, type, *datatypes.declared_bounds(aside, symbol)
+            value = expressions.value(aside, symbol.init)
+        finally:
+            known.pop(symbol, None)
         is_text = isinstance(value, ir.String) and not symbol.dims
         if is_text and symbol.spec and symbol.spec.length.kind == "*":
             return value
