@@ -23,7 +23,9 @@ _CLASSIFIERS = ("isnan", "isinf", "isfinite", "signbit")
 _BINARY = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder".split()
 _COMPARISONS = {"isgreater": ">", "isgreaterequal": ">=", "isless": "<", "islessequal": "<="}
 # Without `__builtin_` before them, these names are the user's.
-_ONLY_BUILTIN = re.compile(r"(popcount|clz|ctz|huge_val|inf|isinf_sign|complex|expect)[fl]*")
+_ONLY_BUILTIN = re.compile(
+    r"(popcount|clz|ctz|huge_val|inf|isinf_sign|complex|expect|constant_p)[fl]*"
+)
 _ON_HOST = 2  # acc_device_host
 _GRAPHIC = string.digits + string.ascii_letters + string.punctuation
 _CLASSES = {
@@ -177,6 +179,7 @@ def _functions() -> dict[str, tuple[int, Builder]]:
         "abs": _intrinsic("abs", ir.INT, ir.INT),
         "isinf_sign": _classifier("isinf"),
         "complex": (2, _complex),
+        "constant_p": (1, lambda args, pos: ir.integer(0)),
         "expect": (2, lambda args, pos: ops.convert(args[0], ir.LONG)),
         "memset": _intrinsic("memset", _ADDRESS, _ADDRESS, ir.INT, ir.ULONG),
         "memcmp": _intrinsic("memcmp", ir.INT, _ADDRESS, _ADDRESS, ir.ULONG),

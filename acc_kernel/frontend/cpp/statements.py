@@ -292,8 +292,16 @@ def _range_for(statement: Cursor, frame: Frame, pos: Pos, end: int) -> For:
     _require_no_initializer(statement, declaration, frame)
     whole = expressions.lower(sequence, frame)
     first, count = standard.elements(whole, frame, pos) or (whole, None)
+    listed: list[ir.Stmt] = []
+    layout = frame.file.layouts.get(whole.type)
+    if layout and layout.name == "std::initializer_list" and isinstance(whole.type, ir.Struct):
+        held = ir.Var("range", whole.type, pos, synthetic=True)
+        listed, parts = [ir.Declare(held, whole, pos=pos)], whole.type.fields
+        whole = ir.ref(held, pos)
+        first, count = (ops.member(whole, part.name, pos) for part in parts)
     if count is None or ops.has_effects(whole) or declaration.kind != K.VAR_DECL:
-        raise frame.refuse(sequence, "this range", "It has arrays, `std::array` and `std::vector`.")
+        ranges = "It has arrays, lists in braces, `std::array` and `std::vector`."
+        raise frame.refuse(sequence, "this range", ranges)
     at = ir.ref(ir.Var(f"{declaration.spelling}_index", ir.LONG, pos), pos)
     element, copied = ops.index(first, at, pos), []
     var = variables.declare(declaration, frame)
@@ -302,7 +310,7 @@ def _range_for(statement: Cursor, frame: Frame, pos: Pos, end: int) -> For:
     else:
         objects.require_no_destructor(declaration.type, frame, pos)
         copied = [ir.Declare(var, ops.convert(element, var.type), pos=pos)]
-    setup = [*frame.take_hoisted(), ir.Declare(at.var, ir.integer(0), pos=pos)]
+    setup = [*frame.take_hoisted(), *listed, ir.Declare(at.var, ir.integer(0), pos=pos)]
     body = ir.Block((*copied, *block(inner, frame).body), pos=pos)
     step = ops.assign(at, ir.integer(1), pos, "+")
     return For(setup, ops.binary("<", at, count, pos), step, body, pos, end)

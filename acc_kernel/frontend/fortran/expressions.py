@@ -49,7 +49,9 @@ def value(cx: Context, term: Term) -> Value:
             cast = (arithmetic.cast(part, real) for part in parts)
             return arithmetic.function("complex", ir.Scalar("complex", 2 * real.size), *cast)
         case "operator" if term.text in ("==", "/=", "<", "<=", ">", ">="):
-            return operate(cx, term.text, [value(cx, strings.padded(cx, t)) for t in term.args])
+            sides = [strings.padded(cx, side) for side in term.args]
+            known = strings.compared_by_host(cx, term.text, sides)
+            return known or operate(cx, term.text, [value(cx, side) for side in sides])
         case "operator":
             return operate(cx, term.text, [value(cx, operand) for operand in term.args])
         case "part":

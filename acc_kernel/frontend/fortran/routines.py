@@ -37,6 +37,7 @@ class Program:
         self.symbols: dict[ir.Var, Symbol] = {}
         self.definitions: dict[ir.Type, Scope] = {}
         self.presence: dict[Symbol, ir.Var] = {}  # of the host's optional arguments
+        self.host_tests: dict[str, ir.Var] = {}  # conditions that the host evaluates, by their text
         self.constants: dict[Symbol, tuple[Indices, ir.Type, Indices, Indices]] = {}
 
     def link_name(self, procedure: Scope) -> str:

@@ -64,6 +64,9 @@ def capture_of(cx: Context, var: ir.Var) -> Capture:
     for symbol, flag in cx.program.presence.items():
         if flag is var:
             return Capture(var, f"acc__merge(1, 0, acc__present({symbol.name}))", by_value=True)
+    for test, flag in cx.program.host_tests.items():
+        if flag is var:
+            return Capture(var, f"acc__merge(1, 0, {test})", by_value=True)
     text = cx.texts.get(var, var.name)
     if cx.scope.find(text) is not cx.program.symbols[var]:
         message = (

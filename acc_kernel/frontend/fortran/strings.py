@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
 from ... import ir
@@ -30,6 +30,25 @@ def padded(cx: Context, term: Term) -> Term:
             if cx.scope.find("trim") is None and string.kind != "keyword":
                 return string
     return term
+
+
+def compared_by_host(cx: Context, op: str, sides: Sequence[Term]) -> ir.Expr | None:
+    """`mode == 'x'`, where `mode` is a `character(*)` argument, which a region cannot change."""
+    texts = [_host_text(cx, side) for side in sides]
+    if cx.frame or not all(texts) or all(side.kind == "string" for side in sides):
+        return None
+    flag = ir.Var("compared", ir.INT, cx.pos, synthetic=True)
+    flag = cx.program.host_tests.setdefault(f"{texts[0]} {op} {texts[1]}", flag)
+    return ir.binary("!=", ir.ref(flag, cx.pos), 0)
+
+
+def _host_text(cx: Context, term: Term) -> str | None:
+    if term.kind == "string" and term.text.isascii() and term.text.isprintable():
+        return "'" + term.text.replace("'", "''") + "'"
+    symbol = cx.scope.find(term.text) if term.kind == "name" else None
+    if symbol and symbol.spec and symbol.spec.length.kind == "*" and symbol.has("dummy"):
+        return None if symbol.dims or symbol.is_deferred or symbol.has("optional") else term.text
+    return None
 
 
 def call(cx: Context, name: str, given: dict[str, Value], kind: int | None) -> Value:
