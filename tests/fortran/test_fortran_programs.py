@@ -163,6 +163,23 @@ print *, b
     assert "a device cannot allocate `b`" in error.message
 
 
+def test_an_assignment_that_would_allocate_a_component_stops_the_program():
+    text = """type row
+  real, allocatable :: v(:)
+end type
+type(row) :: r
+real :: a(9) = 1
+allocate (r%v(SIZE_OF_V))
+!$acc kernels copy(r, r%v)
+r%v = 2 * a
+!$acc end kernels
+print '(f0.1)', sum(r%v)
+"""
+    assert acc_kernel.run(text.replace("SIZE_OF_V", "9"), device="cpu").stdout == "18.0\n"
+    (error,) = acc_kernel.run(text.replace("SIZE_OF_V", "4"), device="cpu").errors
+    assert (error.pos.line, "a device cannot allocate `v`" in error.message) == (8, True)
+
+
 def test_loops_bounded_by_components_are_joined_and_red_black_rows_get_lanes():
     text = """type grid
   integer :: nx = 40, ny = 30

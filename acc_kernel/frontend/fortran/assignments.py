@@ -52,8 +52,12 @@ def assignment(cx: Context, item: Item) -> None:
     left, right = sides(item)
     value = expressions.value(cx, strings.padded(cx, right))
     target = assignable(cx, left)
-    if isinstance(target, Elements) and isinstance(value, Elements) and is_allocatable(cx, left):
-        _require_shape(cx, left.text, target, value)
+    if isinstance(target, Elements) and isinstance(value, Elements):
+        is_component = (
+            left.kind == "part" and target.whole and isinstance(target.whole.type, ir.View)
+        )
+        if is_component or is_allocatable(cx, left):
+            _require_shape(cx, left.text, target, value)
     assign(cx, target, value)
 
 
