@@ -193,6 +193,19 @@ for (int round = 0; round < 40; round++) {
     assert (copies(report), report.advice) == (40, [])
 
 
+def test_a_deep_copy_is_not_a_repeated_transfer():
+    source = """struct { double *x; } rows[40];
+#pragma acc enter data copyin(rows)
+for (int i = 0; i < 40; i++) {
+  rows[i].x = calloc(50000, sizeof(double));
+#pragma acc enter data copyin(rows[i].x[0:50000])
+}
+"""
+    report = acc_kernel.run(source, device="cpu")
+    assert max(transfer.count for transfer in report.transfers) == 40
+    assert "repeated-transfer" not in [advice.code for advice in report.advice]
+
+
 def test_a_loop_that_can_take_no_directive_still_gets_the_advice():
     source = """
 static double a[200000];

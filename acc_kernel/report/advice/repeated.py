@@ -104,6 +104,8 @@ def _is_array(run: Run, transfer: Transfer) -> bool:
     site = run.sites.get((transfer.file, transfer.line))
     if site is None or site.directive.name == "update":
         return False
+    if re.search(r"[\[(][^\])]", transfer.variable):  # `rows[i].x` is another array each time
+        return False
     var = sections.variable(site, transfer.variable)
     return var is None or not isinstance(var.type, ir.Scalar)
 
