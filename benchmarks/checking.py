@@ -24,11 +24,12 @@ for (long i = 0; i < n; i++) a[to[i]] += 1;
 
 def main() -> None:
     device = sys.argv[1] if len(sys.argv) > 1 else "gpu"
-    laplace = (Path(__file__).parent / "programs" / "laplace.c").read_text()
+    programs = Path(__file__).parent / "programs"
+    laplace = (programs / "laplace.c").read_text()
     modes = ["--no-check"], [], ["--check"]
     for name, text, options in (("laplace", laplace, modes[:2]), ("scatter", SCATTER, modes)):
         for option in options:
-            report = Session().run(text, parse(["--device", device, *option]))
+            report = Session().run(text, parse(["--device", device, f"-I{programs}", *option]))
             kernels = sum(kernel.seconds for kernel in report.kernels)
             found = [d.message for d in report.diagnostics if d.severity in ("warning", "error")]
             print(

@@ -36,7 +36,7 @@ struct Team {
   ACC_INLINE unsigned mask() const { return ~0u >> (32 - width()) << ((thread() - rank) & 31); }
 
   ACC_INLINE void sync() const {
-    if (whole) __barrier_sync(0);  // __syncthreads takes warps to be converged, which recursion undoes
+    if (whole) __barrier_sync(0);  // unlike __syncthreads, it lets a warp arrive in parts
 #ifdef ACC_WIDE_WORKERS  // named barriers lower the occupancy of whatever kernel can reach them
     else if (size > 32) asm volatile("barrier.sync %0, %1;" ::"r"(threadIdx.y + 1), "r"(size) : "memory");
 #endif
