@@ -9,9 +9,9 @@ from .nodes import DATA_CLAUSES, Argument, Clause, Operand, Section
 from .source import NAME, Piece, did_you_mean
 
 _MODIFIERS = {
-    "copy": ("always", "alwaysin", "alwaysout"),
-    "copyin": ("readonly", "always", "alwaysin"),
-    "copyout": ("zero", "always", "alwaysout"),
+    "copy": ("always",),
+    "copyin": ("readonly", "always"),
+    "copyout": ("zero", "always"),
     "create": ("zero",),
     "cache": ("readonly",),
 }

@@ -87,7 +87,7 @@ class Launcher:
         clauses = [clause for clause in self.directive.clauses if clause.name in _ACTIONS]
         # A pointer is attached once its target is present, and detached before that goes.
         for clause in sorted(clauses, key=lambda c: (c.name == "attach") - (c.name == "detach")):
-            always = any(word.startswith("always") for word in clause.words)
+            always = "always" in clause.words
             flags = common + ["ZERO"] * ("zero" in clause.words) + ["ALWAYS"] * always
             for operand in clause.operands:
                 self.apply(operand, _ACTIONS[clause.name], flags)

@@ -133,9 +133,25 @@ def explain(region: Region) -> Iterator[Diagnostic]:
     for cache in ir.find(region.body, ir.Cache):
         message = "`cache` is left to the hardware: its first-level cache is the shared memory."
         yield _note("schedule", cache.directive.pos, message)
+    yield from _unused_tiles(region)
     yield from schedules.linked.advise(site)
     if schedules.settings.check != "none":
         yield from check_region(site, region.facts, concurrency(region), schedules.linked.sources)
+
+
+def _unused_tiles(region: Region) -> Iterator[Diagnostic]:
+    """`tile` shapes a block, which has two dimensions and serves the whole kernel."""
+    for loop in ir.find(region.body, ir.Loop):
+        if clause := loop.directive and loop.directive.get("tile"):
+            nest = region.schedules.nests.get(loop)
+            if not (nest and nest.grid):
+                message = (
+                    "The sizes in `tile` are not used: they apply only to a kernel's one parallel "
+                    "nest, with no `num_gangs` or `num_workers`."
+                )
+                yield _note("schedule", clause.pos, message)
+            elif len(clause.arguments) > 2:
+                yield _note("schedule", clause.pos, "Only the first two sizes in `tile` are used.")
 
 
 def concurrency(region: Region) -> dict[ir.Loop, tuple[str, ...]]:
