@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeGuard
 from .. import ir
 from ..ir.intrinsics import PLACES
 from ..schedule.linking import Linked, identity
+from .formats import portable
 from .types import Types, computed, elements_in, flat, identifier
 
 _LEVELS = "|| ; && ; | ; ^ ; & ; == != ; < <= > >= ; << >> ; + - ; * / %".split(";")
@@ -411,6 +412,8 @@ class Expressions:
         name, type = call.name, computed(call.type)
         if name == "first":
             return self._as(f"{self.operand(call.args[0])}.first", type)
+        if name == "printf":
+            call = portable(call)
         args = [self.value(arg) for arg in call.args]
         if name in ("printf", "fail"):
             args[0] = f"(const char *){self.operand(call.args[0])}"

@@ -6,6 +6,7 @@ Each group is cached by its own text, so an edit pays only for the kernels that 
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from ..translate import DeviceProgram
 
 KERNEL_FILE = "acc_kernels.cpp"
+_MOST_LOCAL_BYTES = 512 * 1024
 _TABLE = """\
     .section .note.GNU-stack, "", %progbits
     .section .data.rel.ro, "aw"
@@ -93,6 +95,11 @@ def _kept(shop: Workshop, key: str, image: Entry | nvrtc.Image) -> Entry:
         return image
     if not image.cubin:
         raise Rejected(image.log.replace(f"{KERNEL_FILE}(", f"{KERNEL_FILE}:"))
+    # NVRTC accepts a frame of any size, and the launch would then fail with "invalid argument".
+    for function in re.split(r"\.entry|\.func", image.ptx):
+        frame = re.search(r"__local_depot\d+\[(\d+)\]", function)
+        if frame and int(frame[1]) > _MOST_LOCAL_BYTES:
+            raise Rejected(f"{function.partition('(')[0]} uses too much local memory")
     folder = shop.folder()
     (folder / "image.cubin").write_bytes(image.cubin)
     return shop.cache.put(key, folder, image.ptx)

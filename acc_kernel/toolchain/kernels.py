@@ -23,6 +23,19 @@ _KERNEL_FLAGS = (
     *("-std=c++17", "-fopenmp-simd"),
     *("-fno-strict-aliasing", "-fno-math-errno", "-fno-exceptions"),
 )
+_GPU_LIMITS = {
+    "uses too much shared data": (
+        "This kernel needs more than the 48 KiB of shared memory that a gang can have. "
+        "If it reduces a large struct, reduce an array instead."
+    ),
+    "uses too much local memory": (
+        "The local arrays of a kernel or of its routines take more than the 512 KiB that a GPU's "
+        "thread can have. Make them `private` to the loop, and pass them to the routine."
+    ),
+    "Formal parameter space overflowed": (
+        "This kernel uses more variables than a GPU can be passed. Keep them in an array."
+    ),
+}
 
 
 class DeviceCompiler:
@@ -77,6 +90,10 @@ def _failure(program: DeviceProgram, log: str) -> BuildError:
     """Generated code that does not compile is our fault, but the user's line may show a way out."""
     if "No space left on device" in log:
         return messages.tool_failure("The compiler", log)
+    for sign, message in _GPU_LIMITS.items():
+        if line := next((line for line in log.splitlines() if sign in line), None):
+            named = (kernel.pos for kernel in program.kernels if kernel.name in line)
+            return BuildError(Diagnostic("limit", "error", next(named, NOWHERE), message))
     errors = [line for line in log.splitlines() if "error" in line] or log.splitlines()
     pos, quoted = NOWHERE, ""
     first = errors[0].replace(")", ":").split(":") if errors else []
