@@ -42,6 +42,13 @@ int main(int argc, char **argv) {
   CASE("binary") fwrite("\xff\0\xc3", 1, 3, stdout);
   CASE("read") { int n = 0; if (scanf("%d", &n) == 1) printf(" %d", n); }
   CASE("fork") { fflush(stdout); int child = fork(); if (!child) pause(); printf(" %d", child); }
+  CASE("daemon") {
+    fflush(stdout);
+    int child = fork();
+    if (!child) setsid(), execlp("sleep", "sleep", "60", NULL);
+    while (getsid(child) != child) {}
+    printf(" %d", child);
+  }
   CASE("child") { fflush(stdout); if (!fork()) exit(9); usleep(20000); printf(", done"); }
   CASE("close") { fflush(stdout); close(1); close(2); }
   CASE("stack") { volatile double grid[5000][5000]; grid[0][0] = 2; printf(" %g", grid[0][0]); }
@@ -207,8 +214,9 @@ def test_fortran_library_faults_name_their_line(statement, words):
     assert (error.pos.file, error.pos.line, words in error.message) == ("cell.f90", 3, True)
 
 
-def test_a_forked_child_ends_with_the_run():
-    report = run("fork")
+@pytest.mark.parametrize("case", ["fork", "daemon"])
+def test_a_forked_child_ends_with_the_run(case):
+    report = run(case)
     assert report.exit_code == 0
     assert is_gone(int(report.stdout.split()[-1]))
 

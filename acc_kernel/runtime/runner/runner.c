@@ -70,6 +70,14 @@ static void *watch_owner(void *unused) {
   return unused;
 }
 
+/* A child may leave our process group. Linux then kills it when CONTROL closes. */
+static const char *control_path;
+static void tie_child(void) {
+  int file = open(control_path, O_RDONLY | O_NONBLOCK);
+  if (file >= 0 && !fcntl(file, F_SETOWN, getpid()) && !fcntl(file, F_SETSIG, SIGKILL))
+    fcntl(file, F_SETFL, O_ASYNC);
+}
+
 static void report_crash(int signal, const void *address, int overflow, void **frames, int count) {
   if (getpid() != self) return;
   char line[2048];
@@ -146,7 +154,7 @@ static void start_watchdog(void) {
 int main(int argc, char **argv) {
   if (argc != 7) fail("runner", "wrong arguments");
   self = getpid();
-  control = open_or_fail(argv[2], O_RDONLY);
+  control = open_or_fail(control_path = argv[2], O_RDONLY);
   status = open_or_fail(argv[3], O_WRONLY);
   redirect(STDOUT_FILENO, argv[4], O_WRONLY);
   redirect(STDERR_FILENO, argv[5], O_WRONLY);
@@ -164,6 +172,7 @@ int main(int argc, char **argv) {
   int count = 0;
   for (char *word = text; word < text + bytes; word += strlen(word) + 1) words[count++] = word;
   start_watchdog();
+  if ((errno = pthread_atfork(NULL, NULL, tie_child))) fail("runner", strerror(errno));
 
   program_path = words[0];
   if (chdir(words[1])) fail(words[1], strerror(errno));
