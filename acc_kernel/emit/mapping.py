@@ -311,8 +311,8 @@ class Mapper(Launcher):
             first, last = self.known(extent.first, hint=True), self.known(extent.last, hint=True)
             if first and last:
                 inferred = (
-                    f"if ({first} <= {last}) range[0] = {first} * {size}, range[1] = ({last} + 1) "
-                    f"* {size};"
+                    f"acc_slot first = {first}, last = {last}; "
+                    f"if (first <= last) range[0] = first * {size}, range[1] = (last + 1) * {size};"
                 )
         flags = ["RANGE"] + ["EXACT"] * bool(inferred and extent and extent.exact)
         if isinstance(type, ir.View) and type.assumed_size:

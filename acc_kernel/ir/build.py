@@ -44,7 +44,7 @@ def promoted(a: Type, b: Type = INT) -> Scalar:
 
 def constant_of(expr: Expr | None) -> int | None:
     """The value of an integer constant expression."""
-    if expr is None or not is_integer(expr.type):
+    if expr is None or isinstance(expr, Ref) or not is_integer(expr.type):
         return None
     value: int | None = None
     match expr:

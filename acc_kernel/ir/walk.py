@@ -23,13 +23,15 @@ class _ChildFields(dict[Any, tuple[str, ...]]):
 _CHILD_FIELDS = _ChildFields()
 
 
-def children(node: Node) -> Iterator[Node]:
+def children(node: Node) -> list[Node]:
+    found: list[Node] = []
     for name in _CHILD_FIELDS[node.__class__]:
         value = getattr(node, name)
         if isinstance(value, tuple):
-            yield from value
+            found += value
         elif value is not None:
-            yield value
+            found.append(value)
+    return found
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -38,7 +40,8 @@ def walk(node: Node) -> Iterator[Node]:
     while stack:
         top = stack.pop()
         yield top
-        stack.extend(reversed(list(children(top))))
+        if _CHILD_FIELDS[top.__class__]:
+            stack += children(top)[::-1]
 
 
 def find(node: Node, kind: type[N]) -> list[N]:
