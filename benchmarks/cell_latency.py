@@ -6,6 +6,7 @@ python benchmarks/cell_latency.py [--device cpu] [--rounds 11]
 import argparse
 import random
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -54,6 +55,13 @@ def edited(source: str) -> str:
     return source.replace("0.25", f"0.2{random.randrange(10**9)}")
 
 
+def with_gcc_alone(folder: str) -> float:
+    command = ["gcc", "-O2", f"-I{HERE}/programs", "-xc", "-", "-lm"]
+    began = time.perf_counter()
+    subprocess.run(command, input=edited(C), text=True, cwd=folder, check=True)
+    return time.perf_counter() - began
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device")
@@ -70,6 +78,8 @@ def main() -> None:
             first, *rest = (wait(kernel, options, source) for source in sources)
             whole, built = (statistics.median(column) for column in zip(*rest, strict=True))
             print(f"{name:<15} {whole:.3f} s (build {built:.3f}; first {first[0]:.3f})", flush=True)
+        alone = statistics.median(with_gcc_alone(folder) for _ in range(given.rounds))
+        print(f"gcc -O2 alone   {alone:.3f} s")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """Ours, the conventional schedule, GCC's offload and hand-written CUDA, side by side.
 
-    python benchmarks/compare.py [--runs 3] [--gcc FOLDER] [PROGRAM...]
+    python benchmarks/compare.py [--runs 3] [--peers O1,gcc,cuda,cell,cc] [PROGRAM...]
 
 Each program prints `NAME seconds TIME check VALUE`. The table has the median times, and the ratios
 of the others' to ours. The exit status is 1 if any of our answers differs from a peer's.
+Ours is `acc run`. The peers `cell` and `cc` are ours too, through `%%acc` and `acc cc`.
 
 GCC's builds need its nvptx offload compiler. Where the GPU's machine lacks that, make them
 elsewhere with `--build-gcc FOLDER`, and bring the folder.
@@ -19,9 +20,15 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
-PROGRAMS = Path(__file__).parent / "programs"
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/notebook"))
+
+from notebook_kernel import started  # noqa: E402
+
+PROGRAMS = Path(__file__).resolve().parent / "programs"
+ACC = [sys.executable, "-m", "acc_kernel"]
 COMPILERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 OFFLOAD = [
     "-O3",
@@ -46,16 +53,40 @@ TOO_SLOW_FOR_GCC = {"laplace.f90"}  # seconds for each sweep
 Rows = dict[str, tuple[float, float]]
 
 
-def measure(command: list[str], runs: int, **environment: str) -> Rows:
+def medians(outputs: Iterable[str]) -> Rows:
     found: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for output in outputs:
+        for name, seconds, check in ROW.findall(output):
+            found[name].append((float(seconds), float(check)))
+    return {name: (statistics.median(t for t, _ in all), all[0][1]) for name, all in found.items()}
+
+
+def measure(command: list[str], runs: int, **environment: str) -> Rows:
+    outputs = []
     for _ in range(runs):
         done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
         if done.returncode:
             print(f"{' '.join(command)} failed:\n{done.stderr[-1500:]}", file=sys.stderr)
             break
-        for name, seconds, check in ROW.findall(done.stdout):
-            found[name].append((float(seconds), float(check)))
-    return {name: (statistics.median(t for t, _ in all), all[0][1]) for name, all in found.items()}
+        outputs.append(done.stdout)
+    return medians(outputs)
+
+
+def in_a_cell(program: Path, device: str, runs: int) -> Rows:
+    with started(PROGRAMS) as kernel:
+        text = f"%%acc {device}\n{program.read_text()}"
+        return medians(kernel.run(text).stdout for _ in range(runs))
+
+
+def as_an_executable(program: Path, device: str, runs: int, folder: str) -> Rows:
+    subprocess.run([*ACC, "cc", device, program, "-o", "ours"], cwd=folder, check=True)
+    return measure([f"{folder}/ours"], runs)
+
+
+def with_gcc(built: Path, runs: int) -> Rows:
+    must = {"ACC_DEVICE_TYPE": "nvidia", "OMP_TARGET_OFFLOAD": "mandatory"}
+    must["LD_LIBRARY_PATH"] = str(built.parent)
+    return measure([str(built)], runs, **must) if built.exists() else {}
 
 
 def build_with_gcc(programs: list[Path], folder: Path) -> None:
@@ -96,7 +127,8 @@ def main() -> int:
     )
     parser.add_argument("programs", nargs="*", help="file names in benchmarks/programs")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--peers", default="O1,gcc,cuda", help="which of O1, gcc and cuda to run")
+    parser.add_argument("--peers", default="O1,gcc,cuda", help="of O1, gcc, cuda, cell and cc")
+    parser.add_argument("--device", default="gpu")
     parser.add_argument("--gcc", type=Path, help="a folder that --build-gcc has made")
     parser.add_argument("--build-gcc", type=Path)
     options = parser.parse_args()
@@ -112,19 +144,26 @@ def main() -> int:
         if "gcc" in peers and not options.gcc:
             build_with_gcc(programs, folder)
         cuda = hand_written(Path(scratch), runs) if "cuda" in peers else {}
-        print("| Program | Ours, ms | `-O1` | GCC | Hand-written CUDA |\n|---|---|---|---|---|")
+        device = f"--device={options.device}"
+        ours = [*ACC, "run", device]
+        others = {
+            "O1": lambda program: measure([*ours, "-O1", str(program)], runs),
+            "gcc": lambda program: with_gcc(folder / f"{program.name}.gcc", runs),
+            "cell": lambda program: in_a_cell(program, device, runs),
+            "cc": lambda program: as_an_executable(program, device, runs, scratch),
+        }
+        print(f"| Program | Ours, ms | {' | '.join(peers)} |\n|---|---|{'---|' * len(peers)}")
         for program in programs:
-            ours = [sys.executable, "-m", "acc_kernel", "run", "--device", "gpu", str(program)]
-            plain = measure([*ours, "-O1"], runs) if "O1" in peers else {}
-            gcc, built = {}, folder / f"{program.name}.gcc"
-            if "gcc" in peers and built.exists():
-                must = {"ACC_DEVICE_TYPE": "nvidia", "OMP_TARGET_OFFLOAD": "mandatory"}
-                gcc = measure([str(built)], runs, LD_LIBRARY_PATH=str(folder), **must)
-            rows = measure(ours, runs)
+            theirs = {peer: others[peer](program) for peer in peers if peer != "cuda"}
+            rows = measure([*ours, str(program)], runs)
             wrong |= not rows
             for name, row in rows.items():
-                others = (plain.get(name), gcc.get(name), best_by_hand(name, cuda))
-                cells = [cell(row, other) for other in others]
+                cells = [
+                    cell(
+                        row, best_by_hand(name, cuda) if peer == "cuda" else theirs[peer].get(name)
+                    )
+                    for peer in peers
+                ]
                 wrong |= any("DIFFERS" in text for text in cells)
                 print(f"| {name} | {1000 * row[0]:.4g} | {' | '.join(cells)} |", flush=True)
     return int(wrong)
