@@ -97,7 +97,9 @@ class NestWriter:
         if nest.grid and out.on_gpu:
             tiles.write_grid(self, nest.grid)
             return
-        order = [self.axes[number] for number in nest.grid.order] if nest.grid else self.axes
+        order = self.axes
+        if nest.grid and nest.grid.suits_cpu:
+            order = [self.axes[number] for number in nest.grid.order]
         dimension = nest.dimension - 1 if "gang" in nest.levels else "acc::NO_GANGS"
         among = {"gang": "gangs", "worker": "workers", "lane": "lanes"}[nest.spread]
         mine, trip = out.fresh("mine"), out.fresh("trip")
@@ -148,26 +150,38 @@ class NestWriter:
     def _runs(self, order: Sequence[Axis], mine: str, trip: str) -> None:
         """For a CPU: the innermost loop as a plain one, which its compiler can vectorise."""
         out, inner = self.out, order[-1]
-        with out.braces(f"for (acc::Long {trip} = {mine}.first; {trip} < {mine}.end;)"):
-            trips = self.decomposed(order, self.named(trip))
-            begin = trips[inner.loop]
-            count = out.constant(
-                "run",
-                f"acc::min({mine}.end - {trip}, {out.value(ir.binary('-', inner.trips, begin))})",
-            )
-            type, at = inner.loop.var.type, out.fresh("at")
-            direct = ir.constant_of(inner.step) == 1 and type in (ir.INT, ir.LONG)
-            name = out.types.name(type) if direct else "acc::Long"
-            first = inner.value(begin) if direct else begin
-            end = out.fresh("end")
-            out.line(f"const {name} {end} = {out.operand(first)} + {out.operand(count)};")
-            self._simd()
-            with out.braces(f"for ({name} {at} = {out.value(first)}; {at} < {end}; {at}++)"):
-                trips[inner.loop] = (
-                    ir.binary("-", self.named(at), inner.first) if direct else self.named(at)
-                )
-                self.iteration(trips, {inner.loop: at} if direct else {})
-            out.line(f"{trip} += {out.operand(count)};")
+        with out.braces(f"if ({mine}.first < {mine}.end)"):
+            starts = self.decomposed(order, self.named(f"{mine}.first"))
+            counters = {axis: out.fresh(f"{axis.loop.var.name}_at") for axis in order}
+            for axis, counter in counters.items():
+                out.line(f"acc::Long {counter} = {out.value(starts[axis.loop])};")
+            with out.braces(f"for (acc::Long {trip} = {mine}.first; {trip} < {mine}.end;)"):
+                trips = {axis.loop: self.named(counter) for axis, counter in counters.items()}
+                left = out.value(ir.binary("-", inner.trips, trips[inner.loop]))
+                count = out.constant("run", f"acc::min({mine}.end - {trip}, {left})")
+                self._run(inner, trips, count)
+                out.line(f"{trip} += {out.operand(count)}, {counters[inner]} = 0;")
+                # Counting on costs less than dividing, where the innermost loop is short.
+                carries = [
+                    f"if (++{counters[axis]} == {out.operand(axis.trips)}) {counters[axis]} = 0; "
+                    "else continue;"
+                    for axis in reversed(order[1:-1])
+                ]
+                for line in carries + [f"{counters[order[0]]}++;"] * (len(order) > 1):
+                    out.line(line)
+
+    def _run(self, inner: Axis, trips: dict[ir.Loop, ir.Expr], count: ir.Expr) -> None:
+        out, begin = self.out, trips[inner.loop]
+        type, at = inner.loop.var.type, out.fresh("at")
+        direct = ir.constant_of(inner.step) == 1 and type in (ir.INT, ir.LONG)
+        name = out.types.name(type) if direct else "acc::Long"
+        first = inner.value(begin) if direct else begin
+        end = out.fresh("end")
+        out.line(f"const {name} {end} = {out.operand(first)} + {out.operand(count)};")
+        self._simd()
+        with out.braces(f"for ({name} {at} = {out.value(first)}; {at} < {end}; {at}++)"):
+            own = ir.binary("-", self.named(at), inner.first) if direct else self.named(at)
+            self.iteration(trips | {inner.loop: own}, {inner.loop: at} if direct else {})
 
     def _simd(self) -> None:
         clauses = []

@@ -46,6 +46,7 @@ class Grid:
     block: tuple[ir.Expr | None, ir.Expr | None] = (None, None)  # as the user asked
     shift: int = 0  # idle lanes before the first trip of x, so that warps start on whole lines
     heavy: bool = False  # each iteration has a loop of its own
+    suits_cpu: bool = False  # `order` makes more accesses contiguous than the source's does
 
 
 @dataclass(eq=False)

@@ -17,6 +17,7 @@ def lay_out(
     nest: Nest, nests: Nests, facts: RegionFacts, effects: EffectTable, tiles: bool
 ) -> Grid:
     order = list(range(len(nest.loops)))
+    gains = False
     block = _asked_block(nest)
     directive = nest.loops[0].directive
     if not nest.guards and block == (None, None) and not (directive and directive.get("collapse")):
@@ -28,10 +29,12 @@ def lay_out(
             stores_together = all(stride_of(access, scope) == 1 for access in stores)
             return found.unit_strides - found.long_strides, stores_together, number
 
-        order.append(order.pop(max(order, key=closeness)))
+        best = max(order, key=closeness)
+        gains = closeness(best)[0] > closeness(order[-1])[0]
+        order.append(order.pop(best))
     heavy = any(isinstance(s, ir.Loop | ir.While) for s in all_statements(nest.body))
     if not tiles or block != (None, None) or not _can_interleave(nest, nests, effects):
-        return Grid(tuple(order), block=block, heavy=heavy)
+        return Grid(tuple(order), block=block, heavy=heavy, suits_cpu=gains)
     most = _BUDGET // sum(1 for _ in ir.walk(nest.body))
     shapes = [(4, 1), (2, 1)]
     if len(order) > 1:
