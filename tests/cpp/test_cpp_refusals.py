@@ -23,7 +23,7 @@ CASES = {
     "`try`": region("try { a[i] = 1; } catch (...) {} // here"),
     "`std::vector::push_back`": region("v.push_back(i); // here", "std::vector<int> v;"),
     "which has a destructor": region("std::vector<int> own(3); // here"),
-    "`std::string`": region("a[i] = s.size(); // here", "std::string s;"),
+    "`std::string::find`": region("a[i] = s.find('a'); // here", "std::string s;"),
     "`std::map`": region("a[i] = m[i]; // here", "std::map<int, int> m;"),
     "`std::function`": region("a[i] = f(i); // here", "std::function<int(int)> f;"),
     "`std::vector<bool>`": region("a[i] = v[i]; // here", "std::vector<bool> v(8);"),
@@ -44,7 +44,14 @@ CASES = {
     "`static` variable `calls`": region("static int calls; // here"),
     "initialiser of this `switch`": region("switch (a[i] = 1; i) { default:; } // here"),
     "lambda that copies `a`": region("auto f = [=] { return a[0]; }; // here"),
-    "structured binding": region("auto [x, y] = std::make_tuple(i, 2); // here"),
+    "structured binding": region(
+        "auto [x, y] = S(); // here", "", "struct S { int x, y; int get() { return x; } };"
+    ),
+    "array of variable length": region("int own[n] = {1}; // here"),
+    "this range": region("for (auto &x : m) a[i]++; // here", "std::map<int, int> m;"),
+    "virtual function `S::g`": region(
+        "a[i] = r.g(); // here", "S s, &r = s;", "struct S { virtual int g() { return 1; } };"
+    ),
     "declared inside a function": host(
         "struct L { void f(int *a) {\n#pragma acc serial // here\na[0] = 1; } };"
     ),

@@ -16,6 +16,7 @@ from . import declarations, names, outline, routines, statements
 from .file import File
 from .keywords import without_extensions
 from .outline import Steps
+from .parts import with_separate_members
 from .regions import check_jumps, used_variables
 from .scope import Scope, Signature, Variable
 from .skeleton import Statement, read_statement
@@ -184,6 +185,6 @@ class Host:
         symbol = f"{self.file.prefix}_site{len(self.unit.sites)}"
         last_line = max(last.pos.line, directive.last_line)
         site = Site(symbol, directive, scope.function, last_line, body, captures, enclosing)
-        site = openmp.settle(site, self.file.source.notes)
+        site = openmp.settle(with_separate_members(site), self.file.source.notes)
         self.unit.sites.append(site)
         return site

@@ -21,7 +21,7 @@ _DEEPEST = 12  # of calls inlined into each other
 
 
 def lower(call: Cursor, frame: Frame) -> ir.Expr:
-    callee, pos = call.referenced, frame.pos(call)
+    callee, pos = _callee(call), frame.pos(call)
     if callee is None or callee.kind not in clang.FUNCTIONS:
         raise frame.refuse(call, "a call through a pointer")
     written = list(call.get_arguments())
@@ -39,14 +39,21 @@ def lower(call: Cursor, frame: Frame) -> ir.Expr:
         if routines.has_object(callee):
             read = expressions.lower if is_operator else expressions.object_of
             whole = read(expressions.bare(receiver), frame)
-        if frame.device and clang.is_virtual_call(call):
+        if frame.device and clang.is_virtual_call(call) and not _is_settled(callee, receiver):
             raise frame.refuse(call, f"the virtual function `{name}`", "Call it on the host.")
     args = arguments(callee, written, frame)
     if whole is not None and callee.spelling == "operator=" and not types.is_written(callee):
         objects.require_plain_copy(callee.semantic_parent.type, frame, pos)
         target = variables.seen_as(whole, args[0].type, frame, pos)
         return expressions.binary("=", target, args[0], frame, pos)
-    definition = callee.get_definition()
+    return applied(callee, whole, args, frame, pos)
+
+
+def applied(
+    callee: Cursor, whole: ir.Expr | None, args: Sequence[ir.Expr], frame: Frame, pos: Pos
+) -> ir.Expr:
+    """The call of a function on lowered arguments: as the library's, inlined, or as a routine."""
+    name, definition = clang.qualified_name(callee), callee.get_definition()
     directive = routines.directive_of(callee, frame.file)
     if not (directive and directive.get("bind")):
         if not clang.is_users(callee.canonical) and not (definition and clang.is_users(definition)):
@@ -57,6 +64,41 @@ def lower(call: Cursor, frame: Frame) -> ir.Expr:
         if definition is not None and (value := _inlined(definition, whole, args, frame, pos)):
             return value
     return invoke(callee, whole, args, frame, pos)
+
+
+def _callee(call: Cursor) -> Cursor | None:
+    """Also the function that a template's argument or a constant pointer stands for."""
+    found = call.referenced
+    if found is not None and found.kind in clang.FUNCTIONS:
+        return found
+    named = next(iter(clang.operands(call)), None)
+    while named is not None:
+        if named.kind == K.DECL_REF_EXPR and (target := named.referenced) is not None:
+            if target.kind in clang.FUNCTIONS:
+                return target
+            if target.kind == K.VAR_DECL:
+                is_fixed = target.type.get_canonical().is_const_qualified()
+                named = clang.initializer(target) if is_fixed else None
+                continue
+        passes = named.kind in (K.DECL_REF_EXPR, K.UNEXPOSED_EXPR, K.PAREN_EXPR) or (
+            named.kind == K.UNARY_OPERATOR and clang.unary_operator(named) in ("&", "*")
+        )
+        inner = clang.operands(named)
+        named = inner[0] if passes and len(inner) == 1 else None
+    return None
+
+
+def _is_settled(method: Cursor, receiver: Cursor) -> bool:
+    """Whether nothing can override a virtual function: it is `final`, or the object is in sight."""
+    declarations = (method, method.semantic_parent)
+    if any(part.kind == K.CXX_FINAL_ATTR for each in declarations for part in each.get_children()):
+        return True
+    if receiver.kind == K.MEMBER_REF_EXPR and receiver.referenced == method:
+        receiver = next(iter(clang.operands(receiver)), receiver)
+    whole = expressions.bare(receiver)
+    if whole.kind not in (K.DECL_REF_EXPR, K.MEMBER_REF_EXPR) or whole.referenced is None:
+        return False
+    return bool(whole.referenced.type.get_canonical().kind == clang.T.RECORD)
 
 
 def _ordering(op: str, written: Sequence[Cursor], frame: Frame, pos: Pos) -> ir.Expr | None:

@@ -8,7 +8,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -34,6 +34,8 @@ _UNARY = ("", "x++", "x--", "++", "--", "&", "*", "+", "-", "~", "!", "re", "im"
 _FOR_HEADERS = re.compile(r"-I|-std=|-[DU](_|NDEBUG)|-f(un)?signed-char|-fshort-enums")
 
 _CONFIGURES = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(_GLIBCXX\w+|_\w+_SOURCE)\b[ \t]*(\w*)")
+# GCC lets a pointer to rows of variable length have a value, as in C. Clang keeps the variable.
+_AS_IN_C = re.compile(r"initialize a variable of type .*\(\*[\w ]*\)(\[\d+\])*\[[^]]*[a-zA-Z_]")
 
 
 def _function(name: str, result: Any, *parameters: Any) -> Any:
@@ -63,13 +65,52 @@ def _offset(location: Any) -> int:
     return offset.value
 
 
+class _Kept:
+    """A property that is computed once. Later reads find it in the object, and run no code."""
+
+    def __init__(self, name: str, compute: Callable[[Any], Any]) -> None:
+        self.name, self.compute = name, compute
+
+    def __get__(self, instance: Any, owner: type) -> Any:
+        value = instance.__dict__[self.name] = self.compute(instance)
+        return value
+
+
+def _unguarded(method: Any) -> Any:
+    """Null cursors come as None, so the binding's test for them before each call is idle."""
+    is_guard = getattr(method, "__qualname__", "").startswith("cursor_null_guard")
+    return method.__closure__[0].cell_contents if is_guard else method
+
+
 def _speed_up_binding() -> None:
-    """It asks libclang afresh for every property, and before that whether the cursor is null."""
-    null, kinds = K.INVALID_FILE.value, {kind.value: kind for kind in K}
+    """It asks libclang afresh, through several layers, for what never changes."""
     cursor: Any = cindex.Cursor
+    type: Any = cindex.Type
+    for name, member in list(vars(cursor).items()):
+        if isinstance(member, property):
+            setattr(cursor, name, _Kept(name, _unguarded(member.fget)))
+        elif _unguarded(member) is not member:
+            setattr(cursor, name, _unguarded(member))
+    null, children, canonical = K.INVALID_FILE.value, cursor.get_children, type.get_canonical
+    kinds, type_kinds = ({kind.value: kind for kind in each} for each in (K, T))
+    expressions = {kind.value for kind in K if kind.is_expression()}
+    kept: dict[Any, dict[str, Callable[[Any], Any]]] = {
+        cursor: {
+            "kind": lambda self: kinds[self._kind_id],
+            "children": lambda self: list(children(self)),
+            "operands": lambda self: [c for c in self.children if c._kind_id in expressions],
+            "start": lambda self: _offset(self.extent.start),
+            "in_main": lambda self: bool(_in_main(self.location)),
+        },
+        type: {"kind": lambda self: type_kinds[self._kind_id], "canonical": canonical},
+        cindex.SourceLocation: {"offset": _offset},
+    }
+    for owner, properties in kept.items():
+        for name, compute in properties.items():
+            setattr(owner, name, _Kept(name, compute))
     cursor.is_null = lambda self: self._kind_id == null
-    cursor.kind = property(lambda self: kinds[self._kind_id])
-    cindex.SourceLocation.offset = property(_offset)  # type: ignore[method-assign, assignment]
+    cursor.get_children = lambda self: iter(self.children)
+    type.get_canonical = lambda self: self.canonical
 
 
 _speed_up_binding()
@@ -107,7 +148,7 @@ def initializer(declaration: Cursor) -> Cursor | None:
 
 
 def operands(cursor: Cursor) -> list[Cursor]:
-    return [child for child in cursor.get_children() if child.kind.is_expression()]
+    return list(cursor.operands)
 
 
 def body_of(function: Cursor) -> Cursor | None:
@@ -126,13 +167,35 @@ def only_reads(code: Cursor, variable: Cursor) -> bool:
     )
 
 
+def constructors(type: Type) -> list[Cursor]:
+    """With the instances of its constructor templates, which only the unit lists."""
+    unit, declaration = type.translation_unit, type.get_declaration()
+    if not hasattr(unit, "instances"):
+        unit.instances = [c for c in unit.cursor.children if c.kind == K.CONSTRUCTOR]
+    listed = [method for method in type.get_methods() if method.kind == K.CONSTRUCTOR]
+    instances = (c for c in unit.instances if c.semantic_parent == declaration)
+    return listed + [c for c in instances if _is_template(c.specialized_template)]
+
+
+def has_constructor_template(type: Type) -> bool:
+    declaration = type.get_declaration()
+    pattern = declaration.specialized_template
+    if pattern is not None and not declaration.children:
+        declaration = pattern.get_definition() or pattern
+    name = declaration.spelling
+    return any(_is_template(c) and c.spelling.split("<")[0] == name for c in declaration.children)
+
+
+def _is_template(function: Cursor | None) -> bool:
+    return function is not None and function.kind == K.FUNCTION_TEMPLATE
+
+
 def is_users(cursor: Cursor) -> bool:
-    return bool(_in_main(cursor.location))
+    return bool(cursor.in_main)
 
 
 def span(cursor: Cursor) -> tuple[int, int]:
-    extent = cursor.extent
-    return extent.start.offset, extent.end.offset
+    return cursor.start, cursor.extent.end.offset
 
 
 def qualified_name(declaration: Cursor) -> str:
@@ -217,7 +280,7 @@ def errors(unit: Any) -> list[tuple[int | None, str]]:
     """Each error's offset in the user's text, or that of what instantiates it, and its message."""
     found = []
     for error in unit.diagnostics:
-        if error.severity >= cindex.Diagnostic.Error:
+        if error.severity >= cindex.Diagnostic.Error and not _AS_IN_C.search(error.spelling):
             places = (d.location for d in (error, *error.children))
             found.append((next((p.offset for p in places if _in_main(p)), None), error.spelling))
     return found

@@ -125,7 +125,7 @@ class Frame:
     def pos(self, cursor: Cursor) -> Pos:
         if self.inlined or not clang.is_users(cursor):
             return self.at
-        return self.file.copy.position(cursor.extent.start.offset)
+        return self.file.copy.position(cursor.start)
 
     def refuse(self, cursor: Cursor, what: str, hint: str = "") -> BuildError:
         return refuse(self.pos(cursor), f"Device code cannot use {what}. {hint}".strip())
@@ -134,7 +134,7 @@ class Frame:
         return self.file.copy.text(*clang.span(cursor)) if clang.is_users(cursor) else ""
 
     def mark(self, statement: Cursor) -> Mark | None:
-        mark = self.file.copy.marks.get(statement.extent.start.offset)
+        mark = self.file.copy.marks.get(statement.start)
         return mark if mark and clang.is_users(statement) else None
 
     def temporary(self, name: str, type: ir.Type, pos: Pos) -> ir.Ref:

@@ -92,7 +92,11 @@ def closure(expression: Cursor, frame: Frame) -> ir.Expr:
             held = frame.temporary(name, value.type, pos)  # so that the loop stays countable
             values.append(ops.sequence([ops.assign(held, value, pos), ops.address_of(held, pos)]))
         else:
-            values.append(variables.address(value, frame, pos) if refers else value)
+            values.append(
+                variables.address(value, frame, pos)
+                if refers
+                else objects.copy_of(value, field.type, frame, pos)
+            )
     return ir.Aggregate(tuple(values), type=type, pos=pos)
 
 

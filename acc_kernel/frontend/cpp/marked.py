@@ -8,6 +8,7 @@ expressions. Clang then resolves their names and types, once for each instance o
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ from ...directives.nodes import Directive
 from ..c.preprocess import Pragma, Source
 from ..c.skeleton import CONSTRUCTS
 from ..c.tokens import Token, text_at
+
+_VALUES = re.compile(rb"[^;{=]*(=?\s*\{(?:[^{};]|\{[^{};]*\})*\})")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,7 @@ class Copy:
         self.data = bytearray()
         self.marks: dict[int, Mark] = {}  # by offset in the copy
         self.refusals: dict[int, BuildError] = {}  # of OpenMP that a device cannot run
+        self.hidden: list[int] = []  # the declarators whose values clang does not see
         self.headers: list[str] = []  # the library's files that the user's text includes
         runs = [run for run in source.runs if not run.library]
         self.tokens: list[Token] = [token for run in runs for token in source.tokens(run)]
@@ -109,6 +113,12 @@ class Copy:
             mark.texts[len(self.data)] = text
             self.data += f"(void)({text}); ".encode(errors="surrogateescape")
         self.data += b"} else" if governs else b"} }" if own_function else b"}"
+
+    def hide_values(self, offset: int) -> None:
+        """Blank the `= {...}` that follows `offset`."""
+        if found := _VALUES.match(bytes(self.data), offset):
+            self.data[found.start(1) : found.end(1)] = re.sub(rb".", b" ", found[1])
+            self.hidden.append(offset)
 
     def _piece(self, offset: int) -> _Piece:
         return self._pieces[bisect_right(self._pieces, offset, key=lambda p: p.start) - 1]

@@ -59,6 +59,21 @@ def construct(
     return args[0]
 
 
+def copy_of(value: ir.Expr, type: Type, frame: Frame, pos: Pos) -> ir.Expr:
+    """A copy that the tree does not show, as for a loop's variable or a capture."""
+    require_no_destructor(type, frame, pos)
+    type = type.get_canonical()
+    lowered = types.lower(frame.file, type, pos)
+    if not isinstance(lowered, ir.Struct) or not frame.device:
+        return ops.convert(value, lowered)
+    value = variables.seen_as(value, lowered, frame, pos)
+    for method in clang.constructors(type):
+        if method.is_copy_constructor() and types.is_written(method):
+            return calls.invoke(method, None, [value], frame, pos)
+    require_plain_copy(type, frame, pos)
+    return value
+
+
 def _from_values(type: ir.Type, args: Sequence[ir.Expr], pos: Pos) -> ir.Expr:
     """A scalar, a `std::complex` or an iterator."""
     if len(args) == 2 and isinstance(type, ir.Scalar):
@@ -70,8 +85,8 @@ def _from_values(type: ir.Type, args: Sequence[ir.Expr], pos: Pos) -> ir.Expr:
 def _constructor_for(type: Type, count: int) -> list[Cursor]:
     """The written constructors that take this many arguments."""
     found = []
-    for method in type.get_methods():
-        if method.kind == K.CONSTRUCTOR and types.is_written(method):
+    for method in clang.constructors(type):
+        if types.is_written(method):
             parameters = list(method.get_arguments())
             copies = method.is_copy_constructor() or method.is_move_constructor()
             if not copies and count <= len(parameters):
@@ -109,6 +124,10 @@ def default(type: Type, frame: Frame, pos: Pos) -> ir.Expr | None:
         return zero(lowered, pos)
     if written := _constructor_for(type, 0):
         return _with_defaults(written[0], (), frame, pos)
+    if frame.device and clang.has_constructor_template(type):
+        if not any(each.is_default_constructor() for each in clang.constructors(type)):
+            message = f"Device code cannot make a `{type.spelling}` with no value. Give it one."
+            raise refuse(pos, message)
     if any(clang.initializer(field) is not None for field in type.get_fields()) or any(
         default(part, frame, pos) for part in types.parts(type)
     ):
@@ -158,7 +177,21 @@ def _is_whole(type: Type, lowered: ir.Type, item: Cursor, frame: Frame) -> bool:
 
 
 def _has_constructors(type: Type) -> bool:
-    return any(m.kind == K.CONSTRUCTOR and types.is_written(m) for m in type.get_methods())
+    return any(map(types.is_written, clang.constructors(type)))
+
+
+def _chosen(type: Type, items: Sequence[Cursor]) -> Cursor | None:
+    """The constructor for values in braces: the only one for so many, or one for their types."""
+
+    def plain(cursor: Cursor) -> str:
+        return str(types.value_type(cursor.type).spelling).removeprefix("const ")
+
+    found = _constructor_for(type, len(items))
+    given = [plain(expressions.bare(item)) for item in items]
+    exact = [c for c in found if [*map(plain, c.get_arguments())][: len(items)] == given]
+    # Instances for `T &` and `T &&` come from one text.
+    texts = {c.location.offset for c in exact}
+    return (exact or found)[0] if len(texts or found) == 1 else None
 
 
 def _filled(type: Type, lowered: ir.Type, items: deque[Cursor], frame: Frame, pos: Pos) -> ir.Expr:
@@ -171,11 +204,12 @@ def _filled(type: Type, lowered: ir.Type, items: deque[Cursor], frame: Frame, po
         values: list[ir.Expr] = []
         while items and len(values) < type.get_array_size():
             values.append(_next(element, items, frame, pos))
-        if rest := default(element, frame, pos):
-            values += [rest] * (type.get_array_size() - len(values))
+        missing = type.get_array_size() - len(values)
+        if missing and (rest := default(element, frame, pos)):
+            values += [rest] * missing
         return ir.Aggregate(tuple(values), type=lowered, pos=pos)
-    if _has_constructors(type) and len(found := _constructor_for(type, len(items))) == 1:
-        return _with_defaults(found[0], list(items), frame, pos)
+    if (constructor := _chosen(type, items)) is not None:
+        return _with_defaults(constructor, list(items), frame, pos)
     if (
         _has_constructors(type)
         or list(type.get_bases())

@@ -120,10 +120,13 @@ def _object_in(arg: ir.Expr, parameter: Cursor, function: Cursor, caller: Frame)
     return members.path_of(arg, caller) if isinstance(arg.type, ir.Struct) else None
 
 
+def for_versions(body: ir.Block, file: File) -> list[ir.Var]:
+    return [var for call in ir.find(body, ir.Call) for var in file.outer.get(call.name, ())]
+
+
 def from_host(body: ir.Block, file: File) -> list[ir.Var]:
     """The host's variables that device code uses, itself or in the versions that it calls."""
-    indirect = [var for call in ir.find(body, ir.Call) for var in file.outer.get(call.name, ())]
-    used = [var for var in used_variables(body) + indirect if var in file.captures]
+    used = [var for var in used_variables(body) + for_versions(body, file) if var in file.captures]
     lengths = [length for var in used if (length := file.captures[var].length)]
     return list(dict.fromkeys(used + lengths))
 

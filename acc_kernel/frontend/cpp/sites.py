@@ -10,6 +10,7 @@ from ...directives.nodes import COMPUTE, Directive
 from ...ir.host import At
 from ...ir.program import Capture, Site
 from .. import openmp
+from ..c.parts import with_separate_members
 from ..c.regions import check_jumps
 from ..c.skeleton import read_statement
 from . import clang, lambdas, members, names, outline, routines, statements, types
@@ -156,6 +157,7 @@ class Host:
             tuple(file.captures[var] for var in used),
             self._enclosing,
         )
+        site = with_separate_members(site, routines.for_versions(body, file) if body else ())
         site = openmp.settle(self._with_shared(site), copy.source.notes)
         placed = self.placed.setdefault(mark, Placed((first + 1, copy.token_at(last.start) + 1)))
         placed.sites.append(site)

@@ -18,7 +18,8 @@ from . import expressions, members, types, variables
 from .clang import Cursor
 from .context import Frame
 
-_OWNERS = ("std::vector", "std::unique_ptr")
+_STRING = "std::basic_string"
+_OWNERS = {"std::vector": 24, "std::unique_ptr": 8, _STRING: 32}  # with their usual sizes
 _SAME = ("std::move", "std::forward", "std::as_const", "std::move_if_noexcept")
 _OF_COMPLEX = {name: name for name in intrinsics.COMPLEX} | {"abs": "fabs"}
 _STREAMS = ("std::basic_ostream::", "std::basic_istream::", "std::operator<<", "std::operator>>")
@@ -27,8 +28,8 @@ _STREAMS = ("std::basic_ostream::", "std::basic_istream::", "std::operator<<", "
 def check_available(name: str, call: Cursor, frame: Frame) -> None:
     if name.startswith(_STREAMS):
         raise frame.refuse(call, "streams such as `std::cout`", "Use `printf`.")
-    if name.startswith(("std::basic_string::", "std::function::", "std::map::", "std::list::")):
-        raise frame.refuse(call, f"`{name.rsplit('::', 1)[0].replace('basic_', '')}`")
+    if name.startswith(("std::function::", "std::map::", "std::list::")):
+        raise frame.refuse(call, f"`{name.rsplit('::', 1)[0]}`")
 
 
 def elements(whole: ir.Expr, frame: Frame, pos: Pos) -> tuple[ir.Expr, ir.Expr | None] | None:
@@ -41,21 +42,22 @@ def elements(whole: ir.Expr, frame: Frame, pos: Pos) -> tuple[ir.Expr, ir.Expr |
         return elements(ops.member(whole, "_M_elems", pos), frame, pos)
     if not layout or layout.name not in _OWNERS:
         return None
-    is_vector = layout.name == "std::vector"
+    is_string, is_sized = layout.name == _STRING, layout.name != "std::unique_ptr"
     element = types.lower(file, layout.type.get_template_argument_type(0), pos)
-    if layout.type.get_size() != (24 if is_vector else 8):  # `vector<bool>`, or a stateful helper
+    if layout.type.get_size() != _OWNERS[layout.name]:  # `vector<bool>`, or a stateful helper
         if frame.device and element == ir.BOOL:
             raise refuse(pos, "Device code cannot use `std::vector<bool>`. Use one of `char`.")
         return None
     pointer = ir.Pointer(
-        element.element if isinstance(element, ir.Array) and not is_vector else element
+        element.element if isinstance(element, ir.Array) and not is_sized else element
     )
     if path := members.path_of(whole, frame):
         data = members.stored(path, pointer, file, pos)
-        if not is_vector:
+        if not is_sized:
             return data, None
         ends = f"((char **){path.address})"
         count = f"({ends}[1] - {ends}[0]) / {ir.constant_of(ir.size_of(pointer.to))}"
+        count = f"{ends}[1]" if is_string else count
         key = path.root, path.address
         size = file.host_value(key, f"{path.name}.size()", ir.LONG, count, pos, path.root)
         file.captures[data.var] = replace(file.captures[data.var], length=size.var)
@@ -69,7 +71,9 @@ def elements(whole: ir.Expr, frame: Frame, pos: Pos) -> tuple[ir.Expr, ir.Expr |
         )
         stored = ops.sequence([library.fail(message.encode(), pos), stored])
     start, end = (ops.index(stored, ir.integer(at), pos) for at in (0, 1))
-    return start, ops.binary("-", end, start, pos) if is_vector else None
+    if is_string:
+        return start, ops.convert(end, ir.LONG)
+    return start, ops.binary("-", end, start, pos) if is_sized else None
 
 
 def lent(value: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
@@ -79,6 +83,7 @@ def lent(value: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
 
 
 def _unreachable(owner: str, where: str, pos: Pos) -> BuildError:
+    owner = owner.replace("basic_", "")
     return refuse(
         pos,
         f"The device cannot reach the elements of a `{owner}` {where}. Give it a name before "
@@ -155,11 +160,11 @@ def _of_container(
             if isinstance(subscript, ir.Cast) and ir.is_integer(subscript.operand.type):
                 subscript = subscript.operand
             return ops.index(first, subscript, pos)
-        case "data" | "get" | "begin" | "cbegin" | "operator->":
+        case "data" | "c_str" | "get" | "begin" | "cbegin" | "operator->":
             return ops.convert(first, ops.decayed(first.type))
         case "front" | "operator*":
             return ops.dereference(first, pos)
-        case "size" if count:
+        case "size" | "length" if count:
             return ir.cast(count, ir.ULONG)
         case "empty" if count:
             return ir.binary("==", count, 0)
@@ -167,9 +172,10 @@ def _of_container(
             return ops.binary("+", first, count, pos)
         case "back" if count:
             return ops.index(first, ir.binary("-", count, 1), pos)
-    if frame.device and name.startswith(_OWNERS):
+    if frame.device and name.startswith(tuple(_OWNERS)):
+        title = name.replace("basic_", "")
         raise refuse(
-            pos, f"Device code cannot use `{name}`. Do that on the host, before the region."
+            pos, f"Device code cannot use `{title}`. Do that on the host, before the region."
         )
     return None
 

@@ -11,7 +11,7 @@ from .. import openmp
 from ..atomics import make_atomic
 from ..c import operators as ops
 from ..c.loops import For
-from . import clang, expressions, members, names, objects, routines, standard, types, variables
+from . import clang, expressions, members, names, objects, ranges, routines, types, variables
 from .clang import Cursor, K
 from .context import Frame
 from .marked import Mark
@@ -156,7 +156,10 @@ def _declare(declaration: Cursor, frame: Frame) -> Iterator[ir.Stmt]:
     if clang.has_static_storage(declaration) and not types.is_const(type):
         message = f"Device code cannot declare the `static` variable `{name}`. Declare it outside."
         raise refuse(pos, message, name)
-    given = clang.initializer(declaration)
+    given, (start, end) = clang.initializer(declaration), clang.span(declaration)
+    if clang.is_users(declaration) and any(start <= at < end for at in frame.file.copy.hidden):
+        what = "values in braces for an array of variable length"
+        raise frame.refuse(declaration, what, "Set its elements in a loop.")
 
     def extent(depth: int) -> ir.Expr:
         sizes = [
@@ -205,6 +208,8 @@ def _bindings(declaration: Cursor, children: list[Cursor], frame: Frame) -> list
         ]
     elif layout and (layout.name == "std::pair" or clang.is_users(layout.type.get_declaration())):
         parts = [variables.member(held, field, frame, pos) for field in layout.fields]
+    elif layout and layout.name == "std::tuple":  # each element is in a base, the last one first
+        parts = [variables.member(held, field, frame, pos) for field in reversed(layout.fields)]
     else:
         parts = []
     if len(parts) != len(names) or (
@@ -273,7 +278,8 @@ def for_parts(statement: Cursor) -> list[Cursor | None]:
 def _for(statement: Cursor, frame: Frame, directive: Directive | None) -> ir.Stmt:
     pos, end = frame.pos(statement), last_line(statement, frame)
     if statement.kind == K.CXX_FOR_RANGE_STMT:
-        return _range_for(statement, frame, pos, end).lowered(directive)
+        _require_no_initializer(statement, next(statement.get_children()), frame)
+        return ranges.counted(statement, frame, pos, end).lowered(directive)
     first, test, third = for_parts(statement)
     if test is not None and test.kind == K.VAR_DECL:
         raise frame.refuse(test, "a declaration as a loop's condition")
@@ -284,36 +290,6 @@ def _for(statement: Cursor, frame: Frame, directive: Directive | None) -> ir.Stm
     body = block(governed(statement), frame)
     frame.loops = frame.loops[:-1]
     return For(setup, condition, step, body, pos, end).lowered(directive)
-
-
-def _range_for(statement: Cursor, frame: Frame, pos: Pos, end: int) -> For:
-    """`for (T x : a)` counts through the elements of `a`."""
-    declaration, *_, sequence, inner = statement.get_children()
-    _require_no_initializer(statement, declaration, frame)
-    whole = expressions.lower(sequence, frame)
-    first, count = standard.elements(whole, frame, pos) or (whole, None)
-    listed: list[ir.Stmt] = []
-    layout = frame.file.layouts.get(whole.type)
-    if layout and layout.name == "std::initializer_list" and isinstance(whole.type, ir.Struct):
-        held = ir.Var("range", whole.type, pos, synthetic=True)
-        listed, parts = [ir.Declare(held, whole, pos=pos)], whole.type.fields
-        whole = ir.ref(held, pos)
-        first, count = (ops.member(whole, part.name, pos) for part in parts)
-    if count is None or ops.has_effects(whole) or declaration.kind != K.VAR_DECL:
-        ranges = "It has arrays, lists in braces, `std::array` and `std::vector`."
-        raise frame.refuse(sequence, "this range", ranges)
-    at = ir.ref(ir.Var(f"{declaration.spelling}_index", ir.LONG, pos), pos)
-    element, copied = ops.index(first, at, pos), []
-    var = variables.declare(declaration, frame)
-    if var.by_reference and var.type == element.type:
-        frame.bound[declaration] = element
-    else:
-        objects.require_no_destructor(declaration.type, frame, pos)
-        copied = [ir.Declare(var, ops.convert(element, var.type), pos=pos)]
-    setup = [*frame.take_hoisted(), *listed, ir.Declare(at.var, ir.integer(0), pos=pos)]
-    body = ir.Block((*copied, *block(inner, frame).body), pos=pos)
-    step = ops.assign(at, ir.integer(1), pos, "+")
-    return For(setup, ops.binary("<", at, count, pos), step, body, pos, end)
 
 
 def _directive(mark: Mark, statement: Cursor, frame: Frame) -> list[ir.Stmt]:

@@ -26,7 +26,7 @@ _MOST_ERRORS = 20
 def translate(request: Request) -> Unit:
     source = preprocess(request, "c++", preamble.expanded)
     copy = Copy(source)
-    parsed = clang.parse(request, copy.headers, bytes(copy.data)) if copy.marks else None
+    parsed = _parsed(request, copy) if copy.marks else None
     moving: set[Cursor] = set()
     while True:
         unit = Unit(request.name, "c++", "", dependencies=source.dependencies, sources=source.files)
@@ -46,6 +46,15 @@ def translate(request: Request) -> Unit:
     unit.diagnostics = list(dict.fromkeys(source.notes))
     openmp.review(unit, request.shares_memory)
     return unit
+
+
+def _parsed(request: Request, copy: Copy) -> clang.Cursor:
+    """GCC takes `double a[n] = {0}`, and clang reads it only without its values."""
+    parsed = clang.parse(request, copy.headers, bytes(copy.data))
+    for offset, message in clang.errors(parsed):
+        if offset and message.startswith("variable-sized object"):
+            copy.hide_values(offset)
+    return clang.parse(request, copy.headers, bytes(copy.data)) if copy.hidden else parsed
 
 
 def _lower(host: Host, parsed: clang.Cursor) -> None:

@@ -64,6 +64,7 @@ def of(declaration: Cursor, frame: Frame, pos: Pos, written: str = "") -> ir.Exp
             text = written or f"{declaration.semantic_parent.type.spelling}::{text}"
         elif declaration.linkage != clang.Linkage.NO_LINKAGE:
             text = f"::{clang.qualified_name(declaration)}"
+            text = written if written.endswith(">") else text  # an instance of a template
 
         def extent(depth: int) -> ir.Expr:
             name, length = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import ctypes
+import gc
 import importlib.util
 import os
 import pickle
@@ -87,6 +88,7 @@ def _translate_here(request: Request) -> Unit:
 
 def serve() -> None:
     """Answer each request with a unit, diagnostics or a traceback, until the input ends."""
+    gc.set_threshold(200_000)  # its time goes into building trees that stay alive
     while True:
         try:
             request, folder, environment = pickle.load(sys.stdin.buffer)
