@@ -44,6 +44,8 @@ _CLAUSES = {
         "single": "nowait",
         "master": "",
         "masked": "",
+        "critical": "hint",
+        "barrier": "",
         "taskwait": "depend",
         "atomic": "read write update capture relaxed hint",
     }.items()
@@ -88,9 +90,10 @@ _OTHERS = {
     "declare target": "declare target",
     "taskwait": "wait",
     "atomic": "atomic",
+    "barrier": "barrier",
 }
-_ON_HOST = (*_COMPUTE, *(name for name in _OTHERS if name != "atomic"))
-_ON_DEVICE = (*_INNER, *_BY_ONE, "atomic", "declare target")
+_ON_HOST = (*_COMPUTE, *(name for name in _OTHERS if name not in ("atomic", "barrier")))
+_ON_DEVICE = (*_INNER, *_BY_ONE, "critical", "barrier", "atomic", "declare target")
 _LOOP_LEAVES = frozenset(("distribute", "for", "simd", "loop"))
 
 
@@ -123,6 +126,8 @@ def parse(line: Piece, blank: Directive, on_device: bool) -> Directive | None:
     if full == "declare target" and rest.text.startswith("("):
         inside, rest = rest.group()
         written.append(Written(replace(head, text="enter"), inside))
+    elif full == "critical" and rest.text.startswith("("):
+        rest = rest.group()[1]  # its name: ours all exclude each other
     clauses = [c for w in written + clause_list(rest) for c in _read(spelled, leaves, w)]
     return _completed(replace(directive, clauses=tuple(clauses)), spelled, leaves)
 

@@ -49,20 +49,21 @@ end do""")
 
 REFUSED = {
     "`ordered` clause": f"#pragma omp target parallel for ordered // here\n{LOOP}",
-    "`critical`": "#pragma omp target\n{\n#pragma omp critical // here\ns++;\n}",
-    "`barrier`": "#pragma omp target parallel\n{\n#pragma omp barrier // here\n}",
+    "between teams": "#pragma omp target teams\n{\n#pragma omp critical // here\ns++;\n}",
+    "`barrier`": "#pragma omp target\n{\n#pragma omp barrier // here\n}",
     "`omp_set_default_device`": "#pragma omp target device(s) // here\ns++;",
     "The order is": f"#pragma omp target parallel for teams // here\n{LOOP}",
     "not a map type": "#pragma omp target enter data map(from: a) // here",
     "`lastprivate(a)`": f"#pragma omp target parallel for lastprivate(a) // here\n{LOOP}",
     "directly in `parallel`": "#pragma omp target\n{\n#pragma omp single // here\ns++;\n}",
-    "cannot keep its `me`": """#pragma omp target parallel
-{ int me = omp_get_thread_num();
+    "cannot keep its `own`": """#pragma omp target parallel
+{ int own[s + 1]; // here
+own[0] = 1;
 #pragma omp for
-for (int i = 0; i < 8; i++) a[i] = me; // here
+for (int i = 0; i < 8; i++) a[i] = own[0];
 }""",
-    "in another statement": f"""#pragma omp target parallel
-{{ while (s) // here
+    "whose test changes nothing": f"""#pragma omp target parallel
+{{ while (s--) // here
 #pragma omp for
 {LOOP} }}""",
     "`--managed`": "#pragma omp requires unified_shared_memory\n#pragma omp target // here\ns++;",

@@ -149,6 +149,8 @@ def _directive(statement: Statement, scope: Scope) -> list[ir.Stmt]:
         case "block":
             body = block(statement.children[0], scope).body
             return [openmp.enclose(names.bind(directive, scope), body)]
+        case "barrier":
+            return [openmp.enclose(directive, ())]
         case "cache":
             return [ir.Cache(names.bind(directive, scope), pos=directive.pos)]
         case "routine":

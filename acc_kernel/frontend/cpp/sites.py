@@ -19,7 +19,7 @@ from .context import File, Frame
 from .marked import Mark
 from .outline import Steps
 
-DEVICE_ONLY = ("loop", "atomic", "cache", "block")
+DEVICE_ONLY = ("loop", "atomic", "cache", "block", "barrier")
 
 
 @dataclass

@@ -297,6 +297,8 @@ def _directive(mark: Mark, statement: Cursor, frame: Frame) -> list[ir.Stmt]:
     name, pos = mark.directive.name, mark.directive.pos
     if mark.directive.openmp and not frame.openmp and statement.kind == K.IF_STMT:
         return [block(governed(statement), frame)]
+    if name == "barrier":
+        return [openmp.enclose(mark.directive, ())] if frame.openmp else []
     if name not in ("loop", "atomic", "cache", "block"):
         where = "a function that device code calls" if frame.in_routine else "a compute region"
         hint = " Use `loop` for an inner loop." if name in COMPUTE else ""

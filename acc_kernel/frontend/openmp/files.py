@@ -13,7 +13,7 @@ from ...directives.spelling import spelled
 from ...ir import intrinsics
 from ...ir.host import At, Choice, Repeat, Step
 from ...ir.program import Site, Unit
-from . import blocks
+from . import blocks, threads
 from .clauses import loops_in, with_clauses, without
 from .regions import with_levels
 
@@ -48,8 +48,11 @@ def review(unit: Unit, shares_memory: bool) -> None:
             if call.name in intrinsics.PLACES:
                 message = f"Call `{call.name}` in the `target` region, and pass its value here."
                 raise refuse(call.pos, message)
+        for critical in blocks.criticals(routine):
+            message = "On the device, `critical` must stand in the `target` region's own text."
+            raise refuse(critical.pos, message)
         if any(isinstance(n, blocks.Construct) for n in ir.walk(routine)) or loops_in(routine):
-            body = with_levels(blocks.dissolved(routine.body, []), ())
+            body = with_levels(threads.dissolved(routine.body, (), []), ())
             unit.routines[name] = replace(routine, body=body)
     sites = [site for site in unit.sites if site.directive.openmp]
     if not sites:

@@ -12,7 +12,7 @@ from ...directives.nodes import DATA_CLAUSES, Argument, Clause, Directive
 from ...directives.openmp import leaves_of
 from ...directives.rules import LEVELS
 from ...ir.program import Capture, Site
-from . import blocks
+from . import blocks, threads
 from .clauses import SHARING, clause_of, loops_in, named, with_more, without, written
 
 _SIZES = ("num_gangs", "vector_length")
@@ -26,11 +26,11 @@ def _levels(loop: ir.Loop, free: Sequence[str]) -> list[str]:
     binding = next((clause.words[0] for clause in loop.directive.all("binding")), None)
     inner = bool(loops_in(loop.body))
     teams = "distribute" in leaves or ("loop" in leaves and binding in (None, "teams"))
-    threads = bool(leaves & {"for", "simd"})
+    shared = bool(leaves & {"for", "simd"})
     if "loop" in leaves:
-        threads = binding != "thread" and not (teams and inner and "gang" in free)
-    if loop.directive.get("safelen") and "for" not in leaves:
-        threads = False
+        shared = binding != "thread" and not (teams and inner and "gang" in free)
+    if (loop.directive.get("safelen") and "for" not in leaves) or blocks.criticals(loop.body):
+        shared = False
     if "distribute" in leaves and "gang" not in free:
         raise refuse(
             loop.directive.pos,
@@ -38,7 +38,7 @@ def _levels(loop: ir.Loop, free: Sequence[str]) -> list[str]:
             code="syntax",
         )
     levels = ["gang"] if teams and "gang" in free else []
-    if threads and "vector" in free:
+    if shared and "vector" in free:
         levels.append("worker" if inner and "worker" in free else "vector")
     return levels
 
@@ -98,6 +98,8 @@ def with_levels(node: Any, free: Sequence[str]) -> Any:
         node = replace(node, directive=with_more(directive, *words), body=_own_copies(node))
     elif isinstance(node, ir.Intrinsic) and "worker" in free and node.name in _ALONE:
         return _ALONE[node.name]
+    elif isinstance(node, blocks.Construct):  # `critical`: the loops around it run in sequence
+        node = node.body
     return ir.map_children(node, lambda child: with_levels(child, free))
 
 
@@ -160,15 +162,18 @@ def settle(site: Site, notes: list[Diagnostic]) -> Site:
     hoisted: list[Directive] = []
     body = site.body
     if leaves[-1] == "parallel":
-        body = blocks.for_threads(body, directive)
+        body = threads.for_threads(body, directive)
         directive = without(directive, "private")
-    body = blocks.dissolved(body, hoisted)
+    body = threads.dissolved(body, [directive] * ("parallel" not in leaves), hoisted)
     if leaves[-1] == "teams":
         body = blocks.for_teams(body, directive)
     inner = hoisted + [loop.directive for loop in loops_in(body) if loop.directive]
     teams = leaves == ("target", "loop") or any(
         "teams" in leaves_of(d) for d in (directive, *inner)
     )
+    for critical in blocks.criticals(body) if teams else ():
+        message = "`critical` does not hold between teams. Use `atomic` or `reduction`."
+        raise refuse(critical.pos, message)
     scheduled = with_levels(body, LEVELS if teams else LEVELS[1:])
     added = [clause for d in hoisted for clause in d.all(*SHARING)]
     for size in _SIZES:
