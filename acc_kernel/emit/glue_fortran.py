@@ -30,6 +30,7 @@ class Designator:
     guards: tuple[str, ...] = ()  # it exists if each holds, in this order
     holder: str | None = None  # the address of the descriptor or pointer to attach
     type: str = ""
+    polymorphic: bool = False
 
     def inquire(self, which: str, dim: int) -> str:
         return f"acc__{which}({self.text}, {dim + 1}, 8)"
@@ -38,6 +39,11 @@ class Designator:
         """The first element, or its neighbour in one dimension."""
         at = (self.inquire("lbound", d) + "+1" * (d == next_in) for d in range(self.rank))
         return f"{self.text}({', '.join(at)})"
+
+    def element_bytes(self) -> str:
+        """gfortran 12 crashes if it is asked about a whole `class` array."""
+        asked = self.element() if self.rank and self.polymorphic else self.text
+        return f"acc__storage_size({asked}, 8) / 8"
 
     def extent(self, dim: int) -> str:
         """-1 where it is not known."""
@@ -85,7 +91,7 @@ def host_data(site: Site, describe: Describe, names: Sequence[str]) -> tuple[lis
     wanted = iter(names)
     for item in site.inputs():
         if isinstance(item, Operand):
-            array, pointer = describe(item.base), f"acc__device_{len(pairs)}"
+            array, pointer = describe(item.base), _device_pointer(site, len(pairs))
             shape = f"({', '.join(':' * array.rank)})" * bool(array.rank)
             contiguous = ", contiguous" * bool(array.rank)
             declarations.append(f"{array.type}, pointer{contiguous} :: {pointer}{shape}")
@@ -96,6 +102,15 @@ def host_data(site: Site, describe: Describe, names: Sequence[str]) -> tuple[lis
     if not pairs:
         return [*before, "end block"], []
     return [*before, *statements, f"associate ({', '.join(pairs)})"], ["end associate", "end block"]
+
+
+def _device_pointer(site: Site, number: int) -> str:
+    return f"acc__device_{site.directive.pos.line}_{number}"
+
+
+def device_inquiry(site: Site, number: int) -> str:
+    """In place of `present(a`, `allocated(a` or `associated(a`, which no associate name allows."""
+    return f"acc__associated({_device_pointer(site, number)}"
 
 
 def _pointed(array: Designator, pointer: str, slot: int) -> Iterator[str]:
@@ -190,7 +205,7 @@ def _guarded(guards: Sequence[str], lines: Iterator[str] | Sequence[str]) -> lis
 
 def _placed(array: Designator, address: int, strides: Sequence[int]) -> Iterator[str]:
     """Fill the slots for the first element's address and for the strides."""
-    step = f"acc__storage_size({array.text}, 8) / 8"
+    step = array.element_bytes()
     if array.contiguous:
         yield f"{_slot(address)} = acc__loc({array.text})"
     else:
@@ -220,7 +235,7 @@ def _operand(operand: Operand, array: Designator, first: int, sizeless: bool) ->
             f"`{operand.base}` has rank {array.rank}, which `{operand.text}` does not give it."
         )
         raise refuse(operand.pos, message, operand.root, "syntax")
-    lines = [f"{_slot(first + 2)} = acc__storage_size({array.text}, 8) / 8"]
+    lines = [f"{_slot(first + 2)} = {array.element_bytes()}"]
     for d, section in enumerate(operand.sections):
         whole, lower, count = (_slot(first + 4 * d + n) for n in (3, 4, 5))
         length = f"({section.end}) - {lower} + 1"

@@ -27,6 +27,23 @@ def function(body):
 
 
 OWNER = "type t\nreal, allocatable :: v(:)\nend type\ntype(t) :: x, y"
+BOUND = """module m
+type t
+contains
+procedure :: set
+generic :: assignment(=) => set
+end type
+type outer
+class(t), allocatable :: item
+type(t) :: plain
+end type
+contains
+subroutine set(to, from)
+class(t), intent(inout) :: to
+type(t), intent(in) :: from
+end subroutine
+end module
+""" + region("{}", "use m\ntype(outer) :: x, y")
 CASES = {
     "`random_number` has no device version": region("call random_number(x) ! here"),
     "`read` cannot run on the device": region("read (*, *) a(i) ! here"),
@@ -35,9 +52,26 @@ CASES = {
     "`acc_wait` runs only on the host": region("call acc_wait(1) ! here", "use openacc"),
     "cannot leave a compute region": region("if (i > 2) return ! here"),
     "allocatable components": region("x = y ! here", OWNER),
-    "`equivalence`": region("a(i) = k ! here", "equivalence (k, x)"),
+    "only one of them": host(
+        "!$acc kernels ! here\nk = x\n!$acc end kernels", "equivalence (k, x)"
+    ),
+    "in an `equivalence`": function("equivalence (k, x)\nf = k ! here"),
+    "constant length for the string `s`": region(
+        "a(i) = len(s) ! here", "character(len=:), allocatable :: s"
+    ),
+    "a string of kind 4": region("a(i) = len(s) ! here", "character(2, kind=4) :: s"),
+    "must be constants": region("a(i) = selected_int_kind(i) ! here"),
+    "`loc` has no device version": region("a(i) = loc(n) ! here", "implicit none"),
+    "`intent(out)` deallocates `z`": region(
+        "call s(x)", OWNER, "subroutine s(z)\ntype(t), intent(out) :: z ! here\nend subroutine"
+    ),
+    "`item` is polymorphic": BOUND.format("call x%item%set(x%plain) ! here"),
+    "`plain` has its own `assignment(=)`": BOUND.replace("allocatable", "pointer").format(
+        "x = y ! here"
+    ),
+    "Cannot read": region("if (%loc(n) > 0) then ! here\nend if"),
     "no `real(16)`": region("a(i) = q ! here", "real(16) :: q"),
-    "one character": region("s(1:i) = 'x' ! here", "character(9) :: s"),
+    "substring needs a constant length": region("s(1:i) = 'x' ! here", "character(9) :: s"),
     "only the run can tell": region("a(i) = g() ! here", "procedure(real), pointer :: g"),
     "module `foreign`": region("a(i) = limit ! here", "use foreign"),
     "`calls` gets a value where it is declared": function("integer :: calls = 0\ncalls = 1 ! here"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -117,17 +117,21 @@ def convert(cx: Context, value: ir.Expr, type: ir.Type) -> ir.Expr:
     if value.type == type:
         return value
     if (length := length_of(type)) and family(value.type) == "character":
-        items = _letters(cx, value, length)
-        if isinstance(type, ir.Struct):
-            return ir.Aggregate((ir.Aggregate(tuple(items), type=type.fields[0].type),), type=type)
-        return items[0]
+        return string_of(letters_of(cx, value, length))
     families = {family(value.type), family(type)}
     if families <= {"int", "float", "complex"} or families <= {"logical", "int"}:
         return cast(value, type)
     raise cx.invalid("The two sides have types that do not convert to each other.")
 
 
-def _letters(cx: Context, value: ir.Expr, length: int) -> list[ir.Expr]:
+def string_of(letters: Sequence[ir.Expr]) -> ir.Expr:
+    type = character(len(letters))
+    if isinstance(type, ir.Struct):
+        return ir.Aggregate((ir.Aggregate(tuple(letters), type=type.fields[0].type),), type=type)
+    return letters[0]
+
+
+def letters_of(cx: Context, value: ir.Expr, length: int) -> list[ir.Expr]:
     """A string's characters, cut or padded to `length`."""
     letters: list[ir.Expr] = [value]
     if isinstance(value, ir.String):
@@ -161,7 +165,7 @@ def applies(op: str, *types: ir.Type) -> bool:
     if op in _CONNECTIVES or op == ".not.":
         return families == {"logical"}
     if families == {"character"}:
-        return op in _COMPARISONS or op == "//"
+        return op in _COMPARISONS
     return all(map(is_numeric, types)) and (op in _ARITHMETIC or op in _COMPARISONS or op == "**")
 
 
@@ -210,10 +214,6 @@ def _power(base: ir.Expr, exponent: ir.Expr) -> ir.Expr:
 
 
 def _on_strings(cx: Context, op: str, left: ir.Expr, right: ir.Expr) -> ir.Expr:
-    if op == "//":
-        if isinstance(left, ir.String) and isinstance(right, ir.String):
-            return ir.String(left.value + right.value, type=TEXT, pos=left.pos)
-        raise cx.refuse("`//` on character variables is not supported in device code.")
     length = max(text_length(left), text_length(right), 1)
     left, right = (convert(cx, side, character(length)) for side in (left, right))
     if length > 1:

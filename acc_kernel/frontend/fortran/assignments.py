@@ -35,15 +35,16 @@ def sides(item: Item) -> tuple[Term, Term]:
 def assignable(cx: Context, term: Term) -> Value:
     symbol = cx.scope.variable(term.root().text, term.pos)
     target = expressions.value(cx, term)
-    with cx.nested():
-        sample = element(target, [ir.ref(ir.Var("i", ir.INT))] * rank_of(target))
-    if not is_designator(sample) or (cx.frame_of(symbol) and symbol.init):
+    is_place = is_designator(cx.sample(target)) or strings.is_substring(target)
+    if not is_place or (cx.frame_of(symbol) and symbol.init):
         if symbol.init and not symbol.has("parameter"):
             raise cx.refuse(
                 f"`{symbol.name}` gets a value where it is declared, so it is saved from call to "
                 "call, which a device routine cannot do. Give the value in an assignment.",
                 symbol.name,
             )
+        if strings.is_substring(cx.sample(target)):
+            raise cx.refuse("Device code assigns substrings one element at a time. Write a loop.")
         raise cx.invalid(f"`{symbol.name}` cannot be assigned to.")
     return target
 
@@ -80,15 +81,18 @@ def _require_shape(cx: Context, name: str, target: Elements, value: Elements) ->
 
 def assign(cx: Context, target: Value, value: Value, mask: Elements | None = None) -> None:
     if "derived" in (family(target.type), family(value.type)):
-        if calls.defined_operation(cx, "=", (target, value)) is not None:
+        if _defined(cx, target, value, mask):
             return
-        if _owns_memory(cx, target.type):
+        if datatypes.owns_memory(cx, target.type):
             raise cx.refuse(
                 "Device code cannot copy a value with allocatable components. Assign the "
                 "components one by one."
             )
     if not isinstance(target, Elements):
         scalar = expressions.as_scalar(cx, value)
+        if strings.is_substring(target):
+            strings.overwrite(cx, target, scalar)
+            return
         same = family(scalar.type) == family(target.type) == "logical"
         cx.store(target, scalar if same else convert(cx, scalar, target.type))
         return
@@ -96,7 +100,7 @@ def assign(cx: Context, target: Value, value: Value, mask: Elements | None = Non
         raise cx.invalid("The two sides have different ranks.")
     value = cx.elementwise(partial(convert, cx, type=target.type), value)
     if not isinstance(value, Elements):
-        reads = conflicts(cx, _sample(cx, target), [value], None)
+        reads = conflicts(cx, cx.sample(target), [value], None)
         value = cx.hold(value) if reads else cx.once(value)
     with cx.nested() as direct:
         written = _copy(cx, target, value, mask)
@@ -112,9 +116,23 @@ def assign(cx: Context, target: Value, value: Value, mask: Elements | None = Non
     _copy(cx, target, temporary, mask)
 
 
-def _sample(cx: Context, array: Elements) -> ir.Expr:
-    with cx.nested():
-        return array.at([ir.ref(ir.Var("i", ir.INT))] * array.rank)
+def _defined(cx: Context, target: Value, value: Value, mask: Elements | None) -> bool:
+    """Whether it is the user's own `assignment(=)`, which is then called."""
+    if not calls.is_defined(cx, "=", (target, value)):
+        for symbol in datatypes.components_within(cx, target.type):
+            inner = cx.program.definitions.get(datatypes.known_type(cx, symbol) or ir.VOID)
+            if not symbol.is_deferred and any("=" in d.generics for d in datatypes.lineage(inner)):
+                message = f"The component `{symbol.name}` has its own `assignment(=)`."
+                raise cx.refuse(f"{message} In device code, assign the components one by one.")
+        return False
+    if conflicts(cx, cx.sample(target), [cx.sample(value)], None):
+        value = cx.copy_of(value) if isinstance(value, Elements) else cx.hold(value)
+    if mask and isinstance(target, Elements):
+        with cx.over(target, "`where`") as at, cx.when(mask.at(at)):
+            calls.defined_operation(cx, "=", (target.at(at), element(value, at)))
+    else:
+        calls.defined_operation(cx, "=", (target, value))
+    return True
 
 
 def _copy(cx: Context, target: Elements, value: Value, mask: Elements | None) -> ir.Expr:
@@ -130,15 +148,6 @@ def _copy(cx: Context, target: Elements, value: Value, mask: Elements | None) ->
 def _indices(code: Sequence[ir.Stmt], count: int) -> set[ir.Var]:
     """The variables of the outermost loops of the last nest."""
     return {loop.var for loop in ir.find(code[-1], ir.Loop)[:count]}
-
-
-def _owns_memory(cx: Context, type: ir.Type) -> bool:
-    return any(
-        symbol.has("allocatable")
-        or (not symbol.is_deferred and _owns_memory(cx, datatypes.element_type(cx, symbol)))
-        for definition in datatypes.lineage(cx.program.definitions.get(type))
-        for symbol in definition.symbols.values()
-    )
 
 
 def _branches(item: Item) -> list[tuple[Term, Sequence[Item]]]:
@@ -161,6 +170,7 @@ def _mask(cx: Context, term: Term) -> Elements:
 
 
 def _checked(cx: Context, item: Item, *kinds: str) -> Item:
+    item.check_readable()
     if item.kind not in ("assignment_statement", "where_statement", *kinds):
         cx.pos = item.pos
         raise cx.refuse("In device code, this cannot stand inside `where` or `forall`.")
@@ -317,7 +327,7 @@ def _assigned(item: Item) -> list[str]:
 
 def _snapshot(cx: Context, name: str) -> Value:
     array = expressions.value(cx, Term("name", name, (), cx.pos))
-    if not isinstance(array, Elements) or _owns_memory(cx, array.type):
+    if not isinstance(array, Elements) or datatypes.owns_memory(cx, array.type):
         raise cx.refuse(f"This `forall` reads what it writes through `{name}`. Use a copy.", name)
     return cx.copy_of(array, "`forall`")
 

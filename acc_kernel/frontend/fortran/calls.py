@@ -7,15 +7,18 @@ function whose result is an array takes a view of it as its first argument.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from ... import ir
+from ...diagnostics import BuildError
 from ...ir.intrinsics import PLACES
 from ..c import library
-from . import datatypes, expressions, intrinsics, variables
-from .arithmetic import convert, family, in_memory
+from . import datatypes, expressions, intrinsics, strings, variables
+from .arithmetic import convert, family, in_memory, length_of, text_length
 from .context import Context, Frame
+from .overlap import conflicts
 from .scopes import Scope, Symbol, spec_of
 from .terms import Term
 from .values import (
@@ -52,8 +55,7 @@ def call_named(cx: Context, callee: Term, args: Sequence[Term], is_function: boo
             defined = expressions.scalar(cx, symbol.init)
         return convert(cx, defined, datatypes.element_type(cx, symbol))
     if symbol and symbol.has("dummy", "pointer"):
-        message = f"Device code cannot call `{name}`: which procedure it is, only the run can tell."
-        raise cx.refuse(message, name)
+        raise _indirect(cx, name)
     if name == "acc_on_device" and len(args) == 1:
         kind = expressions.as_scalar(cx, actuals_of(cx, args)[0][1])
         return ir.Intrinsic("on_device", (kind,), type=ir.BOOL, pos=callee.pos)
@@ -79,13 +81,19 @@ def call_named(cx: Context, callee: Term, args: Sequence[Term], is_function: boo
         raise cx.invalid(f"No procedure of the generic `{name}` takes these arguments.")
     if procedure := cx.program.externals.get(name):
         return call(cx, procedure, actuals_of(cx, args))
-    if symbol is None and (name in intrinsics.HOST_ONLY or cx.scope.unknown_module(name)):
+    is_own = symbol is not None and not symbol.has("intrinsic")
+    if not is_own and (intrinsics.is_for_host(name) or cx.scope.unknown_module(name)):
         message = f"`{name}` has no device version. Call it outside the region."
         raise cx.refuse(message, name)
     type: ir.Type = ir.VOID
     if is_function:
         type = datatypes.element_type(cx, symbol or Symbol(name, callee.pos, cx.scope))
     return _call_unknown(cx, f"{name}_", type, actuals_of(cx, args))
+
+
+def _indirect(cx: Context, name: str) -> BuildError:
+    message = f"Device code cannot call `{name}`: which procedure it is, only the run can tell."
+    return cx.refuse(message, name)
 
 
 def _call_unknown(cx: Context, link_name: str, type: ir.Type, actuals: Actuals) -> ir.Expr:
@@ -115,13 +123,18 @@ def _specifics(scope: Scope, name: str) -> list[Scope]:
     ]
 
 
-def _generic(cx: Context, procedures: Sequence[Scope], actuals: Actuals) -> Value | None:
-    """Call the one whose arguments fit in type, kind and rank; an elemental one comes last."""
+def _chosen(cx: Context, procedures: Sequence[Scope], actuals: Actuals) -> Scope | None:
+    """The one whose arguments fit in type, kind and rank; an elemental one comes last."""
     for procedure in sorted(procedures, key=lambda p: "elemental" in p.prefixes):
         paired = _paired(procedure, actuals)
         if paired is not None and all(_fits(cx, d, actual) for d, actual in paired.items()):
-            return call(cx, procedure, actuals)
+            return procedure
     return None
+
+
+def _generic(cx: Context, procedures: Sequence[Scope], actuals: Actuals) -> Value | None:
+    procedure = _chosen(cx, procedures, actuals)
+    return call(cx, procedure, actuals) if procedure else None
 
 
 def _fits(cx: Context, dummy: Symbol, actual: Value) -> bool:
@@ -145,12 +158,22 @@ def _paired(procedure: Scope, actuals: Actuals) -> dict[Symbol, Value] | None:
     return paired if all(d in paired or d.has("optional") for d in procedure.dummies) else None
 
 
-def defined_operation(cx: Context, op: str, operands: Sequence[Value]) -> Value | None:
+def _operation(cx: Context, op: str, operands: Sequence[Value]) -> Scope | None:
     """A user's operator, or with "=" a user's assignment."""
-    procedures = _specifics(cx.scope, op)
-    for operand in operands:
-        procedures += [procedure for procedure, _ in _bindings(cx, operand, op)]
-    return _generic(cx, procedures, [("", operand) for operand in operands])
+    bound = {p: operand for operand in operands for p, _ in _bindings(cx, operand, op)}
+    procedure = _chosen(cx, [*_specifics(cx.scope, op), *bound], [("", o) for o in operands])
+    if procedure in bound:
+        _require_static(cx, bound[procedure], op)
+    return procedure
+
+
+def is_defined(cx: Context, op: str, operands: Sequence[Value]) -> bool:
+    return _operation(cx, op, operands) is not None
+
+
+def defined_operation(cx: Context, op: str, operands: Sequence[Value]) -> Value | None:
+    procedure = _operation(cx, op, operands)
+    return call(cx, procedure, [("", operand) for operand in operands]) if procedure else None
 
 
 def _bindings(cx: Context, owner: Value, name: str) -> list[tuple[Scope, str | None]]:
@@ -169,17 +192,32 @@ def is_bound(cx: Context, owner: Value, name: str) -> bool:
     return any(name in definition.bindings or name in definition.generics for definition in types)
 
 
-def call_bound(cx: Context, callee: Term, owner: Value, args: Sequence[Term]) -> Value:
-    holder = callee.args[0].args[0] if callee.args[0].kind == "apply" else callee.args[0]
-    symbol = cx.scope.find(holder.text) if holder.kind == "name" else None
-    types = datatypes.lineage(cx.program.definitions.get(owner.type))
-    sealed = any(callee.text in definition.sealed for definition in types)
-    if symbol and symbol.spec and symbol.spec.base == "class" and not sealed:
+def _symbol_of(cx: Context, value: Value) -> Symbol | None:
+    """The variable or component that `value` is, or is an element or section of."""
+    place = cx.sample(value)
+    while isinstance(place, ir.Index | ir.Cast):
+        place = place.base if isinstance(place, ir.Index) else place.operand
+    if isinstance(place, ir.Member) and (definition := cx.program.definitions.get(place.base.type)):
+        return definition.symbols.get(place.name)
+    return cx.program.symbols.get(place.var) if isinstance(place, ir.Ref) else None
+
+
+def _require_static(cx: Context, owner: Value, name: str) -> None:
+    types = list(datatypes.lineage(cx.program.definitions.get(owner.type)))
+    specifics = {n for t in types for n in t.generics.get(name, ())} or {name}
+    symbol = _symbol_of(cx, owner)
+    if symbol and symbol.is_polymorphic and specifics.difference(*(t.sealed for t in types)):
         raise cx.refuse(
-            f"`{symbol.name}` is polymorphic, so only the run can tell which `{callee.text}` this "
+            f"`{symbol.name}` is polymorphic, so only the run can tell which `{name}` this "
             "is. In device code, call the procedure by its own name, or make it `non_overridable`.",
             symbol.name,
         )
+
+
+def call_bound(cx: Context, callee: Term, owner: Value, args: Sequence[Term]) -> Value:
+    if not is_bound(cx, owner, callee.text):
+        raise _indirect(cx, callee.text)
+    _require_static(cx, owner, callee.text)
     given = actuals_of(cx, args)
     for procedure, passed in _bindings(cx, owner, callee.text):
         actuals = list(given)
@@ -231,20 +269,22 @@ def call(cx: Context, procedure: Scope, actuals: Actuals) -> Value:
     paired = _paired(procedure, actuals)
     if paired is None:
         raise cx.invalid(f"These arguments do not match those of `{procedure.name}`.")
-    link_name = cx.program.require(procedure, cx.frame)
     result = procedure.result
+    with _lengths_from(cx, paired, procedure):
+        link_name = cx.program.require(procedure, cx.frame)
+        type = datatypes.element_type(cx, result) if result and not result.dims else ir.VOID
+        array = _result_array(cx, result, paired) if result and result.dims else None
 
     def one_call(*values: Value) -> ir.Expr:
         given = dict(zip(paired, values, strict=True))
         after: list[ir.Stmt] = []
-        args = [*hidden, *(_argument(cx, d, given.get(d), after) for d in procedure.dummies)]
+        with _lengths_from(cx, paired, procedure):
+            args = [*hidden, *(_argument(cx, d, given.get(d), after) for d in procedure.dummies)]
         return _finish(cx, ir.Call(link_name, tuple(args), type=type, pos=cx.pos), after)
 
     hidden: list[ir.Expr] = []
-    type = datatypes.element_type(cx, result) if result and not result.dims else ir.VOID
     arrays = [value for value in paired.values() if isinstance(value, Elements)]
-    if result and result.dims:
-        array = _result_array(cx, result, paired)
+    if result and array:
         hidden.append(array.view(datatypes.view_type(array.type, result), array.lowers))
         one_call(*paired.values())
         return replace(array, named=False, whole=None)
@@ -252,10 +292,34 @@ def call(cx: Context, procedure: Scope, actuals: Actuals) -> Value:
         return one_call(*paired.values())
     if result:
         return cx.elementwise(one_call, *paired.values())
+    places = [cx.sample(v) for d, v in paired.items() if not d.has("intent(in)", "value")]
+    for dummy, value in paired.items():  # an expression is evaluated before any element changes
+        if isinstance(value, Elements) and not is_designator(sample := cx.sample(value)):
+            if any(is_designator(p) and conflicts(cx, p, [sample], None) for p in places):
+                paired[dummy] = cx.copy_of(value)
     with cx.over(
         arrays[0], f"elemental `{procedure.name}`", "impure" not in procedure.prefixes
     ) as at:
         return one_call(*(v.at(at) if isinstance(v, Elements) else v for v in paired.values()))
+
+
+@contextmanager
+def _lengths_from(cx: Context, paired: dict[Symbol, Value], procedure: Scope) -> Iterator[None]:
+    """A `character(*)` argument is as long as the actual one, if its procedure is in this file."""
+    program, outer = cx.program, cx.program.lengths
+    body = program.bodies.get(program.link_name(procedure))
+    program.lengths = dict(outer)
+    for dummy, own in zip(procedure.dummies, body.dummies if body else (), strict=False):
+        if dummy.has_assumed_length:
+            actual = paired.get(dummy, ONE)
+            length = length_of(actual.type) if isinstance(actual, Elements) else text_length(actual)
+            if dummy in paired and not length:
+                raise cx.refuse(f"Device code cannot pass an empty string as `{dummy.name}`.")
+            program.lengths[dummy] = program.lengths[own] = length or 1
+    try:
+        yield
+    finally:
+        program.lengths = outer
 
 
 def _result_array(cx: Context, result: Symbol, paired: dict[Symbol, Value]) -> Elements:
@@ -283,6 +347,10 @@ def _argument(cx: Context, dummy: Symbol, actual: Value | None, after: list[ir.S
         return null_view(type) if isinstance(type, ir.View) else ir.Const(0, type=type)
     writes = not dummy.has("intent(in)", "value")
     if not isinstance(actual, Elements):
+        if writes and strings.is_substring(part := actual):
+            actual = cx.hold(part)
+            with cx.nested(after):
+                strings.overwrite(cx, part, actual)
         actual = _scalar_argument(cx, dummy, _stable(actual), element)
     if in_memory(actual.type) != element or (rank_of(actual) and not dummy.dims):
         message = f"The argument `{dummy.name}` of `{dummy.scope.name}` has another type or rank."
@@ -295,7 +363,7 @@ def _argument(cx: Context, dummy: Symbol, actual: Value | None, after: list[ir.S
         return actual
     if not isinstance(type, ir.View):
         return _first(cx, actual, writes, after)
-    if not actual.strides or (type.contiguous and actual.contiguous is False):
+    if not actual.strides or (type.contiguous and _has_gaps(actual)):
         actual = _copied(cx, actual, writes, after)
     elif type.contiguous:
         _check_contiguous(cx, actual)
@@ -325,7 +393,7 @@ def _scalar_argument(cx: Context, dummy: Symbol, actual: ir.Expr, type: ir.Type)
 
 
 def _first(cx: Context, array: Elements, writes: bool, after: list[ir.Stmt]) -> ir.Expr:
-    if array.contiguous is False:
+    if _has_gaps(array):
         array = _copied(cx, array, writes, after)
     _check_contiguous(cx, array)
     return array.first()
@@ -336,22 +404,33 @@ def _copied(cx: Context, array: Elements, writes: bool, after: list[ir.Stmt]) ->
     cx.fill(copy, array, "copy of an argument")
     with cx.nested() as prelude:
         sample = array.at([ir.ref(ir.Var("i", ir.INT))] * array.rank)
+    if writes and strings.is_substring(sample):
+        raise cx.refuse("Device code passes substrings one element at a time. Write a loop.")
     if writes and is_designator(sample) and not prelude:
         with cx.nested(after):
             cx.fill(array, copy, "copy of an argument")
     return copy
 
 
-def _check_contiguous(cx: Context, array: Elements) -> None:
-    """A copy for each thread, of a size that only the run knows, would cost every caller dear."""
-    if array.contiguous:
-        return
+def _gaps(array: Elements) -> Iterator[ir.Expr]:
+    """A test for each dimension whose elements may not follow those of the one before."""
     for stride, dense, extent in zip(
         array.strides, dense_strides(array.shape), array.shape, strict=True
     ):
-        apart = ir.binary(
-            "&&", ir.binary("!=", stride, dense), ir.binary(">", at_least_zero(extent), 1)
-        )
-        if ir.constant_of(ir.binary("!=", stride, dense)) != 0:
-            with cx.when(apart):
-                cx.fail(f"line {cx.pos.line}: an argument is not contiguous, as its dummy must be")
+        apart = ir.binary("!=", stride, dense)
+        if ir.constant_of(apart) != 0:
+            yield ir.binary("&&", apart, ir.binary(">", at_least_zero(extent), 1))
+
+
+def _has_gaps(array: Elements) -> bool:
+    """Whether that is certain."""
+    if array.contiguous is None:
+        return any(ir.constant_of(gap) for gap in _gaps(array))
+    return not array.contiguous
+
+
+def _check_contiguous(cx: Context, array: Elements) -> None:
+    """A copy for each thread, of a size that only the run knows, would cost every caller dear."""
+    for gap in () if array.contiguous else _gaps(array):
+        with cx.when(gap):
+            cx.fail(f"line {cx.pos.line}: an argument is not contiguous, as its dummy must be")

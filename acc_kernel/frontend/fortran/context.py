@@ -19,6 +19,7 @@ from .values import (
     at_least_zero,
     element,
     flat_offset,
+    rank_of,
     stored,
     subtract,
 )
@@ -122,6 +123,11 @@ class Context:
             yield
         if condition:
             self.emit(ir.If(condition, self.block(body), pos=self.pos))
+
+    def sample(self, value: Value) -> ir.Expr:
+        """Any one of its elements, to be looked at and not run."""
+        with self.nested():
+            return element(value, [ir.ref(ir.Var("i", ir.INT))] * rank_of(value))
 
     def block(self, body: Sequence[ir.Stmt]) -> ir.Block:
         return ir.Block(tuple(body), pos=self.pos)

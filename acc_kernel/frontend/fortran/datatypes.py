@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from ... import ir
 from ...diagnostics import BuildError, refuse
 from . import expressions
-from .arithmetic import character, text_length
+from .arithmetic import character, length_of, text_length
 from .context import Context
 from .scopes import Scope, Symbol, TypeSpec, spec_of
 from .terms import Term
@@ -63,6 +63,8 @@ def type_of(cx: Context, spec: TypeSpec, name: str = "") -> ir.Type:
         length = integer_constant(cx, spec.length, spec.scope) if spec.length else 1
         if not length or length < 0:
             raise cx.refuse(f"Device code needs a constant length for the string `{name}`.", name)
+        if spec.kind and integer_constant(cx, spec.kind, spec.scope) == 4:
+            raise cx.refuse(f"Device code cannot use `{name}`, a string of kind 4.", name)
         return character(length)
     kind = spec.bytes // (2 if spec.base == "complex" else 1) or None
     if spec.kind:
@@ -74,8 +76,13 @@ def type_of(cx: Context, spec: TypeSpec, name: str = "") -> ir.Type:
 
 def element_type(cx: Context, symbol: Symbol) -> ir.Type:
     spec = spec_of(symbol)
-    if spec.length.kind == "*" and symbol.has("parameter"):
-        return character(text_length(expressions.scalar(cx.aside(symbol.scope), symbol.init)))
+    if symbol in cx.program.lengths:
+        return character(cx.program.lengths[symbol])
+    if symbol.has_assumed_length and symbol.has("parameter"):
+        value = expressions.value(cx.aside(symbol.scope), symbol.init)
+        return character(
+            text_length(value) if isinstance(value, ir.Expr) else length_of(value.type) or 1
+        )
     return type_of(cx, spec, symbol.name)
 
 
@@ -126,22 +133,28 @@ def storage_type(cx: Context, symbol: Symbol, descriptor: bool = False) -> ir.Ty
     for lower, dim in zip(constant_lowers(cx, symbol), symbol.dims, strict=True):
         upper = bound_terms(dim)[1]
         last = integer_constant(cx, upper, symbol.scope) if upper else None
-        if lower is None or last is None:
+        if lower is None or last is None or symbol.is_polymorphic:
             return view_type(element, symbol, descriptor)
         dims.append(ir.Dim(ir.integer(lower), ir.integer(max(last - lower + 1, 0))))
     return ir.Array(element, tuple(dims))
 
 
 def struct_of(cx: Context, definition: Scope) -> ir.Struct:
+    """What its pointers lead to may contain it, so their types wait until its size is known."""
     if definition.struct:
         return definition.struct
-    struct = definition.struct = ir.Struct(f"{definition.unit.name.lower()}_{definition.name}")
-    cx.program.definitions[struct] = definition
+    struct = ir.Struct(f"{definition.unit.name.lower()}_{definition.name}")
+    program, is_outermost = cx.program, not cx.program.unfinished
+    program.unfinished.append(definition)
     try:
-        struct.fields, struct.size, struct.align = lay_out(_members(cx, definition))
-    except BuildError:
-        definition.struct = None
-        raise
+        struct.fields, struct.size, struct.align = lay_out(_members(cx, definition, False))
+        definition.struct, program.definitions[struct] = struct, definition
+    finally:
+        if is_outermost:
+            for waiting in program.unfinished:  # which grows meanwhile
+                if waiting.struct:
+                    waiting.struct.fields = lay_out(_members(cx, waiting, True))[0]
+            program.unfinished.clear()
     return struct
 
 
@@ -154,7 +167,7 @@ def member(name: str, type: ir.Type) -> Member:
     return name, type, ir.constant_of(ir.size_of(type)) or 0, ir.align_of(type)
 
 
-def _members(cx: Context, definition: Scope) -> Iterator[Member]:
+def _members(cx: Context, definition: Scope, with_pointers: bool) -> Iterator[Member]:
     if parent := parent_of(definition):
         yield member(definition.extends, struct_of(cx, parent))
     elif definition.extends:
@@ -169,12 +182,12 @@ def _members(cx: Context, definition: Scope) -> Iterator[Member]:
             yield member(name, type)
             continue
         size = _BARE_DESCRIPTOR + _DIMENSION * len(symbol.dims) if symbol.dims else 8
-        if spec.base == "class":
-            yield name, None, size + (16 if spec.name == "*" else 8), 8
-            continue
+        if symbol.is_polymorphic:  # its address or descriptor comes first, then its type
+            size += 16 if spec.name == "*" else 8
         lengths += spec.length.kind == ":"
         try:
-            yield member(name, storage_type(cx, symbol, descriptor=True))
+            is_usable = with_pointers and not (symbol.is_polymorphic and symbol.dims)
+            yield name, storage_type(cx, symbol, descriptor=True) if is_usable else None, size, 8
         except BuildError:
             yield name, None, size, 8
     yield "", None, 8 * lengths, 8 if lengths else 1  # gfortran keeps deferred lengths at the end
@@ -200,3 +213,16 @@ def lineage(definition: Scope | None) -> Iterator[Scope]:
     while definition:
         yield definition
         definition = parent_of(definition)
+
+
+def components_within(cx: Context, type: ir.Type) -> Iterator[Symbol]:
+    """The components at any depth, short of what pointers and allocatables lead to."""
+    for definition in lineage(cx.program.definitions.get(type)):
+        for symbol in definition.symbols.values():
+            yield symbol
+            if not symbol.is_deferred:
+                yield from components_within(cx, element_type(cx, symbol))
+
+
+def owns_memory(cx: Context, type: ir.Type) -> bool:
+    return any(symbol.has("allocatable") for symbol in components_within(cx, type))

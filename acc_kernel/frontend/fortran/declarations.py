@@ -10,6 +10,7 @@ from tree_sitter import Node
 
 from ...diagnostics import refuse
 from .reader import without_strings
+from .respelling import BLANK_COMMON
 from .scopes import Scope, Symbol, TypeSpec, Use
 from .syntax import Item, Source, child, children, text_of, word
 from .terms import ABSENT, Term, arguments_of, operator_name, parse_term, term_of
@@ -65,8 +66,9 @@ def _procedure(scope: Scope, item: Item, interface: bool = False) -> Scope:
     procedure = scope.inner(item.kind, unit_name(item), item)
     if interface:
         procedure.prefixes.add("interface")
+    declare_unit(procedure)
     scope.declare(procedure.name, item.pos).procedure = procedure
-    return declare_unit(procedure)
+    return procedure
 
 
 def _from_interface(scope: Scope) -> None:
@@ -123,7 +125,7 @@ def type_spec(scope: Scope, source: Source, node: Node) -> TypeSpec:
         (term.text, term.args[0]) if term.kind == "keyword" else (key, term)
         for key, term in zip(order, terms, strict=False)
     )
-    length = given.get("len", ABSENT if "len=:" not in word(selector) else Term(":"))
+    length = Term(":") if re.search(r"[(=]:", word(selector)) else given.get("len", ABSENT)
     return replace(spec, kind=given.get("kind", ABSENT), length=length)
 
 
@@ -131,7 +133,7 @@ def _specification(scope: Scope, item: Item) -> None:
     node, source = item.tree, item.source
     match item.kind:
         case "use_statement":
-            scope.uses.append(_use(node))
+            scope.uses.append(_use(item.statement.text))
         case "implicit_statement":
             _implicit(scope, item)
         case "public_statement" | "private_statement":
@@ -146,7 +148,7 @@ def _specification(scope: Scope, item: Item) -> None:
                 symbol.init = term_of(source, pair.named_children[-1])
         case "common_statement":
             for group in node.named_children:
-                name = word(child(group, "name"))
+                name = word(child(group, "name")).removeprefix(BLANK_COMMON)
                 members = group.named_children if group.type == "variable_group" else [group]
                 for member in (m for m in members if m.type != "name"):
                     symbol = _entity(scope, source, member)
@@ -171,15 +173,12 @@ def _specification(scope: Scope, item: Item) -> None:
             _unreadable(scope, item)
 
 
-def _use(node: Node) -> Use:
-    listed = child(node, "included_items")
-    names = {}
-    for entry in (listed or node).named_children:
-        if entry.type == "use_alias":
-            names[word(entry.children[0])] = word(entry.children[-1])
-        elif entry.type != "module_name":
-            names[operator_name(word(entry))] = operator_name(word(entry))
-    return Use(word(child(node, "module_name")), listed is not None, names)
+def _use(text: str) -> Use:
+    found = re.fullmatch(r"use(?:.*::)?(\w*),?(only:)?(.*)", "".join(text.lower().split()))
+    assert found
+    pairs = (entry.split("=>") for entry in found[3].split(",") if entry)
+    names = {operator_name(pair[0]): operator_name(pair[-1]) for pair in pairs}
+    return Use(found[1], bool(found[2]), names)
 
 
 def _implicit(scope: Scope, item: Item) -> None:
@@ -204,7 +203,7 @@ def _entity(scope: Scope, source: Source, node: Node, spec: TypeSpec | None = No
     symbol.dims = arguments_of(source, node) or symbol.dims
     if spec and (length := child(node, "character_length")):
         text = word(length)[1:]
-        size = Term("*") if text in ("(*)", "(:)") else parse_term(text, symbol.pos)
+        size = Term(text[1]) if text in ("(*)", "(:)") else parse_term(text, symbol.pos)
         spec = replace(spec, length=size)
     if spec:
         symbol.spec, symbol.name, symbol.pos = spec, text_of(name), source.pos(node)

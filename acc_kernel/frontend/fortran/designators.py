@@ -71,6 +71,7 @@ def describe(cx: Context, text: str, pos: Pos) -> Designator:
         tuple(guards),
         holder,
         spec_of(last).text,
+        last.is_polymorphic,
     )
 
 

@@ -13,11 +13,9 @@ from .context import Context, table
 from .scopes import Scope, TypeSpec
 from .terms import ABSENT, Term, parse_term
 from .values import (
-    CHARACTER,
     LONGEST_TABLE,
     ONE,
     TEXT,
-    ZERO,
     Elements,
     Indices,
     Value,
@@ -52,6 +50,11 @@ def value(cx: Context, term: Term) -> Value:
             sides = [strings.padded(cx, side) for side in term.args]
             known = strings.compared_by_host(cx, term.text, sides)
             return known or operate(cx, term.text, [value(cx, side) for side in sides])
+        case "operator" if term.text == "//":
+            texts = [value(cx, operand) for operand in term.args]
+            if all(arithmetic.family(part.type) == "character" for part in texts):
+                return cx.elementwise(partial(strings.joined, cx), *texts)
+            return operate(cx, "//", texts)
         case "operator":
             return operate(cx, term.text, [value(cx, operand) for operand in term.args])
         case "part":
@@ -180,8 +183,9 @@ def bounds(cx: Context, span: Term, first: ir.Expr = ONE, last: ir.Expr = ONE) -
 
 def subscript(cx: Context, array: Value, terms: Sequence[Term]) -> Value:
     if not isinstance(array, Elements):
-        if arithmetic.family(array.type) == "character" and terms:
-            return _letter(cx, array, terms[0])
+        if arithmetic.family(array.type) == "character" and terms and terms[0].kind == "range":
+            length = ir.integer(arithmetic.text_length(array))
+            return strings.substring(cx, array, *bounds(cx, terms[0], ONE, length)[:2])
         raise cx.invalid("Only an array can have subscripts.")
     if len(terms) != array.rank:
         raise cx.invalid(f"This array has rank {array.rank}, but {len(terms)} subscripts.")
@@ -224,20 +228,6 @@ def subscript(cx: Context, array: Value, terms: Sequence[Term]) -> Value:
     return replace(section, strides=strides, contiguous=contiguous)
 
 
-def _letter(cx: Context, string: ir.Expr, span: Term) -> ir.Expr:
-    first, last, _ = bounds(cx, span) if span.kind == "range" else (ONE, ZERO, ONE)
-    if ir.constant_of(subtract(last, first)) != 0 or not span.args[1]:
-        raise cx.refuse("In device code, a substring can only be one character, as in `s(i:i)`.")
-    if isinstance(string, ir.String | ir.Aggregate):
-        type = arithmetic.character(arithmetic.text_length(string))
-        string = cx.hold(arithmetic.convert(cx, string, type))
-    if not isinstance(string.type, ir.Struct):
-        return string
-    field = string.type.fields[0]
-    letters = ir.Member(string, field.name, type=field.type, pos=string.pos)
-    return ir.Index(letters, (first,), type=CHARACTER, pos=string.pos)
-
-
 def _sequence(first: ir.Expr, last: ir.Expr, step: ir.Expr) -> Elements:
     return Elements(
         ir.promoted(first.type, last.type),
@@ -254,7 +244,8 @@ def _constructor(cx: Context, term: Term) -> Value:
             # `[(f(i), i = 1, n)]` needs no storage, whatever its length.
             def one(index: ir.Expr) -> Value:
                 with cx.inside(scope), cx.naming({name: index}):
-                    return value(cx, item)
+                    result = value(cx, item)
+                return result if isinstance(result, Elements) else strings.stored_form(cx, result)
 
             indices = _sequence(*bounds(cx, span))
             with cx.nested():
@@ -278,7 +269,9 @@ def _named_type(scope: Scope, term: Term) -> TypeSpec:
         return TypeSpec("type", scope, name=base)
     given = named.args[1] if named.args[1:] else ABSENT
     given = given.args[0] if given.kind == "keyword" else given
-    return TypeSpec(base, scope, term.text, kind=given, length=given)
+    if base == "character":
+        return TypeSpec(base, scope, term.text, length=given)
+    return TypeSpec(base, scope, term.text, kind=given)
 
 
 def listed(cx: Context, terms: Sequence[Term]) -> Iterator[ir.Expr]:

@@ -42,6 +42,11 @@ class Globals:
         cx = Context(program, symbol.scope, pos=symbol.pos)
         capture = Capture(var, symbol.name, by_value=isinstance(var.type, ir.Pointer))
         if symbol.common is not None:
+            if symbol.is_deferred:
+                message = (
+                    f"A device routine cannot use `{symbol.name}`, a pointer in a common block."
+                )
+                raise cx.refuse(message, symbol.name)
             offset, size = variables.common_offset(cx, symbol)
             block = [f"integer(1) :: acc__bytes({size})", f"common /{symbol.common}/ acc__bytes"]
             place = glue.Designator(f"acc__bytes({offset + 1})")

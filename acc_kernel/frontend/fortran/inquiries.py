@@ -7,7 +7,7 @@ from . import datatypes, expressions, variables
 from .arithmetic import cast, character, constant, family, part_type, text_length
 from .context import Context, table
 from .terms import Term
-from .values import ONE, Elements, Value, address, at_least_zero, pointer_behind
+from .values import CHARACTER, ONE, Elements, Value, address, at_least_zero, pointer_behind
 
 SIGNATURES: dict[str, str] = {
     "kind huge tiny epsilon digits precision range radix maxexponent minexponent": "x",
@@ -21,7 +21,8 @@ SIGNATURES: dict[str, str] = {
     "allocated": "array",
     "associated": "pointer target?",
     "selected_int_kind": "r",
-    "selected_real_kind": "p? r?",
+    "selected_real_kind ieee_selected_real_kind": "p? r? radix?",
+    "new_line": "a",
 }
 NAMES = frozenset(" ".join(SIGNATURES).split())
 _REAL_MODELS = {4: (24, 128, 6, 37), 8: (53, 1024, 15, 307)}  # digits, exponent, precision, range
@@ -35,9 +36,11 @@ def string_type(value: ir.Expr) -> ir.Type:
 
 def call(cx: Context, name: str, terms: dict[str, Term], kind: int | None) -> Value:
     result = datatypes.scalar_type(cx, "integer", kind)
-    if name.startswith("selected"):
-        given = {key: ir.constant_of(expressions.scalar(cx, t)) or 0 for key, t in terms.items()}
-        digits, span = given.get("p", 0), given.get("r", 0)
+    if "selected" in name:
+        given = {key: ir.constant_of(expressions.scalar(cx, t)) for key, t in terms.items()}
+        if None in given.values():
+            raise cx.refuse(f"In device code, the arguments of `{name}` must be constants.")
+        digits, span = given.get("p") or 0, given.get("r") or 0
         if name == "selected_int_kind":
             return ir.integer(next((k for k, r in _INTEGER_RANGES.items() if r >= span), -1))
         return ir.integer(next((k for k, p, r in _REAL_KINDS if p >= digits and r >= span), -1))
@@ -45,6 +48,11 @@ def call(cx: Context, name: str, terms: dict[str, Term], kind: int | None) -> Va
     (term,) = terms.values()
     if name == "present":
         return variables.presence(cx, cx.scope.variable(term.root().text, term.pos))
+    if name == "new_line":
+        return ir.Const(ord("\n"), type=CHARACTER)
+    symbol = cx.scope.find(term.text) if term.kind == "name" else None
+    if name == "len" and symbol in cx.program.lengths:
+        return constant(cx.program.lengths[symbol], result)
     value = expressions.value(cx, term)
     match name:
         case "allocated" | "associated":
@@ -110,10 +118,11 @@ def _association(cx: Context, pointer: Value, target: Value | None) -> ir.Expr:
     test = compare("!=", ir.Const(0, type=first.type))
     if isinstance(pointer, Elements) and isinstance(target, Elements):
         test = ir.binary("&&", test, compare("==", target.first()))
-        for pair in zip(
-            pointer.shape + pointer.strides, target.shape + target.strides, strict=False
-        ):
-            test = ir.binary("&&", test, ir.binary("==", *pair))
+        dims = zip(pointer.shape, target.shape, pointer.strides, target.strides, strict=False)
+        for extent, other, *strides in dims:
+            in_step = ir.binary("||", ir.binary("==", extent, 1), ir.binary("==", *strides))
+            for part in (ir.binary("==", extent, other), ir.binary(">", extent, 0), in_step):
+                test = ir.binary("&&", test, part)
     elif isinstance(target, ir.Expr):
         test = ir.binary("&&", test, compare("==", address(target)))
     return test

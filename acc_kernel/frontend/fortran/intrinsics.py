@@ -41,14 +41,24 @@ _SPECIFIC |= dict(
     idnint:nint dint:aint dnint:anint float:real sngl:real dfloat:dble dreal:dble imag:aimag
     dimag:aimag dconjg:conjg and:iand or:ior xor:ieor lshift:shiftl rshift:shifta ichar:iachar
     char:achar ieee_is_nan:isnan realpart:real imagpart:aimag algama:log_gamma
-    dlgama:log_gamma lgamma:log_gamma""".split()
+    dlgama:log_gamma lgamma:log_gamma besj0:bessel_j0 besj1:bessel_j1 besy0:bessel_y0
+    besy1:bessel_y1 dbesj0:bessel_j0 dbesj1:bessel_j1 dbesy0:bessel_y0 dbesy1:bessel_y1
+    dsind:sind dcosd:cosd dtand:tand lnblnk:len_trim""".split()
 )
+# Old names that also convert their result: the function, then the conversion.
+_CONVERTING = {
+    "amax0": ("max", "real"), "amin0": ("min", "real"), "max1": ("max", "int"),
+    "min1": ("min", "int"),
+}  # fmt: skip
 _SUBROUTINES = ("mvbits", "abort", "exit")
 HOST_ONLY = frozenset(
     """random_number random_seed rand irand system_clock cpu_time date_and_time adjustl adjustr trim
     repeat pack unpack move_alloc get_command_argument flush sleep
     erfc_scaled bessel_jn bessel_yn rrspacing set_exponent c_f_pointer c_loc
-    execute_command_line""".split()
+    execute_command_line c_associated c_funloc c_f_procpointer loc same_type_as extends_type_of
+    is_contiguous is_iostat_end is_iostat_eor selected_char_kind command_argument_count get_command
+    get_environment_variable getarg getenv iargc random_init ran srand second secnds etime dtime
+    this_image num_images""".split()
 )
 # Each function's arguments, those with `?` being optional.
 _SIGNATURES = {
@@ -100,7 +110,13 @@ _ROUNDINGS = {
 
 
 def exists(name: str, is_function: bool) -> bool:
-    return name in _SIGNATURES or name in _SPECIFIC if is_function else name in _SUBROUTINES
+    if not is_function:
+        return name in _SUBROUTINES
+    return name in _SIGNATURES or name in _SPECIFIC or name in _CONVERTING
+
+
+def is_for_host(name: str) -> bool:
+    return name in HOST_ONLY or name.startswith(("omp_", "ieee_"))
 
 
 def call_subroutine(cx: Context, name: str, args: Sequence[Term]) -> None:
@@ -119,6 +135,10 @@ def call_subroutine(cx: Context, name: str, args: Sequence[Term]) -> None:
 
 
 def call(cx: Context, name: str, args: Sequence[Term]) -> Value:
+    if name in _CONVERTING:
+        inner, conversion = _CONVERTING[name]
+        value = call(cx, inner, args)
+        return cx.elementwise(partial(_elemental, cx, conversion, None), value)
     name = name if name in _SIGNATURES else _SPECIFIC[name]
     formals = [formal.rstrip("?") for formal in _SIGNATURES[name]]
     terms = {

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from ... import ir
 from ...diagnostics import BuildError, Diagnostic, Pos, refuse
 from ...directives import binding, grammar
-from ...directives.nodes import COMPUTE, Directive
+from ...directives.nodes import COMPUTE, Clause, Directive, Operand
 from . import expressions
 from .context import Context
 from .syntax import Item
 from .terms import parse_term
-from .values import Elements
+from .values import Elements, pointer_behind
 
 
 class Markers:
@@ -161,4 +161,22 @@ def bind(cx: Context, directive: Directive) -> Directive:
         if operands or not clause.operands:
             clauses.append(replace(clause, operands=operands))
     cx.pos = directive.pos
-    return binding.bind(replace(directive, clauses=tuple(clauses)), _Names(cx))
+    bound = binding.bind(replace(directive, clauses=tuple(clauses)), _Names(cx))
+    return replace(bound, clauses=tuple(_own_pointers(cx, clause) for clause in bound.clauses))
+
+
+def _own_pointers(cx: Context, clause: Clause) -> Clause:
+    """It is a scalar pointer that `private` copies, and not its target."""
+
+    def itself(operand: Operand) -> Operand:
+        symbol = cx.scope.find(operand.base)
+        pointer = operand.expr and pointer_behind(operand.expr)
+        return (
+            replace(operand, expr=pointer)
+            if pointer and symbol and symbol.has("pointer")
+            else operand
+        )
+
+    if clause.name != "private":
+        return clause
+    return replace(clause, operands=tuple(map(itself, clause.operands)))

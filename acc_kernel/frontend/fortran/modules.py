@@ -28,7 +28,9 @@ _KINDS = {
         c_int8_t=1, c_int16_t=2, c_int32_t=4, c_int64_t=8, c_intptr_t=8, c_ptrdiff_t=8, c_float=4,
         c_double=8, c_long_double=10, c_float_complex=4, c_double_complex=8, c_bool=1, c_char=1""",
     "iso_fortran_env": """int8=1, int16=2, int32=4, int64=8, real32=4, real64=8, real128=16,
-        input_unit=5, output_unit=6, error_unit=0""",
+        input_unit=5, output_unit=6, error_unit=0, iostat_end=-1, iostat_eor=-2,
+        numeric_storage_size=32, character_storage_size=8, file_storage_size=8,
+        real_kinds(4)=[4, 8, 10, 16], integer_kinds(5)=[1, 2, 4, 8, 16]""",
     "omp_lib": "omp_lock_kind=4, omp_nest_lock_kind=8, omp_sched_kind=4",
     "ieee_arithmetic": "ieee_kind_=4",
 }

@@ -187,7 +187,12 @@ class _Outline:
                 yield from (step for arg in part.args[1:] for step in self._term(arg, "read"))
                 given = given if members or given else part.args[1:]
             part = part.args[0]
-        var = self._var(self.cx.scope.find(part.text))
+        symbol = self.cx.scope.find(part.text)
+        if symbol and symbol.has("equivalence"):
+            shared = (s for s in symbol.scope.symbols.values() if s.has("equivalence"))
+            yield from (Use(var, "lend", term.pos) for var in map(self._var, shared) if var)
+            return
+        var = self._var(symbol)
         if var is None:
             return
         if all(t.kind == "range" and not any(t.args) for t in given) and not members:

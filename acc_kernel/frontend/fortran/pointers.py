@@ -8,7 +8,7 @@ from ... import ir
 from . import expressions
 from .context import Context
 from .terms import Term
-from .values import ONE, Elements, address, dense_strides, null_view, pointer_behind, trips
+from .values import ONE, Elements, Value, address, dense_strides, null_view, pointer_behind, trips
 
 
 def point(cx: Context, left: Term, right: Term | None) -> None:
@@ -20,6 +20,10 @@ def point(cx: Context, left: Term, right: Term | None) -> None:
     if named.kind == "name" and symbol.has("dummy") and cx.frame_of(symbol):
         message = f"A device routine cannot change where its argument `{symbol.name}` points."
         raise cx.refuse(message, symbol.name)
+    aim(cx, pointer, right, spans)
+
+
+def aim(cx: Context, pointer: Value, right: Term | None, spans: Sequence[Term] = ()) -> None:
     target = expressions.value(cx, right) if right and right.root().name != "null" else None
     held = pointer.whole if isinstance(pointer, Elements) else pointer_behind(pointer)
     if held and isinstance(held.type, ir.Pointer) and not isinstance(target, Elements):

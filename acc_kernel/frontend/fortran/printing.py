@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 
 from tree_sitter import Node
 
 from ... import ir
-from . import expressions
-from .arithmetic import cast, family, length_of, part
+from . import expressions, strings
+from .arithmetic import cast, character, convert, family, length_of, part, text_length
 from .context import Context
 from .syntax import Item, child, children, word
-from .terms import term_of
-from .values import TEXT, address
+from .terms import Term, term_of
+from .values import CHARACTER, ONE, TEXT, add, address
 
 _SCREEN = ("", "*", "6", "output_unit", "0", "error_unit")  # a device has only standard output
 _MOST_VALUES = 32  # CUDA's limit for one `printf`
 _INTEGER_WIDTHS = {1: 5, 2: 7, 4: 12, 8: 21}  # gfortran's, in list-directed output
 _EDIT = re.compile(
     r"""\s*(?:(?P<text>(?:'[^']*')+|(?:"[^"]*")+)|(?P<count>\d*|\*)\s*"""
-    r"(?P<code>es|en|[ifedgalx(/])(?P<width>\d*)(?:\.(?P<digits>\d+))?(?:e\d+)?|(?P<close>\))|,)",
+    r"(?P<code>es|en|[ifedgalpx(/])"
+    r"(?P<width>(?<![px(/])\d*|)(?:\.(?P<digits>\d+)(?:e\d+)?)?|(?P<close>\))|,)",
     re.I,
 )
 Piece = tuple[str, list[ir.Expr]]  # part of a format of C's, and its arguments
@@ -38,7 +39,7 @@ def output(cx: Context, item: Item) -> None:
         raise cx.refuse("Device code can write only to the screen: `print *` or `write(*, ...)`.")
     listed = child(item.tree, "output_item_list")
     terms = [term_of(item.source, node) for node in listed.named_children] if listed else []
-    values = list(expressions.listed(cx, terms))
+    values = [value for term in terms for value in _values(cx, term)]
     if word(layout) == "*":
         pieces = list(_list_directed(cx, values))
     else:
@@ -49,6 +50,18 @@ def output(cx: Context, item: Item) -> None:
     text = "".join(text for text, _ in pieces) + "\n" * advance
     call = ir.Intrinsic("printf", (_string(text), *args), type=ir.INT, pos=item.pos)
     cx.emit(ir.Eval(call, pos=item.pos))
+
+
+def _values(cx: Context, term: Term) -> Iterable[ir.Expr]:
+    """`trim(s)` is a copy of `s` that ends, as C's strings do, at its last blanks."""
+    if (inner := strings.padded(cx, term)) is term:
+        return expressions.listed(cx, [term])
+    string = strings.stored_form(cx, expressions.scalar(cx, inner))
+    copy = cx.hold(convert(cx, string, character(text_length(string) + 1)))
+    end = add(expressions.as_scalar(cx, strings.call(cx, "len_trim", {"string": copy}, 4)), ONE)
+    end = cx.hold(end)
+    cx.store(strings.substring(cx, copy, end, end), ir.Const(0, type=CHARACTER))
+    return [copy]
 
 
 def _string(text: str) -> ir.Expr:
@@ -110,6 +123,9 @@ def _edits(cx: Context, matches: Iterator[re.Match[str]]) -> list[re.Match[str]]
     for edit in matches:
         if edit["close"]:
             break
+        if edit["code"] in ("p", "P"):
+            edits.append(edit)
+            continue
         times = _MOST_VALUES if edit["count"] == "*" else min(int(edit["count"] or 1), 200)
         if edit["code"] or edit["text"]:
             edits += (_edits(cx, matches) if edit["code"] == "(" else [edit]) * times
@@ -126,13 +142,18 @@ def _formatted(cx: Context, text: str, values: list[ir.Expr]) -> Iterator[Piece]
         for value in values
         for which in (("re", "im") if ir.is_complex(value.type) else ("",))
     ]
-    blanks = ""
+    blanks, scaled = "", False
     for line, record in enumerate(chain([edits], repeat(edits, len(values)))):
         if line and not values:
             return
         yield "\n" * bool(line), []
         for edit in record:
             code = (edit["code"] or "").lower()
+            if code == "p" and edit["count"] in ("0", "1"):
+                scaled = edit["count"] == "1"
+                continue
+            if code == "p" or (code == "f" and scaled):
+                raise cx.refuse("Device code knows only the scale `1p`, for an `e` format.")
             if code == "x":
                 blanks += " "
                 continue
@@ -149,4 +170,6 @@ def _formatted(cx: Context, text: str, values: list[ir.Expr]) -> Iterator[Piece]
             width = edit["width"].lstrip("0")
             if code == "i" and edit["digits"]:
                 width += f".{digits}"
-            yield _piece(cx, values.pop(0), width, real.get(code, f".{max(digits - 1, 0)}E"))
+            yield _piece(
+                cx, values.pop(0), width, real.get(code, f".{max(digits - (not scaled), 0)}E")
+            )

@@ -80,6 +80,17 @@ def closing(code: str, opening: int) -> int:
     return len(code)
 
 
+def listed_in(code: str) -> list[str]:
+    """The parts between the commas that are in no brackets."""
+    parts, depth, start = [], 0, 0
+    for found in re.finditer(r"[][(),]", code):
+        depth += (found[0] in "([") - (found[0] in ")]")
+        if found[0] == "," and depth == 0:
+            parts.append(code[start : found.start()])
+            start = found.end()
+    return [*parts, code[start:]]
+
+
 def read(lines: list[Line], request: Request, notes: list[Diagnostic]) -> list[Statement]:
     lines = [_uncommented(line, request) for line in lines]
     for line in lines:
@@ -131,6 +142,9 @@ def free_form(lines: list[Line]) -> Iterator[Chunk]:
     for line in lines:
         sentinel = _SENTINEL.match(line.text)
         name, start = (sentinel[1].lower(), sentinel.end()) if sentinel else ("", 0)
+        in_string = bool(quote)
+        if in_string and line.text.lstrip().startswith("!"):
+            continue
         code, quote = _code(line.text[start:], quote, line)
         if not (sentinel or code.strip()):
             continue
@@ -141,8 +155,10 @@ def free_form(lines: list[Line]) -> Iterator[Chunk]:
             chunk = Chunk([], sentinel=name)
         elif code.lstrip().startswith("&"):
             start, code = start + code.index("&") + 1, code[code.index("&") + 1 :]
+        elif in_string:  # gfortran resumes it at the first character that is no blank
+            start, code = start + len(code) - len(code.lstrip()), code.lstrip()
         elif not (sentinel and sentinel[0].endswith("&")):
-            chunk.text += "" if quote else " "
+            chunk.text += " "
         continued = code.rstrip().endswith("&")
         chunk.add(code.rstrip().removesuffix("&"), line, start)
         chunk.lines = [*(chunk.lines or ()), kept]

@@ -5,9 +5,10 @@ from __future__ import annotations
 from ... import ir
 from .arithmetic import cast, constant, family, function
 from .context import Context
+from .strings import stored_form
 from .values import Elements, Indices, Value, add, element, flat_offset, offsets_at, subtract
 
-SIGNATURES = {
+SIGNATURES: dict[str, str] = {
     "transpose": "matrix",
     "spread": "source dim ncopies",
     "reshape": "source shape pad? order?",
@@ -30,7 +31,7 @@ def call(cx: Context, name: str, given: dict[str, Value]) -> Value:
         return [*at[:d], *at[d + 1 :]]
 
     if name == "spread":
-        source = source if isinstance(source, Elements) else cx.once(source)
+        source = source if isinstance(source, Elements) else cx.once(stored_form(cx, source))
         spread = (*shape[:d], cx.once(element(given["ncopies"], ())), *shape[d:])
         return Elements(source.type, spread, lambda at: element(source, without(at)))
     if name == "transpose":
@@ -53,6 +54,7 @@ def call(cx: Context, name: str, given: dict[str, Value]) -> Value:
         if name == "cshift":
             return value
         edge = element(given.get("boundary") or constant(0, value.type), without(at))
+        edge = stored_form(cx, edge)
         inside = ir.binary("==", moved, wrapped)
         return ir.Conditional(inside, value, edge, type=value.type, pos=value.pos)
 

@@ -36,8 +36,10 @@ class Program:
         )  # the link names of routines that see their host's variables
         self.symbols: dict[ir.Var, Symbol] = {}
         self.definitions: dict[ir.Type, Scope] = {}
+        self.unfinished: list[Scope] = []  # derived types that are being laid out
         self.presence: dict[Symbol, ir.Var] = {}  # of the host's optional arguments
         self.host_tests: dict[str, ir.Var] = {}  # conditions that the host evaluates, by their text
+        self.lengths: dict[Symbol, int] = {}  # of `character(*)` arguments, for the call at hand
         self.constants: dict[Symbol, tuple[Indices, ir.Type, Indices, Indices]] = {}
 
     def link_name(self, procedure: Scope) -> str:
@@ -62,6 +64,10 @@ class Program:
             caller = caller.parent
         if caller:  # its host's variables are then a routine's, not a region's
             link_name += "_ON_DEVICE"
+        if body:  # it has a version for each length of its strings
+            link_name += "".join(
+                f"_LEN{self.lengths[d]}" for d in body.dummies if d in self.lengths
+            )
         if is_internal:
             self.internal.add(link_name)
         if body and link_name not in self.started:
@@ -105,9 +111,11 @@ def _in_clauses(code: ir.Node) -> Iterator[ir.Var]:
     declared = {node.var for node in ir.find(code, ir.Declare)}
     for node in ir.walk(code):
         directive = getattr(node, "directive", None)
-        if not directive or isinstance(node, ir.Routine) or directive.combined:
+        if not directive or isinstance(node, ir.Routine):
             continue
         for clause in directive.clauses:
+            if directive.combined and clause.name != "gang":
+                continue
             parts = [argument.expr for argument in clause.arguments]
             for operand in clause.operands:
                 parts += [

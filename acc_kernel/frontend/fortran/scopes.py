@@ -70,7 +70,18 @@ class Symbol:
         return bool(self.dims) and any(term.kind == "*" for term in self.dims[-1].walk())
 
     @property
+    def has_assumed_length(self) -> bool:
+        return self.spec is not None and self.spec.length.kind == "*"
+
+    @property
+    def is_polymorphic(self) -> bool:
+        return self.spec is not None and self.spec.base == "class"
+
+    @property
     def is_contiguous(self) -> bool:
+        """The elements of a `class` array may be longer than its declared type."""
+        if self.is_polymorphic:
+            return False
         return self.has("contiguous") or not (self.has("pointer") or self.is_assumed_shape)
 
     @property

@@ -76,6 +76,20 @@ def capture_of(cx: Context, var: ir.Var) -> Capture:
     return Capture(var, text, by_value=isinstance(var.type, ir.Pointer))
 
 
+def _check_apart(cx: Context, captures: Sequence[Capture]) -> None:
+    """Device code takes two names for two places."""
+    symbols = [symbol for c in captures if (symbol := cx.program.symbols.get(c.var))]
+    joined = [symbol for symbol in symbols if symbol.has("equivalence")]
+    # One that is joined to a member of a common block may reach into the others.
+    in_common = any(
+        s.has("equivalence") for j in joined for b in j.scope.commons.values() for s in b
+    )
+    joined += [s for s in symbols if in_common and s.common is not None and s not in joined]
+    if len(joined) > 1:
+        message = f"An `equivalence` may join `{joined[0].name}` and `{joined[1].name}`,"
+        raise cx.refuse(f"{message} so a region can use only one of them.", joined[0].name)
+
+
 @dataclass
 class _Region:
     """A `data` construct or a procedure's `declare`, which must be ended however it is left."""
@@ -215,6 +229,7 @@ class Walker:
         cx.pos = directive.pos
         body = cx.block(cx.out)
         captures = tuple(capture_of(cx, var) for var in self.program.variables_of(body))
+        _check_apart(cx, captures)
         site = replace(site, body=body, captures=captures, enclosing=self.enclosing)
         site = self._added(openmp.settle(site, self.program.unit.diagnostics))
         skip = next(self.host.labels)
@@ -249,12 +264,14 @@ class Walker:
         inner, names = self.scope.inner("names"), []
         for number, operand in enumerate(site.directive.operands("use_device")):
             names.append(operand.root if "%" not in operand.base else f"acc__part_{number}")
-            if "%" in operand.base:
-                pattern = r"\s*".join(map(re.escape, re.findall(r"\w+|\S", operand.base)))
-                for row in range(items[0].row + 1, items[-1].row):
-                    if not items[0].source.statements[row].chunk.sentinel:
+            pattern = r"\s*".join(map(re.escape, re.findall(r"\w+|\S", operand.base)))
+            inquiry = rf"\b(present|allocated|associated)\s*\(\s*{pattern}\s*(?=[,)])"
+            for row in range(items[0].row + 1, items[-1].row):
+                if not items[0].source.statements[row].chunk.sentinel:
+                    self.host.substitute(row, inquiry, glue.device_inquiry(site, number))
+                    if "%" in operand.base:
                         self.host.substitute(row, rf"(?<![\w%]){pattern}\b", names[-1])
-            else:
+            if "%" not in operand.base:
                 constructs.alias(
                     cx, inner, operand.root, operand.root, operand.pos, contiguous=True
                 )

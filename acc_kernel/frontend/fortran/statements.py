@@ -16,7 +16,7 @@ from ...diagnostics import refuse
 from ...directives.nodes import Clause, Directive, Operand
 from .. import openmp
 from ..atomics import make_atomic
-from . import assignments, calls, expressions, markers, pointers, printing
+from . import assignments, calls, expressions, markers, pointers, printing, strings
 from .arithmetic import binary, cast, family
 from .context import Context, Frame
 from .declarations import declare_unit
@@ -25,6 +25,7 @@ from .terms import Term, arguments_of, control_of, term_of
 from .values import ONE, ZERO, Elements
 
 _TRUE = ir.Const(1, type=ir.BOOL)
+_SELECTOR = "acc__selector"
 _INERT = frozenset(("format_statement", "data_statement"))
 _REDUCTIONS = {
     "iand": "&", "ior": "|", "ieor": "^", ".and.": "&&", ".or.": "||", ".eqv.": "==",
@@ -52,6 +53,17 @@ def associations(item: Item) -> Iterator[tuple[str, Term]]:
         yield text_of(pair.child_by_field_name("name")), term_of(item.source, selector)
 
 
+def _without_private(directive: Directive, indices: Sequence[ir.Var]) -> Directive:
+    """Nothing can change an outer loop's index, so a private copy could only lose its value."""
+    clauses = (
+        replace(c, operands=tuple(o for o in c.operands if o.var not in indices))
+        if c.name == "private"
+        else c
+        for c in directive.clauses
+    )
+    return replace(directive, clauses=tuple(clauses)) if indices else directive
+
+
 @dataclass
 class _Open:
     """A construct that `exit` or `cycle` may name, with the labels made for them."""
@@ -65,6 +77,7 @@ class Body:
     def __init__(self, cx: Context, items: Sequence[Item], is_routine: bool = False) -> None:
         self.cx, self.items, self.is_routine = cx, items, is_routine
         self.open: list[_Open] = []
+        self.indices: list[ir.Var] = []  # of the open loops
         self.numbers = count(1)
         inside = list(everything_in(items))
         self.labels = {item.statement.label for item in inside}
@@ -126,8 +139,7 @@ class Body:
         cx = self.cx
         if item.kind == "directive" or item.kind in _INERT:
             return
-        if item.kind == "unreadable":
-            raise item.source.unreadable_error(item.row)
+        item.check_readable()
         cx.pos, cx.last_line = item.pos, item.last_line
         if item.statement.label in self.targets:
             cx.emit(ir.Label(f"label_{item.statement.label}", pos=item.pos))
@@ -144,11 +156,7 @@ class Body:
                 case "if_statement":
                     self._choice(item, item.arms, None)
                 case "select_case_statement":
-                    selector = child(item.tree, "selector")
-                    assert selector
-                    tested = self._scalar(item, selector.named_children[0])
-                    arms = sorted(item.arms[1:], key=lambda arm: bool(child(arm.head, "default")))
-                    self._choice(item, arms, cx.hold(tested, "selector"))
+                    self._select(item)
                 case "subroutine_call":
                     self._call(item)
                 case "pointer_association_statement":
@@ -182,7 +190,18 @@ class Body:
         if label := self.open.pop().labels.get("exit"):
             self.cx.emit(ir.Label(label, pos=item.pos))
 
-    def _choice(self, item: Item, arms: Sequence[Arm], selector: ir.Expr | None) -> None:
+    def _select(self, item: Item) -> None:
+        cx, node = self.cx, child(item.tree, "selector")
+        assert node
+        selector, names = strings.padded(cx, term_of(item.source, node.named_children[0])), {}
+        if not strings.is_hosts(cx, selector):
+            names[_SELECTOR] = cx.hold(expressions.scalar(cx, selector), "selector")
+            selector = Term("name", _SELECTOR, (), selector.pos)
+        arms = sorted(item.arms[1:], key=lambda arm: bool(child(arm.head, "default")))
+        with cx.naming(dict(names)):
+            self._choice(item, arms, selector)
+
+    def _choice(self, item: Item, arms: Sequence[Arm], selector: Term | None) -> None:
         """`if` and `select case`. An `else if` may need statements ahead of its test."""
         if not arms:
             return
@@ -203,13 +222,15 @@ class Body:
             self._choice(item, arms[1:], selector)
         cx.emit(ir.If(test, then, cx.block(rest) if rest else None, pos=pos))
 
-    def _matches(self, selector: ir.Expr, case: Term) -> ir.Expr:
+    def _matches(self, selector: Term, case: Term) -> ir.Expr:
         cx = self.cx
         if case.kind != "range":
-            op = ".eqv." if family(selector.type) == "logical" else "=="
-            return binary(cx, op, selector, expressions.scalar(cx, case))
-        ends = zip((">=", "<="), case.args, strict=False)
-        tests = [binary(cx, op, selector, expressions.scalar(cx, end)) for op, end in ends if end]
+            is_logical = family(expressions.scalar(cx, case).type) == "logical"
+            ends = [(".eqv." if is_logical else "==", case)]
+        else:
+            ends = [(op, end) for op, end in zip((">=", "<="), case.args, strict=False) if end]
+        terms = (Term("operator", op, (selector, end), case.pos) for op, end in ends)
+        tests = [expressions.scalar(cx, term) for term in terms]
         return reduce(lambda a, b: binary(cx, ".and.", a, b), tests or [_TRUE])
 
     def _loop_body(self, item: Item) -> ir.Block:
@@ -232,7 +253,10 @@ class Body:
                 cast(expressions.integer(cx, term) if term else ONE, index.type)
                 for term in span.args
             )
+            directive = directive and _without_private(directive, self.indices)
+            self.indices.append(index.var)
             loop = ir.Loop(index.var, first, "do", last, step, self._loop_body(item), pos=item.pos)
+            self.indices.pop()
             cx.emit(replace(loop, directive=directive, last_line=item.last_line))
         elif concurrent := child(head, "concurrent_statement"):
             self._concurrent(item, concurrent, directive)

@@ -1,4 +1,4 @@
-"""The intrinsic functions that search or compare strings, whose lengths are constants."""
+"""Strings, whose lengths are constants: their parts, and the functions that search them."""
 
 from __future__ import annotations
 
@@ -7,12 +7,23 @@ from functools import partial, reduce
 
 from ... import ir
 from . import datatypes
-from .arithmetic import binary, cast, character, convert, family, function, text_length, unary
+from .arithmetic import (
+    binary,
+    cast,
+    character,
+    convert,
+    family,
+    function,
+    letters_of,
+    string_of,
+    text_length,
+    unary,
+)
 from .context import Context
 from .terms import Term
-from .values import CHARACTER, ONE, ZERO, Value, add
+from .values import CHARACTER, ONE, TEXT, ZERO, Value, add, is_designator, subtract
 
-SIGNATURES = {
+SIGNATURES: dict[str, str] = {
     "len_trim": "string kind?",
     "index": "string substring back? kind?",
     "scan verify": "string set back? kind?",
@@ -32,10 +43,16 @@ def padded(cx: Context, term: Term) -> Term:
     return term
 
 
+def stored_form(cx: Context, value: ir.Expr) -> ir.Expr:
+    """A literal has a type of its own, which no variable or element has."""
+    is_literal = isinstance(value, ir.String) and value.value
+    return convert(cx, value, character(text_length(value))) if is_literal else value
+
+
 def compared_by_host(cx: Context, op: str, sides: Sequence[Term]) -> ir.Expr | None:
     """`mode == 'x'`, where `mode` is a `character(*)` argument, which a region cannot change."""
     texts = [_host_text(cx, side) for side in sides]
-    if cx.frame or not all(texts) or all(side.kind == "string" for side in sides):
+    if not all(texts) or all(side.kind == "string" for side in sides):
         return None
     flag = ir.Var("compared", ir.INT, cx.pos, synthetic=True)
     flag = cx.program.host_tests.setdefault(f"{texts[0]} {op} {texts[1]}", flag)
@@ -43,12 +60,56 @@ def compared_by_host(cx: Context, op: str, sides: Sequence[Term]) -> ir.Expr | N
 
 
 def _host_text(cx: Context, term: Term) -> str | None:
-    if term.kind == "string" and term.text.isascii() and term.text.isprintable():
-        return "'" + term.text.replace("'", "''") + "'"
+    match term:
+        case Term("string", text) if text.isascii() and text.isprintable():
+            return "'" + text.replace("'", "''") + "'"
+        case Term("apply", _, (Term("name") as whole, Term("range", _, (first, last, _)))):
+            if is_hosts(cx, whole) and {first.kind, last.kind} <= {"number", "absent"}:
+                return f"{whole.text}({first.text}:{last.text})"
+    return term.text if is_hosts(cx, term) else None
+
+
+def is_hosts(cx: Context, term: Term) -> bool:
+    """Whether it is a string whose length only the host knows."""
     symbol = cx.scope.find(term.text) if term.kind == "name" else None
-    if symbol and symbol.spec and symbol.spec.length.kind == "*" and symbol.has("dummy"):
-        return None if symbol.dims or symbol.is_deferred or symbol.has("optional") else term.text
-    return None
+    if not symbol or cx.frame or symbol.dims or symbol.is_deferred or symbol.has("optional"):
+        return False
+    return symbol.has_assumed_length and symbol.has("dummy")
+
+
+def substring(cx: Context, string: ir.Expr, first: ir.Expr, last: ir.Expr) -> ir.Expr:
+    """One of several characters is a list of them, each of which can be assigned."""
+    span = ir.constant_of(subtract(last, first))
+    if span is None or span < 0:
+        raise cx.refuse("In device code, a substring needs a constant length, as in `s(i:i+2)`.")
+    if isinstance(string, ir.String) and (start := ir.constant_of(first)):
+        return ir.String(string.value[start - 1 : start + span], type=TEXT, pos=string.pos)
+    letter = _letters(cx, string, in_place=is_designator(string))
+    return string_of([letter(add(first, ir.integer(k))) for k in range(span + 1)])
+
+
+def is_substring(value: Value) -> bool:
+    is_list = isinstance(value, ir.Aggregate) and family(value.type) == "character"
+    return is_list and all(map(is_designator, _listed(value)))
+
+
+def _listed(string: Value) -> Sequence[ir.Expr]:
+    assert isinstance(string, ir.Aggregate) and isinstance(string.items[0], ir.Aggregate)
+    return string.items[0].items
+
+
+def overwrite(cx: Context, part: ir.Expr, value: ir.Expr) -> None:
+    """Assign to a substring."""
+    held = cx.hold(convert(cx, value, part.type))
+    for place, letter in zip(_listed(part), letters_of(cx, held, text_length(part)), strict=True):
+        cx.store(place, letter)
+
+
+def joined(cx: Context, *strings: ir.Expr) -> ir.Expr:
+    texts = [string.value for string in strings if isinstance(string, ir.String)]
+    if len(texts) == len(strings):
+        return ir.String(b"".join(texts), type=TEXT, pos=strings[0].pos)
+    return string_of([c for string in strings for c in letters_of(cx, string, text_length(string))])
 
 
 def call(cx: Context, name: str, given: dict[str, Value], kind: int | None) -> Value:
@@ -64,13 +125,15 @@ def call(cx: Context, name: str, given: dict[str, Value], kind: int | None) -> V
     return cx.elementwise(lambda *strings: cast(search(*strings), type), *given.values())
 
 
-def _letters(cx: Context, string: ir.Expr) -> Callable[[ir.Expr], ir.Expr]:
-    held = cx.hold(convert(cx, string, character(text_length(string) or 1)))
+def _letters(cx: Context, string: ir.Expr, in_place: bool = False) -> Callable[[ir.Expr], ir.Expr]:
+    held = string
+    if not in_place:
+        held = cx.hold(convert(cx, string, character(text_length(string) or 1)))
     if not isinstance(held.type, ir.Struct):
         return lambda _: held
     field = held.type.fields[0]
-    array = ir.Member(held, field.name, type=field.type)
-    return lambda place: ir.Index(array, (place,), type=CHARACTER)
+    array = ir.Member(held, field.name, type=field.type, pos=held.pos)
+    return lambda place: ir.Index(array, (place,), type=CHARACTER, pos=held.pos)
 
 
 def _search(

@@ -15,18 +15,9 @@ import tree_sitter_fortran
 from tree_sitter import Language, Node, Parser
 
 from ...diagnostics import Pos, refuse
-from .reader import Chunk, Statement, closing, without_strings
+from .reader import Chunk, Statement
+from .respelling import for_parser, skeleton
 
-# The grammar takes these for keywords wherever they stand, so a `$` is put behind such a name.
-_KEYWORDS = re.compile(
-    r"(?<![\w$.])(rank|type|class|read|write|print|open|close|data|format|if|else|where|forall|do|"
-    r"end|call|case|select|block|stop|error|exit|cycle|return|continue|use|entry|common|include|"
-    r"assign|pause|wait|flush|inquire|rewind|allocate|deallocate|nullify|associate|critical|"
-    r"interface|module|program|function|import|implicit|namelist|enum|contains|goto|go|sync|event|"
-    r"lock|unlock|byte|double|procedure|generic|sequence|parameter|save|target|value)"
-    r"(?![\w$])",
-    re.I,
-)
 _ARMS = frozenset(
     """elseif_clause else_clause elsewhere_clause case_statement type_statement
     rank_statement""".split()
@@ -64,36 +55,6 @@ def _last_row(node: Node) -> int:
     return node.end_point.row - (node.end_point.column == 0)
 
 
-def _is_assignment(code: str) -> bool:
-    at = 0
-    while found := re.compile(r"\s*%?\s*\w+\s*" if not at else r"\s*%\s*\w+\s*").match(code, at):
-        at = found.end()
-        while code[at : at + 1] == "(":
-            at = closing(code, at)
-            at += len(code[at:]) - len(code[at:].lstrip())
-    return bool(at) and code[at : at + 1] == "="
-
-
-def _for_parser(text: str) -> str:
-    code = without_strings(text)
-    names = list(_KEYWORDS.finditer(code))
-    if names and not _is_assignment(code):
-        if re.match(r"(format|namelist)\b", code, re.I):
-            return ""
-        if re.match(r"end|interface|generic|implicit|public|private|use", code, re.I):
-            return text
-        names = [name for name in names if _is_past_keywords(code[: name.start()])]
-    for name in reversed(names):
-        text = f"{text[: name.end()]}${text[name.end() :]}"
-    return text
-
-
-def _is_past_keywords(before: str) -> bool:
-    """Whether a word that follows this start of a statement can only be a name."""
-    inside = before.count("(") > before.count(")")
-    return inside or "::" in before or bool(re.match(r"print|do\b.*=|.*%\s*$", before, re.I))
-
-
 def _first_error(node: Node) -> Node:
     inner = next((c for c in node.children if c.has_error), None)
     return _first_error(inner) if inner else node
@@ -105,7 +66,10 @@ class Source:
     def __init__(self, statements: Sequence[Statement]) -> None:
         self.statements = statements
         self.unreadable: set[int] = set()
-        rows = ["" if s.chunk.sentinel else _for_parser(s.text) for s in statements]
+        rows = ["" if s.chunk.sentinel else for_parser(s.text) for s in statements]
+        first = next((r for r, row in enumerate(rows) if row), 0)
+        if rows and re.match(r"(abstract\s+)?interface\b", rows[first], re.I):
+            rows[first] = f"save; {rows[first]}"  # it opens a main program that has no heading
         parser = Parser(_language())
         while (
             root := parser.parse(
@@ -114,10 +78,11 @@ class Source:
         ).has_error:
             error = _first_error(root)
             row = min(error.start_point.row, len(rows) - 1)
-            if not rows[row] or len(self.unreadable) == _MOST_UNREADABLE or _opens(rows[row]):
+            plain = skeleton(rows[row])
+            if plain is None or plain == rows[row] or len(self.unreadable) == _MOST_UNREADABLE:
                 raise self.unreadable_error(row)
             self.unreadable.add(row)
-            rows[row] = ""
+            rows[row] = plain
         self.root = root
 
     def unreadable_error(self, row: int) -> Exception:
@@ -142,12 +107,6 @@ class Source:
 
     def units(self) -> list[Item]:
         return self.items(self.root.children, -1, len(self.statements))
-
-
-def _opens(row: str) -> bool:
-    """Whether the parser would lose track of the nesting without this statement."""
-    pattern = r"end\b|.*\bthen$|(\w+\s*:\s*)?(do|select|associate)\b|.*\b(subroutine|function)\s+\w"
-    return bool(re.match(pattern, row, re.I))
 
 
 @dataclass(frozen=True)
@@ -202,6 +161,11 @@ class Item:
         """The name of a construct, by which `exit` and `cycle` refer to it."""
         found = self.last_row > self.row and re.match(r"(\w+)\s*:(?!:)", self.statement.text)
         return found[1].lower() if found else ""
+
+    def check_readable(self) -> None:
+        for row in (self.row, *(arm.row for arm in self.arms)):
+            if row in self.source.unreadable:
+                raise self.source.unreadable_error(row)
 
     @cached_property
     def arms(self) -> list[Arm]:

@@ -134,6 +134,8 @@ def _lower_routines(program: Program, with_sites: set[Scope]) -> None:
     unit = program.unit
     for name, scope in program.bodies.items():
         is_internal = scope.parent and scope.parent.kind not in ("module", "submodule")
+        if any(dummy.has_assumed_length for dummy in scope.dummies):
+            continue  # only a call gives the lengths
         if name in unit.binds.values() or (name in program.directives and name not in unit.binds):
             if not is_internal or not (
                 scope.parent and program.link_name(scope.parent) in program.directives

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 from ... import ir
-from . import datatypes, expressions
+from ...diagnostics import BuildError, refuse
+from . import datatypes, expressions, pointers
 from .arithmetic import convert
 from .context import Context, table
 from .scopes import Symbol
@@ -21,8 +23,8 @@ def value_of(cx: Context, symbol: Symbol, term: Term) -> Value:
     if symbol.is_procedure or symbol.formals is not None:
         message = f"Device code cannot pass or point to the procedure `{symbol.name}`."
         raise cx.refuse(message, symbol.name)
-    if symbol.has("equivalence"):
-        message = f"Device code cannot use `{symbol.name}`, which is in an `equivalence`."
+    if symbol.has("equivalence") and cx.frame:
+        message = f"A device routine cannot use `{symbol.name}`, which is in an `equivalence`."
         raise cx.refuse(message, symbol.name)
     if frame := cx.frame_of(symbol):
         if symbol not in frame.values:
@@ -33,6 +35,8 @@ def value_of(cx: Context, symbol: Symbol, term: Term) -> Value:
                 frame.values[symbol] = (
                     _dummy(cx, symbol, parameter) if parameter else declare_local(cx, symbol)
                 )
+                if parameter and (symbol.has("intent(out)") or symbol is frame.scope.result):
+                    _reset(cx, symbol, frame.values[symbol])
         held = frame.values[symbol]
         if isinstance(held, Elements) and held.whole and frame.parameters:
             here = as_stored(cx, symbol, replace(held.whole, pos=term.pos))
@@ -79,7 +83,8 @@ def common_offset(cx: Context, symbol: Symbol) -> tuple[int, int]:
     """Where a variable lies in its common block, and the block's size."""
     members = symbol.scope.commons[symbol.common or ""]
     fields, size, _ = datatypes.lay_out(
-        datatypes.member(member.name, datatypes.storage_type(cx, member)) for member in members
+        datatypes.member(member.name, datatypes.storage_type(cx, member, descriptor=True))
+        for member in members
     )
     return fields[members.index(symbol)].offset, size
 
@@ -92,7 +97,7 @@ def initial_value(cx: Context, symbol: Symbol) -> Value:
         try:
             # The value may ask about the constant itself, as in `reshape(list, shape(self))`.
             if any(term.name == symbol.name.lower() for term in symbol.init.walk()):
-                if not (symbol.spec and symbol.spec.length.kind == "*"):
+                if not symbol.has_assumed_length:
                     type = datatypes.element_type(aside, symbol)
                     blank = [ir.ref(ir.Var(symbol.name, type))]
                     known[symbol] = blank, type, *datatypes.declared_bounds(aside, symbol)
@@ -100,7 +105,7 @@ def initial_value(cx: Context, symbol: Symbol) -> Value:
         finally:
             known.pop(symbol, None)
         is_text = isinstance(value, ir.String) and not symbol.dims
-        if is_text and symbol.spec and symbol.spec.length.kind == "*":
+        if is_text and symbol.has_assumed_length:
             return value
         type = datatypes.element_type(aside, symbol)
         lowers, shape = datatypes.declared_bounds(aside, symbol)
@@ -141,10 +146,11 @@ def _saved(cx: Context, symbol: Symbol) -> Value:
 def _dummy(cx: Context, symbol: Symbol, parameter: ir.Var) -> Value:
     """The parameter itself, or a view of it with the bounds that the routine declares."""
     passed = stored(ir.ref(parameter, symbol.pos))
-    if symbol.has("intent(out)") and not symbol.has("optional") and not symbol.dims:
-        give_defaults(cx, passed)
-    if symbol.has("value") and symbol.has("optional"):
-        raise cx.refuse(f"In a device routine, `{symbol.name}` cannot be `optional` and `value`.")
+    if symbol.has("value") and symbol.has("optional") and isinstance(passed, ir.Expr):
+        copy = declare_local(cx, symbol)
+        with cx.when(presence(cx, symbol)):
+            cx.store(expressions.as_scalar(cx, copy), passed)
+        return copy
     if not symbol.dims or symbol.is_deferred or symbol is symbol.scope.result:
         return passed
     lowers, shape = datatypes.declared_bounds(cx, symbol)
@@ -168,6 +174,20 @@ def _dummy(cx: Context, symbol: Symbol, parameter: ir.Var) -> Value:
     if isinstance(local, Elements) and not isinstance(passed, Elements):
         return replace(local, shape=tuple(extents))
     return local
+
+
+def _reset(cx: Context, symbol: Symbol, value: Value) -> None:
+    """What a call does to an `intent(out)` argument, or to an array that is its result."""
+    if symbol.has("pointer") or symbol.is_assumed_size:
+        return
+    if symbol.has("dummy") and (symbol.has("allocatable") or datatypes.owns_memory(cx, value.type)):
+        message = f"`intent(out)` deallocates `{symbol.name}` or its components, which a device"
+        raise refuse(symbol.pos, f"{message} cannot do. Write `intent(inout)`.", symbol.name)
+    with cx.nested() as stores:
+        give_defaults(cx, value)
+    if stores:
+        with cx.when(presence(cx, symbol) if symbol.has("optional") else None):
+            cx.emit(*stores)
 
 
 def declare_local(cx: Context, symbol: Symbol) -> Value:
@@ -205,6 +225,11 @@ def give_defaults(cx: Context, target: Value) -> None:
     for scope in datatypes.lineage(definition):
         for name, symbol in scope.symbols.items():
             if symbol.is_deferred:
+                if symbol.init or symbol.has("allocatable"):
+                    with suppress(BuildError):  # then device code cannot use it either
+                        held = expressions.component(cx, target, name)
+                        with cx.inside(scope):
+                            pointers.aim(cx, held, symbol.init or None)
                 continue
             part = expressions.component(cx, target, name)
             if not symbol.init:

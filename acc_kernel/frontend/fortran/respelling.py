@@ -1,0 +1,92 @@
+"""Valid statements that tree-sitter's grammar misreads, spelled so that it reads them."""
+
+from __future__ import annotations
+
+import re
+
+from .reader import closing, listed_in, without_strings
+
+BLANK_COMMON = "acc__blank"
+# The grammar takes these for keywords wherever they stand, so a `$` is put behind such a name.
+_KEYWORDS = re.compile(
+    r"(?<![\w$.])(rank|type|class|read|write|print|open|close|data|format|if|else|where|forall|do|"
+    r"end|call|case|select|block|stop|error|exit|cycle|return|continue|use|entry|common|include|"
+    r"assign|pause|wait|flush|inquire|rewind|allocate|deallocate|nullify|associate|critical|"
+    r"interface|module|program|function|import|implicit|namelist|enum|contains|goto|go|sync|event|"
+    r"lock|unlock|byte|double|procedure|generic|sequence|parameter|save|target|value)"
+    r"(?![\w$])",
+    re.I,
+)
+_UNIT_END = re.compile(r"end\s*(?:(?:sub)?module|program|subroutine|function|procedure)", re.I)
+# What stands in for a statement that cannot be read, but opens or divides a construct.
+_SKELETONS = {
+    r"if\s*\(.*\)\s*then$": "if (x) then",
+    r"else\s*if\s*\(": "else if (x) then",
+    r"do\b": "do",
+    r"select\s*case\b": "select case (x)",
+    r"case\s*\(": "case (1)",
+    r"where\s*\([^=]*\)$": "where (x)",
+}
+
+
+def _is_assignment(code: str) -> bool:
+    at = 0
+    while found := re.compile(r"\s*%?\s*\w+\s*" if not at else r"\s*%\s*\w+\s*").match(code, at):
+        at = found.end()
+        while code[at : at + 1] == "(":
+            at = closing(code, at)
+            at += len(code[at:]) - len(code[at:].lstrip())
+    return bool(at) and code[at : at + 1] == "="
+
+
+def for_parser(text: str) -> str:
+    if not _is_assignment(without_strings(text)):
+        text = _within_grammar(text)
+    code = without_strings(text)
+    names = list(_KEYWORDS.finditer(code))
+    if names and not _is_assignment(code):
+        if re.match(r"(format|namelist)\b", code, re.I):
+            return ""
+        if re.match(r"end|interface|generic|implicit|public|private", code, re.I):
+            return text
+        names = [name for name in names if _is_past_keywords(code[: name.start()])]
+    for name in reversed(names):
+        text = f"{text[: name.end()]}${text[name.end() :]}"
+    return text
+
+
+def _is_past_keywords(before: str) -> bool:
+    """Whether a word that follows this start of a statement can only be a name."""
+    inside = before.count("(") > before.count(")")
+    return inside or "::" in before or bool(re.match(r"print|do\b.*=|.*%\s*$", before, re.I))
+
+
+def _within_grammar(text: str) -> str:
+    code = without_strings(text)
+    if end := _UNIT_END.match(code):  # its name may be a keyword
+        return end[0]
+    if re.match(r"use\b", code, re.I):  # `declarations` reads the text
+        return "use x"
+    if re.match(r"common\b", code, re.I):
+        return re.sub(r"/\s*/", f"/{BLANK_COMMON}/", text)
+    if re.match(r"(\w+\s+)*subroutine\s", code, re.I):  # alternate returns
+        return re.sub(r"\*", lambda star: f"acc__return_{star.start()}", text)
+    if head := re.match(r"(\w+\s*:\s*)?forall\s*\(", code, re.I):
+        after = closing(code, head.end() - 1)
+        last = listed_in(code[head.end() : after - 1])[-1]
+        if not re.search(r"[=<>]|\.[a-z]+\.", re.sub(r"\(.*\)", "", last), re.I):
+            return (
+                f"{text[: after - 1]} .and. .true.{text[after - 1 :]}"  # a mask needs an operator
+            )
+    return text
+
+
+def skeleton(row: str) -> str | None:
+    """What keeps the nesting right in place of `row`: nothing, or None if that is not known."""
+    name = re.match(r"(\w+\s*:(?!:)\s*)?", row)
+    assert name
+    for pattern, plain in _SKELETONS.items():
+        if re.match(pattern, row[name.end() :], re.I):
+            return name[0] + plain
+    pattern = r"end\b|(\w+\s*:\s*)?(select|associate)\b|.*\b(subroutine|function)\s+\w"
+    return None if re.match(pattern, row, re.I) else ""
