@@ -21,6 +21,10 @@ from .privates import Private, Reductions
 from .types import flat
 
 
+def _may_change(expr: ir.Expr) -> bool:
+    return any(isinstance(node, ir.Assign | ir.Call) for node in ir.walk(expr))
+
+
 class Statements(Function):
     body: ir.Block  # the whole function's
     result: ir.Type = ir.VOID
@@ -170,13 +174,15 @@ class Statements(Function):
                 self.line(f"acc::memset({binding.text}, 0, {self.bytes_of(var.type)});")
                 for step in self.initialization(binding.text, var.type, init):
                     self.line(step)
+        elif isinstance(init, ir.MakeView) and not shared and not _may_change(init):
+            # Making a view writes nothing through it, so each thread can make its own.
+            self.line(f"{binding.text} = {self.stored(init, var.type)};")
         else:
             self.block(ir.Block((ir.assign(ir.ref(var), init, declaration.pos),)))
 
     def evaluated_address(self, place: ir.Expr, type: ir.Type) -> str:
         text = self.pointer_to(place, type)
-        changes = any(isinstance(node, ir.Assign | ir.Call) for node in ir.walk(place))
-        return self.evaluated(place, text) if changes else text
+        return self.evaluated(place, text) if _may_change(place) else text
 
     def _loop(self, loop: ir.Loop) -> None:
         nest = self.schedules.nests.get(loop)
