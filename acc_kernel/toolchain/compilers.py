@@ -13,6 +13,8 @@ from ..diagnostics import NOWHERE, BuildError, refuse
 Language = Literal["c", "c++", "fortran"]
 
 # For each language: the variable that chooses its compiler, GCC's name and conda-forge's package.
+# A GCC that can offload would otherwise build `target` regions for a GPU itself.
+HOST_OPENMP = ("-fopenmp", "-foffload=disable")
 _NAMES = {
     "c": ("CC", "gcc", "gcc binutils"),
     "c++": ("CXX", "g++", "gxx"),

@@ -207,7 +207,7 @@ class HostCompiler:
         flags += libraries.include_flags(source, options)
         if options.device != "serial":
             flags.append(f"-D_OPENACC={OPENACC_VERSION}")
-        return (*flags, *(["-fopenmp"] if options.openmp else []))
+        return (*flags, *(compilers.HOST_OPENMP if options.openmp else ()))
 
     def _code_flags(self, language: Language) -> tuple[str, ...]:
         own = (*CODE_FLAGS, *_LANGUAGE_FLAGS[language], *messages.PLAIN)

@@ -56,7 +56,7 @@ def link(shop: Workshop, inputs: Inputs, options: Options, output: Path, alone: 
 
 def _openmp(options: Options) -> list[str]:
     """Courses call `omp_get_thread_num` with no flag."""
-    return ["-fopenmp"] if options.openmp else ["-lgomp"]
+    return [*compilers.HOST_OPENMP] if options.openmp else ["-lgomp"]
 
 
 def _linker(driver: str, alone: bool) -> list[str]:
