@@ -58,7 +58,10 @@ class Launcher:
             self.lines += [f"if ({condition}) {call}" for call in self._control()]
             return
         queue = self.argument("async", "ACC_NOVAL") if directive.get("async") else "ACC_SYNC"
-        self.lines.append(f"acc_region *region = acc_rt_begin(&place, {condition}, {queue});")
+        call = f"acc_rt_begin(&place, {condition}, {queue})"
+        if device := self.argument("device_num", ""):
+            call = f"acc_rt_begin_on(&place, {condition}, {queue}, {device})"
+        self.lines.append(f"acc_region *region = {call};")
         waits = directive.all("wait") or [Clause("wait", directive.pos)] * (
             directive.name == "wait"
         )
@@ -82,6 +85,7 @@ class Launcher:
     def data(self) -> None:
         name = self.directive.name
         common = ["DYNAMIC"] * (name in ("enter data", "exit data"))
+        common += ["ONE_COUNT"] * (name == "exit data" and self.directive.openmp)
         common += ["PERMANENT"] * (name == "declare" and not self.site.procedure)
         common += [word.upper() for word in ("finalize", "if_present") if self.directive.get(word)]
         clauses = [clause for clause in self.directive.clauses if clause.name in _ACTIONS]

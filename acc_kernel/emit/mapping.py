@@ -12,6 +12,7 @@ from ..schedule.variables import Variable
 from .clauses import Launcher, combined
 from .expressions import Expressions, Module, quoted
 from .kernels import words_of
+from .members import outermost
 from .privates import element_type, span_of
 from .targets import map_target
 
@@ -299,6 +300,16 @@ class Mapper(Launcher):
             f"{{ {self._description(variable, flags + more)} acc_slot range[2] = {{0}}; "
             f"{steps} {call} }}"
         )
+        if variable.clause is None:
+            dot = "%" if self.fortran else "."
+            for offset, size, path in outermost(variable.var, accesses):
+                name = variable.var.name + (
+                    "->" if variable.is_address and not self.fortran else dot
+                )
+                self.lines.append(
+                    f"acc_rt_member(region, (void *){base}, {quoted(name + dot.join(path))}, "
+                    f"{offset}, {size});"
+                )
 
     def _range(self, variable: Variable, slots: str) -> tuple[str, list[str]]:
         """C that sets `range` to the bytes that may be touched, and the flags that describe it."""

@@ -36,6 +36,24 @@ FAULTS = {
 @parallel loop copy(a[0:n]) // !
   for (int i = 0; i < n; i++) a[i] = i;
 """),
+    "a member beside the one that is present": ("partly-present", "s", "s.scale", """
+  struct { double scale, cells[8]; } s = {2};
+@enter data copyin(s.cells[0:8]) // !
+@parallel loop // !
+  for (int i = 0; i < 8; i++) s.cells[i] = s.scale * i;
+"""),
+    "two members that are present apart": ("partly-present", "p", "p->", """
+  struct { double x[8], gap, y[8]; } *p = calloc(1, sizeof *p);
+@enter data copyin(p->x[0:8], p->y[0:8]) // !
+@parallel loop // !
+  for (int i = 0; i < 8; i++) p->y[i] = p->x[i];
+"""),
+    "deleting what OpenMP's open region holds": ("unsupported", "a", "target enter data", """
+#pragma omp target data map(to: a[0:n]) // !
+  {
+#pragma omp target exit data map(delete: a[0:n]) // !
+  }
+"""),
     "a write past the section": ("out-of-bounds", "a", "a[1000]", """
 @parallel loop copy(a[0:n])
   for (int i = 0; i <= n; i++)
@@ -125,14 +143,21 @@ def test_right_programs_that_look_wrong(device):
     }
 @wait
   }
+  struct { double scale, cells[8]; } s = {2}, *p = &s;
+@enter data copyin(s.cells[2:4])
+@parallel loop
+  for (int i = 2; i < 6; i++) s.cells[i]++;
+@parallel loop
+  for (int i = 2; i < 6; i++) p->cells[i]++;
+@exit data copyout(s.cells[2:4])
 @enter data create(a[0:n])
   free(a);
 @exit data delete(a[0:n])
-  printf("%d\\n", b[n - 1]);
+  printf("%d\\n", b[n - 1] + (int)s.cells[5]);
 """
     report, _ = run(body, device)
     assert [d for d in report.diagnostics if d.severity in ("warning", "error")] == []
-    assert report.stdout == "1998\n"
+    assert report.stdout == "2000\n"
 
 
 def test_on_cpu_a_missing_wait_and_a_missing_copy_show():
@@ -156,3 +181,22 @@ def test_an_administrator_can_limit_memory(device, managed, acc, tmp_path, monke
     done = acc("run", "--device", device, *["--managed"] * managed, tmp_path / "big.c")
     assert done.returncode == 1
     assert "20.0 MB" in done.stderr and "limited to 10.0 MB" in " ".join(done.stderr.split())
+
+
+def test_leaving_an_absent_optional_scalar_does_nothing(device):
+    source = """call leave()
+print '(a)', 'done'
+contains
+subroutine leave(b)
+  integer, optional :: b
+  !$acc enter data copyin(b)
+  !$acc exit data delete(b)
+end subroutine
+end
+"""
+    assert acc_kernel.run(source, device=device).stdout == "done\n"
+
+
+def test_serial_runs_a_target_region_on_the_host():
+    body = '#pragma omp target map(sum)\n  sum = 7;\n  printf("%d", sum);'
+    assert run(body, "serial", flags="-fopenmp")[0].stdout == "7"

@@ -50,6 +50,8 @@ typedef struct {
 /* With a false `condition`, or on the host device, the region is on the host: the calls below then
  * do nothing, and addresses translate to themselves. */
 acc_region *acc_rt_begin(const acc_place *, int condition, int queue);
+/* The same with OpenMP's `device(number)`. */
+acc_region *acc_rt_begin_on(const acc_place *, int condition, int queue, int number);
 int acc_rt_on_host(const acc_region *);
 /* Ends the innermost region: the exit half of its clauses, then the wait of a synchronous one. */
 void acc_rt_end(void);
@@ -75,6 +77,7 @@ enum {
   ACC_ALWAYS = 32,     /* OpenMP: copied even if present */
   ACC_PERMANENT = 64,  /* `declare` of a global: no exit half */
   ACC_IMPLICIT = 128,
+  ACC_ONE_COUNT = 256, /* OpenMP: `exit data` would also end what a `data` region has mapped */
 };
 
 typedef struct {
@@ -119,6 +122,8 @@ typedef struct {
  * flags say. Without a range that is the error `unknown-size`. Null, device and managed addresses
  * stay as they are. */
 void *acc_rt_use(acc_region *, const acc_use *, const void *base, long long first, long long last);
+/* After acc_rt_use of a struct: stops unless its block has some of this member. */
+void acc_rt_member(acc_region *, const void *base, const char *name, long long offset, long long bytes);
 /* The device address of these bytes, or null if they are absent. */
 void *acc_rt_find(acc_region *, const void *host, long long bytes);
 /* Whether the host's memory at this address is on the device. 0 for any other memory, or null. */

@@ -10,6 +10,8 @@ namespace acc::checks {
 [[noreturn]] void not_present(const Region &, const char *name, const std::string &section, Range,
                               int line = 0);
 [[noreturn]] void partly_present(const Region &, const Operand &, const Section &, const Block &);
+[[noreturn]] void member_absent(const Region &, const acc_use &, const char *member, const Block &);
+[[noreturn]] void still_held(const Region &, const char *name, const Block &);
 [[noreturn]] void unknown_size(const Region &, const acc_use &, uintptr_t base);
 [[noreturn]] void impossible(const Region &, const Operand &);
 void fits_allocation(const Region &, const Operand &, const Section &);

@@ -174,6 +174,9 @@ class Clause {
   }
 
   Block *leave(const Operand &operand, const Section &section, Block *block) {
+    if (block && block->structured && (item_.flags & ACC_ONE_COUNT) &&
+        (block->dynamic == 0 || (item_.flags & ACC_FINALIZE)))
+      checks::still_held(region_, item_.name, *block);
     if (block && block->dynamic == 0) return block;
     if (operand.pointer) patches_.detach(operand.pointer, item_.flags & ACC_FINALIZE);
     if (!block) return nullptr;
@@ -266,7 +269,8 @@ Operand bare_pointer(Region &region, Operand operand) {
 Block *apply_whole(Region &region, Operand whole) {
   if (whole.item->action == ACC_ATTACH || whole.item->action == ACC_DETACH)
     return attach_or_detach(region, whole), nullptr;
-  if (whole.rank == 0 && whole.pointer == whole.base) whole = bare_pointer(region, whole);
+  if (whole.rank == 0 && whole.base && whole.pointer == whole.base)
+    whole = bare_pointer(region, whole);
   return region.wholes[whole.whole].block =
              Clause(region, *whole.item).apply(whole, whole.item->indirect);
 }

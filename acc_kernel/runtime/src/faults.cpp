@@ -90,6 +90,28 @@ void partly_present(const Region &region, const Operand &operand, const Section 
   diagnostic.cure(format("Name no more than `%s` here", block.section.c_str())).stop();
 }
 
+void member_absent(const Region &region, const acc_use &use, const char *member,
+                   const Block &block) {
+  Diagnostic("partly-present", region.place, use.name,
+             format("This region uses `%s`, but reaches `%s` through its part `%s`, which is on "
+                    "the device by itself.",
+                    member, use.name, block.section.c_str()))
+      .related(block.place, format("`%s` is put on the device here", block.section.c_str()))
+      .cure(format("Name the whole of `%s` in that earlier %s", use.name,
+                   mention(block.place).c_str()))
+      .stop();
+}
+
+void still_held(const Region &region, const char *name, const Block &block) {
+  Diagnostic("unsupported", region.place, name,
+             format("`target exit data` cannot take `%s` from a `target data` region that is "
+                    "still open.",
+                    name))
+      .related(block.place, format("`%s` is put on the device here", block.section.c_str()))
+      .cure("Map it with `target enter data`, or let the region's end remove it")
+      .stop();
+}
+
 void unknown_size(const Region &region, const acc_use &use, uintptr_t base) {
   Diagnostic diagnostic(
       "unknown-size", region.place, use.name,

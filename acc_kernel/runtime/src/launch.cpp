@@ -126,8 +126,9 @@ void *acc_rt_use(acc_region *region, const acc_use *use, const void *host, long 
   if (block) {
     if (block->freed_by) checks::freed(*block, region->place);
     if (!range.empty() && !block->host.holds(range)) {
-      // The range counts whole rows.
-      if ((flags & ACC_EXACT) && !block->part_rows)
+      // The range counts whole rows and whole structs.
+      bool is_member = block->host.size() < size_t(use->element_size);
+      if ((flags & ACC_EXACT) && !block->part_rows && !is_member)
         checks::out_of_bounds(*region, *use, *block, base, range);
       flags &= ~(ACC_EXACT | ACC_DENSE);
     }
@@ -138,6 +139,14 @@ void *acc_rt_use(acc_region *region, const acc_use *use, const void *host, long 
   }
   region->uses.push_back({use, block, range, flags, base});
   return block ? block->translate(base) : const_cast<void *>(host);
+}
+
+void acc_rt_member(acc_region *region, const void *base, const char *name, long long offset,
+                   long long bytes) {
+  if (!region->device || !base) return;
+  const Use &use = region->uses.back();
+  if (use.block && !use.block->host.overlaps({use.base + offset, use.base + offset + bytes}))
+    checks::member_absent(*region, *use.use, name, *use.block);
 }
 
 void *acc_rt_find(acc_region *region, const void *host, long long bytes) {

@@ -22,6 +22,13 @@ auto on_device(int number, const acc_place *place, const Work &work) {
 
 }  // namespace
 
+acc_region *acc_rt_begin_on(const acc_place *place, int condition, int queue, int number) {
+  if (target_count() == 0) return acc_rt_begin(place, condition, queue);
+  if (is_host(number)) return acc_rt_begin(place, 0, queue);
+  Selecting selected(*device_numbered(number, place));
+  return acc_rt_begin(place, condition, queue);
+}
+
 ACC_EXPORT int omp_get_num_devices() { return target_count(); }
 ACC_EXPORT int omp_get_initial_device() { return target_count(); }
 ACC_EXPORT int omp_get_device_num() { return target_count(); }
