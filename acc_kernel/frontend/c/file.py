@@ -73,7 +73,7 @@ class File:
             finally:
                 self._reading = outer
 
-    def _declarations_of(self, name: str) -> list[Declaration]:
+    def declarations_of(self, name: str) -> list[Declaration]:
         return [self.declarations[at] for at in self._declaring.get(name, ())]
 
     def is_library(self, name: str) -> bool:
@@ -81,8 +81,8 @@ class File:
         definition = self.definitions.get(name)
         if definition:
             return definition.library
-        return any(declaration.library for declaration in self._declarations_of(name))
+        return any(declaration.library for declaration in self.declarations_of(name))
 
     def link_name(self, name: str) -> str:
-        private = any(declaration.says("static") for declaration in self._declarations_of(name))
+        private = any(declaration.says("static") for declaration in self.declarations_of(name))
         return f"{self.prefix}_{name}" if private else name

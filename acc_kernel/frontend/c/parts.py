@@ -11,14 +11,18 @@ from dataclasses import dataclass, field, replace
 
 from ... import ir
 from ...directives.nodes import DATA_CLAUSES, Directive, Operand
+from ...ir.host import Step, Use
 from ...ir.program import Capture, Site
 from ..openmp.clauses import written
 from . import operators as ops
 from .regions import used_variables
 
 
-def with_separate_members(site: Site, needed_whole: Collection[ir.Var] = ()) -> Site:
-    """`needed_whole` are variables that the region's routines take from the host."""
+def with_separate_members(
+    site: Site, needed_whole: Collection[ir.Var] = ()
+) -> tuple[Site, tuple[Step, ...]]:
+    """With the steps that go before it. `needed_whole` is what its routines take from the host."""
+    before = site
     visible = [o for d in (*site.enclosing, site.directive) for o in d.operands(*DATA_CLAUSES)]
     named = [place for operand in visible if (place := _storage(operand)) is not None]
     split = {outer for place in named for outer in _around(place)}
@@ -27,7 +31,16 @@ def with_separate_members(site: Site, needed_whole: Collection[ir.Var] = ()) -> 
         if site.body and capture.var not in needed_whole and not capture.by_value:
             own = {place for place in split if _root(place) is capture.var}
             site = (own and _Members(capture, own).apply(site)) or site
-    return site
+    return site, _aliasing(before, site)
+
+
+def _aliasing(before: Site, after: Site) -> tuple[Step, ...]:
+    """For the host's outline: the struct and its separate members are now each other's aliases."""
+    changed = [capture.var for capture in {*before.captures} ^ {*after.captures}]
+    if not changed:
+        return ()
+    pos, slot = after.directive.pos, ir.Var("slot", ir.Pointer(ir.VOID), synthetic=True)
+    return (*(Use(var, "lend", pos) for var in changed), Use(slot, "write", pos))
 
 
 def _storage(operand: Operand) -> ir.Expr | None:

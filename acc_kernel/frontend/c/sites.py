@@ -69,7 +69,7 @@ class Host:
             self._function(declaration)
 
     def _declare(self, directive: Directive, token: Token) -> None:
-        site = self._site(names.bind(directive, self.file.scope), self.file.scope, token, ())
+        site, _ = self._site(names.bind(directive, self.file.scope), self.file.scope, token, ())
         self.glue.declare_globals(site)
         self.declares += (site.directive,)
 
@@ -111,13 +111,13 @@ class Host:
                 elif child.directive.name in DEVICE_ONLY:
                     steps += (step for part in child.children for step in self._visit(part, scope))
                 else:
-                    steps.append(self._directive(child.directive, child, scope))
+                    steps += self._directive(child.directive, child, scope)
             except BuildError as error:
                 self.errors += error.diagnostics
         self._enclosing = enclosing
         return tuple(steps)
 
-    def _directive(self, directive: Directive, statement: Statement, scope: Scope) -> At:
+    def _directive(self, directive: Directive, statement: Statement, scope: Scope) -> Steps:
         name, token, enclosing = directive.name, statement.first, self._enclosing
         if name.endswith("declare target"):
             raise refuse(token.pos, "Move `declare target` out of the function.")
@@ -133,16 +133,16 @@ class Host:
             if name in COMPUTE:
                 body = self._region(directive, child, scope.inner(name))
                 self.regions.append((token.start, child.last.end))
-        site = self._site(directive, scope, statement.last, enclosing, body)
+        site, first = self._site(directive, scope, statement.last, enclosing, body)
         self.glue.site(site, token.start, token.end, governed)
         self.placed.add(token.start)
         if name in ("data", "declare"):
             self._enclosing += (directive,)
         if body or not statement.children:
-            return At(site)
+            return (*first, At(site))
         inside = self._visit(statement.children[0], scope)
         self._enclosing = enclosing
-        return At(site, inside)
+        return (At(site, inside),)
 
     def _routine(self, directive: Directive, after: tuple[Statement, ...], scope: Scope) -> None:
         following = None
@@ -179,12 +179,13 @@ class Host:
         last: Token,
         enclosing: Enclosing,
         body: ir.Block | None = None,
-    ) -> Site:
+    ) -> tuple[Site, Steps]:
         used = [var for var in used_variables(body) if var in self.file.host_text] if body else []
         captures = tuple(self._capture(var, directive, scope) for var in used)
         symbol = f"{self.file.prefix}_site{len(self.unit.sites)}"
         last_line = max(last.pos.line, directive.last_line)
         site = Site(symbol, directive, scope.function, last_line, body, captures, enclosing)
-        site = openmp.settle(with_separate_members(site), self.file.source.notes)
+        site, first = with_separate_members(site)
+        site = openmp.settle(site, self.file.source.notes)
         self.unit.sites.append(site)
-        return site
+        return site, first

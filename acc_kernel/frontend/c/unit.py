@@ -30,6 +30,7 @@ def translate(request: Request) -> Unit:
     if host.errors:
         raise BuildError(*list(dict.fromkeys(host.errors))[:_MOST_ERRORS])
     _provide_globals(host)
+    _keep_inline_functions(host)
     remove_pragmas(source, host.glue, host.placed, host.regions, file.lowered)
     unit.host_text = host.glue.result()
     unit.has_main = "main" in file.definitions
@@ -51,6 +52,19 @@ def _find_sites(host: Host) -> None:
             host.errors += error.diagnostics
         except RecursionError:
             raise too_deep(declaration.tokens[0].pos) from None
+
+
+def _keep_inline_functions(host: Host) -> None:
+    """A routine that is only `inline` links with NVIDIA's compiler; with GCC, only if inlined."""
+    file = host.file
+    for name in file.definitions.keys() & {*file.calls, *file.routines}:
+        declared = file.declarations_of(name)
+        if all(
+            each.says("inline") and not (each.library or each.says("static") or each.says("extern"))
+            for each in declared
+        ):
+            for word in (t for each in declared for t in each.tokens if t.text == "inline"):
+                host.glue.replace(word.start, word.end, "static inline")
 
 
 def _provide_globals(host: Host) -> None:

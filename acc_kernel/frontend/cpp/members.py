@@ -15,7 +15,7 @@ from ... import ir
 from ...diagnostics import Pos
 from ...ir.program import Capture
 from ..c import operators as ops
-from . import types
+from . import clang, types
 from .clang import Cursor
 from .context import File, Frame, Path
 
@@ -35,10 +35,36 @@ def path_of(place: ir.Expr, frame: Frame) -> Path | None:
         case ir.Index(ir.Expr(type=ir.Array()) as base, (ir.Const(int() as at),)):
             path, size = path_of(base, frame), ir.constant_of(ir.size_of(place.type))
             return path.part(f"{path.name}[{at}]", at * size) if path and size else None
+        case ir.Index(base, (at,)) if frame.device and (number := _fixed(at, frame)):
+            is_array = isinstance(base.type, ir.Array)
+            path = path_of(
+                base if is_array else ir.Index(base, (ir.integer(0),), type=place.type), frame
+            )
+            if path and (size := ir.constant_of(ir.size_of(place.type))):
+                name = f"{path.name if is_array else path.name[2:-1]}[{number}]"
+                return Path(path.root, name, f"({path.address} + {number} * {size}L)", sure=False)
         case ir.Member(ir.Expr(type=ir.Struct(union=False) as struct) as base, name):
             if path := path_of(base, frame):
                 title = name if path.name == "this" else f"{path.name}.{name}"
                 return path.part(title, ops.field_path(struct, name)[0].offset)
+    return None
+
+
+def _fixed(subscript: ir.Expr, frame: Frame) -> str | None:
+    """The host's text for a subscript that has one value throughout the region."""
+    match subscript:
+        case ir.Const(int() as value) if value:
+            return str(value)
+        case ir.Cast(operand) if subscript.type in (ir.LONG, ir.ULONG):
+            return _fixed(operand, frame) if ir.is_integer(operand.type) else None
+        case ir.Binary("+" | "-" | "^" as op, left, right):
+            first, second = _fixed(left, frame), _fixed(right, frame)
+            return first and second and f"({first} {op} {second})"
+        case ir.Ref(var) if not (var.link_name or frame.in_routine):
+            for declaration, known in frame.file.variables.items():
+                if known is var and isinstance(declaration, clang.cindex.Cursor):
+                    is_fixed = frame.code is not None and clang.only_reads(frame.code, declaration)
+                    return frame.file.captures[var].text if is_fixed else None
     return None
 
 
@@ -63,13 +89,17 @@ def referred(path: Path) -> Path:
 
 
 def promoted(part: ir.Expr, field: Cursor, frame: Frame, pos: Pos) -> ir.Expr | None:
-    """The variable for a member that is a number, a pointer or a reference to an object."""
+    """The variable for a member that is a number, a pointer or a reference."""
     file, path = frame.file, path_of(part, frame)
     if not (path and path.sure) or field in file.moving or field.is_bitfield():
         return None
     if types.is_reference(field.type):
         target = ir.element_of(part.type)
-        return stored(referred(path), target, file, pos) if isinstance(target, ir.Struct) else None
+        is_data = isinstance(target, ir.Struct | ir.Array | ir.Scalar)
+        constant = not isinstance(target, ir.Struct) and types.is_const(
+            types.value_type(field.type)
+        )
+        return stored(referred(path), target, file, pos, constant) if is_data else None
     if not isinstance(part.type, ir.Pointer | ir.Scalar):
         return None
     value = stored(path, part.type, file, pos)

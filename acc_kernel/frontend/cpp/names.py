@@ -34,7 +34,8 @@ class _Scope(binding.Scope):
         return expressions.lower(self.cursors[text], self.frame) if text in self.cursors else None
 
     def is_length(self, base: str, subscript: str, is_update: bool) -> bool:
-        return self.frame.file.copy.source.is_length(base, subscript, is_update)
+        written = base.removesuffix(".data()").removesuffix(".get()")
+        return self.frame.file.copy.source.is_length(written, subscript, is_update)
 
     def declared_length(self, name: str) -> str | None:
         base = self.bases.get(name)
@@ -44,6 +45,7 @@ class _Scope(binding.Scope):
         """`this` is its object, and a container is its elements."""
         if operand.base not in self.cursors:
             return operand
+        operand = self._from_last_container(operand)
         try:
             base = expressions.designator(self.cursors[operand.base], self.frame)
             layout = self.frame.file.layouts.get(base.type)
@@ -57,6 +59,19 @@ class _Scope(binding.Scope):
             base, operand = contents[0], self._of_elements(clause, operand, contents[1])
         self.bases[operand.base] = base
         return operand
+
+    def _from_last_container(self, operand: Operand) -> Operand:
+        """In `rows[i][0:n]`, the base is `rows[i]` if that is a vector."""
+        base, moved = operand.base, operand
+        for count, section in enumerate(operand.sections, 1):
+            if not section.single or (base := f"{base}[{section.lower}]") not in self.cursors:
+                break
+            declaration = (
+                expressions.bare(self.cursors[base]).type.get_canonical().get_declaration()
+            )
+            if declaration.kind in clang.RECORDS and standard.owns_elements(declaration):
+                moved = replace(operand, base=base, sections=operand.sections[count:])
+        return moved
 
     def _of_elements(self, clause: str, operand: Operand, count: ir.Expr | None) -> Operand:
         pointer = f"{operand.base}.{'data' if count else 'get'}()"

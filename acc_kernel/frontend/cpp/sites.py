@@ -99,7 +99,7 @@ class Host:
         if mark.directive.name in DEVICE_ONLY:
             return () if inner is None else visit(inner)
         try:
-            site = self._site(mark, statement, function, frame)
+            site, first = self._site(mark, statement, function, frame)
         except BuildError as error:
             self.errors += error.diagnostics
             return ()
@@ -107,7 +107,7 @@ class Host:
         if site.directive.name in ("data", "declare"):
             self._enclosing += (site.directive,)
         if site.body or inner is None:
-            return (At(site),)
+            return (*first, At(site))
         inside = visit(inner)
         self._enclosing = enclosing
         return (At(site, inside),)
@@ -128,7 +128,9 @@ class Host:
         added = openmp.clause_of("copy", site, (var for var in wanted if var in changed))
         return openmp.with_clauses(site, (*site.directive.clauses, *added))
 
-    def _site(self, mark: Mark, statement: Cursor, function: Cursor, frame: Frame) -> Site:
+    def _site(
+        self, mark: Mark, statement: Cursor, function: Cursor, frame: Frame
+    ) -> tuple[Site, Steps]:
         file, copy = self.file, self.file.copy
         directive, body = names.bind(mark, statement, frame), None
         first = copy.token_at(mark.pragma.start)
@@ -138,7 +140,7 @@ class Host:
             raise refuse(directive.pos, message, code="syntax")
         if directive.name in COMPUTE:
             region = Frame(file, directive.pos, this=frame.this, openmp=directive.openmp)
-            region.code = statement
+            region.code = statements.governed(statement)
             file.offloaded += [clang.span(statement)] if directive.openmp else []
             if directive.combined:
                 lowered = statements.loop(directive, statements.governed(statement), region)
@@ -157,10 +159,10 @@ class Host:
             tuple(file.captures[var] for var in used),
             self._enclosing,
         )
-        site = with_separate_members(site, routines.for_versions(body, file) if body else ())
+        site, steps = with_separate_members(site, routines.for_versions(body, file) if body else ())
         site = openmp.settle(self._with_shared(site), copy.source.notes)
         placed = self.placed.setdefault(mark, Placed((first + 1, copy.token_at(last.start) + 1)))
         placed.sites.append(site)
         placed.functions.append(function)
         file.unit.sites.append(site)
-        return site
+        return site, steps

@@ -14,12 +14,13 @@ from ...diagnostics import BuildError, Pos, refuse
 from ...ir import intrinsics
 from ..c import library
 from ..c import operators as ops
-from . import expressions, members, types, variables
+from . import clang, expressions, members, types, variables
 from .clang import Cursor
 from .context import Frame
 
 _STRING = "std::basic_string"
-_OWNERS = {"std::vector": 24, "std::unique_ptr": 8, _STRING: 32}  # with their usual sizes
+# With their usual sizes. Each starts with the pointer to its elements.
+_OWNERS = {"std::vector": 24, _STRING: 32, "std::unique_ptr": 8, "std::shared_ptr": 16}
 _SAME = ("std::move", "std::forward", "std::as_const", "std::move_if_noexcept")
 _OF_COMPLEX = {name: name for name in intrinsics.COMPLEX} | {"abs": "fabs"}
 _STREAMS = ("std::basic_ostream::", "std::basic_istream::", "std::operator<<", "std::operator>>")
@@ -32,6 +33,10 @@ def check_available(name: str, call: Cursor, frame: Frame) -> None:
         raise frame.refuse(call, f"`{name.rsplit('::', 1)[0]}`")
 
 
+def owns_elements(declaration: Cursor) -> bool:
+    return clang.qualified_name(declaration) in _OWNERS
+
+
 def elements(whole: ir.Expr, frame: Frame, pos: Pos) -> tuple[ir.Expr, ir.Expr | None] | None:
     """The first element of an array or a container, as an array or a pointer, and their number."""
     file = frame.file
@@ -42,7 +47,7 @@ def elements(whole: ir.Expr, frame: Frame, pos: Pos) -> tuple[ir.Expr, ir.Expr |
         return elements(ops.member(whole, "_M_elems", pos), frame, pos)
     if not layout or layout.name not in _OWNERS:
         return None
-    is_string, is_sized = layout.name == _STRING, layout.name != "std::unique_ptr"
+    is_string, is_sized = layout.name == _STRING, not layout.name.endswith("_ptr")
     element = types.lower(file, layout.type.get_template_argument_type(0), pos)
     if layout.type.get_size() != _OWNERS[layout.name]:  # `vector<bool>`, or a stateful helper
         if frame.device and element == ir.BOOL:

@@ -48,6 +48,16 @@ int main(void) {
 #pragma acc exit data copyout(s.n, s.scale, s.counts[0:8])
   printf("%g %d\n", s.scale, s.counts[7]);
 
+#pragma acc data create(s.cells)
+  {
+#pragma acc parallel loop
+    for (int i = 0; i < s.n; i++) s.cells[i] = i;
+#pragma acc parallel loop create(s.cells) default(none)
+    for (int i = 0; i < s.n; i++) s.cells[i] += s.scale;
+#pragma acc update self(s.cells)
+    printf("%g\n", s.cells[7]);
+  }
+
   // The whole struct is present, though the region names only a member.
 #pragma acc enter data copyin(s)
 #pragma acc serial present(s.cells)
