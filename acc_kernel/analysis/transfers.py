@@ -114,7 +114,8 @@ class Transfers:
                 return self.doubt(key)
             more = old.structured + counts[0], old.dynamic + counts[1]
             state.present[key] = replace(old, structured=more[0], dynamic=more[1])
-            if "always" in mention.clause.words and name in ("copy", "copyin"):
+            is_new = old.ours and old.mention.directive is mention.directive and not dynamic
+            if (is_new or "always" in mention.clause.words) and name in ("copy", "copyin"):
                 self._copy(key, span, False, mention.directive.pos)
             return
         if name == "present":

@@ -231,3 +231,62 @@ end
     report = acc_kernel.run(text, device=device)
     assert report.stdout == "4\n8\n"
     assert [(d.code, d.variable) for d in report.warnings] == [("freed-while-mapped", "a")]
+
+
+def test_a_section_copied_into_what_the_same_construct_creates_has_values():
+    text = """integer :: u(4, 4) = 7, r(4)
+!$acc data create(u) copyin(u(:, 1))
+!$acc kernels
+r = u(:, COLUMN)
+!$acc end kernels
+!$acc end data
+print '(i0)', sum(r)
+"""
+    report = acc_kernel.run(text.replace("COLUMN", "1"), device="cpu")
+    assert (report.stdout, report.warnings) == ("28\n", [])
+    report = acc_kernel.run(text.replace("COLUMN", "2"), device="cpu")
+    assert {d.code for d in report.warnings} == {"uninitialized-device"}
+
+
+@pytest.mark.parametrize("flags", ["", "-fopenmp"])
+def test_a_loop_with_directives_for_the_hosts_threads_too(flags):
+    text = """integer :: a(4), total = 0
+!$acc parallel loop copy(total)
+!$omp parallel do
+do i = 1, 4
+  !$acc atomic
+  !$omp atomic
+  total = total + i
+end do
+!$omp end parallel do
+!$acc end parallel loop
+!$omp parallel do
+!$acc parallel loop
+do i = 1, 4
+  a(i) = i * total
+end do
+!$omp end parallel do
+print '(4i3)', a
+"""
+    report = acc_kernel.run(text, device="cpu", flags=flags)
+    assert (report.stdout, len(report.kernels), report.warnings) == (" 10 20 30 40\n", 2, [])
+
+
+def test_loose_spellings_of_courses_run_with_advice():
+    text = """integer, allocatable :: a(:, :)
+n = 3
+allocate (a(n, n))
+!$acc enter data create(a(n, n))
+!$acc serial present(a)
+do i = 1, n
+  a(:, i) = i
+end do
+!$acc end loop
+!$acc end serial
+!$acc exit data copyout(a)
+print '(i0)', sum(a)
+"""
+    report = acc_kernel.run(text, device="cpu")
+    advice = {(d.code, d.pos.line) for d in report.diagnostics}
+    assert report.stdout == "18\n"
+    assert advice >= {("loose-directive", 4), ("portability", 9)}

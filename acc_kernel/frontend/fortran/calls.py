@@ -49,6 +49,8 @@ def actuals_of(cx: Context, args: Sequence[Term]) -> Actuals:
 
 def call_named(cx: Context, callee: Term, args: Sequence[Term], is_function: bool) -> Value:
     name, symbol = callee.name, cx.scope.find(callee.text)
+    if symbol and symbol.has("intrinsic"):  # `use` may have renamed it
+        name = symbol.name.lower()
     if symbol and symbol.formals is not None:
         values = [cx.once(expressions.scalar(cx, arg)) for arg in args]
         with cx.inside(symbol.scope), cx.naming(dict(zip(symbol.formals, values, strict=False))):
@@ -63,7 +65,7 @@ def call_named(cx: Context, callee: Term, args: Sequence[Term], is_function: boo
         known = library.call(name, (), callee.pos)
         assert known
         return known if name in PLACES else ir.cast(known, ir.BOOL)
-    if symbol and symbol.scope.kind == "module" and symbol.scope.name in _HOST_MODULES:
+    if symbol and symbol.scope.kind == "module" and symbol.scope.name.lower() in _HOST_MODULES:
         raise cx.refuse(f"`{name}` runs only on the host. Call it outside the region.", name)
     if symbol and symbol.specifics:
         if (result := _generic(cx, _specifics(cx.scope, name), actuals_of(cx, args))) is not None:

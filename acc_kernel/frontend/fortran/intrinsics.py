@@ -8,7 +8,7 @@ from functools import partial, reduce
 
 from ... import ir
 from ...ir.intrinsics import COMPLEX
-from . import bits, datatypes, expressions, inquiries, reductions, reshaping, strings
+from . import bits, datatypes, expressions, inquiries, reductions, reshaping, strings, variables
 from .arithmetic import (
     binary,
     cast,
@@ -156,6 +156,8 @@ def call(cx: Context, name: str, args: Sequence[Term]) -> Value:
     if name == "ieee_value":
         return _special(cx, expressions.scalar(cx, terms["x"]).type, terms["class"])
     given = {formal: expressions.value(cx, terms[formal]) for formal in formals if formal in terms}
+    if name in ("max", "min", *reductions.NAMES):
+        given = {formal: _if_absent(cx, name, formal, terms[formal], given) for formal in given}
     if name in reductions.NAMES:
         return reductions.call(cx, name, given, kind)
     if name in reshaping.NAMES:
@@ -168,6 +170,17 @@ def call(cx: Context, name: str, args: Sequence[Term]) -> Value:
     ):
         raise cx.refuse(f"Device code has no `{name}` for arguments of this type.")
     return cx.elementwise(partial(_elemental, cx, name, kind), *given.values())
+
+
+def _if_absent(cx: Context, name: str, formal: str, term: Term, given: dict[str, Value]) -> Value:
+    """A caller's `optional` argument may stand for a `mask`, or for a third operand of `max`."""
+    symbol = cx.scope.find(term.text) if term.kind == "name" else None
+    is_optional = formal != "dim" and f"{formal}?" in _SIGNATURES[name]
+    if not (is_optional and symbol and symbol.has("optional")):
+        return given[formal]
+    present = variables.presence(cx, symbol)
+    default = given.get("a1", ir.Const(1, type=given[formal].type))
+    return cx.elementwise(partial(_elemental, cx, "merge", None), given[formal], default, present)
 
 
 def _special(cx: Context, type: ir.Type, which: Term) -> ir.Expr:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -48,16 +49,26 @@ def _means_whole(cx: Context, operand: Operand, block: Sequence[Item]) -> bool:
         return False
     given = [parse_term(section.lower or "", operand.pos) for section in sections]
     if symbol.is_deferred or symbol.is_assumed_shape:
-        return bool(block) and len(given) > 1 and not _varies(cx, given)
+        is_size = bool(block) or _is_allocated_as(cx, element)
+        return is_size and len(given) > 1 and not _varies(cx, given)
     uppers = (datatypes.bound_terms(dim)[1] for dim in symbol.dims)
     same = all(_spelling(a) == _spelling(b) for a, b in zip(given, uppers, strict=True))
     return same and (bool(block) or len(given) > 1)
 
 
+def _statements(cx: Context) -> list[str]:
+    unit = cx.scope.unit.item
+    return [_squeezed(item.statement.text) for item in everything_in(unit.body if unit else ())]
+
+
+def _is_allocated_as(cx: Context, element: str) -> bool:
+    pattern = re.compile(rf"allocate(\(.*,|\(){re.escape(element)}")
+    return any(map(pattern.match, _statements(cx)))
+
+
 def _varies(cx: Context, subscripts: Sequence[Term]) -> bool:
     """Whether any is more than a plain name, or is a loop's variable."""
-    unit = cx.scope.unit.item
-    texts = [_squeezed(item.statement.text) for item in everything_in(unit.body if unit else ())]
+    texts = _statements(cx)
     return any(
         term.kind != "name" or any(text.startswith(f"do{term.name}=") for text in texts)
         for term in subscripts

@@ -60,11 +60,18 @@ class Markers:
         directive = self.read(item, on_device) if item and ends else None
         return directive is not None and directive.name.removeprefix("end ") in names
 
+    def is_for_threads(self, item: Item) -> bool:
+        """Whether it is OpenMP for the host, which means nothing in device code."""
+        return item.sentinel == "omp" and not self.openmp
+
+    def _past_threads(self, items: Sequence[Item], at: int) -> int:
+        while at < len(items) and self.is_for_threads(items[at]):
+            at += 1
+        return at
+
     def after_loop(self, items: Sequence[Item], index: int, directive: Directive) -> int:
         """The index past the loop of the directive at `index`, and past its optional end."""
-        at = index + 1
-        while at < len(items) and items[at].sentinel == "omp" and not self.openmp:
-            at += 1
+        at = self._past_threads(items, index + 1)
         if at == len(items) or items[at].kind != "do_loop":
             if at < len(items) and items[at].kind == "unreadable":
                 raise items[at].source.unreadable_error(items[at].row)
@@ -72,15 +79,15 @@ class Markers:
                 self.read(items[at])  # a line of clauses gets its own message
             name = f"{directive.name} loop" if directive.combined else directive.name
             raise refuse(directive.pos, f"`{name}` must be followed by a `do` loop.", code="syntax")
-        at += 1
+        after, at = at + 1, self._past_threads(items, at + 1)
         if self._is_end(items, at, not directive.combined, "loop"):
             if not directive.openmp:
-                self._loose(items[at], "`end loop` is not OpenACC: the loop ends at its `end do`.")
-            at += 1
+                self.note_end_loop(items[at])
+            after = at = at + 1
         if directive.combined and self._is_end(items, at, False, *COMPUTE):
             self._check_match(directive, items[at])
-            at += 1
-        return at
+            after = at + 1
+        return after
 
     def after_block(
         self, items: Sequence[Item], index: int, directive: Directive, on_device: bool = False
@@ -109,6 +116,9 @@ class Markers:
             self._loose(
                 item, f"`{end.text}` is taken as `{right}`, to match line {opener.pos.line}."
             )
+
+    def note_end_loop(self, item: Item) -> None:
+        self._loose(item, "`end loop` is not OpenACC: the loop ends at its `end do`.")
 
     def _loose(self, item: Item, message: str) -> None:
         self.notes.append(Diagnostic("portability", "advice", item.pos, message))

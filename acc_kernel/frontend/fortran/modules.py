@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -19,7 +20,7 @@ from .declarations import DECLARATIVE, declare_unit, unit_name
 from .preprocess import Line, search_path
 from .reader import Chunk, Statement, free_form, statements_of
 from .scopes import Scope
-from .syntax import Source
+from .syntax import Item, Source
 
 SUFFIX = ".accmod"
 _RUNTIME = Path(__file__).parents[2] / "runtime" / "fortran"
@@ -58,6 +59,16 @@ def _supplied(name: str) -> Source | None:
     return _parsed(path.read_text().split("\n"), path.name) if path.is_file() else None
 
 
+def _ancestors(item: Item) -> list[str]:
+    """The `m` and `p` of `submodule (m:p) s`."""
+    return re.findall(r"\w+", item.statement.text.lower())[1:-1]
+
+
+def _key(item: Item) -> str:
+    """A submodule's name is its own only within its module."""
+    return "@".join([*_ancestors(item)[:1], unit_name(item).lower()])
+
+
 class Modules:
     def __init__(self, request: Request, unit: Unit) -> None:
         self.request, self.unit = request, unit
@@ -67,9 +78,16 @@ class Modules:
         if name not in self.known:
             self.known[name] = None
             if source := self._summary(name) or _supplied(name):
-                item = next(i for i in source.units() if i.node and unit_name(i).lower() == name)
-                self.known[name] = declare_unit(Scope("module", name, None, self.find, item))
+                self.declare(next(i for i in source.units() if i.node and _key(i) == name))
         return self.known[name]
+
+    def declare(self, item: Item) -> Scope:
+        """Of any program unit. A submodule sees the names of its parent."""
+        parent = self.find("@".join(_ancestors(item))) if item.kind == "submodule" else None
+        scope = declare_unit(Scope(item.kind, unit_name(item), parent, self.find, item))
+        if scope.kind in ("module", "submodule"):
+            self.known[_key(item)] = scope
+        return scope
 
     def _summary(self, name: str) -> Source | None:
         for folder in (self.request.module_directory, *search_path(self.request)):
@@ -88,7 +106,7 @@ class Modules:
         assert module.item
         kept = (module.item.source.statements[row] for row in _declarative_rows(module))
         rows = [(s.text, s.chunk.sentinel, s.pos.file, s.pos.line) for s in kept]
-        path = self.request.module_directory / f"{module.name.lower()}{SUFFIX}"
+        path = self.request.module_directory / f"{_key(module.item)}{SUFFIX}"
         # Under `make -j`, another compiler may be reading it.
         draft = path.with_suffix(f".{os.getpid()}")
         draft.write_text(json.dumps(rows))
@@ -102,7 +120,7 @@ def _declarative_rows(scope: Scope) -> Iterator[int]:
     for index, part in enumerate(item.body):
         if index < scope.first_action or (part.sentinel and DECLARATIVE.match(part.statement.text)):
             yield from range(part.row, part.last_row + 1)
-    if scope.kind == "module" and scope.contained:
+    if scope.kind in ("module", "submodule") and scope.contained:
         yield item.contained[0].row - 1
         for procedure in scope.contained:
             yield from _declarative_rows(procedure)

@@ -28,6 +28,9 @@ _DECLARATIVE = ("routine", "declare", "declare target")
 _ENTERING = re.compile(
     r"^call\s+acc_(?:p|present_or_)?(?:copyin|create)(?:_async)?\s*\(\s*(\w+)", re.I
 )
+# The host's OpenMP for the same loop, which the construct replaces.
+_THREADED = re.compile(r"parallel\s*(do|workshare)|simd", re.I)
+_END_THREADED = re.compile(rf"end\s*({_THREADED.pattern})", re.I)
 _ATTACHING = {
     "acc_attach": "enter data attach({})",
     "acc_detach": "exit data detach({})",
@@ -201,6 +204,16 @@ class Walker:
                 items, index, directive
             )
             self._compute(directive, items[index:after])
+            for beside, twin in (
+                (items[index - 1 : index], _THREADED),
+                (items[after:], _END_THREADED),
+            ):
+                if (
+                    beside
+                    and found.is_for_threads(beside[0])
+                    and twin.match(beside[0].statement.text)
+                ):
+                    self.host.texts[beside[0].row] = ""
         elif name in ("data", "host_data"):
             after = found.after_block(items, index, directive)
             self.host.texts[items[after - 1].row] = ""

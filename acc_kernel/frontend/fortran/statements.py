@@ -97,6 +97,7 @@ class Body:
         return ir.Block(tuple(body), pos=pos)
 
     def _sequence(self, items: Sequence[Item]) -> None:
+        items = [item for item in items if not self.cx.program.markers.is_for_threads(item)]
         index = 0
         while index < len(items):
             directive = self.cx.program.markers.read(items[index], on_device=True)
@@ -130,6 +131,9 @@ class Body:
                 after = found.after_block(items, index, directive, on_device=True)
                 bound = markers.bind(cx, directive)
                 cx.emit(openmp.enclose(bound, self._block(items[index + 1 : after - 1]).body))
+            case "end loop" if index and items[index - 1].kind == "do_loop":
+                after = index + 1
+                found.note_end_loop(items[index])
             case name:
                 problem = "closes nothing" if name.startswith("end") else "cannot be in device code"
                 raise refuse(directive.pos, f"This `{name}` {problem}.", code="syntax")

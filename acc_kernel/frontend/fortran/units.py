@@ -13,7 +13,7 @@ from .. import openmp
 from ..request import Request
 from . import expressions  # noqa: F401  (first, since the lowering modules import each other)
 from .constructs import read_declaratives
-from .declarations import PROCEDURES, UNITS, declare_unit, unit_name
+from .declarations import PROCEDURES, UNITS
 from .globals import Globals
 from .hosttext import HostText
 from .modules import Modules
@@ -23,12 +23,14 @@ from .reader import read
 from .routines import Program
 from .scopes import Scope
 from .sites import Walker
-from .syntax import Item, Source, word
+from .syntax import Item, Source
+from .twins import without_twins
 
 
 def translate(request: Request) -> Unit:
     unit = Unit(request.name, "fortran", "")
     statements = read(physical_lines(request, unit), request, unit.diagnostics)
+    statements = without_twins(statements, unit.diagnostics)
     host = HostText(statements)
     try:
         _translate(request, unit, Source(statements), host)
@@ -45,7 +47,7 @@ def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> 
     lines = (f"!$omp {s.text}" for s in source.statements if s.chunk.sentinel == "omp")
     program = Program(request, unit, source, openmp.wanted("\n".join(lines)))
     modules = Modules(request, unit)
-    units = [_declared(item, modules) for item in source.units() if item.kind in UNITS]
+    units = [modules.declare(item) for item in source.units() if item.kind in UNITS]
     unit.has_main = any(scope.kind == "program" for scope in units)
     scopes = [inner for scope in units for inner in _with_contained(scope)]
     program.externals = {scope.name.lower(): scope for scope in units if scope.kind in PROCEDURES}
@@ -85,17 +87,8 @@ def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> 
     program.markers.check_all_read(
         [Item(source, None, r, r) for r in range(len(source.statements))]
     )
-    for scope in (s for s in units if s.kind == "module"):
+    for scope in (s for s in units if s.kind in ("module", "submodule")):
         modules.write_summary(scope)
-
-
-def _declared(item: Item, modules: Modules) -> Scope:
-    ancestor = item.tree.children[0].child_by_field_name("ancestor")
-    parent = modules.find(word(ancestor)) if ancestor else None
-    scope = declare_unit(Scope(item.kind, unit_name(item), parent, modules.find, item))
-    if scope.kind == "module":
-        modules.known[scope.name.lower()] = scope
-    return scope
 
 
 def _with_contained(scope: Scope) -> Iterator[Scope]:

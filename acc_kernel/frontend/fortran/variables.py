@@ -8,7 +8,7 @@ from dataclasses import replace
 from ... import ir
 from ...diagnostics import BuildError, refuse
 from . import datatypes, expressions, pointers
-from .arithmetic import convert
+from .arithmetic import convert, family
 from .context import Context, table
 from .scopes import Symbol
 from .terms import Term
@@ -59,12 +59,11 @@ def as_stored(cx: Context, symbol: Symbol, expr: ir.Expr) -> Value:
 
 def host_variable(cx: Context, symbol: Symbol) -> ir.Var:
     if symbol.var is None:
-        link_name = None
+        link_name, type = None, datatypes.storage_type(cx, symbol)
         if symbol.common is not None:
-            link_name = f"{symbol.common}_COMMON_{common_offset(cx, symbol)[0]}"
+            link_name = f"{symbol.common}_COMMON_{common_offset(cx, symbol)[0]}_{_spelled(type)}"
         elif symbol.scope.kind in ("module", "submodule"):
             link_name = f"{symbol.scope.name.lower()}_MOD_{symbol.name.lower()}"
-        type = datatypes.storage_type(cx, symbol)
         if isinstance(type, ir.View):
             type = replace(type, assumed_size=symbol.is_assumed_size)
         symbol.var = ir.Var(
@@ -77,6 +76,14 @@ def host_variable(cx: Context, symbol: Symbol) -> ir.Var:
         )
     cx.program.symbols[symbol.var] = symbol
     return symbol.var
+
+
+def _spelled(type: ir.Type) -> str:
+    """Each procedure may divide a common block in its own way."""
+    element, dims = ir.innermost(type), type.dims if isinstance(type, ir.Array) else ()
+    bounds = (ir.constant_of(end) for dim in dims for end in (dim.lower, dim.extent))
+    name = element.name if isinstance(element, ir.Struct) else family(element)
+    return "_".join(map(str, (name, ir.align_of(element), *bounds))).replace("-", "m")
 
 
 def common_offset(cx: Context, symbol: Symbol) -> tuple[int, int]:
@@ -252,6 +259,6 @@ def presence(cx: Context, symbol: Symbol) -> ir.Expr:
         held = stored(ir.ref(frame.parameters[symbol], cx.pos))
         first = held.first() if isinstance(held, Elements) else address(held)
         return ir.Binary("!=", first, ir.Const(0, type=first.type), type=ir.BOOL, pos=cx.pos)
-    made = ir.Var(f"{symbol.name}_present", ir.INT, cx.pos, synthetic=True)
+    made = ir.Var(f"present_{symbol.name}", ir.INT, cx.pos, synthetic=True)
     var = cx.program.presence.setdefault(symbol, made)
     return ir.binary("!=", ir.ref(var, cx.pos), 0)
