@@ -67,6 +67,7 @@ class Source:
     dependencies: list[str] = field(default_factory=list)
     notes: list[Diagnostic] = field(default_factory=list)
     unsigned_char: bool = False
+    standard_inline: bool = True  # in GNU C89, a function that is only `inline` is exported
 
     def position(self, offset: int) -> Pos:
         run = self.runs[bisect_right(self.runs, offset, key=lambda run: run.start) - 1]
@@ -127,6 +128,7 @@ def preprocess(request: Request, language: Language, way: Callable[..., str] = _
     output = _with_letters("\n" + way(name, request.text, (*request.compiler, *flags), expand))
     source = Source(_DEFINITION.sub("\n", output), files={request.name: request.text})
     source.unsigned_char = "\n#define __CHAR_UNSIGNED__ " in output
+    source.standard_inline = "\n#define __GNUC_STDC_INLINE__ " in output
     _read_marks(source, request)
     _read_pragmas(source, iter(_expanded(output, request, language)), language)
     return source

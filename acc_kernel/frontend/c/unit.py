@@ -55,9 +55,9 @@ def _find_sites(host: Host) -> None:
 
 
 def _keep_inline_functions(host: Host) -> None:
-    """A routine that is only `inline` links with NVIDIA's compiler; with GCC, only if inlined."""
+    """A function that is only `inline` links with NVIDIA's compiler; with GCC, only if inlined."""
     file = host.file
-    for name in file.definitions.keys() & {*file.calls, *file.routines}:
+    for name in file.definitions if file.source.standard_inline else ():
         declared = file.declarations_of(name)
         if all(
             each.says("inline") and not (each.library or each.says("static") or each.says("extern"))
