@@ -150,6 +150,7 @@ def field_path(struct: ir.Struct, name: str) -> list[ir.Field]:
     for field in struct.fields:
         if field.name == name:
             return [field]
+    for field in struct.fields:
         if field.name.startswith("anonymous_") and isinstance(field.type, ir.Struct):
             if rest := field_path(field.type, name):
                 return [field, *rest]

@@ -132,13 +132,18 @@ class _Team:
         if _is_barrier(statement):
             self.phases.append(statement)
             return statement
+        if isinstance(statement, ir.While) and statement.step:
+            if not any(isinstance(s, ir.Continue) for s in crossings(statement.body, self.body)):
+                last = ir.Eval(statement.step, pos=statement.pos)
+                body = replace(statement.body, body=(*statement.body.body, last))
+                statement = replace(statement, body=body, step=None)
         tests = [child for child in ir.children(statement) if isinstance(child, ir.Expr)]
         if not isinstance(statement, ir.Block | ir.If | ir.Loop | ir.While | ir.Break) or any(
             isinstance(node, ir.Assign | ir.Call) for test in tests for node in ir.walk(test)
         ):
             raise _cannot(
                 statement.pos,
-                "barriers and worksharing loops may stand only in an `if`, a `while` or a counted "
+                "barriers and worksharing loops may stand only in an `if` or a "
                 "loop whose test changes nothing, and only `break` may jump past them",
             )
         self.phases += tests

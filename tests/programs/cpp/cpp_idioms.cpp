@@ -69,11 +69,15 @@ int main() {
     for (Counted each : pair) out[i] += 0.25 * each.copies;
     int digits[3] = {i, 1, 2};
     for (int digit : Row{digits, 2}) out[i] += 10000 * digit;
+    int low = i, middle = 2 * i, high = 3 * i;
+    auto inner = [=] { return low + middle; };
+    auto outer = [=] { return inner() * high; };
+    out[i] += 100000 * outer();
     Counted &first = pair[0];
     out[i] += 0.125 * [first] { return first.copies; }();
   }
   rows(3, 4, flat);
-  std::printf("%g %g\n", out[3], flat[11]);
+  std::printf("%.3f %g\n", out[3], flat[11]);
 
   int numbers[5] = {1, 2, 3, 4, 5}, vowels = 0;
   Row row{numbers + 1, 3};

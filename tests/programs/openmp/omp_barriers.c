@@ -38,6 +38,23 @@ int main(void) {
   }
   printf("%d %d\n", passed[0], passed[3]);
 
+  int totals[3];
+#pragma omp target teams num_teams(3) thread_limit(8) map(from : totals)
+  {
+    int shared[8];
+#pragma omp parallel
+    {
+      const int me = omp_get_thread_num();
+      shared[me] = me + 10 * omp_get_team_num();
+      for (int half = omp_get_num_threads() / 2; half > 0; half >>= 1) {
+#pragma omp barrier
+        if (me < half) shared[me] += shared[me + half];
+      }
+      if (me == 0) totals[omp_get_team_num()] = shared[0];
+    }
+  }
+  printf("%d %d\n", totals[0], totals[2]);
+
   double a[64] = {[32] = 64}, b[64] = {0};
   int i, step, steps = 0, largest = 0, where = -1;
 #pragma omp target parallel private(step) map(steps)
