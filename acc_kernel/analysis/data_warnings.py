@@ -8,12 +8,25 @@ from ..directives.nodes import Directive
 from ..ir.show import show
 from .copies import Difference, Mention, Pending, Presence
 from .edits import Editor
+from .effects import root_of
 from .footprints import Key
 from .poly import to_expr
 from .spans import Span
 
 WITH_COPY_OUT = {"copyin": "copy", "create": "copyout", "delete": "copyout"}
 WITH_COPY_IN = {"copyout": "copy", "create": "copyin"}
+
+
+def _is_own_bound(end: ir.Expr, key: Key) -> bool:
+    """Whether it is where the array itself starts or ends, which a section leaves out."""
+    own = {bound for bound in ir.find(end, ir.Bound) if root_of(bound.view)[0] is key[0]}
+    match sorted(own, key=lambda bound: bound.which):
+        case [ir.Bound(which="lower") as lower]:
+            return end == lower
+        case [ir.Bound(which="extent") as extent, ir.Bound(which="lower") as lower]:
+            rest = ir.binary("-", ir.binary("-", end, lower), extent)
+            return ir.constant_of(ir.gathered(rest)) == -1
+    return False
 
 
 class DataWarnings:
@@ -30,7 +43,8 @@ class DataWarnings:
             a, b = (bound and to_expr(bound, for_launch=False) for bound in (low, end))
             if not (a and b):
                 return self._name(key)
-            parts.append(f"{show(a, self.language)}:{show(b, self.language)}")
+            ends = ("" if _is_own_bound(e, key) else show(e, self.language) for e in (a, b))
+            parts.append(":".join(ends))
         inside = f"({','.join(reversed(parts))})" if fortran else f"[{']['.join(parts)}]"
         return self._name(key) + (inside if parts else "")
 

@@ -290,3 +290,43 @@ print '(i0)', sum(a)
     advice = {(d.code, d.pos.line) for d in report.diagnostics}
     assert report.stdout == "18\n"
     assert advice >= {("loose-directive", 4), ("portability", 9)}
+
+
+def test_modules_that_reach_each_other_by_many_paths(translate_fortran):
+    """Each uses the two before it, so the first is reached in over 10**12 ways."""
+    text = "module m0\nreal :: g\nend module\nmodule m1\nuse m0\nend module\n"
+    text += "".join(f"module m{k}\nuse m{k - 1}\nuse m{k - 2}\nend module\n" for k in range(2, 61))
+    unit = translate_fortran(f"{text}use m60\n!$acc serial\nx = sqrt(g)\n!$acc end serial\nend\n")
+    assert {capture.text for capture in unit.sites[0].captures} == {"x", "g"}
+
+
+def test_a_directive_may_open_a_construct_of_the_hosts_threads():
+    text = """integer :: a(4), twice
+!$omp declare target (twice)
+!$omp parallel num_threads(2)
+!$omp single
+!$omp target map(from: a)
+a = twice(3)
+!$omp end target
+!$omp end single
+!$omp end parallel
+print '(i0)', sum(a)
+end
+integer function twice(k)
+  !$omp declare target
+  twice = 2 * k
+end
+"""
+    assert acc_kernel.run(text, device="cpu", flags="-fopenmp").stdout == "24\n"
+
+
+def test_a_warning_leaves_out_an_allocatables_own_bounds():
+    text = """real, allocatable :: u(:, :)
+allocate (u(4, 4))
+!$acc kernels create(u)
+u(:, 2:) = 2
+!$acc end kernels
+print *, sum(u)
+"""
+    (warning,) = acc_kernel.run(text, device="cpu").warnings
+    assert "`u(:,2:)`" in warning.message

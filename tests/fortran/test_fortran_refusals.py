@@ -48,9 +48,15 @@ CASES = {
     "`random_number` has no device version": region("call random_number(x) ! here"),
     "`read` cannot run on the device": region("read (*, *) a(i) ! here"),
     "only to the screen": region("write (10, *) i ! here"),
-    "`allocate` cannot run": region("allocate (w(3)) ! here", "real, allocatable :: w(:)"),
+    "only an array that its routine": region("allocate (w(3)) ! here", "real, allocatable :: w(:)"),
     "`acc_wait` runs only on the host": region("call acc_wait(1) ! here", "use openacc"),
     "cannot leave a compute region": region("if (i > 2) return ! here"),
+    "within the same block": function(
+        "real, allocatable :: w(:)\nif (n > 1) allocate (w(n))\nf = w(1) ! here"
+    ),
+    "allocate `w` again": function(
+        "real, allocatable :: w(:)\nallocate (w(1))\nif (n > 1) allocate (w(n)) ! here"
+    ),
     "allocatable components": region("x = y ! here", OWNER),
     "only one of them": host(
         "!$acc kernels ! here\nk = x\n!$acc end kernels", "equivalence (k, x)"

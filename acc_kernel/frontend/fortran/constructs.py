@@ -102,11 +102,14 @@ def _as_openacc(scope: Scope, directive: Directive) -> list[Directive]:
     names = [operand.root for operand in directive.operands("copyin", "link")]
     if not names:
         return [openmp.declared(directive, scope.name.lower(), True)]
-    return [
-        openmp.declared(
-            directive,
-            name,
-            not (symbol := scope.find(name)) or symbol.is_procedure or name == scope.name.lower(),
-        )
-        for name in names
-    ]
+    return [openmp.declared(directive, name, _is_procedure(scope, name)) for name in names]
+
+
+def _is_procedure(scope: Scope, name: str) -> bool:
+    """An external function may be declared by its type alone."""
+    symbol = scope.find(name)
+    if not symbol or symbol.is_procedure or name == scope.name.lower():
+        return True
+    texts = (item.statement.text for item in everything_in(scope.item.body if scope.item else ()))
+    is_plain = not symbol.dims and not (symbol.spec and symbol.spec.base == "character")
+    return is_plain and any(re.search(rf"(?<![\w%]){name}\s*\(", text, re.I) for text in texts)

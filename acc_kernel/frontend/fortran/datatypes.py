@@ -106,9 +106,13 @@ def constant_lowers(cx: Context, symbol: Symbol) -> list[int | None]:
 
 
 def declared_bounds(cx: Context, symbol: Symbol) -> tuple[Indices, Indices]:
+    return bounds_of(cx, symbol.dims)
+
+
+def bounds_of(cx: Context, dims: Iterable[Term]) -> tuple[Indices, Indices]:
     """The lower bounds and extents as they are now. An extent that is not declared is -1."""
     lowers, extents = [], []
-    for lower, upper in map(bound_terms, symbol.dims):
+    for lower, upper in map(bound_terms, dims):
         lowers.append(cx.hold(expressions.integer(cx, lower), "lower") if lower else ONE)
         if upper and upper.kind != "*":
             extents.append(trips(lowers[-1], expressions.integer(cx, upper), ONE))

@@ -53,7 +53,9 @@ class HostText:
                 if chunk.sentinel:
                     text = text and f"!${chunk.sentinel} {text}"
                 parts = list(filter(None, [*self.before[row], text, *self.after[row]]))
-                if statement.label and self.before[row]:
+                # An OpenMP construct that starts with a `block` would end with it.
+                follows_openmp = row > 0 and self.statements[row - 1].chunk.sentinel == "omp"
+                if (statement.label or follows_openmp) and self.before[row]:
                     parts.insert(0, "continue")
                 if statement.label:
                     parts[0] = f"{statement.label} {parts[0]}"

@@ -53,6 +53,8 @@ def call(cx: Context, name: str, terms: dict[str, Term], kind: int | None) -> Va
     symbol = cx.scope.find(term.text) if term.kind == "name" else None
     if name == "len" and symbol in cx.program.lengths:
         return constant(cx.program.lengths[symbol], result)
+    if name == "allocated" and symbol and cx.frame_of(symbol) and not symbol.has("dummy"):
+        raise cx.refuse(f"Device code cannot ask whether its own `{symbol.name}` is allocated.")
     value = expressions.value(cx, term)
     match name:
         case "allocated" | "associated":

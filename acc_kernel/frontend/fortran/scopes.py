@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .values import Value
 
 CONSTRUCTS = ("block", "names", "type")
+Supplier = tuple["Scope", str]  # and what a name is called in it
 
 
 @dataclass(frozen=True)
@@ -145,16 +146,20 @@ class Scope:
     def declare(self, name: str, pos: Pos = NOWHERE) -> Symbol:
         return self.symbols.setdefault(name.lower(), Symbol(name, pos, self))
 
-    def _suppliers(self, name: str, depth: int = 0) -> Iterator[tuple[Scope, str]]:
-        """This scope, then the modules from which it may take `name`, each with its name there."""
+    def _suppliers(self, name: str, seen: set[Supplier] | None = None) -> Iterator[Supplier]:
+        """This scope, then the modules from which it may take `name`, each once."""
+        seen = set() if seen is None else seen
+        if (self, name) in seen:
+            return
+        seen.add((self, name))
         yield self, name
-        for use in self.uses if depth < 50 else ():
+        for use in self.uses:
             renamed = (u for u in self.uses if u.module == use.module)
             hidden = use.only or any(name in u.names.values() for u in renamed)
             there = use.names.get(name, None if hidden else name)
             module = self.find_module(use.module) if there else None
             if there and module and module.access.get(there, module.access.get("", True)):
-                yield from module._suppliers(there, depth + 1)
+                yield from module._suppliers(there, seen)
 
     def all_named(self, name: str) -> Iterator[Symbol]:
         """Nearest first. Only a generic name has more than one meaning."""

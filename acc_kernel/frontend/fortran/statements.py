@@ -16,10 +16,11 @@ from ...diagnostics import refuse
 from ...directives.nodes import Clause, Directive, Operand
 from .. import openmp
 from ..atomics import make_atomic
-from . import assignments, calls, expressions, markers, pointers, printing, strings
+from . import allocations, assignments, calls, expressions, markers, pointers, printing, strings
 from .arithmetic import binary, cast, family
 from .context import Context, Frame
 from .declarations import declare_unit
+from .scopes import Symbol
 from .syntax import Arm, Item, child, children, everything_in, text_of, word
 from .terms import Term, arguments_of, control_of, term_of
 from .values import ONE, ZERO, Elements
@@ -78,6 +79,7 @@ class Body:
         self.cx, self.items, self.is_routine = cx, items, is_routine
         self.open: list[_Open] = []
         self.indices: list[ir.Var] = []  # of the open loops
+        self.allocated: list[set[Symbol]] = []  # by each open sequence of statements
         self.numbers = count(1)
         inside = list(everything_in(items))
         self.labels = {item.statement.label for item in inside}
@@ -99,6 +101,7 @@ class Body:
     def _sequence(self, items: Sequence[Item]) -> None:
         items = [item for item in items if not self.cx.program.markers.is_for_threads(item)]
         index = 0
+        self.allocated.append(set())
         while index < len(items):
             directive = self.cx.program.markers.read(items[index], on_device=True)
             if directive:
@@ -106,6 +109,7 @@ class Body:
             else:
                 self._statement(items[index])
                 index += 1
+        allocations.forget(self.cx, self.allocated.pop())
 
     def _directive(self, directive: Directive, items: Sequence[Item], index: int) -> int:
         cx, found = self.cx, self.cx.program.markers
@@ -168,6 +172,8 @@ class Body:
                 case "nullify_statement":
                     for node in item.tree.named_children:
                         pointers.point(cx, term_of(item.source, node), None)
+                case "allocate_statement" | "deallocate_statement":
+                    allocations.statement(cx, item, self.allocated[-1])
                 case "associate_statement":
                     self._associate(item)
                 case "block_construct":

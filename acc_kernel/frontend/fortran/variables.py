@@ -12,7 +12,17 @@ from .arithmetic import convert, family
 from .context import Context, table
 from .scopes import Symbol
 from .terms import Term
-from .values import ONE, Elements, Value, address, at_least_zero, dense_strides, stored, subtract
+from .values import (
+    ONE,
+    Elements,
+    Indices,
+    Value,
+    address,
+    at_least_zero,
+    dense_strides,
+    stored,
+    subtract,
+)
 
 
 def value_of(cx: Context, symbol: Symbol, term: Term) -> Value:
@@ -28,7 +38,7 @@ def value_of(cx: Context, symbol: Symbol, term: Term) -> Value:
         raise cx.refuse(message, symbol.name)
     if frame := cx.frame_of(symbol):
         if symbol not in frame.values:
-            if symbol not in frame.parameters and _is_saved(symbol):
+            if symbol not in frame.parameters and is_saved(symbol):
                 return _saved(cx, symbol)
             with cx.inside(frame.scope, frame), cx.nested(frame.prologue):
                 parameter = frame.parameters.get(symbol)
@@ -132,7 +142,7 @@ def initial_value(cx: Context, symbol: Symbol) -> Value:
     return replace(table(cx, symbol.name, type, values, shape), starts=tuple(lowers), named=True)
 
 
-def _is_saved(symbol: Symbol) -> bool:
+def is_saved(symbol: Symbol) -> bool:
     if symbol.has("dummy") or symbol is symbol.scope.result:
         return False
     named = symbol.scope.saved & {"", symbol.name.lower()}
@@ -200,20 +210,28 @@ def _reset(cx: Context, symbol: Symbol, value: Value) -> None:
 def declare_local(cx: Context, symbol: Symbol) -> Value:
     if symbol.has("allocatable"):
         raise cx.refuse(
-            f"Device code cannot allocate `{symbol.name}`. Declare it with its bounds, as in "
-            f"`{symbol.name}(n)`.",
+            f"Device code can use `{symbol.name}` only after an `allocate` with its bounds, and "
+            "within the same block of statements.",
             symbol.name,
         )
     type = datatypes.storage_type(cx, symbol)
     if isinstance(type, ir.View) and not symbol.is_deferred:
-        lowers, shape = datatypes.declared_bounds(cx, symbol)
-        extents = [cx.hold(at_least_zero(extent), "extent") for extent in shape]
-        type = ir.Array(type.element, tuple(map(ir.Dim, lowers, extents)))
+        return declare_array(cx, symbol, *datatypes.declared_bounds(cx, symbol))
+    return _declared(cx, symbol, type)
+
+
+def declare_array(cx: Context, symbol: Symbol, lowers: Indices, shape: Indices) -> Value:
+    extents = [cx.hold(at_least_zero(extent), "extent") for extent in shape]
+    dims = tuple(map(ir.Dim, lowers, extents))
+    return _declared(cx, symbol, ir.Array(datatypes.element_type(cx, symbol), dims))
+
+
+def _declared(cx: Context, symbol: Symbol, type: ir.Type) -> Value:
     var = ir.Var(symbol.name, type, symbol.pos)
     cx.program.symbols[var] = symbol
     cx.emit(ir.Declare(var, pos=symbol.pos))
     value = stored(ir.ref(var, symbol.pos))
-    if not symbol.is_deferred:
+    if not symbol.has("pointer"):
         give_defaults(cx, value)
     return value
 

@@ -47,6 +47,22 @@ contains
     type(node) :: own
     fresh = own%weight + merge(100, 0, associated(own%below%children))
   end function
+  integer function spread_out(n)
+    integer :: n, status, k
+    integer, allocatable :: work(:), twin(:), rows(:, :)
+    allocate (work(0:n), stat=status)
+    work = [(k, k = 0, n)]
+    allocate (twin, source=work)
+    deallocate (work)
+    allocate (work(2), source=1)
+    spread_out = status + lbound(twin, 1) + twin(n) + sum(work)
+    do k = 1, 2
+      allocate (rows(k, n))
+      rows = k
+      spread_out = spread_out + sum(rows)
+      deallocate (rows)
+    end do
+  end function
   integer function total(four)
     integer :: four(4)
     total = sum(four)
@@ -99,7 +115,7 @@ program dummies_and_types
   end do
   !$acc parallel loop gang(static:factor)
   do i = 1, 4
-    a(i) = amax0(i, 2) + max1(1.5, 2.5)
+    a(i) = amax0(i, 2) + max1(1.5, 2.5) + 10 * spread_out(i)
   end do
-  print '(*(i3))', grid, a
+  print '(*(i4))', grid, a
 end program
