@@ -14,7 +14,7 @@ from .. import ir
 from ..ir.intrinsics import PLACES
 from ..schedule.linking import Linked, identity
 from .formats import portable
-from .types import Types, computed, elements_in, flat, identifier
+from .types import Types, computed, elements_in, flat, identifier, shape_of
 
 _LEVELS = "|| ; && ; | ; ^ ; & ; == != ; < <= > >= ; << >> ; + - ; * / %".split(";")
 _PRECEDENCE = {op: level for level, ops in enumerate(_LEVELS) for op in ops.split()}
@@ -159,9 +159,8 @@ class Expressions:
             return text
         if isinstance(type, ir.View):
             first = self._as(f"{text}.first", ir.Pointer(type.element))
-            return (
-                f"acc::{'descriptor' if type.descriptor else 'view'}<{type.rank}>({first}, {text})"
-            )
+            maker = "descriptor" if type.descriptor else "view"
+            return f"acc::{maker}<{shape_of(type)}>({first}, {text})"
         if isinstance(type, ir.Struct):
             return f"acc::bit_cast<{self.types.name(type)}>({text})"
         if ir.is_complex(source) and not ir.is_complex(type) and type not in (ir.BOOL, ir.VOID):
@@ -339,7 +338,9 @@ class Expressions:
         first = self.converted(expr.first, ir.Pointer(type.element))
         name = self.types.name(ir.View(type.element, type.rank))
         text = f"{name}{{{first}, {', '.join(f'{{{items}}}' for items in lists)}}}"
-        return f"acc::descriptor<{type.rank}>({first}, {text})" if type.descriptor else f"({text})"
+        if type.descriptor:
+            return f"acc::descriptor<{shape_of(type)}>({first}, {text})"
+        return f"({text})"
 
     def _aggregate(self, expr: ir.Aggregate) -> str:
         type, element = expr.type, flat(expr.type)

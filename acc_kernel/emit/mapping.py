@@ -316,6 +316,8 @@ class Mapper(Launcher):
         type = variable.var.type
         if variable.is_address and not (variable.reads or variable.writes):
             return "", []
+        if self.fortran and isinstance(type, ir.Struct) and not type.size:  # it has no components
+            return "", ["RANGE"]
         extent = self.region.extent(variable)
         inferred = ""
         if extent and (size := self._size(ir.element_of(type))):

@@ -72,9 +72,9 @@ class Types:
                 return sign + _INTEGERS[size]
             case ir.Pointer(to) | ir.Array(to):
                 return f"{self.name(flat(to))}*"
-            case ir.View(element, rank):
+            case ir.View(element):
                 template = "Descriptor" if type.descriptor else "View"
-                return f"acc::{template}<{self.name(flat(element))}, {rank}>"
+                return f"acc::{template}<{self.name(flat(element))}, {shape_of(type)}>"
             case ir.Struct():
                 return self._struct(type)
         return "void"
@@ -120,8 +120,7 @@ class Types:
                 if isinstance(inner := flat(field.type), ir.Struct):
                     if self.name(inner) not in done:
                         define(self.name(inner))
-            if struct.size:
-                lines.extend(self._definition(name, struct))
+            lines.extend(self._definition(name, struct))
 
         while todo := [name for name in self._structs if name not in done]:
             define(todo[0])
@@ -161,6 +160,11 @@ class Types:
             self.reduced.add(self.name(type))
             for field in type.fields:
                 self.will_reduce(field.type)
+
+
+def shape_of(view: ir.View) -> str:
+    """The template arguments of its type, after the element's."""
+    return f"{view.rank}{', true' * (view.descriptor and not view.contiguous)}"
 
 
 def _leaf(type: ir.Type) -> object:

@@ -67,15 +67,23 @@ template <class T, int rank> struct View {
   ACC_INLINE Long stride(int d) const { return strides[d]; }
 };
 
-// gfortran's array descriptor.
-template <class T, int rank> struct Descriptor {
+// gfortran's array descriptor. A `pointer`'s strides count spans, which for `p => a%x` are the size of `a(1)`.
+template <class T, int rank, bool pointer = false> struct Descriptor {
   T *first;
   Long offset, element_size, kind, span;
   struct { Long stride, lower, upper; } dims[rank];
 
   ACC_INLINE Long lower(int d) const { return dims[d].lower; }
   ACC_INLINE Long extent(int d) const { return max(dims[d].upper - dims[d].lower + 1, 0LL); }
-  ACC_INLINE Long stride(int d) const { return dims[d].stride; }
+  ACC_INLINE Long stride(int d) const {
+    if constexpr (pointer) {
+      if (first && span > element_size && element_size > 0) {
+        if (span % element_size) fail("A pointer's elements are not a whole number of elements apart.");
+        return dims[d].stride * (span / element_size);
+      }
+    }
+    return dims[d].stride;
+  }
 };
 
 template <int rank, class T, class From> ACC_INLINE View<T, rank> view(T *first, const From &from) {
@@ -85,9 +93,9 @@ template <int rank, class T, class From> ACC_INLINE View<T, rank> view(T *first,
   return to;
 }
 
-template <int rank, class T, class From>
-ACC_INLINE Descriptor<T, rank> descriptor(T *first, const From &from) {
-  Descriptor<T, rank> to = {first, 0, sizeof(T), Long(rank) << 32, sizeof(T)};
+template <int rank, bool pointer = false, class T, class From>
+ACC_INLINE Descriptor<T, rank, pointer> descriptor(T *first, const From &from) {
+  Descriptor<T, rank, pointer> to = {first, 0, sizeof(T), Long(rank) << 32, sizeof(T)};
   for (int d = 0; d < rank; d++) {
     to.dims[d] = {from.stride(d), from.lower(d), from.lower(d) + from.extent(d) - 1};
     to.offset -= from.lower(d) * from.stride(d);

@@ -121,11 +121,14 @@ class Clause {
     if (wanted) block = create(operand, section);
     if (block && block->freed_by) checks::freed(*block, region_.place);
     // `copyout(a) copyin(b)`, where the two are one array, must still copy it in.
-    bool alias = block && block->born_in == region_.serial && !block->defined.holds(section.span);
+    bool alias = block && block->born_in == region_.serial && !block->arrived.holds(section.span);
     if (block && copies_in(item_.action) && !operand.is_table &&
         (alias || (item_.flags & ACC_ALWAYS)) && block->host.holds(section.span) &&
-        !section.span.empty())
+        !section.span.empty()) {
       transfer_.add(operand, *block, section, TO_DEVICE);
+      if (section.dense() && section.span.size() > block->arrived.size())
+        block->arrived = section.span;
+    }
     operand.block = block;
     if (block && (item_.flags & ACC_PERMANENT)) block->permanent = true;
     else if (block) (has_exit_half(item_) ? block->structured : block->dynamic)++;
@@ -146,7 +149,7 @@ class Clause {
     if (operand
             .is_table) {  // pointers that are never attached keep the host's value: null, for one
       device_.send_now(queue, block->device, pointer_to(block->host.first), block->host.size());
-      block->defined = block->host;
+      block->arrived = block->defined = block->host;
     } else if (item_.flags & ACC_ZERO) {
       fill(0), block->defined = block->host;
     } else if (!(copies_in(item_.action) && section.dense()) &&

@@ -41,6 +41,7 @@ struct Block {
   std::vector<Dimension> dimensions;  // only under `--check` and `--verify`
 
   // For checks.cpp.
+  Range arrived;                        // copied in, with no gaps, by the directive that made it
   Range defined;                        // what lies outside has never been given a value
   bool escaped = false;                 // its device address is known to code that we cannot follow
   bool changed = true;                  // the device's bytes may differ from the last copied
