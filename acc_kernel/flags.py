@@ -95,6 +95,8 @@ def read_flag(word: str, rest: Iterator[str], own_options: Sequence[str]) -> Cha
         return _read_target(name, value)
     if name in ("-fopenmp", "-mp", "-qopenmp"):
         return {"openmp": True}
+    if word in ("-stdpar", "-stdpar=gpu"):  # such loops run on the host, which must see the data
+        return {"managed": True, "ignored": (word,)}
     if name == "-Minfo":
         return {"feedback": True}
     if name in ("-cudalib", "-Mcudalib"):

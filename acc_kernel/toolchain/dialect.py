@@ -10,7 +10,7 @@ import dataclasses
 import re
 from collections.abc import Iterator
 
-from ..diagnostics import Diagnostic, Pos
+from ..diagnostics import Diagnostic, Pos, refuse
 from .sources import Source
 
 _STATEMENT = re.compile(r"(?:&\s*\n\s*&?|[^;\n])+")
@@ -24,6 +24,7 @@ _INDENTED_HASH = re.compile(
 _PROSE = re.compile(r"""^[ \t]*#.*|'[^'\n]*'|"[^"\n]*"|!.*""", re.M)
 _FIXED_PROSE = re.compile(rf"^[cC*].*|{_PROSE.pattern}", re.M)
 _LOCALITY = re.compile(r"\b(reduce|local|shared|default)\s*\([^()]*\)", re.I)
+_OLD_HEADER = re.compile(r"""^[ \t]*#?[ \t]*include\s*['"<]openacc_lib\.h""", re.I | re.M)
 _LONG_LINE = re.compile(r"^(?![ \t]*#).{132}(?=.*\S)", re.M)
 
 Change = tuple[int, int, str, str, str | None]  # start, end, new text, advice, variable
@@ -33,6 +34,9 @@ def standard(source: Source) -> tuple[Source, list[Diagnostic]]:
     text, advice = source.text, {}
     if source.language != "fortran":
         return source, []
+    if old := _OLD_HEADER.search(text):  # gfortran would find its own, whose constants differ
+        pos = Pos(source.name, text.count("\n", 0, old.start()) + 1)
+        raise refuse(pos, "There is no `openacc_lib.h`. Write `use openacc`, before `implicit`.")
     statements = list(_STATEMENT.finditer(source.code))
     found = (*_intents(statements), *_bits(statements, text), *_commas(statements))
     changes = {change[0]: change for change in (*found, *_layout(source))}

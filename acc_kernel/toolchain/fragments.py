@@ -94,7 +94,7 @@ def _top_level(code: str) -> list[tuple[int, int]]:
 
 def _fortran(source: Source) -> str | None:
     code = re.sub(r"(?m)^[ \t]*[#!].*", lambda m: " " * len(m[0]), source.code)
-    if source.fixed_form or re.search(r"(?im)^[ \t]*program[ \t]+\w", code):
+    if source.fixed_form or re.search(r"(?im)^[ \t]*(program[ \t]+\w|end[ \t]*program\b)", code):
         return None
     contains = re.search(r"(?im)^[ \t]*contains[ \t]*$", code)
     ends = list(_FORTRAN_UNIT.finditer(code))

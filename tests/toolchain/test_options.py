@@ -3,6 +3,7 @@ import shlex
 
 import pytest
 
+import acc_kernel
 from acc_kernel.options import OptionError, Options, from_keywords, parse
 
 
@@ -87,3 +88,16 @@ def test_mutated_words_give_options_or_a_message():
         except OptionError as error:
             outcomes.add(type(error))
     assert outcomes == {Options, OptionError}
+
+
+def test_stdpar_shares_the_heap_with_the_hosts_loops():
+    source = """real, allocatable :: a(:)
+allocate(a(4), source=1.0)
+!$acc data copy(a)
+do concurrent (i = 1:4)
+  a(i) = 2
+end do
+!$acc end data
+print '(f3.1)', a(4)
+"""
+    assert acc_kernel.run(source, device="cpu", flags="-stdpar=gpu").stdout == "2.0\n"
