@@ -214,6 +214,9 @@ def _with_argument(leaves: Sequence[str], at: Piece, inside: Piece) -> Iterator[
         case "device":
             hint = "Choose the device beforehand, with `omp_set_default_device`."
             raise refuse(inside.pos, f"OpenMP's `device({inside.text})` is not supported. {hint}")
+        case "reduction" if re.match(r"(?!(min|max|iand|ior|ieor):)[A-Za-z_]\w*:\w", bare):
+            message = f"`{bare.partition(':')[0]}` is not one of OpenMP's own reduction operators"
+            raise refuse(inside.pos, f"{message}, and `declare reduction` is not supported.")
         case "lastprivate":
             yield replace(read_clause("private", at, inside), words=("last",))
         case "default" | "defaultmap" | "bind":

@@ -52,6 +52,7 @@ REFUSED = {
     "between teams": "#pragma omp target teams\n{\n#pragma omp critical // here\ns++;\n}",
     "`barrier`": "#pragma omp target\n{\n#pragma omp barrier // here\n}",
     "`omp_set_default_device`": "#pragma omp target device(s) // here\ns++;",
+    "`declare reduction`": f"#pragma omp target parallel for reduction(mine: s) // here\n{LOOP}",
     "The order is": f"#pragma omp target parallel for teams // here\n{LOOP}",
     "not a map type": "#pragma omp target enter data map(from: a) // here",
     "`lastprivate(a)`": f"#pragma omp target parallel for lastprivate(a) // here\n{LOOP}",

@@ -22,6 +22,7 @@ from ...diagnostics import BuildError, Pos, refuse
 from ...directives.nodes import Clause, Directive, Operand
 from ...directives.openmp import leaves_of
 from ...schedule.loops import crossings, start_of, step_of, trips_of
+from ..c import operators as ops
 from . import blocks
 from .blocks import OF_THREAD, Construct
 from .clauses import SHARING, named, with_more, without, written
@@ -102,12 +103,26 @@ class _Team:
     kept: dict[ir.Var, ir.Expr] = field(default_factory=dict)  # a thread's element for each
 
     def lowered(self) -> ir.Block:
+        self.body = ir.rewrite(self.body, self._with_plain_counter)
         pos, cut = self.directive.pos, self._cut(self.body)
         own = [d.var for d in self.common if d.init is None and not d.var.synthetic]
         operands = (Operand(v.name, v.name, v.name, v.pos, var=v, expr=ir.ref(v)) for v in own)
         self.sharing += [Clause("private", pos, operands=tuple(operands))] if own else []
         arrays = [statement for var in self._carried() for statement in self._keep(var)]
         return ir.Block((*self.common, *arrays, *self._finished(cut).body), pos=self.body.pos)
+
+    def _with_plain_counter(self, loop: ir.Node) -> ir.Node:
+        """A counter that has other uses is a variable like any other, which a thread can keep."""
+        if not isinstance(loop, ir.Loop) or loop.declares or not self._is_read_elsewhere(loop.var):
+            return loop
+        if loop.directive:
+            return _with_own_counter(loop)
+        if loop.compare == "do":
+            return loop
+        counter, pos = ir.ref(loop.var, loop.pos), loop.pos
+        test = ops.binary(loop.compare, counter, loop.stop, pos)
+        rest = ir.While(test, loop.body, ops.assign(counter, loop.step, pos, "+"), pos=pos)
+        return ir.Block((ir.assign(counter, loop.start, pos), rest), pos=pos)
 
     def _cut(self, block: ir.Block) -> ir.Block:
         """With each stretch between barriers as a `_Run`."""

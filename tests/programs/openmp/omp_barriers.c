@@ -46,6 +46,10 @@ int main(void) {
     {
       const int me = omp_get_thread_num();
       shared[me] = me + 10 * omp_get_team_num();
+      int k;
+      for (k = 0; k < me; k++) shared[me]++;
+#pragma omp barrier
+      shared[me] -= k;
       for (int half = omp_get_num_threads() / 2; half > 0; half >>= 1) {
 #pragma omp barrier
         if (me < half) shared[me] += shared[me + half];
