@@ -51,6 +51,7 @@ _as_real = _function("EvalResult_getAsDouble", ctypes.c_double, ctypes.c_void_p)
 _dispose = _function("EvalResult_dispose", None, ctypes.c_void_p)
 _unary = _function("getCursorUnaryOperatorKind", ctypes.c_int, cindex.Cursor)
 _initializer = _function("Cursor_getVarDeclInitializer", cindex.Cursor, cindex.Cursor)
+_cursor_type = _function("getCursorType", cindex.Type, cindex.Cursor)
 _in_main = _function("Location_isFromMainFile", ctypes.c_int, cindex.SourceLocation)
 is_virtual_call = _function("Cursor_isDynamicCall", ctypes.c_int, cindex.Cursor)
 has_static_storage = _function("Cursor_hasVarDeclGlobalStorage", ctypes.c_int, cindex.Cursor)
@@ -82,6 +83,13 @@ def _unguarded(method: Any) -> Any:
     return method.__closure__[0].cell_contents if is_guard else method
 
 
+def _type_of(cursor: Cursor) -> Type:
+    """One object for each type, so that what is found out about it is kept."""
+    unit, found = cursor._tu, _cursor_type(cursor)
+    found._tu = unit
+    return vars(unit).setdefault("types", {}).setdefault(found.data[0], found)
+
+
 def _speed_up_binding() -> None:
     """It asks libclang afresh, through several layers, for what never changes."""
     cursor: Any = cindex.Cursor
@@ -100,6 +108,7 @@ def _speed_up_binding() -> None:
             "children": lambda self: list(children(self)),
             "operands": lambda self: [c for c in self.children if c._kind_id in expressions],
             "start": lambda self: _offset(self.extent.start),
+            "type": _type_of,
             "in_main": lambda self: bool(_in_main(self.location)),
         },
         type: {"kind": lambda self: type_kinds[self._kind_id], "canonical": canonical},

@@ -20,6 +20,7 @@ _CONSTANTS = (
     K.INTEGER_LITERAL, K.FLOATING_LITERAL, K.CHARACTER_LITERAL, K.CXX_BOOL_LITERAL_EXPR,
     K.CXX_UNARY_EXPR, K.SIZE_OF_PACK_EXPR,
 )  # fmt: skip
+_WRAPPERS = (K.UNEXPOSED_EXPR, K.PAREN_EXPR)
 _REFUSED = {
     K.CXX_THROW_EXPR: ("`throw`", "Use `assert` to stop the program."),
     K.CXX_DYNAMIC_CAST_EXPR: ("`dynamic_cast`", ""),
@@ -39,8 +40,8 @@ def constant(cursor: Cursor, frame: Frame) -> ir.Expr | None:
 
 def bare(cursor: Cursor) -> Cursor:
     """Without parentheses, and without the conversions that C or `Member` would apply anyway."""
-    while cursor.kind in (K.UNEXPOSED_EXPR, K.PAREN_EXPR):
-        inner = clang.operands(cursor)
+    while cursor.kind in _WRAPPERS:
+        inner = cursor.operands
         if (
             len(inner) != 1
             or _is_braced_list(cursor, inner)
@@ -65,10 +66,12 @@ def designator(cursor: Cursor, frame: Frame) -> ir.Expr:
 
 
 def lower(cursor: Cursor, frame: Frame) -> ir.Expr:
-    kind, pos = cursor.kind, frame.pos(cursor)
+    kind = cursor.kind
+    if kind is K.DECL_REF_EXPR:
+        return _name(cursor, frame)
     if kind in _CONSTANTS and (value := constant(cursor, frame)):
         return value
-    parts = clang.operands(cursor)
+    parts, pos = clang.operands(cursor), frame.pos(cursor)
     match kind:
         case K.PAREN_EXPR:
             return lower(parts[0], frame)
@@ -88,8 +91,6 @@ def lower(cursor: Cursor, frame: Frame) -> ir.Expr:
         case K.IMAGINARY_LITERAL:
             type = types.lower(frame.file, cursor.type, pos)
             return ir.Const(complex(0, clang.value_of(parts[0]) or 0), type=type, pos=pos)
-        case K.DECL_REF_EXPR:
-            return _name(cursor, frame)
         case K.CXX_THIS_EXPR if frame.this:
             return variables.address(frame.this, frame, pos)
         case K.MEMBER_REF_EXPR if cursor.referenced.kind == K.FIELD_DECL:
@@ -129,8 +130,9 @@ def lower(cursor: Cursor, frame: Frame) -> ir.Expr:
 
 
 def _is_braced_list(cursor: Cursor, parts: list[Cursor]) -> bool:
-    kinds = [each.type.get_canonical().kind for each in (cursor, *parts)]
-    return kinds == [T.RECORD, T.CONSTANTARRAY]
+    if cursor.type.canonical.kind is not T.RECORD:
+        return False
+    return [part.type.canonical.kind for part in parts] == [T.CONSTANTARRAY]
 
 
 def _name(cursor: Cursor, frame: Frame) -> ir.Expr:

@@ -16,6 +16,7 @@ from .context import File, Layout
 _SIGNED = (T.CHAR_S, T.SCHAR, T.WCHAR, T.SHORT, T.INT, T.LONG, T.LONGLONG)
 _UNSIGNED = (T.CHAR_U, T.UCHAR, T.CHAR16, T.CHAR32, T.USHORT, T.UINT, T.ULONG, T.ULONGLONG)
 _REAL = (T.FLOAT, T.DOUBLE, T.LONGDOUBLE)
+_ARITHMETIC = (*_SIGNED, *_REAL, *_UNSIGNED, T.BOOL, T.ENUM)
 ARRAYS = (T.CONSTANTARRAY, T.INCOMPLETEARRAY, T.VARIABLEARRAY)
 _CODE = (T.FUNCTIONPROTO, T.FUNCTIONNOPROTO)
 # The extent of a variable-length array, given how many subscripts lead to it.
@@ -32,7 +33,7 @@ def is_reference(type: Type) -> bool:
 
 
 def is_arithmetic(type: Type) -> bool:
-    return type.get_canonical().kind in (*_SIGNED, *_UNSIGNED, *_REAL, T.BOOL, T.ENUM)
+    return type.get_canonical().kind in _ARITHMETIC
 
 
 def innermost(type: Type) -> Type:

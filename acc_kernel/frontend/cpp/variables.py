@@ -47,19 +47,18 @@ def declare(
 
 
 def named(reference: Cursor, frame: Frame) -> ir.Expr:
-    written = "" if frame.inlined or frame.in_routine else frame.text(reference)
-    return of(reference.referenced, frame, frame.pos(reference), written)
+    is_in_sight = not (frame.inlined or frame.in_routine)
+    return of(reference.referenced, frame, frame.pos(reference), reference if is_in_sight else None)
 
 
-def of(declaration: Cursor, frame: Frame, pos: Pos, written: str = "") -> ir.Expr:
+def of(declaration: Cursor, frame: Frame, pos: Pos, mention: Cursor | None = None) -> ir.Expr:
     """What a name designates. One that device code has not declared is the host's."""
     file = frame.file
-    if declaration in frame.bound:
-        return replace(frame.bound[declaration], pos=pos)
-    if declaration in frame.locals:
-        return ir.ref(frame.locals[declaration], pos)
-    if declaration.canonical not in file.variables:
-        text = declaration.spelling
+    if (meaning := frame.bound.get(declaration)) is not None:
+        return replace(meaning, pos=pos)
+    var = frame.locals.get(declaration) or file.variables.get(declaration.canonical)
+    if var is None:
+        text, written = declaration.spelling, "" if mention is None else frame.text(mention)
         if declaration.semantic_parent.kind in clang.RECORDS:
             text = written or f"{declaration.semantic_parent.type.spelling}::{text}"
         elif declaration.linkage != clang.Linkage.NO_LINKAGE:
@@ -75,7 +74,7 @@ def of(declaration: Cursor, frame: Frame, pos: Pos, written: str = "") -> ir.Exp
 
         var = declare(declaration.get_definition() or declaration, frame, extent, on_host=True)
         file.captures[var] = Capture(var, text)
-    return ir.ref(file.variables[declaration.canonical], pos)
+    return ir.ref(var, pos)
 
 
 def is_place(expr: ir.Expr) -> bool:

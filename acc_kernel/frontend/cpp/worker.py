@@ -108,3 +108,4 @@ def serve() -> None:
             answer = pickle.dumps(traceback.format_exc())
         sys.stdout.buffer.write(answer)
         sys.stdout.buffer.flush()
+        gc.collect()  # clang's tree is large, and Python cannot see that
