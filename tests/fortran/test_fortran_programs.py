@@ -163,6 +163,19 @@ print *, b
     assert "a device cannot allocate `b`" in error.message
 
 
+def test_an_assignment_that_would_allocate_a_scalar_stops_the_program():
+    text = """real, allocatable :: x
+ALLOCATION
+!$acc kernels
+x = 2
+!$acc end kernels
+print '(f3.1)', x
+"""
+    assert acc_kernel.run(text.replace("ALLOCATION", "x = 1"), device="cpu").stdout == "2.0\n"
+    (error,) = acc_kernel.run(text.replace("ALLOCATION", ""), device="cpu").errors
+    assert (error.pos.line, "a device cannot allocate `x`" in error.message) == (4, True)
+
+
 def test_an_assignment_that_would_allocate_a_component_stops_the_program():
     text = """type row
   real, allocatable :: v(:)

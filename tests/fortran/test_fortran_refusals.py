@@ -27,6 +27,7 @@ def function(body):
 
 
 OWNER = "type t\nreal, allocatable :: v(:)\nend type\ntype(t) :: x, y"
+PLAIN = "type t\ninteger :: k\nend type\ntype(t), target :: x\n"
 BOUND = """module m
 type t
 contains
@@ -75,6 +76,10 @@ CASES = {
     "`plain` has its own `assignment(=)`": BOUND.replace("allocatable", "pointer").format(
         "x = y ! here"
     ),
+    "a `class` pointer": region("c => x ! here", f"{PLAIN}class(t), pointer :: c"),
+    "a `class` variable": region("c = x ! here", f"{PLAIN}class(t), allocatable :: c"),
+    "of a bit pattern": region("a(i) = real(z'3f800000') ! here"),
+    "Print its elements in a loop": region("print *, a(:i) ! here"),
     "Cannot read": region("if (%loc(n) > 0) then ! here\nend if"),
     "no `real(16)`": region("a(i) = q ! here", "real(16) :: q"),
     "substring needs a constant length": region("s(1:i) = 'x' ! here", "character(9) :: s"),

@@ -21,7 +21,17 @@ from .context import Context
 from .overlap import conflicts
 from .syntax import Item, child, children, everything_in
 from .terms import ABSENT, Term, control_of, term_of
-from .values import ZERO, Elements, Indices, Value, at_least_zero, element, is_designator, rank_of
+from .values import (
+    ZERO,
+    Elements,
+    Indices,
+    Value,
+    at_least_zero,
+    element,
+    is_designator,
+    pointer_behind,
+    rank_of,
+)
 
 _FLAG = ir.Scalar("logical", 1)
 _ASSIGNMENT = "array assignment"
@@ -59,6 +69,10 @@ def assignment(cx: Context, item: Item) -> None:
         )
         if is_component or is_allocatable(cx, left):
             _require_shape(cx, left.text, target, value)
+    elif isinstance(target, ir.Expr) and (pointer := pointer_behind(target)):
+        if (symbol := calls.symbol_of(cx, target)) and symbol.has("allocatable"):
+            with cx.when(ir.Binary("==", pointer, ir.Const(0, type=pointer.type), type=ir.BOOL)):
+                cx.fail(f"{cx.pos.file}:{cx.pos.line}: {glue.cannot_allocate(symbol.name)}")
     assign(cx, target, value)
 
 
@@ -83,6 +97,9 @@ def assign(cx: Context, target: Value, value: Value, mask: Elements | None = Non
     if "derived" in (family(target.type), family(value.type)):
         if _defined(cx, target, value, mask):
             return
+        if (symbol := calls.symbol_of(cx, target)) and symbol.is_polymorphic:
+            message = f"Device code cannot give `{symbol.name}`, a `class` variable, a new type."
+            raise cx.refuse(f"{message} Assign its components.", symbol.name)
         if datatypes.owns_memory(cx, target.type):
             raise cx.refuse(
                 "Device code cannot copy a value with allocatable components. Assign the "

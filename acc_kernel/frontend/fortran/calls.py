@@ -1,9 +1,4 @@
-"""Calls: which procedure a name means, and how its arguments are passed.
-
-A scalar is passed by reference, or by pointer if it is optional. An array with an explicit shape or
-an assumed size is passed as a pointer to its first element, and any other array as a view. A
-function whose result is an array takes a view of it as its first argument.
-"""
+"""Calls: which procedure a name means, and the value that it gives."""
 
 from __future__ import annotations
 
@@ -15,7 +10,7 @@ from ... import ir
 from ...diagnostics import BuildError
 from ...ir.intrinsics import PLACES
 from ..c import library
-from . import datatypes, expressions, intrinsics, strings, variables
+from . import arguments, datatypes, expressions, intrinsics, variables
 from .arithmetic import convert, family, in_memory, length_of, text_length
 from .context import Context, Frame
 from .overlap import conflicts
@@ -25,11 +20,7 @@ from .values import (
     ONE,
     Elements,
     Value,
-    address,
-    at_least_zero,
-    dense_strides,
     is_designator,
-    null_view,
     rank_of,
 )
 
@@ -52,8 +43,13 @@ def call_named(cx: Context, callee: Term, args: Sequence[Term], is_function: boo
     if symbol and symbol.has("intrinsic"):  # `use` may have renamed it
         name = symbol.name.lower()
     if symbol and symbol.formals is not None:
-        values = [cx.once(expressions.scalar(cx, arg)) for arg in args]
-        with cx.inside(symbol.scope), cx.naming(dict(zip(symbol.formals, values, strict=False))):
+        values: dict[str, Value] = {}
+        for formal, arg in zip(symbol.formals, args, strict=False):
+            value, declared = cx.once(expressions.scalar(cx, arg)), symbol.scope.find(formal)
+            if declared and family(value.type) == "character":
+                value = convert(cx, value, datatypes.element_type(cx, declared))
+            values[formal] = value
+        with cx.inside(symbol.scope), cx.naming(values):
             defined = expressions.scalar(cx, symbol.init)
         return convert(cx, defined, datatypes.element_type(cx, symbol))
     if symbol and symbol.has("dummy", "pointer"):
@@ -102,14 +98,12 @@ def _call_unknown(cx: Context, link_name: str, type: ir.Type, actuals: Actuals) 
     """With no interface, each argument is passed as it looks."""
     after: list[ir.Stmt] = []
     args = [
-        _first(cx, actual, True, after) if isinstance(actual, Elements) else _stable(actual)
+        arguments.first_of(cx, actual, True, after)
+        if isinstance(actual, Elements)
+        else arguments.stable(actual)
         for _, actual in actuals
     ]
     return _finish(cx, ir.Call(link_name, tuple(args), type=type, pos=cx.pos), after)
-
-
-def _stable(actual: ir.Expr) -> ir.Expr:
-    return ir.cast(actual, in_memory(actual.type))
 
 
 def _specifics(scope: Scope, name: str) -> list[Scope]:
@@ -194,7 +188,7 @@ def is_bound(cx: Context, owner: Value, name: str) -> bool:
     return any(name in definition.bindings or name in definition.generics for definition in types)
 
 
-def _symbol_of(cx: Context, value: Value) -> Symbol | None:
+def symbol_of(cx: Context, value: Value) -> Symbol | None:
     """The variable or component that `value` is, or is an element or section of."""
     place = cx.sample(value)
     while isinstance(place, ir.Index | ir.Cast):
@@ -207,7 +201,7 @@ def _symbol_of(cx: Context, value: Value) -> Symbol | None:
 def _require_static(cx: Context, owner: Value, name: str) -> None:
     types = list(datatypes.lineage(cx.program.definitions.get(owner.type)))
     specifics = {n for t in types for n in t.generics.get(name, ())} or {name}
-    symbol = _symbol_of(cx, owner)
+    symbol = symbol_of(cx, owner)
     if symbol and symbol.is_polymorphic and specifics.difference(*(t.sealed for t in types)):
         raise cx.refuse(
             f"`{symbol.name}` is polymorphic, so only the run can tell which `{name}` this "
@@ -258,15 +252,6 @@ def _field_value(cx: Context, part: Value, type: ir.Type) -> ir.Expr:
     return ir.Aggregate(tuple(convert(cx, item, type.element) for item in items), type=type)
 
 
-def parameter_type(cx: Context, dummy: Symbol) -> ir.Type:
-    element = datatypes.element_type(cx, dummy)
-    if dummy.dims and (dummy.is_assumed_shape or dummy.is_deferred):
-        return datatypes.view_type(element, dummy)
-    return (
-        ir.Pointer(element) if dummy.dims or dummy.is_deferred or dummy.has("optional") else element
-    )
-
-
 def call(cx: Context, procedure: Scope, actuals: Actuals) -> Value:
     paired = _paired(procedure, actuals)
     if paired is None:
@@ -281,7 +266,10 @@ def call(cx: Context, procedure: Scope, actuals: Actuals) -> Value:
         given = dict(zip(paired, values, strict=True))
         after: list[ir.Stmt] = []
         with _lengths_from(cx, paired, procedure):
-            args = [*hidden, *(_argument(cx, d, given.get(d), after) for d in procedure.dummies)]
+            args = [
+                *hidden,
+                *(arguments.passed(cx, d, given.get(d), after) for d in procedure.dummies),
+            ]
         return _finish(cx, ir.Call(link_name, tuple(args), type=type, pos=cx.pos), after)
 
     hidden: list[ir.Expr] = []
@@ -341,98 +329,3 @@ def _finish(cx: Context, call: ir.Call, after: Sequence[ir.Stmt]) -> ir.Expr:
     result = cx.hold(call, "result") if after else call
     cx.emit(*after)
     return result
-
-
-def _argument(cx: Context, dummy: Symbol, actual: Value | None, after: list[ir.Stmt]) -> ir.Expr:
-    type, element = parameter_type(cx, dummy), datatypes.element_type(cx, dummy)
-    if actual is None:
-        return null_view(type) if isinstance(type, ir.View) else ir.Const(0, type=type)
-    writes = not dummy.has("intent(in)", "value")
-    if not isinstance(actual, Elements):
-        if writes and strings.is_substring(part := actual):
-            actual = cx.hold(part)
-            with cx.nested(after):
-                strings.overwrite(cx, part, actual)
-        actual = _scalar_argument(cx, dummy, _stable(actual), element)
-    if in_memory(actual.type) != element or (rank_of(actual) and not dummy.dims):
-        message = f"The argument `{dummy.name}` of `{dummy.scope.name}` has another type or rank."
-        raise cx.invalid(message)
-    if not isinstance(actual, Elements):
-        if isinstance(type, ir.View):
-            raise cx.invalid(f"The argument `{dummy.name}` of `{dummy.scope.name}` is an array.")
-        if isinstance(type, ir.Pointer):
-            return _pointer_to(cx, dummy, actual)
-        return actual
-    if not isinstance(type, ir.View):
-        return _first(cx, actual, writes, after)
-    if not actual.strides or (type.contiguous and _has_gaps(actual)):
-        actual = _copied(cx, actual, writes, after)
-    elif type.contiguous:
-        _check_contiguous(cx, actual)
-    return actual.view(type, actual.lowers if dummy.is_deferred else [ONE] * type.rank)
-
-
-def _pointer_to(cx: Context, dummy: Symbol, actual: ir.Expr) -> ir.Expr:
-    """A region holds its host's optional scalar by value, so its absence must be passed on."""
-    pointer = address(
-        actual if is_designator(actual) else cx.local("argument", actual.type, actual)
-    )
-    if not (isinstance(actual, ir.Ref) and actual.var.optional and dummy.has("optional")):
-        return pointer
-    present = variables.presence(cx, cx.program.symbols[actual.var])
-    return ir.Conditional(present, pointer, ir.Const(0, type=pointer.type), type=pointer.type)
-
-
-def _scalar_argument(cx: Context, dummy: Symbol, actual: ir.Expr, type: ir.Type) -> ir.Expr:
-    if isinstance(actual, ir.String):
-        return convert(cx, actual, type)
-    for definition in datatypes.lineage(cx.program.definitions.get(actual.type)):
-        if actual.type != type and definition.extends and spec_of(dummy).base == "class":
-            actual = expressions.as_scalar(
-                cx, expressions.component(cx, actual, definition.extends)
-            )
-    return actual
-
-
-def _first(cx: Context, array: Elements, writes: bool, after: list[ir.Stmt]) -> ir.Expr:
-    if _has_gaps(array):
-        array = _copied(cx, array, writes, after)
-    _check_contiguous(cx, array)
-    return array.first()
-
-
-def _copied(cx: Context, array: Elements, writes: bool, after: list[ir.Stmt]) -> Elements:
-    copy = cx.temporary(in_memory(array.type), array.shape)
-    cx.fill(copy, array, "copy of an argument")
-    with cx.nested() as prelude:
-        sample = array.at([ir.ref(ir.Var("i", ir.INT))] * array.rank)
-    if writes and strings.is_substring(sample):
-        raise cx.refuse("Device code passes substrings one element at a time. Write a loop.")
-    if writes and is_designator(sample) and not prelude:
-        with cx.nested(after):
-            cx.fill(array, copy, "copy of an argument")
-    return copy
-
-
-def _gaps(array: Elements) -> Iterator[ir.Expr]:
-    """A test for each dimension whose elements may not follow those of the one before."""
-    for stride, dense, extent in zip(
-        array.strides, dense_strides(array.shape), array.shape, strict=True
-    ):
-        apart = ir.binary("!=", stride, dense)
-        if ir.constant_of(apart) != 0:
-            yield ir.binary("&&", apart, ir.binary(">", at_least_zero(extent), 1))
-
-
-def _has_gaps(array: Elements) -> bool:
-    """Whether that is certain."""
-    if array.contiguous is None:
-        return any(ir.constant_of(gap) for gap in _gaps(array))
-    return not array.contiguous
-
-
-def _check_contiguous(cx: Context, array: Elements) -> None:
-    """A copy for each thread, of a size that only the run knows, would cost every caller dear."""
-    for gap in () if array.contiguous else _gaps(array):
-        with cx.when(gap):
-            cx.fail(f"line {cx.pos.line}: an argument is not contiguous, as its dummy must be")

@@ -26,6 +26,7 @@ from .values import (
     trips,
 )
 
+_BITS = re.compile(r"""([bozx]?)['"]([0-9a-f]+)['"]([bozx]?)""")
 _RADIXES = {"b": 2, "o": 8, "z": 16, "x": 16}
 
 
@@ -90,9 +91,13 @@ def _as_value(expr: ir.Expr) -> ir.Expr:
     return ir.Cast(expr, type=expr.type, pos=expr.pos) if is_designator(expr) else expr
 
 
+def is_bits(term: Term) -> bool:
+    return term.kind == "number" and _BITS.fullmatch(term.name) is not None
+
+
 def _literal(cx: Context, term: Term) -> ir.Expr:
     text = term.name
-    if radix := re.fullmatch(r"""([bozx]?)['"]([0-9a-f]+)['"]([bozx]?)""", text):
+    if radix := _BITS.fullmatch(text):
         bits = int(radix[2], _RADIXES[radix[1] or radix[3]])
         return arithmetic.constant(bits, ir.INT if bits < 2**31 else ir.LONG)
     digits, _, suffix = text.partition("_")

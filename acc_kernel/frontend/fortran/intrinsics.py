@@ -153,10 +153,12 @@ def call(cx: Context, name: str, args: Sequence[Term]) -> Value:
     kind = ir.constant_of(expressions.scalar(cx, terms.pop("kind"))) if "kind" in terms else None
     if name in inquiries.NAMES:
         return inquiries.call(cx, name, terms, kind)
+    if name in ("real", "dble", "cmplx") and any(map(expressions.is_bits, terms.values())):
+        raise cx.refuse(f"Device code cannot take `{name}` of a bit pattern. Use `transfer`.")
     if name == "ieee_value":
         return _special(cx, expressions.scalar(cx, terms["x"]).type, terms["class"])
     given = {formal: expressions.value(cx, terms[formal]) for formal in formals if formal in terms}
-    if name in ("max", "min", *reductions.NAMES):
+    if name in ("max", "min", "cmplx", *reductions.NAMES):
         given = {formal: _if_absent(cx, name, formal, terms[formal], given) for formal in given}
     if name in reductions.NAMES:
         return reductions.call(cx, name, given, kind)
@@ -173,13 +175,14 @@ def call(cx: Context, name: str, args: Sequence[Term]) -> Value:
 
 
 def _if_absent(cx: Context, name: str, formal: str, term: Term, given: dict[str, Value]) -> Value:
-    """A caller's `optional` argument may stand for a `mask`, or for a third operand of `max`."""
+    """An `optional` argument may stand for a `mask`, or for an operand that can be left out."""
     symbol = cx.scope.find(term.text) if term.kind == "name" else None
-    is_optional = formal != "dim" and f"{formal}?" in _SIGNATURES[name]
+    is_mask = family(given[formal].type) == "logical"  # which may stand in the place of `dim`
+    is_optional = f"{formal}?" in _SIGNATURES[name] and (formal != "dim" or is_mask)
     if not (is_optional and symbol and symbol.has("optional")):
         return given[formal]
     present = variables.presence(cx, symbol)
-    default = given.get("a1", ir.Const(1, type=given[formal].type))
+    default = given.get("a1") or constant(is_mask, given[formal].type)
     return cx.elementwise(partial(_elemental, cx, "merge", None), given[formal], default, present)
 
 
@@ -200,6 +203,9 @@ def _elemental(cx: Context, name: str, kind: int | None, x: ir.Expr, *more: ir.E
             return x if mask.value else other
         type = x.type if x.type == other.type else common_type(x.type, other.type)
         return ir.Conditional(mask, cast(x, type), cast(other, type), type=type, pos=x.pos)
+    if name == "transfer":
+        x, *mold = (strings.stored_form(cx, operand) for operand in (x, *more))
+        more = tuple(mold)
     if name in _REAL:
         type = common_type(x.type, *(y.type for y in more))
         if type.kind == "int" or (type.kind == "complex" and _REAL[name] not in COMPLEX):

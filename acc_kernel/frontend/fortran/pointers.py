@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ... import ir
-from . import expressions
+from . import calls, expressions
 from .context import Context
 from .terms import Term
 from .values import ONE, Elements, Value, address, dense_strides, null_view, pointer_behind, trips
@@ -25,6 +25,9 @@ def point(cx: Context, left: Term, right: Term | None) -> None:
 
 def aim(cx: Context, pointer: Value, right: Term | None, spans: Sequence[Term] = ()) -> None:
     target = expressions.value(cx, right) if right and right.root().name != "null" else None
+    if target is not None and (symbol := calls.symbol_of(cx, pointer)) and symbol.is_polymorphic:
+        message = f"Device code cannot change where `{symbol.name}`, a `class` pointer, points."
+        raise cx.refuse(message, symbol.name)
     held = pointer.whole if isinstance(pointer, Elements) else pointer_behind(pointer)
     if held and isinstance(held.type, ir.Pointer) and not isinstance(target, Elements):
         cx.store(held, address(target) if target else ir.Const(0, type=held.type))

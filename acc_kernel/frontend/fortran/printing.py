@@ -14,7 +14,7 @@ from .arithmetic import cast, character, convert, family, length_of, part, text_
 from .context import Context
 from .syntax import Item, child, children, word
 from .terms import Term, term_of
-from .values import CHARACTER, ONE, TEXT, add, address
+from .values import CHARACTER, ONE, TEXT, Elements, add, address
 
 _SCREEN = ("", "*", "6", "output_unit", "0", "error_unit")  # a device has only standard output
 _MOST_VALUES = 32  # CUDA's limit for one `printf`
@@ -53,9 +53,19 @@ def output(cx: Context, item: Item) -> None:
 
 
 def _values(cx: Context, term: Term) -> Iterable[ir.Expr]:
-    """`trim(s)` is a copy of `s` that ends, as C's strings do, at its last blanks."""
-    if (inner := strings.padded(cx, term)) is term:
+    if term.kind == "repeat":
         return expressions.listed(cx, [term])
+    if (inner := strings.padded(cx, term)) is term:
+        value = expressions.value(cx, term)
+        if not isinstance(value, Elements):
+            return [value]
+        if (count := ir.constant_of(value.size())) is None or count > _MOST_VALUES:
+            raise cx.refuse(
+                "The device can print an array only if its size is a constant of at most "
+                f"{_MOST_VALUES}. Print its elements in a loop."
+            )
+        return value.items() or []
+    # `trim(s)` is a copy of `s` with the zero that ends a string of C's.
     string = strings.stored_form(cx, expressions.scalar(cx, inner))
     copy = cx.hold(convert(cx, string, character(text_length(string) + 1)))
     end = add(expressions.as_scalar(cx, strings.call(cx, "len_trim", {"string": copy}, 4)), ONE)

@@ -10,7 +10,7 @@ from ...diagnostics import BuildError, Related
 from ...directives.nodes import Directive
 from ...ir.program import Unit
 from ..request import Request
-from . import calls, datatypes, markers, variables
+from . import arguments, datatypes, markers, variables
 from .context import Context, Frame
 from .scopes import Scope, Symbol
 from .statements import Body
@@ -134,8 +134,8 @@ def _lower(
     frame = Frame(scope, host)
     cx = Context(program, scope, frame, frame.prologue, item.pos)
     result = scope.result
-    arguments = [result] * bool(result and result.dims) + scope.dummies
-    params = {dummy: _parameter(cx, dummy) for dummy in arguments if dummy}
+    dummies = [result] * bool(result and result.dims) + scope.dummies
+    params = {dummy: _parameter(cx, dummy) for dummy in dummies if dummy}
     frame.parameters = params
     try:
         for dummy in params:  # bounds are fixed on entry, before any statement can change them
@@ -179,7 +179,7 @@ def _parameter(cx: Context, dummy: Symbol) -> ir.Var:
     if dummy is dummy.scope.result:
         type: ir.Type = datatypes.view_type(datatypes.element_type(cx, dummy), dummy)
     else:
-        type = calls.parameter_type(cx, dummy)
+        type = arguments.parameter_type(cx, dummy)
     by_reference = not isinstance(type, ir.Pointer | ir.View) and not dummy.has("value")
     var = ir.Var(dummy.name, type, dummy.pos, by_reference=by_reference)
     cx.program.symbols[var] = dummy

@@ -68,6 +68,9 @@ def as_stored(cx: Context, symbol: Symbol, expr: ir.Expr) -> Value:
 
 
 def host_variable(cx: Context, symbol: Symbol) -> ir.Var:
+    if symbol.has("dummy") and any(dummy.scope is symbol.scope for dummy in cx.program.lengths):
+        # A declaration asks about it, and its type holds only for the call at hand.
+        return ir.Var(symbol.name, datatypes.storage_type(cx, symbol), symbol.pos)
     if symbol.var is None:
         link_name, type = None, datatypes.storage_type(cx, symbol)
         if symbol.common is not None:

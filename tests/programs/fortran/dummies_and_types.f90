@@ -37,7 +37,12 @@ contains
     integer, value, optional :: by
     if (present(by)) by = by + 1
     scaled = x
-    if (present(by)) scaled = x * by
+    scaled = scaled * or_one(by)
+  end function
+  integer function or_one(given)
+    integer, optional :: given
+    or_one = 1
+    if (present(given)) or_one = given
   end function
   subroutine renew(many, one)
     type(node), intent(out) :: many(2)

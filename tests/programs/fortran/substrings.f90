@@ -9,6 +9,12 @@ contains
     rating = 10 * len(word)
     if (word(1:1) == 's') rating = rating + 1
   end function
+  integer function padded(word, longer)
+    character(*), intent(in) :: word
+    character(len(word) + 1), intent(in) :: longer
+    character(2 * len(longer)) :: own
+    padded = len(own) + transfer('a', 0_1)
+  end function
   subroutine stamp(word)
     character(*), intent(inout) :: word
     word = '#'
@@ -41,13 +47,13 @@ program substrings
     names(i) = suits(i) // '-' // suits(i)(i:i + 1)
     names(i)(2:4) = names(i)(1:3)
     call stamp(names(i)(4:5))
-    a(i) = rating(suits(i)) + rating('so')
+    a(i) = rating(suits(i)) + rating('so') + padded('a', 'bc') + padded('abc', 'defg')
   end do
   row = ['aa', 'bb', 'cc']
   !$acc kernels
   row = eoshift(row, 1, 'zz')
   !$acc end kernels
-  print '(2a8,2i3,3a3)', names, a, row
+  print '(2a8,2i4,3a3)', names, a, row
   call by_mode('up ', a)
   call by_mode('down', b)
   print '(4i4)', a, b

@@ -19,7 +19,7 @@ contains
   module procedure add_up
     !$acc serial copy(total)
     !$omp target map(tofrom: total)
-    total = weight * max(sum(a, mask=mask), 0, least)
+    total = weight * max(sum(a, mask), 0, least)
     if (present(least)) total = total + least
     !$acc end serial
     !$omp end target
