@@ -47,6 +47,15 @@ CASES = {
     "structured binding": region(
         "auto [x, y] = S(); // here", "", "struct S { int x, y; int get() { return x; } };"
     ),
+    "points into itself": region(
+        "S s(i);", "", "struct S { int own[2], *p; S(int) : p(own + 1) {} }; // here"
+    ),
+    "has twice": region(
+        "a[i] = d.L::x; // here",
+        "D d;",
+        "struct A { int x; }; struct L : A {}; struct R : A {}; struct D : L, R {};",
+    ),
+    "return a lambda": region("auto f = [&] { return [=] { return n; }; }; f(); // here"),
     "array of variable length": region("int own[n] = {1}; // here"),
     "this range": region("for (auto &x : m) a[i]++; // here", "std::map<int, int> m;"),
     "virtual function `S::g`": region(

@@ -22,6 +22,7 @@ class Layout:
     name: str  # "std::vector", "Grid"
     fields: dict[Cursor, str] = field(default_factory=dict)
     bases: dict[ir.Type, int] = field(default_factory=dict)  # the offset of each, indirect ones too
+    repeated: set[object] = field(default_factory=set)  # the bases that it has twice, their fields
 
 
 class Path(NamedTuple):

@@ -21,7 +21,7 @@ from .clang import Cursor, K, Type
 from .context import File, Frame
 
 _PRELUDE = (
-    "template <long long> struct acc_value; template <class> static bool acc_is(int); "
+    "template <unsigned long long> struct acc_value; template <class> static bool acc_is(int); "
     "template <class F> struct acc_tag { static unsigned id; }; "
     "template <class F> unsigned acc_tag<F>::id; "
     "template <class F> struct acc_tag<const F> : acc_tag<F> {}; "
@@ -51,8 +51,10 @@ def _arguments(function: Cursor) -> Iterator[tuple[str, Type | str]]:
             if name.isidentifier() and kind == "TYPE":
                 yield name, instance.get_template_argument_type(at).get_canonical()
             elif name.isidentifier() and kind == "INTEGRAL":
-                value = instance.get_template_argument_value(at)
-                yield f"acc_value<(long long){name}>", f"acc_value<{value}LL>"
+                # Clang does not say whether it has a sign, so only its own bits are compared.
+                bits = f"(unsigned long long){name} & ~0ULL >> (64 - 8 * sizeof({name}))"
+                value = instance.get_template_argument_unsigned_value(at)
+                yield f"acc_value<({bits})>", f"acc_value<{value}ULL>"
     if owner.kind in clang.RECORDS and not lambdas.is_lambda(function):
         yield owner.spelling, owner.type.get_canonical()
     names = [parameter.spelling for parameter in function.get_arguments()]

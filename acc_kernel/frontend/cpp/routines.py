@@ -190,6 +190,11 @@ def _lower(
     lowered = replace(lowered, body=(*first, *lowered.body, *last))
     title = "lambda" if lambdas.is_lambda(function) else title
     routine = ir.Routine(title, name, tuple(parameters), result, lowered, "c++", directive, pos=pos)
+    if frame.constructs and frame.this:
+        _require_movable(frame.this, routine)
+    layout = file.layouts.get(result)
+    if layout and any(file.captured_from.get(field) for field in layout.fields):
+        raise refuse(pos, "Device code cannot return a lambda that captures the host's variables.")
     for var in ir.free_variables(routine):
         if not var.link_name and (frame.portable or var not in file.captures):
             raise refuse(
@@ -199,6 +204,26 @@ def _lower(
                 var.name,
             )
     return routine
+
+
+def _require_movable(made: ir.Expr, constructor: ir.Routine) -> None:
+    """A constructor returns a copy of its object, which would point into the original."""
+
+    def leads_to(value: ir.Expr, is_address: bool) -> bool:
+        """Whether it is the address of the object or of a part."""
+        match value:
+            case ir.AddressOf(inner):
+                return leads_to(inner, True)
+            case ir.Member(base) | ir.Index(base) if is_address or isinstance(value.type, ir.Array):
+                return leads_to(base, not isinstance(base.type, ir.Pointer))
+            case ir.Cast(inner):
+                return leads_to(inner, False)
+        return is_address and value == made
+
+    for store in ir.find(constructor, ir.Assign):
+        if isinstance(store.target, ir.Member | ir.Index) and leads_to(store.value, False):
+            message = f"Device code cannot make a `{constructor.name}`, which points into itself."
+            raise refuse(store.pos, message)
 
 
 def default_constructor(type: Type, caller: Frame, pos: Pos) -> str:
@@ -211,6 +236,8 @@ def default_constructor(type: Type, caller: Frame, pos: Pos) -> str:
         steps = list(_initialized(type, [], frame, pos))
         body = ir.Block((*steps, ir.Return(frame.this, pos=pos)), pos=pos)
         routine = ir.Routine(struct.name, name, (), struct, body, "c++", _sequential(pos), pos=pos)
+        assert frame.this
+        _require_movable(frame.this, routine)
         file.started.add(name)
         file.unit.routines[name] = routine
     return name

@@ -130,6 +130,8 @@ def _fields(file: File, type: Type, layout: Layout, start: int, pos: Pos) -> Ite
                 name = f"anonymous_{len(layout.fields)}"
             while name in layout.fields.values():
                 name += "_"
+            if member in layout.fields:
+                layout.repeated |= {member, lower(file, type, pos)}
             layout.fields[member] = name
             at = 8 * start + member.get_field_offsetof()
             if not member.is_bitfield():

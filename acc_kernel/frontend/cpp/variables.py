@@ -114,6 +114,7 @@ def place(expr: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
 
 def member(whole: ir.Expr, field: Cursor, frame: Frame, pos: Pos) -> ir.Expr:
     layout = frame.file.layouts.get(whole.type)
+    _require_single(field, whole.type, frame, pos)
     name = layout.fields.get(field, field.spelling) if layout else field.spelling
     part = ops.member(whole, name, pos)
     if promoted := members.promoted(part, field, frame, pos):
@@ -121,10 +122,18 @@ def member(whole: ir.Expr, field: Cursor, frame: Frame, pos: Pos) -> ir.Expr:
     return ops.dereference(part, pos) if types.is_reference(field.type) else part
 
 
+def _require_single(part: object, whole: ir.Type, frame: Frame, pos: Pos) -> None:
+    layout = frame.file.layouts.get(whole)
+    if layout and part in layout.repeated:
+        message = f"Device code cannot tell apart the bases that `{layout.name}` has twice."
+        raise refuse(pos, message)
+
+
 def related(pointer: ir.Expr, to: ir.Type, frame: Frame, pos: Pos) -> ir.Expr | None:
     """A pointer to an object, converted to one to its base or its derived class `to`."""
     source, layouts = ir.element_of(pointer.type), frame.file.layouts
     if source in layouts and to in layouts[source].bases:
+        _require_single(to, source, frame, pos)
         offset = layouts[source].bases[to]
     elif to in layouts and source in layouts[to].bases:
         offset = -layouts[to].bases[source]

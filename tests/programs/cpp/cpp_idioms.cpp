@@ -13,6 +13,12 @@ template <double (*F)(double)> double total(int n) {
   return sum;
 }
 
+template <auto Twice, unsigned Mask> unsigned masked(unsigned x) {
+#pragma acc serial copy(x)
+  x = (Twice ? 2 * x : x) & Mask;
+  return x;
+}
+
 struct Shape {
   double side = 2;
   virtual double area() const { return 0; }
@@ -56,6 +62,8 @@ void rows(int n, int m, double *flat) {
 
 int main() {
   std::printf("%g %g\n", total<square>(4), Table().scaled());
+
+  std::printf("%u %u %u\n", masked<true, 7>(5), masked<false, 7>(5), masked<true, ~0u>(5));
 
   int n = 4;
   double out[n] = {0}, flat[12];
