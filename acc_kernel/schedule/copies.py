@@ -98,6 +98,8 @@ def unproved_temporaries(nest: Nest, facts: RegionFacts) -> tuple[Copy, ...]:
     The user has promised independence, so they are temporaries, and threads must not share them.
     A flag is the exception: every write gives it one and the same value.
     """
+    if (directive := nest.loops[0].directive) and directive.openmp:
+        return ()  # OpenMP shares whatever no clause makes private
     scope, copied = facts.run.loops[nest.loops[0]], {copy.var for copy in nest.copies}
     found = []
     for var, uses in facts.findings(scope).scalars.carried.items():
