@@ -92,7 +92,8 @@ class _Scope(binding.Scope):
 def bind(mark: Mark, statement: Cursor, frame: Frame) -> Directive:
     holder = list(statement.get_children())[1] if statement.kind == K.IF_STMT else statement
     cursors = {
-        mark.texts[child.extent.start.offset]: clang.operands(child)[-1]
+        # An expression that makes a temporary has one more node around its `(void)`.
+        mark.texts[child.start]: clang.operands(expressions.bare(child))[-1]
         for child in holder.get_children()
     }
     scope = _Scope(cursors, frame)

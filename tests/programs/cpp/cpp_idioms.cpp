@@ -1,4 +1,5 @@
 // What C++ programs do beyond the plain cases: bindings, ranges, strings and GCC's arrays.
+#include <algorithm>
 #include <cstdio>
 #include <string>
 #include <tuple>
@@ -89,7 +90,7 @@ int main() {
 
   int numbers[5] = {1, 2, 3, 4, 5}, vowels = 0;
   Row row{numbers + 1, 3};
-#pragma acc parallel loop
+#pragma acc parallel loop copy(numbers[0:std::min(n, 9)]) vector_length(std::max(n, 32))
   for (int &x : row) x *= 10;
   std::string brief = "a road", lengthy = "too long to lie inside the object itself";
 #pragma acc parallel loop reduction(+ : vowels)
