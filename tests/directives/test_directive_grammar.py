@@ -147,7 +147,7 @@ def test_openmp_equivalents(language, openmp, openacc):
 
 
 @pytest.mark.parametrize("text, on_device, says", [
-    ("critical", True, "`critical` is not supported in a `target` region"),
+    ("sections", True, "`sections` is not supported in a `target` region"),
     ("parallel for linear(i)", True, "`linear` clause is not supported"),
     ("target device(1)", False, "`device(1)` is not supported"),
     ("target map(tofom: a)", False, "Did you mean `tofrom`?"),
