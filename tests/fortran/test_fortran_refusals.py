@@ -48,6 +48,27 @@ end module
 CASES = {
     "`random_number` has no device version": region("call random_number(x) ! here"),
     "`read` cannot run on the device": region("read (*, *) a(i) ! here"),
+    "cannot tell an absent `q`": region(
+        "a(i) = g()",
+        procedures="integer function g(q)\nreal, pointer, optional :: q\n"
+        "g = merge(1, 0, present(q)) ! here\nend function",
+    ),
+    "Call `owned` or `aimed`": """module m
+interface which
+module procedure owned, aimed
+end interface
+contains
+integer function owned(x)
+real, allocatable :: x(:)
+owned = 1
+end function
+integer function aimed(x)
+real, pointer :: x(:)
+aimed = 2
+end function
+end module
+"""
+    + region("a(i) = which(x) ! here", "use m\nreal, pointer :: x(:)"),
     "only to the screen": region("write (10, *) i ! here"),
     "only an array that its routine": region("allocate (w(3)) ! here", "real, allocatable :: w(:)"),
     "`acc_wait` runs only on the host": region("call acc_wait(1) ! here", "use openacc"),

@@ -121,11 +121,16 @@ def _specifics(scope: Scope, name: str) -> list[Scope]:
 
 def _chosen(cx: Context, procedures: Sequence[Scope], actuals: Actuals) -> Scope | None:
     """The one whose arguments fit in type, kind and rank; an elemental one comes last."""
-    for procedure in sorted(procedures, key=lambda p: "elemental" in p.prefixes):
-        paired = _paired(procedure, actuals)
-        if paired is not None and all(_fits(cx, d, actual) for d, actual in paired.items()):
-            return procedure
-    return None
+    fitting = {
+        procedure: [dummy.has("pointer") for dummy in paired if dummy.is_deferred]
+        for procedure in sorted(procedures, key=lambda p: "elemental" in p.prefixes)
+        if (paired := _paired(procedure, actuals)) is not None
+        and all(_fits(cx, dummy, actual) for dummy, actual in paired.items())
+    }
+    if len({tuple(pointers) for pointers in fitting.values() if pointers}) > 1:
+        names = " or ".join(f"`{procedure.name}`" for procedure in fitting)
+        raise cx.refuse(f"Device code cannot choose by `pointer` or `allocatable`. Call {names}.")
+    return next(iter(fitting), None)
 
 
 def _generic(cx: Context, procedures: Sequence[Scope], actuals: Actuals) -> Value | None:

@@ -47,7 +47,11 @@ def call(cx: Context, name: str, terms: dict[str, Term], kind: int | None) -> Va
     dim, target = terms.pop("dim", None), terms.pop("target", None)
     (term,) = terms.values()
     if name == "present":
-        return variables.presence(cx, cx.scope.variable(term.root().text, term.pos))
+        asked = cx.scope.variable(term.root().text, term.pos)
+        if asked.is_deferred and cx.frame_of(asked):  # a null address stands for an absent one
+            message = f"A routine cannot tell an absent `{asked.name}` from one with no target."
+            raise cx.refuse(f"{message} Drop its `pointer` or `allocatable`.")
+        return variables.presence(cx, asked)
     if name == "new_line":
         return ir.Const(ord("\n"), type=CHARACTER)
     symbol = cx.scope.find(term.text) if term.kind == "name" else None

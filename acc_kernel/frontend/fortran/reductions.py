@@ -81,9 +81,12 @@ def _total(
     cx: Context, name: str, type: ir.Type, array: Elements, mask: Value | None, origin: str = ""
 ) -> ir.Expr:
     if name == "norm2":
-        squares = cx.elementwise(lambda x: function("powi", x.type, x, ir.integer(2)), array)
+        wide = ir.DOUBLE  # in which no single-precision square overflows
+        squares = cx.elementwise(
+            lambda x: function("powi", wide, cast(x, wide), ir.integer(2)), array
+        )
         assert isinstance(squares, Elements)
-        return function("sqrt", type, _total(cx, "sum", type, squares, mask, name))
+        return cast(function("sqrt", wide, _total(cx, "sum", wide, squares, mask, name)), type)
     if name in _STEPS:
         op, start = _STEPS[name][0], constant(_STEPS[name][1], type)
         combine = partial(binary, cx, op) if op in "+*" else partial(integer_operation, op)
@@ -147,13 +150,20 @@ def _location(
     wanted = cx.hold(element(wanted, ()), "wanted")
     nowhere = ir.Const(-1 if back.value else 2**63 - 1, type=ir.LONG)
     place = cx.local("place", ir.LONG, nowhere)
+    # Where there are only NaNs or infinities, none may equal the value, and the first is taken.
+    inexact = name != "findloc" and family(array.type) == "float"
+    first = cx.local("first", ir.LONG, nowhere) if inexact else None
     with cx.over(array, f"`{name}`", independent=False) as at:
+        here = cast(flat_offset([cast(offset, ir.LONG) for offset in at], array.shape), ir.LONG)
+        best = partial(function, "max" if back.value else "min", ir.LONG)
         with cx.when(None if mask is None else element(mask, at)):
+            if first:
+                cx.store(first, best(first, here))
             equal = ".eqv." if family(array.type) == "logical" else "=="
             with cx.when(binary(cx, equal, array.at(at), wanted)):
-                here = flat_offset([cast(offset, ir.LONG) for offset in at], array.shape)
-                best = function("max" if back.value else "min", ir.LONG, place, cast(here, ir.LONG))
-                cx.store(place, best)
+                cx.store(place, best(place, here))
+    if first:
+        place = ir.Conditional(ir.binary("!=", place, nowhere), place, first, type=ir.LONG)
     found = ir.binary("!=", place, nowhere)
     items: list[ir.Expr] = [
         ir.Conditional(found, cast(add(offset, ONE), type), constant(0, type), type=type)

@@ -135,6 +135,9 @@ class Body:
                 after = found.after_block(items, index, directive, on_device=True)
                 bound = markers.bind(cx, directive)
                 cx.emit(openmp.enclose(bound, self._block(items[index + 1 : after - 1]).body))
+            case "barrier":
+                after = index + 1
+                cx.emit(openmp.enclose(directive, ()))
             case "end loop" if index and items[index - 1].kind == "do_loop":
                 after = index + 1
                 found.note_end_loop(items[index])
