@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 
 from .. import ir
 from .accesses import Access, Condition, Junction, Scope
@@ -106,7 +106,7 @@ class Reach:
 def find_extent(var: ir.Var, accesses: Sequence[Access]) -> Extent | None:
     """`accesses` are those to what `var` holds or refers to."""
     reaches: dict[object, Reach] = {}
-    ranges: dict[tuple[Poly, ...], tuple[Poly, Poly]] = {}
+    ranges: dict[tuple[Poly, ...], list[tuple[Poly, Poly]]] = {}
     exact = True
     for access in accesses:
         key = access.scopes, access.conditions
@@ -114,10 +114,11 @@ def find_extent(var: ir.Var, accesses: Sequence[Access]) -> Extent | None:
         if (value := position(access)) is None or (ends := reach.ends(value)) is None:
             return None
         exact &= reach.exact and all(a.op == "counter" for a in value.atoms() if a.depth)
-        low, high = ranges.setdefault(tuple(reach.tests), ends)
-        ranges[tuple(reach.tests)] = apply("min", low, ends[0]), apply("max", high, ends[1])
+        ranges.setdefault(tuple(reach.tests), []).append(ends)
     firsts, lasts = [], []
-    for tests, (low, high) in ranges.items():
+    for tests, found in ranges.items():
+        lows, highs = zip(*found, strict=True)
+        low, high = _outermost("min", lows), _outermost("max", highs)
         first, last = to_expr(low), to_expr(high)
         if first is None or last is None:
             return None
@@ -133,6 +134,19 @@ def find_extent(var: ir.Var, accesses: Sequence[Access]) -> Extent | None:
     if not ranges:
         return Extent(ir.Const(0, type=ir.LONG), ir.Const(-1, type=ir.LONG), True)
     return Extent(_combined("min", firsts), _combined("max", lasts), exact)
+
+
+def _outermost(op: str, values: Sequence[Poly]) -> Poly:
+    """Their "min" or "max", with what they share written once: a stencil's ends differ little."""
+    alike: dict[Poly, Poly] = {}  # by all but the constant term
+    for value in values:
+        key = value - value.terms.get((), 0)
+        alike[key] = apply(op, alike.get(key, value), value)
+    first, *others = alike.values()
+    shared = Poly(
+        {m: c for m, c in first.terms.items() if all(o.terms.get(m) == c for o in others)}
+    )
+    return shared + reduce(partial(apply, op), (value - shared for value in alike.values()))
 
 
 def _combined(name: str, values: list[ir.Expr]) -> ir.Expr:
