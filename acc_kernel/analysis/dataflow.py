@@ -224,7 +224,9 @@ class _Walk(Transfers):
         site, directive = step.site, step.site.directive
         name = directive.name
         tests = [a for clause in directive.all("if", "self") for a in clause.arguments]
-        if directive.get("self") or any(not ir.constant_of(test.expr) for test in tests):
+        if directive.all("self", "device_num") or any(
+            not ir.constant_of(test.expr) for test in tests
+        ):
             return self._uncertain(step)
         self.begin(directive)
         if name in COMPUTE:

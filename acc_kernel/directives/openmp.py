@@ -201,7 +201,7 @@ def _with_argument(leaves: Sequence[str], at: Piece, inside: Piece) -> Iterator[
             construct, condition = inside.prefix()
             if (construct.word if construct else leaves[0]).startswith("target"):
                 yield read_clause("if", at, condition)
-        case "device" if bare in ("0", "omp_get_default_device()"):
+        case "device" if bare == "omp_get_default_device()":
             pass
         case "default" if bare in ("shared", "none"):
             pass
@@ -212,8 +212,10 @@ def _with_argument(leaves: Sequence[str], at: Piece, inside: Piece) -> Iterator[
         case "bind" if bare in ("teams", "parallel", "thread"):
             yield Clause("binding", at.pos, words=(bare,))
         case "device":
-            hint = "Choose the device beforehand, with `omp_set_default_device`."
-            raise refuse(inside.pos, f"OpenMP's `device({inside.text})` is not supported. {hint}")
+            modifier, number = inside.prefix()
+            if modifier and modifier.word != "device_num":
+                raise refuse(inside.pos, f"OpenMP's `device({inside.text})` is not supported.")
+            yield read_clause("device_num", at, number)
         case "reduction" if re.match(r"(?!(min|max|iand|ior|ieor):)[A-Za-z_]\w*:\w", bare):
             message = f"`{bare.partition(':')[0]}` is not one of OpenMP's own reduction operators"
             raise refuse(inside.pos, f"{message}, and `declare reduction` is not supported.")

@@ -51,7 +51,7 @@ REFUSED = {
     "`ordered` clause": f"#pragma omp target parallel for ordered // here\n{LOOP}",
     "between teams": "#pragma omp target teams\n{\n#pragma omp critical // here\ns++;\n}",
     "`barrier`": "#pragma omp target\n{\n#pragma omp barrier // here\n}",
-    "`omp_set_default_device`": "#pragma omp target device(s) // here\ns++;",
+    "`device(ancestor: 1)`": "#pragma omp target device(ancestor: 1) // here\ns++;",
     "`declare reduction`": f"#pragma omp target parallel for reduction(mine: s) // here\n{LOOP}",
     "The order is": f"#pragma omp target parallel for teams // here\n{LOOP}",
     "not a map type": "#pragma omp target enter data map(from: a) // here",

@@ -149,7 +149,7 @@ def test_openmp_equivalents(language, openmp, openacc):
 @pytest.mark.parametrize("text, on_device, says", [
     ("sections", True, "`sections` is not supported in a `target` region"),
     ("parallel for linear(i)", True, "`linear` clause is not supported"),
-    ("target device(1)", False, "`device(1)` is not supported"),
+    ("target device(ancestor:1)", False, "`device(ancestor:1)` is not supported"),
     ("target map(tofom: a)", False, "Did you mean `tofrom`?"),
     ("target enter data map(from: a)", False, "not a map type of `target enter data`"),
     ("target teams parallel for", False, "The order is"),

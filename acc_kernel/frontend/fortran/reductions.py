@@ -149,7 +149,7 @@ def _location(
     wanted = given.get("value") or _total(cx, f"{name[:3]}val", array.type, array, mask, name)
     wanted = cx.hold(element(wanted, ()), "wanted")
     nowhere = ir.Const(-1 if back.value else 2**63 - 1, type=ir.LONG)
-    place = cx.local("place", ir.LONG, nowhere)
+    place: ir.Expr = cx.local("place", ir.LONG, nowhere)
     # Where there are only NaNs or infinities, none may equal the value, and the first is taken.
     inexact = name != "findloc" and family(array.type) == "float"
     first = cx.local("first", ir.LONG, nowhere) if inexact else None
