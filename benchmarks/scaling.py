@@ -68,7 +68,7 @@ def running(body: str) -> Callable[[int], float]:
     def measure(count: int) -> float:
         text = f"int main(int argc, char **argv) {{\nint n = atoi(argv[1]);\n{body}\n}}"
         text = f"#include <stdio.h>\n#include <stdlib.h>\n{text}"
-        acc_kernel.run(text, device="cpu", args=[1])
+        acc_kernel.run(text, device="cpu", args=[count])
         began = time.perf_counter()
         report = acc_kernel.run(text, device="cpu", args=[count])
         assert report.exit_code == 0, report.errors
@@ -92,7 +92,7 @@ TASKS = [
     ),
     (
         "blocks mapped at once",
-        10_000,
+        30_000,
         running(
             "for (int i = 0; i < n; i++) {\nint *block = calloc(8, sizeof *block);\n"
             "#pragma acc enter data copyin(block[0:8])\n}"

@@ -195,16 +195,19 @@ def apply(op: str, *args: Poly, expr: ir.Expr | None = None) -> Poly:
 
 def to_expr(value: Poly, *, for_launch: bool = True) -> ir.Expr | None:
     """In 64 bits. None if the launcher cannot work it out or, for a message, if it has no name."""
-    total: ir.Expr = ir.Const(0, type=ir.LONG)
+    total: ir.Expr | None = None
     for monomial, factor in sorted(value.terms.items(), key=lambda t: (not t[0], t[1] < 0, t[0])):
-        subtract = factor < 0 and ir.constant_of(total) is None
-        term: ir.Expr = ir.Const(-factor if subtract else factor, type=ir.LONG)
+        subtract = factor < 0 and total is not None and ir.constant_of(total) is None
+        factor = -factor if subtract else factor
+        term: ir.Expr | None = None if monomial and factor == 1 else ir.Const(factor, type=ir.LONG)
         for atom in monomial:
             if (part := _atom_expr(atom, for_launch)) is None:
                 return None
-            term = ir.binary("*", term, ir.cast(part, ir.LONG))
-        total = ir.binary("-" if subtract else "+", total, term)
-    return total
+            part = ir.cast(part, ir.LONG)
+            term = ir.binary("*", term, part) if term else part
+        assert term is not None
+        total = ir.binary("-" if subtract else "+", total, term) if total else term
+    return total or ir.Const(0, type=ir.LONG)
 
 
 def _atom_expr(atom: Atom, for_launch: bool) -> ir.Expr | None:

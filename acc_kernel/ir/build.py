@@ -39,6 +39,8 @@ def wrap(value: int, type: Type) -> int:
 def promoted(a: Type, b: Type = INT) -> Scalar:
     """The type in which C combines two real or integer operands."""
     assert isinstance(a, Scalar) and isinstance(b, Scalar)
+    if a is b and (a is INT or a is LONG):
+        return a
     return max(INT, a, b, key=lambda t: (t.kind == "float", t.size, t.kind == "uint"))
 
 
@@ -89,7 +91,8 @@ def cast(expr: Expr, type: Type) -> Expr:
 
 def binary(op: str, left: Expr | int, right: Expr | int) -> Expr:
     """An operation on integers without side effects."""
-    a, b = (integer(x) if isinstance(x, int) else x for x in (left, right))
+    a = integer(left) if isinstance(left, int) else left
+    b = integer(right) if isinstance(right, int) else right
     type = BOOL if op in TESTS else promoted(a.type, b.type)
     node = Binary(op, a, b, type=type, pos=a.pos)
     x, y = constant_of(a), constant_of(b)
