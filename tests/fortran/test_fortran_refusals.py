@@ -69,6 +69,19 @@ end function
 end module
 """
     + region("a(i) = which(x) ! here", "use m\nreal, pointer :: x(:)"),
+    "`final` procedure of `t`": """module m
+type t
+integer :: k
+contains
+final :: done
+end type
+contains
+subroutine done(x)
+type(t) :: x
+end subroutine
+end module
+"""
+    + region("block\ntype(t) :: x\nx%k = i ! here\nend block", "use m"),
     "only to the screen": region("write (10, *) i ! here"),
     "only an array that its routine": region("allocate (w(3)) ! here", "real, allocatable :: w(:)"),
     "`acc_wait` runs only on the host": region("call acc_wait(1) ! here", "use openacc"),

@@ -287,6 +287,7 @@ def _derived_type(scope: Scope, item: Item) -> None:
         elif part.kind == "unreadable":
             _unreadable(definition, part)
     for part in (p for p in item.contained if p.node):
+        definition.has_final |= part.kind == "final_statement"
         attributes = "".join(map(word, children(part.tree, "procedure_attribute")))
         named = re.search(r"pass\((\w+)\)", attributes)
         passed = None if "nopass" in attributes else named[1] if named else ""

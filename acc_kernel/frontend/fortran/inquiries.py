@@ -104,9 +104,18 @@ def _bounds(cx: Context, name: str, array: Elements, dim: ir.Expr | None, type: 
         return cast(array.size(), type)
 
     def one(d: int) -> ir.Expr:
-        if name == "ubound":
-            return variables.upper_bound(array, d)
-        return array.lowers[d] if name == "lbound" else at_least_zero(array.shape[d])
+        if name not in ("lbound", "ubound"):
+            return at_least_zero(array.shape[d])
+        bound = array.lowers[d] if name == "lbound" else variables.upper_bound(array, d)
+        # An empty dimension runs from 1 to 0, whatever its declaration says.
+        filled = ir.binary(">", array.shape[d], 0)
+        if ir.constant_of(array.lowers[d]) == 1 or ir.constant_of(filled):
+            return bound
+        if isinstance(lower := array.lowers[d], ir.Bound) and isinstance(lower.view, ir.Ref):
+            return bound  # the host's own `lbound` gave it
+        return ir.Conditional(
+            filled, bound, constant(name == "lbound", bound.type), type=bound.type
+        )
 
     items = [cast(one(d), type) for d in range(array.rank)]
     listed = table(cx, name, type, items, [ir.integer(array.rank)])

@@ -5,6 +5,7 @@ The loops are not marked independent: analysis finds their reductions as it does
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial, reduce
 
@@ -100,11 +101,20 @@ def _total(
     if mask is None and count and (count <= _LONGEST_UNROLLED or cx.declaring):
         if items := array.items():
             return reduce(combine, (cast(item, type) for item in items))
-    total = cx.local(name, type, start)
+    # The extreme of no elements is `huge`, but an element may lie beyond that.
+    unbounded = name in ("maxval", "minval") and family(type) == "float" and not origin
+    beyond = constant(math.inf if name == "minval" else -math.inf, type) if unbounded else start
+    total = cx.local(name, type, beyond)
+    met = cx.local("met", ir.INT, ZERO) if unbounded and mask is not None else None
     with cx.over(array, f"`{origin or name}`", independent=False) as at:
         with cx.when(None if mask is None else element(mask, at)):
             cx.store(total, combine(total, cast(array.at(at), type)))
-    return total
+            if met:
+                cx.store(met, function("max", ir.INT, met, ONE))
+    if not unbounded:
+        return total
+    some = ir.binary(">", met or array.size(), 0)
+    return total if ir.constant_of(some) else ir.Conditional(some, total, start, type=type)
 
 
 def _dot(cx: Context, a: Elements, b: Elements, origin: str) -> ir.Expr:

@@ -127,6 +127,7 @@ class Scope:
     bindings: dict[str, tuple[str, str | None]] = field(default_factory=dict)  # procedure, pass
     sealed: set[str] = field(default_factory=set)  # the bindings that are `non_overridable`
     generics: dict[str, list[str]] = field(default_factory=dict)
+    has_final: bool = False
     struct: ir.Struct | None = None
 
     def inner(self, kind: str, name: str = "", item: Item | None = None) -> Scope:

@@ -16,10 +16,26 @@ length = norm2(large)
 !$acc end kernels
 print '(5i2, es9.1)', places, length
 
+call edges(large(2:1), 2)
+
 !$omp target parallel num_threads(4) map(from: mine, theirs)
 mine(omp_get_thread_num()) = 10 * omp_get_thread_num()
 !$omp barrier
 theirs(omp_get_thread_num()) = mine(3 - omp_get_thread_num())
 !$omp end target parallel
 print '(4i3)', theirs
+contains
+  subroutine edges(none, n)
+    real :: none(0:), fewer(5:n), sunk(9), found(4)
+    integer :: bounds(4)
+    sunk = ieee_value(1.0, ieee_negative_inf)
+    !$acc kernels
+    bounds = [lbound(none, 1), ubound(none, 1), lbound(fewer), ubound(fewer)]
+    found(1) = maxval(sunk)
+    found(2) = maxval(sunk, mask=sunk < 0)
+    found(3) = maxval(sunk, mask=sunk > 0)
+    found(4) = minval(none)
+    !$acc end kernels
+    print '(4i2, 4l2)', bounds, found(1:2) < -huge(1.0), abs(found(3:4)) == huge(1.0)
+  end subroutine
 end
