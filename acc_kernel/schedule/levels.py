@@ -268,18 +268,10 @@ class Planner:
                 break
             if self._is_short(inner) and not inner.directive and self._is_coalesced(nest.loops[-1]):
                 break
-            if self._is_short(inner) and self._contends(inner) and not anything:
-                break
             for _ in range(covered_loops(inner.directive) - 1 if inner.directive else 0):
                 deeper = deepened(deeper, self.linked.effects) or deeper
             nest = deeper
         return nest
-
-    @staticmethod
-    def _contends(loop: ir.Loop) -> bool:
-        """Whether neighbouring lanes would queue up for one atomic's target."""
-        targets = (atomic.target for atomic in ir.find(loop.body, ir.Atomic))
-        return any(loop.var not in ir.free_variables(target) for target in targets)
 
     def _reduced(self, nest: Nest) -> set[ir.Expr]:
         return reductions_of(nest.loops[0], self.facts)
