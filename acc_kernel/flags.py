@@ -95,8 +95,11 @@ def read_flag(word: str, rest: Iterator[str], own_options: Sequence[str]) -> Cha
         return _read_target(name, value)
     if name in ("-fopenmp", "-mp", "-qopenmp"):
         return {"openmp": True}
-    if word in ("-stdpar", "-stdpar=gpu"):  # such loops run on the host, which must see the data
-        return {"managed": True, "ignored": (word,)}
+    if name == "-stdpar" and (not value or "gpu" in value):  # such loops would miss device data
+        raise OptionError(
+            f"`{word}` is not supported: only loops in a region run on the device. "
+            "Drop it, and put each `do concurrent` under `!$acc kernels`."
+        )
     if name == "-Minfo":
         return {"feedback": True}
     if name in ("-cudalib", "-Mcudalib"):

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from .. import ir
 from ..diagnostics import refuse
+from ..ir.intrinsics import MOST_PRINTED
 
-_MOST_VALUES = 32
 _CONVERSION = re.compile(
     rb"%(?P<layout>[-+ #0]*(?:\*|\d*))(?P<precision>\.(?:\*|\d*))?"
     rb"(?P<size>hh|ll|[hlLqjzt])?(?P<kind>.?)",
@@ -20,8 +20,8 @@ _SIZES = {b"hh": b"", b"L": b"", **dict.fromkeys((b"q", b"j", b"z", b"t"), b"ll"
 def portable(call: ir.Intrinsic) -> ir.Intrinsic:
     """A format that is not a literal is left as it is."""
     format, *given = call.args
-    if len(given) > _MOST_VALUES:
-        raise refuse(call.pos, f"Device code can print at most {_MOST_VALUES} values at a time.")
+    if len(given) > MOST_PRINTED:
+        raise refuse(call.pos, f"Device code can print at most {MOST_PRINTED} values at a time.")
     while isinstance(format, ir.Cast):
         format = format.operand
     if not isinstance(format, ir.String):

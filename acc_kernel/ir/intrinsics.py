@@ -35,3 +35,4 @@ PLACES = frozenset(
 EFFECTS = frozenset("printf fail malloc free".split()) | PLACES
 
 PURE = REAL | COMPLEX | NUMERIC | INQUIRIES
+MOST_PRINTED = 32  # CUDA's limit on the values of one `printf`

@@ -45,6 +45,18 @@ type(t), intent(in) :: from
 end subroutine
 end module
 """ + region("{}", "use m\ntype(outer) :: x, y")
+FINAL = """module m
+type t
+integer :: k
+contains
+final :: done
+end type
+contains
+subroutine done(x)
+type(t) :: x
+end subroutine
+end module
+"""
 CASES = {
     "`random_number` has no device version": region("call random_number(x) ! here"),
     "`read` cannot run on the device": region("read (*, *) a(i) ! here"),
@@ -69,19 +81,9 @@ end function
 end module
 """
     + region("a(i) = which(x) ! here", "use m\nreal, pointer :: x(:)"),
-    "`final` procedure of `t`": """module m
-type t
-integer :: k
-contains
-final :: done
-end type
-contains
-subroutine done(x)
-type(t) :: x
-end subroutine
-end module
-"""
+    "`final` procedure of `t`": FINAL
     + region("block\ntype(t) :: x\nx%k = i ! here\nend block", "use m"),
+    "cannot call the `final`": FINAL + region("x(i) = y ! here", "use m\ntype(t) :: x(8), y"),
     "only to the screen": region("write (10, *) i ! here"),
     "only an array that its routine": region("allocate (w(3)) ! here", "real, allocatable :: w(:)"),
     "`acc_wait` runs only on the host": region("call acc_wait(1) ! here", "use openacc"),

@@ -3,7 +3,6 @@ import shlex
 
 import pytest
 
-import acc_kernel
 from acc_kernel.options import OptionError, Options, from_keywords, parse
 
 
@@ -55,6 +54,7 @@ def test_words_become_options(line, expected):
         ("-ta=teslas", "names no target"),
         ("-gpu=cc80,manged", "Did you mean `managed`"),
         ("-Minof=accel", "Did you mean `-Minfo`"),
+        ("-stdpar=gpu", "is not supported"),
         ("-Z", "no compiler flag"),
     ],
 )
@@ -88,16 +88,3 @@ def test_mutated_words_give_options_or_a_message():
         except OptionError as error:
             outcomes.add(type(error))
     assert outcomes == {Options, OptionError}
-
-
-def test_stdpar_shares_the_heap_with_the_hosts_loops():
-    source = """real, allocatable :: a(:)
-allocate(a(4), source=1.0)
-!$acc data copy(a)
-do concurrent (i = 1:4)
-  a(i) = 2
-end do
-!$acc end data
-print '(f3.1)', a(4)
-"""
-    assert acc_kernel.run(source, device="cpu", flags="-stdpar=gpu").stdout == "2.0\n"

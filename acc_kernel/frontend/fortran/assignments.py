@@ -100,6 +100,7 @@ def assign(cx: Context, target: Value, value: Value, mask: Elements | None = Non
         if (symbol := calls.symbol_of(cx, target)) and symbol.is_polymorphic:
             message = f"Device code cannot give `{symbol.name}`, a `class` variable, a new type."
             raise cx.refuse(f"{message} Assign its components.", symbol.name)
+        datatypes.refuse_finalised(cx, target.type)
         if datatypes.owns_memory(cx, target.type):
             raise cx.refuse(
                 "Device code cannot copy a value with allocatable components. Assign the "

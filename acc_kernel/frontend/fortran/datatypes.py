@@ -230,3 +230,13 @@ def components_within(cx: Context, type: ir.Type) -> Iterator[Symbol]:
 
 def owns_memory(cx: Context, type: ir.Type) -> bool:
     return any(symbol.has("allocatable") for symbol in components_within(cx, type))
+
+
+def refuse_finalised(cx: Context, type: ir.Type) -> None:
+    """Where a value of this type would end, or be overwritten."""
+    held = (element_type(cx, s) for s in components_within(cx, type) if not s.is_deferred)
+    for each in (type, *held):
+        for definition in lineage(cx.program.definitions.get(each)):
+            if definition.has_final:
+                name = definition.name
+                raise cx.refuse(f"Device code cannot call the `final` procedure of `{name}`.")

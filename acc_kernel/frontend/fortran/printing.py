@@ -9,6 +9,7 @@ from itertools import chain, repeat
 from tree_sitter import Node
 
 from ... import ir
+from ...ir.intrinsics import MOST_PRINTED
 from . import expressions, strings
 from .arithmetic import cast, character, convert, family, length_of, part, text_length
 from .context import Context
@@ -17,7 +18,6 @@ from .terms import Term, term_of
 from .values import CHARACTER, ONE, TEXT, Elements, add, address
 
 _SCREEN = ("", "*", "6", "output_unit", "0", "error_unit")  # a device has only standard output
-_MOST_VALUES = 32  # CUDA's limit for one `printf`
 _INTEGER_WIDTHS = {1: 5, 2: 7, 4: 12, 8: 21}  # gfortran's, in list-directed output
 _EDIT = re.compile(
     r"""\s*(?:(?P<text>(?:'[^']*')+|(?:"[^"]*")+)|(?P<count>\d*|\*)\s*"""
@@ -45,8 +45,6 @@ def output(cx: Context, item: Item) -> None:
     else:
         pieces = list(_formatted(cx, _format_text(cx, item, layout), values))
     args = [arg for _, args in pieces for arg in args]
-    if len(args) > _MOST_VALUES:
-        raise cx.refuse(f"One `print` on the device can show at most {_MOST_VALUES} values.")
     text = "".join(text for text, _ in pieces) + "\n" * advance
     call = ir.Intrinsic("printf", (_string(text), *args), type=ir.INT, pos=item.pos)
     cx.emit(ir.Eval(call, pos=item.pos))
@@ -59,10 +57,10 @@ def _values(cx: Context, term: Term) -> Iterable[ir.Expr]:
         value = expressions.value(cx, term)
         if not isinstance(value, Elements):
             return [value]
-        if (count := ir.constant_of(value.size())) is None or count > _MOST_VALUES:
+        if (count := ir.constant_of(value.size())) is None or count > MOST_PRINTED:
             raise cx.refuse(
                 "The device can print an array only if its size is a constant of at most "
-                f"{_MOST_VALUES}. Print its elements in a loop."
+                f"{MOST_PRINTED}. Print its elements in a loop."
             )
         return value.items() or []
     # `trim(s)` is a copy of `s` with the zero that ends a string of C's.
@@ -136,7 +134,7 @@ def _edits(cx: Context, matches: Iterator[re.Match[str]]) -> list[re.Match[str]]
         if edit["code"] in ("p", "P"):
             edits.append(edit)
             continue
-        times = _MOST_VALUES if edit["count"] == "*" else min(int(edit["count"] or 1), 200)
+        times = MOST_PRINTED if edit["count"] == "*" else min(int(edit["count"] or 1), 200)
         if edit["code"] or edit["text"]:
             edits += (_edits(cx, matches) if edit["code"] == "(" else [edit]) * times
         del edits[1000:]

@@ -244,8 +244,7 @@ def give_defaults(cx: Context, target: Value) -> None:
     definition = cx.program.definitions.get(target.type)
     if definition is None:
         return
-    if any(scope.has_final for scope in datatypes.lineage(definition)):
-        raise cx.refuse(f"Device code cannot call the `final` procedure of `{definition.name}`.")
+    datatypes.refuse_finalised(cx, target.type)
     if isinstance(target, Elements):
         with cx.nested() as loops, cx.over(target, "default initialisation") as at:
             give_defaults(cx, target.at(at))
