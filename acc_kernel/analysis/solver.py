@@ -2,13 +2,16 @@
 
 An atom or a product that isl cannot express is an unconstrained integer. That errs towards "they
 may meet", so a proof that they must meet first makes sure that no such atom matters.
+
+Integer programming can take any time at all, so each question has a budget. Past it two accesses
+may meet, and are not proved to.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from .accesses import Condition, Junction, Opaque, Scope, depth_of
 from .equations import Pair
@@ -17,6 +20,11 @@ from .poly import Atom, Monomial, Poly, Steps, poly
 # A size is trivial if a loop has fewer iterations than this.
 _ENOUGH = 8
 _LARGE = 2**40
+# For one question, in isl's own operations, which unlike seconds are the same on every machine.
+# It lasts about 0.2 s. Python sees an interrupt only between isl's calls, so that bounds the wait.
+_BUDGET = 200_000
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,22 @@ def different_iterations(pair: Pair, scope: Scope) -> Relation:
     counter = scope.counter
     assert counter and counter.steps
     return Relation(poly(pair.prime(counter)) - poly(counter), counter.steps.step)
+
+
+def _within_budget(question: Callable[[], T], unknown: T) -> T:
+    import islpy  # It takes 56 ms, and most programs never need it.
+
+    context = islpy.DEFAULT_CONTEXT
+    context.reset_operations()
+    context.set_max_operations(_BUDGET)
+    try:
+        answer = question()
+        islpy.Val.zero(context)  # This fails if the budget ran out and isl went on regardless.
+        return answer
+    except islpy.Error:
+        return unknown
+    finally:
+        context.set_max_operations(0)
 
 
 class _System:
@@ -95,7 +119,7 @@ class _System:
         return f"({gap} >= max({step}, -{step}, 1) or -{gap} >= max({step}, -{step}, 1))"
 
     def set(self, constraints: Iterable[str], order: list[Monomial] | None = None) -> Any:
-        import islpy  # It takes 56 ms, and most programs never need it.
+        import islpy
 
         text = " and ".join([*constraints, *(fact for _, fact in self.facts), "0 = 0"])
         names = ", ".join(self.names[m] for m in order or self.names)
@@ -131,7 +155,9 @@ def may_meet(pair: Pair, equations: list[Poly], relation: Relation | None) -> bo
             constraints.append(f"{system.text(poly(twin) - poly(atom))} = 0")
     if relation is not None:
         constraints.append(system.relation(relation))
-    return len(system.facts) > 8 or not system.set(dict.fromkeys(constraints)).is_empty()
+    if len(system.facts) > 8:
+        return True
+    return _within_budget(lambda: not system.set(dict.fromkeys(constraints)).is_empty(), True)
 
 
 def _leaves(condition: Condition) -> list[Poly | Opaque]:
@@ -224,7 +250,8 @@ def example(
         meeting.append(system.relation(relation))
     if len(system.facts) > 8 or len(meeting) > 40:
         return None
-    return _sample(system, list(dict.fromkeys(meeting)), list(dict.fromkeys(premise)), lowest)
+    meeting, premise = list(dict.fromkeys(meeting)), list(dict.fromkeys(premise))
+    return _within_budget(lambda: _sample(system, meeting, premise, lowest), None)
 
 
 def _sample(
