@@ -1,6 +1,6 @@
 """Prints programs as C or C++."""
 
-from .model import Call, Loop, Name, Op
+from .model import Call, Element, Loop, Name, Op
 from .printing import Printer, indented
 
 HEAD = """\
@@ -75,9 +75,14 @@ class CPrinter(Printer):
         return f"{'static ' if array.storage == 'static' else ''}{kind} {name}[{rows}]{row};"
 
     def address(self, name):
-        if name in self.views:
-            return f"{name}.data()" if self.views[name].form == "span" else name
-        return f"{name}.data()" if self.arrays[name].storage == "vector" else name
+        return f"{name}.data()" if self.kind_of(name) in ("span", "vector") else name
+
+    def kind_of(self, name):
+        """An array's storage or a view's form. A reference is like what it refers to."""
+        view = self.views.get(name)
+        if not view:
+            return self.arrays[name].storage
+        return self.kind_of(view.base) if view.form == "reference" else view.form
 
     def stride(self, name):
         """C has no strided arrays, so the subscripts of a view are multiplied."""
@@ -89,6 +94,8 @@ class CPrinter(Printer):
         return self.length(name) if stride == 1 else (self.shapes[name][0] - 1) * stride + 1
 
     def element(self, node):
+        if self.kind_of(node.name) == "element":
+            return node.name
         first, *others = node.subscripts
         text = f"{node.name}[{self.text(first * self.stride(node.name))}]"
         if self.array_behind(node.name).has_members:
@@ -153,10 +160,22 @@ class CPrinter(Printer):
 
     def view_declaration(self, view):
         kind = self.array_behind(view.name).type
-        forms = {"pointer": f"{kind} *", "restrict": f"{kind} *__restrict "}
-        return forms.get(view.form, f"std::span<{kind}> ") + view.name
+        name = f"&{view.name}" if view.form in ("reference", "element") else view.name
+        forms = {
+            "element": f"const {kind} {name}",
+            "restrict": f"{kind} *__restrict {name}",
+            "span": f"std::span<{kind}> {name}",
+            "vector": f"std::vector<{kind}> {name}",
+            **dict.fromkeys(("pointer", "heap"), f"{kind} *{name}"),
+            **dict.fromkeys(("stack", "static"), f"{kind} ({name})[{self.shapes[view.name][0]}]"),
+        }
+        return forms[self.kind_of(view.name)]
 
     def view_value(self, view):
+        if view.form == "reference":
+            return view.base
+        if view.form == "element":
+            return self.element(Element(view.base, (view.offset,)))
         start = self.text(Name(self.address(view.base)) + view.offset * self.stride(view.base))
         if view.form != "span":
             return start

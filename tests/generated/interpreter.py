@@ -150,6 +150,8 @@ class Interpreter(Sequential):
         require(set(arguments(node.clauses, "reduction")) <= set(self.sums), "not a reduction")
         if queue is not None:
             self.check_queued(node)
+        if any(self.form_of(name) == "element" for name in names(Element, node.body)):
+            require(node.construct == "kernels", "a reference to a scalar is firstprivate")
         mapped = self.enter(node.clauses)
         implicit = self.implicit_cells(node)
         for cell in implicit:
@@ -170,6 +172,10 @@ class Interpreter(Sequential):
             self.forget({*counters, *assigned(Name, node.body)} - kept)
         if self.program.language == "fortran" or queue is not None:
             self.forget(counters)  # Fortran's are private in every construct
+
+    def form_of(self, name):
+        place = self.places.get(name)
+        return place.chain[-1].form if place and place.chain else None
 
     def count_gangs(self, region):
         loops = gang_loops(region.body) if region.construct == "parallel" else []
@@ -221,10 +227,8 @@ class Interpreter(Sequential):
             for name in clause.arguments if clause.name in wanted else ():
                 if name not in scalars:
                     found.append((clause.name, self.cells(name)))
-                    place = self.places[name]
-                    require(place.stride == 1, "a section has gaps")
-                    is_span = place.chain and place.chain[-1].form == "span"
-                    require(not is_span, "OpenACC gives a span no sections")
+                    require(self.places[name].stride == 1, "a section has gaps")
+                    require(self.form_of(name) not in ("span", "element"), "it has no sections")
         return found
 
     def enter(self, clauses):

@@ -127,6 +127,7 @@ class View:
     stride: int = 1
     # An argument is a pointer, restrict, span, assumed, explicit or contiguous. A local name is
     # a pointer, span or associate. Fortran's "pointer" argument is a `target`, which may alias.
+    # C++ also has a "reference" to a whole array, and one to an "element", which is only read.
     form: str = "pointer"
 
     @property

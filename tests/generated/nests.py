@@ -14,7 +14,7 @@ class Nests:
     def __init__(self, rng, arrays: dict[str, Array], outer=()):
         self.rng, self.arrays = rng, arrays
         self.outer = outer  # the counters of the host's loops
-        self.ordinary = [name for name in arrays if name not in ("place", "work")]
+        self.ordinary = [name for name in arrays if name not in ("place", "work", "e")]
         self.needs = []  # the conditions that keep the latest subscripts from being negative
         self.target = rng.choice(self.ordinary)
 
@@ -118,7 +118,7 @@ class Nests:
         if operator in ("&&", "||"):
             value = Op(self.pick("!=", ">"), value, self.pick(0, 0, 9))
         update = Assign(Name(name), value, operator, spelling=self.spelling())
-        return [self.guarded(update, counters)]
+        return [self.guarded(update, counters, rate=0.4)]
 
     def atomic(self, counters):
         bins = [counters[-1] % 3, counters[0] // 2, 0]
@@ -161,6 +161,8 @@ class Nests:
 
     def value(self, counters):
         value = self.element(self.source(), counters)
+        if "e" in self.arrays and self.chance(0.7):  # a reference to one element
+            return value + Element("e", (0,))
         if self.chance(0.3):
             return Op(self.pick("+", "+", "-"), value, self.element(self.source(), counters))
         return value * self.pick(1, 1, 2) + self.pick(0, 1, *counters, *self.outer)

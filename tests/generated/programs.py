@@ -43,10 +43,14 @@ PROPOSALS = 8
 SIZES = [(0, 3), (4, 0), (1, 1), (2, 7), (13, 4), (16, 8), (33, 3), (5, 37), (70, 2), (300, 2)]
 ARGUMENT_FORMS = {
     "c": ["pointer", "restrict"],
-    "c++": ["pointer", "restrict", "span"],
+    "c++": ["pointer", "restrict", "span", "reference"],
     "fortran": ["pointer", "assumed", "assumed", "explicit", "contiguous"],
 }
-LOCAL_FORMS = {"c": ["pointer"], "c++": ["pointer", "span"], "fortran": ["pointer", "associate"]}
+LOCAL_FORMS = {
+    "c": ["pointer"],
+    "c++": ["pointer", "span", "reference"],
+    "fortran": ["pointer", "associate"],
+}
 
 
 def language_of(seed):
@@ -97,6 +101,8 @@ class Draft:
         if self.is_call:
             self.visible = {view.name: self.visible[view.base] for view in self.arguments}
         self.locals = self.views("p", LOCAL_FORMS) if self.is_alias else ()
+        if language == "c++" and self.is_alias and self.chance(0.5):
+            self.locals += (View("e", self.locals[0].base, self.pick(0, 2), form="element"),)
         self.visible |= {view.name: self.visible[view.base] for view in self.locals}
 
         self.repeats = self.chance(0.15)
@@ -166,6 +172,8 @@ class Draft:
             [(first, 1, 2), (first, 0, 2)],
             [(base, self.pick(0, 1), self.pick(1, 1, 3)) for base in bases],
         )
+        if form == "reference":
+            layouts = [(base, 0, 1) for base, _, _ in layouts]
         views = []
         for name, (base, offset, stride) in zip(wanted, layouts, strict=False):
             # A view with gaps would be passed to these as a copy, which is never on the device.
@@ -228,11 +236,18 @@ class Draft:
         arrays = {self.visible[name].name for name in assigned(Element, body)}
         return arrays | {name for name, array in self.visible.items() if array.name in arrays}
 
+    def nameable(self, arrays):
+        """Those that a data clause may name."""
+        views = self.arguments + self.locals
+        others = {v.name for v in views if v.stride > 1 or v.form in ("span", "element")}
+        return [name for name in arrays if name not in others]
+
     def region_data(self, region, keeper):
         private = [
             name for loop in every(Loop, region) for name in arguments(loop.clauses, "private")
         ]
         used = [name for name in names(Element, region) if name not in private]
+        used = self.nameable(used)
         style = self.pick("none", "none", "all", "some")
         if style == "none":
             return (Clause("default", ("present",)),) if keeper and self.chance(0.3) else ()
@@ -264,7 +279,7 @@ class Draft:
     def kept(self, arrays, body):
         """Keeps the arrays on the device, by a data construct or by a pair of directives."""
         changed = self.changed(tuple(every(Region, body)))
-        clauses = data_clauses(self.rng, arrays, body, changed)
+        clauses = data_clauses(self.rng, self.nameable(arrays), body, changed)
         if not clauses:
             return body
         if self.chance(0.6):

@@ -175,7 +175,10 @@ class Sequential:
             offset = base.offset + base.stride * self.value(view.offset)
             stride = base.stride * view.stride
             self.places[view.name] = Place(base.array, offset, stride, (*base.chain, view))
-            self.facts.shapes.setdefault(view.name, [1])
+            is_whole = view.form == "reference"
+            self.facts.shapes.setdefault(
+                view.name, self.facts.shapes[view.base] if is_whole else [1]
+            )
             self.grow(view.name, [0])
 
     def alias_(self, node):
@@ -186,8 +189,13 @@ class Sequential:
 
     def call_(self, node):
         callers, self.scalars = self.scalars, self.new_scalars()
-        self.alias_(node)
+        self.bind(node.views)
+        self.run(node.body)
         self.scalars = callers
+        for view in node.views:
+            if self.program.language == "fortran":  # its rule holds for elements that go unused too
+                self.by_argument[view.name].reads.update(self.cells(view.name)[:: view.stride])
+            del self.places[view.name]
         for view in node.views:
             for other in node.views:
                 if view.is_exclusive and other is not view:

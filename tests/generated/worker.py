@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import traceback
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ RUN_SECONDS = 20
 
 @dataclass(frozen=True)
 class Complaint:
-    code: str  # a diagnostic's, or wrong-answer, traceback, hang, exit or generator
+    code: str  # a diagnostic's, or wrong-answer, not-parallel, traceback, hang, exit, generator
     message: str
     line: int = 0
 
@@ -31,9 +32,19 @@ def _outcome(source, options):
     except Exception:
         return Outcome(complaints=(Complaint("traceback", traceback.format_exc()),))
     found = [Complaint(d.code, d.message, d.pos.line) for d in report.errors + report.warnings]
+    found += _broken_promises(report, source.splitlines())
     if report.exit_code != 0 and not report.errors:
         found.append(Complaint("exit", f"Status {report.exit_code}. {report.stderr}"))
     return Outcome(report.stdout, tuple(found))
+
+
+def _broken_promises(report, lines):
+    """A `parallel loop` that ran on one thread gives the right answer, and is still a fault."""
+    for each in report.diagnostics:
+        if match := re.match(r"The loop of line (\d+) ran in sequence", each.message):
+            above = lines[int(match[1]) - 2]
+            if "parallel loop" in above and not re.search(r"\b(auto|seq)\b", above):
+                yield Complaint("not-parallel", each.message, each.pos.line)
 
 
 def _serve(pipe, environment):
