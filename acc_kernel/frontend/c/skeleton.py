@@ -18,6 +18,7 @@ CONSTRUCTS = (*COMPUTE, "data", "host_data", "loop", "atomic", "block")
 ATTRIBUTES = frozenset("__attribute__ __attribute __asm__ __asm asm __declspec".split())
 JUMPS = ("break", "continue", "return", "goto")
 LABELS = ("label", "case", "default")
+_COMPOUND = ("{", "if", "while", "switch", "for", "do", "try", "case", "default", *JUMPS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,9 @@ class Statement:
 
 def simple_end(tokens: Tokens, start: int) -> tuple[int, int | None]:
     """The index after a declaration or expression statement, and that of a function's `{`."""
-    may_define = tokens[start].text not in ("return", "(", "typedef")
+    may_define = tokens[start].text not in ("return", "(", "typedef") and (
+        tokens[start].text != "[" or text_at(tokens, start + 1) == "["  # not a lambda
+    )
     after_parameters = old_style = False
     before = ""
     for at in outside(tokens, start):
@@ -106,6 +109,15 @@ class _Reader:
             self.at += 1
         return text
 
+    def _skip_attributes(self) -> None:
+        """Pass the `[[likely]]` before a statement. A declaration keeps its attributes."""
+        at = self.at
+        while text_at(self.tokens, at) == text_at(self.tokens, at + 1) == "[":
+            at = after_group(self.tokens, at)
+        if text_at(self.tokens, at) in _COMPOUND or text_at(self.tokens, at)[:1] == "#":
+            self.at = at
+            self._peek()
+
     def _next_is(self, text: str) -> bool:
         found = text_at(self.tokens, self.at) == text
         self.at += found
@@ -121,6 +133,7 @@ class _Reader:
     def statement(self) -> Statement:
         if self._peek() in ("", "}"):
             raise self._error("Expected a statement.")
+        self._skip_attributes()
         first = self.tokens[self.at]
         self.at += 1
         kind, directive = first.text, None

@@ -107,12 +107,32 @@ class Copy:
         if is_note:
             self.data += b" "
             return
-        governs = name in CONSTRUCTS and not own_function
+        governs = not own_function and (
+            name in CONSTRUCTS or (name == "cache" and self._starts_body(mark.pragma))
+        )
         self.data += b"if (0) { " if governs else b"{ "
         for text in dict.fromkeys(_expressions(mark.directive)):
             mark.texts[len(self.data)] = text
             self.data += f"(void)({text}); ".encode(errors="surrogateescape")
         self.data += b"} else" if governs else b"} }" if own_function else b"}"
+
+    def _starts_body(self, pragma: Pragma) -> bool:
+        """Whether it stands where a construct, `if` or loop takes one statement without braces.
+
+        A `cache` there is no statement of its own, and must stay joined to the one that follows.
+        """
+        at = self.token_at(pragma.start) - 1
+        while True:
+            token = self.tokens[at]
+            if token.text[0] == "#":
+                directive = self.source.directive(token, False)
+                if directive and directive.name in CONSTRUCTS:
+                    return True
+                at -= 1
+            elif token.text == ":":  # a label
+                at -= 2
+            else:
+                return token.text in (")", "]", "else", "do")
 
     def hide_values(self, offset: int) -> None:
         """Blank the `= {...}` that follows `offset`."""

@@ -305,7 +305,8 @@ def _directive(mark: Mark, statement: Cursor, frame: Frame) -> list[ir.Stmt]:
         raise refuse(pos, f"`{name}` cannot stand inside {where}.{hint}")
     directive = names.bind(mark, statement, frame)
     if name == "cache":
-        return [ir.Cache(directive, pos=pos)]
+        joined = block(governed(statement), frame).body if statement.kind == K.IF_STMT else ()
+        return [ir.Cache(directive, pos=pos), *joined]
     if name == "loop":
         return [loop(directive, governed(statement), frame)]
     make = make_atomic if name == "atomic" else openmp.enclose
