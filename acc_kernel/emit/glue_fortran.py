@@ -128,7 +128,7 @@ def _pointed(array: Designator, pointer: str, slot: int) -> Iterator[str]:
             f"`{array.text}` is not contiguous, so `host_data` cannot give it a device address"
         )
         lines.insert(0, f"if (.not. acc__is_contiguous({array.text})) error stop '{message}'")
-    yield from _guarded(array.guards, lines)
+    yield from guarded(array.guards, lines)
 
 
 def expiring(variable: Designator) -> list[str]:
@@ -185,7 +185,7 @@ def _filled(
             if array.guards or not array.contiguous:
                 yield f"acc__slots({first}:{first + slot_count(item) - 1}) = 0"
             if isinstance(item, Capture):
-                yield from _guarded(array.guards, _capture(item, array, first))
+                yield from guarded(array.guards, _capture(item, array, first))
             else:
                 yield from _operand(item, array, first, item in sizeless)
         first += slot_count(item)
@@ -199,7 +199,7 @@ def _argument(argument: Argument) -> str:
     return f"acc__merge(1, 0, ({argument.text}){' /= 0' * is_number})"
 
 
-def _guarded(guards: Sequence[str], lines: Iterator[str] | Sequence[str]) -> list[str]:
+def guarded(guards: Sequence[str], lines: Iterator[str] | Sequence[str]) -> list[str]:
     return [*(f"if ({guard}) then" for guard in guards), *lines, *["end if"] * len(guards)]
 
 
@@ -257,8 +257,8 @@ def _operand(operand: Operand, array: Designator, first: int, sizeless: bool) ->
             lines.append(f"if ({count} < 0) {count} = 0")
     lines += _placed(array, first, [first + 4 * d + 6 for d in range(array.rank)])
     if array.holder:
-        inner = [f"{_slot(first + 1)} = {array.holder}", *_guarded(array.guards[-1:], lines)]
-        yield from _guarded(array.guards[:-1], inner)
+        inner = [f"{_slot(first + 1)} = {array.holder}", *guarded(array.guards[-1:], lines)]
+        yield from guarded(array.guards[:-1], inner)
     else:
         yield f"{_slot(first + 1)} = 0"
-        yield from _guarded(array.guards, lines)
+        yield from guarded(array.guards, lines)

@@ -66,7 +66,7 @@ def call_named(cx: Context, callee: Term, args: Sequence[Term], is_function: boo
     if symbol and symbol.scope.kind == "module" and symbol.scope.name.lower() in _HOST_MODULES:
         raise cx.refuse(f"`{name}` runs only on the host. Call it outside the region.", name)
     if symbol and symbol.specifics:
-        if (result := _generic(cx, _specifics(cx.scope, name), actuals_of(cx, args))) is not None:
+        if (result := _generic(cx, specifics(cx.scope, name), actuals_of(cx, args))) is not None:
             return result
     elif symbol and symbol.procedure:
         return call(cx, symbol.procedure, actuals_of(cx, args))
@@ -112,7 +112,7 @@ def _call_unknown(cx: Context, link_name: str, type: ir.Type, actuals: Actuals) 
     return _finish(cx, ir.Call(link_name, tuple(args), type=type, pos=cx.pos), after)
 
 
-def _specifics(scope: Scope, name: str) -> list[Scope]:
+def specifics(scope: Scope, name: str) -> list[Scope]:
     return [
         procedure
         for generic in scope.all_named(name)
@@ -168,7 +168,7 @@ def _paired(procedure: Scope, actuals: Actuals) -> dict[Symbol, Value] | None:
 def _operation(cx: Context, op: str, operands: Sequence[Value]) -> Scope | None:
     """A user's operator, or with "=" a user's assignment."""
     bound = {p: operand for operand in operands for p, _ in _bindings(cx, operand, op)}
-    procedure = _chosen(cx, [*_specifics(cx.scope, op), *bound], [("", o) for o in operands])
+    procedure = _chosen(cx, [*specifics(cx.scope, op), *bound], [("", o) for o in operands])
     if procedure in bound:
         _require_static(cx, bound[procedure], op)
     return procedure
@@ -184,7 +184,12 @@ def defined_operation(cx: Context, op: str, operands: Sequence[Value]) -> Value 
 
 
 def _bindings(cx: Context, owner: Value, name: str) -> list[tuple[Scope, str | None]]:
-    types = list(datatypes.lineage(cx.program.definitions.get(owner.type)))
+    return bindings_of(cx.program.definitions.get(owner.type), name)
+
+
+def bindings_of(type: Scope | None, name: str) -> list[tuple[Scope, str | None]]:
+    """Each procedure that is bound to a type as `name`, and the dummy that takes the object."""
+    types = list(datatypes.lineage(type))
     found = []
     for specific in [n for t in types for n in t.generics.get(name, ())] or [name]:
         if definition := next((t for t in types if specific in t.bindings), None):
@@ -211,9 +216,9 @@ def symbol_of(cx: Context, value: Value) -> Symbol | None:
 
 def _require_static(cx: Context, owner: Value, name: str) -> None:
     types = list(datatypes.lineage(cx.program.definitions.get(owner.type)))
-    specifics = {n for t in types for n in t.generics.get(name, ())} or {name}
+    meant = {n for t in types for n in t.generics.get(name, ())} or {name}
     symbol = symbol_of(cx, owner)
-    if symbol and symbol.is_polymorphic and specifics.difference(*(t.sealed for t in types)):
+    if symbol and symbol.is_polymorphic and meant.difference(*(t.sealed for t in types)):
         raise cx.refuse(
             f"`{symbol.name}` is polymorphic, so only the run can tell which `{name}` this "
             "is. In device code, call the procedure by its own name, or make it `non_overridable`.",

@@ -113,3 +113,10 @@ def _is_procedure(scope: Scope, name: str) -> bool:
     texts = (item.statement.text for item in everything_in(scope.item.body if scope.item else ()))
     is_plain = not symbol.dims and not (symbol.spec and symbol.spec.base == "character")
     return is_plain and any(re.search(rf"(?<![\w%]){name}\s*\(", text, re.I) for text in texts)
+
+
+def mentions(cx: Context, more: Sequence[str] = ()) -> list[str]:
+    """gfortran must meet an implicitly typed variable before it meets it in a `block`."""
+    symbols = cx.program.symbols
+    names = [*more, *(text for var, text in cx.texts.items() if symbols[var].has("implicit"))]
+    return [f"if (.false.) print *, {', '.join(names)}"] if names else []

@@ -282,6 +282,12 @@ def _interface(scope: Scope, item: Item) -> None:
         scope.declare(operator_name(word(generic)), item.pos).specifics += names
 
 
+def interface_in(declaration: str) -> str:
+    """The `name` of `procedure(name)`, or "" if there is none."""
+    found = re.match(r"procedure\s*\(\s*(\w+)\s*\)", declaration, re.I)
+    return found[1].lower() if found else ""
+
+
 def _derived_type(scope: Scope, item: Item) -> None:
     heading = item.tree.children[0]
     name = word(child(heading, "type_name"))
@@ -298,6 +304,7 @@ def _derived_type(scope: Scope, item: Item) -> None:
     for part in (p for p in item.contained if p.node):
         definition.has_final |= part.kind == "final_statement"
         attributes = "".join(map(word, children(part.tree, "procedure_attribute")))
+        deferred = interface_in(part.statement.text)
         named = re.search(r"pass\((\w+)\)", attributes)
         passed = None if "nopass" in attributes else named[1] if named else ""
         for declarator in part.tree.children_by_field_name("declarator"):
@@ -305,7 +312,7 @@ def _derived_type(scope: Scope, item: Item) -> None:
             if part.kind == "generic_statement":
                 definition.generics.setdefault(operator_name(binding), []).extend(target.split(","))
             else:
-                definition.bindings[binding] = (target or binding, passed)
+                definition.bindings[binding] = (target or deferred or binding, passed)
                 if "non_overridable" in attributes:
                     definition.sealed.add(binding)
 

@@ -13,7 +13,7 @@ from ...directives.nodes import COMPUTE, Directive, Section
 from ...emit import glue_fortran as glue
 from ...ir.program import Capture, Site
 from .. import openmp
-from . import conformance, constructs, loose, markers
+from . import conformance, constructs, contiguous, loose, markers
 from .context import Context
 from .declarations import declare_unit
 from .designators import describe, describer
@@ -170,7 +170,7 @@ class Walker:
     def _site(self, directive: Directive, last_line: int) -> tuple[Site, list[str]]:
         cx = self._context(directive.pos)
         site = self._added(new_site(cx, directive, last_line))
-        return site, [*_mentions(cx), *glue.call(site, describer(cx))]
+        return site, [*constructs.mentions(cx), *glue.call(site, describer(cx))]
 
     def _added(self, site: Site) -> Site:
         site = replace(site, enclosing=self.enclosing)
@@ -248,7 +248,7 @@ class Walker:
         skip = next(self.host.labels)
         checks = conformance.checks(cx, items, body)
         self.host.before[first.row] += [
-            *_mentions(cx),
+            *constructs.mentions(cx),
             *checks,
             *glue.call(site, describer(cx), skip),
         ]
@@ -290,7 +290,7 @@ class Walker:
                 )
         before, after = glue.host_data(site, describer(cx), names)
         implicit = constructs.implicit_variables(self.scope, items)
-        self.host.before[items[0].row] += [*_mentions(cx, implicit), *before]
+        self.host.before[items[0].row] += [*constructs.mentions(cx, implicit), *before]
         self.host.before[items[-1].row] += after
         self.placed[items[0].row] = site, items[1:-1], items[-1].row
         self._within(inner, items[0].row, items[1:-1])
@@ -321,6 +321,7 @@ class Walker:
             self._attachment(item)
         elif self.regions and (keyword_of(item)[0] or jump_labels(item)):
             self._leaving(item)
+        contiguous.pass_in_place(self._context(item.pos), self.host, item)
 
     def _allocation(self, item: Item) -> None:
         for node in item.tree.named_children:
@@ -370,10 +371,3 @@ class Walker:
 
 def _follows_allocation(symbol: Symbol) -> bool:
     return symbol.has("declared create") and symbol.is_deferred
-
-
-def _mentions(cx: Context, more: Sequence[str] = ()) -> list[str]:
-    """gfortran must meet an implicitly typed variable before it meets it in a `block`."""
-    symbols = cx.program.symbols
-    names = [*more, *(text for var, text in cx.texts.items() if symbols[var].has("implicit"))]
-    return [f"if (.false.) print *, {', '.join(names)}"] if names else []

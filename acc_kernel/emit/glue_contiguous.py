@@ -1,0 +1,97 @@
+"""The Fortran around a host statement that gives arrays to `contiguous` dummy arguments.
+
+frontend/fortran/contiguous.py says why it is needed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from .glue_fortran import guarded
+
+TEST = "acc__test"
+_BASES = {"double": "real", "doublecomplex": "complex"}
+
+
+@dataclass(frozen=True)
+class Actual:
+    number: int  # among those of its statement
+    text: str
+    rank: int
+    type: str
+    use: str  # the statement that makes `type` known, if one is needed
+    guards: tuple[str, ...]  # it exists if each holds, in this order
+    subscripts: tuple[tuple[str, str], ...]  # each variable that `text` has as one, and its value
+    changes: bool  # the callee may write to it
+    is_for_function: bool = False
+
+    @property
+    def pointer(self) -> str:
+        """What is passed in its place. It is null, and so absent, if the array does not exist."""
+        return f"acc__actual{self.number}"
+
+    @property
+    def copy(self) -> str:
+        """Allocated only if the array has gaps."""
+        return f"acc__copy{self.number}"
+
+    @property
+    def section(self) -> str:
+        """Assigning to this never reallocates the array."""
+        return (
+            self.text if self.text.endswith(")") else f"{self.text}({', '.join(':' * self.rank)})"
+        )
+
+    @property
+    def was_copied(self) -> str:
+        return f"acc__allocated({self.copy})"
+
+
+def intrinsic_type(base: str, array: str) -> str:
+    """The type of `array`, whose declaration may use names that are not known here."""
+    length = f"len=acc__len({array}), " if base == "character" else ""
+    return f"{_BASES.get(base, base)}({length}kind=acc__kind({array}))"
+
+
+def module_type(module: str, name: str, number: int) -> tuple[str, str]:
+    """A derived type that the caller has not imported, and the statement that does."""
+    return f"type(acc__type{number})", f"use {module}, only: acc__type{number} => {name}"
+
+
+def statement(written: str, rewritten: str, actuals: Sequence[Actual]) -> list[str]:
+    """`rewritten` is the statement `written`, with each actual's `pointer` in its place."""
+    lines, action = ["block", "use acc_glue", *(a.use for a in actuals if a.use)], [rewritten]
+    for actual in actuals:
+        shape = ", ".join([":"] * actual.rank)
+        lines.append(f"{actual.type}, pointer, contiguous :: {actual.pointer}({shape})")
+        lines.append(f"{actual.type}, allocatable, target :: {actual.copy}({shape})")
+        if actual.changes and not actual.is_for_function:
+            action.append(f"if ({actual.was_copied}) {actual.section} = {actual.copy}")
+        lines += [f"integer(8) :: {name}" for name, _ in actual.subscripts]
+    for actual in actuals:
+        lines += [f"{name} = {value}" for name, value in actual.subscripts]
+        lines += [f"nullify ({actual.pointer})", *guarded(actual.guards, _pointed(actual))]
+    # A function's copy must go back in the middle of the statement, as only gfortran can do.
+    if late := [a.was_copied for a in actuals if a.changes and a.is_for_function]:
+        action = [f"if ({' .or. '.join(late)}) then", written, "else", *action, "end if"]
+    return [*lines, *action, "end block"]
+
+
+def _pointed(actual: Actual) -> Iterator[str]:
+    array = actual.text
+    address = f"acc__address(acc__loc({array}))"
+    yield f"if (acc__is_contiguous({array})) then"
+    yield f"call acc__point({address}, {actual.pointer}, acc__shape({array}, 8))"
+    yield "else"
+    extents = (f"acc__size({array}, {dim + 1}, 8)" for dim in range(actual.rank))
+    yield f"allocate ({actual.copy}({', '.join(extents)}))"
+    yield f"{actual.copy} = {array}"
+    yield f"{actual.pointer} => {actual.copy}"
+    yield "end if"
+
+
+def condition(written: str, rewritten: str, actuals: Sequence[Actual]) -> list[str]:
+    """Open a block in which `TEST` has the value of a condition."""
+    assignment = statement(f"{TEST} = {written}", f"{TEST} = {rewritten}", actuals)
+    return ["block", f"logical :: {TEST}", *assignment]

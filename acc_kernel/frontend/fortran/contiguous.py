@@ -1,0 +1,261 @@
+"""Host calls that give an array to a `contiguous` dummy argument.
+
+gfortran passes a copy unless it can prove, as it compiles, that the array has no gaps. The copy is
+not present on the device, so a region in the callee would miss the device's data. Such an argument
+is therefore passed through a `contiguous` pointer, which points to the array itself wherever the
+run finds no gaps:
+
+    call smooth(a)        block
+                            real(kind(a)), pointer, contiguous :: p(:)
+                            ... point p to a, or else to a copy
+                            call smooth(p)
+                            ... copy back, if it was a copy
+                          end block
+
+Explicit-shape and assumed-size dummies need none of this: for them gfortran tests at run time.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from ...diagnostics import BuildError
+from ...emit import glue_contiguous as glue
+from . import calls, constructs, datatypes, expressions
+from .context import Context
+from .declarations import interface_in
+from .designators import describe, symbols_of
+from .hosttext import HostText
+from .reader import closing, listed_in, without_strings
+from .scopes import Scope, Symbol, spec_of
+from .syntax import Item
+from .terms import Term, parse_term
+from .values import rank_of
+
+_APPLIED = re.compile(r"([a-z]\w*)\s*\(", re.I)
+_KEYWORD = re.compile(r"\s*(?:(\w+)\s*=(?!=)\s*)?")
+# Up to the expression in parentheses that a construct, or an arm of one, starts with.
+_HEAD = re.compile(
+    r"(?:\w+\s*:\s*)?(?:(?P<loop>do\s*),?\s*while|(?P<arm>else\s*)?if)\s*(?=\()", re.I
+)
+_WHOLE = ("assignment_statement", "subroutine_call", "print_statement", "write_statement")
+
+
+def pass_in_place(cx: Context, host: HostText, item: Item) -> None:
+    """Rewrite a statement, or the conditions of a construct."""
+    if item.kind in _WHOLE:
+        follows_atomic = re.match("atomic", host.statements[item.row - 1].text, re.I)
+        text, actuals = _replaced(cx, host.text(item.row))
+        if actuals and not follows_atomic:
+            *lines, last = glue.statement(host.text(item.row), text, actuals)
+            implicit = constructs.implicit_variables(cx.scope, [item])
+            host.before[item.row] += [*constructs.mentions(cx, implicit), *lines]
+            host.texts[item.row] = last
+    elif item.kind in ("if_statement", "do_loop"):
+        for arm in item.arms:
+            _condition(cx, host, item, arm.row)
+
+
+def _condition(cx: Context, host: HostText, item: Item, row: int) -> None:
+    """The condition is assigned to a variable, so that it can have statements around it."""
+    whole = host.text(row)
+    head = _HEAD.match(whole)
+    if head is None:
+        return
+    written = whole[head.end() : closing(without_strings(whole), head.end())]
+    text, actuals = _replaced(cx, written)
+    if not actuals:
+        return
+    implicit = constructs.mentions(cx, constructs.implicit_variables(cx.scope, [item]))
+    test = [*implicit, *glue.condition(written, text, actuals)]
+    if head["loop"]:
+        host.texts[row] = whole[: head.end("loop")]
+        host.after[row][:0] = [*test, f"if (.not. {glue.TEST}) exit", "end block"]
+    elif head["arm"]:  # it becomes an `if` inside an `else`, whose arms cannot have the name
+        host.texts[row] = "else"
+        host.after[row][:0] = [*test, f"if ({glue.TEST}) then"]
+        host.before[item.last_row] += ["end if", "end block"]
+        for arm in item.arms:
+            if item.name and arm.row > row:
+                host.substitute(arm.row, rf"\s{item.name}\s*$", "")
+    else:
+        host.before[row] += test
+        host.texts[row] = f"{head[0]}({glue.TEST}) then"
+        host.after[item.last_row].insert(0, "end block")
+
+
+def _replaced(cx: Context, text: str) -> tuple[str, list[glue.Actual]]:
+    """`text` with a pointer for each argument that needs one, and those arguments."""
+    actuals: list[glue.Actual] = []
+    code = without_strings(text)
+    for found in reversed(list(_APPLIED.finditer(code))):
+        procedures = []
+        with suppress(BuildError):
+            procedures = list(_procedures(cx, code, found))
+        if not any(dummy.has("contiguous") for dummies in procedures for dummy in dummies):
+            continue
+        start = found.end()
+        code = without_strings(text)
+        end = closing(code, start - 1) - 1
+        is_subroutine = end == len(code.rstrip()) - 1 and bool(re.match(r"call\s", code, re.I))
+        written, indices = [], set(_implied_indices(code))
+        for number, part in enumerate(listed_in(code[start:end])):
+            at = code.index(part, start)
+            keyword = _KEYWORD.match(part)
+            assert keyword
+            start = at + len(part)
+            given = text[at + keyword.end() : start].strip()
+            dummies = [d for each in procedures for d in _dummy(each, number, keyword[1])]
+            with suppress(BuildError):
+                if actual := _actual(cx, given, dummies, indices, len(actuals)):
+                    actuals.append(replace(actual, is_for_function=not is_subroutine))
+                    given = actual.pointer
+            written.append(keyword[0] + given)
+        text = text[: found.end()] + ",".join(written) + text[end:]
+    return text, actuals
+
+
+def _implied_indices(code: str) -> Iterator[str]:
+    """The `i` of each `(f(i), i = 1, n)`, which has no value before the statement."""
+    for group in re.finditer(r"(?<![\w\s])\s*\(", code):
+        for part in listed_in(code[group.end() : closing(code, group.end() - 1)]):
+            if (keyword := _KEYWORD.match(part)) and keyword[1]:
+                yield keyword[1].lower()
+
+
+def _procedures(cx: Context, code: str, name: re.Match[str]) -> Iterator[list[Symbol]]:
+    """The dummies that a call's list fills, for each procedure that it may mean.
+
+    A pure procedure has no constructs, and may be called where glue could not stand.
+    """
+    before = code[: name.start()].rstrip()
+    found: Sequence[tuple[Scope, str | None]] = []
+    if before.endswith("%"):
+        spec = spec_of(symbols_of(cx, _last_designator(before[:-1]), cx.pos)[-1])
+        found = _bound(spec.scope.find_type(spec.name), name[1].lower())
+    elif symbol := cx.scope.find(name[1]):
+        own = [procedure] if (procedure := _interface(symbol)) else []
+        found = [(each, None) for each in (*own, *calls.specifics(cx.scope, name[1]))]
+    for procedure, passed in found:
+        dummies = list(procedure.dummies)
+        if passed is not None and dummies:
+            dummies.remove(next((d for d in dummies if d.name.lower() == passed), dummies[0]))
+        if "pure" not in procedure.prefixes:
+            yield dummies
+
+
+def _interface(symbol: Symbol) -> Scope | None:
+    """Also that of a `procedure(interface) :: f`."""
+    if symbol.spec and symbol.spec.base == "procedure":
+        named = symbol.spec.scope.find(interface_in(symbol.spec.text))
+        return named and named.procedure
+    return symbol.procedure
+
+
+def _bound(definition: Scope | None, name: str) -> list[tuple[Scope, str | None]]:
+    """The procedures bound to a type under `name`, or the interface of such a component."""
+    found = calls.bindings_of(definition, name)
+    for each in datatypes.lineage(definition):
+        if (component := each.symbols.get(name)) and (procedure := _interface(component)):
+            found.append((procedure, None if component.has("nopass") else ""))
+    return found
+
+
+def _last_designator(code: str) -> str:
+    """The `a(i)%b` that `code` ends with."""
+    flat = code.rstrip()
+    while (shorter := re.sub(r"\([^()]*\)", lambda group: "_" * len(group[0]), flat)) != flat:
+        flat = shorter
+    found = re.search(r"\w+(\s+_+)?(\s*%\s*\w+(\s+_+)?)*$", flat)
+    return code[found.start() :].strip() if found else ""
+
+
+def _dummy(dummies: Sequence[Symbol], number: int, keyword: str | None) -> Sequence[Symbol]:
+    if keyword:
+        return [dummy for dummy in dummies if dummy.name.lower() == keyword.lower()]
+    return dummies[number : number + 1]
+
+
+def _actual(
+    cx: Context, text: str, dummies: Sequence[Symbol], indices: set[str], number: int
+) -> glue.Actual | None:
+    """None unless `text` is an array that gfortran would copy, and that may have no gaps."""
+    if not any(d.has("contiguous") for d in dummies) or any(d.is_deferred for d in dummies):
+        return None
+    term = parse_term(text, cx.pos)
+    if term.root().kind != "name" or not cx.scope.find(term.root().text):
+        return None
+    named = [part.name for part in term.walk() if part.kind == "name"]
+    if any(name in indices or _is_procedure(cx, name) for name in named):
+        return None
+    array, symbols = describe(cx, text, cx.pos), symbols_of(cx, text, cx.pos)
+    is_section = term.kind == "apply"
+    subscripts = term.args[1:] if is_section else ()
+    rank = sum(each.kind == "range" for each in subscripts) if is_section else array.rank
+    if not rank or not array.rank or array.polymorphic or (array.contiguous and not is_section):
+        return None
+    if _has_other_ranks(cx, term):
+        return None
+    root, declared = symbols[0], _declared(cx, symbols[-1], text, number)
+    is_fixed = root.has("intent(in)", "protected") and not any(s.has("pointer") for s in symbols)
+    if declared is None or root.has("parameter"):
+        return None
+    changes = not is_fixed and not all(dummy.has("intent(in)") for dummy in dummies)
+    guards = () if is_section else array.guards
+    text, held = _with_held_subscripts(text, number) if is_section else (text, ())
+    return glue.Actual(number, text, rank, *declared, guards, held, changes)
+
+
+def _with_held_subscripts(text: str, number: int) -> tuple[str, tuple[tuple[str, str], ...]]:
+    """Put variables in place of the subscripts, which the call may change before the copy back."""
+    held: list[tuple[str, str]] = []
+    result, depth, start = "", 0, 0
+    for mark in re.finditer(r"[(),:]", without_strings(text)):
+        depth -= mark[0] == ")"
+        if depth == (1 if mark[0] in ",:" else 0):
+            piece, start = text[start : mark.start()], mark.end()
+            if mark[0] != "(" and piece.strip():
+                held.append((f"acc__subscript{number}_{len(held)}", piece))
+                piece = held[-1][0]
+            result += piece + mark[0]
+        depth += mark[0] == "("
+    return result, tuple(held)
+
+
+def _is_procedure(cx: Context, name: str) -> bool:
+    symbol = cx.scope.find(name)
+    return symbol is not None and symbol.is_procedure
+
+
+def _has_other_ranks(cx: Context, term: Term) -> bool:
+    """Whether it has a vector subscript, or a range before its last part, as in `p(:)%x(1)`."""
+    last = True
+    while term.kind != "name":
+        for subscript in term.args[1:]:
+            if subscript.kind == "range":
+                if not last:
+                    return True
+                continue
+            with cx.nested():
+                if rank_of(expressions.value(cx, subscript)):
+                    return True
+        term, last = term.args[0], False
+    return False
+
+
+def _declared(cx: Context, symbol: Symbol, text: str, number: int) -> tuple[str, str] | None:
+    """How the caller can spell an array's type, and the `use` statement that this needs."""
+    spec = spec_of(symbol)
+    if spec.base != "type":
+        return glue.intrinsic_type(spec.base, text), ""
+    definition = spec.scope.find_type(spec.name)
+    if cx.scope.find_type(spec.name) is definition:
+        return f"type({spec.name})", ""
+    module = definition and definition.unit
+    if definition and module and module.kind == "module":
+        if module.access.get(definition.name.lower(), module.access.get("", True)):
+            return glue.module_type(module.name, definition.name, number)
+    return None
