@@ -8,11 +8,14 @@ from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import NamedTuple, TypeGuard
 
 from .. import ir
+from ..diagnostics import Diagnostic
 from ..ir.intrinsics import PLACES
 from ..schedule.linking import Linked, identity
+from . import extended
 from .formats import portable
 from .types import Types, computed, elements_in, flat, identifier, shape_of
 
@@ -46,6 +49,7 @@ class Module:
     types: Types = field(default_factory=Types)
     tables: list[str] = field(default_factory=list)
     called: dict[ir.Routine, str] = field(default_factory=dict)
+    warnings: list[Diagnostic] = field(default_factory=list)
 
     def function(self, routine: ir.Routine) -> str:
         return self.called.setdefault(routine, f"{identifier(routine.name)}_f{len(self.called)}")
@@ -114,9 +118,8 @@ class Expressions:
         """Text that can stand beside any operator."""
         match expr:
             case ir.Ref() | ir.Index() | ir.Member():
-                text, type = self.place(expr), computed(expr.type)
-                exotic = bits_of(expr) or (isinstance(type, ir.Scalar) and type != expr.type)
-                return self._as(text, type) if exotic else text
+                text = self.place(expr)
+                return self._as(text, expr.type) if bits_of(expr) else text
             case ir.Const():
                 return self._constant(expr.value, computed(expr.type))
             case ir.Binary() if expr.op != ",":
@@ -184,7 +187,7 @@ class Expressions:
         same = self.types.name(expr.type) == self.types.name(type)
         return self.value(expr) if plain or same else self.converted(expr, type)
 
-    def _constant(self, number: int | float | complex, type: ir.Type) -> str:
+    def _constant(self, number: int | float | Fraction | complex, type: ir.Type) -> str:
         if not isinstance(type, ir.Scalar):
             name = self.types.name(type)
             return f"{name}{{}}" if isinstance(type, ir.View | ir.Struct) else f"(({name}){number})"
@@ -192,6 +195,11 @@ class Expressions:
             part = ir.Scalar("float", type.size // 2)
             re, im = (self._constant(x, part) for x in (number.real, number.imag))
             return f"{self.types.name(type)}({re}, {im})"
+        if type == ir.LONG_DOUBLE:
+            name = self.types.name(type)
+            if isinstance(number, float):
+                return f"{name}({self._constant(number, ir.DOUBLE)})"
+            return extended.constant(Fraction(number.real))
         if type.kind == "float":
             real = float(number.real)
             if not math.isfinite(real) or (type.size == 4 and abs(real) > 3.5e38):
@@ -226,9 +234,7 @@ class Expressions:
         """An operation on complex numbers or on pointers."""
         op, left, right = expr.op, expr.left, expr.right
         if ir.is_complex(left.type) or ir.is_complex(right.type):
-            sizes = [
-                ir.align_of(computed(e.type)) for e in (left, right) if not ir.is_integer(e.type)
-            ]
+            sizes = [ir.align_of(e.type) for e in (left, right) if not ir.is_integer(e.type)]
             whole, part = ir.Scalar("complex", 2 * max(sizes)), ir.Scalar("float", max(sizes))
             a = self.converted(left, part if op == "*" and not ir.is_complex(left.type) else whole)
             b = self.converted(
@@ -265,7 +271,7 @@ class Expressions:
                 operands = [t for t in (type, value.type) if isinstance(t, ir.Scalar)]
                 result = max(operands, key=lambda t: (ir.is_complex(t), t.kind == "float", t.size))
                 if special:
-                    widest = max(ir.align_of(computed(t)) for t in operands if not ir.is_integer(t))
+                    widest = max(ir.align_of(t) for t in operands if not ir.is_integer(t))
                     result = ir.Scalar("complex", 2 * widest)
                 new = self.stored(ir.Binary(op, ir.ref(old), ir.ref(by), type=result), type)
         body = f"{self.types.name(type)} acc_old = acc_place; acc_place = {new};"
@@ -431,6 +437,8 @@ class Expressions:
             return self._as(f"{self.operand(call.args[0])}.first", type)
         if name == "printf":
             call = portable(call)
+        if narrowed := extended.narrowed(call, self.module.warnings):
+            return self.operand(narrowed)
         args = [self.value(arg) for arg in call.args]
         if name in ("printf", "fail"):
             args[0] = f"(const char *){self.operand(call.args[0])}"

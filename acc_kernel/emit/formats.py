@@ -14,7 +14,7 @@ _CONVERSION = re.compile(
     rb"(?P<size>hh|ll|[hlLqjzt])?(?P<kind>.?)",
     re.DOTALL,
 )
-_TEXT, _LONG_DOUBLE = ir.Pointer(ir.CHAR), ir.Scalar("float", 16)
+_TEXT = ir.Pointer(ir.CHAR)
 _SIZES = {b"hh": b"", b"L": b"", **dict.fromkeys((b"q", b"j", b"z", b"t"), b"ll")}
 
 
@@ -28,7 +28,7 @@ def literal_format(call: ir.Intrinsic) -> ir.String | None:
 def _checked(call: ir.Intrinsic) -> ir.Intrinsic:
     """A format that only the run can read is checked then, on a GPU."""
     format, *given = call.args
-    if any(value.type == _LONG_DOUBLE for value in given):
+    if any(value.type == ir.LONG_DOUBLE for value in given):
         raise refuse(
             call.pos,
             "In device code, `printf` needs a literal format to print a `long double`. "

@@ -231,12 +231,9 @@ def prelude(module: Module, schedules: Schedules, macros: dict[str, int]) -> Lin
             prototypes.append(prototype)
             routines += lines
     head = [f"#define {name} {value}" for name, value in macros.items()]
-    head += [
-        '#include "acc_device.h"',
-        "",
-        *module.types.definitions(),
-        *module.tables,
-        *prototypes,
-        "",
-    ]
+    definitions = module.types.definitions()
+    head.append('#include "acc_device.h"')
+    if module.types.has_extended:
+        head.append('#include "acc_device_extended.h"')
+    head += ["", *definitions, *module.tables, *prototypes, ""]
     return [*((line, None) for line in head), *routines]

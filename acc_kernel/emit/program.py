@@ -54,6 +54,7 @@ class ProgramWriter:
         if settings.device != "multicore" and settings.check != "none" and not settings.managed:
             facts = {site: region.facts for site, region in self.regions.items()}
             program.diagnostics += check_data_flow(self.units, facts)
+        program.diagnostics += self.module.warnings
         program.diagnostics = list(dict.fromkeys(program.diagnostics))
         program.launcher_text = "\n".join([*self.launchers, *self._start_up(), ""])
         return program

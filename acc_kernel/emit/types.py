@@ -13,7 +13,6 @@ from .. import ir
 
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long long"}
 _REALS = {4: "float", 8: "double", 16: "acc::Extended"}
-_NARROWED = {ir.Scalar("float", 16): ir.DOUBLE, ir.Scalar("complex", 32): ir.Scalar("complex", 16)}
 _RESERVED = frozenset(
     """acc alignas alignof and and_eq args asm auto bitand bitor bool break case catch char char16_t
     char32_t class compl const const_cast constexpr continue decltype default delete do double
@@ -49,9 +48,7 @@ def elements_in(type: ir.Type) -> ir.Expr | None:
 
 
 def computed(type: ir.Type) -> ir.Type:
-    """The type in which the device works with a value."""
-    if isinstance(type, ir.Scalar):
-        return _NARROWED.get(type, type)
+    """The type in which the device works with a value: an array is a pointer."""
     return ir.Pointer(type.element) if isinstance(type, ir.Array) else type
 
 
@@ -74,10 +71,12 @@ class Types:
         self._structs: dict[str, ir.Struct] = {}
         self._members: dict[ir.Struct, dict[str, str]] = {}
         self.reduced: set[str] = set()  # the structs that reductions combine
+        self.has_extended = False  # whether `long double` has been named
 
     def name(self, type: ir.Type) -> str:
         match type:
             case ir.Scalar():
+                self.has_extended |= ir.align_of(type) == ir.LONG_DOUBLE.size
                 return _scalar_name(type)
             case ir.Pointer(to) | ir.Array(to):
                 return f"{self.name(flat(to))}*"

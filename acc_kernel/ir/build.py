@@ -3,13 +3,27 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Callable
+from fractions import Fraction
 from functools import lru_cache
 
 from ..diagnostics import NOWHERE, Pos
 from .expressions import Assign, Binary, Cast, Conditional, Const, Expr, Ref, Unary, Var
 from .statements import Eval
-from .types import BOOL, INT, LONG, Array, Pointer, Scalar, Struct, Type, View, is_integer
+from .types import (
+    BOOL,
+    INT,
+    LONG,
+    LONG_DOUBLE,
+    Array,
+    Pointer,
+    Scalar,
+    Struct,
+    Type,
+    View,
+    is_integer,
+)
 
 
 def _quotient(a: int, b: int) -> int:
@@ -72,7 +86,7 @@ def constant_of(expr: Expr | None) -> int | None:
     return None if value is None else wrap(value, expr.type)
 
 
-def _truncated(number: float | complex, type: Type) -> int | None:
+def _truncated(number: float | Fraction | complex, type: Type) -> int | None:
     return None if isinstance(number, complex) else int(number != 0 if type == BOOL else number)
 
 
@@ -91,6 +105,12 @@ def _folded(op: str, a: int, b: int, left: Expr, right: Expr) -> int | None:
 @lru_cache(maxsize=256, typed=True)
 def integer(value: int) -> Const:
     return Const(value, type=INT if -(2**31) < value < 2**31 else LONG)
+
+
+def long_double(value: Fraction) -> Const:
+    """A plain float stands for the value if it can, since that reads better in a kernel."""
+    is_double = abs(value) <= sys.float_info.max and float(value) == value
+    return Const(float(value) if is_double else value, type=LONG_DOUBLE)
 
 
 def ref(var: Var, pos: Pos = NOWHERE) -> Ref:

@@ -8,6 +8,7 @@ must give every node its true `type`. An array used as a value decays to a point
 from __future__ import annotations
 
 from dataclasses import field
+from fractions import Fraction
 from typing import Literal
 
 from ..diagnostics import NOWHERE, Pos
@@ -41,7 +42,9 @@ class Expr(Node):
 
 @frozen()
 class Const(Expr):
-    value: int | float | complex  # a null pointer is 0 with a pointer type
+    """A null pointer is 0. A fraction is a `long double` that no `double` holds."""
+
+    value: int | float | Fraction | complex
 
 
 @frozen()

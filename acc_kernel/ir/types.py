@@ -26,8 +26,7 @@ class Scalar(Type):
     """`size` is in bytes, both parts of a complex number together.
 
     "logical" is Fortran's: an integer that holds 0 or 1. Enumerations and characters are integers.
-    A 16-byte "float" (32-byte "complex") is the host's `long double`: the device keeps that layout
-    in memory and computes in double precision.
+    A 16-byte "float" (32-byte "complex") is the host's `long double`.
 
     There is one object for each kind and size, so comparing two of them costs nothing.
     """
@@ -117,6 +116,7 @@ LONG = Scalar("int", 8)
 ULONG = Scalar("uint", 8)
 FLOAT = Scalar("float", 4)
 DOUBLE = Scalar("float", 8)
+LONG_DOUBLE = Scalar("float", 16)
 
 
 def is_integer(type: Type) -> bool:

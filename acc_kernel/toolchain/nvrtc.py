@@ -57,6 +57,7 @@ def check_fit(gpu: Gpu) -> None:
 
 def compile_kernels(text: str, name: str, architecture: int) -> Image:
     flags = [f"-arch=sm_{architecture}", "-std=c++17", "-default-device", "-lineinfo", "-w"]
+    flags.append("-device-int128")  # for `long double`
     if (version() or (0, 0)) >= (12, 4):
         flags.append("-minimal")
     if (version() or (0, 0)) >= (12, 9):

@@ -12,13 +12,13 @@ from ... import ir
 from ...diagnostics import Pos, refuse
 from ...ir import intrinsics
 from . import operators as ops
-from .literals import LONG_DOUBLE, UINT, string_of
+from .literals import UINT, string_of
 
 Builder = Callable[[Sequence[ir.Expr], Pos], ir.Expr]
 
 _ADDRESS, _TEXT = ir.Pointer(ir.VOID), ir.Pointer(ir.CHAR)
 _BYTE = ir.Scalar("uint", 1)
-_PRECISIONS = {"": ir.DOUBLE, "f": ir.FLOAT, "l": LONG_DOUBLE}
+_PRECISIONS = {"": ir.DOUBLE, "f": ir.FLOAT, "l": ir.LONG_DOUBLE}
 _CLASSIFIERS = ("isnan", "isinf", "isfinite", "signbit")
 _BINARY = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder".split()
 _COMPARISONS = {"isgreater": ">", "isgreaterequal": ">=", "isless": "<", "islessequal": "<="}
@@ -100,7 +100,8 @@ def _maths(real: ir.Scalar) -> dict[str, tuple[int, Builder]]:
 
 def _classifier(name: str) -> tuple[int, Builder]:
     def build(args: Sequence[ir.Expr], pos: Pos) -> ir.Expr:
-        value = args[0] if args[0].type == ir.FLOAT else ops.convert(args[0], ir.DOUBLE)
+        is_real = args[0].type in _PRECISIONS.values()
+        value = args[0] if is_real else ops.convert(args[0], ir.DOUBLE)
         return ir.Intrinsic(name, (value,), type=ir.INT, pos=pos)
 
     return 1, build

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import re
 import struct
+from dataclasses import replace
+from fractions import Fraction
 
 from ... import ir
 from ...diagnostics import Pos, refuse
 from .tokens import QUOTED
 
 UINT = ir.Scalar("uint", 4)
-LONG_DOUBLE = ir.Scalar("float", 16)
 _INTEGER = re.compile(r"(0x[\da-f]+|0b[01]+|\d+)([ul]*)")
 _REAL = re.compile(r"(0x[\da-f.]+p[-+]?\d+|[\d.]+(?:e[-+]?\d+)?)([ij]?)(f|l|f32|f64|f32x|)([ij]?)")
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([\da-fA-F]+)|u([\da-fA-F]{4})|U([\da-fA-F]{8})|(.))")
 _NAMED = dict(zip(b"abefnrtv", b"\a\b\x1b\f\n\r\t\v", strict=True))
 
 
-def number(text: str, pos: Pos) -> ir.Const:
+def number(text: str, pos: Pos) -> ir.Expr:
     plain = text.lower().replace("'", "")
     if found := _INTEGER.fullmatch(plain):
         return _integer(found[1], found[2], pos)
@@ -25,13 +26,29 @@ def number(text: str, pos: Pos) -> ir.Const:
     if not found or found[1].count(".") > 1:
         raise refuse(pos, f"The number `{text}` has a form that device code cannot use.")
     digits, suffix = found[1], found[3]
+    is_imaginary = found[2] or found[4]
+    if suffix == "l":
+        exact = replace(ir.long_double(_exactly(digits)), pos=pos)
+        if not is_imaginary:
+            return exact
+        parts = ir.long_double(Fraction(0)), exact
+        return ir.Intrinsic("complex", parts, type=ir.Scalar("complex", 32), pos=pos)
     value = float.fromhex(digits) if digits.startswith("0x") else float(digits)
-    type = {"f": ir.FLOAT, "f32": ir.FLOAT, "l": LONG_DOUBLE}.get(suffix, ir.DOUBLE)
+    type = ir.FLOAT if suffix in ("f", "f32") else ir.DOUBLE
     if type == ir.FLOAT:
         value = struct.unpack("f", struct.pack("f", value))[0]
-    if found[2] or found[4]:
+    if is_imaginary:
         return ir.Const(complex(0, value), type=ir.Scalar("complex", 2 * type.size), pos=pos)
     return ir.Const(value, type=type, pos=pos)
+
+
+def _exactly(digits: str) -> Fraction:
+    """The value of a real number in decimal or, as in `0x1.8p3`, in hexadecimal."""
+    if not digits.startswith("0x"):
+        return Fraction(digits)
+    mantissa, _, exponent = digits.partition("p")
+    whole, _, fraction = mantissa.partition(".")
+    return int(whole + fraction, 16) * Fraction(2) ** (int(exponent) - 4 * len(fraction))
 
 
 def _integer(digits: str, suffix: str, pos: Pos) -> ir.Const:

@@ -135,6 +135,12 @@ def value_of(cursor: Cursor) -> int | float | None:
     return value
 
 
+def token_of(literal: Cursor) -> str:
+    """Its text, also where a macro of the library or of the compiler supplies it."""
+    at = cindex.SourceRange.from_locations(literal.location, literal.location)
+    return str(next(literal.translation_unit.get_tokens(extent=at)).spelling)
+
+
 def as_function(method: Cursor) -> Cursor:
     """Libclang gives template arguments only for a cursor that says it is a plain function."""
     copy = cindex.Cursor.from_buffer_copy(method)

@@ -35,7 +35,20 @@ def constant(cursor: Cursor, frame: Frame) -> ir.Expr | None:
         return None
     pos = frame.pos(cursor)
     type = types.lower(frame.file, cursor.type, pos)
+    if type == ir.LONG_DOUBLE:
+        return _long_constant(cursor, frame)
     return ir.Const(ir.wrap(value, type) if isinstance(value, int) else value, type=type, pos=pos)
+
+
+def _long_constant(cursor: Cursor, frame: Frame) -> ir.Expr | None:
+    """Libclang would round it to a `double`, so it is read from its text or its initialiser."""
+    if cursor.kind == K.FLOATING_LITERAL:
+        return literals.number(clang.token_of(cursor), frame.pos(cursor))
+    named = cursor.referenced if cursor.kind in (K.DECL_REF_EXPR, K.MEMBER_REF_EXPR) else None
+    if named is None or named.kind != K.VAR_DECL:
+        return None
+    given = clang.initializer(named.get_definition() or named) or clang.initializer(named)
+    return None if given is None else ops.convert(lower(given, frame), ir.LONG_DOUBLE)
 
 
 def bare(cursor: Cursor) -> Cursor:
@@ -90,6 +103,8 @@ def lower(cursor: Cursor, frame: Frame) -> ir.Expr:
             return literals.string(cursor.spelling, pos)
         case K.IMAGINARY_LITERAL:
             type = types.lower(frame.file, cursor.type, pos)
+            if ir.align_of(type) == ir.LONG_DOUBLE.size:
+                return literals.number(clang.token_of(cursor), pos)
             return ir.Const(complex(0, clang.value_of(parts[0]) or 0), type=type, pos=pos)
         case K.CXX_THIS_EXPR if frame.this:
             return variables.address(frame.this, frame, pos)

@@ -141,9 +141,11 @@ def call(
     result = types.lower(frame.file, callee.result_type, pos)
     if short == "abs" and isinstance(result, ir.Scalar):
         short = "fabs" if result.kind == "float" else "labs" if result.size == 8 else short
-    if short in intrinsics.REAL | {"frexp", "modf"} and result == ir.FLOAT:
-        short += "f"
-    if short in ("hypot", "hypotf") and len(args) == 3:
+    if short in intrinsics.REAL | {"frexp", "modf"}:
+        # The arguments choose the precision of a function that gives an integer, such as `lround`.
+        precision = args[0].type if args and ir.is_integer(result) else result
+        short += {ir.FLOAT: "f", ir.LONG_DOUBLE: "l"}.get(precision, "")
+    if short in ("hypot", "hypotf", "hypotl") and len(args) == 3:
         inner = library.call(short, args[:2], pos)
         args = [inner, args[2]] if inner else args
     known = library.call(short, args, pos)

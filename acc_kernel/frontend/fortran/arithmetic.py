@@ -6,6 +6,7 @@ import ctypes
 import math
 import operator
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -71,6 +72,8 @@ def constant(value: Any, type: ir.Type) -> ir.Const:
     if type.kind == "complex":
         real, imaginary = (constant(x, part_type(type)).value for x in (value.real, value.imag))
         return ir.Const(complex(real, imaginary), type=type)
+    if type == ir.LONG_DOUBLE and not isinstance(value.real, float):
+        return ir.long_double(Fraction(value.real))
     if type.kind == "float":
         value = float(value.real)
         return ir.Const(ctypes.c_float(value).value if type.size == 4 else value, type=type)
@@ -81,6 +84,8 @@ def _folded(function: Callable[..., Any] | None, node: ir.Expr, *args: ir.Expr) 
     values = [arg.value for arg in args if isinstance(arg, ir.Const)]
     if function is None or len(values) < len(args):
         return node
+    if any(ir.align_of(e.type) > ir.DOUBLE.size for e in (node, *args)):
+        return node  # Python has no arithmetic of kind 10, so the device computes it
     try:
         value = function(*values)
         if isinstance(value, complex) and not any(isinstance(v, complex) for v in values):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 
 from ... import ir
@@ -111,7 +112,8 @@ def _literal(cx: Context, term: Term) -> ir.Expr:
         return arithmetic.constant(int(digits), datatypes.scalar_type(cx, "integer", kind))
     base = "double" if "d" in digits else "real"
     type = datatypes.scalar_type(cx, base, 16 if "q" in digits else kind)
-    return arithmetic.constant(float(digits.replace("d", "e")), type)
+    read = Fraction if type == ir.LONG_DOUBLE else float
+    return arithmetic.constant(read(digits.replace("d", "e")), type)
 
 
 def operate(cx: Context, op: str, operands: Sequence[Value]) -> Value:

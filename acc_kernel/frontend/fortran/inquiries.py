@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+
 from ... import ir
 from . import datatypes, expressions, variables
 from .arithmetic import cast, character, constant, family, part_type, text_length
@@ -26,7 +28,8 @@ SIGNATURES: dict[str, str] = {
     "new_line": "a",
 }
 NAMES = frozenset(" ".join(SIGNATURES).split())
-_REAL_MODELS = {4: (24, 128, 6, 37), 8: (53, 1024, 15, 307)}  # digits, exponent, precision, range
+# By size in bytes: digits, largest exponent, precision and range.
+_REAL_MODELS = {4: (24, 128, 6, 37), 8: (53, 1024, 15, 307), 16: (64, 16384, 18, 4931)}
 _REAL_KINDS = ((4, 6, 37), (8, 15, 307), (10, 18, 4931), (16, 33, 4931))
 _INTEGER_RANGES = {1: 2, 2: 4, 4: 9, 8: 18, 16: 38}
 
@@ -86,15 +89,16 @@ def call(cx: Context, name: str, terms: dict[str, Term], kind: int | None) -> Va
 
 def limit(cx: Context, name: str, type: ir.Type) -> ir.Expr:
     size = ir.align_of(type)
-    known: dict[str, float] = {"radix": 2}
+    known: dict[str, int | Fraction] = {"radix": 2}
     if family(type) == "int":
         known |= {"digits": 8 * size - 1, "range": _INTEGER_RANGES[size]}
         known["huge"] = 2 ** (8 * size - 1) - 1
     elif family(type) in ("float", "complex") and size in _REAL_MODELS:
         digits, exponent, known["precision"], known["range"] = _REAL_MODELS[size]
         known |= {"digits": digits, "maxexponent": exponent, "minexponent": 3 - exponent}
-        known |= {"epsilon": 2.0 ** (1 - digits), "tiny": 2.0 ** (2 - exponent)}
-        known["huge"] = (2 - known["epsilon"]) * 2.0 ** (exponent - 1)
+        two = Fraction(2)
+        known |= {"epsilon": two ** (1 - digits), "tiny": two ** (2 - exponent)}
+        known["huge"] = (2 - known["epsilon"]) * two ** (exponent - 1)
         type = part_type(type)
     if name not in known:
         raise cx.refuse(f"Device code has no `{name}` for an argument of this type.")

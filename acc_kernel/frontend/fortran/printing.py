@@ -88,6 +88,11 @@ def _format_text(cx: Context, item: Item, node: Node) -> str:
     return value.value.decode("utf-8", "surrogateescape")
 
 
+def _promoted(real: ir.Expr) -> ir.Expr:
+    """As C passes it to `printf`."""
+    return cast(real, ir.promoted(real.type, ir.DOUBLE))
+
+
 def _piece(cx: Context, value: ir.Expr, width: str, real: str) -> Piece:
     """`real` ends the conversion of a real number."""
     match family(value.type):
@@ -105,7 +110,7 @@ def _piece(cx: Context, value: ir.Expr, width: str, real: str) -> Piece:
         case "int":
             return f"%{width}lld", [cast(value, ir.LONG)]
         case "float":
-            return f"%#{width}{real}", [cast(value, ir.DOUBLE)]
+            return f"%#{width}{real}", [_promoted(value)]
     raise cx.refuse("Device code prints a derived type only component by component.")
 
 
@@ -116,7 +121,7 @@ def _list_directed(cx: Context, values: list[ir.Expr]) -> Iterator[Piece]:
         real = ".9G" if size == 4 else ".17G"
         if kind == "complex":
             held = cx.hold(value)
-            yield f" (%#{real},%#{real})", [cast(part(held, p), ir.DOUBLE) for p in ("re", "im")]
+            yield f" (%#{real},%#{real})", [_promoted(part(held, p)) for p in ("re", "im")]
         else:
             width = {"int": _INTEGER_WIDTHS.get(size, 1) - 1, "float": 12 if size == 4 else 20}
             text, args = _piece(cx, value, str(width.get(kind, "")), real)

@@ -15,7 +15,9 @@ struct Range {
 
 template <class A, class B> constexpr bool is_same = false;
 template <class A> constexpr bool is_same<A, A> = true;
+struct Extended;  // `long double`, in acc_device_extended.h
 template <class T> constexpr bool is_real = is_same<T, float> || is_same<T, double>;
+template <class T> constexpr bool is_any_real = is_real<T> || is_same<T, Extended>;
 template <int bytes> struct Unsigned { using type = unsigned long long; };
 template <> struct Unsigned<1> { using type = unsigned char; };
 template <> struct Unsigned<2> { using type = unsigned short; };
@@ -131,7 +133,7 @@ template <class Op, class T> ACC_INLINE void acc_identity(Op, T &value) {
   if constexpr (is_same<Op, Product> || is_same<Op, All> || is_same<Op, Same>) value = T(1);
   else if constexpr (is_same<Op, BitAnd>) value = T(~0ULL);
   else if constexpr (!extreme) value = T(0);
-  else if constexpr (is_real<T> || is_same<T, Extended>)
+  else if constexpr (is_any_real<T>)
     value = bit_cast<double>(is_same<Op, Max> ? 0xFFF0ULL << 48 : 0x7FF0ULL << 48);
   else {
     T least = T(-1) < 0 ? T(1ULL << (8 * sizeof(T) - 1)) : T(0);
@@ -140,7 +142,7 @@ template <class Op, class T> ACC_INLINE void acc_identity(Op, T &value) {
 }
 
 template <class Op, class T> ACC_INLINE void acc_combine(Op, T &value, const T &other) {
-  auto a = computed(value), b = computed(other);
+  T a = value, b = other;
   if constexpr (is_same<Op, Sum>) value = T(a + b);
   else if constexpr (is_same<Op, Product>) value = T(a * b);
   else if constexpr (is_same<Op, Max>) value = max(a, b);

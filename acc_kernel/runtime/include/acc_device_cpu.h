@@ -70,6 +70,4 @@ template <class Op, class T> constexpr bool can_fetch = is_same<Op, Sum> && !is_
 inline int count_ones(unsigned long long bits) { return __builtin_popcountll(bits); }
 inline int leading_zeros(unsigned long long bits) { return bits ? __builtin_clzll(bits) : 64; }
 
-using Extended = long double;
-
 }  // namespace acc

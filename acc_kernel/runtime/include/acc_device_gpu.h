@@ -190,34 +190,19 @@ template <class Op, class T> ACC_INLINE T fetch(Op, T *place, T value) {
   else if constexpr (is_same<Op, BitOr>) return atomicOr((Word *)place, Word(value));
   else return atomicXor((Word *)place, Word(value));
 }
-// Adding floats in hardware flushes the smallest values to zero, as NVIDIA's compiler lets it.
+// The hardware takes a subnormal float for zero. Beside an addend of 2^-101 or more, a subnormal is
+// less than half of the last digit, and the sum cannot be one. Smaller addends go the slow way.
+ACC_INLINE float fetch(Sum, float *place, float value) {
+  if (!(::fabsf(value) < 0x1p-101f)) return atomicAdd(place, value);
+  unsigned seen = load_word((unsigned *)place), sum;
+  do sum = __float_as_uint(__uint_as_float(seen) + value);
+  while (sum != seen && !swap_word((unsigned *)place, seen, sum));
+  return __uint_as_float(seen);
+}
 template <class Op, class T> constexpr bool can_fetch =
     sizeof(T) >= 4 && (is_real<T> ? is_same<Op, Sum> : true);
 
 ACC_INLINE int count_ones(unsigned long long bits) { return __popcll(bits); }
 ACC_INLINE int leading_zeros(unsigned long long bits) { return __clzll(bits); }
-
-// The host's `long double`, with the precision of a double.
-struct alignas(16) Extended : Assignable<Extended, double> {
-  unsigned long long low, high;
-
-  Extended() = default;
-  ACC_INLINE Extended(double value) {
-    int exponent = 0;
-    bool special = ::isinf(value) || ::isnan(value);
-    double fraction = special ? (::isnan(value) ? 0.75 : 0.5) : ::frexp(::fabs(value), &exponent);
-    unsigned long long digits = ::ldexp(fraction, 64), sign = __double_as_longlong(value) < 0;
-    unsigned long long head = sign << 15 | (special ? 0x7FFF : value == 0 ? 0 : exponent + 16382);
-    if (ACC_X87) low = digits, high = head;
-    else low = digits << 49, high = head << 48 | digits << 1 >> 16;
-  }
-  ACC_INLINE operator double() const {
-    unsigned head = ACC_X87 ? high & 0xFFFF : high >> 48, exponent = head & 0x7FFF;
-    unsigned long long digits = ACC_X87 ? low : (exponent ? 1ULL << 63 : 0) | high << 16 >> 1 | low >> 49;
-    double size = exponent < 0x7FFF ? ::ldexp(double(digits), int(exponent) - 16446)
-                  : __longlong_as_double(digits << 1 ? 0x7FF8LL << 48 : 0x7FF0LL << 48);
-    return head >> 15 ? -size : size;
-  }
-};
 
 }  // namespace acc

@@ -37,15 +37,15 @@ template <class T> ACC_INLINE int isfinite(T x) { return ACC_MATH(isfinite)(x); 
 template <class T> ACC_INLINE int signbit(T x) { return bit_cast<Long>(double(x)) < 0; }
 
 template <class T> ACC_INLINE T abs(T x) {
-  if constexpr (is_real<T>) return fabs(x);
+  if constexpr (is_any_real<T>) return fabs(x);
   else return x < 0 ? -x : x;
 }
 template <class T> ACC_INLINE T max(T a, T b) {
-  if constexpr (is_real<T>) return fmax(a, b);
+  if constexpr (is_any_real<T>) return fmax(a, b);
   else return a < b ? b : a;
 }
 template <class T> ACC_INLINE T min(T a, T b) {
-  if constexpr (is_real<T>) return fmin(a, b);
+  if constexpr (is_any_real<T>) return fmin(a, b);
   else return b < a ? b : a;
 }
 
@@ -61,13 +61,13 @@ template <class T> ACC_INLINE T powi(T base, Long exponent) {
 
 template <class T> ACC_INLINE T modulo(T a, T b) {
   T rest;
-  if constexpr (is_real<T>) rest = fmod(a, b);
+  if constexpr (is_any_real<T>) rest = fmod(a, b);
   else rest = a % b;
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 template <class T> ACC_INLINE T sign(T a, T b) {
-  if constexpr (is_real<T>) return copysign(a, b);
+  if constexpr (is_any_real<T>) return copysign(a, b);
   else return b < 0 ? -abs(a) : abs(a);
 }
 

@@ -1,20 +1,15 @@
 // The values of C and Fortran that C++ on a device lacks: complex numbers, views and bit fields.
 namespace acc {
 
-template <class T> struct Complex;
-template <class T> ACC_INLINE T computed(const T &value) { return value; }
-ACC_INLINE double computed(const Extended &value) { return value; }
-
 template <class T> struct Complex {
   T re, im;
 
   Complex() = default;
-  template <class R> ACC_INLINE explicit Complex(R re) : re(computed(re)), im(0) {}
+  template <class R> ACC_INLINE explicit Complex(R re) : re(re), im(0) {}
   template <class R> ACC_INLINE Complex(R re, R im) : re(re), im(im) {}
-  template <class R> ACC_INLINE Complex(Complex<R> z) : re(computed(z.re)), im(computed(z.im)) {}
+  template <class R> ACC_INLINE Complex(Complex<R> z) : re(z.re), im(z.im) {}
   ACC_INLINE explicit operator bool() const { return re != 0 || im != 0; }
 };
-ACC_INLINE Complex<double> computed(const Complex<Extended> &z) { return z; }
 
 #define ACC_COMPLEX template <class T> ACC_INLINE Complex<T>
 ACC_COMPLEX operator-(Complex<T> a) { return {-a.re, -a.im}; }
@@ -45,7 +40,7 @@ ACC_COMPLEX exp(Complex<T> z) { return Complex<T>(cos(z.im), sin(z.im)) * exp(z.
 ACC_COMPLEX log(Complex<T> z) { return {log(fabs(z)), arg(z)}; }
 ACC_COMPLEX pow(Complex<T> z, Complex<T> w) { return z ? exp(w * log(z)) : Complex<T>(!w); }
 ACC_COMPLEX sqrt(Complex<T> z) {
-  T large = sqrt(fabs(z) / 2 + fabs(z.re) / 2), small = z ? fabs(z.im) / (2 * large) : 0;
+  T large = sqrt(fabs(z) / 2 + fabs(z.re) / 2), small = z ? fabs(z.im) / (2 * large) : T(0);
   return {z.re < 0 ? small : large, copysign(z.re < 0 ? large : small, z.im)};
 }
 ACC_COMPLEX sinh(Complex<T> z) { return {sinh(z.re) * cos(z.im), cosh(z.re) * sin(z.im)}; }
