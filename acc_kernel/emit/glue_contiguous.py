@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 from .glue_fortran import guarded
 
-TEST = "acc__test"
 _BASES = {"double": "real", "doublecomplex": "complex"}
 
 
@@ -39,9 +38,9 @@ class Actual:
     @property
     def section(self) -> str:
         """Assigning to this never reallocates the array."""
-        return (
-            self.text if self.text.endswith(")") else f"{self.text}({', '.join(':' * self.rank)})"
-        )
+        if self.text.endswith(")"):
+            return self.text
+        return f"{self.text}({', '.join(':' * self.rank)})"
 
     @property
     def was_copied(self) -> str:
@@ -91,7 +90,9 @@ def _pointed(actual: Actual) -> Iterator[str]:
     yield "end if"
 
 
-def condition(written: str, rewritten: str, actuals: Sequence[Actual]) -> list[str]:
-    """Open a block in which `TEST` has the value of a condition."""
-    assignment = statement(f"{TEST} = {written}", f"{TEST} = {rewritten}", actuals)
-    return ["block", f"logical :: {TEST}", *assignment]
+def evaluated(
+    type: str, name: str, written: str, rewritten: str, actuals: Sequence[Actual]
+) -> list[str]:
+    """Open a block in which a new variable has the value of an expression."""
+    assignment = statement(f"{name} = {written}", f"{name} = {rewritten}", actuals)
+    return ["block", f"{type} :: {name}", *assignment]

@@ -41,7 +41,12 @@ _KEYWORD = re.compile(r"\s*(?:(\w+)\s*=(?!=)\s*)?")
 _HEAD = re.compile(
     r"(?:\w+\s*:\s*)?(?:(?P<loop>do\s*),?\s*while|(?P<arm>else\s*)?if)\s*(?=\()", re.I
 )
-_WHOLE = ("assignment_statement", "subroutine_call", "print_statement", "write_statement")
+_COUNTED = re.compile(r"(?:\w+\s*:\s*)?do\s*,?\s*\w+\s*=", re.I)
+_TEST = "acc__test"
+_WHOLE = frozenset(
+    """assignment_statement pointer_association_statement subroutine_call print_statement
+    write_statement allocate_statement""".split()
+)
 
 
 def pass_in_place(cx: Context, host: HostText, item: Item) -> None:
@@ -51,12 +56,33 @@ def pass_in_place(cx: Context, host: HostText, item: Item) -> None:
         text, actuals = _replaced(cx, host.text(item.row))
         if actuals and not follows_atomic:
             *lines, last = glue.statement(host.text(item.row), text, actuals)
-            implicit = constructs.implicit_variables(cx.scope, [item])
-            host.before[item.row] += [*constructs.mentions(cx, implicit), *lines]
+            host.before[item.row] += [*_mentions(cx, item), *lines]
             host.texts[item.row] = last
     elif item.kind in ("if_statement", "do_loop"):
         for arm in item.arms:
             _condition(cx, host, item, arm.row)
+        _bounds(cx, host, item)
+
+
+def _bounds(cx: Context, host: HostText, item: Item) -> None:
+    """A loop's bound is assigned to a variable, so that it can have statements around it."""
+    whole = host.text(item.row)
+    head = _COUNTED.match(whole)
+    if head is None or host.statements[item.row - 1].chunk.sentinel == "omp":
+        return
+    bounds = listed_in(whole[head.end() :])
+    for number, written in enumerate(bounds):
+        text, actuals = _replaced(cx, written)
+        if actuals:
+            name = bounds[number] = f"acc__bound{number}"
+            value = glue.evaluated("integer(8)", name, written, text, actuals)
+            host.before[item.row] += [*_mentions(cx, item), *value]
+            host.texts[item.row] = head[0] + ",".join(bounds)
+            host.after[item.last_row].insert(0, "end block")
+
+
+def _mentions(cx: Context, item: Item) -> list[str]:
+    return constructs.mentions(cx, constructs.implicit_variables(cx.scope, [item]))
 
 
 def _condition(cx: Context, host: HostText, item: Item, row: int) -> None:
@@ -69,21 +95,20 @@ def _condition(cx: Context, host: HostText, item: Item, row: int) -> None:
     text, actuals = _replaced(cx, written)
     if not actuals:
         return
-    implicit = constructs.mentions(cx, constructs.implicit_variables(cx.scope, [item]))
-    test = [*implicit, *glue.condition(written, text, actuals)]
+    test = [*_mentions(cx, item), *glue.evaluated("logical", _TEST, written, text, actuals)]
     if head["loop"]:
         host.texts[row] = whole[: head.end("loop")]
-        host.after[row][:0] = [*test, f"if (.not. {glue.TEST}) exit", "end block"]
+        host.after[row][:0] = [*test, f"if (.not. {_TEST}) exit", "end block"]
     elif head["arm"]:  # it becomes an `if` inside an `else`, whose arms cannot have the name
         host.texts[row] = "else"
-        host.after[row][:0] = [*test, f"if ({glue.TEST}) then"]
+        host.after[row][:0] = [*test, f"if ({_TEST}) then"]
         host.before[item.last_row] += ["end if", "end block"]
         for arm in item.arms:
             if item.name and arm.row > row:
                 host.substitute(arm.row, rf"\s{item.name}\s*$", "")
     else:
         host.before[row] += test
-        host.texts[row] = f"{head[0]}({glue.TEST}) then"
+        host.texts[row] = f"{head[0]}({_TEST}) then"
         host.after[item.last_row].insert(0, "end block")
 
 

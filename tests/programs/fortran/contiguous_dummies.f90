@@ -56,11 +56,15 @@ contains
     real(wp), intent(inout) :: a(0:, 0:)
     procedure(add) :: step
     real(wp), optional :: missing(:, :)
+    integer :: i
     call add(a)
     call increase(b=missing, a=a(:, 1:2))
     if (size(a) > 0) call step(a)
     call old(a, a, size(a))
     print '(a, f6.1)', 'total(a) =', total(a)
+    do i = 1, nint(total(a)) / 36
+      print '(i0)', i
+    end do
     named: do while (total(a) < 100)
       call add(a)
     end do named
