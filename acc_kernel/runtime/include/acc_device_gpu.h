@@ -200,7 +200,7 @@ ACC_INLINE float fetch(Sum, float *place, float value) {
   return __uint_as_float(seen);
 }
 template <class Op, class T> constexpr bool can_fetch =
-    sizeof(T) >= 4 && sizeof(T) <= 8 && (is_real<T> ? is_same<Op, Sum> : true);
+    sizeof(T) >= 4 && !__is_class(T) && (is_real<T> ? is_same<Op, Sum> : true);
 
 ACC_INLINE int count_ones(unsigned long long bits) { return __popcll(bits); }
 ACC_INLINE int leading_zeros(unsigned long long bits) { return __clzll(bits); }

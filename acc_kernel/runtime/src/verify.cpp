@@ -92,7 +92,7 @@ class Comparison {
         each_number(*part, *number, [&, part = part, number = number](size_t at) {
           for (const char *bytes :
                {&part->input[at], (const char *)pointer_to(part->host.first + at)})
-            if (double size = fabsl(value_at(*number, bytes)); std::isfinite(size))
+            if (long double size = fabsl(value_at(*number, bytes)); std::isfinite(size))
               largest_[part] = std::max(largest_[part], size);
         });
   }
@@ -105,9 +105,10 @@ class Comparison {
  private:
   // Rounding is measured against the largest values around, since terms may cancel. A sum that is
   // made in sequence may be off by one rounding for each of its terms.
-  double tolerance(const Part &part, const acc_number &number) {
+  long double tolerance(const Part &part, const acc_number &number) {
     if (number.kind != 'f') return 0;
-    double epsilon = number.size == 4 ? FLT_EPSILON : DBL_EPSILON, largest = 0;
+    double epsilon = number.size == 4 ? FLT_EPSILON : DBL_EPSILON;
+    long double largest = 0;
     double terms = terms_ / std::max<size_t>(part.host.size() / number.stride, 1);
     double relative = std::max(number.size == 4 ? 1e-4 : 1e-10, epsilon * terms);
     for (auto [other, size] : largest_) largest = std::max(largest, size);
@@ -115,7 +116,7 @@ class Comparison {
   }
 
   void compare(const Part &part, const acc_number &number) {
-    double allowed = tolerance(part, number);
+    long double allowed = tolerance(part, number);
     size_t first = 0, count = 0, total = 0;
     const char *host = pointer_to(part.host.first);
     each_number(part, number, [&](size_t at) {
@@ -150,7 +151,7 @@ class Comparison {
 
   Region &region_;
   std::vector<std::pair<const Part *, const acc_number *>> pairs_;
-  std::map<const Part *, double> largest_;
+  std::map<const Part *, long double> largest_;
   double terms_;  // that the region may add up, at most
 };
 

@@ -50,14 +50,16 @@ int main(void) {
 
   long double factorial = 1, largest = 0, sum = 0x1p62L, counted = 0x1p62L;
   long double complex z = 0;
+  float complex pair[2] = {0};
   long double bins[2] = {0x1p62L, 0};
-#pragma acc parallel loop reduction(*:factorial) reduction(max:largest) reduction(+:sum, z, bins) copy(counted)
+#pragma acc parallel loop reduction(*:factorial) reduction(max:largest) reduction(+:sum, z, bins, pair) copy(counted)
   for (int i = 1; i <= 200; i++) {
     factorial *= i, sum += 1, bins[i % 2] += 1, largest = fmaxl(largest, i * 1e4000L);
+    pair[i % 2] += I;
     z += cabsl(3e3000L + 4e3000Li) * I / (2 * I);
 #pragma acc atomic
     counted += 1;
   }
   printf("%.6Le %.6Le %.0Lf %.0Lf %.6Le\n", factorial, largest, sum, counted, creall(z));
-  printf("%.0Lf %.0Lf\n", bins[0], bins[1]);
+  printf("%.0Lf %.0Lf %.0f\n", bins[0], bins[1], cimagf(pair[1]));
 }
