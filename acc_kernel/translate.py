@@ -63,5 +63,6 @@ def finish(
     # A cached build needs the classes above, and should not wait for the translator to load.
     from .emit.program import ProgramWriter
     from .schedule.association import associated
+    from .schedule.extremes import with_second_runs
 
-    return ProgramWriter(associated(units), settings).write(on_kernels)
+    return ProgramWriter(with_second_runs(associated(units)), settings).write(on_kernels)

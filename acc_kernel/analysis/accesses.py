@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from .. import ir
@@ -59,11 +61,23 @@ class Scope:
     reduced: dict[ir.Var, str] = field(default_factory=dict)  # by its clauses
     # When each scalar was last written for certain, at the end of an iteration.
     defined: dict[ir.Var, int] = field(default_factory=dict)
+    truths: Set[ir.Var] = frozenset()  # the scalars that the region has set to 0 or 1 before it
+
+    @cached_property
+    def variables(self) -> set[ir.Var]:
+        return set(ir.free_variables(self.statement))
 
     @property
     def loop(self) -> ir.Loop:
         assert isinstance(self.statement, ir.Loop)
         return self.statement
+
+    def is_promised(self, in_kernels: bool) -> bool:
+        """Whether a directive says that its iterations are independent."""
+        directive = self.statement.directive if isinstance(self.statement, ir.Loop) else None
+        if directive is None or directive.all("seq", "auto"):
+            return False
+        return self.called or not in_kernels or bool(directive.get("independent"))
 
     def nest(self) -> list[Scope]:
         """The loops around it and itself, outermost first."""
@@ -88,6 +102,9 @@ class Access:
     counts: bool = False  # the write of a loop's variable by the loop
     by_name: bool = False  # a called routine names the global, so no copy can stand in for it
     value_depth: int = 0  # the innermost loop in which the value that it writes may vary
+    sources: Set[ir.Var] = frozenset()  # what the host may have made the root's addresses from
+    # Why its accumulation gives another result in another order, as a clause of a sentence.
+    ordered: str | None = None
 
     @property
     def name(self) -> str | None:

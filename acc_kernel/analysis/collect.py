@@ -7,18 +7,20 @@ unknown at its start.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from .. import ir
 from ..diagnostics import Pos
 from ..directives.nodes import Directive
 from .accesses import Access, Opaque, Scope, is_scalar
+from .aliasing import is_run, may_reach
 from .effects import Effects, EffectTable, holds_address
 from .evaluate import Evaluator
+from .origins import Origins
 from .places import ANYWHERE, START, WILD, Place
 from .poly import ONE, Poly, Steps, new_atom, poly
-from .reductions import accumulation, atomic_operator
+from .reductions import accumulation, atomic_operator, why_ordered
 from .state import Address, State, Value
 
 # The statements of called routines that are followed for one call in the region. Past that, a
@@ -35,19 +37,75 @@ class _Exit:
     values: list[Value] = field(default_factory=list)
 
 
-def collect(body: ir.Block, effects: EffectTable, fortran: bool) -> Collector:
+@dataclass(frozen=True)
+class Surroundings:
+    """What the construct and its host procedure mean for the code that is analysed."""
+
+    origins: Origins = Origins()
+    # The host's scalars of which the region has no copy, each with whether it is a C++ member.
+    in_memory: Mapping[ir.Var, bool] = field(default_factory=dict)
+    in_kernels: bool = False
+
+
+def collect(body: ir.Block, effects: EffectTable, fortran: bool, around: Surroundings) -> Collector:
     written: list[Access] = []
+    aliased: set[ir.Var] = set()
     while True:
-        run = Collector(body, effects, fortran, written)
+        run = Collector(body, effects, fortran, written, around.origins, aliased)
+        run.reaching = _reaching(run, effects(body), around)
         writes = {
             (a.place, a.expr.type): a
             for a in run.accesses
-            if a.writes and (not a.is_scalar or a.place.root in run.escaped)
+            if a.writes and (not a.is_scalar or a.place.root in run.escaped | aliased)
         }
         # Subscripts and pointers that were loaded from memory count as fixed until a write is seen.
         written = [*written, *writes.values()]
-        if not run.distrusts(written):
+        if not run.distrusts(written) and run.reaching.keys() <= aliased:
             return run
+        aliased = aliased | run.reaching.keys()
+
+
+def _reaching(run: Collector, whole: Effects, around: Surroundings) -> dict[ir.Var, list[Access]]:
+    """For the host's scalars, the accesses by other names that may see or make a change."""
+    found: dict[ir.Var, list[Access]] = {}
+    counters = {scope.variable for scope in run.counted}
+    others = [
+        access
+        for access in run.accesses
+        if access.place.follows
+        or not (access.place.root in run.homes or access.place.root in counters)
+        and (not access.is_scalar or access.place.root in around.in_memory)
+    ]
+    # Unless one of the two is a second name, only a pointer can lead to a scalar.
+    suspects = [
+        a for a in others if not is_run(a) and (a.place.follows or _is_second_name(a.place.root))
+    ]
+    for var, is_member in around.in_memory.items():
+        if var in counters:
+            continue
+        sources = around.origins.sources.get(var, frozenset())
+        own = Access(Place(var), False, ir.ref(var), var.pos, 0, (), (), None, None, 0)
+        own.sources = sources
+        for access in others if _is_second_name(var) else suspects:
+            if not (access.writes or var in whole.writes):
+                continue
+            if not may_reach(access, own, is_member, run.fortran):
+                continue
+            # Where the user promises independence, or a reduction, the two names are two places.
+            if not any(
+                var in scope.reduced
+                or access.place.root in scope.reduced
+                or (scope.is_promised(around.in_kernels) and var in scope.variables)
+                for scope in access.scopes
+            ):
+                found.setdefault(var, []).append(access)
+                if access.is_scalar and access.place.root:
+                    found.setdefault(access.place.root, []).append(access)
+    return found
+
+
+def _is_second_name(var: ir.Var | None) -> bool:
+    return var is None or var.reference or var.selector is not None
 
 
 def covered_loops(directive: Directive) -> int:
@@ -59,9 +117,16 @@ def covered_loops(directive: Directive) -> int:
 
 class Collector(Evaluator):
     def __init__(
-        self, body: ir.Block, effects: EffectTable, fortran: bool, written: Sequence[Access]
+        self,
+        body: ir.Block,
+        effects: EffectTable,
+        fortran: bool,
+        written: Sequence[Access],
+        origins: Origins,
+        aliased: Set[ir.Var],
     ) -> None:
-        super().__init__(effects(body), effects, fortran, written)
+        super().__init__(effects(body), effects, fortran, written, origins, aliased)
+        self.reaching: dict[ir.Var, list[Access]] = {}  # what may reach each `aliased` scalar
         self.loops: dict[ir.Loop, Scope] = {}
         self.counted: list[Scope] = []  # of those loops, and of routines' loops at each call
         self.output: list[tuple[Pos, tuple[Scope, ...]]] = []
@@ -142,6 +207,7 @@ class Collector(Evaluator):
     def _mark(self, node: ir.Assign | ir.If) -> None:
         if found := accumulation(node):
             self.accumulating = dict.fromkeys(map(id, found.mentions), found.op)
+            self.ordered = None if self.fortran else why_ordered(found, self.effects)
 
     def _argument(self, var: ir.Var, init: ir.Expr | None) -> Place | Value:
         if init is None:
@@ -246,6 +312,11 @@ class Collector(Evaluator):
     def _enter(self, statement: ir.Loop | ir.While) -> tuple[Scope, State]:
         parent = self.scopes[-1] if self.scopes else None
         scope = Scope(statement, parent, self.depth + 1, len(self.accesses), bool(self.calls))
+        scope.truths = {
+            var
+            for var, value in self.state.values.items()
+            if isinstance(value, Poly) and value.constant in (0, 1)
+        }
         before, self.state = self.state, self.state.fork()
         self.scopes += (scope,)
         self._forget_changes(statement)

@@ -7,7 +7,7 @@ leaves our sight (an alias, a call that may move data, a `goto`) ends what we kn
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from .. import ir
 from ..diagnostics import Diagnostic, Pos
@@ -19,6 +19,7 @@ from .data_warnings import DataWarnings
 from .edits import Editor
 from .effects import holds_address
 from .footprints import Footprint, key_of
+from .origins import flattened
 from .region import RegionFacts
 from .spans import WHOLE
 from .transfers import Transfers
@@ -44,7 +45,7 @@ def check_data_flow(units: Sequence[Unit], facts: Mapping[Site, RegionFacts]) ->
     found: dict[object, Diagnostic] = {}
     for unit in units:
         for outline in unit.outlines:
-            steps = list(_flattened(outline))
+            steps = list(flattened(outline))
             mine = [step.site for step in steps if isinstance(step, At)]
             if not mine or Jump("goto") in (step for step in steps if isinstance(step, Jump)):
                 continue
@@ -58,15 +59,6 @@ def check_data_flow(units: Sequence[Unit], facts: Mapping[Site, RegionFacts]) ->
                 key = warning.code, warning.variable, warning.related[0].pos
                 found.setdefault(key, warning)
     return list(found.values())
-
-
-def _flattened(steps: Sequence[Step]) -> Iterator[Step]:
-    for step in steps:
-        yield step
-        if isinstance(step, At | Repeat):
-            yield from _flattened(step.body)
-        elif isinstance(step, Choice):
-            yield from (inner for arm in step.arms for inner in _flattened(arm))
 
 
 def _is_address(use: Use) -> bool:
@@ -102,7 +94,8 @@ class _Walk(Transfers):
                 lent = []
         variables = {step.var for step in steps if isinstance(step, Use)}
         self.untracked |= {var for var in variables if getattr(var.type, "may_alias", False)}
-        self.untracked |= {v for v in variables if v.by_reference and not self.host.fortran}
+        self.untracked |= {v for v in variables if v.selector}
+        self.untracked |= {v.selector[0] for v in variables if v.selector}
         declares = {d: None for site in sites for d in site.enclosing if d.name == "declare"}
         for key, mention in (m for directive in declares for m in self.mentions(directive)):
             if key[0].link_name:
@@ -186,7 +179,7 @@ class _Walk(Transfers):
         self.state = joined(ends or [before])
 
     def _repeat(self, loop: Repeat) -> None:
-        inside = list(_flattened(loop.body))
+        inside = list(flattened(loop.body))
         written = {s.var for s in inside if isinstance(s, Use) and s.mode != "read"}
         written = {var for var in written if ir.is_integer(var.type)}
         sweep = not any(isinstance(step, At) for step in inside)

@@ -9,6 +9,7 @@ from typing import Literal
 
 from .. import ir
 from .accesses import Access, Scope, depth_of
+from .aliasing import coincide_or_are_apart, is_run
 from .equations import Pair
 from .places import Element, Follow
 from .poly import Monomial
@@ -99,7 +100,7 @@ def find_dependences(scope: Scope, accesses: Sequence[Access], fortran: bool) ->
         aliases = [
             (other_key, write, other)
             for other_key, others in kinds.items()
-            if other_key != key
+            if other_key != key and not _harmless_if_same(scope, block, blocks[other_key])
             for write in kinds[key]
             if write.writes
             for other in others
@@ -115,6 +116,12 @@ def find_dependences(scope: Scope, accesses: Sequence[Access], fortran: bool) ->
     return found
 
 
+def _harmless_if_same(scope: Scope, block: list[Access], other: list[Access]) -> bool:
+    """`a[i] = b[i]` is independent whether or not two references name one array."""
+    a, b = block[0].place, other[0].place
+    return coincide_or_are_apart(a, b) and _one_subscript_separates(scope, block + other)
+
+
 def _kinds(block: list[Access]) -> list[Access]:
     """One access of each kind that the rules on aliasing tell apart."""
     kinds: dict[object, Access] = {}
@@ -122,7 +129,7 @@ def _kinds(block: list[Access]) -> list[Access]:
         members = tuple(step for step in a.place.path if isinstance(step, str))
         constants = tuple(p.constant for p in a.place.polys())
         key = a.writes, members, a.expr.type, a.place.vague, a.atomic and a.reduces
-        kinds.setdefault((key, None in constants, any(constants)), a)
+        kinds.setdefault((key, None in constants, any(constants), is_run(a)), a)
     return list(kinds.values())
 
 

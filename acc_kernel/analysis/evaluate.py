@@ -9,7 +9,8 @@ from ..ir import intrinsics
 from .accesses import Condition, Junction, Opaque
 from .effects import holds_address
 from .places import ANYWHERE, START, WILD, Axis, Element, Place
-from .poly import ONE, ZERO, Poly, apply, new_atom, poly
+from .poly import ONE, ZERO, Atom, Poly, apply, new_atom, poly
+from .ranges import extreme, never_negative
 from .state import Address, Machine, Value
 
 Test = tuple[Condition, Condition]  # what holds if it is true, and if it is false
@@ -53,7 +54,7 @@ class Evaluator(Machine):
             case ir.Unary(op, operand):
                 value = self.evaluate(operand)
                 if isinstance(value, Poly):
-                    return -value - int(op == "~")
+                    return self._arithmetic("-", poly(-int(op == "~")), value, expr)
             case ir.Conditional():
                 return self._conditional(expr)
             case ir.AddressOf(operand):
@@ -162,7 +163,8 @@ class Evaluator(Machine):
             if (constant := value.constant) is not None:
                 return poly(ir.wrap(constant, type))
             truth = type.kind in ("bool", "logical")
-            if type == source or (type.size >= 4 and not truth):
+            narrows = ir.align_of(source) > type.size and _is_hash(value)
+            if type == source or (type.size >= 4 and not (truth or narrows)):
                 return value
             return apply(f"cast {type}", value, expr=expr)
         if isinstance(value, Address) and isinstance(type, ir.Pointer | ir.View):
@@ -181,13 +183,29 @@ class Evaluator(Machine):
         if op == "<<" and b.constant in range(20):
             op, b = "*", poly(1 << (b.constant or 0))
         if op not in "+-*":
+            if type.kind == "uint" and op in ("/", "%", ">>") and self._may_wrap(a):
+                op = f"wrapped {op}"
             return apply(op, a, b, expr=expr)
         result = a + b if op == "+" else a - b if op == "-" else a * b
-        # Large unsigned products are hashes, which wrap.
-        wraps = type.kind == "uint" and any(m and abs(c) >> 24 for m, c in result.terms.items())
+        if type.kind == "uint" and type.size >= 4 and result.constant is not None:
+            return poly(ir.wrap(result.constant, type))
+        # Adding a constant with its top bit set is a way to subtract.
+        subtracts = abs(result.terms.get((), 0)) >> max(8 * type.size - 1, 31)
+        wraps = type.kind == "uint" and (_is_hash(result) or subtracts)
         if wraps or len(result.terms) > 40 or any(len(m) > 6 for m in result.terms):
             return apply(f"wrapped {op}", a, b, expr=expr)
         return result
+
+    def _may_wrap(self, value: Poly) -> bool:
+        """Whether an unsigned value that varies may have gone below zero, as `i - 1` does."""
+        if not value.depth or all(c > 0 for c in value.terms.values()):
+            return False
+        least = extreme(value, False)
+        spans = (s.counter.steps.span for s in self.scopes if s.counter and s.counter.steps)
+        known = [ZERO, *filter(None, spans)]
+        if any(isinstance(c, Poly) and never_negative(value - c) for c in self.state.conditions):
+            return False
+        return not (least and any(min((least - k).terms.values(), default=0) >= 0 for k in known))
 
     def _assign(self, expr: ir.Assign) -> Value:
         target, outer = expr.target, self.varies
@@ -307,11 +325,27 @@ class Evaluator(Machine):
         return _compared("!=", value) if isinstance(value, Poly) else None
 
 
+def _is_hash(value: Poly) -> bool:
+    """Whether it has a factor so large that it is meant to wrap around in 32 bits."""
+    return any(monomial and abs(c) >> 24 for monomial, c in value.terms.items())
+
+
+def _may_be_negative(atom: Atom) -> bool:
+    if atom.steps:
+        low = atom.steps.low
+        if low and low.constant is not None and low.constant >= 0:
+            return False
+    type = atom.expr and atom.expr.type
+    return not (isinstance(type, ir.Scalar) and type.kind == "uint")
+
+
 def _is_natural(expr: ir.Expr, value: Poly) -> bool:
     """Whether its value is the same with and without a sign."""
     while isinstance(expr, ir.Cast):
         expr = expr.operand
     unsigned = isinstance(expr.type, ir.Scalar) and expr.type.kind == "uint"
+    if any(map(_may_be_negative, value.atoms())):
+        return False
     return all(c > 0 for c in value.terms.values()) and (unsigned or value.constant is not None)
 
 

@@ -26,17 +26,22 @@ def _steps(node: ir.Node | None, pos: Pos) -> Iterator[Step]:
         case ir.Binary() if node.op not in ("&&", "||"):
             yield from _steps(node.left, pos)
             yield from _steps(node.right, pos)
+        case ir.AddressOf(ir.Ref(var)):
+            yield Use(var, "lend", pos, whole=True)
         case ir.AddressOf(operand):
             yield from _place(operand, "lend", pos)
         case ir.Bound():
             pass
+        case ir.Assign(ir.Ref(var) as target, value, None):
+            yield from _steps(value, pos)
+            yield Use(var, "write", pos, value=value, declares=target.pos == var.pos)
         case ir.Assign(target, value, op):
             yield from _steps(value, pos)
             yield from _place(target, "read", pos) if op else ()
             yield from _place(target, "write", pos)
         case ir.Declare(var, ir.Expr() as init):
             yield from _steps(init, pos)
-            yield Use(var, "write", pos)
+            yield Use(var, "write", pos, value=init, declares=True)
         case ir.Call(name, args):
             yield from (step for arg in args for step in _steps(arg, pos))
             yield Invoke(name, pos)

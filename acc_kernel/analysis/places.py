@@ -1,4 +1,4 @@
-"""Places in memory, as a variable and a path from it, and which of them may be the same.
+"""Places in memory, as a variable and a path from it.
 
 `s->rows[i].x[j]` is `s`, Follow, [0], "rows", Follow, [i], "x", Follow, [j].
 """
@@ -103,49 +103,3 @@ class Place(NamedTuple):
 
 
 WILD = Place(None, vague=True)
-
-
-def may_alias(a: Place, a_type: ir.Type, b: Place, b_type: ir.Type, fortran: bool) -> bool:
-    """Whether two places in different blocks may still share storage."""
-    if not (a.vague or b.vague or _compatible(a_type, b_type)):
-        return False
-    if a.root is None or b.root is None:
-        return True
-    ends = [place.follows[-1] if place.follows else None for place in (a, b)]
-    if any(end and end.exclusive for end in ends):
-        return False
-    if not any(ends):
-        return not fortran and (a.root.by_reference or b.root.by_reference)
-    if _is_lone(a) and _is_run(b) or _is_lone(b) and _is_run(a):
-        return False
-    members = [p.path[-1] for p in (a, b) if p.path and isinstance(p.path[-1], str) and not p.vague]
-    return len(members) < 2 or members[0] == members[1] or not isinstance(a_type, ir.Scalar)
-
-
-def _is_lone(place: Place) -> bool:
-    """One scalar, outside any array: `n`, `s->n`."""
-    return place.exact and not place.last and all(p == ZERO for p in place.polys())
-
-
-def _is_run(place: Place) -> bool:
-    """An element of an array of several."""
-    last = place.last
-    return bool(last and place.exact and any(p.constant is None for p in last.polys()))
-
-
-def _compatible(a: ir.Type, b: ir.Type) -> bool:
-    """Whether the language lets one object be accessed with both types."""
-    a, b = (ir.innermost(t) if isinstance(t, ir.Array) else t for t in (a, b))
-    if a == b or any(isinstance(t, ir.Scalar) and t.size == 1 and t != ir.BOOL for t in (a, b)):
-        return True
-    if isinstance(a, ir.Struct) or isinstance(b, ir.Struct):
-        pairs = ((a, b), (b, a))
-        return any(
-            _compatible(field.type, other)
-            for whole, other in pairs
-            if isinstance(whole, ir.Struct)
-            for field in whole.fields
-        )
-    if isinstance(a, ir.Scalar) and isinstance(b, ir.Scalar):
-        return ir.is_integer(a) == ir.is_integer(b) and ir.align_of(a) == ir.align_of(b)
-    return not isinstance(a, ir.Scalar) and not isinstance(b, ir.Scalar)

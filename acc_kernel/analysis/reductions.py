@@ -6,14 +6,22 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import ir
+from ..ir import intrinsics
+from .accesses import Access, Scope
+from .effects import EffectTable
+from .origins import is_truth
 
 _COMPOUND = {"+": "+", "-": "+", "*": "*", "&": "&", "|": "|", "^": "^"}
 _FUNCTIONS = {"fmax": "max", "max": "max", "fmin": "min", "min": "min"}
+# The `origin` of the loops that `schedule/extremes.py` adds.
+SECOND_RUN = "second run"
 
 
 class Accumulation(NamedTuple):
     op: str  # as in a `reduction` clause
     mentions: tuple[ir.Expr, ...]  # the nodes that name the place
+    skipped: tuple[ir.Expr, ...] = ()  # what `&&` or `||` leaves out once the result is known
+    takes_nan: bool = False  # a NaN replaces the extreme so far, and the next value replaces that
 
 
 def accumulation(node: ir.Assign | ir.If) -> Accumulation | None:
@@ -24,6 +32,7 @@ def accumulation(node: ir.Assign | ir.If) -> Accumulation | None:
     if not isinstance(type, ir.Scalar):
         return None
     value = _widened(node.value, type)
+    skipped: list[ir.Expr] = []
     if node.op is not None:
         op, mentions, others = _COMPOUND.get(node.op), [], [node.value]
     elif isinstance(value, ir.Conditional):
@@ -35,8 +44,13 @@ def accumulation(node: ir.Assign | ir.If) -> Accumulation | None:
         others = [term for term, _ in terms]
         if not mentions:
             return None
+        skipped = others[others.index(target) + 1 :] if op in ("&&", "||") else []
         others.remove(target)
     if op is None or any(target in ir.walk(other) for other in others):
+        return None
+    if op in ("max", "min") and not all(_fits(other.type, type) for other in others):
+        return None
+    if type.kind == "bool" and op in "+^" and not all(map(is_truth, others)):
         return None
     if op in "+*" and ir.is_integer(type):
         # Rounding to an integer, or to a truth value, at each step does not associate.
@@ -45,7 +59,59 @@ def accumulation(node: ir.Assign | ir.If) -> Accumulation | None:
         op = {"+": "||", "*": "&&"}[op] if type.kind == "bool" else op
     if op in ("&&", "||") and any(map(_has_effects, others)):
         return None
-    return Accumulation(op, (target, *mentions))
+    return Accumulation(op, (target, *mentions), tuple(skipped))
+
+
+def why_ordered(found: Accumulation, effects: EffectTable) -> str | None:
+    """Why an accumulation may end otherwise if its updates are made in another order."""
+    if found.takes_nan:
+        return f"this `?:`, unlike `f{found.op}`, forgets all the values before a NaN"
+    if any(_needs_guard(term, effects) for term in found.skipped):
+        return f"`{found.op}` skips its right side once the result is known, which may guard it"
+    return None
+
+
+def is_logical(type: ir.Type) -> bool:
+    return isinstance(type, ir.Scalar) and type.kind in ("bool", "logical")
+
+
+def is_certain(scope: Scope, write: Access) -> bool:
+    """Whether a loop makes this write at least once, whenever it is reached."""
+    spans = [s.counter and s.counter.steps and s.counter.steps.span for s in write.scopes]
+    runs = all(span and span.constant is not None for span in spans[scope.depth - 1 :])
+    return runs and not write.conditions
+
+
+def _needs_guard(term: ir.Expr, effects: EffectTable) -> bool:
+    """Whether it may trap, never end or leave a trace where the program would not evaluate it."""
+    calls = ir.find(term, ir.Call)
+    if not all(effects(call).pure for call in calls):
+        return True
+    routines = [r for call in calls for r in effects.reached_from(effects.routines[call.name])]
+    for node in (node for code in (term, *routines) for node in ir.walk(code)):
+        match node:
+            case ir.Binary("/" | "%", _, divisor) | ir.Assign(_, divisor, "/" | "%"):
+                if ir.is_integer(node.type) and not ir.constant_of(divisor):
+                    return True
+            case ir.Index(_, subscripts) if any(ir.find(s, ir.Index) for s in subscripts):
+                return True
+            case ir.Member(ir.Index(ir.Index(type=ir.Pointer()), (ir.Const(0),))):
+                return True
+            case ir.Intrinsic(name) if name in intrinsics.EFFECTS:
+                return True
+            case ir.While():
+                return True
+    return False
+
+
+def _fits(source: ir.Type, type: ir.Scalar) -> bool:
+    """Whether converting to `type` keeps the order of values. Rounding to a real does."""
+    if not ir.is_integer(type):
+        return True
+    if not (isinstance(source, ir.Scalar) and ir.is_integer(source)):
+        return False
+    widens = source.size < type.size and (type.kind == "int" or source.kind != "int")
+    return widens or source == type or is_logical(source)
 
 
 def atomic_operator(atomic: ir.Atomic) -> str | None:
@@ -119,13 +185,13 @@ def _extremum(target: ir.Expr, test: ir.Expr, value: ir.Expr, taken: bool) -> Ac
     left, right, value = (_widened(e, type) for e in (test.left, test.right, value))
     if (left, right) not in ((target, value), (value, target)) or target in ir.walk(value):
         return None
-    narrowed = ir.is_integer(type) and ir.promoted(value.type, type) != ir.promoted(type)
-    narrowed |= ir.is_integer(type) and ir.align_of(value.type) > type.size
-    if narrowed or _has_effects(value):
+    compared = ir.promoted(test.left.type, test.right.type)
+    if not (_fits(value.type, type) and _fits(type, compared)) or _has_effects(value):
         return None
     greater = (test.op[0] == ">") == (left == value)
     mention = right if left == value else left
-    return Accumulation("max" if greater == taken else "min", (target, mention))
+    takes_nan = not taken and not ir.is_integer(value.type)
+    return Accumulation("max" if greater == taken else "min", (target, mention), (), takes_nan)
 
 
 def _chosen(target: ir.Expr, choice: ir.Conditional) -> Accumulation | None:
@@ -136,7 +202,7 @@ def _chosen(target: ir.Expr, choice: ir.Conditional) -> Accumulation | None:
     ):
         kept = _widened(other, target.type)
         if kept == target and (found := _extremum(target, choice.condition, value, taken)):
-            return Accumulation(found.op, (*found.mentions, kept))
+            return found._replace(mentions=(*found.mentions, kept))
     return None
 
 

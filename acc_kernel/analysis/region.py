@@ -14,11 +14,13 @@ from .. import ir
 from ..ir.program import Site
 from .accesses import Access, Scope
 from .causes import conflict_causes, jump_cause, scalar_cause
-from .collect import collect
+from .collect import Surroundings, collect
 from .dependence import Dependences, find_dependences
 from .effects import EffectTable
 from .extents import find_extent, neighbours, stride_of
 from .facts import Cause, Extent, LoopFacts
+from .origins import Origins
+from .reductions import SECOND_RUN, is_certain, is_logical
 from .scalars import Liveness, Rules, Scalars, classify
 
 
@@ -34,17 +36,23 @@ class Findings:
 
 class RegionFacts:
     def __init__(
-        self, body: ir.Block, effects: EffectTable, language: ir.Language, rules: Rules
+        self,
+        body: ir.Block,
+        effects: EffectTable,
+        language: ir.Language,
+        rules: Rules,
+        around: Surroundings,
     ) -> None:
         self.language = language
         self.rules = rules
-        self.run = collect(body, effects, rules.fortran)
+        self.run = collect(body, effects, rules.fortran, around)
+        self._around = around
         self.loops: Mapping[ir.Loop, LoopFacts] = _Loops(self)
         self._live = Liveness(self.run.accesses, self.run.loops_back)
         self._findings: dict[Scope, Findings] = {}
         # An access that we cannot attribute may be through a copy of one of these.
         self._stored_pointers = effects(body).writes_through | effects(body).writes
-        self._outlives: Set[ir.Var] = frozenset()
+        self._outlives: Set[ir.Var] = self.run.aliased
 
     @cached_property
     def by_root(self) -> dict[ir.Var | None, list[Access]]:
@@ -67,7 +75,10 @@ class RegionFacts:
             inside = self.run.accesses[scope.entry : scope.exit]
             shared = [access for access in inside if access.home < scope.depth]
             named = [access for access in shared if access.is_scalar]
-            scalars = classify(scope, named, self.run.escaped, self._live, self.rules)
+            reached = {
+                var for var, by in self.run.reaching.items() if any(scope in a.scopes for a in by)
+            }
+            scalars = classify(scope, named, self.run.escaped | reached, self._live, self.rules)
             memory = [a for a in shared if not a.is_scalar and a.place.root not in scope.reduced]
             tested = [] if scope.loop.origin and scope.loop.independent else memory
             found = find_dependences(scope, tested + scalars.in_memory, self.rules.fortran)
@@ -77,6 +88,9 @@ class RegionFacts:
     def _causes(self, found: Findings) -> Iterator[tuple[Cause, bool]]:
         """Each with whether it is certain."""
         scope, loop = found.scope, found.scope.loop
+        if loop.origin == SECOND_RUN:
+            yield Cause(None, loop.pos, "the order matters after a NaN"), False
+            return
         if scope.jump is not None:
             yield jump_cause(scope.jump, self.language), True
         if (bound := scope.moving_bound) is not None:
@@ -86,6 +100,8 @@ class RegionFacts:
                 scalar_cause(scope, uses, var in self.rules.shared and self.rules.keep_shared),
                 True,
             )
+        if not (self._is_promised(scope) or scope.loop.origin):
+            yield from ((cause, False) for cause in self._ordered_reductions(found))
         for var, write in found.scalars.last_wanted.items():
             message = f"only some iterations write `{var.name}`, and its last value is wanted"
             yield Cause(var.name, write.pos, message), True
@@ -98,6 +114,30 @@ class RegionFacts:
                 Cause(None, pos, f"line {pos.line} prints, and the order of output matters"),
                 False,
             )
+
+    def _is_promised(self, scope: Scope) -> bool:
+        return scope.is_promised(self._around.in_kernels)
+
+    def _ordered_reductions(self, found: Findings) -> Iterator[Cause]:
+        """The accumulations that a reduction would give another meaning."""
+        scope = found.scope
+        for var, op in found.scalars.reductions.items():
+            # A clause, or a promise, on any loop around an update leaves its order open.
+            writes = [
+                access
+                for access in self.run.accesses[scope.entry : scope.exit]
+                if access.writes and access.place.root is var
+                if not any(var in s.reduced for s in access.scopes)
+                if not any(map(self._is_promised, access.scopes))
+            ]
+            why = next((write.ordered for write in writes if write.ordered), None)
+            is_truth = var in scope.truths or var in self._around.origins.truths
+            if writes and op in ("&&", "||") and not (is_truth or is_logical(var.type)):
+                if not any(is_certain(scope, write) for write in writes):
+                    why = why or f"a reduction makes `{var.name}` 0 or 1 even if nothing updates it"
+            if why:
+                cure = f"if that does not matter, add `reduction({op}:{var.name})`"
+                yield Cause(var.name, writes[0].pos, f"{why}; {cure}")
 
     def _facts(self, loop: ir.Loop) -> LoopFacts:
         found = self.findings(self.run.loops[loop])
@@ -148,19 +188,33 @@ class _Loops(Mapping[ir.Loop, LoopFacts]):
 
 
 def analyse_region(
-    site: Site, effects: EffectTable, shared: Set[ir.Var], language: ir.Language, strict: bool
+    site: Site,
+    effects: EffectTable,
+    shared: Set[ir.Var],
+    language: ir.Language,
+    strict: bool,
+    origins: Origins | None = None,
 ) -> RegionFacts:
     """`shared` has the scalars that a data clause makes shared."""
     assert site.body is not None
     reduced = {operand.var for operand in site.directive.operands("reduction")}
     keep = site.directive.name == "parallel"
     rules = Rules(frozenset(shared) - reduced, keep, strict, language == "fortran")
-    return RegionFacts(site.body, effects, language, rules)
+    in_kernels = site.directive.name == "kernels"
+    copied = {operand.var for operand in site.directive.operands("private", "firstprivate")}
+    in_memory = {
+        c.var: c.owner is not None
+        for c in site.captures
+        if isinstance(c.var.type, ir.Scalar) and (in_kernels or c.owner or c.var in shared)
+        if not (c.by_value or c.var.constant or c.var.optional or c.var in copied | reduced)
+    }
+    around = Surroundings(origins or Origins(), in_memory, in_kernels)
+    return RegionFacts(site.body, effects, language, rules, around)
 
 
 def analyse_routine(routine: ir.Routine, effects: EffectTable) -> RegionFacts:
     outlive = {p for p in routine.params if p.by_reference} | set(effects.outer_variables(routine))
     rules = Rules(outlive, False, False, routine.language == "fortran")
-    facts = RegionFacts(routine.body, effects, routine.language, rules)
+    facts = RegionFacts(routine.body, effects, routine.language, rules, Surroundings())
     facts._outlives = outlive
     return facts

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 
 from .. import ir
 from ..ir.frozen import frozen
 from .accesses import Access, Condition, Opaque, Scope, is_scalar
+from .aliasing import is_run, may_alias
 from .effects import Effects, EffectTable
-from .places import ANYWHERE, START, WILD, Axis, Follow, Place, may_alias
+from .origins import Origins
+from .places import ANYWHERE, START, WILD, Axis, Follow, Place
 from .poly import ONE, Atom, Poly, apply, new_atom, poly
 
 
@@ -38,14 +40,26 @@ class State:
 
 
 class Machine:
-    """Loads and stores of symbolic values. `written` has the places whose content may change."""
+    """Loads and stores of symbolic values.
+
+    `written` has the places whose content may change, and `aliased` the host's scalars that the
+    region may also reach by another name.
+    """
 
     def __init__(
-        self, whole: Effects, effects: EffectTable, fortran: bool, written: Sequence[Access]
+        self,
+        whole: Effects,
+        effects: EffectTable,
+        fortran: bool,
+        written: Sequence[Access],
+        origins: Origins,
+        aliased: Set[ir.Var],
     ) -> None:
         self.effects = effects
         self.fortran = fortran
-        self.changed = set(whole.writes)
+        self.origins = origins
+        self.aliased = aliased
+        self.changed = {*whole.writes, *aliased}
         self.escaped = {var for var in whole.escapes if is_scalar(var.type)}
         self.written = written
         self.accesses: list[Access] = []
@@ -59,6 +73,7 @@ class Machine:
         self.originals: dict[ir.Var, ir.Var] = {}  # of the private copies
         self.counting: set[ir.Var] = set()  # the variables of the loops that are running
         self.accumulating: dict[int, str] = {}  # by the id of a node
+        self.ordered: str | None = None  # why the order of that accumulation matters
         self.varies = 0  # the innermost loop in which something read of late may vary
         self._inputs: dict[ir.Var, Atom] = {}
         self._targets: dict[tuple[ir.Var, bool], Address] = {}  # of pointers and views, on entry
@@ -85,6 +100,8 @@ class Machine:
             0 if root is None or place.follows else self.homes.get(root, 0),
             reduces=self.accumulating.get(id(expr)),
             value_depth=self.depth,
+            sources=self.origins.sources.get(root, frozenset()) if root else frozenset(),
+            ordered=self.ordered if id(expr) in self.accumulating else None,
         )
         if not access.pos.line and self.statement:
             access.pos = self.statement.pos
@@ -106,7 +123,7 @@ class Machine:
         if root is not None and not place.path and is_scalar(root.type):
             if root in self.changed and root not in self.counting:
                 self.record(place, expr, writes=False)
-            if place.vague or root in self.escaped:
+            if place.vague or root in self.escaped or root in self.aliased:
                 return self.unknown(type, expr)
             value = self.value_of(root)
             if isinstance(value, Poly):
@@ -179,7 +196,8 @@ class Machine:
         if place.root in self.homes and not place.follows:
             return False
         members = tuple(step for step in place.path if isinstance(step, str))
-        key = (place.block(), members, read.expr.type, *(p.constant for p in place.polys()))
+        constants = tuple(p.constant for p in place.polys())
+        key = place.block(), members, read.expr.type, constants, is_run(read)
         if key not in self._stable:
             self._stable[key] = not any(may_touch(w, read, self.fortran) for w in self.written)
         return self._stable[key]
@@ -254,4 +272,4 @@ def may_touch(a: Access, b: Access, fortran: bool) -> bool:
     if a.place.root is not None and a.place.block() == b.place.block():
         members = ([s for s in x.place.path if isinstance(s, str)] for x in (a, b))
         return all(x == y for x, y in zip(*members, strict=False))
-    return may_alias(a.place, a.expr.type, b.place, b.expr.type, fortran)
+    return may_alias(a, b, fortran)

@@ -17,6 +17,7 @@ from ..analysis.region import analyse_region
 from ..diagnostics import Cure, Diagnostic, Pos, Touch, Witness
 from ..ir.program import Unit
 from ..schedule.association import associated
+from ..schedule.extremes import with_second_runs
 from ..schedule.linking import Linked
 from ..schedule.regions import Region, Schedules
 from ..translate import Settings
@@ -26,7 +27,7 @@ from .launches import analysed
 def explained(found: Diagnostic, units: Sequence[Unit], settings: Settings) -> list[Diagnostic]:
     """The program may have scribbled on its trace, so evidence that makes no sense is left out."""
     kind, symbol, rest = [*found.evidence.split(" ", 2), "", ""][:3]
-    units = associated(units)
+    units = with_second_runs(associated(units))
     for unit in units:
         for site in (s for s in unit.sites if s.symbol == symbol and s.body):
             region = Region(site, unit.language, Schedules(Linked(units), settings))

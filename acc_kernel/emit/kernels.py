@@ -129,7 +129,7 @@ class KernelWriter(Statements):
             return
         pointer = self.types.name(ir.Pointer(flat(type)))
         self.fields.append(f"{pointer} {name}")
-        escapes = used in self.effects(self.body).escapes
+        escapes = used in self.effects(self.body).escapes or var in self.region.facts.run.aliased
         if isinstance(type, ir.Scalar | ir.Pointer | ir.View) and not (
             written or escapes or var.optional
         ):

@@ -28,6 +28,9 @@ class Var:
     constant: bool = False  # its own storage is never written, and may be read-only memory
     optional: bool = False  # captured from the host, where its address may be null
     synthetic: bool = False  # made by the translator: feedback does not mention it
+    reference: bool = False  # a C++ reference on the host, which may name part of anything
+    # Of a Fortran associate name on the host: the variable and the components that it selects.
+    selector: tuple[Var, tuple[str, ...]] | None = None
 
 
 @frozen()

@@ -1,4 +1,4 @@
-"""An outline of what the host does in a procedure that has sites, for the data-flow warnings.
+"""An outline of what the host does in a procedure that has sites, for what regions cannot see.
 
 A front end lists the steps in the order in which they run. It may leave out any variable whose type
 it cannot lower. A variable is the same `Var` here as in the procedure's operands and captures.
@@ -37,6 +37,9 @@ class Use:
     pos: Pos
     members: tuple[str, ...] = ()
     subscripts: tuple[Expr | None, ...] = ()
+    whole: bool = False  # the variable itself is lent, and may come back changed: `&p`, not `p`
+    value: Expr | None = None  # what a plain assignment writes, where the front end tells
+    declares: bool = False  # this write initialises it
 
 
 @frozen()

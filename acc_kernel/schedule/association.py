@@ -31,7 +31,7 @@ def associated(units: Sequence[Unit]) -> list[Unit]:
             unit,
             sites=list(sites.values()),
             routines={name: ir.rewrite(routine, fitted) for name, routine in unit.routines.items()},
-            outlines=[_with_sites(outline, sites) for outline in unit.outlines],
+            outlines=[with_sites(outline, sites) for outline in unit.outlines],
         )
 
     return [changed(u) if u.language == "fortran" and len(units) > 1 else u for u in units]
@@ -45,14 +45,14 @@ def _argument(param: ir.Var, arg: ir.Expr) -> ir.Expr:
     return arg
 
 
-def _with_sites(steps: Sequence[Step], sites: dict[Site, Site]) -> tuple[Step, ...]:
+def with_sites(steps: Sequence[Step], sites: dict[Site, Site]) -> tuple[Step, ...]:
     def one(step: Step) -> Step:
         if isinstance(step, At):
-            return At(sites[step.site], _with_sites(step.body, sites))
+            return At(sites[step.site], with_sites(step.body, sites))
         if isinstance(step, Repeat):
-            return replace(step, body=_with_sites(step.body, sites))
+            return replace(step, body=with_sites(step.body, sites))
         if isinstance(step, Choice):
-            return Choice(tuple(_with_sites(arm, sites) for arm in step.arms))
+            return Choice(tuple(with_sites(arm, sites) for arm in step.arms))
         return step
 
     return tuple(map(one, steps))

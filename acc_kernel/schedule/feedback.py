@@ -8,6 +8,7 @@ from .. import ir
 from ..analysis.collect import covered_loops
 from ..analysis.edits import Editor
 from ..analysis.races import check_region
+from ..analysis.reductions import SECOND_RUN
 from ..diagnostics import Cure, Diagnostic, Pos, Related
 from ..directives.clauses import FORTRAN_OPERATORS
 from ..directives.nodes import DATA_CLAUSES
@@ -124,7 +125,10 @@ def explain(region: Region) -> Iterator[Diagnostic]:
     for nest in nests:
         yield from _nest_notes(region, nest)
     for loop in all_statements(region.body):
-        if isinstance(loop, ir.Loop) and loop not in parallel:
+        if isinstance(loop, ir.Loop) and loop.origin == SECOND_RUN:
+            message = "If its `?:` meets a NaN, after which the order matters, it runs again: seq."
+            yield _note("schedule", loop.pos, message)
+        elif isinstance(loop, ir.Loop) and loop not in parallel:
             yield from _sequential(region, loop, parallel)
     for routine in schedules.linked.reached(region.body):
         for nest in schedules.nests_in(routine.body):

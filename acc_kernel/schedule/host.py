@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 
 from .. import ir
@@ -20,10 +20,10 @@ class _Unknown(Exception):
 class HostValues:
     """`known` scalars and views are the same on the host; the `likely` ones serve as hints only."""
 
-    def __init__(self, body: ir.Block, effects: EffectTable) -> None:
+    def __init__(self, body: ir.Block, effects: EffectTable, aliased: Set[ir.Var]) -> None:
         self.known: set[ir.Var] = set()
         self.likely: set[ir.Var] = set()
-        self.assigned: set[ir.Var] = set()
+        self.assigned = set(aliased)
         self.definitions: dict[ir.Var, ir.Declare] = {}
         declarations = []
         for statement in all_statements(body):

@@ -21,6 +21,7 @@ def identity(var: ir.Var) -> object:
 
 class Linked:
     def __init__(self, units: Sequence[Unit]) -> None:
+        self.units = units
         self.routines: dict[str, ir.Routine] = {}
         self.globals: dict[str, Global] = {}
         self.sources = {name: text for unit in units for name, text in unit.sources.items()}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from .. import ir
 from ..analysis.accesses import Access
 from ..analysis.facts import Extent
+from ..analysis.origins import find_origins
 from ..analysis.region import RegionFacts, analyse_region, analyse_routine
 from ..diagnostics import refuse
 from ..directives.nodes import Operand
@@ -82,10 +83,11 @@ class Region:
             schedules.plan_routine(routine)
         self.variables = {identity(v.var): v for v in host_variables(site, linked)}
         shared = {v.var for v in self.variables.values() if v.clause and _is_number(v.var)}
+        origins = find_origins(site, linked.units, linked.effects)
         self.facts: RegionFacts = analyse_region(
-            site, linked.effects, shared, language, settings.strict
+            site, linked.effects, shared, language, settings.strict, origins
         )
-        self.host = HostValues(site.body, linked.effects)
+        self.host = HostValues(site.body, linked.effects, self.facts.run.aliased)
         changed = {identity(var) for var in self.host.assigned}
         for key, variable in self.variables.items():
             if key not in changed and not variable.var.optional:
@@ -270,7 +272,7 @@ class Region:
                 variable.writes = key in writes_through
             elif not (variable.reads or variable.writes):
                 variable.mode = "unused"
-            elif not _is_number(var):
+            elif not _is_number(var) or var in self.facts.run.aliased:
                 variable.mode = "memory"
             elif key in first or (
                 isinstance(variable.source, Capture) and variable.source.by_value

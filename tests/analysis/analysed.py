@@ -5,6 +5,7 @@ from pathlib import Path
 
 from acc_kernel import ir
 from acc_kernel.analysis.effects import EffectTable
+from acc_kernel.analysis.origins import find_origins
 from acc_kernel.analysis.region import analyse_region
 from acc_kernel.directives.nodes import DATA_CLAUSES
 from acc_kernel.frontend.request import Request
@@ -41,7 +42,8 @@ def facts_of(unit, strict=False):
     for site in (site for site in unit.sites if site.body is not None):
         operands = [o for d in (site.directive, *site.enclosing) for o in d.operands(*DATA_CLAUSES)]
         shared = {o.var for o in operands if o.var and isinstance(o.var.type, ir.Scalar)}
-        found[site] = analyse_region(site, effects, shared, unit.language, strict)
+        origins = find_origins(site, [unit], effects)
+        found[site] = analyse_region(site, effects, shared, unit.language, strict, origins)
     return found
 
 

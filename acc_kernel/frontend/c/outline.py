@@ -68,7 +68,8 @@ def _head(tokens: Tokens, scope: Scope) -> tuple[list[ir.Stmt] | None, Steps]:
     if lowered is not None:
         return lowered, tuple(step for part in lowered for step in steps_of(part))
     named = ((token, scope.find(token.text)) for token in tokens if token.is_word)
-    lent = (Use(known.var, "lend", t.pos) for t, known in named if isinstance(known, Variable))
+    variables = ((token, known) for token, known in named if isinstance(known, Variable))
+    lent = (Use(known.var, "lend", token.pos, whole=True) for token, known in variables)
     return None, (*lent, Invoke("", tokens[0].pos))
 
 

@@ -30,7 +30,8 @@ def steps(statement: Cursor, frame: Frame, visit: Visit) -> Steps:
     if kind.is_expression() or kind == K.VAR_DECL:
         with suppress(BuildError):
             if not frame.file.copy.has_marks(*clang.span(statement)):
-                return _lowered(statement, frame)
+                bound = kind == K.VAR_DECL and types.is_reference(statement.type)
+                return (*_lowered(statement, frame), *(_given(statement, frame) if bound else ()))
         lambdas = (n for n in _lambdas(statement) if frame.file.copy.has_marks(*clang.span(n)))
         for inner in lambdas:
             parts = inner.type.get_declaration().get_children()
@@ -38,7 +39,8 @@ def steps(statement: Cursor, frame: Frame, visit: Visit) -> Steps:
                 frame.file.templates.append(clang.span(inner))  # the unit lists its instances
             else:
                 visit(clang.body_of(inner))
-        return tuple(_lent(statement, frame))
+        given = _given(statement, frame) if kind == K.VAR_DECL else ()
+        return (*_lent(statement, frame), *given)
     if kind.is_declaration():
         frame.file.skipped.append(clang.span(statement))
         return ()
@@ -89,7 +91,15 @@ def _lent(cursor: Cursor, frame: Frame) -> Iterator[Step]:
         with suppress(BuildError):
             if named is not None and named.kind in (K.VAR_DECL, K.PARM_DECL, K.FIELD_DECL):
                 lent = standard.lent(expressions.designator(node, frame), frame, frame.pos(node))
-                yield from (Use(var, "lend", frame.pos(node)) for var in ir.free_variables(lent))
+                for var in ir.free_variables(lent):
+                    yield Use(var, "lend", frame.pos(node), whole=True)
+
+
+def _given(declaration: Cursor, frame: Frame) -> Iterator[Step]:
+    """A variable that starts with a value, or an address, which the outline does not follow."""
+    with suppress(BuildError):
+        for var in ir.free_variables(variables.named(declaration, frame)):
+            yield Use(var, "lend", frame.pos(declaration), whole=True)
 
 
 def _for(statement: Cursor, frame: Frame, visit: Visit) -> Steps:

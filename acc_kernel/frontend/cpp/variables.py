@@ -35,6 +35,7 @@ def declare(
         pos,
         file.link_name(declaration) if is_global else None,
         by_reference=refers and not on_host,
+        reference=refers and on_host,
         constant=length is None and not refers and types.is_const(declaration.type),
     )
     if length:

@@ -10,7 +10,7 @@ from ... import ir
 from ...diagnostics import BuildError, Pos, refuse
 from ...directives.nodes import Directive
 from .. import openmp
-from . import datatypes, expressions
+from . import datatypes, expressions, variables
 from .arithmetic import in_memory
 from .context import Context
 from .declarations import DECLARATIVE
@@ -55,15 +55,21 @@ def alias(
     symbol.spec = TypeSpec("type", scope, name="?")
     with suppress(BuildError), cx.nested():
         term = parse_term(selector, pos)
+        selected = None
         if term.root().kind == "name" and cx.scope.find(term.root().text):
-            symbol.spec = spec or spec_of(symbols_of(cx, selector, pos)[-1])
+            path = symbols_of(cx, selector, pos)
+            symbol.spec = spec or spec_of(path[-1])
+            if not (path[0].is_procedure or path[0].has("parameter")):
+                root = variables.host_variable(cx, path[0])
+                root, members = root.selector or (root, ())
+                selected = root, (*members, *(part.name.lower() for part in path[1:]))
         value = expressions.value(cx, term)
         type = datatypes.type_of(cx, spec) if spec else in_memory(value.type)
         if isinstance(value, Elements):
             symbol.dims = (Term("range", "", (ABSENT,) * 3),) * value.rank
             symbol.attributes |= {"contiguous"} if contiguous or value.contiguous else set()
             type = ir.View(type, value.rank, symbol.is_contiguous, may_alias=not contiguous)
-        symbol.var = ir.Var(name, type, pos)
+        symbol.var = ir.Var(name, type, pos, selector=selected)
 
 
 def implicit_variables(scope: Scope, items: Sequence[Item]) -> list[str]:

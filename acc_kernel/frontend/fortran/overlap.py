@@ -82,11 +82,22 @@ def _is_apart(written: list[ir.Expr], read: list[ir.Expr], indices: Set[ir.Var] 
 
 
 def _may_alias(cx: Context, written: list[ir.Expr], read: list[ir.Expr]) -> bool:
-    """A pointer may point to what another pointer does, or to a target."""
+    """An associate name reaches its selector. A pointer reaches targets, as other pointers do."""
+    (root, members), (other, others) = _selected(written), _selected(read)
+    if written[0] != read[0] and root is not None and root is other:
+        return all(a == b for a, b in zip(members, others, strict=False))
     mine, theirs = _pointer_on(cx, written), _pointer_on(cx, read)
     if mine == theirs or ir.innermost(written[-1].type) != ir.innermost(read[-1].type):
         return False
     return all(_pointer_on(cx, path) or _has(cx, path[0], "target") for path in (written, read))
+
+
+def _selected(path: list[ir.Expr]) -> tuple[ir.Var | None, tuple[str, ...]]:
+    """The variable and the components on a path, with the host's associate names replaced."""
+    if not isinstance(path[0], ir.Ref):
+        return None, ()
+    root, members = path[0].var.selector or (path[0].var, ())
+    return root, (*members, *(step.name for step in path if isinstance(step, ir.Member)))
 
 
 def _pointer_on(cx: Context, path: list[ir.Expr]) -> ir.Expr | None:
@@ -103,5 +114,6 @@ def _pointer_on(cx: Context, path: list[ir.Expr]) -> ir.Expr | None:
 
 
 def _has(cx: Context, root: ir.Expr, attribute: str) -> bool:
-    symbol = cx.program.symbols.get(root.var) if isinstance(root, ir.Ref) else None
+    var = _selected([root])[0]
+    symbol = cx.program.symbols.get(var) if var else None
     return symbol is not None and symbol.has(attribute)

@@ -1,0 +1,142 @@
+"""Loops of `kernels` regions that keep an extreme as the usual `MAX` macro does.
+
+In `m = m > x ? m : x` a NaN replaces `m`, and the next `x` replaces the NaN. No reduction does
+that, but without a NaN it is a plain maximum. So the loop counts a NaN as infinite, and is run
+again in order if its result is:
+
+    for (...) m = fmax(m, fmin(x, INFINITY));
+    if (m == INFINITY) for (...) m = m > x ? m : x;
+
+The second run needs no earlier value of `m`: a NaN discards it, and if there is none, infinity is
+right. A loop that would compute other values when run again is left as it is, and stays sequential.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+
+from .. import ir
+from ..analysis.accesses import Access, Scope
+from ..analysis.origins import find_origins
+from ..analysis.reductions import SECOND_RUN, accumulation
+from ..analysis.region import RegionFacts, analyse_region
+from ..analysis.state import may_touch
+from ..diagnostics import BuildError
+from ..ir.program import Site, Unit
+from .association import with_sites
+from .linking import Linked
+
+
+def with_second_runs(units: Sequence[Unit]) -> list[Unit]:
+    def changed(unit: Unit) -> Unit:
+        sites = {site: _rewritten(site, unit, units) for site in unit.sites}
+        if all(new is old for old, new in sites.items()):
+            return unit
+        outlines = [with_sites(outline, sites) for outline in unit.outlines]
+        return replace(unit, sites=list(sites.values()), outlines=outlines)
+
+    return [changed(unit) for unit in units]
+
+
+def _updates(code: ir.Stmt) -> dict[ir.Assign, str]:
+    """The assignments in which a NaN replaces the extreme, each with its operator."""
+    return {
+        node: found.op
+        for node in ir.find(code, ir.Assign)
+        if isinstance(node.value, ir.Conditional | ir.Cast) and isinstance(node.target, ir.Ref)
+        if node.type in (ir.FLOAT, ir.DOUBLE) and (found := accumulation(node)) and found.takes_nan
+    }
+
+
+def _rewritten(site: Site, unit: Unit, units: Sequence[Unit]) -> Site:
+    if site.directive.name != "kernels" or site.body is None or not _updates(site.body):
+        return site
+    linked = Linked(units)
+    try:
+        linked.reached(site.body)
+    except BuildError:
+        return site  # scheduling refuses it, along with the faults of the other regions
+    origins = find_origins(site, units, linked.effects)
+    facts = analyse_region(site, linked.effects, set(), unit.language, False, origins)
+
+    def visit(node: ir.Node) -> ir.Node:
+        if isinstance(node, ir.Loop) and node in facts.loops:
+            scope = facts.run.loops[node]
+            if scope.is_promised(in_kernels=True) or facts.loops[node].verdict == "independent":
+                return node
+            if _can_run_twice(scope, facts):
+                return _twice(node, facts)
+        return ir.map_children(node, visit) if isinstance(node, ir.Stmt) else node
+
+    body = ir.map_children(site.body, visit)
+    return site if body is site.body else replace(site, body=body)
+
+
+def _can_run_twice(scope: Scope, facts: RegionFacts) -> bool:
+    """Whether only its extremes keep it sequential, and a second run changes nothing else."""
+    loop, own = scope.loop, facts.loops[scope.loop]
+    extremes = set(_extremes(loop, facts))
+    directives = [inner.directive for inner in ir.find(loop, ir.Loop) if inner.directive]
+    if not extremes or any(d.all("private", "reduction", "seq") for d in directives):
+        return False
+    if own.verdict != "unknown" or {c.variable for c in own.causes} != {v.name for v in extremes}:
+        return False
+    if set(own.reductions.values()) - {"max", "min"} or ir.find(loop, ir.Label):
+        return False
+    memory = facts.findings(scope).memory
+    writes = [access for access in memory if access.writes]
+    return not any(access.atomic for access in memory) and all(
+        _comes_after(read, write)
+        for read in memory
+        for write in writes
+        if not read.writes and may_touch(write, read, fortran=False)
+    )
+
+
+def _comes_after(read: Access, write: Access) -> bool:
+    """Whether it reads what its own iteration has just written."""
+    same = read.place == write.place and read.place.exact and read.scopes == write.scopes
+    certain = read.conditions[: len(write.conditions)] == write.conditions
+    return same and certain and write.time < read.time
+
+
+def _extremes(loop: ir.Loop, facts: RegionFacts) -> dict[ir.Var, str]:
+    updated = {update.target for update in _updates(loop)}
+    return {var: op for var, op in facts.loops[loop].reductions.items() if ir.ref(var) in updated}
+
+
+def _infinity(op: str, type: ir.Type) -> ir.Expr:
+    return ir.Const(math.inf if op == "max" else -math.inf, type=type)
+
+
+def _twice(loop: ir.Loop, facts: RegionFacts) -> ir.Block:
+    extremes, updates = _extremes(loop, facts), _updates(loop)
+    targets = set(map(ir.ref, extremes))
+
+    def counts_nan(node: ir.Node) -> ir.Node:
+        if not (isinstance(node, ir.Assign) and node in updates and node.target in targets):
+            return node
+        op, type = updates[node], node.type
+        value = ir.cast(ir.find(node.value, ir.Conditional)[0].otherwise, type)
+        other = "min" if op == "max" else "max"
+        marked = ir.Intrinsic(other, (value, _infinity(op, type)), type=type)
+        return replace(node, value=ir.Intrinsic(op, (replace(node.target), marked), type=type))
+
+    # The first run has left the last values of the temporaries, so the second has its own.
+    temporaries = sorted(facts.loops[loop].privates, key=lambda var: (var.name, var.pos))
+    own = {var: ir.Var(var.name, var.type, var.pos, synthetic=True) for var in temporaries}
+
+    def in_order(node: ir.Node) -> ir.Node:
+        if isinstance(node, ir.Ref):
+            return replace(node, var=own.get(node.var, node.var))
+        if isinstance(node, ir.Loop):
+            return replace(node, var=own.get(node.var, node.var), directive=None, origin=SECOND_RUN)
+        return replace(node) if isinstance(node, ir.Stmt) else node
+
+    tests = (ir.binary("==", ir.ref(v), _infinity(op, v.type)) for v, op in extremes.items())
+    again = ir.Block((*map(ir.Declare, own.values()), ir.rewrite(loop, in_order)))
+    check = ir.If(reduce(lambda a, b: ir.binary("||", a, b), tests), again, pos=loop.pos)
+    return ir.Block((ir.rewrite(loop, counts_nan), check))
