@@ -11,7 +11,7 @@ from itertools import islice
 
 from .. import ir
 from ..diagnostics import Cure, Diagnostic, Edit, Pos, Related
-from ..directives.nodes import DATA_CLAUSES
+from ..directives.nodes import DATA_CLAUSES, Directive
 from .accesses import Access, Scope
 from .cures import Region, governing
 from .edits import words
@@ -38,10 +38,15 @@ def gang_loop(region: Region, access: Access) -> Scope | None:
     return next((s for s in access.scopes if "gang" in region.levels(s)), None)
 
 
+def has_one_gang(directive: Directive) -> bool:
+    clause = directive.get("num_gangs")
+    return clause is not None and all(ir.constant_of(a.expr) == 1 for a in clause.arguments)
+
+
 def check_gangs(region: Region) -> Iterator[Diagnostic]:
     directive, facts = region.site.directive, region.facts
     clause = directive.get("num_gangs")
-    if clause and all(ir.constant_of(argument.expr) == 1 for argument in clause.arguments):
+    if has_one_gang(directive):
         return
     shares = any("gang" in levels for levels in region.parallel.values())
     if directive.name != "parallel" or not (clause or shares):

@@ -13,7 +13,7 @@ from ..analysis.poly import ZERO
 from ..emit.expressions import quoted
 from ..ir.program import Capture
 from ..schedule.linking import identity
-from ..schedule.loops import trips_of
+from ..schedule.trips import trips_of
 from ..schedule.variables import Variable
 from .sites import has_own_pointers
 

@@ -9,7 +9,7 @@ from ..emit.expressions import quoted
 from ..emit.mapping import Mapper
 from ..ir.program import Capture
 from ..schedule.linking import identity
-from ..schedule.loops import trips_of
+from ..schedule.trips import trips_of
 from ..schedule.regions import Region
 from .tables import initializer
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from .. import ir
+from ..analysis.gangs import has_one_gang
 from ..diagnostics import Pos
 from ..schedule.linking import identity, variables_of
 from ..schedule.plan import Kernel, Nest
@@ -46,7 +47,7 @@ class KernelWriter(Statements):
         super().__init__(module, region.schedules, region.host)
         self.region, self.kernel, self.body = region, kernel, kernel.body
         self.compiled = Compiled(kernel, region.schedules.nests_in(kernel.body, calls=True))
-        self.reductions = Reductions(self, [])
+        self.reductions = Reductions(self, [], has_one_gang(region.site.directive))
         self.together = any(nest.spread != "gang" for nest in self.compiled.nests)
         self.fields: list[str] = []
         self._reads_nothing = True  # before its body

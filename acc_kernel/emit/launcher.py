@@ -10,9 +10,10 @@ from ..checking import verify
 from ..checking.attachments import attachment_checks
 from ..checking.launches import Checks
 from ..schedule.linking import identity
-from ..schedule.loops import all_statements, start_of, step_of, trips_of
+from ..schedule.loops import all_statements
 from ..schedule.plan import HostBreak, HostCheck, HostIf, HostLoop, Kernel, Nest, Step
 from ..schedule.regions import Region
+from ..schedule.trips import start_of, step_of, trips_of
 from .expressions import Module, quoted
 from .kernels import Compiled
 from .mapping import Mapper, word_count
@@ -60,7 +61,8 @@ class RegionLauncher(Mapper):
                 with self.host.scope(), self.region.host.counting(loop.var):
                     self.host.bind(
                         loop.var,
-                        f"(({self.host.types.name(loop.var.type)})({first} + {trip} * {by}))",
+                        f"(({self.host.types.name(loop.var.type)})"
+                        f"({first} + (unsigned long long){trip} * {by}))",
                     )
                     self._steps(step.steps)
             elif isinstance(step, HostIf):
@@ -259,7 +261,7 @@ class RegionLauncher(Mapper):
         )
         lines.append(f"acc_shape shape = {call};")
         for nest in own:
-            if guards := list(filter(None, map(self.known, nest.guards))):
+            if guards := [self.known(guard) or "0" for guard in nest.guards]:
                 single = (
                     "shape.gangs[0] = shape.gangs[1] = shape.gangs[2] = "
                     if "gang" in nest.levels

@@ -10,8 +10,16 @@ from typing import TYPE_CHECKING
 
 from .. import ir
 from ..schedule.linking import identity
-from ..schedule.loops import start_of, step_of, stop_of, trips_of
+from ..schedule.loops import flattened, may_trap
 from ..schedule.plan import Nest
+from ..schedule.trips import (
+    has_short_formula,
+    start_of,
+    step_of,
+    stop_of,
+    trips_between,
+    value_at,
+)
 from . import tiles
 from .privates import Private
 
@@ -31,9 +39,7 @@ class Axis:
     trips: ir.Expr
 
     def value(self, trip: ir.Expr) -> ir.Expr:
-        return ir.cast(
-            ir.binary("+", self.first, ir.binary("*", trip, self.step)), self.loop.var.type
-        )
+        return value_at(self.loop, self.first, self.step, trip)
 
 
 class NestWriter:
@@ -48,10 +54,9 @@ class NestWriter:
         changes = any(map(out.is_shared, done.writes | done.results & done.scattered))
         changes |= bool(done.writes_through) or out.effects(nest.body).external
         with out.braces():
-            for declaration in nest.setup:
-                out.statement(declaration, nest.loops[0].body)
             for loop in nest.loops:
                 self.axes.append(self._axis(loop))
+                self._set_up(loop)
             if changes:
                 out.barrier()
             with out.scope(), ExitStack() as inside:
@@ -77,21 +82,34 @@ class NestWriter:
                 out.barrier()
             self._finals()
 
+    def _if_reached(self, value: ir.Expr, otherwise: int) -> ir.Expr:
+        """What stands inside an empty loop is not evaluated: it may not be readable."""
+        if not (self.axes and may_trap(value) and isinstance(value.type, ir.Scalar | ir.Pointer)):
+            return value
+        runs = ir.binary(">", product(self.axes), 0)
+        return ir.Conditional(
+            runs, value, ir.cast(ir.integer(otherwise), value.type), type=value.type
+        )
+
+    def _set_up(self, loop: ir.Loop) -> None:
+        """The declarations between this loop and the next."""
+        for part in flattened(loop.body):
+            if isinstance(part, ir.Declare) and part.init and part in self.nest.setup:
+                guarded = ir.Declare(part.var, self._if_reached(part.init, 0), pos=part.pos)
+                self.out.statement(guarded, self.nest.loops[0].body)
+
     def _axis(self, loop: ir.Loop) -> Axis:
         out, name = self.out, loop.var.name
-        runs = [ir.binary(">", axis.trips, 0) for axis in self.axes[-1:]]
 
         def held(word: str, value: ir.Expr) -> ir.Expr:
-            if runs and ir.find(value, ir.Index):  # an empty outer loop reads nothing
-                value = ir.Conditional(runs[0], value, ir.Const(1, type=ir.LONG), type=ir.LONG)
+            value = self._if_reached(value, 1)
             plain = out.value(value)
             text = out.evaluated(value, plain)
             return out.constant(f"{name}_{word}", value if text == plain else text)
 
         first, step = held("first", start_of(loop)), held("step", step_of(loop))
-        stop = stop_of(loop, first)
-        counted = ir.Loop(ir.Var(name, ir.LONG), first, loop.compare, stop, step, loop.body)
-        return Axis(loop, first, step, held("trips", trips_of(counted)))
+        stop = stop_of(loop) if has_short_formula(loop) else held("stop", stop_of(loop))
+        return Axis(loop, first, step, held("trips", trips_between(loop, first, stop, step)))
 
     def _loops(self, team: str) -> None:
         out, nest = self.out, self.nest

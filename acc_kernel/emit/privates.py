@@ -217,10 +217,13 @@ class Reductions:
 
     out: Function
     common: list[Binding] | None = None  # the region's variables; None in a routine
+    one_gang: bool = False  # its results are complete as soon as their loops end
     partial_bytes: int = 0
     _totals: dict[tuple[ir.Expr, str | None], tuple[Copy, str]] = field(default_factory=dict)
 
     def is_common(self, binding: Binding | None, indirect: bool) -> bool:
+        if self.one_gang:
+            return False
         return self.common is None or indirect or any(binding is each for each in self.common)
 
     def expect(self, copy: Copy) -> None:

@@ -13,7 +13,8 @@ from itertools import groupby
 from .. import ir
 from ..analysis.effects import root_of
 from ..schedule.linking import identity
-from ..schedule.loops import all_statements, crossings, trips_of
+from ..schedule.loops import all_statements, crossings
+from ..schedule.trips import trips_of
 from . import atomics, nests
 from .expressions import Binding
 from .function import Function

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 
 from .. import ir
+from ..analysis.collect import covered_loops
 from ..analysis.effects import EffectTable, root_of
 from ..analysis.region import RegionFacts
 from ..diagnostics import refuse
@@ -48,6 +49,19 @@ def sequential_copies(loop: ir.Loop) -> tuple[Copy, ...]:
     )
 
 
+def inherited_copies(loop: ir.Loop, facts: RegionFacts, clause: str) -> list[Copy]:
+    """Those of the directives around it whose `collapse` or `tile` covers it."""
+    scope = facts.run.loops.get(loop)
+    return [
+        copy
+        for outer in (scope.nest()[:-1] if scope else ())
+        if isinstance(outer.statement, ir.Loop) and (directive := outer.statement.directive)
+        if scope and scope.depth < outer.depth + covered_loops(directive)
+        for copy in written_copies(directive, clause)
+        if copy.var is not loop.var
+    ]
+
+
 def reductions_of(loop: ir.Loop, facts: RegionFacts) -> set[ir.Expr]:
     written = {copy.target for copy in written_copies(loop.directive, "reduction")}
     return written | {ir.ref(var) for var in facts.loops[loop].reductions}
@@ -62,6 +76,8 @@ def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, around: Ar
     for loop in nest.loops:
         for copy in written_copies(loop.directive, "reduction", "private"):
             found.setdefault(copy.target, copy)
+    for copy in inherited_copies(nest.loops[0], facts, "reduction"):
+        found.setdefault(copy.target, copy)
     for var, op in outer.reductions.items():
         written = [c for c in around.reduced if c.target == ir.ref(var)]
         found.setdefault(ir.ref(var), Copy(ir.ref(var), op=op, inferred=not written))

@@ -137,6 +137,9 @@ def explain(region: Region) -> Iterator[Diagnostic]:
     for cache in ir.find(region.body, ir.Cache):
         message = "`cache` is left to the hardware: its first-level cache is the shared memory."
         yield _note("schedule", cache.directive.pos, message)
+    if region.one_gang:
+        message = f"The region has one gang: {region.one_gang}, and gangs cannot wait for each other."
+        yield _note("schedule", site.directive.pos, message)
     yield from _unused_tiles(region)
     yield from schedules.linked.advise(site)
     if schedules.settings.check != "none":
@@ -259,7 +262,7 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
             "schedule",
             first.directive.pos,
             f"Only {len(nest.loops)} of the loops could be joined: the next has bounds that "
-            "vary, or code beside it.",
+            "vary or code beside it, or is not proved independent.",
         )
     private = [
         c.var.name

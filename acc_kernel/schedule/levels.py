@@ -8,12 +8,14 @@ from dataclasses import dataclass, field, replace
 from .. import ir
 from ..analysis.collect import covered_loops
 from ..analysis.region import RegionFacts
+from ..analysis.state import may_touch
 from ..diagnostics import Related, refuse
 from ..directives.nodes import Argument
 from ..directives.rules import LEVELS
 from .copies import (
     Around,
     give_copies,
+    inherited_copies,
     reductions_of,
     sequential_copies,
     unproved_temporaries,
@@ -58,6 +60,7 @@ class Planner:
     strict: bool = False
     gang_private: Set[ir.Var] = frozenset()
     adds_gangs: bool = False  # to the outermost loop, whatever levels it names
+    gangless: Set[ir.Loop] = frozenset()  # loops that get `gang` only if they name it
     promised: list[ir.Loop] = field(default_factory=list)  # said to be independent, run in sequence
 
     def is_asserted(self, loop: ir.Loop) -> bool:
@@ -65,6 +68,12 @@ class Planner:
         if directive is None or directive.all("seq", "auto"):
             return False
         return self.construct != "kernels" or bool(directive.get("independent"))
+
+    def is_proved(self, loop: ir.Loop) -> bool:
+        if loop not in self.facts.loops:
+            return False
+        facts = self.facts.loops[loop]
+        return facts.verdict == "independent" and all(map(self.can_check, facts.guards))
 
     def is_parallel(self, loop: ir.Loop) -> bool:
         if self.construct == "serial" or (loop.directive and loop.directive.get("seq")):
@@ -77,10 +86,10 @@ class Planner:
             marked |= any(not ir.is_integer(a.target.type) for a in ir.find(loop, ir.Atomic))
             if marked or (not loop.independent and (self.strict or self.construct == "routine")):
                 return False
-        if loop not in self.facts.loops:
-            return False
-        facts = self.facts.loops[loop]
-        return facts.verdict == "independent" and all(map(self.can_check, facts.guards))
+        # Its proof counts on copies that it has only when it is joined to the loop around it.
+        done = self.linked.effects(loop.body)
+        borrowed = {copy.var for copy in inherited_copies(loop, self.facts, "private")}
+        return self.is_proved(loop) and borrowed.isdisjoint(done.writes | done.writes_through)
 
     @staticmethod
     def _is_marked(statement: ir.Stmt) -> bool:
@@ -140,7 +149,8 @@ class Planner:
         named = self._named(loop, room)
         if not room.levels or not self.is_parallel(loop):
             return self._sequential(loop, room)
-        if loop.directive is None and self.construct != "kernels":
+        unmarked = loop.directive is None and self.construct != "kernels"
+        if unmarked or (loop in self.gangless and "gang" not in named):
             room = room.without_gangs()
         if not named and "gang" not in room.levels and is_short(loop) and room.taken_by:
             return self._sequential(loop, room)
@@ -169,7 +179,7 @@ class Planner:
         if nest.spread != "gang":
             nest.copies += temporaries
         for each in nest.loops:
-            if not self.is_asserted(each) and each in self.facts.loops:
+            if each not in self._asserted_in(nest):
                 nest.guards += self.facts.loops[each].guards
         self.nests[loop] = nest
         return True
@@ -244,15 +254,52 @@ class Planner:
                 return tuple(dict.fromkeys((*levels, "worker")))
         return levels
 
+    def _asserted_in(self, nest: Nest) -> set[ir.Loop]:
+        """The loops that the user has called independent, with those that they collapse."""
+        return {
+            covered
+            for at, loop in enumerate(nest.loops)
+            if loop.directive and self.is_asserted(loop)
+            for covered in nest.loops[at : at + covered_loops(loop.directive)]
+        }
+
     def _written_nest(self, loop: ir.Loop) -> Nest:
-        """Loops that `collapse` names but that cannot be joined are planned as inner ones."""
-        nest = Nest((loop,), loop.body)
+        return self._collapsed(Nest((loop,), loop.body))
+
+    def _collapsed(self, nest: Nest) -> Nest:
+        """With the loops that its last one names in `collapse` or `tile`.
+
+        Those that cannot be joined, or are neither promised nor proved, are planned as inner ones.
+        """
+        loop = nest.loops[-1]
         for _ in range(covered_loops(loop.directive) - 1 if loop.directive else 0):
             deeper = deepened(nest, self.linked.effects)
-            if deeper is None:
+            if deeper is None or not (self.is_asserted(loop) or self._may_join(deeper)):
                 break
             nest = deeper
         return nest
+
+    def _may_join(self, deeper: Nest) -> bool:
+        inner = deeper.loops[-1]
+        if inner.directive and inner.directive.get("seq"):
+            return False
+        return self.is_proved(inner) and self._keeps_meaning(deeper)
+
+    def _keeps_meaning(self, deeper: Nest) -> bool:
+        """Whether a last loop that is independent by itself is so as a part of the nest too."""
+        outer, inner = deeper.loops[0], deeper.loops[-1]
+        reduced = reductions_of(outer, self.facts)
+        if not reductions_of(inner, self.facts) <= reduced:
+            return False
+        # The declarations before it are made in each iteration, after others have stored.
+        run, scope = self.facts.run, self.facts.run.loops[inner]
+        stores = [a for a in run.accesses[scope.entry : scope.exit] if a.writes and not a.is_scalar]
+        return not any(
+            may_touch(store, load, self.facts.rules.fortran)
+            for load in run.accesses[run.loops[outer].entry : scope.entry]
+            if not load.is_scalar and load.statement in deeper.body.body
+            for store in stores
+        )
 
     def _merged(self, nest: Nest, anything: bool) -> Nest:
         while (anything or not self.conventional) and (
@@ -261,19 +308,16 @@ class Planner:
             inner, outer = deeper.loops[-1], nest.loops[0]
             if not self.is_parallel(inner) or (self.linked.named_levels(inner) and not anything):
                 break
-            if not reductions_of(inner, self.facts) <= self._reduced(
-                nest
-            ) or not self._same_sharing(outer, inner):
+            if not self._keeps_meaning(deeper) or not self._same_sharing(outer, inner):
                 break
             if is_short(inner) and not inner.directive and self._is_coalesced(nest.loops[-1]):
                 break
-            for _ in range(covered_loops(inner.directive) - 1 if inner.directive else 0):
-                deeper = deepened(deeper, self.linked.effects) or deeper
+            deeper = self._collapsed(deeper)
+            unasserted = set(deeper.loops) - self._asserted_in(deeper)
+            if self.is_asserted(outer) and any(self.facts.loops[x].guards for x in unasserted):
+                break  # a guard that failed would leave the user's parallel loop to one thread
             nest = deeper
         return nest
-
-    def _reduced(self, nest: Nest) -> set[ir.Expr]:
-        return reductions_of(nest.loops[0], self.facts)
 
     def _same_sharing(self, outer: ir.Loop, inner: ir.Loop) -> bool:
         """Not if the inner loop's iterations share an array that the outer one keeps private."""

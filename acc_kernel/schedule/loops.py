@@ -1,4 +1,4 @@
-"""The geometry of loops: their trips, their jumps, and which of them nest tightly."""
+"""The geometry of loops: their jumps, and which of them nest tightly."""
 
 from __future__ import annotations
 
@@ -7,46 +7,23 @@ from collections.abc import Iterator
 from .. import ir
 from ..analysis.effects import EffectTable, root_of
 from .plan import Nest
+from .trips import trips_of
 
 _FEW_TRIPS = 8  # not worth a team's barriers
-
-
-def step_of(loop: ir.Loop) -> ir.Expr:
-    """As a signed 64-bit number: an unsigned variable counts down by wrapping round."""
-    step = loop.step
-    if isinstance(step.type, ir.Scalar) and step.type.kind == "uint" and loop.compare[0] != "<":
-        step = ir.cast(step, ir.Scalar("int", step.type.size))
-    return ir.cast(step, ir.LONG)
-
-
-def start_of(loop: ir.Loop) -> ir.Expr:
-    return ir.cast(ir.cast(loop.start, loop.var.type), ir.LONG)
-
-
-def stop_of(loop: ir.Loop, first: ir.Expr) -> ir.Expr:
-    """Compared with an unsigned bound, a negative `first` is huge, and the loop does not run."""
-    stop, types = ir.cast(loop.stop, ir.LONG), (loop.var.type, loop.stop.type)
-    if loop.compare[0] != "<" or ir.constant_of(first) is not None:
-        return stop
-    if ir.promoted(types[0]).kind == "uint" or ir.promoted(*types).kind != "uint":
-        return stop
-    return ir.Conditional(ir.binary("<", first, 0), ir.binary("-", first, 1), stop, type=ir.LONG)
-
-
-def trips_of(loop: ir.Loop) -> ir.Expr:
-    first, step = start_of(loop), step_of(loop)
-    span = ir.binary("-", stop_of(loop, first), first)
-    if loop.compare != "!=":
-        span = ir.binary("+", span, ir.binary("+", step, {"<": -1, ">": 1}.get(loop.compare, 0)))
-    trips = ir.binary("/", span, step)
-    if (known := ir.constant_of(trips)) is not None:
-        return ir.Const(max(known, 0), type=ir.LONG)
-    return ir.Intrinsic("max", (trips, ir.Const(0, type=ir.LONG)), type=ir.LONG)
 
 
 def is_short(loop: ir.Loop) -> bool:
     trips = ir.constant_of(trips_of(loop))
     return trips is not None and trips <= _FEW_TRIPS
+
+
+def may_trap(expr: ir.Expr) -> bool:
+    """Whether it may crash where the program would not have evaluated it."""
+    return any(
+        isinstance(node, ir.Index | ir.Call)
+        or (isinstance(node, ir.Binary) and node.op in ("/", "%") and not ir.constant_of(node.right))
+        for node in ir.walk(expr)
+    )
 
 
 def statements(node: ir.Node) -> Iterator[ir.Stmt]:

@@ -17,6 +17,7 @@ from ..directives.rules import LEVELS
 from ..ir.program import Capture, Site
 from . import tiling
 from .copies import Around, written_copies
+from .gangs import GangChoice
 from .host import HostValues
 from .levels import Planner, Room
 from .linking import Linked, identity
@@ -99,6 +100,7 @@ class Region:
         # The bounds of the sections in the construct's own clauses: the slot that each is in.
         self.section_bounds: dict[ir.Var, tuple[Operand, int]] = {}
         self.counters: list[ir.Var] = []
+        self.one_gang = ""  # why loops that could have had gangs have none
         self.planner = Planner(
             linked, self.facts, self.construct, site.body, schedules.nests, self._can_check
         )
@@ -180,7 +182,15 @@ class Region:
             if not c.op and not (isinstance(c.target.type, ir.Pointer) and not c.sections)
         }
         self.planner.adds_gangs = len(list(flattened(self.body))) == 1
-        self.planner.plan(self.body, Room(around=Around(tuple(c for c in copies if c.op))))
+        room = Room(around=Around(tuple(c for c in copies if c.op)))
+        self.planner.plan(self.body, room)
+        nests = self.schedules.nests_in(self.body)
+        self.planner.gangless, self.one_gang = GangChoice(self.site, self.planner, nests).withheld()
+        if self.planner.gangless:
+            for loop in ir.find(self.body, ir.Loop):
+                self.schedules.nests.pop(loop, None)
+            self.planner.promised.clear()
+            self.planner.plan(self.body, room)
         return kernel
 
     def _with_slots(self, copy: Copy) -> Copy:

@@ -9,8 +9,9 @@ from .copies import sequential_copies
 from .host import HostValues
 from .levels import Planner, Room
 from .linking import variables_of
-from .loops import all_statements, crossings, statements, trips_of
+from .loops import all_statements, crossings, statements
 from .plan import HostBreak, HostCheck, HostIf, HostLoop, Kernel, Step, kernels_in
+from .trips import trips_of
 
 _ONE_GANG = 256  # so few iterations are not worth a launch for each trip of the loop around them
 

@@ -22,7 +22,8 @@ from ...diagnostics import BuildError, Pos, refuse
 from ...directives.nodes import Clause, Directive, Operand
 from ...directives.openmp import leaves_of
 from ...ir.frozen import frozen
-from ...schedule.loops import crossings, start_of, step_of, trips_of
+from ...schedule.loops import crossings
+from ...schedule.trips import start_of, step_of, trips_of
 from ..c import operators as ops
 from . import blocks
 from .blocks import OF_THREAD, Construct
