@@ -19,7 +19,7 @@ from .effects import Effects, EffectTable, holds_address
 from .evaluate import Evaluator
 from .origins import Origins
 from .places import ANYWHERE, START, WILD, Place
-from .poly import ONE, Poly, Steps, new_atom, poly
+from .poly import ONE, Poly, Steps, apply, new_atom, poly
 from .reductions import accumulation, atomic_operator, why_ordered
 from .state import Address, State, Value
 
@@ -489,6 +489,15 @@ def _steps(loop: ir.Loop, start: Poly, stop: Poly, step: Poly, fixed: bool) -> S
     if loop.compare[0] in "<>" and upward != (loop.compare[0] == "<"):
         return Steps(start, None, None, None)
     gap = ONE * int(loop.compare in ("<", ">", "!="))
+    if isinstance(type := loop.var.type, ir.Scalar) and type.kind == "uint":
+        if upward and not stride and start.constant != 0:
+            # A negative step ends the loop too, by passing zero: the lowest value is then 0.
+            lowest = apply("max", poly(0), apply("min", start, start * step))
+            return Steps(start, step, lowest, stop - gap)
+        if loop.compare == "!=" and not upward and stop.constant == ir.wrap(-1, type):
+            stop = -ONE
+        if loop.compare == "!=" and ((stop - start).constant or 0) * (stride or 0) < 0:
+            return Steps(start, None, None, None)  # it wraps round on the way
     return (
         Steps(start, step, start, stop - gap) if upward else Steps(start, step, stop + gap, start)
     )

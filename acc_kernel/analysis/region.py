@@ -48,11 +48,16 @@ class RegionFacts:
         self.run = collect(body, effects, rules.fortran, around)
         self._around = around
         self.loops: Mapping[ir.Loop, LoopFacts] = _Loops(self)
-        self._live = Liveness(self.run.accesses, self.run.loops_back)
+        self._live = Liveness(self.run, frozenset())
         self._findings: dict[Scope, Findings] = {}
         # An access that we cannot attribute may be through a copy of one of these.
         self._stored_pointers = effects(body).writes_through | effects(body).writes
         self._outlives: Set[ir.Var] = self.run.aliased
+
+    def hand_over(self, results: Set[ir.Var]) -> None:
+        """Names the scalars that the host reads afterwards, before any loop is asked about."""
+        assert not self._findings
+        self._live = Liveness(self.run, results)
 
     @cached_property
     def by_root(self) -> dict[ir.Var | None, list[Access]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from .. import ir
 from .accesses import Access, Scope, depth_of
+from .collect import Collector
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,20 @@ def _is_in_step(scope: Scope, access: Access) -> bool:
 class Liveness:
     """Whether a scalar may be read after a loop, before it is written again."""
 
-    def __init__(self, accesses: Sequence[Access], loops_back: bool) -> None:
-        self.loops_back = loops_back
+    def __init__(self, run: Collector, results: Set[ir.Var]) -> None:
+        self.loops_back = run.loops_back
+        # When each value that the host reads afterwards was last written for certain.
+        self.results = {var: run.state.defined.get(var, -1) for var in results}
         # Of the reads that may see one write, the last says all: so for each, and each loop nest.
         self.reads: dict[ir.Var | None, dict[object, Access]] = {}
-        for access in accesses:
+        for access in run.accesses:
             if access.is_scalar and not access.writes:
                 key = access.defined, access.scopes
                 self.reads.setdefault(access.place.root, {})[key] = access
 
     def after(self, scope: Scope, var: ir.Var) -> bool:
+        if var in self.results and (self.loops_back or self.results[var] < scope.exit):
+            return True
         around = [s for s in scope.nest()[:-1] if s.defined.get(var, -1) < scope.exit]
         return any(
             self.loops_back
@@ -116,7 +121,7 @@ def classify(
             pointless = len(writes) == len(uses) and not counts
             if scope.defined.get(var, -1) >= scope.entry:
                 continue
-            if pointless and all(_is_in_step(scope, write) for write in writes):
+            if all(_is_in_step(scope, write) for write in writes):
                 found.all_or_none.add(var)
             else:
                 found.conditional.add(var)

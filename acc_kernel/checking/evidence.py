@@ -16,6 +16,7 @@ from ..analysis.races import check_region, race_between
 from ..analysis.region import analyse_region
 from ..diagnostics import Cure, Diagnostic, Pos, Touch, Witness
 from ..ir.program import Unit
+from ..schedule.afterwards import Afterwards
 from ..schedule.association import associated
 from ..schedule.extremes import with_second_runs
 from ..schedule.linking import Linked
@@ -30,7 +31,8 @@ def explained(found: Diagnostic, units: Sequence[Unit], settings: Settings) -> l
     units = with_second_runs(associated(units))
     for unit in units:
         for site in (s for s in unit.sites if s.symbol == symbol and s.body):
-            region = Region(site, unit.language, Schedules(Linked(units), settings))
+            schedules = Schedules(Linked(units), settings, Afterwards(units))
+            region = Region(site, unit.language, schedules)
             try:
                 return _race(found, region, rest) if kind == "race" else _alias(found, region, rest)
             except (ValueError, LookupError):

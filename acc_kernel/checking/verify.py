@@ -9,8 +9,8 @@ from ..emit.expressions import quoted
 from ..emit.mapping import Mapper
 from ..ir.program import Capture
 from ..schedule.linking import identity
-from ..schedule.trips import trips_of
 from ..schedule.regions import Region
+from ..schedule.trips import trips_of
 from .tables import initializer
 
 _MOST_NUMBERS = 256  # in one element

@@ -42,8 +42,24 @@ class RegionLauncher(Mapper):
         self.lines += verify.before_kernels(self) if verifies else ()
         self._steps(self.region.steps)
         self.lines += verify.after_kernels(self) if verifies else ()
-        self.lines += ["acc_rt_end();", "return 1;"]
+        self.lines.append("acc_rt_end();")
+        self._hand_over()
+        self.lines.append("return 1;")
         return self.function()
+
+    def _hand_over(self) -> None:
+        """Gives the host the numbers that the region leaves for it."""
+        if self.region.must_finish:
+            queue = self.argument("async", "ACC_NOVAL")
+            self.lines += [
+                f"acc_rt_wait(acc_rt_begin(&place, 1, ACC_SYNC), ACC_THIS_DEVICE, {queue});",
+                "acc_rt_end();",
+            ]
+        for final in self.region.results.by_launcher:
+            place = ir.ref(final.var)
+            tests = [self.host.location(place), *map(self.host.operand, final.conditions)]
+            store = f"{self.host.place(place)} = {self.host.value(final.value)};"
+            self.lines.append(f"if ({' && '.join(tests)}) {store}")
 
     def _steps(self, steps: Sequence[Step]) -> None:
         for step in steps:

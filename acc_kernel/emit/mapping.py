@@ -108,7 +108,8 @@ class Mapper(Launcher):
                 first += f" + ({lower} - {lowest}) * {stride}"
                 size += f" + ({count} - 1) * {stride}"
             self.lines.append(f"  acc_rt_preserve(region, (void *)({first}), {size});")
-        changed = set(map(identity, self.region.host.assigned))
+        results = {final.var for final in self.region.results.by_launcher}
+        changed = set(map(identity, self.region.host.assigned - results))
         for key, variable in self.region.variables.items():
             own = (
                 variable.mode in ("value", "unused")

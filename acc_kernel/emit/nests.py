@@ -237,11 +237,20 @@ class NestWriter:
             out.line(f"{out.types.name(var.type)} {name} = {value};")
             out.bind(var, name)
         scalars = [copy for copy in self.nest.copies if not (copy.op or copy.is_array)]
-        return [Private(out, copy, self.nest.body).bind() for copy in scalars]
+        privates = [Private(out, copy, self.nest.body).bind() for copy in scalars]
+        for private in (p for p in privates if p.copy.if_changed):
+            private.before = out.fresh(f"{private.copy.var.name}_before")
+            out.line(f"const auto {private.before} = {private.binding.text};")
+        return privates
 
     def leave(self, trips: dict[ir.Loop, ir.Expr], privates: Sequence[Private]) -> None:
         out = self.out
-        wanted = [p for p in privates if p.copy.last and p.original]
+        for private in privates:
+            if private.before and private.original:
+                own = private.binding.text
+                with out.alone():
+                    out.line(f"if ({own} != {private.before}) {private.original.text} = {own};")
+        wanted = [p for p in privates if p.copy.last and p.original and not p.before]
         if wanted:
             ends = [ir.binary("==", ir.binary("+", trips[a.loop], 1), a.trips) for a in self.axes]
             with out.braces(f"if ({' && '.join(map(out.operand, ends))})"), out.alone():

@@ -76,6 +76,7 @@ class Private:
         self.out, self.copy = out, copy
         target, name = copy.target, copy.var.name
         self.original = out.bindings.get(key_of(target))
+        self.before = ""  # for `if_changed`: the name of the value that it started with
         if copy.op:
             out.types.will_reduce(element_type(copy))
         if not copy.is_array:

@@ -13,6 +13,7 @@ from ..diagnostics import BuildError, Diagnostic, too_deep
 from ..directives.nodes import COMPUTE
 from ..ir.program import Site, Unit
 from ..schedule import feedback
+from ..schedule.afterwards import Afterwards
 from ..schedule.linking import Linked
 from ..schedule.plan import Kernel
 from ..schedule.regions import Region, Schedules
@@ -31,7 +32,8 @@ class ProgramWriter:
     def __init__(self, units: Sequence[Unit], settings: Settings) -> None:
         self.units, self.settings = units, settings
         self.linked = Linked(units)
-        self.schedules, self.module = Schedules(self.linked, settings), Module(self.linked)
+        self.schedules = Schedules(self.linked, settings, Afterwards(units))
+        self.module = Module(self.linked)
         self.program = DeviceProgram()
         self.kernels: list[Lines] = []
         self.compiled: dict[Kernel, Compiled] = {}

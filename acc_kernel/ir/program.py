@@ -44,6 +44,7 @@ class Capture:
     by_value: bool = False
     owner: Var | None = None  # the C++ object that it is a member of, or that leads to it
     length: Var | None = None  # of a `std::vector`'s elements, which is captured too
+    outlives: bool = False  # other procedures can reach it, though it is no global: a dummy, say
 
 
 Input = Argument | Operand | Capture

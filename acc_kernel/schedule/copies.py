@@ -20,7 +20,6 @@ class Around:
     """What the code around a loop means for its variables."""
 
     reduced: tuple[Copy, ...] = ()
-    wanted: frozenset[ir.Var] = frozenset()  # their last values are read after the region or loop
 
 
 def written_copies(directive: Directive | None, *clauses: str) -> Iterator[Copy]:
@@ -86,14 +85,17 @@ def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, around: Ar
         if changed and copy.var not in outer.privates:
             if not copy.is_array or outer.verdict != "independent":
                 found.setdefault(copy.target, copy)
-    inner_counters = {s.var for s in all_statements(nest.body) if isinstance(s, ir.Loop)}
-    wanted = outer.live_after | (around.wanted - inner_counters - outer.conditional)
-    wanted |= (around.wanted & outer.conditional) - done.reads  # nothing else could be its point
+    counted = {s.var for s in all_statements(nest.body) if isinstance(s, ir.Loop)}
     for var in _in_order(outer.privates - counters):
-        if not (var in wanted and var in outer.conditional):
-            last, kept_value = var in wanted, var in wanted and var in outer.all_or_none
-            own = Copy(ir.ref(var), inferred=True, initialized=kept_value, last=last)
-            found.setdefault(own.target, own)
+        own = Copy(ir.ref(var), inferred=True)
+        if var in outer.live_after and var not in outer.conditional:
+            own = replace(own, last=True, initialized=var in outer.all_or_none)
+        elif var in outer.live_after:
+            # Only the user's promise lets such a loop run in parallel.
+            if var not in done.reads | counted:
+                continue
+            own = replace(own, last=True, initialized=True, if_changed=var not in counted)
+        found.setdefault(own.target, own)
     declared = {s.var for s in all_statements(nest.body) if isinstance(s, ir.Declare)}
     nest.copies = tuple(c for c in found.values() if c.var not in counters | declared)
     nest.finals = tuple(
@@ -101,11 +103,7 @@ def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, around: Ar
     )
     hidden = {copy.target for copy in nest.copies}
     kept = [copy for copy in around.reduced if copy.target not in hidden]
-    return replace(
-        around,
-        reduced=(*kept, *(copy for copy in nest.copies if copy.op)),
-        wanted=frozenset(copy.var for copy in nest.copies if copy.last),
-    )
+    return Around((*kept, *(copy for copy in nest.copies if copy.op)))
 
 
 def unproved_temporaries(nest: Nest, facts: RegionFacts) -> tuple[Copy, ...]:

@@ -138,7 +138,7 @@ def explain(region: Region) -> Iterator[Diagnostic]:
         message = "`cache` is left to the hardware: its first-level cache is the shared memory."
         yield _note("schedule", cache.directive.pos, message)
     if region.one_gang:
-        message = f"The region has one gang: {region.one_gang}, and gangs cannot wait for each other."
+        message = f"The region has one gang, as gangs never wait for each other: {region.one_gang}."
         yield _note("schedule", site.directive.pos, message)
     yield from _unused_tiles(region)
     yield from schedules.linked.advise(site)

@@ -95,7 +95,12 @@ class GangChoice:
         arrays = {access.place.root for access in stores if not access.is_scalar}
         accumulates = any(copy.op for copy in self.chosen[scope].copies)
         reads_back = any(not a.writes and a.place.root in arrays for a in inside)
-        if not arrays or accumulates or reads_back or self.planner.linked.effects(scope.loop).external:
+        if (
+            not arrays
+            or accumulates
+            or reads_back
+            or self.planner.linked.effects(scope.loop).external
+        ):
             return False
         later = (a for a in self.run.accesses[scope.exit :] if a.place.root in arrays)
         return all(map(self._is_private, stores)) and any(not a.writes for a in later)

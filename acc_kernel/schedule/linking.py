@@ -10,6 +10,7 @@ from .. import ir
 from ..analysis.edits import Editor
 from ..analysis.effects import EffectTable, root_of
 from ..diagnostics import Cure, Diagnostic, Pos, Related, refuse
+from ..directives.nodes import DATA_CLAUSES
 from ..directives.rules import LEVELS
 from ..ir.program import Global, Site, Unit
 
@@ -42,6 +43,14 @@ class Linked:
         self.effects = EffectTable(self.routines)
         self._bodies = [site.body for unit in units for site in unit.sites if site.body]
         self._bodies += [routine.body for routine in self.routines.values()]
+        # What a data clause anywhere names: the device may have a copy of its own.
+        self.mapped = {
+            identity(operand.var)
+            for unit in units
+            for site in unit.sites
+            for operand in site.directive.operands(*DATA_CLAUSES)
+            if operand.var and site.body is None
+        }
         self._callees: dict[ir.Node, list[ir.Routine]] = {}
         self._levels: dict[ir.Routine, str | None] = {}
         self._outer: dict[ir.Routine, list[ir.Var]] = {}

@@ -21,7 +21,9 @@ def may_trap(expr: ir.Expr) -> bool:
     """Whether it may crash where the program would not have evaluated it."""
     return any(
         isinstance(node, ir.Index | ir.Call)
-        or (isinstance(node, ir.Binary) and node.op in ("/", "%") and not ir.constant_of(node.right))
+        or (
+            isinstance(node, ir.Binary) and node.op in ("/", "%") and not ir.constant_of(node.right)
+        )
         for node in ir.walk(expr)
     )
 
@@ -136,3 +138,10 @@ def deepened(nest: Nest, effects: EffectTable) -> Nest | None:
         return None
     body = ir.Block((*sunk, inner.body), pos=inner.body.pos) if sunk else inner.body
     return Nest((*nest.loops, inner), body, (*nest.setup, *hoisted))
+
+
+def is_loose(var: ir.Var, node: ir.Node) -> bool:
+    """Whether it is used anywhere but in the body of a loop that it counts."""
+    if isinstance(node, ir.Loop) and node.var is var:
+        return any(is_loose(var, part) for part in (node.start, node.step))
+    return node == ir.ref(var) or any(is_loose(var, child) for child in ir.children(node))

@@ -20,6 +20,7 @@ class Copy:
     inferred: bool = False
     initialized: bool = False  # `firstprivate`
     last: bool = False  # the last iteration's value is wanted afterwards
+    if_changed: bool = False  # with `last`: instead, that of any iteration that changes it
 
     @property
     def var(self) -> ir.Var:

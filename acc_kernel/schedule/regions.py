@@ -16,6 +16,7 @@ from ..directives.nodes import Operand
 from ..directives.rules import LEVELS
 from ..ir.program import Capture, Site
 from . import tiling
+from .afterwards import Afterwards
 from .copies import Around, written_copies
 from .gangs import GangChoice
 from .host import HostValues
@@ -23,6 +24,7 @@ from .levels import Planner, Room
 from .linking import Linked, identity
 from .loops import all_statements, flattened
 from .plan import Copy, Kernel, Nest, Nests, Step, kernels_in
+from .results import Results
 from .splitting import Splitter
 from .traffic import Traffic, TrafficTable
 from .variables import Variable, default_of, host_variables
@@ -37,6 +39,7 @@ class Schedules:
 
     linked: Linked
     settings: Settings
+    afterwards: Afterwards
     nests: Nests = field(default_factory=dict)
     planned: set[ir.Routine] = field(default_factory=set)
 
@@ -93,10 +96,17 @@ class Region:
         for key, variable in self.variables.items():
             if key not in changed and not variable.var.optional:
                 same = variable.var not in shared and not isinstance(variable.var.type, ir.Struct)
-                if same:
+                # Under `kernels` a number is read from its copy on the device, if it has one.
+                stale = key in linked.mapped and key in linked.device_written
+                if same and not (
+                    stale and self.construct == "kernels" and _is_number(variable.var)
+                ):
                     self.host.known.add(variable.var)
                 elif key not in linked.device_written:
                     self.host.likely.add(variable.var)
+        self.results = Results(site, linked, self.host, self.facts.run.aliased)
+        self.results.settle(self.variables.values(), schedules.afterwards, language)
+        self.facts.hand_over(self.results.by_kernels)
         # The bounds of the sections in the construct's own clauses: the slot that each is in.
         self.section_bounds: dict[ir.Var, tuple[Operand, int]] = {}
         self.counters: list[ir.Var] = []
@@ -137,22 +147,29 @@ class Region:
         wide = any((ir.constant_of(length) or 64) > 32 for length in lengths)
         return wide and any(nest.spread == "worker" for nest in nests)
 
+    @property
+    def must_finish(self) -> bool:
+        """Whether an `async` region hands the host a value that no clause asked for.
+
+        The host then waits for it: later, the variable may be in other use, or gone.
+        """
+        wanted = (v for v in self.variables.values() if v.var in self.results.by_kernels)
+        reduced = self._reduced_variables()
+        return bool(self.site.directive.get("async")) and any(
+            v.writes and not v.clause and identity(v.var) not in reduced for v in wanted
+        )
+
     def _can_check(self, guard: ir.Expr) -> bool:
         """Where a guard fails the launcher falls back on one gang, which `num_gangs` forbids."""
         fixed = self.construct == "parallel" and self.site.directive.get("num_gangs")
         return not fixed and self.host.value(guard) is not None
 
     def _split(self) -> list[Step]:
-        temporary = bool(self.site.directive.get("async"))  # the host goes on using those
-        wanted = [
-            v.var
-            for v in self.variables.values()
-            if _is_number(v.var) and (v.clause or not temporary)
-        ]
         self.planner.adds_gangs = True
-        splitter = Splitter(self.planner, self.host, Room(around=Around(wanted=frozenset(wanted))))
+        splitter = Splitter(self.planner, self.host, Room(), self.results.by_kernels)
         steps = splitter.steps(self.body)
         self.counters = splitter.counters
+        self.results.counters -= splitter.stepped
         self.variables |= {var: Variable(var, mode="scratch") for var in splitter.lasting}
         for kernel in kernels_in(steps):
             if kernel.answer:
@@ -268,8 +285,9 @@ class Region:
             var = variable.var
             variable.first_use = uses.get(key)
             variable.reads, variable.writes = key in reads | results, key in writes | results
-            if variable.source is None or var in self.counters:
-                if var in self.counters or not (variable.reads or variable.writes):
+            only_counts = var in self.counters or var in self.results.counters
+            if variable.source is None or only_counts:
+                if only_counts or not (variable.reads or variable.writes):
                     variable.mode = "unused"
                 continue
             if key in first and (first[key].is_array or isinstance(var.type, ir.Struct)):
@@ -291,6 +309,7 @@ class Region:
             elif not (
                 variable.clause
                 or key in reduced
+                or var in self.results.by_kernels
                 or variable.is_member
                 or self.construct == "kernels"
                 or not isinstance(variable.source, Capture)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
 from dataclasses import dataclass, field, replace
 
 from .. import ir
@@ -9,7 +10,7 @@ from .copies import sequential_copies
 from .host import HostValues
 from .levels import Planner, Room
 from .linking import variables_of
-from .loops import all_statements, crossings, statements
+from .loops import all_statements, crossings, is_loose, statements
 from .plan import HostBreak, HostCheck, HostIf, HostLoop, Kernel, Step, kernels_in
 from .trips import trips_of
 
@@ -21,9 +22,10 @@ class Splitter:
     planner: Planner
     host: HostValues
     room: Room
+    results: Set[ir.Var]  # the numbers that kernels must hand to the host
     lasting: list[ir.Var] = field(default_factory=list)  # locals that outlive a kernel
     counters: list[ir.Var] = field(default_factory=list)  # of the host's loops
-    _stepped: set[ir.Var] = field(default_factory=set)  # loop variables in device memory
+    stepped: set[ir.Var] = field(default_factory=set)  # loop variables in device memory
     _repeated: list[ir.Declare] = field(default_factory=list)  # by each kernel that needs them
 
     def steps(self, block: ir.Block) -> list[Step]:
@@ -60,7 +62,7 @@ class Splitter:
                 for kernel in kernels_in(found):
                     kernel.counters += (statement.var,)
             case ir.Loop() if self._suits_host(statement) and self._can_step(statement):
-                self._stepped.add(statement.var)
+                self.stepped.add(statement.var)
                 return self._add(_as_while(statement), steps, serial)
             case ir.While(test, body, step, test_first) if self._suits_host(statement):
                 pos = statement.pos
@@ -157,10 +159,11 @@ class Splitter:
             for other in all_statements(self.planner.body)
         )
         left_early = crossings(loop.body, self.planner.body) and not loop.declares
-        if reused or left_early or loop.var in self._stepped:
+        wanted = loop.var in self.results
+        if reused or left_early or wanted or loop.var in self.stepped:
             return False
         bounds = (loop.start, loop.stop, loop.step)
-        return all(map(self.host.value, bounds)) and not _is_loose(loop.var, self.planner.body)
+        return all(map(self.host.value, bounds)) and not is_loose(loop.var, self.planner.body)
 
     def _can_step(self, loop: ir.Loop) -> bool:
         """Whether it means the same as a `while` loop whose variable is in device memory."""
@@ -181,10 +184,3 @@ def _as_while(loop: ir.Loop) -> ir.Block:
     return ir.Block(
         (*first, ir.assign(var, loop.start, pos), ir.While(test, loop.body, step, pos=pos))
     )
-
-
-def _is_loose(var: ir.Var, node: ir.Node) -> bool:
-    """Whether it is used anywhere but in the body of a loop that it counts."""
-    if isinstance(node, ir.Loop) and node.var is var:
-        return any(_is_loose(var, part) for part in (node.start, node.step))
-    return node == ir.ref(var) or any(_is_loose(var, child) for child in ir.children(node))

@@ -96,7 +96,7 @@ def _can_interleave(nest: Nest, nests: Nests, effects: EffectTable) -> bool:
     called = (effects.routines[call.name] for call in ir.find(nest.body, ir.Call))
     if any(ir.find(routine, ir.Loop) or ir.find(routine, ir.While) for routine in called):
         return False  # those loops would run one after the other
-    if any(copy.is_array or not copy.is_whole for copy in nest.copies):
+    if any(copy.is_array or copy.if_changed or not copy.is_whole for copy in nest.copies):
         return False
     varying = effects(nest.loops[0]).writes | effects(nest.body).writes_through
     for statement in all_statements(nest.body):

@@ -74,7 +74,9 @@ def of(declaration: Cursor, frame: Frame, pos: Pos, mention: Cursor | None = Non
             return file.host_value((declaration, depth), name, ir.LONG, length, pos)
 
         var = declare(declaration.get_definition() or declaration, frame, extent, on_host=True)
-        file.captures[var] = Capture(var, text)
+        is_static = declaration.storage_class.name == "STATIC"
+        outlives = is_static or types.is_reference(declaration.type)
+        file.captures[var] = Capture(var, text, outlives=outlives)
     return ir.ref(var, pos)
 
 

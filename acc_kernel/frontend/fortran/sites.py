@@ -76,7 +76,10 @@ def capture_of(cx: Context, var: ir.Var) -> Capture:
             f"An internal procedure uses the host's `{text}`, which is hidden here. Rename one."
         )
         raise cx.refuse(message, text)
-    return Capture(var, text, by_value=isinstance(var.type, ir.Pointer))
+    symbol = cx.program.symbols[var]
+    outlives = symbol.scope is not cx.scope or symbol is cx.scope.result
+    outlives |= symbol.has("dummy", "target", "pointer", "equivalence")
+    return Capture(var, text, by_value=isinstance(var.type, ir.Pointer), outlives=outlives)
 
 
 def _check_apart(cx: Context, captures: Sequence[Capture]) -> None:

@@ -1,0 +1,137 @@
+"""Whether the host may read a scalar after a compute region, from the outlines of `ir/host.py`.
+
+This is liveness, worked out backwards through the region's procedure. Any doubt means "it may".
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from .. import ir
+from ..analysis.outline import steps_of
+from ..ir.host import At, Choice, Invoke, Jump, Repeat, Step, Use
+from ..ir.program import Capture, Site, Unit
+
+Outline = tuple[Step, ...]
+
+
+def _all_steps(steps: Sequence[Step]) -> Iterator[Step]:
+    for step in steps:
+        yield step
+        if isinstance(step, Repeat | At):
+            yield from _all_steps(step.body)
+        elif isinstance(step, Choice):
+            for arm in step.arms:
+                yield from _all_steps(arm)
+
+
+class Afterwards:
+    """The answers for one program."""
+
+    def __init__(self, units: Sequence[Unit]) -> None:
+        self._outlines: dict[Site, Outline] = {
+            step.site: outline
+            for unit in units
+            for outline in unit.outlines
+            for step in _all_steps(outline)
+            if isinstance(step, At)
+        }
+        self._readers: dict[tuple[int, ir.Var, bool, bool], set[Site]] = {}
+
+    def may_read(self, site: Site, capture: Capture, elsewhere: bool, pointers: bool) -> bool:
+        """`elsewhere` counts other procedures as readers, and `pointers` any address once taken."""
+        if site not in self._outlines:
+            return True
+        var, outline = capture.var, self._outlines[site]
+        outlives = elsewhere and bool(capture.outlives or capture.owner or var.link_name)
+        key = id(outline), var, outlives, pointers
+        if key not in self._readers:
+            self._readers[key] = _Liveness(var, outlives).sites(outline, pointers)
+        return site in self._readers[key]
+
+    def counters_around(self, site: Site) -> set[ir.Var]:
+        """The variables of the host's counted loops that the site stands in."""
+        return {
+            step.var
+            for step in _all_steps(self._outlines.get(site, ()))
+            if isinstance(step, Repeat) and step.var
+            if any(isinstance(at, At) and at.site is site for at in _all_steps(step.body))
+        }
+
+
+@dataclass
+class _Liveness:
+    var: ir.Var
+    outlives: bool  # callers and callees can read it
+    found: set[Site] = field(default_factory=set)
+    at_return: bool = False
+    at_label: bool = False
+
+    def sites(self, outline: Outline, pointers: bool) -> set[Site]:
+        """Those after which the variable is live."""
+        steps = list(_all_steps(outline))
+        uses = (step for step in steps if isinstance(step, Use) and step.var is self.var)
+        if pointers and any(use.mode == "lend" for use in uses):
+            return {step.site for step in steps if isinstance(step, At)}
+        self.at_return = self.outlives
+        self.at_label = self.outlives or any(map(self._reads, steps))
+        if self._before(outline, self.at_return) and not self.at_return:
+            self.at_return = True  # it may be static, and the next call starts by reading it
+            self._before(outline, True)
+        return self.found
+
+    def _reads(self, step: Step) -> bool:
+        match step:
+            case Use(var, mode):
+                return var is self.var and mode != "write"
+            case Invoke():
+                return self.outlives or step.internal
+            case At(site):
+                return self._is_named(site) or self._is_input(site)
+        return False
+
+    def _is_named(self, site: Site) -> bool:
+        """The clauses that the host evaluates are kept as text."""
+        name, directive = self.var.name.lower(), site.directive
+        private = sum(operand.var is self.var for operand in directive.operands("private"))
+        return re.findall(r"\w+", directive.text.lower()).count(name) > private
+
+    def _is_input(self, site: Site) -> bool:
+        if site.body is None:
+            return False
+        if all(capture.var is not self.var for capture in site.captures):
+            return self.outlives and bool(ir.find(site.body, ir.Call))
+        inside = _Liveness(self.var, self.outlives, at_label=True)
+        return inside._before(steps_of(site.body), False)
+
+    def _before(
+        self, steps: Sequence[Step], live: bool, at_break: bool = True, at_continue: bool = True
+    ) -> bool:
+        """Whether it is live before the steps, given whether it is after them."""
+        for step in reversed(steps):
+            match step:
+                case Use(var, "write", _, (), ()) if var is self.var:
+                    live = False
+                case Jump(kind):
+                    others = {"break": at_break, "continue": at_continue, "goto": self.at_label}
+                    live = others.get(kind, self.at_return)
+                case Choice(((Repeat(body, None) as cases,), ())) if not cases.pos.line:
+                    # A `switch` may start at any of its steps.
+                    self._before(body, live, live, at_continue)
+                    jumps = any(isinstance(s, Jump) and s.kind != "break" for s in _all_steps(body))
+                    live |= any(map(self._reads, _all_steps(body))) or (jumps and self.at_label)
+                case Choice(arms):
+                    live = any([self._before(arm, live, at_break, at_continue) for arm in arms])
+                case Repeat(body):
+                    if self._before(body, live, live, live) and not live:
+                        self._before(body, True, False, True)
+                        live = True
+                case At(site, body):
+                    if live:
+                        self.found.add(site)
+                    live = self._before(body, live, at_break, at_continue) or self._reads(step)
+                case _:
+                    live = live or self._reads(step)
+        return live

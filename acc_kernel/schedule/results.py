@@ -1,0 +1,121 @@
+"""The numbers that a `kernels` or `serial` region leaves for the host, and how they get there.
+
+A value that the host never reads stays private, and costs nothing. The launcher works out a loop's
+variable by itself if it knows the bounds. Any other value is handed over by a kernel.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass
+
+from .. import ir
+from ..ir.program import Capture, Site
+from .afterwards import Afterwards
+from .copies import written_copies
+from .host import HostValues
+from .linking import Linked, identity
+from .loops import crossings, is_loose, statements
+from .trips import start_of, step_of, trips_of, value_at
+from .variables import Variable
+
+
+@dataclass(frozen=True)
+class Final:
+    """The value with which a loop leaves its variable, if all the conditions hold."""
+
+    var: ir.Var
+    value: ir.Expr
+    conditions: tuple[ir.Expr, ...]
+
+
+class _Unknown(Exception):
+    pass
+
+
+class Results:
+    def __init__(self, site: Site, linked: Linked, host: HostValues, aliased: Set[ir.Var]) -> None:
+        assert site.body is not None
+        self.site, self.body, self.linked, self.host = site, site.body, linked, host
+        self.aliased = aliased  # the region reaches them through pointers too
+        self.by_kernels: set[ir.Var] = set()
+        self.by_launcher: list[Final] = []  # in the order in which the loops end
+        self.counters: set[ir.Var] = set()  # they only count loops, and no kernel hands them over
+
+    def settle(
+        self, variables: Iterable[Variable], afterwards: Afterwards, language: ir.Language
+    ) -> None:
+        directive, loops = self.site.directive, ir.find(self.body, ir.Loop)
+        if directive.name == "parallel" or directive.openmp:
+            return
+        hidden = {copy.var for copy in written_copies(directive, "private", "firstprivate")}
+        private = {c.var for loop in loops for c in written_copies(loop.directive, "private")}
+        reached = self.linked.reached(self.body)
+        by_name = {identity(var) for each in reached for var in self.linked.outer_variables(each)}
+        by_name |= set(map(identity, self.aliased))
+        for variable in variables:
+            var, source = variable.var, variable.source
+            if not (isinstance(var.type, ir.Scalar) and var in self.host.assigned):
+                continue
+            own = [loop for loop in loops if loop.var is var]
+            if var in hidden or (directive.name == "serial" and not own and not variable.clause):
+                continue
+            only_counts = (
+                bool(own) and identity(var) not in by_name and not is_loose(var, self.body)
+            )
+            # A Fortran procedure cannot keep the address of what is no `target`.
+            pointers = not (only_counts and language == "fortran")
+            wanted = not isinstance(source, Capture) or afterwards.may_read(
+                self.site, source, True, pointers
+            )
+            if own and (directive.name == "serial" or all(loop.directive for loop in own)):
+                # It is private by the specification, which a host loop over it relies on.
+                wanted = wanted and var not in afterwards.counters_around(self.site)
+            if only_counts and not variable.clause:
+                finals = self._finals(var) if wanted and var not in private else None
+                if finals is not None or not wanted:
+                    self.by_launcher += finals or ()
+                    self.counters.add(var)
+                    continue
+            if wanted or (variable.clause and not only_counts):
+                self.by_kernels.add(var)
+
+    def _finals(self, var: ir.Var) -> list[Final] | None:
+        """None if the launcher cannot tell which of its loops run, or how far."""
+        if ir.find(self.body, ir.Goto):
+            return None
+        try:
+            return list(self._finals_in(self.body, var, ()))
+        except _Unknown:
+            return None
+
+    def _finals_in(
+        self, node: ir.Stmt, var: ir.Var, conditions: tuple[ir.Expr, ...]
+    ) -> Iterator[Final]:
+        if all(loop.var is not var for loop in ir.find(node, ir.Loop)):
+            return
+        match node:
+            case ir.Block():
+                for part in statements(node):
+                    yield from self._finals_in(part, var, conditions)
+            case ir.If(test, then, otherwise):
+                holds = self._known(test)
+                yield from self._finals_in(then, var, (*conditions, holds))
+                if otherwise:
+                    fails = ir.Unary("!", holds, type=ir.BOOL)
+                    yield from self._finals_in(otherwise, var, (*conditions, fails))
+            case ir.Loop() if node.var is var:
+                if any(not isinstance(j, ir.Continue) for j in crossings(node.body, self.body)):
+                    raise _Unknown
+                last = value_at(node, start_of(node), step_of(node), trips_of(node))
+                yield Final(var, self._known(last), conditions)
+            case ir.Loop() if not crossings(node.body, self.body):
+                runs = self._known(ir.binary(">", trips_of(node), 0))
+                yield from self._finals_in(node.body, var, (*conditions, runs))
+            case _:
+                raise _Unknown
+
+    def _known(self, expr: ir.Expr) -> ir.Expr:
+        if (value := self.host.value(expr)) is None:
+            raise _Unknown
+        return value
