@@ -112,6 +112,8 @@ def _declare_variable(node: Node, type: ir.Type, scope: Scope) -> ir.Declare | N
         types.require_layout(type, scope, pos)
     else:
         file.host_text[var] = name
+        if "static" in node.storage:
+            file.statics.add(var)
     if node.init and not init and (scope.parent or isinstance(type, ir.Scalar)):
         init = initializers.lower(type, node.init, scope)
     if const and init and isinstance(type, ir.Scalar) and "volatile" not in node.quals:

@@ -33,6 +33,7 @@ class File:
         self.typedefs: set[str] = set()
         self.definitions: dict[str, Declaration] = {}  # of functions
         self.host_text: dict[ir.Var, str] = {}  # how the glue names a variable of the host
+        self.statics: set[ir.Var] = set()  # the host's `static` variables
         self.calls: dict[str, Pos] = {}  # the first call of each function in device code
         self.routines: dict[str, Directive] = {}  # the `routine` directive of a function
         self.lowered: set[Directive] = set()  # the directives met in device code

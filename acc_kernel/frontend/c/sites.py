@@ -170,7 +170,8 @@ class Host:
         if var.link_name and isinstance(visible, Variable) and not visible.var.link_name:
             message = f"The region uses the global `{var.name}`, which a local variable hides here."
             raise refuse(directive.pos, message, var.name)
-        return Capture(var, self.file.host_text[var], by_value=var.synthetic)
+        outlives = var in self.file.statics
+        return Capture(var, self.file.host_text[var], by_value=var.synthetic, outlives=outlives)
 
     def _site(
         self,
