@@ -97,14 +97,29 @@ def _is_in_row(span: Span, element: Span) -> bool:
     return _ordered(ZERO, column, span.sizes()) and _ordered(column + 1, length, span.sizes())
 
 
+def _share_columns(a: Span, b: Span) -> bool:
+    """Whether neither fits into the gaps between the other's rows."""
+    if a.fill != "rows":
+        a, b = b, a
+    if b.fill == "rows":
+        if not (a.rows and b.rows):
+            return a.ranges == b.ranges
+        return a.rows[0] == b.rows[0] and (_is_in_row(a, b) or _is_in_row(b, a))
+    if b.single:
+        return _is_in_row(a, b)
+    if _is_in_row(a, b) or contains(b, a):
+        return True
+    low, high = b.ranges[0]
+    return bool(a.rows and low and high and _ordered(a.rows[0], high - low + 1, b.sizes()))
+
+
 def meet(a: Span, b: Span, mapped: Span = WHOLE) -> bool:
     """Whether they surely share an element. Neither reaches outside `mapped`."""
     if "some" in (a.fill, b.fill):
         full, part = (a, b) if b.fill == "some" else (b, a)
         return full.fill == "all" and (contains(full, part) or contains(full, mapped))
-    if (a.fill == "rows" and b.single) or (b.fill == "rows" and a.single):
-        if not (_is_in_row(a, b) or _is_in_row(b, a)):
-            return False
+    if "rows" in (a.fill, b.fill) and not _share_columns(a, b):
+        return False
     sizes = a.sizes() | b.sizes()
     return all(
         low is None or high is None or _ordered(low, high, sizes)

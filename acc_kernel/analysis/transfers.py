@@ -10,13 +10,33 @@ from .. import ir
 from ..diagnostics import Diagnostic, Pos
 from ..directives.nodes import DATA_CLAUSES, Directive
 from ..ir.program import Site
-from .copies import Copies, Difference, Mention, Pending, Presence, Queue, may_be_same, overlap
+from .copies import (
+    Copies,
+    Difference,
+    Kind,
+    Mention,
+    Pending,
+    Presence,
+    Queue,
+    may_be_same,
+    overlap,
+)
 from .data_warnings import DataWarnings
 from .footprints import Footprint, HostValues, Key, key_of
 from .region import RegionFacts
 from .spans import WHOLE, Span, contains, meet
 
 _MOST_PENDING = 200
+
+
+def _may_be_one(a: Key, b: Key) -> bool:
+    """Whether two different variables may name one array."""
+    variables = a[0], b[0]
+    if a[0] is b[0] or any(getattr(var.type, "restrict", False) for var in variables):
+        return False
+    if isinstance(a[0].type, ir.Scalar) != isinstance(b[0].type, ir.Scalar):
+        return False
+    return any(var.reference or isinstance(var.type, ir.Pointer) for var in variables)
 
 
 class Transfers:
@@ -92,6 +112,7 @@ class Transfers:
     ) -> None:
         self._touch("device", Footprint(key, lambda: span, not to_host, pos), pos, ending)
         self._touch("host", Footprint(key, lambda: span, to_host, pos), pos, ending)
+        self._settle_aliases(key, "device", "host", "garbage", "unset")
         unset = self.state.of(key, "unset")
         self.state.settle(key, span, "device", "host", "garbage")
         if not to_host:
@@ -99,6 +120,14 @@ class Transfers:
         for difference in unset if to_host else ():
             if contains(span, difference.span) or span == self._mapped(key):
                 self.state.add(key, replace(difference, kind="garbage"))
+
+    def _settle_aliases(self, key: Key, *kinds: Kind) -> None:
+        """What no clause here has put on the device may be there under another name."""
+        presence = self.state.present.get(key)
+        if presence and presence.mention.clause.name != "present":
+            return
+        for other in [other for other in self.state.differences if _may_be_one(key, other)]:
+            self.state.settle(other, WHOLE, *kinds)
 
     def _is_absent(self, key: Key) -> bool:
         var, state = key[0], self.state
@@ -202,6 +231,8 @@ class Transfers:
             state.forget(lambda key: not isinstance(key[0].type, ir.Scalar))
             touches = [t for t in touches if isinstance(t.key[0].type, ir.Scalar)]
         for touch in touches:
+            if touch.writes and (touch.key in state.present or touch.key[0].reference):
+                self._settle_aliases(touch.key, "host", "unset")
             if touch.key in state.present:
                 self._device_access(touch, directive)
             elif touch.writes:

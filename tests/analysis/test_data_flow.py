@@ -16,6 +16,12 @@ STEPS = {
     "read": "@parallel loop reduction(+:s);for (int i = 0; i < n; i++) s += a[i];",
     "set": "for (int k = 0; k < n; k++) a[k] = k;",
     "sum": "for (int k = 0; k < n; k++) s += a[k];",
+    "by_p": "@parallel loop;for (int i = 0; i < n; i++) p[i] = i;",
+}
+STEPS |= {
+    name: f"@parallel loop async({first});for (int i = 0; i < n; i++) "
+    f"for (int j = {first}; j < {first} + 2; j++) a[4 * i + j] = 1;"
+    for first, name in enumerate(("left", "middle", "right"))
 }
 EXPECTED = {
     "@data copy(a[0:n]);{ write sum }": "stale-host",
@@ -42,6 +48,12 @@ EXPECTED = {
     "@data copy(a[0:n]);{ queued @wait(1); read }": None,
     "@data copy(a[0:n]);{ queued @wait(2); read }": "async-hazard",
     "@data copy(a[0:n]);{ queued @update self(a[0:n]) async(1); sum @wait; }": "async-hazard",
+    "@data copy(a[0:4*n]);{ left right @wait; }": None,
+    "@data copy(a[0:4*n]);{ left middle @wait; }": "async-hazard",
+    "@data copy(a[0:4*n]);{ left @update self(a[2:2]); @wait; }": None,
+    "@data copy(a[0:4*n]);{ left @update self(a[0:n]); @wait; }": "async-hazard",
+    "@data copy(p[0:n]);{ by_p @update self(q[0:n]); s = p[5]; }": None,
+    "@data copy(p[0:n], q[0:n]);{ by_p @update self(q[0:n]); s = p[5]; }": "stale-host",
     "@parallel num_gangs(1);{ s = 1; } a[0] = s;": "stale-host",
 }
 
@@ -53,7 +65,8 @@ def program():
         code = " ".join(STEPS.get(word, word) for word in body.split())
         first, *directives = code.split("@")
         code = first + "".join("\n#pragma acc " + d.replace(";", "\n", 1) for d in directives)
-        text += f"void f{number}(int n, double *restrict a, double s) {{ {code}\n}}\n"
+        text += f"void f{number}(int n, double *restrict a, double s, double *p, double *q)"
+        text += f" {{ {code}\n}}\n"
     return translated(text)
 
 
