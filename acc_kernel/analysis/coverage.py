@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .. import ir
 from .accesses import Access
-from .extents import Reach, position
+from .extents import position, reach_of
 from .footprints import is_exposed
 from .spans import is_dense
 
@@ -31,7 +31,7 @@ def coverage(var: ir.Var, accesses: Sequence[Access], exact: bool) -> Coverage:
     dense = (
         isinstance(ir.element_of(var.type), ir.Scalar)
         and all((position(a), a.scopes, a.conditions) == where for a in others)
-        and (reach := Reach(first.scopes, first.conditions)).exact
+        and (reach := reach_of(first.scopes, first.conditions)).exact
         and is_dense(where[0], reach.limits)
     )
     reads = (a for a in accesses if not a.writes and isinstance(a.expr.type, ir.Scalar))

@@ -1,9 +1,17 @@
-"""The part of an array that a region reaches, from its subscripts and its loops' bounds."""
+"""The part of an array that a region reaches, from its subscripts and its loops' bounds.
+
+Two answers are kept apart. For
+
+    for (i = 0; i < n; i++) { a[i] = 0; if (wanted[i]) a[i + 5] = 1; }
+
+`find_extent` covers all that may be touched, which is a[0] to a[n+4], though the array may be
+shorter. `certain_bytes` gives only ends that are sure to be touched: those of a[0] and a[n-1].
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial, reduce
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial, reduce
 
 from .. import ir
 from .accesses import Access, Condition, Junction, Scope
@@ -58,6 +66,8 @@ class Reach:
                 condition = possible[0] if len(possible) == 1 else condition
             self.exact &= isinstance(condition, Poly) and self._narrow(condition)
         self.sure = self.exact  # every iteration within `bounds` makes the access
+        # With a step that is known only at run time, the last iteration may fall short of them.
+        self.exact &= all(counter.steps and counter.steps.stride for counter in self.bounds)
         for low, high in self.bounds.values():
             span = low and high and high - low
             self.exact &= span is not None and span.depth == 0
@@ -108,22 +118,81 @@ class Reach:
         low, high = self._ends[moving]
         return low and high and (low + fixed, high + fixed)
 
+    def touches_ends(self, value: Poly) -> bool:
+        """Whether some iterations give a subscript the very values of its `ends`."""
+        return self.exact and all(atom.op == "counter" for atom in value.atoms() if atom.depth)
 
-def find_extent(var: ir.Var, accesses: Sequence[Access]) -> Extent | None:
-    """`accesses` are those to what `var` holds or refers to."""
-    reaches: dict[object, Reach] = {}
-    ranges: dict[tuple[Poly, ...], list[tuple[Poly, Poly]]] = {}
-    exact = True
+
+@lru_cache(maxsize=64)
+def reach_of(scopes: tuple[Scope, ...], conditions: tuple[Condition, ...]) -> Reach:
+    return Reach(scopes, conditions)
+
+
+def find_extent(accesses: Sequence[Access]) -> Extent | None:
+    """`accesses` are those to what one variable holds or refers to."""
+    found, exact = [], True
     for access in accesses:
-        key = access.scopes, access.conditions
-        reach = reaches.get(key) or reaches.setdefault(key, Reach(*key))
+        reach = reach_of(access.scopes, access.conditions)
         if (value := position(access)) is None or (ends := reach.ends(value)) is None:
             return None
-        exact &= reach.exact and all(a.op == "counter" for a in value.atoms() if a.depth)
+        exact &= reach.touches_ends(value)
+        found.append((reach, ends))
+    return _hull(found, exact)
+
+
+def certain_bytes(accesses: Iterable[Access]) -> Extent | None:
+    """The first and the last byte of one variable that these accesses are sure to touch.
+
+    A view is taken to have no gaps. None if no access is sure to be made.
+    """
+    found = []
+    for access in accesses:
+        reach = reach_of(access.scopes, access.conditions)
+        size = ir.constant_of(ir.size_of(access.expr.type))
+        if not (reach.exact and size and (located := _located(access))):
+            continue
+        value, unit = located
+        ends = reach.ends(value) if reach.touches_ends(value) else None
+        if ends and all(map(launcher_knows, ends)):
+            found.append((reach, (ends[0] * unit, ends[1] * unit + (size - 1))))
+    return _hull(found, True) if found else None
+
+
+def _located(access: Access) -> tuple[Poly, int] | None:
+    """How far into its variable an access is, and the bytes in each unit of that distance."""
+    root = access.place.root
+    if root is None or not (access.is_direct and access.place.exact):
+        return None
+    steps = [step for step in access.place.path if not isinstance(step, Follow)]
+    type, total = root.type, ZERO
+    for step in steps:
+        if isinstance(step, Element):
+            index = position(access) if isinstance(type, ir.View) else step.offset
+            if not isinstance(type, ir.Pointer | ir.Array | ir.View):
+                return None
+            type = ir.innermost(ir.element_of(type))
+            if index is None or not (size := ir.constant_of(ir.size_of(type))):
+                return None
+            if len(steps) == 1:
+                return index, size
+            total += index * size
+        else:
+            fields = type.fields if isinstance(type, ir.Struct) else ()
+            field = next((field for field in fields if field.name == step), None)
+            if field is None or field.bits:
+                return None
+            type, total = field.type, total + field.offset
+    return total, 1
+
+
+def _hull(found: Sequence[tuple[Reach, tuple[Poly, Poly]]], exact: bool) -> Extent | None:
+    """From the least to the greatest of these ends, leaving out those whose loops do not run."""
+    ranges: dict[tuple[Poly, ...], list[tuple[Poly, Poly]]] = {}
+    for reach, ends in found:
         ranges.setdefault(tuple(reach.tests), []).append(ends)
     firsts, lasts = [], []
-    for tests, found in ranges.items():
-        lows, highs = zip(*found, strict=True)
+    for tests, alike in ranges.items():
+        lows, highs = zip(*alike, strict=True)
         low, high = _outermost("min", lows), _outermost("max", highs)
         first, last = to_expr(low), to_expr(high)
         if first is None or last is None:

@@ -73,7 +73,7 @@ class RegionFacts:
             return None
         if None in self.by_root and var in self._stored_pointers:
             return None
-        return find_extent(var, self.by_root.get(var, []))
+        return find_extent(self.by_root.get(var, []))
 
     def findings(self, scope: Scope) -> Findings:
         if scope not in self._findings:

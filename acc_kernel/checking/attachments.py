@@ -81,8 +81,8 @@ def _first_pointer(access: Access, launcher: Mapper) -> tuple[str, str] | None:
             type, path, dot = type.to, tuple(rest), "%" if fortran else "->"
             name += "[0]" * isinstance(type, ir.Pointer)
         case (Follow(), Element(), *rest) | (Element(), *rest) if not fortran:
-            extent, type = find_extent(root, [access]), ir.element_of(type)
-            first = extent and launcher.known(extent.first, hint=True)
+            extent, type = find_extent([access]), ir.element_of(type)
+            first = extent and extent.exact and launcher.known(extent.first, hint=True)
             loops = (scope.statement for scope in access.scopes)
             if any(isinstance(loop, ir.Loop) and ir.find(loop.stop, ir.Index) for loop in loops):
                 return None  # the first row may be empty

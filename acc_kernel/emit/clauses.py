@@ -153,6 +153,7 @@ def data_launcher(site: Site, fortran: bool) -> list[str]:
     out.begin()
     if name not in ("init", "shutdown", "set"):
         out.data()
+        out.lines.append("acc_rt_map(region);")
         if name != "data" and not (name == "declare" and site.procedure):
             out.lines.append("acc_rt_end();")
     out.lines.append("return 1;")

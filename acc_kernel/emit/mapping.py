@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from .. import ir
 from ..analysis.coverage import coverage
+from ..analysis.effects import root_of
+from ..analysis.extents import certain_bytes
+from ..analysis.facts import Extent
 from ..ir.program import Capture, Global, slot_count
 from ..schedule.linking import identity
 from ..schedule.regions import Region
@@ -63,6 +66,9 @@ class Mapper(Launcher):
         super().__init__(region.site, region.language == "fortran")
         self.region, self.host = region, HostExpressions(module)
         self.words: dict[Variable, str] = {}
+        self._implied: set[Variable] = set()  # an implicit clause has listed their memory
+        self._assumed: dict[ir.Expr, None] = {}  # what ranges were computed from
+        self._once_mapped: list[str] = []  # the lines that follow `acc_rt_map`
 
     def known(self, expr: ir.Expr | None, hint: bool = False) -> str | None:
         value = self.region.host.value(expr, hint)
@@ -141,6 +147,7 @@ class Mapper(Launcher):
         for key, variable in self.region.variables.items():
             for target in targets_of(self.region, variable):
                 map_target(self, target)
+                self._implied.update([variable] if isinstance(target.base, ir.Ref) else [])
             if variable.implicit in ("copy", "copyin") and not variable.clause:
                 self._whole(variable, self.host.slots[key])
 
@@ -175,6 +182,7 @@ class Mapper(Launcher):
                     stride = f"{stride} * {extent}"
                 type = type.element
         if size and variable.implicit:
+            self._implied.add(variable)
             operand = f"(acc_slot[]){{{', '.join([f'{slots}[0]', '0', size, *sections])}}}"
             self.item(
                 variable.var.name,
@@ -193,6 +201,22 @@ class Mapper(Launcher):
                     f"{{0}};  /* {quoted(variable.var.name)} */"
                 )
                 self._map(variable, self.host.slots.get(key, ""), words)
+        self.lines += [*map(self.assumption, self._assumed), "acc_rt_map(region);"]
+        self.lines += self._once_mapped
+
+    def assumption(self, place: ir.Expr) -> str:
+        size = ir.constant_of(ir.size_of(place.type))
+        return f"acc_rt_assume(region, {self.host.location(place)}, {size});"
+
+    def assume(self, bound: ir.Expr) -> None:
+        """Notes the numbers in a bound of which the kernels may use the device's copy."""
+        bound = self.region.host.value(bound, hint=True) or bound
+        for node in ir.walk(bound):
+            if isinstance(node, ir.Ref | ir.Member) and ir.is_integer(node.type):
+                root, through = root_of(node)
+                variable = root and self.region.variables.get(identity(root))
+                if variable and variable.mode in ("either", "memory") and not through:
+                    self._assumed[node] = None
 
     def _map(self, variable: Variable, slots: str, words: str) -> None:
         var, mode, name = variable.var, variable.mode, quoted(variable.var.name)
@@ -205,7 +229,7 @@ class Mapper(Launcher):
             if variable.source:
                 self._address(variable, slots, f"({words} + 1)")
                 initial = f"{words} + 1"
-            self.lines.append(
+            self._once_mapped.append(
                 f"{words}[0] = (acc_slot)acc_rt_scratch(region, {name}, {initial}, {size});"
             )
         elif mode == "snapshot":
@@ -215,8 +239,9 @@ class Mapper(Launcher):
         elif mode == "memory":
             self._use(variable, f"{slots}[0]", words, slots)
         elif mode == "result":
-            use = self._description(variable, ["READS", "WRITES"])
-            self.lines.append(
+            unnamed = [] if variable.clause else ["UNNAMED"]
+            use = self._description(variable, ["READS", "WRITES", *unnamed])
+            self._once_mapped.append(
                 f"if ({slots}[0]) {{ {use} {words}[0] = (acc_slot)acc_rt_result(region, &use, "
                 f"{host}, {size}); }}"
             )
@@ -225,7 +250,7 @@ class Mapper(Launcher):
         else:
             self.lines.append(f"if ({slots}[0]) __builtin_memcpy({words}, {host}, {size});")
             if mode == "either":
-                self.lines.append(
+                self._once_mapped.append(
                     f"{words}[{words_of(var.type)}] = acc_device_copy(region, {host}, {size});"
                 )
 
@@ -248,22 +273,22 @@ class Mapper(Launcher):
     def _snapshot(self, variable: Variable, slots: str, words: str) -> None:
         var = variable.var
         copy = next(c for c in self.region.kernels[0].copies if identity(c.var) == identity(var))
-        base, steps = self._base(variable, slots, words), f"range[1] = {self._size(var.type)};"
+        base, steps = self._base(variable, slots, words), f"range.last = {self._size(var.type)};"
         if isinstance(var.type, ir.View):
             steps = (
-                f"acc_view_bytes({slots}, {var.type.rank}, {self._size(var.type.element)}, range);"
+                f"acc_view_bytes({slots}, {var.type.rank}, {self._size(var.type.element)}, &range);"
             )
         elif copy.is_array:
             first, count = (self.known(e, hint=True) for e in span_of(copy))
             size = self._size(element_type(copy))
-            steps = f"range[0] = {first} * {size}, range[1] = ({first} + {count}) * {size};"
+            steps = f"range = acc_elements({first}, {first} + {count} - 1, {size});"
         made = (
-            f"acc_rt_scratch(region, {quoted(var.name)}, (char *){base} + range[0], range[1] - "
-            "range[0])"
+            f"acc_rt_scratch(region, {quoted(var.name)}, (char *){base} + range.first, "
+            "range.last - range.first)"
         )
         self.lines.append(
-            f"if ({base}) {{ acc_slot range[2] = {{0}}; {steps} {words}[0] = (acc_slot){made} "
-            f"- range[0]; }}"
+            f"if ({base}) {{ acc_bytes range = {{0}}; {steps} {words}[0] = (acc_slot){made} "
+            f"- range.first; }}"
         )
 
     def _description(self, variable: Variable, flags: list[str]) -> str:
@@ -290,16 +315,16 @@ class Mapper(Launcher):
             flags += ["MAP_IN"] + ["MAP_OUT"] * (
                 variable.implicit == "copy" or variable.writes and not variable.var.constant
             )
-        steps, more = self._range(variable, slots)
+        if not variable.clause and variable not in self._implied:
+            flags.append("UNNAMED")
+        extent = self.region.extent(variable)
+        steps, more = self._reach(variable, extent, slots)
         accesses = self.region.facts.by_root.get(variable.var, [])
-        covered = coverage(variable.var, accesses, "EXACT" in more)
+        covered = coverage(variable.var, accesses, bool(extent and extent.exact))
         more += [name.upper() for name, holds in covered._asdict().items() if holds]
-        call = (
-            f"{words}[0] = (acc_slot)acc_rt_use(region, &use, (void *){base}, range[0], range[1]);"
-        )
         self.lines.append(
-            f"{{ {self._description(variable, flags + more)} acc_slot range[2] = {{0}}; "
-            f"{steps} {call} }}"
+            f"{{ {self._description(variable, flags + more)} acc_reach reach = {{0}}; "
+            f"{steps} acc_rt_use(region, &use, {base}, &reach, {words}); }}"
         )
         if variable.clause is None:
             dot = "%" if self.fortran else "."
@@ -307,55 +332,57 @@ class Mapper(Launcher):
                 name = variable.var.name + (
                     "->" if variable.is_address and not self.fortran else dot
                 )
-                self.lines.append(
-                    f"acc_rt_member(region, (void *){base}, {quoted(name + dot.join(path))}, "
+                self._once_mapped.append(
+                    f"acc_rt_member(region, {base}, {quoted(name + dot.join(path))}, "
                     f"{offset}, {size});"
                 )
 
-    def _range(self, variable: Variable, slots: str) -> tuple[str, list[str]]:
-        """C that sets `range` to the bytes that may be touched, and the flags that describe it."""
+    def _reach(
+        self, variable: Variable, extent: Extent | None, slots: str
+    ) -> tuple[str, list[str]]:
+        """C that fills in an `acc_reach`, and the flags that describe it."""
         type = variable.var.type
         if variable.is_address and not (variable.reads or variable.writes):
             return "", []
         if self.fortran and isinstance(type, ir.Struct) and not type.size:  # it has no components
             return "", ["RANGE"]
-        extent = self.region.extent(variable)
-        inferred = ""
-        if extent and (size := self._size(ir.element_of(type))):
-            first, last = self.known(extent.first, hint=True), self.known(extent.last, hint=True)
-            if first and last:
-                inferred = (
-                    f"acc_slot first = {first}, last = {last}; "
-                    f"if (first <= last) range[0] = first * {size}, range[1] = (last + 1) * {size};"
-                )
-        flags = ["RANGE"] + ["EXACT"] * bool(inferred and extent and extent.exact)
-        if isinstance(type, ir.View) and type.assumed_size:
-            return inferred, flags * bool(inferred)
-        if isinstance(type, ir.View):
-            whole = f"acc_view_bytes({slots}, {type.rank}, {self._size(type.element)}, range)"
-            if inferred and (type.contiguous and type.rank == 1):
-                return inferred, flags
-            if inferred and len(flags) > 1:
-                # With gaps, the range is not known: one byte tells only whether it is present.
-                probe = int(variable.implicit == "present")
-                return (
-                    f"if ({whole}) {{ range[1] = 0; {inferred} }} "
-                    f"else range[1] = range[0] + {probe};",
-                    flags,
-                )
-            return f"{whole};", ["RANGE"]
-        if inferred and (len(flags) > 1 or isinstance(type, ir.Pointer)):
-            return inferred, flags
-        if isinstance(type, ir.Pointer):
-            length = variable.length and self.known(ir.ref(variable.length))
-            return (
-                (f"range[1] = {length} * {self._size(type.to)};", ["RANGE"]) if length else ("", [])
-            )
-        return (
-            (f"range[1] = {size};", ["RANGE"])
-            if (size := self._size(type))
-            else (inferred, flags * bool(inferred))
-        )
+        row = extent and self._size(ir.element_of(type))
+        inferred = self._bytes("possible", extent, row) if row else ""
+        exact = inferred if extent and extent.exact else ""
+        certain = self._certain(variable)
+        if isinstance(type, ir.View) and not type.assumed_size:
+            dense = f"acc_view_bytes({slots}, {type.rank}, {self._size(type.element)}, "
+            return f"if ({dense}&reach.possible)) {{ {exact} {certain} }}", ["RANGE"]
+        whole = None if variable.is_address else self._size(type)
+        if variable.length and isinstance(type, ir.Pointer):
+            length = self.known(ir.ref(variable.length))
+            whole = length and f"{length} * {self._size(type.to)}"
+        if whole:
+            return f"{exact or f'reach.possible.last = {whole};'} {certain}", ["RANGE"]
+        if inferred:
+            return f"{inferred} reach.row = {row}; {certain}", ["RANGE", "UNBOUNDED"]
+        return certain, []
+
+    def _certain(self, variable: Variable) -> str:
+        accesses = self.region.facts.by_root.get(variable.var, [])
+        if not isinstance(variable.source, Capture):
+            return ""
+        read = certain_bytes(access for access in accesses if not access.writes)
+        written = certain_bytes(access for access in accesses if access.writes)
+        if (reading := self._bytes("read", read)) and read == written:
+            return f"{reading} reach.written = reach.read;"
+        return reading + self._bytes("written", written)
+
+    def _bytes(self, field: str, extent: Extent | None, unit: str = "1") -> str:
+        """C that sets a field of `reach`; none if the launcher cannot work the extent out."""
+        if extent is None:
+            return ""
+        first, last = self.known(extent.first, hint=True), self.known(extent.last, hint=True)
+        if not (first and last):
+            return ""
+        self.assume(extent.first)
+        self.assume(extent.last)
+        return f"reach.{field} = acc_elements({first}, {last}, {unit});"
 
 
 def word_count(variable: Variable) -> int:

@@ -32,12 +32,17 @@ def map_target(out: Mapper, target: Target) -> None:
     place = host.location(base)
     head = [f"*(acc_slot *){place}", place] if is_pointer else [place, "0"]
     operand = f"(acc_slot[]){{{', '.join([*head, slots[-1], *slots])}}}"
-    out.lines.append(f"if ({' && '.join(tests)})")
+    out.lines.append(f"if ({' && '.join(tests)}) {{")
+    for end in sum(sections, ()):
+        out.assume(end)
+        numbers = (n for n in ir.find(end, ir.Expr) if isinstance(n, ir.Member | ir.Index))
+        out.lines += [out.assumption(number) for number in numbers if ir.is_integer(number.type)]
     out.item(
         show(base, out.region.language),
         "COPY" if target.writes else "COPYIN",
-        ["IMPLICIT"],
+        ["IMPLICIT", "INFERRED", *([] if target.exact else ["ESTIMATED"])],
         len(sections),
         operand,
         indirect=(1 << len(sections)) - 2,
     )
+    out.lines.append("}")

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING
 
 from .. import ir
 from ..analysis.accesses import Access
-from ..analysis.extents import Reach
+from ..analysis.extents import reach_of
 from ..analysis.places import Element, Follow, Step
-from ..analysis.poly import Poly, apply, poly, to_expr
+from ..analysis.poly import Poly, apply, to_expr
+from ..analysis.spans import is_dense
 from ..ir.program import Capture
 from .linking import identity
 from .variables import Variable
@@ -31,6 +32,7 @@ class Target:
     base: ir.Expr
     sections: tuple[tuple[ir.Expr, ir.Expr], ...]  # each one's first and last; none if unknown
     writes: bool
+    exact: bool  # every row is touched at both ends; else the sections are over-estimates
 
 
 def targets_of(region: Region, variable: Variable) -> list[Target]:
@@ -55,11 +57,11 @@ def targets_of(region: Region, variable: Variable) -> list[Target]:
         is_root = isinstance(base, ir.Ref)
         if is_root and rank == 1 and (not variable.is_address or region.extent(variable)):
             continue
-        sections = [_section(region, group, at, rank > 1) for at in range(rank)]
+        sections = [_section(region, group, at) for at in range(rank)]
         known = tuple(filter(None, sections)) if all(sections) else ()
         if known or not is_root:
             writes = any(access.writes for access, _ in group)
-            targets.append(Target(base, known, writes))
+            targets.append(Target(base, known, writes, _is_exact(group, rank)))
     return sorted(targets, key=lambda target: -sum(1 for _ in ir.walk(target.base)))
 
 
@@ -104,23 +106,36 @@ def _is_flat(type: ir.Type) -> bool:
     return isinstance(type, ir.Pointer | ir.Array) and not isinstance(ir.element_of(type), ir.Array)
 
 
+def _is_exact(group: list[tuple[Access, list[Element]]], rank: int) -> bool:
+    """Whether each access sweeps the same box, which is empty if any of its loops is."""
+    boxes = set()
+    for access, elements in group:
+        if len(elements) < rank:  # it only fetches the pointer to a row
+            continue
+        reach = reach_of(access.scopes, access.conditions)
+        offsets = [element.offset for element in elements if element.offset]
+        counters = sorted(atom for offset in offsets for atom in offset.atoms() if atom.depth)
+        limits = (limit for bounds in reach.bounds.values() for limit in bounds)
+        rectangular = all(limit and not limit.depth for limit in limits)
+        if access.conditions or not (reach.sure and rectangular):
+            return False
+        if len(offsets) < rank or counters != sorted(reach.bounds):
+            return False
+        if not all(is_dense(offset, reach.limits) for offset in offsets):
+            return False
+        boxes.add(tuple(map(reach.ends, offsets)))
+    return len(boxes) == 1
+
+
 def _section(
-    region: Region, group: list[tuple[Access, list[Element]]], at: int, rectangular: bool
+    region: Region, group: list[tuple[Access, list[Element]]], at: int
 ) -> tuple[ir.Expr, ir.Expr] | None:
     ends: list[tuple[Poly, Poly]] = []
     for access, elements in group:
         if at >= len(elements):
             continue
-        reach, offset = Reach(access.scopes, access.conditions), elements[at].offset
+        reach, offset = reach_of(access.scopes, access.conditions), elements[at].offset
         if offset is None or (found := reach.ends(offset)) is None:
-            return None
-        # A triangle's rows may each be as short as its loop.
-        limits = (limit for counter in offset.atoms() for limit in reach.limits(counter))
-        if rectangular and any(limit and limit.depth for limit in limits):
-            return None
-        # A test that we cannot follow may keep `a[i - 1][j]` from a row that does not exist.
-        is_shifted = offset.constant is None and [offset] != [poly(a) for a in offset.atoms()]
-        if rectangular and is_shifted and access.conditions and not reach.sure:
             return None
         ends.append(found)
     first, last = (

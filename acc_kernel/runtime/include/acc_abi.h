@@ -4,7 +4,8 @@
  *
  *     acc_region *r = acc_rt_begin(&place, condition, ACC_SYNC);
  *     acc_rt_data(r, &copyin_a, slots + 0);
- *     args.a = acc_rt_use(r, &use_a, host_a, first, last);
+ *     acc_rt_use(r, &use_a, host_a, &reach_a, &args.a);
+ *     acc_rt_map(r);
  *     acc_rt_launch(r, &kernel, &shape, &args, sizeof args);
  *     acc_rt_end();
  *
@@ -78,6 +79,8 @@ enum {
   ACC_PERMANENT = 64,  /* `declare` of a global: no exit half */
   ACC_IMPLICIT = 128,
   ACC_ONE_COUNT = 256, /* OpenMP: `exit data` would also end what a `data` region has mapped */
+  ACC_ESTIMATED = 512, /* inferred, and perhaps larger than the array: see estimates.cpp */
+  ACC_INFERRED = 1024, /* its bounds come from subscripts, and rest on what acc_rt_assume names */
 };
 
 typedef struct {
@@ -88,9 +91,9 @@ typedef struct {
   int pointer_size;
 } acc_item;
 
-/* Applies one clause to one operand; directives/nodes.py gives the layout of its slots. A section
- * with gaps is mapped whole, and only its own elements move. A null address does nothing.
- * ACC_USE_DEVICE overwrites operand[0]. The launcher merges clauses that name the same operand. */
+/* Lists one clause's operand for acc_rt_map; directives/nodes.py gives the layout of its slots. A
+ * section with gaps is mapped whole, and only its own elements move. A null address does nothing.
+ * ACC_USE_DEVICE overwrites operand[0] at once. */
 void acc_rt_data(acc_region *, const acc_item *, acc_slot *operand);
 
 enum {
@@ -99,12 +102,13 @@ enum {
   ACC_MAP_IN = 4,     /* if it is absent, it is copied in for the region */
   ACC_MAP_OUT = 8,    /* and out at the end */
   ACC_REQUIRED = 16,  /* `default(present)` */
-  ACC_RANGE = 32,     /* `first` and `last` are known, and cover whatever is touched */
-  ACC_EXACT = 64,     /* both ends of that range are certain to be touched */
+  ACC_RANGE = 32,     /* acc_reach.possible is known */
+  ACC_UNBOUNDED = 64, /* the array's own size is not known, so that range may run past its ends */
   ACC_TOLERATED = 128, /* `no_create`, or never dereferenced: if it is absent, it stays as it is */
   ACC_DENSE = 256,     /* every element of the range is touched; with ACC_WRITES, is written */
   ACC_ATOMIC = 512,    /* every write is atomic */
-  ACC_READS_FIRST = 1024 /* some element is certain to be read before the region writes it */
+  ACC_READS_FIRST = 1024, /* some element is certain to be read before the region writes it */
+  ACC_UNNAMED = 2048      /* no clause names it, written or implicit */
 };
 
 /* A variable that a compute region reaches through an address. */
@@ -115,15 +119,28 @@ typedef struct {
   int element_size;
 } acc_use;
 
-/* The device address that stands for `base`: a pointer's value, or an array's first element.
- * The bytes from `first` up to `last`, counted from `base`, are those that the region may touch.
- * It takes the block that a clause of an open region mapped from this base, innermost first; else a
- * block that overlaps the range, holds `base`, or was mapped from it; else it maps the range, as the
- * flags say. Without a range that is the error `unknown-size`. Null, device and managed addresses
- * stay as they are. */
-void *acc_rt_use(acc_region *, const acc_use *, const void *base, long long first, long long last);
-/* After acc_rt_use of a struct: stops unless its block has some of this member. */
-void acc_rt_member(acc_region *, const void *base, const char *name, long long offset, long long bytes);
+/* From `first` up to, but without, `last`, counted from a variable's base. */
+typedef struct { acc_slot first, last; } acc_bytes;
+
+typedef struct {
+  acc_bytes possible;      /* covers whatever is touched: it may clear a program, and never stops one */
+  acc_bytes read, written; /* each is empty, or its first and last bytes are certain to be so used */
+  acc_slot row;            /* what one step of the first subscript spans: mapping takes whole rows */
+} acc_reach;
+
+/* Lists a variable for acc_rt_map, which stores the device address that stands for `base` (a
+ * pointer's value, or an array's first element) in `*device`. That takes the block that a clause of
+ * an open region mapped from this base, innermost first; else a block that overlaps the range, holds
+ * `base`, or was mapped from it; else it maps the range, as the flags say. Without a range that is
+ * the error `unknown-size`. Null, device and managed addresses stay as they are. */
+void acc_rt_use(acc_region *, const acc_use *, acc_slot base, const acc_reach *, acc_slot *device);
+/* The launcher has worked out ranges from the host's copy of these bytes. If the device has another
+ * value, those ranges neither map data nor stop the program. */
+void acc_rt_assume(acc_region *, acc_slot host, acc_slot bytes);
+/* Applies all that is listed, as one: operands and variables that overlap share a block. */
+void acc_rt_map(acc_region *);
+/* After acc_rt_map: stops unless the block of the struct at `base` has some of this member. */
+void acc_rt_member(acc_region *, acc_slot base, const char *name, acc_slot offset, acc_slot bytes);
 /* The device address of these bytes, or null if they are absent. */
 void *acc_rt_find(acc_region *, const void *host, long long bytes);
 /* Whether the host's memory at this address is on the device. 0 for any other memory, or null. */

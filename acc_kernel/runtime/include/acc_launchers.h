@@ -126,15 +126,23 @@ ACC_INLINE acc_slot acc_private_arrays(acc_region *region, const acc_shape *s, i
 
 /* A view's slots (see ir/program.py) as the bytes that it covers, counted from its first element.
  * It gives whether its elements are all of those bytes, in order. */
-ACC_INLINE int acc_view_bytes(const acc_slot *slots, int rank, acc_slot size, acc_slot range[2]) {
+ACC_INLINE int acc_view_bytes(const acc_slot *slots, int rank, acc_slot size, acc_bytes *range) {
   int dense = 1;
-  range[0] = 0, range[1] = size;
+  *range = (acc_bytes){0, size};
   for (const acc_slot *d = slots + 1; d < slots + 1 + 3 * rank; d += 3) {
-    if (d[1] <= 0) return range[0] = range[1] = 0;
-    dense &= d[1] == 1 || d[2] == range[1];
-    range[d[2] > 0] += (d[1] - 1) * d[2];
+    if (d[1] <= 0) return range->first = range->last = 0;
+    dense &= d[1] == 1 || d[2] == range->last;
+    *(d[2] > 0 ? &range->last : &range->first) += (d[1] - 1) * d[2];
   }
   return dense;
+}
+
+/* The bytes of the elements from `first` to `last`, inclusive. No array has 2^48 of them, and an
+ * estimate is cut there so that nothing overflows. */
+ACC_INLINE acc_bytes acc_elements(acc_slot first, acc_slot last, acc_slot size) {
+  acc_slot most = (1LL << 48) / acc_max(size, 1);
+  if (first > last) return (acc_bytes){0, 0};
+  return (acc_bytes){acc_max(first, -most) * size, (acc_min(last, most) + 1) * size};
 }
 
 /* The same as an acc::View, less its address. */

@@ -6,24 +6,17 @@ namespace acc::checks {
 namespace {
 
 constexpr size_t MOST_UNFINISHED = 64;  // accesses kept for one block
-constexpr int WHOLE_RANGE = ACC_RANGE | ACC_EXACT | ACC_DENSE;
+constexpr int WHOLE_RANGE = ACC_RANGE | ACC_DENSE;
 
 bool writes(const Access &access) { return access.flags & ACC_WRITES; }
 
-// Whether `other` is certain to touch something that `access` touches in the way that matters.
+// Whether `other` is certain to touch something that `access` touches.
 bool surely_meets(const Access &access, const Access &other) {
-  // One range stands for the reads and the writes, so the written part may be smaller.
-  bool blurred = writes(other) && (other.flags & ACC_READS) && !writes(access);
-  if (access.flags & ACC_DENSE) {
-    if (access.range.holds(other.range) || (other.flags & ACC_DENSE)) return true;
-    return (other.flags & ACC_EXACT) && !blurred &&
-           (access.range.holds(other.range.first) || access.range.holds(other.range.last - 1));
-  }
-  if (!(access.flags & other.flags & ACC_EXACT)) return false;
-  bool same_first = access.range.first == other.range.first,
-       same_last = access.range.last == other.range.last;
-  bool either_blurred = blurred || (writes(access) && (access.flags & ACC_READS) && !writes(other));
-  return either_blurred ? same_first && same_last : same_first || same_last;
+  Range ends = other.certain;
+  if (!(access.flags & ACC_DENSE))
+    return !ends.empty() && (ends.first == access.certain.first || ends.last == access.certain.last);
+  if (access.range.holds(other.range) || (other.flags & ACC_DENSE)) return true;
+  return !ends.empty() && (access.range.holds(ends.first) || access.range.holds(ends.last - 1));
 }
 
 bool clash(const Access &a, const Access &b) {
@@ -79,6 +72,7 @@ void check_order(const Region &region, Block &block, const char *name, const cha
     if (!access.queue->follows({earlier.queue, earlier.step}) && clash(access, earlier))
       report_hazard(block, name, verb, access, earlier, region.ending && region.launches == 0);
     bool repeated = earlier.queue == access.queue && earlier.range == access.range &&
+                    earlier.certain == access.certain &&
                     earlier.flags == access.flags;
     if (!repeated) unfinished[kept++] = earlier;
   }
@@ -114,7 +108,8 @@ void check_defined(const Region &region, const Use &use) {
   const Block &block = *use.block;
   if (!(use.flags & ACC_READS_FIRST) || block.escaped || block.defined.holds(use.range)) return;
   bool none = !block.defined.overlaps(use.range);
-  if (!none && (!(use.flags & ACC_EXACT) || (use.flags & ACC_WRITES))) return;
+  if (!none && (use.read.empty() || block.defined.holds(use.read) || (use.flags & ACC_WRITES)))
+    return;
   for (const Use &alias : region.uses)
     if (alias.use != use.use && alias.block == &block && (alias.flags & ACC_WRITES)) return;
   const char *name = use.use->name;
@@ -135,10 +130,10 @@ void note_unread(Block &block) {
 void copied(Region &region, Block &block, const Section &section, Direction direction,
             trace::Row &row) {
   bool back = direction == TO_HOST, whole = section.dense() && section.span == block.host;
-  int flags =
-      (back ? ACC_READS : ACC_WRITES) | (section.dense() ? WHOLE_RANGE : ACC_RANGE | ACC_EXACT);
+  int flags = (back ? ACC_READS : ACC_WRITES) | (section.dense() ? WHOLE_RANGE : ACC_RANGE);
   check_order(region, block, block.name, back ? "copies back" : "overwrites",
-              {section.span, flags, region.place, 0, region.queue, region.queue->issued});
+              {section.span, section.span, flags, region.place, 0, region.queue,
+               region.queue->issued});
   if (back && !block.escaped && !block.defined.overlaps(section.span) && *block.name)
     report_uninitialized(
         region, block, block.name, 0,
@@ -170,10 +165,15 @@ size_t launching(Region &region) {
   for (Use *use = first; use < last; use++) {
     if (!use->block || !(use->flags & (ACC_READS | ACC_WRITES)) || use->range.empty()) continue;
     Block &block = *use->block;
-    Access access = {use->range,     use->flags,   region.place,
-                     use->use->line, region.queue, region.queue->issued + 1};
-    check_order(region, block, use->use->name, writes(access) ? "writes" : "reads", access);
-    if (!writes(access)) continue;
+    auto order = [&](const char *verb, int kind, Range certain) {
+      if (use->flags & kind)
+        check_order(region, block, use->use->name, verb,
+                    {use->range, certain, kind | (use->flags & (ACC_DENSE | ACC_ATOMIC)),
+                     region.place, use->use->line, region.queue, region.queue->issued + 1});
+    };
+    order("writes", ACC_WRITES, use->written);
+    if (!(use->flags & ACC_WRITES) || !(use->flags & ACC_DENSE)) order("reads", ACC_READS, use->read);
+    if (!(use->flags & ACC_WRITES)) continue;
     if ((use->flags & ACC_DENSE) && use->range == block.host) note_unread(block);
     block.defined = block.defined.hull(use->range), block.changed = true;
   }
@@ -187,7 +187,7 @@ void unmapping(Block &block, Region *region) {
   remember_unmapped(block, region->place);
   if (!block.unfinished.empty() && !block.borrowed)
     check_order(*region, block, block.name, "removes",
-                {block.host, ACC_WRITES | WHOLE_RANGE, region->place, 0, region->queue,
+                {block.host, block.host, ACC_WRITES | WHOLE_RANGE, region->place, 0, region->queue,
                  region->queue->issued});
 }
 

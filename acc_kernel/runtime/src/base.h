@@ -1,6 +1,7 @@
 // What every file of the runtime uses.
 //
-//   region, clauses, launch, api   what programs call
+//   region, clauses, uses, launch  what launchers call; api* is what programs call
+//   overlaps, estimates            how large a new block is
 //   present, section, checks       which host bytes are on a device, and what is wrong with a use
 //   device, queues, transfer       what all devices share: memory, order, staging
 //   cpu, gpu                       the two back ends
@@ -21,6 +22,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -62,6 +64,7 @@ struct Range {
     return {std::max(first, other.first), std::min(last, other.last)};
   }
   Range hull(Range other) const {
+    if (other.empty()) return *this;
     return empty() ? other : Range{std::min(first, other.first), std::max(last, other.last)};
   }
 };

@@ -10,13 +10,15 @@ namespace acc::checks {
 [[noreturn]] void not_present(const Region &, const char *name, const std::string &section, Range,
                               int line = 0);
 [[noreturn]] void partly_present(const Region &, const Operand &, const Section &, const Block &);
+[[noreturn]] void in_gaps(const Region &, const Operand &, const Block &);
 [[noreturn]] void member_absent(const Region &, const acc_use &, const char *member, const Block &);
 [[noreturn]] void still_held(const Region &, const char *name, const Block &);
 [[noreturn]] void unknown_size(const Region &, const acc_use &, uintptr_t base);
 [[noreturn]] void impossible(const Region &, const Operand &);
 void fits_allocation(const Region &, const Operand &, const Section &);
 // Returns only if it is safe to go on.
-void out_of_bounds(const Region &, const acc_use &, const Block &, uintptr_t base, Range);
+void out_of_bounds(const Region &, const acc_use &, const Block &, uintptr_t base, Range,
+                   bool writes);
 // The host's memory was freed while the block was mapped, and `place` now needs it.
 void freed(const Block &, const acc_place *place);
 // The same, where `place` maps data. True if the block is to make way for it.

@@ -15,12 +15,57 @@ bool is_update(int action) { return action == ACC_UPDATE_HOST || action == ACC_U
 bool is_exit(const acc_item &item) {
   return item.action == ACC_DELETE || (item.action == ACC_COPYOUT && (item.flags & ACC_DYNAMIC));
 }
+bool is_estimated(const Operand &operand) { return operand.item->flags & ACC_ESTIMATED; }
 bool unreferenced(const Block &block) {
   return block.structured == 0 && block.dynamic == 0 && !block.permanent;
 }
 int pointer_size(const Operand &operand) {
   return operand.is_row ? sizeof(void *)
                         : std::max<int>(operand.item->pointer_size, sizeof(void *));
+}
+
+// An operand that is reached through pointers, as the table of those and any one of its rows.
+struct Rows {
+  Rows(const Operand &operand, unsigned indirect) : table(operand), row(operand) {
+    int split = __builtin_ctz(indirect);
+    table.rank = split, table.element = sizeof(void *), table.is_table = true;
+    row.first_dimension += split, row.rank -= split, row.is_row = true;
+    further = indirect >> split & ~1u;
+  }
+
+  template <class Visit>
+  void for_each(const Region &region, const Visit &visit, int depth = 0, acc_slot offset = 0) {
+    if (depth < table.rank) {
+      Dimension d = region.dimensions[table.first_dimension + depth];
+      for (acc_slot at = 0; at < d.count; at++)
+        for_each(region, visit, depth + 1, offset + (d.lower - d.array_lower + at) * d.stride);
+    } else if (!is_estimated(table) || table.narrowed.holds(table.base + offset)) {
+      row.pointer = table.base + offset, row.base = *reinterpret_cast<uintptr_t *>(row.pointer);
+      visit(row);
+    }
+  }
+
+  Operand table, row;
+  unsigned further;  // `indirect`, for a row
+};
+
+// False if the operand is an estimate, of which nothing can be the array's.
+bool narrow(const Region &region, Operand &operand) {
+  if (!is_estimated(operand)) return true;
+  operand.narrowed = {};
+  Section section = section_of(region, operand);
+  if (!section.possible()) return false;
+  operand.narrowed = narrowed(region, operand.base, section.span, operand.certain, operand.element);
+  // Reading within the array's own allocation can harm nothing, and the plain way is faster.
+  if (!copies_out(*operand.item) &&
+      heap::allocation_around(operand.narrowed.first).holds(operand.narrowed))
+    operand.certain = operand.narrowed;
+  return !operand.narrowed.empty();
+}
+
+bool has_part_of(const Block &block, const Section &section) {
+  auto meets = [&](const Section &part) { return part.meets(section); };
+  return block.parts.empty() || std::any_of(block.parts.begin(), block.parts.end(), meets);
 }
 
 class Clause {
@@ -37,23 +82,20 @@ class Clause {
   Block *apply(Operand operand, unsigned indirect) {
     indirect &= ~1u;
     if (!operand.base) return nullptr;
-    if (!indirect) return apply_flat(operand);
-    int split = __builtin_ctz(indirect);
-    Operand table = operand, row = operand;
-    table.rank = split, table.element = sizeof(void *), table.is_table = true;
-    row.first_dimension += split, row.rank -= split, row.is_row = true;
+    if (!indirect) return narrow(region_, operand) ? apply_flat(operand) : nullptr;
+    Rows rows(operand, indirect);
+    Operand &table = rows.table;
+    if (!narrow(region_, table)) return nullptr;
     Section pointers = section_of(region_, table);
     if (!pointers.possible()) checks::impossible(region_, operand);
     Block *block = is_exit(item_) || is_update(item_.action) ? nullptr : apply_flat(table);
     // Kernel after kernel names the same matrix, and need not look up each row each time.
-    bool cacheable =
-        block && !(indirect >> split >> 1) && pointers.dense() && !(item_.flags & ACC_ALWAYS);
-    uint64_t hash = cacheable ? hash_rows(pointers.span, row) : 0;
-    if (hash && block->rows_hash == hash && is_compute()) return block;
-    each_element(table, 0, table.base, [&](uintptr_t pointer) {
-      row.pointer = pointer, row.base = *reinterpret_cast<uintptr_t *>(pointer);
-      apply(row, indirect >> split);
-    });
+    bool cacheable = block && !rows.further && pointers.dense() && !(item_.flags & ACC_ALWAYS);
+    uint64_t hash = cacheable ? hash_rows(pointers.span, rows.row) : 0;
+    // A second name for rows that this directive has mapped still has its own copies to make.
+    if (hash && block->rows_hash == hash && is_compute() && block->born_in != region_.serial)
+      return block;
+    rows.for_each(region_, [&](const Operand &row) { apply(row, rows.further); });
     if (hash && item_.action != ACC_NO_CREATE) block->rows_hash = hash;
     if (is_exit(item_)) apply_flat(table);
     return block;
@@ -77,14 +119,6 @@ class Clause {
     return hash | 1;
   }
 
-  template <class Visit>
-  void each_element(const Operand &table, int depth, uintptr_t start, const Visit &visit) {
-    if (depth == table.rank) return visit(start);
-    Dimension d = region_.dimensions[table.first_dimension + depth];
-    for (acc_slot at = 0; at < d.count; at++)
-      each_element(table, depth + 1, start + (d.lower - d.array_lower + at) * d.stride, visit);
-  }
-
   Block *apply_flat(Operand &operand) {
     Section section = section_of(region_, operand);
     if (!section.possible()) checks::impossible(region_, operand);
@@ -105,6 +139,9 @@ class Clause {
       for (; block && checks::is_stale(*block, region_.place);
            block = table_.overlapping(section.span))
         patches_.flush(), unmap_block(device_, block, nullptr);
+    if (block && item_.action <= ACC_COPYOUT && !is_exit(item_) &&
+        block->born_in != region_.serial && !has_part_of(*block, section))
+      checks::in_gaps(region_, operand, *block);
     if (!block || block->host.holds(section.span)) return block;
     bool lenient =
         ((item_.flags & ACC_IMPLICIT) && !operand.is_row) || item_.action == ACC_NO_CREATE;
@@ -118,17 +155,11 @@ class Clause {
     bool wanted = !block && !as_it_is && !section.span.empty() && item_.action != ACC_NO_CREATE;
     if (wanted && item_.action == ACC_PRESENT)
       checks::not_present(region_, item_.name, describe(region_, operand), section.span);
+    if (wanted && (item_.flags & ACC_INFERRED) && !assumptions_hold(region_)) return nullptr;
     if (wanted) block = create(operand, section);
     if (block && block->freed_by) checks::freed(*block, region_.place);
-    // `copyout(a) copyin(b)`, where the two are one array, must still copy it in.
-    bool alias = block && block->born_in == region_.serial && !block->arrived.holds(section.span);
-    if (block && copies_in(item_.action) && !operand.is_table &&
-        (alias || (item_.flags & ACC_ALWAYS)) && block->host.holds(section.span) &&
-        !section.span.empty()) {
-      transfer_.add(operand, *block, section, TO_DEVICE);
-      if (section.dense() && section.span.size() > block->arrived.size())
-        block->arrived = section.span;
-    }
+    if (block && !section.span.empty() && block->host.holds(section.span))
+      give_values(operand, section, *block);
     operand.block = block;
     if (block && (item_.flags & ACC_PERMANENT)) block->permanent = true;
     else if (block) (has_exit_half(item_) ? block->structured : block->dynamic)++;
@@ -140,23 +171,41 @@ class Clause {
   }
 
   Block *create(const Operand &operand, const Section &section) {
-    checks::fits_allocation(region_, operand, section);
-    Block *block = map_block(region_, operand, section.span);
-    Queue &queue = *region_.queue;
-    auto fill = [&](uint32_t word) {
-      device_.fill(queue, block->device, block->host.size(), word), device_.issue(queue);
-    };
-    if (operand
-            .is_table) {  // pointers that are never attached keep the host's value: null, for one
-      device_.send_now(queue, block->device, pointer_to(block->host.first), block->host.size());
-      block->arrived = block->defined = block->host;
-    } else if (item_.flags & ACC_ZERO) {
-      fill(0), block->defined = block->host;
-    } else if (!(copies_in(item_.action) && section.dense()) &&
-               (program.device == ACC_CPU || program.check == ACC_CHECK_ALL)) {
-      fill(POISON);
-    }
+    if (!is_estimated(operand)) checks::fits_allocation(region_, operand, section);
+    // Operands of `enter data` leave one by one, so each needs reference counts of its own.
+    Range room = item_.flags & ACC_DYNAMIC ? section.span : room_for(region_, section.span);
+    Block *block = map_block(region_, operand, room);
+    if (!section.dense()) block->parts = {section};
+    bool arrives = copies_in(item_.action) && section.dense() && room == section.span;
+    if (!arrives && (program.device == ACC_CPU || program.check == ACC_CHECK_ALL))
+      fill(*block, room, POISON);
     return block;
+  }
+
+  void fill(Block &block, Range range, uint32_t word) {
+    device_.fill(*region_.queue, block.translate(range.first), range.size(), word);
+    device_.issue(*region_.queue);
+  }
+
+  // In `copyout(a) copyin(b)`, where the two are one array, `b` finds a block and must still copy.
+  void give_values(const Operand &operand, const Section &section, Block &block) {
+    bool is_new = block.born_in == region_.serial;
+    if (is_new && !has_part_of(block, section)) block.parts.push_back(section);
+    bool lacking = is_new && (!block.arrived.holds(section.span) || is_estimated(operand));
+    if (operand.is_table) {  // pointers that are never attached keep the host's value: null, for one
+      if (!lacking || block.rows_hash) return;
+      device_.send_now(*region_.queue, block.translate(section.span.first),
+                       pointer_to(section.span.first), section.span.size());
+      block.defined = block.defined.hull(section.span);
+    } else if (copies_in(item_.action) && (lacking || (item_.flags & ACC_ALWAYS))) {
+      transfer_.add(operand, block, section, TO_DEVICE);
+    } else if (lacking && (item_.flags & ACC_ZERO)) {
+      fill(block, section.span, 0), block.defined = block.defined.hull(section.span);
+      return;
+    } else {
+      return;
+    }
+    if (section.dense() && section.span.size() > block.arrived.size()) block.arrived = section.span;
   }
 
   // `hold` is the operand's index in the region's holds, or -1.
@@ -185,10 +234,16 @@ class Clause {
     if (!block) return nullptr;
     block->dynamic = item_.flags & ACC_FINALIZE ? 0 : block->dynamic - 1;
     bool last = unreferenced(*block);
-    if (copies_out(item_) && !operand.is_table && (last || (item_.flags & ACC_ALWAYS)) &&
-        !section.span.empty() && block->host.holds(section.span))
-      transfer_.add(operand, *block, section, TO_HOST);
+    if (copies_out(item_) && !operand.is_table && !section.span.empty() &&
+        block->host.holds(section.span)) {
+      if (last || (item_.flags & ACC_ALWAYS)) transfer_.add(operand, *block, section, TO_HOST);
+      else region_.uncopied.push_back(operand), region_.uncopied.back().block = block;
+    }
     if (!last) return block;
+    // In `copyout(a) delete(b)`, where the two are one array, it is `b` that ends the block.
+    for (Operand &earlier : region_.uncopied)
+      if (earlier.block == block)
+        transfer_.add(earlier, *block, section_of(region_, earlier), TO_HOST), earlier.block = nullptr;
     if (!operand.is_row || operand.is_table) transfer_.close(), patches_.flush();
     unmap_block(device_, block, &region_);
     return nullptr;
@@ -197,6 +252,7 @@ class Clause {
   void update(const Operand &operand, const Section &section, Block *block) {
     if (section.span.empty()) return;
     if (block && block->freed_by) checks::freed(*block, region_.place);
+    if (block && !has_part_of(*block, section)) block->parts.push_back(section);
     if (block && block->host.holds(section.span))
       transfer_.add(operand, *block, section,
                     item_.action == ACC_UPDATE_HOST ? TO_HOST : TO_DEVICE);
@@ -281,15 +337,37 @@ Block *apply_whole(Region &region, Operand whole) {
 }  // namespace
 
 Block *apply_clause(Region &region, const acc_item &item, uintptr_t base, Range range,
-                    size_t element) {
+                    size_t element, Range certain) {
   acc_slot offset = range.first - base, size = element;
   bool elements = size > 0 && offset % size == 0 && range.size() % size == 0 &&
                   (offset || range.size() > element);
   if (offset && !elements) size = 1, elements = true;
   Dimension only = {0, elements ? offset / size : 0, elements ? acc_slot(range.size()) / size : 0,
                     size};
-  return apply_whole(
-      region, add_whole(region, item, base, 0, elements ? size : range.size(), &only, elements));
+  Operand whole = add_whole(region, item, base, 0, elements ? size : range.size(), &only, elements);
+  whole.certain = certain;
+  return apply_whole(region, whole);
+}
+
+void apply_listed_clauses(Region &region) {
+  for (size_t at = 0; at < region.wholes.size(); at++)
+    if (region.wholes[at].item->action != ACC_USE_DEVICE) apply_whole(region, region.wholes[at]);
+}
+
+void add_spans(const Region &region, Operand operand, unsigned indirect,
+               std::vector<Range> &spans) {
+  indirect &= ~1u;
+  if (!operand.base) return;
+  if (!indirect) {
+    if (!narrow(region, operand)) return;
+    if (Section section = section_of(region, operand); section.possible())
+      spans.push_back(section.span);
+    return;
+  }
+  Rows rows(operand, indirect);
+  if (!narrow(region, rows.table) || !section_of(region, rows.table).possible()) return;
+  add_spans(region, rows.table, 0, spans);
+  rows.for_each(region, [&](const Operand &row) { add_spans(region, row, rows.further, spans); });
 }
 
 // Every count falls before anything is copied, so that the order of the clauses makes no
@@ -331,5 +409,4 @@ void acc_rt_data(acc_region *region, const acc_item *item, acc_slot *slots) {
   for (int at = 0; at < rank && !region->place->fortran; at++)
     if (dimensions[at].count < 0) checks::impossible(*region, whole);
   if (item->action == ACC_USE_DEVICE) slots[0] = use_device(*region, whole);
-  else apply_whole(*region, whole);
 }

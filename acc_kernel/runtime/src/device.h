@@ -113,6 +113,7 @@ class Device : public Supplier {
   void order(Queue &waiter, Queue &first);
   std::vector<Queue *> busy_queues();
   bool idle() const;
+  void settle(Range host, bool writes, bool in_queue_order);
   // The program has ended, so queued work must leave the host's memory alone.
   void abandon_host();
   void host_memory_freed(Range, const acc_place *);
@@ -124,6 +125,9 @@ class Device : public Supplier {
   void move(Queue &, Direction, const Section &host, char *device, Purpose);
   // The device gets the bytes as they are now, so they need not last.
   void send_now(Queue &, char *device, const void *bytes, size_t count);
+  // Copies back only the elements that differ from `sent`, which has a byte for each of `host`.
+  void fetch_changes(Queue &, Range host, const char *device, std::shared_ptr<char> sent,
+                     size_t element, Purpose);
   // A cell that kernels can reach, with the value of `host`; `collect` queues its way back.
   char *lend(Queue &, Range host);
   void collect(Queue &, Range host, char *cell, Purpose);
@@ -172,6 +176,10 @@ class Device : public Supplier {
     char *staged;
     size_t staged_bytes;
     Purpose purpose;
+    std::shared_ptr<char> sent = {};  // with this, only the elements that differ are unpacked
+    size_t element = 0;
+
+    void write_host() const;
   };
   struct Retired {
     char *start;
@@ -183,7 +191,6 @@ class Device : public Supplier {
   void ended(Queue &);
   void acknowledge(Queue &);
   void complete_later(Queue &, Completion);
-  void settle(Range host, bool writes, bool in_queue_order);
   char *take_staging(size_t bytes);
   void move_rows(Queue &, Direction, char *host, char *device, size_t width, size_t rows,
                  size_t pitch, Purpose);

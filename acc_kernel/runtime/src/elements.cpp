@@ -123,8 +123,8 @@ void Elements::copied(Region &region, const Section &section, Direction directio
   auto &copies = copies_under_way_;
   copies.erase(std::remove_if(copies.begin(), copies.end(), ended), copies.end());
   if (copies.size() < 64)
-    copies.push_back({section.span, direction == TO_HOST ? ACC_WRITES : ACC_READS, region.place, 0,
-                      &queue, queue.issued});
+    copies.push_back({section.span, section.span, direction == TO_HOST ? ACC_WRITES : ACC_READS,
+                      region.place, 0, &queue, queue.issued});
 }
 
 void Elements::before_launch(Queue &queue, Area &area, const acc_place *kernel, bool writes) {
@@ -182,6 +182,9 @@ Elements *elements_of(Device &device, const Block &block) {
 
 void mapped(Device &device, Block &block) {
   if (program.check != ACC_CHECK_ALL || block.borrowed || block.host.empty()) return;
+  if (block.estimated)
+    return report_unchecked(block.place, block.name, "stale and uninitialized values",
+                            "no clause gives its size");
   Device *first = nullptr;
   __atomic_compare_exchange_n(&tracker, &first, &device, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
   if (&device != tracker)

@@ -90,6 +90,17 @@ void partly_present(const Region &region, const Operand &operand, const Section 
   diagnostic.cure(format("Name no more than `%s` here", block.section.c_str())).stop();
 }
 
+void in_gaps(const Region &region, const Operand &operand, const Block &block) {
+  std::string wanted = describe(region, operand);
+  Diagnostic("partly-present", region.place, operand.item->name,
+             format("`%s` lies in the gaps between the elements of `%s`, which is on the device "
+                    "without it. Interleaved sections must go there together.",
+                    wanted.c_str(), block.section.c_str()))
+      .related(block.place, format("`%s` is put on the device here", block.section.c_str()))
+      .cure(format("Name the whole array in that earlier %s", mention(block.place).c_str()))
+      .stop();
+}
+
 void member_absent(const Region &region, const acc_use &use, const char *member,
                    const Block &block) {
   Diagnostic("partly-present", region.place, use.name,
@@ -157,10 +168,10 @@ void fits_allocation(const Region &region, const Operand &operand, const Section
 }
 
 void out_of_bounds(const Region &region, const acc_use &use, const Block &block, uintptr_t base,
-                   Range range) {
+                   Range range, bool writes) {
   // A read just outside a block is harmless, as it mostly is in programs that other compilers run.
   Range readable = {block.host.first - Pool::MARGIN / 2, block.host.last + Pool::MARGIN / 2};
-  bool survivable = readable.holds(range) && !(use.flags & ACC_WRITES) && !block.borrowed;
+  bool survivable = readable.holds(range) && !writes && !block.borrowed;
   if (program.check == ACC_CHECK_NONE ||
       (survivable && !first_time(region.place, "out-of-bounds", use.name)))
     return;
@@ -178,7 +189,7 @@ void out_of_bounds(const Region &region, const acc_use &use, const Block &block,
   Diagnostic diagnostic(
       "out-of-bounds", region.place, use.name,
       format("This %s %s, but only `%s` is on the device.",
-             use.flags & ACC_WRITES ? "uses" : "reads", what.c_str(), block.section.c_str()));
+             writes ? "writes" : "reads", what.c_str(), block.section.c_str()));
   diagnostic.at(use.line).related(block.place,
                                   format("`%s` is put on the device here", block.section.c_str()));
   std::string whole =

@@ -1,10 +1,13 @@
 // What clauses are made of: making and ending a block, copying a section, attaching a pointer.
+#include <functional>
+
 #include "checks.h"
 #include "watch.h"
 
 namespace acc {
 
 Section section_of(const Region &region, const Operand &operand) {
+  if (!operand.narrowed.empty()) return Section(operand.base, operand.narrowed);
   return Section(operand.base, operand.element, region.dimensions.data() + operand.first_dimension,
                  operand.rank);
 }
@@ -27,6 +30,12 @@ static void notify_memory(const char *what, const Block &block, const acc_place 
                   format(" variable=%s bytes=%zu", block.section.c_str(), block.host.size()));
 }
 
+static bool has_estimates(const Region &region) {
+  auto estimated = [](const Operand &whole) { return whole.item->flags & ACC_ESTIMATED; };
+  return std::any_of(region.wholes.begin(), region.wholes.end(), estimated) ||
+         std::any_of(region.uses.begin(), region.uses.end(), std::mem_fn(&Use::is_estimate));
+}
+
 Block *map_block(Region &region, const Operand &operand, Range host, char *device) {
   auto *block = new Block;
   block->host = host, block->base = operand.base, block->is_row = operand.is_row;
@@ -34,14 +43,15 @@ Block *map_block(Region &region, const Operand &operand, Range host, char *devic
   block->place = region.place;
   block->born_in = region.serial;
   if (trace::recorded && !operand.is_row) block->born = now();
-  if (operand.rank == 1 && !operand.is_table && (operand.item->rank || !region.place->fortran)) {
+  block->inferred = operand.item->flags & ACC_INFERRED;
+  // A block that others share is not shaped as this operand is, and may have their margins.
+  bool is_own = device || host == section_of(region, operand).span;
+  block->estimated = (operand.item->flags & ACC_ESTIMATED) || (!is_own && has_estimates(region));
+  bool is_shaped = is_own && !block->estimated && (operand.item->rank || !region.place->fortran);
+  if (operand.rank == 1 && !operand.is_table && is_shaped) {
     const Dimension &only = region.dimensions[operand.first_dimension];
     if (size_t(only.stride) == operand.element)
       block->lower = only.lower, block->element = operand.element;
-  }
-  for (int at = 1; at < operand.rank && !region.place->fortran; at++) {
-    const Dimension *inner = &region.dimensions[operand.first_dimension + at];
-    block->part_rows |= inner->count * inner->stride != inner[-1].stride;
   }
   size_t skew = host.first % HOST_ALIGNMENT;
   block->borrowed = device;
@@ -50,8 +60,7 @@ Block *map_block(Region &region, const Operand &operand, Range host, char *devic
                                                    {region.place, block->section.c_str()}) +
                                skew;
   region.device->table.insert(block);
-  if ((program.check == ACC_CHECK_ALL || program.verify) &&
-      (operand.item->rank || !region.place->fortran))
+  if ((program.check == ACC_CHECK_ALL || program.verify) && is_shaped)
     block->dimensions.assign(region.dimensions.begin() + operand.first_dimension,
                              region.dimensions.begin() + operand.first_dimension + operand.rank);
   watch::mapped(*region.device, *block);
@@ -88,10 +97,18 @@ void Transfer::add(const Operand &operand, Block &block, const Section &section,
     bytes_ = 0;
     device.begin_transfer(*region_.queue);
   }
-  auto move = [&](const Section &part) {
+  Purpose purpose = {region_.place, *name ? name : "data"};
+  auto move_plainly = [&](const Section &part) {
     if (!part.span.empty())
-      device.move(*region_.queue, direction, part, block.translate(part.span.first),
-                  {region_.place, *name ? name : "data"});
+      device.move(*region_.queue, direction, part, block.translate(part.span.first), purpose);
+  };
+  auto move = [&](const Section &part) {
+    if (!(operand.item->flags & ACC_ESTIMATED)) return move_plainly(part);
+    Range middle = part.span.clip(operand.certain);
+    if (middle.empty()) middle = {part.span.last, part.span.last};
+    move_plainly(Section(part.base, middle));
+    for (Range margin : {Range{part.span.first, middle.first}, Range{middle.last, part.span.last}})
+      if (!margin.empty()) move_margin(region_, block, margin, operand.element, direction, purpose);
   };
   // An attached pointer has one value on the host and another on the device, and keeps both.
   auto &attachments = device.table.attachments;

@@ -9,9 +9,10 @@ namespace acc {
 
 struct Queue;
 
-// A use of some bytes of a block by a kernel or a copy. `flags` are those of an acc_use.
+// A read or a write of a block by a kernel or a copy. `flags` are those of an acc_use.
 struct Access {
-  Range range;
+  Range range;    // covers all that it touches
+  Range certain;  // empty, or both its ends are touched
   int flags;
   const acc_place *place;
   int line;
@@ -27,7 +28,10 @@ struct Block {
   bool permanent = false;  // no count brings it to an end: `declare`, acc_map_data
   bool borrowed = false;   // its device memory is the program's
   bool is_row = false;     // reached through a table of pointers: `a[0:n][0:m]` of a `T **a`
-  bool part_rows = false;  // a section of a C array that leaves out some of each row
+  bool inferred = false;   // its size comes from subscripts, and not from the program's own words
+  bool estimated = false;  // it may have bytes of the host's other variables
+  std::shared_ptr<char[]> sent;  // what the device was given, where that is so
+  std::vector<Section> parts;    // if it has gaps that no clause has named: the sections that have
   uint64_t rows_hash = 0;  // of such a table, when all its rows were last seen to be present
 
   // For messages and the timeline.

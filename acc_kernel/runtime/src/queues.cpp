@@ -50,7 +50,7 @@ void Device::ended(Queue &queue) {
       completions_[kept++] = completion;
       continue;
     }
-    if (completion.unpack.to && !abandoned) completion.unpack.on_host();
+    if (completion.unpack.to && !abandoned) completion.write_host();
     if (completion.staged) staging_.give(completion.staged, completion.staged_bytes);
     staged_bytes_ -= completion.staged_bytes;
     if (!completion.host.empty() && !completion.mark.queue->synchronous())
@@ -155,6 +155,7 @@ void Device::abandon_host() {
 
 void Device::host_memory_freed(Range host, const acc_place *place) {
   for (const Completion &left : completions_) {
+    if (left.sent) continue;  // what is freed may be a neighbour
     if (!left.host.overlaps(host) || program.check == ACC_CHECK_NONE || streams_exported) continue;
     if (!first_time(left.purpose.place, "async-hazard", left.purpose.name)) continue;
     Diagnostic("async-hazard", left.purpose.place, left.purpose.name,

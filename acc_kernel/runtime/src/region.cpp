@@ -120,6 +120,7 @@ void acc_rt_end() {
     region.dimensions.clear(), region.wholes.clear(), region.holds.clear(),
         region.unattached.clear();
     region.uses.clear(), region.cells.clear(), region.scratch.clear(), region.preserved.clear();
+    region.assumed.clear(), region.planned.clear(), region.uncopied.clear();
     own.open.pop_back();
     own.open.back() = nullptr;
     own.spare.push_back(&region);

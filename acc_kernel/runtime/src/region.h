@@ -17,15 +17,26 @@ struct Operand {
   bool is_row = false;
   Block *block = nullptr;
   bool attached = false;
+  Range narrowed = {}, certain = {};  // of an ACC_ESTIMATED one: what is mapped, and what must be
 };
 
-// A variable that the region's kernels use. `range` is within the block.
+// A variable that the region's kernels use. The ranges are those of its acc_reach; once the region
+// is mapped, `range` is within the block.
 struct Use {
   const acc_use *use;
   Block *block;  // null where the host's memory is used as it is
   Range range;
   int flags;
   uintptr_t base;
+  Range read = {}, written = {};
+  size_t row = 1;
+  acc_slot *device = nullptr;  // where the launcher wants the device address
+
+  Range certain() const { return read.hull(written); }
+  // `certain`, in whole rows.
+  Range certain_rows() const;
+  // Whether `range` may have bytes that are not the variable's.
+  bool is_estimate() const { return (flags & ACC_UNBOUNDED) && !certain_rows().holds(range); }
 };
 
 namespace watch {
@@ -47,6 +58,9 @@ struct acc_region {
   std::vector<acc::Operand> unattached;  // their parents may come in a later clause
   std::vector<acc::Use> uses;
   size_t uses_launched, launches;
+  std::vector<acc::Range> assumed;   // by acc_rt_assume
+  std::vector<acc::Range> planned;   // the blocks that it is to make, in order; see overlaps.cpp
+  std::vector<acc::Operand> uncopied;  // `exit data copyout`, which has not ended its block
 
   struct Loan {
     acc::Range host;
@@ -84,8 +98,29 @@ class Call {
 
 // ---- clauses.cpp ----
 // Applies a clause to some contiguous bytes. Returns their block, if they are present afterwards.
-Block *apply_clause(Region &, const acc_item &, uintptr_t base, Range, size_t element);
+// `certain` is for an ACC_ESTIMATED one.
+Block *apply_clause(Region &, const acc_item &, uintptr_t base, Range, size_t element,
+                    Range certain = {});
+void apply_listed_clauses(Region &);
 void leave_clauses(Region &);
+// What an operand covers: itself, or its table of pointers and each row.
+void add_spans(const Region &, Operand, unsigned indirect, std::vector<Range> &);
+
+// ---- uses.cpp ----
+// What a variable would have mapped if it were absent; empty if it maps nothing.
+Range range_to_map(const Region &, const Use &);
+// Whether the device agrees with the host about all that acc_rt_assume has named.
+bool assumptions_hold(Region &);
+
+// ---- overlaps.cpp ----
+// The block to make for absent bytes: they, and whatever else of the directive's overlaps them.
+Range room_for(Region &, Range);
+
+// ---- estimates.cpp ----
+// The part of an estimated range that can belong to the array at `base`, in whole elements.
+Range narrowed(const Region &, uintptr_t base, Range estimate, Range certain, size_t element);
+// Copies an estimated operand's elements that lie outside its `certain` part.
+void move_margin(Region &, Block &, Range, size_t element, Direction, Purpose);
 
 // ---- mapping.cpp ----
 Section section_of(const Region &, const Operand &);

@@ -47,6 +47,21 @@ size_t Section::bytes() const {
   return total;
 }
 
+// Whether `range` has a byte of the part of the section at `start` that has this `rank`.
+static bool part_meets(const Section &section, int rank, uintptr_t start, Range range) {
+  if (rank == 0) return range.overlaps({start, start + section.width});
+  auto [count, stride] = section.repeats[rank - 1];
+  size_t nearest = range.first > start ? (range.first - start) / stride : 0;
+  for (size_t at = nearest; at < std::min(nearest + 2, count); at++)
+    if (part_meets(section, rank - 1, start + at * stride, range)) return true;
+  return false;
+}
+
+bool Section::meets(const Section &other) const {
+  return span.overlaps(other.span) &&
+         other.any_run([&](Range run) { return part_meets(*this, rank, span.first, run); });
+}
+
 std::string describe_section(const char *name, const Dimension *dimensions, int count,
                              bool fortran) {
   std::string text = name;

@@ -99,6 +99,31 @@ void Device::send_now(Queue &queue, char *device, const void *bytes, size_t coun
   }
 }
 
+void Device::fetch_changes(Queue &queue, Range host, const char *device, std::shared_ptr<char> sent,
+                           size_t element, Purpose purpose) {
+  for (size_t done = 0; done < host.size(); done += STAGED_PIECE) {
+    size_t run = std::min(STAGED_PIECE, host.size() - done);
+    char *staged = take_staging(run), *to = pointer_to(host.first + done);
+    copy(queue, TO_HOST, {staged, device + done, run});
+    complete_later(queue, {{}, Range::of(to, run), true, {to, staged, run}, staged, run, purpose,
+                           {sent, sent.get() + done}, element});
+  }
+}
+
+template <size_t UNIT>
+static void write_changes(const Copy &copy, const char *sent) {
+  for (size_t at = 0; at < copy.width; at += UNIT)
+    if (memcmp(copy.from + at, sent + at, UNIT) != 0) memcpy(copy.to + at, copy.from + at, UNIT);
+}
+
+// No unit straddles two elements, so none has bytes of both an array and its neighbour.
+void Device::Completion::write_host() const {
+  if (!sent) unpack.on_host();
+  else if ((element | unpack.width) % 8 == 0) write_changes<8>(unpack, sent.get());
+  else if ((element | unpack.width) % 4 == 0) write_changes<4>(unpack, sent.get());
+  else write_changes<1>(unpack, sent.get());
+}
+
 char *Device::lend(Queue &queue, Range host) {
   // An earlier region on this queue may still be reducing into it. Then this one takes over its
   // cell.
@@ -106,7 +131,7 @@ char *Device::lend(Queue &queue, Range host) {
     Completion &earlier = completions_[at];
     if (!earlier.host.overlaps(host)) continue;
     if (!(earlier.host == host && earlier.mark.queue == &queue && earlier.unpack.to &&
-          earlier.unpack.rows == 1))
+          earlier.unpack.rows == 1 && !earlier.sent))
       break;
     char *cell = earlier.staged;
     if (!queue.synchronous()) heap::unwatch(host.first);

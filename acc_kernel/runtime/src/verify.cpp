@@ -171,6 +171,10 @@ void verify_launching(Region &region) {
   };
   for (const Use &use : region.uses) {
     const char *name = use.use->name;
+    if (use.block ? use.block->estimated : use.is_estimate()) {
+      state.obstacle = "its size is unknown", state.variable = name;
+      continue;
+    }
     if (use.block) add(use.block->host, use.block->device, name, use.block);
     if (use.block || !use.base || !(use.flags & (ACC_READS | ACC_WRITES))) continue;
     bool managed = heap::is_managed(pointer_to(use.base));
@@ -186,7 +190,7 @@ void verify_launching(Region &region) {
   for (Region::Loan cell : region.cells) add(cell.host, cell.memory, cell.name, nullptr, true);
   // A scalar that is only read has no use, if it happens to be present.
   for (Block *block : device.table.within(EVERYWHERE))
-    if (block->escaped && (state.follows_pointers || block->host.size() <= 16))
+    if (block->escaped && !block->estimated && (state.follows_pointers || block->host.size() <= 16))
       add(block->host, block->device, block->name, block);
   if (!state.follows_pointers) return;
   for (Range range : heap::managed_allocations()) add(range, pointer_to(range.first), "", nullptr);

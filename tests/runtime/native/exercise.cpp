@@ -68,7 +68,9 @@ struct Matrix {
 
   template <class... Section>
   void directive(const acc_item &item, Section... section) {
-    clause(acc_rt_begin(&place, 1, queue), item, section...);
+    acc_region *region = acc_rt_begin(&place, 1, queue);
+    clause(region, item, section...);
+    acc_rt_map(region);
     acc_rt_end();
   }
 
@@ -93,15 +95,20 @@ struct Matrix {
 
   void compute() {
     static const acc_use use = {"a",
-                                ACC_READS | ACC_WRITES | ACC_RANGE | ACC_EXACT | ACC_DENSE |
+                                ACC_READS | ACC_WRITES | ACC_RANGE | ACC_DENSE |
                                     ACC_READS_FIRST | ACC_MAP_IN | ACC_MAP_OUT,
                                 11, 4};
     static const acc_use total = {"sum", ACC_READS | ACC_WRITES, 11, 4};
     acc_region *region = acc_rt_begin(&place, 1, queue);
     if (below(2)) clause(region, item<ACC_COPY>);
     model_entry();
+    acc_bytes all = {0, count() * 4};
+    acc_reach reach = {all, all, all, 4};
+    acc_slot device;
+    acc_rt_use(region, &use, acc_slot(host), &reach, &device);
+    acc_rt_map(region);
     Arguments a = {{},
-                   (unsigned *)acc_rt_use(region, &use, host, 0, count() * 4),
+                   (unsigned *)device,
                    (unsigned *)acc_rt_result(region, &total, &sum, 4),
                    count(),
                    unsigned(below(100))};
