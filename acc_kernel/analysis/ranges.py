@@ -7,6 +7,7 @@ from collections.abc import Callable
 from .poly import ZERO, Atom, Poly, apply, poly
 
 Limits = Callable[[Atom], tuple[Poly | None, Poly | None]]
+_MOST_FORKS = 6  # Each `min` or `max` that is followed doubles the work.
 
 
 def loop_limits(counter: Atom) -> tuple[Poly | None, Poly | None]:
@@ -20,7 +21,9 @@ def loop_limits(counter: Atom) -> tuple[Poly | None, Poly | None]:
     return (low, low + reach) if low == steps.start else (high - reach, high)
 
 
-def extreme(value: Poly, upper: bool, depth: int = 1, limits: Limits = loop_limits) -> Poly | None:
+def extreme(
+    value: Poly, upper: bool, depth: int = 1, limits: Limits = loop_limits, forks: int = 0
+) -> Poly | None:
     """A bound on `value` in terms of what does not vary in the loops from `depth` inwards."""
     while varying := [atom for atom in value.atoms() if atom.depth >= depth]:
         # An operation goes before the counters in it, and a counter before those in its bounds.
@@ -34,7 +37,9 @@ def extreme(value: Poly, upper: bool, depth: int = 1, limits: Limits = loop_limi
                 return None
             value = apply("max" if upper else "min", factor * ends[0], factor * ends[1]) + rest
         elif atom.op in ("min", "max"):
-            a, b = (extreme(factor * arg + rest, upper, depth, limits) for arg in atom.args)
+            if forks == _MOST_FORKS:
+                return None
+            a, b = (extreme(factor * x + rest, upper, depth, limits, forks + 1) for x in atom.args)
             op = "min" if (atom.op == "min") == (sign > 0) else "max"
             return apply(op, a, b) if a and b else (a or b) if (op == "min") == upper else None
         elif (end := _end(atom, upper == (sign > 0), depth, limits)) is None:

@@ -7,7 +7,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from .. import ir
@@ -46,7 +46,7 @@ class RegionFacts:
         self.language = language
         self.rules = rules
         self.run = collect(body, effects, rules.fortran, around)
-        self._around = around
+        self._body, self._around = body, around
         self.loops: Mapping[ir.Loop, LoopFacts] = _Loops(self)
         self._live = Liveness(self.run, frozenset())
         self._findings: dict[Scope, Findings] = {}
@@ -61,8 +61,17 @@ class RegionFacts:
 
     @cached_property
     def by_root(self) -> dict[ir.Var | None, list[Access]]:
+        """The accesses to each variable's memory, from which its extent is worked out.
+
+        `const int &n` may name an element of the array that it measures, which orders the loop.
+        The array's size is still taken from the value that `n` has as the region starts.
+        """
+        run, integers = self.run, [var for var in self.run.aliased if ir.is_integer(var.type)]
+        if integers and all(var.reference or var.selector for var in integers):
+            around = replace(self._around, in_memory={})
+            run = collect(self._body, run.effects, run.fortran, around)
         found: dict[ir.Var | None, list[Access]] = {}
-        for access in self.run.accesses:
+        for access in run.accesses:
             if not access.is_scalar:
                 found.setdefault(access.place.root, []).append(access)
         return found

@@ -107,6 +107,7 @@ class Region:
         self.results = Results(site, linked, self.host, self.facts.run.aliased)
         self.results.settle(self.variables.values(), schedules.afterwards, language)
         self.facts.hand_over(self.results.by_kernels)
+        self.host.likely |= self.facts.run.aliased - linked.device_written
         # The bounds of the sections in the construct's own clauses: the slot that each is in.
         self.section_bounds: dict[ir.Var, tuple[Operand, int]] = {}
         self.counters: list[ir.Var] = []

@@ -25,7 +25,16 @@ static void shift(double (&to)[N], double (&from)[N]) {
   for (int i = 1; i < N; i++) to[i] = from[i - 1] + 1;
 }
 
+static void number(int *p, const int &n) {
+#pragma acc kernels
+  for (int i = 0; i < n; i++) p[i] = i;
+}
+
 int main() {
+  static int numbers[N];
+  number(numbers, N);
+  std::printf("%d\n", numbers[N - 1]);
+
   static double v[N];
   for (int i = 0; i < N; i++) v[i] = i + 1;
   subtract(v, N, v[10]);
