@@ -139,8 +139,8 @@ class CPrinter(Printer):
 
     def bare_loop(self, node):
         counter, first, last = node.counter, self.text(node.first), node.last
-        if node.descends and self.program.is_unsigned and last == 0:
-            test = f"{counter} <= {first}"  # it ends by wrapping around
+        if self.program.wraps(node):
+            test = f"{counter} <= {first}"
         elif node.descends:
             test = f"{counter} >= {self.text(last)}"
         elif isinstance(last, Op) and (last.operator, last.right) == ("-", 1):

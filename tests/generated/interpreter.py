@@ -23,9 +23,11 @@ from .model import (
 )
 from .sequential import Sequential, measure
 
-# A loop that is free of races only because it is short deserves its warning. So a program must be
-# valid at these sizes as well as at its own.
+# A loop that is right only because it is short deserves its warning. So a program must be valid at
+# the ordinary sizes as well as at its own, and have no race at the long ones: `(2*i + m) % 7` in a
+# loop of step 3 repeats only after i = 21.
 ORDINARY_SIZES = {"n": 8, "m": 5}
+LONG_SIZES = ({"n": 23, "m": 3, "shift": 0}, {"n": 3, "m": 23, "shift": 0})
 
 
 def is_promised(construct, clauses):
@@ -125,8 +127,7 @@ class Interpreter(Sequential):
         self.private_copies = copies
         require(not (rules.is_promised and self.facts.carried[id(node)]), "race")
         if clauses is not None:
-            wraps = self.program.is_unsigned and node.descends and node.last == 0
-            require(not wraps, "the trips cannot be counted")
+            require(not self.program.wraps(node), "the trips cannot be counted")
             self.forget([node.counter, *rules.private])
 
     def iteration(self, loop):
@@ -215,7 +216,9 @@ class Interpreter(Sequential):
                     place.chain or place.array.storage == "heap"
                 ):
                     subscripts = tuple(each.subscripts for each in elements if each.name == name)
-                    require(not every(Element, subscripts), "a pointer's section is not known")
+                    wraps = any(map(self.program.wraps, every(Loop, region.body)))
+                    is_known = not wraps and not every(Element, subscripts)
+                    require(is_known, "a pointer's section is not known")
                 cells.update(self.cells(name))
         return cells
 
@@ -287,6 +290,16 @@ def interpret(program, shapes=None):
     return run
 
 
+def races_when_long(program):
+    for sizes in LONG_SIZES:
+        try:
+            interpret(program.with_parameters(**sizes))
+        except Invalid as reason:
+            if str(reason) == "race":
+                return True
+    return False
+
+
 def fault_of(program):
     """Why a program is not valid, or None."""
     try:
@@ -294,4 +307,4 @@ def fault_of(program):
             require(not interpret(each).undefined, "a scalar has no defined value")
     except Invalid as reason:
         return str(reason)
-    return None
+    return "race" if races_when_long(program) else None

@@ -201,6 +201,10 @@ class Program:
     def is_unsigned(self):
         return self.counter_type in ("unsigned", "size_t")
 
+    def wraps(self, loop):
+        """Whether the loop ends by wrapping around, as `for (size_t i = n-1; i < n; i--)` does."""
+        return self.is_unsigned and loop.descends and loop.last == 0
+
     def with_parameters(self, **values):
         return replace(self, parameters=tuple((dict(self.parameters) | values).items()))
 

@@ -35,7 +35,8 @@ class Nests:
 
     def tight(self):
         if self.chance(0.15):
-            return [self.loop(i, n, [self.loop(j, m, [self.loop(k, 2, self.statements([i, j]))])])]
+            innermost = self.loop(k, 2, self.statements([i, j]))
+            return [self.loop(i, n, [self.loop(j, m, [innermost])])]
         return [self.loop(i, n, [self.loop(j, self.pick(m, m, m, i), self.statements([i, j]))])]
 
     def rows(self):

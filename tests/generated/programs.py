@@ -9,7 +9,7 @@ import random
 from dataclasses import replace
 
 from .directives import Directives, data_clauses
-from .interpreter import ORDINARY_SIZES, interpret
+from .interpreter import ORDINARY_SIZES, interpret, races_when_long
 from .memory import Invalid
 from .model import (
     LANGUAGES,
@@ -66,7 +66,9 @@ def generate(seed, language=None):
             facts = measure(draft.program)
             for _ in range(PROPOSALS):
                 with contextlib.suppress(Invalid):
-                    return resized(rng, printable(draft.proposal(facts), facts.shapes))
+                    program = printable(draft.proposal(facts), facts.shapes)
+                    if not races_when_long(program):
+                        return resized(rng, program)
 
 
 def printable(program, shapes=None):

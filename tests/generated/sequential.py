@@ -152,7 +152,7 @@ class Sequential:
         self.touches = outer
         self.scalars[node.counter] = end = first + step * len(trips)
         if self.program.is_unsigned and end < 0:
-            require(node.last == 0, "an unsigned counter wraps")  # see `CPrinter.bare_loop`
+            require(self.program.wraps(node), "an unsigned counter never gets below its bound")
         if self.program.local_counters or (self.program.is_unsigned and end < 0):
             self.forget([node.counter])
 
