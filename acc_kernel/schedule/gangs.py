@@ -17,7 +17,7 @@ program's own: where it can be shown, the gangs stay, and the user is warned.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain
 
 from .. import ir
 from ..analysis.accesses import Access, Scope
@@ -25,7 +25,7 @@ from ..analysis.causes import index_arrays
 from ..analysis.cures import Region as Analysed
 from ..analysis.edits import Editor
 from ..analysis.equations import Pair
-from ..analysis.gangs import check_gangs, has_one_gang, is_gang_private
+from ..analysis.gangs import check_gangs, gang_loop, has_one_gang, is_gang_private
 from ..analysis.solver import may_meet
 from ..analysis.state import may_touch
 from ..ir.program import Site
@@ -57,21 +57,28 @@ class GangChoice:
         directive, planner = self.site.directive, self.planner
         if not self.chosen or directive.openmp or has_one_gang(directive):
             return set(), ""
-        everything = set(ir.find(planner.body, ir.Loop))
         named = planner.linked.named_levels
-        if directive.get("num_gangs") or planner.named_inside(planner.body) == 0:
-            # The gangs exist in any case, and each would repeat a loop that they do not share.
-            fills = (scope.loop for scope in self.chosen if self._only_fills_private(scope))
-            return {loop for fill in fills for loop in ir.find(fill, ir.Loop)}, ""
         promised = all(planner.is_asserted(s.loop) and not named(s.loop) for s in self.chosen)
-        reasons = [*islice(self._private_results(), 1)]
-        if not reasons and not promised:
-            reasons += islice(self._repeated_effects(), 1)
-        if not reasons:
-            reasons += islice(self._orderings(promised), 1)
-            if reasons and promised and any(check_gangs(self.analysed)):
-                reasons = []
-        return (everything, reasons[0]) if reasons else (set(), "")
+        if not directive.get("num_gangs") and planner.named_inside(planner.body) > 0:
+            reason = self._objection(promised)
+            return set(ir.find(planner.body, ir.Loop) if reason else ()), reason
+        # The gangs exist in any case, and each will repeat a loop that they do not share.
+        repeated = [
+            scope.loop
+            for scope in self.chosen
+            if self._is_for_each_gang(scope) or (named(scope.loop) and self._objection(False))
+        ]
+        return {loop for outer in repeated for loop in ir.find(outer, ir.Loop)}, ""
+
+    def _objection(self, promised: bool) -> str:
+        """What gangs would break, if anything. `promised`: all the loops are plain `loop`s."""
+        results = (reason for scope in self.chosen for reason in self._private_results(scope))
+        if not promised:
+            return next(chain(results, self._repeated_effects(), self._orderings(False)), "")
+        if reason := next(results, ""):
+            return reason
+        reason = next(self._orderings(True), "")
+        return "" if reason and any(check_gangs(self.analysed)) else reason
 
     def _inside(self, scope: Scope) -> list[Access]:
         """Its accesses to what was there before it."""
@@ -88,46 +95,44 @@ class GangChoice:
             return not access.atomic or is_gang_private(self.analysed, access)
         return access.counts or is_gang_private(self.analysed, access)
 
-    def _only_fills_private(self, scope: Scope) -> bool:
+    def _is_for_each_gang(self, scope: Scope) -> bool:
         """Whether each gang needs all its results, and can have them by running all of it."""
-        inside = self._inside(scope)
-        stores = [access for access in inside if access.writes]
-        arrays = {access.place.root for access in stores if not access.is_scalar}
-        accumulates = any(copy.op for copy in self.chosen[scope].copies)
-        reads_back = any(not a.writes and a.place.root in arrays for a in inside)
-        if (
-            not arrays
-            or accumulates
-            or reads_back
-            or self.planner.linked.effects(scope.loop).external
-        ):
+        stores = [access for access in self._inside(scope) if access.writes]
+        totals = {copy.var for copy in self.chosen[scope].copies if copy.op}
+        if not totals <= self.planner.gang_private or not all(map(self._is_private, stores)):
             return False
-        later = (a for a in self.run.accesses[scope.exit :] if a.place.root in arrays)
-        return all(map(self._is_private, stores)) and any(not a.writes for a in later)
+        # Gangs that pool what they have found are meant to have a part each.
+        pools = any(
+            access.writes and (access.atomic or access.place.root in self.reduced)
+            for access in self.run.accesses[scope.exit :]
+            if not gang_loop(self.analysed, access)
+        )
+        external = self.planner.linked.effects(scope.loop).external
+        return not (pools or external) and any(self._private_results(scope))
 
-    def _private_results(self) -> Iterator[str]:
+    def _private_results(self, scope: Scope) -> Iterator[str]:
         """What a loop leaves in a gang's own variables, and the region then uses."""
-        for scope, nest in self.chosen.items():
-            first = scope.nest()[0].entry if not self.run.loops_back else 0
-            around = [*self.run.accesses[first : scope.entry], *self.run.accesses[scope.exit :]]
-            live, line = self.facts.loops[scope.loop].live_after, scope.loop.pos.line
-            totals = {copy.var for copy in nest.copies if copy.op} - self.reduced
-            counters = {loop.var for loop in nest.loops}
-            for store in (access for access in self._inside(scope) if access.writes):
-                root = store.place.root
-                var = self.run.originals.get(root, root) if root else None
-                others = [access for access in around if access.place.root is root]
-                if var in totals:
-                    # The total of all gangs exists only when the kernel ends.
-                    used = any(not (a.reduces or self._reduces(a)) for a in others)
-                elif not self._is_private(store) or var in counters:
-                    used = False
-                elif store.is_scalar:
-                    used = var in live or store.atomic
-                else:
-                    used = store.atomic or any(not access.writes for access in others)
-                if used:
-                    yield f"it uses what the loop of line {line} leaves in `{store.name}`"
+        nest = self.chosen[scope]
+        first = scope.nest()[0].entry if not self.run.loops_back else 0
+        around = [*self.run.accesses[first : scope.entry], *self.run.accesses[scope.exit :]]
+        live, line = self.facts.loops[scope.loop].live_after, scope.loop.pos.line
+        totals = {copy.var for copy in nest.copies if copy.op} - self.reduced
+        counters = {loop.var for loop in nest.loops}
+        for store in (access for access in self._inside(scope) if access.writes):
+            root = store.place.root
+            var = self.run.originals.get(root, root) if root else None
+            others = [access for access in around if access.place.root is root]
+            if var in totals:
+                # The total of all gangs exists only when the kernel ends.
+                used = any(not (a.reduces or self._reduces(a)) for a in others)
+            elif not self._is_private(store) or var in counters:
+                used = False
+            elif store.is_scalar:
+                used = var in live or store.atomic
+            else:
+                used = store.atomic or any(not access.writes for access in others)
+            if used:
+                yield f"it uses what the loop of line {line} leaves in `{store.name}`"
 
     def _reduces(self, access: Access) -> bool:
         loop = self._loop_of(access)

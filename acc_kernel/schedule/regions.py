@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from .. import ir
 from ..analysis.accesses import Access
 from ..analysis.facts import Extent
+from ..analysis.gangs import has_one_gang
 from ..analysis.origins import find_origins
 from ..analysis.region import RegionFacts, analyse_region, analyse_routine
 from ..diagnostics import refuse
@@ -329,7 +330,8 @@ class Region:
         found = [copy.var for copy in written_copies(self.site.directive, "reduction")]
         nests = self.schedules.nests_in(self.body)
         found += [c.var for n in nests if "gang" in n.levels for c in n.copies if c.op]
-        if not any("gang" in n.levels for n in nests) and not self.site.directive.get("num_gangs"):
+        several = self.site.directive.get("num_gangs") or any("gang" in n.levels for n in nests)
+        if not several or has_one_gang(self.site.directive):
             loops = ir.find(self.body, ir.Loop)
             found += [c.var for loop in loops for c in written_copies(loop.directive, "reduction")]
             found += self._only(lambda access: bool(access.reduces))

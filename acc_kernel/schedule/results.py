@@ -1,4 +1,4 @@
-"""The numbers that a `kernels` or `serial` region leaves for the host, and how they get there.
+"""The numbers that a compute region leaves for the host, and how they get there.
 
 A value that the host never reads stays private, and costs nothing. The launcher works out a loop's
 variable by itself if it knows the bounds. Any other value is handed over by a kernel.
@@ -46,7 +46,7 @@ class Results:
         self, variables: Iterable[Variable], afterwards: Afterwards, language: ir.Language
     ) -> None:
         directive, loops = self.site.directive, ir.find(self.body, ir.Loop)
-        if directive.name == "parallel" or directive.openmp:
+        if directive.openmp:
             return
         hidden = {copy.var for copy in written_copies(directive, "private", "firstprivate")}
         private = {c.var for loop in loops for c in written_copies(loop.directive, "private")}
@@ -59,6 +59,8 @@ class Results:
                 continue
             own = [loop for loop in loops if loop.var is var]
             if var in hidden or (directive.name == "serial" and not own and not variable.clause):
+                continue
+            if directive.name == "parallel" and not (own and variable.clause):
                 continue
             only_counts = (
                 bool(own) and identity(var) not in by_name and not is_loose(var, self.body)

@@ -72,13 +72,30 @@ static void counters(int n) {
     if (keys[i]) break;
   printf("serial search: %d\n", i);
 
+#pragma acc parallel copy(i)
+  for (i = 0; i < n - 2; i++) v[i] = 0;
+  printf("in a data clause: %d\n", i);
+
 #pragma acc serial loop
   for (i = 0; i < n; i += 7) v[i] = 0;
   printf("serial loop: %d\n", i);
+}
+
+static void bound_on_the_device(int n) {
+  int passes = 3;
+#pragma acc enter data copyin(passes)
+#pragma acc serial present(passes)
+  passes = 6;
+#pragma acc kernels
+  for (int t = 0; t < passes; t++)
+    for (int i = 0; i < n; i++) v[i] += 1;
+#pragma acc exit data delete(passes)
+  printf("passes: %g\n", v[1]);
 }
 
 int main(int argc, char **argv) {
   scalars(N - 1 + argc);
   printf("global: %d\n", global);
   counters(N - 1 + argc);
+  bound_on_the_device(N - 1 + argc);
 }

@@ -43,6 +43,17 @@ static void private_results(int n) {
   }
   printf("one gang: %g\n", r[0]);
 
+#pragma acc parallel num_gangs(4)
+  for (int t = 0; t < 3; t++) {
+    double named = 0, open = 0;
+#pragma acc loop vector reduction(+ : named)
+    for (int j = 0; j < n; j++) named += j;
+#pragma acc loop reduction(+ : open)
+    for (int j = 0; j < n; j++) open += j;
+    r[t] = named + open;
+  }
+  printf("repeated by four gangs: %g\n", r[1]);
+
 #pragma acc parallel
   {
     double table[N];
