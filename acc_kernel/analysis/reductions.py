@@ -71,6 +71,20 @@ def why_ordered(found: Accumulation, effects: EffectTable) -> str | None:
     return None
 
 
+def keeps_nan(target: ir.Expr, code: ir.Stmt) -> bool:
+    """Whether an extreme that starts as a NaN stays one: under `if (x > m)`, but not `fmax`."""
+    if target.type not in (ir.FLOAT, ir.DOUBLE):
+        return False
+    for node in ir.walk(code):
+        if isinstance(node, ir.Assign) and node.target == target:
+            found = accumulation(node)
+            if found and (found.takes_nan or len(found.mentions) < 3):  # a `?:` names it thrice
+                return False
+        elif isinstance(node, ir.Call) and any(target in ir.walk(arg) for arg in node.args):
+            return False
+    return True
+
+
 def is_logical(type: ir.Type) -> bool:
     return isinstance(type, ir.Scalar) and type.kind in ("bool", "logical")
 

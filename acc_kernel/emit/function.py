@@ -34,6 +34,8 @@ class Scratch:
 class Function(Expressions):
     """The code being written runs for each `owner`: in all its threads if `together`, or in one."""
 
+    body: ir.Block  # of the whole kernel or routine
+
     def __init__(
         self, module: Module, schedules: Schedules, host: HostValues | None = None
     ) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from .. import ir
 from ..analysis.effects import root_of
+from ..analysis.reductions import keeps_nan
 from ..diagnostics import refuse
 from ..schedule.linking import identity
 from ..schedule.plan import Copy
@@ -192,16 +193,28 @@ class Private:
         if self.binding.shared:
             out.barrier()
         part = self._team_total(mine, spread, op, everyone=not shared)
+        guard = "" if total else _unless_nan(out, self.copy)
         if total or not shared:
-            out.line(f"acc_combine({op}, {total or out.place(self.copy.target)}, {part});")
+            out.line(f"{guard}acc_combine({op}, {total or out.place(self.copy.target)}, {part});")
             return
         with out.alone():
             place = out.place(self.copy.target)
             out.line(
-                f"acc::atomic({op}, &{place}, {part});"
+                f"{guard}acc::atomic({op}, &{place}, {part});"
                 if contended
-                else f"acc_combine({op}, {place}, {part});"
+                else f"{guard}acc_combine({op}, {place}, {part});"
             )
+
+
+def _unless_nan(out: Function, copy: Copy) -> str:
+    """An `if` that leaves the original alone where the user's comparisons would.
+
+    All threads decide alike, even while one stores the result, which is never a NaN.
+    """
+    if not (copy.inferred and copy.op in ("max", "min") and keeps_nan(copy.target, out.body)):
+        return ""
+    place = out.place(copy.target)
+    return f"if ({place} == {place}) "
 
 
 def _undescribed(type: ir.Type) -> ir.Type:
@@ -248,7 +261,8 @@ class Reductions:
             self.partial_bytes += -(-(ir.constant_of(ir.size_of(type)) or 0) // 16) * 16
             out.line(f"if ({out.team}.rank == 0) {parts}[acc::gang_number({out.team})] = {total};")
             gathers.append(
-                f"acc::gather({out.team}, {OPERATORS[copy.op]}, {out.place(copy.target)}, {parts});"
+                f"{_unless_nan(out, copy)}acc::gather("
+                f"{out.team}, {OPERATORS[copy.op]}, {out.place(copy.target)}, {parts});"
             )
         if gathers:
             with out.braces(f"if (acc::is_last_gang(args.launch, {out.team}))"):

@@ -54,4 +54,12 @@ int main(void) {
 #pragma acc kernels
   for (int i = 0; i < N; i++) most = most > a[i] ? most : a[i];
   printf("%d\n", isnan(most) != 0);
+
+  double compared = NAN, skipped = NAN;
+#pragma acc kernels
+  for (int i = 0; i < N; i++) {
+    if (a[i] > compared) compared = a[i];
+    skipped = fmax(skipped, a[i]);
+  }
+  printf("%d %g\n", isnan(compared) != 0, skipped);
 }
