@@ -102,7 +102,7 @@ def _operand(region: Region, uses: list[Access]) -> tuple[str, int | None] | Non
     for operand in (o for d in directives for c in d.clauses for o in c.operands):
         if operand.var is var and len(operand.sections) == 1 and operand.sections[0].end:
             return operand.text, ir.constant_of(operand.sections[0].count_expr)
-    if (extent := find_extent(var, uses)) is None or ir.constant_of(extent.first) != 0:
+    if (extent := find_extent(uses)) is None or ir.constant_of(extent.first) != 0:
         return None
     match extent.last:
         case ir.Binary("-", length, ir.Const(1)):
