@@ -13,6 +13,7 @@ from .origins import is_truth
 
 _COMPOUND = {"+": "+", "-": "+", "*": "*", "&": "&", "|": "|", "^": "^"}
 _FUNCTIONS = {"fmax": "max", "max": "max", "fmin": "min", "min": "min"}
+_FUNCTIONS |= {"larger": "max", "smaller": "min"}
 # The `origin` of the loops that `schedule/extremes.py` adds.
 SECOND_RUN = "second run"
 

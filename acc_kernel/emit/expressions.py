@@ -446,7 +446,7 @@ class Expressions:
             args = ["ACC_GANG"]
         elif name == "bit_cast":
             name, args = f"bit_cast<{self.types.name(type)}>", [self._typed(call.args[0])]
-        elif name in ("min", "max", "modulo", "sign", "abs"):
+        elif name in ("min", "max", "larger", "smaller", "modulo", "sign", "abs"):
             args = [self._typed(ir.cast(arg, type)) for arg in call.args]
             while len(args) > 2:
                 args[:2] = [f"acc::{name}({args[0]}, {args[1]})"]

@@ -18,7 +18,11 @@ COMPLEX = frozenset("fabs arg conj complex sqrt exp log pow sin cos tan sinh cos
 # `abs`, `min` and `max` take integers or reals. `powi` has an integer exponent and any base.
 # `modulo` and `sign` are Fortran's, for integers or reals. `ishft` shifts logically, to the right
 # when negative. `popcount`, `clz` and `ctz` give the width for 0. `bit_cast` keeps the bytes.
-NUMERIC = frozenset("abs min max powi modulo sign ishft popcount clz ctz bit_cast".split())
+# `larger` and `smaller` are C++'s `std::max` and `std::min` of reals: the first, unless the second
+# is beyond it. So a NaN comes through only in the first place.
+NUMERIC = frozenset(
+    "abs min max larger smaller powi modulo sign ishft popcount clz ctz bit_cast".split()
+)
 
 # Of an `int`, as in the "C" locale.
 CASES = frozenset("toupper tolower".split())

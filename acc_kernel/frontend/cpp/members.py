@@ -9,7 +9,9 @@ its offset, since it may be private, or have no name at all.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import Pos
@@ -104,7 +106,22 @@ def promoted(part: ir.Expr, field: Cursor, frame: Frame, pos: Pos) -> ir.Expr | 
         return None
     value = stored(path, part.type, file, pos)
     file.fields[value.var] = field
+    if isinstance(part, ir.Member) and isinstance(part.type, ir.Pointer):
+        _note_span_length(value.var, part.base.type, path, file, pos)
     return value
+
+
+def _note_span_length(first: ir.Var, owner: ir.Type, path: Path, file: File, pos: Pos) -> None:
+    """A span's pointer is at `path`. Its length is in its type, or else in the word after it."""
+    layout = file.layouts.get(owner)
+    if layout is None or layout.name != "std::span":
+        return
+    fixed = re.search(r"(\d+)\w*>$", layout.type.get_canonical().spelling)
+    is_fixed = layout.type.get_size() == ir.align_of(first.type)
+    count = fixed[1] if fixed and is_fixed else f"((long *){path.address})[1]"
+    name = f"{path.name.rpartition('.')[0]}.size()"
+    size = file.host_value((path.root, path.address), name, ir.LONG, count, pos, path.root)
+    file.captures[first] = replace(file.captures[first], length=size.var)
 
 
 def changed_places(node: ir.Node, routines: Mapping[str, ir.Routine]) -> Iterator[ir.Expr]:

@@ -23,6 +23,8 @@ _STRING = "std::basic_string"
 _OWNERS = {"std::vector": 24, _STRING: 32, "std::unique_ptr": 8, "std::shared_ptr": 16}
 _SAME = ("std::move", "std::forward", "std::as_const", "std::move_if_noexcept")
 _OF_COMPLEX = {name: name for name in intrinsics.COMPLEX} | {"abs": "fabs"}
+_OF_REALS = {"max": "larger", "min": "smaller"}
+_SUFFIXES: dict[ir.Type, str] = {ir.FLOAT: "f", ir.LONG_DOUBLE: "l"}
 _STREAMS = ("std::basic_ostream::", "std::basic_istream::", "std::operator<<", "std::operator>>")
 
 
@@ -135,6 +137,7 @@ def call(
         return _of_complex(short, callee, values, frame, pos)
     if name in ("std::min", "std::max") and len(args) == 2 and isinstance(args[0].type, ir.Scalar):
         type = types.lower(frame.file, types.value_type(callee.result_type), pos)
+        short = short if ir.is_integer(type) else _OF_REALS[short]
         return ir.Intrinsic(short, tuple(ops.convert(a, type) for a in args), type=type, pos=pos)
     if name.removeprefix("std::") != short:
         return None
@@ -144,7 +147,7 @@ def call(
     if short in intrinsics.REAL | {"frexp", "modf"}:
         # The arguments choose the precision of a function that gives an integer, such as `lround`.
         precision = args[0].type if args and ir.is_integer(result) else result
-        short += {ir.FLOAT: "f", ir.LONG_DOUBLE: "l"}.get(precision, "")
+        short += _SUFFIXES.get(precision, "")
     if short in ("hypot", "hypotf", "hypotl") and len(args) == 3:
         inner = library.call(short, args[:2], pos)
         args = [inner, args[2]] if inner else args

@@ -15,6 +15,8 @@ from .context import Frame
 
 _BYTES = ir.Pointer(ir.CHAR)
 
+_LEAST, _MOST = ("min", "smaller"), ("max", "larger")
+
 
 def declare(
     declaration: Cursor, frame: Frame, extents: types.Extents | None = None, on_host: bool = False
@@ -96,8 +98,8 @@ def address(expr: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
         case ir.Conditional(test, then, otherwise) if then.type == otherwise.type:
             first, second = address(then, frame, pos), address(otherwise, frame, pos)
             return ir.Conditional(test, first, second, type=first.type, pos=pos)
-        case ir.Intrinsic("min" | "max" as name, (a, b)) if not ops.has_effects(expr):
-            test = ops.binary("<", b, a, pos) if name == "min" else ops.binary("<", a, b, pos)
+        case ir.Intrinsic(name, (a, b)) if name in _LEAST + _MOST and not ops.has_effects(expr):
+            test = ops.binary("<", b, a, pos) if name in _LEAST else ops.binary("<", a, b, pos)
             return address(ir.Conditional(test, b, a, type=expr.type, pos=pos), frame, pos)
         case ir.Binary(",", left, right):
             return ops.sequence([left, address(right, frame, pos)])

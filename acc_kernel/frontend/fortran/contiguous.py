@@ -176,7 +176,7 @@ def _interface(symbol: Symbol) -> Scope | None:
     """Also that of a `procedure(interface) :: f`."""
     if symbol.spec and symbol.spec.base == "procedure":
         named = symbol.spec.scope.find(interface_in(symbol.spec.text))
-        return named and named.procedure
+        return named.procedure if named else None
     return symbol.procedure
 
 

@@ -49,6 +49,9 @@ template <class T> ACC_INLINE T min(T a, T b) {
   else return b < a ? b : a;
 }
 
+template <class T> ACC_INLINE T larger(T a, T b) { return a < b ? b : a; }
+template <class T> ACC_INLINE T smaller(T a, T b) { return b < a ? b : a; }
+
 template <class T> ACC_INLINE T powi(T base, Long exponent) {
   T power = T(1);
   for (unsigned long long left = abs(exponent); left; left /= 2) {
