@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from .glue_fortran import guarded
 
+_AS_WRITTEN = "acc__as_written"
 _BASES = {"double": "real", "doublecomplex": "complex"}
 
 
@@ -23,7 +24,7 @@ class Actual:
     guards: tuple[str, ...]  # it exists if each holds, in this order
     subscripts: tuple[tuple[str, str], ...]  # each variable that `text` has as one, and its value
     changes: bool  # the callee may write to it
-    is_for_function: bool = False
+    can_be_copied: bool  # by this glue. If not, and it has gaps, the statement runs as written
 
     @property
     def pointer(self) -> str:
@@ -41,10 +42,6 @@ class Actual:
         if self.text.endswith(")"):
             return self.text
         return f"{self.text}({', '.join(':' * self.rank)})"
-
-    @property
-    def was_copied(self) -> str:
-        return f"acc__allocated({self.copy})"
 
 
 def intrinsic_type(base: str, array: str) -> str:
@@ -65,15 +62,15 @@ def statement(written: str, rewritten: str, actuals: Sequence[Actual]) -> list[s
         shape = ", ".join([":"] * actual.rank)
         lines.append(f"{actual.type}, pointer, contiguous :: {actual.pointer}({shape})")
         lines.append(f"{actual.type}, allocatable, target :: {actual.copy}({shape})")
-        if actual.changes and not actual.is_for_function:
-            action.append(f"if ({actual.was_copied}) {actual.section} = {actual.copy}")
+        if actual.changes and actual.can_be_copied:
+            action.append(f"if (acc__allocated({actual.copy})) {actual.section} = {actual.copy}")
         lines += [f"integer(8) :: {name}" for name, _ in actual.subscripts]
+    if not all(actual.can_be_copied for actual in actuals):
+        lines += [f"logical :: {_AS_WRITTEN}", f"{_AS_WRITTEN} = .false."]
+        action = [f"if ({_AS_WRITTEN}) then", written, "else", *action, "end if"]
     for actual in actuals:
         lines += [f"{name} = {value}" for name, value in actual.subscripts]
         lines += [f"nullify ({actual.pointer})", *guarded(actual.guards, _pointed(actual))]
-    # A function's copy must go back in the middle of the statement, as only gfortran can do.
-    if late := [a.was_copied for a in actuals if a.changes and a.is_for_function]:
-        action = [f"if ({' .or. '.join(late)}) then", written, "else", *action, "end if"]
     return [*lines, *action, "end block"]
 
 
@@ -83,10 +80,13 @@ def _pointed(actual: Actual) -> Iterator[str]:
     yield f"if (acc__is_contiguous({array})) then"
     yield f"call acc__point({address}, {actual.pointer}, acc__shape({array}, 8))"
     yield "else"
-    extents = (f"acc__size({array}, {dim + 1}, 8)" for dim in range(actual.rank))
-    yield f"allocate ({actual.copy}({', '.join(extents)}))"
-    yield f"{actual.copy} = {array}"
-    yield f"{actual.pointer} => {actual.copy}"
+    if actual.can_be_copied:
+        extents = (f"acc__size({array}, {dim + 1}, 8)" for dim in range(actual.rank))
+        yield f"allocate ({actual.copy}({', '.join(extents)}))"
+        yield f"{actual.copy} = {array}"
+        yield f"{actual.pointer} => {actual.copy}"
+    else:
+        yield f"{_AS_WRITTEN} = .true."
     yield "end if"
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import math
 import re
 import struct
 from dataclasses import replace
@@ -36,7 +38,7 @@ def number(text: str, pos: Pos) -> ir.Expr:
     value = float.fromhex(digits) if digits.startswith("0x") else float(digits)
     type = ir.FLOAT if suffix in ("f", "f32") else ir.DOUBLE
     if type == ir.FLOAT:
-        value = struct.unpack("f", struct.pack("f", value))[0]
+        value = _single(value, _exactly(digits))
     if is_imaginary:
         return ir.Const(complex(0, value), type=ir.Scalar("complex", 2 * type.size), pos=pos)
     return ir.Const(value, type=type, pos=pos)
@@ -49,6 +51,13 @@ def _exactly(digits: str) -> Fraction:
     mantissa, _, exponent = digits.partition("p")
     whole, _, fraction = mantissa.partition(".")
     return int(whole + fraction, 16) * Fraction(2) ** (int(exponent) - 4 * len(fraction))
+
+
+def _single(rounded: float, exact: Fraction) -> float:
+    """The nearest `float`. Rounding to a `double` may have made a tie, which one step breaks."""
+    if rounded != exact and struct.unpack("Q", struct.pack("d", rounded))[0] % 2 == 0:
+        rounded = math.nextafter(rounded, math.inf if exact > rounded else 0)
+    return ctypes.c_float(rounded).value
 
 
 def _integer(digits: str, suffix: str, pos: Pos) -> ir.Const:

@@ -136,7 +136,9 @@ def _replaced(cx: Context, text: str) -> tuple[str, list[glue.Actual]]:
             dummies = [d for each in procedures for d in _dummy(each, number, keyword[1])]
             with suppress(BuildError):
                 if actual := _actual(cx, given, dummies, indices, len(actuals)):
-                    actuals.append(replace(actual, is_for_function=not is_subroutine))
+                    # A function's copy would have to go back in the middle of the statement.
+                    is_late = actual.changes and not is_subroutine
+                    actuals.append(replace(actual, can_be_copied=False) if is_late else actual)
                     given = actual.pointer
             written.append(keyword[0] + given)
         text = text[: found.end()] + ",".join(written) + text[end:]
@@ -159,8 +161,9 @@ def _procedures(cx: Context, code: str, name: re.Match[str]) -> Iterator[list[Sy
     before = code[: name.start()].rstrip()
     found: Sequence[tuple[Scope, str | None]] = []
     if before.endswith("%"):
-        spec = spec_of(symbols_of(cx, _last_designator(before[:-1]), cx.pos)[-1])
-        found = _bound(spec.scope.find_type(spec.name), name[1].lower())
+        if owner := _last_designator(before[:-1]):
+            spec = spec_of(symbols_of(cx, owner, cx.pos)[-1])
+            found = _bound(spec.scope.find_type(spec.name), name[1].lower())
     elif symbol := cx.scope.find(name[1]):
         own = [procedure] if (procedure := _interface(symbol)) else []
         found = [(each, None) for each in (*own, *calls.specifics(cx.scope, name[1]))]
@@ -228,10 +231,13 @@ def _actual(
     is_fixed = root.has("intent(in)", "protected") and not any(s.has("pointer") for s in symbols)
     if declared is None or root.has("parameter"):
         return None
+    if root.has("optional") and spec_of(symbols[-1]).base == "character":
+        return None  # no declaration may ask for its length
     changes = not is_fixed and not all(dummy.has("intent(in)") for dummy in dummies)
     guards = () if is_section else array.guards
     text, held = _with_held_subscripts(text, number) if is_section else (text, ())
-    return glue.Actual(number, text, rank, *declared, guards, held, changes)
+    is_plain = spec_of(symbols[-1]).base != "type"  # so that assigning it runs no user's procedure
+    return glue.Actual(number, text, rank, *declared, guards, held, changes, is_plain)
 
 
 def _with_held_subscripts(text: str, number: int) -> tuple[str, tuple[tuple[str, str], ...]]:
@@ -277,7 +283,7 @@ def _declared(cx: Context, symbol: Symbol, text: str, number: int) -> tuple[str,
     if spec.base != "type":
         return glue.intrinsic_type(spec.base, text), ""
     definition = spec.scope.find_type(spec.name)
-    if cx.scope.find_type(spec.name) is definition:
+    if definition and cx.scope.find_type(spec.name) is definition:
         return f"type({spec.name})", ""
     module = definition and definition.unit
     if definition and module and module.kind == "module":
