@@ -72,6 +72,8 @@ def _obstacle(region: Region) -> str | None:
         return "its reduction may depend on the number of gangs"
     if any(variable.clause == "deviceptr" for variable in region.variables.values()):
         return "it uses device addresses, which the host cannot"
+    if any(isinstance(var.type, ir.Pointer) for var in region.results.by_kernels):
+        return "it changes one of the host's pointers"
     copies = [copy for kernel in region.kernels for copy in kernel.copies]
     copies += [copy for nest in schedules.nests.values() for copy in nest.copies]
     for copy in (c for c in copies if not c.op and identity(c.var) in region.variables):

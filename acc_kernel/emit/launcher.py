@@ -41,11 +41,20 @@ class RegionLauncher(Mapper):
         verifies = self.schedules.settings.verify
         self.lines += verify.before_kernels(self) if verifies else ()
         self._steps(self.region.steps)
+        self._return_pointers()
         self.lines += verify.after_kernels(self) if verifies else ()
         self.lines.append("acc_rt_end();")
         self._hand_over()
         self.lines.append("return 1;")
         return self.function()
+
+    def _return_pointers(self) -> None:
+        for key, variable in self.region.variables.items():
+            if variable.mode == "scratch" and variable.var in self.region.results.by_kernels:
+                self.lines.append(
+                    f"{{ {self.description(variable, [])} acc_rt_return_pointer(region, &use, "
+                    f"{self.host.slots[key]}[0], {self.words[variable]}[0]); }}"
+                )
 
     def _hand_over(self) -> None:
         """Gives the host the numbers that the region leaves for it."""

@@ -240,7 +240,7 @@ class Mapper(Launcher):
             self._use(variable, f"{slots}[0]", words, slots)
         elif mode == "result":
             unnamed = [] if variable.clause else ["UNNAMED"]
-            use = self._description(variable, ["READS", "WRITES", *unnamed])
+            use = self.description(variable, ["READS", "WRITES", *unnamed])
             self._once_mapped.append(
                 f"if ({slots}[0]) {{ {use} {words}[0] = (acc_slot)acc_rt_result(region, &use, "
                 f"{host}, {size}); }}"
@@ -291,7 +291,7 @@ class Mapper(Launcher):
             f"- range.first; }}"
         )
 
-    def _description(self, variable: Variable, flags: list[str]) -> str:
+    def description(self, variable: Variable, flags: list[str]) -> str:
         type = variable.var.type
         element = ir.innermost(type.to if isinstance(type, ir.Pointer) else type)
         line = (variable.first_use or self.directive.pos).line
@@ -323,7 +323,7 @@ class Mapper(Launcher):
         covered = coverage(variable.var, accesses, bool(extent and extent.exact))
         more += [name.upper() for name, holds in covered._asdict().items() if holds]
         self.lines.append(
-            f"{{ {self._description(variable, flags + more)} acc_reach reach = {{0}}; "
+            f"{{ {self.description(variable, flags + more)} acc_reach reach = {{0}}; "
             f"{steps} acc_rt_use(region, &use, {base}, &reach, {words}); }}"
         )
         if variable.clause is None:

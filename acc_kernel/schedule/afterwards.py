@@ -84,8 +84,8 @@ class _Liveness:
 
     def _reads(self, step: Step) -> bool:
         match step:
-            case Use(var, mode):
-                return var is self.var and mode != "write"
+            case Use(var, mode, _, members, subscripts):
+                return var is self.var and (mode != "write" or bool(members or subscripts))
             case Invoke():
                 return self.outlives or step.internal
             case At(site):

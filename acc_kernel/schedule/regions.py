@@ -158,7 +158,8 @@ class Region:
         wanted = (v for v in self.variables.values() if v.var in self.results.by_kernels)
         reduced = self._reduced_variables()
         return bool(self.site.directive.get("async")) and any(
-            v.writes and not v.clause and identity(v.var) not in reduced for v in wanted
+            v.writes and not (v.clause or v.is_address) and identity(v.var) not in reduced
+            for v in wanted
         )
 
     def _can_check(self, guard: ir.Expr) -> bool:
@@ -295,7 +296,8 @@ class Region:
             if key in first and (first[key].is_array or isinstance(var.type, ir.Struct)):
                 variable.mode = "snapshot" if first[key].is_whole else "memory"
             elif variable.is_address:
-                moves = variable.writes and self.steps != self.kernels[:1]
+                lasts = self.steps != self.kernels[:1] or var in self.results.by_kernels
+                moves = variable.writes and lasts
                 variable.mode = "scratch" if moves else "value"
                 # An address that is read may be kept, and followed later.
                 variable.reads = key in reads_through

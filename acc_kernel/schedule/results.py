@@ -1,4 +1,4 @@
-"""The numbers that a compute region leaves for the host, and how they get there.
+"""The values that a region leaves for the host in its scalars, and how they get there.
 
 A value that the host never reads stays private, and costs nothing. The launcher works out a loop's
 variable by itself if it knows the bounds. Any other value is handed over by a kernel.
@@ -6,10 +6,11 @@ variable by itself if it knows the bounds. Any other value is handed over by a k
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass
 
 from .. import ir
+from ..diagnostics import refuse
 from ..ir.program import Capture, Site
 from .afterwards import Afterwards
 from .copies import written_copies
@@ -43,13 +44,18 @@ class Results:
         self.counters: set[ir.Var] = set()  # they only count loops, and no kernel hands them over
 
     def settle(
-        self, variables: Iterable[Variable], afterwards: Afterwards, language: ir.Language
+        self, variables: Collection[Variable], afterwards: Afterwards, language: ir.Language
     ) -> None:
         directive, loops = self.site.directive, ir.find(self.body, ir.Loop)
         if directive.openmp:
             return
         hidden = {copy.var for copy in written_copies(directive, "private", "firstprivate")}
         private = {c.var for loop in loops for c in written_copies(loop.directive, "private")}
+        for variable in variables:
+            if variable.is_address and variable.var in self.host.assigned - hidden - private:
+                self._settle_pointer(variable, afterwards, language)
+        if directive.name == "parallel":
+            return
         reached = self.linked.reached(self.body)
         by_name = {identity(var) for each in reached for var in self.linked.outer_variables(each)}
         by_name |= set(map(identity, self.aliased))
@@ -81,6 +87,30 @@ class Results:
                     continue
             if wanted or (variable.clause and not only_counts):
                 self.by_kernels.add(var)
+
+    def _settle_pointer(
+        self, variable: Variable, afterwards: Afterwards, language: ir.Language
+    ) -> None:
+        """A pointer is firstprivate, except under `kernels` or where a clause names it bare."""
+        var, source, site = variable.var, variable.source, self.site
+        if not isinstance(source, Capture) or var.synthetic:
+            return
+        if language != "fortran":
+            clauses = ("copy", "copyin", "copyout", "create")
+            operands = [o for d in (*site.enclosing, site.directive) for o in d.operands(*clauses)]
+            is_bare = any(o.expr == ir.ref(var) and not o.sections for o in operands)
+            in_kernels = site.directive.name == "kernels"
+            if is_bare or (in_kernels and afterwards.may_read(site, source, True, True)):
+                self.by_kernels.add(var)
+        elif afterwards.may_read(site, source, site.directive.name != "parallel", False):
+            changes = (a for a in ir.find(self.body, ir.Assign) if a.target == ir.ref(var))
+            raise refuse(
+                next((change.pos for change in changes if change.pos.line), site.directive.pos),
+                f"This changes where `{var.name}` points, which would be lost when the region "
+                f"ends, and `{var.name}` may be used after it. Set it on the host, or add "
+                f"`private({var.name})`.",
+                var.name,
+            )
 
     def _finals(self, var: ir.Var) -> list[Final] | None:
         """None if the launcher cannot tell which of its loops run, or how far."""

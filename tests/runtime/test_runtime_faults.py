@@ -54,6 +54,26 @@ FAULTS = {
 #pragma omp target exit data map(delete: a[0:n]) // !
   }
 """),
+    "a section in the gaps of another": ("partly-present", "m", "gaps", """
+  int m[4][6];
+@enter data copyin(m[0:4][0:2]) // !
+@parallel loop copy(m[0:3][3:2]) // !
+  for (int i = 0; i < 3; i++) m[i][3] = i;
+"""),
+    "a second name of unknown size": ("unknown-size", "c", "c[0:n]", """
+  int *first = a, *c = a;
+@serial loop // !
+  for (int i = 0; i < 5; i++) c[b[i] + 9] = first[i];
+"""),
+    "two queues on one column": ("async-hazard", "m", "wait(1)", """
+  static int m[9][9];
+@enter data copyin(m)
+  for (int q = 1; q < 3; q++) {
+@parallel loop async(q)
+    for (int i = 0; i < 9; i++) m[i][4] = q; // !
+  }
+@wait
+"""),
     "a write past the section": ("out-of-bounds", "a", "a[1000]", """
 @parallel loop copy(a[0:n])
   for (int i = 0; i <= n; i++)

@@ -151,6 +151,9 @@ long long acc_rt_block_size(acc_region *, const void *device);
 /* Where a kernel combines a reduction into a scalar: its device copy if it is present; else a cell
  * with the host's value, which is the host's again when the region completes. It is no transfer. */
 void *acc_rt_result(acc_region *, const acc_use *, void *host, long long bytes);
+/* Waits for the kernels, and gives the pointer at `host` the value that they have left in `cell`,
+ * as the host's address for the same element. */
+void acc_rt_return_pointer(acc_region *, const acc_use *, acc_slot host, acc_slot cell);
 /* Device memory, aligned to 256, until the region completes. With `host`, it starts as a copy of
  * what is there now, which counts as a transfer of `name`. */
 void *acc_rt_scratch(acc_region *, const char *name, const void *host, long long bytes);

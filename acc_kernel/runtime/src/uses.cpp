@@ -136,6 +136,20 @@ void resolve(Region &region, Use &use) {
   use.range = use.range.empty() ? block->host : use.range.clip(block->host);
 }
 
+// The host's address for one that a kernel has made from its variables. A section's base, and the
+// end of its elements, lie outside its block.
+uintptr_t host_address(const Region &region, uintptr_t value) {
+  for (const Use &use : region.uses)
+    if (use.block && value == address(use.block->translate(use.base))) return use.base;
+  const PresentTable &table = region.device->table;
+  const Block *block = table.around_device(pointer_to(value));
+  if (!block) block = table.around_device(pointer_to(value - 1));
+  auto uses_it = [&](const Use &use) { return use.block == block; };
+  bool was_given = region.device->addresses_exported &&
+                   std::none_of(region.uses.begin(), region.uses.end(), uses_it);
+  return block && !was_given ? block->host.first + (value - address(block->device)) : value;
+}
+
 }  // namespace
 
 Range Use::certain_rows() const { return whole_rows(*this, certain()); }
@@ -247,4 +261,16 @@ void *acc_rt_result(acc_region *region, const acc_use *use, void *host, long lon
     if (cell.host == range) return cell.memory;
   region->cells.push_back({range, region->device->lend(*region->queue, range), use->name});
   return region->cells.back().memory;
+}
+
+void acc_rt_return_pointer(acc_region *region, const acc_use *use, acc_slot host, acc_slot cell) {
+  Locked locked(region->device->mutex);
+  auto *pointer = reinterpret_cast<uintptr_t *>(host);
+  uintptr_t value;
+  watch::read_back(*region->device, *region->queue, &value, pointer_to(cell), sizeof value);
+  *pointer = host_address(*region, value);
+  // Its own copy on the device may yet be copied back.
+  if (region->maps())
+    apply_clause(*region, implied_clause(*use, ACC_UPDATE_DEVICE, ACC_IF_PRESENT), host,
+                 Range::of(pointer, sizeof value), sizeof value);
 }
