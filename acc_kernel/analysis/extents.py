@@ -68,10 +68,13 @@ class Reach:
         self.sure = self.exact  # every iteration within `bounds` makes the access
         # With a step that is known only at run time, the last iteration may fall short of them.
         self.exact &= all(counter.steps and counter.steps.stride for counter in self.bounds)
-        for low, high in self.bounds.values():
+        for counter, (low, high) in self.bounds.items():
             span = low and high and high - low
             self.exact &= span is not None and span.depth == 0
-            self._require(span and extreme(span, True, 1, self.limits))
+            # Rounded to whole steps, a loop that just fails to start would seem to make one trip.
+            written = counter.steps and counter.steps.span
+            for length in (span, written):
+                self._require(length and extreme(length, True, 1, self.limits))
 
     def limits(self, counter: Atom) -> tuple[Poly | None, Poly | None]:
         return self.bounds.get(counter, (None, None))

@@ -54,8 +54,6 @@ class Results:
         for variable in variables:
             if variable.is_address and variable.var in self.host.assigned - hidden - private:
                 self._settle_pointer(variable, afterwards, language)
-        if directive.name == "parallel":
-            return
         reached = self.linked.reached(self.body)
         by_name = {identity(var) for each in reached for var in self.linked.outer_variables(each)}
         by_name |= set(map(identity, self.aliased))

@@ -264,6 +264,8 @@ EXTENTS = {
     EACH + "a[i] = 0;": (range(10), True),
     "for (int i = 1; i < n - 1; i++) b[i] = a[i - 1] + a[i + 1];": (range(10), True),
     "for (int i = n; i > 2; i -= 3) a[i] = 0;": (range(4, 11), True),
+    "for (int i = m; i > 4; i -= 2) a[i] = 0;": (range(0), True),
+    "for (int i = 0; i < n; i += m) a[i] = 0;": (range(10), False),
     NEST + "a[i * m + j] = 0;": (range(40), True),
     EACH + "if (i > 0) b[i] = a[i - 1];": (range(9), True),
     EACH + "if (i != 0) b[i] = a[i - 1];": (range(9), True),
