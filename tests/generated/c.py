@@ -118,10 +118,13 @@ class CPrinter(Printer):
             ways = [f"{target} += {value};", f"{target} = {target} + {operand};"]
             ways += [f"{target} = {operand} + {target};"]
         elif operator in ("max", "min"):
+            kind = self.scalars[target].type
+            if kind in ("int", "long") and self.program.counter_type not in ("int", kind):
+                value = f"({kind})({value})"  # compared in another type, it is no maximum
             beats = f"{value} {'>' if operator == 'max' else '<'} {target}"
             ways = [f"if ({beats}) {target} = {value};"]
             ways += [f"{target} = {beats} ? {value} : {target};"]
-            if self.scalars[target].type == "double":
+            if kind == "double":
                 ways += [f"{target} = f{operator}({target}, {value});"]
         else:
             if isinstance(node.value, Op) and (node.value.operator, node.value.right) == ("!=", 0):
