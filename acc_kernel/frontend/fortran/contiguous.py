@@ -22,7 +22,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ...diagnostics import BuildError
+from ...diagnostics import BuildError, Diagnostic
 from ...emit import glue_contiguous as glue
 from . import calls, constructs, datatypes, expressions
 from .context import Context
@@ -42,6 +42,7 @@ _HEAD = re.compile(
     r"(?:\w+\s*:\s*)?(?:(?P<loop>do\s*),?\s*while|(?P<arm>else\s*)?if)\s*(?=\()", re.I
 )
 _COUNTED = re.compile(r"(?:\w+\s*:\s*)?do\s*,?\s*\w+\s*=", re.I)
+_LEFT_ALONE = ("select_case_statement", "associate_statement", "where_statement")
 _TEST = "acc__test"
 _WHOLE = frozenset(
     """assignment_statement pointer_association_statement subroutine_call print_statement
@@ -62,6 +63,12 @@ def pass_in_place(cx: Context, host: HostText, item: Item) -> None:
         for arm in item.arms:
             _condition(cx, host, item, arm.row)
         _bounds(cx, host, item)
+    elif item.kind in _LEFT_ALONE and _replaced(cx, host.text(item.row))[1]:
+        message = (
+            "Here a function gets a copy of an array for its `contiguous` argument, and a copy is "
+            "not on the device. Assign the function's result to a variable first."
+        )
+        cx.program.unit.diagnostics.append(Diagnostic("stale-device", "warning", item.pos, message))
 
 
 def _bounds(cx: Context, host: HostText, item: Item) -> None:
