@@ -42,7 +42,9 @@ class RegionLauncher(Mapper):
         self.lines += verify.before_kernels(self) if verifies else ()
         self._steps(self.region.steps)
         self._return_pointers()
-        self.lines += verify.after_kernels(self) if verifies else ()
+        if verifies:
+            self._store_finals()  # the launcher may return early, for the host's own run
+            self.lines += verify.after_kernels(self)
         self.lines.append("acc_rt_end();")
         self._hand_over()
         self.lines.append("return 1;")
@@ -64,6 +66,9 @@ class RegionLauncher(Mapper):
                 f"acc_rt_wait(acc_rt_begin(&place, 1, ACC_SYNC), ACC_THIS_DEVICE, {queue});",
                 "acc_rt_end();",
             ]
+        self._store_finals()
+
+    def _store_finals(self) -> None:
         for final in self.region.results.by_launcher:
             place = ir.ref(final.var)
             tests = [self.host.location(place), *map(self.host.operand, final.conditions)]

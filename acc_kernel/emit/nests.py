@@ -247,9 +247,11 @@ class NestWriter:
         out = self.out
         for private in privates:
             if private.before and private.original:
-                own = private.binding.text
+                own, old = private.binding.text, private.before
+                # A NaN differs from itself, though nothing has changed it.
+                changed = f"{own} != {old} && ({own} == {own} || {old} == {old})"
                 with out.alone():
-                    out.line(f"if ({own} != {private.before}) {private.original.text} = {own};")
+                    out.line(f"if ({changed}) {private.original.text} = {own};")
         wanted = [p for p in privates if p.copy.last and p.original and not p.before]
         if wanted:
             ends = [ir.binary("==", ir.binary("+", trips[a.loop], 1), a.trips) for a in self.axes]

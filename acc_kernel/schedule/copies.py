@@ -92,7 +92,7 @@ def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, around: Ar
             own = replace(own, last=True, initialized=var in outer.all_or_none)
         elif var in outer.live_after:
             # Only the user's promise lets such a loop run in parallel.
-            if var not in done.reads | counted:
+            if var not in done.reads | counted or not isinstance(var.type, ir.Scalar):
                 continue
             own = replace(own, last=True, initialized=True, if_changed=var not in counted)
         found.setdefault(own.target, own)

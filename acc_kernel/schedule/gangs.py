@@ -50,6 +50,9 @@ class GangChoice:
             if "gang" in nest.levels and "gang" not in linked.named_levels(nest.loops[0])
         }
         self.reduced = {operand.var for operand in site.directive.operands("reduction")}
+        inner = {label for scope in self.chosen for label in ir.find(scope.loop, ir.Label)}
+        # Whether a `goto` may lead to one of those loops again.
+        self.loops_back = self.run.loops_back and set(ir.find(planner.body, ir.Label)) != inner
         self._proofs = 0
 
     def withheld(self) -> tuple[set[ir.Loop], str]:
@@ -113,7 +116,7 @@ class GangChoice:
     def _private_results(self, scope: Scope) -> Iterator[str]:
         """What a loop leaves in a gang's own variables, and the region then uses."""
         nest = self.chosen[scope]
-        first = scope.nest()[0].entry if not self.run.loops_back else 0
+        first = scope.nest()[0].entry if not self.loops_back else 0
         around = [*self.run.accesses[first : scope.entry], *self.run.accesses[scope.exit :]]
         live, line = self.facts.loops[scope.loop].live_after, scope.loop.pos.line
         totals = {copy.var for copy in nest.copies if copy.op} - self.reduced
@@ -128,7 +131,7 @@ class GangChoice:
             elif not self._is_private(store) or var in counters:
                 used = False
             elif store.is_scalar:
-                used = var in live or store.atomic
+                used = store.atomic or (var in live and any(not a.writes for a in others))
             else:
                 used = store.atomic or any(not access.writes for access in others)
             if used:
@@ -149,7 +152,7 @@ class GangChoice:
 
     def _orderings(self, promised: bool) -> Iterator[str]:
         """The stores of one pass of a loop that another pass, or other code, may depend on."""
-        passes = [scope for scope in self.chosen if scope.parent or self.run.loops_back]
+        passes = [scope for scope in self.chosen if scope.parent or self.loops_back]
         if len(self.chosen) == 1 and not passes:
             (only,) = self.chosen
             if all(a.is_scalar or only in a.scopes for a in self.run.accesses):
@@ -188,7 +191,7 @@ class GangChoice:
         if store.place.block() != other.place.block() or self._proofs > _MOST_PROOFS:
             return True
         mine = self._loop_of(store)
-        if mine and mine is self._loop_of(other) and not self.run.loops_back:
+        if mine and mine is self._loop_of(other) and not self.loops_back:
             if store.place == other.place and self._stays_with_its_gang(store, mine):
                 return False
             if all(self._carries_nothing(outer, store) for outer in mine.nest()[:-1]):

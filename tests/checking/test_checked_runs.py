@@ -308,3 +308,37 @@ def test_the_cures_for_what_the_host_reads_are_edits_that_work(run):
     edits = tuple(edit for d in report.warnings for edit in d.cures[0].edits)
     cured = run(apply(Cure("both", edits), text), "--device cpu --check")
     assert (report.stdout, cured.stdout, faults(cured)) == ("0\n", "100\n", [])
+
+
+STRIDED = """
+int n = 16, row = {row}, column = {column};
+static double a[256];
+#pragma acc parallel loop collapse(3)
+for (int k = 0; k < 1; k++)
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) a[k + i * row + j * column] = i;
+"""
+
+
+@pytest.mark.parametrize("row, column, races", [(16, 1, False), (1, 16, False), (8, 1, True)])
+def test_promised_strides_are_checked_and_not_run_in_sequence(row, column, races, device, run):
+    report = run(STRIDED.format(row=row, column=column), "--device", device)
+    assert [code for code, _ in faults(report)] == ["race"] * races
+    assert said(report, "dependence") == ""
+
+
+def test_values_that_the_host_never_reads_leave_a_loop_parallel(device, run):
+    source = """
+    int i, j, k, n = 40;
+    double t, a[40][40] = {0};
+    #pragma acc kernels
+    for (i = 0; i < n; i++)
+      for (j = 0; j < i; j++)
+        for (k = 0; k < j; k++)
+          if (k % 2) { t = k; a[i][j] += t; }
+    for (t = k = 0; k < n; k++) t += a[5][k];
+    printf("%g %d\\n", t, i);
+    """
+    report = run(source, "--device", device)
+    (kernel,) = report.kernels
+    assert (report.stdout, "gang" in kernel.schedule) == ("6 40\n", True)
