@@ -11,6 +11,7 @@ from .model import (
     LEVELS,
     TEMPORARIES,
     Element,
+    If,
     Loop,
     Name,
     accumulated,
@@ -161,6 +162,8 @@ class Interpreter(Sequential):
         self.count_gangs(node)
         outer, self.touches, self.region = self.touches, Touches(), node
         self.run(node.body)
+        if queue is not None or self.memory.queued:
+            self.add_guarded_touches(node)
         self.memory.order(self.touches, queue)
         self.touches, self.region, self.gangs = outer, None, None
 
@@ -175,8 +178,17 @@ class Interpreter(Sequential):
             self.forget(counters)  # Fortran's are private in every construct
 
     def form_of(self, name):
-        place = self.places.get(name)
-        return place.chain[-1].form if place and place.chain else None
+        """A view's form, or None for an array. A reference is like what it refers to."""
+        views = self.places[name].chain if name in self.places else ()
+        return next((view.form for view in reversed(views) if view.form != "reference"), None)
+
+    def add_guarded_touches(self, region):
+        """Queues that stay apart only by the luck of a condition deserve their warning."""
+        for guard in every(If, region.body):
+            for name in names(Element, guard):
+                self.touches.reads.update(self.cells(name))
+            for name in assigned(Element, guard):
+                self.touches.writes.update(self.cells(name))
 
     def count_gangs(self, region):
         loops = gang_loops(region.body) if region.construct == "parallel" else []
