@@ -156,6 +156,18 @@ def _widened(expr: ir.Expr, type: ir.Scalar) -> ir.Expr:
     return expr
 
 
+def _as_compared(expr: ir.Expr, type: ir.Scalar) -> ir.Expr:
+    """As `_widened`, but a cast that narrows an integer to `type` is part of the value."""
+    if not ir.is_integer(type) or is_logical(type):
+        return _widened(expr, type)
+    while isinstance(expr, ir.Cast) and isinstance(to := expr.type, ir.Scalar):
+        narrows = to == type and not _fits(expr.operand.type, to)
+        if narrows or _widened(expr, type) is expr:
+            break
+        expr = expr.operand
+    return expr
+
+
 def _operator(expr: ir.Expr, type: ir.Scalar) -> str | None:
     match expr:
         case ir.Intrinsic(name):
@@ -197,7 +209,7 @@ def _extremum(target: ir.Expr, test: ir.Expr, value: ir.Expr, taken: bool) -> Ac
         return None
     if not isinstance(type, ir.Scalar) or not isinstance(test.left.type, ir.Scalar):
         return None
-    left, right, value = (_widened(e, type) for e in (test.left, test.right, value))
+    left, right, value = (_as_compared(e, type) for e in (test.left, test.right, value))
     if (left, right) not in ((target, value), (value, target)) or target in ir.walk(value):
         return None
     compared = ir.promoted(test.left.type, test.right.type)

@@ -161,7 +161,11 @@ class RegionLauncher(Mapper):
             f"{{{', '.join(words)}}}}};",
         ]
         checked = self.checks[kernel].launch(self.known) if self.checks else None
-        lines += checked or ["acc_rt_launch(region, &kernel, &shape, &args, sizeof args);"]
+        plain = "acc_rt_launch(region, &kernel, &shape, &args, sizeof args);"
+        if checked and any(nest.guards for nest in compiled.nests):
+            # The checker would take the iterations of a loop that runs in order for a race.
+            checked = [f"if (in_order) {plain} else {{", *checked, "}"]
+        lines += checked or [plain]
 
     def _trips(self, loops: Sequence[ir.Loop]) -> str | None:
         one: ir.Expr = ir.Const(1, type=ir.LONG)
@@ -290,6 +294,7 @@ class RegionLauncher(Mapper):
             f"acc_request request = {{{', '.join(f'.{k} = {v}' for k, v in request.items())}}};"
         )
         lines.append(f"acc_shape shape = {call};")
+        lines += ["int in_order = 0;"] if any(nest.guards for nest in nests) else []
         for nest in own:
             if guards := [self.known(guard) or "0" for guard in nest.guards]:
                 single = (
@@ -303,7 +308,7 @@ class RegionLauncher(Mapper):
                 )
                 lines += [
                     f"if (!({' && '.join(guards)})) {{",
-                    f"  {single}shape.workers = shape.lanes = tile[0] = tile[1] = 1;",
+                    f"  {single}shape.workers = shape.lanes = tile[0] = tile[1] = in_order = 1;",
                     f'  acc_rt_say(&here, "dependence", "advice", 0, {message});',
                     "}",
                 ]

@@ -119,7 +119,7 @@ typedef struct {
   int element_size;
 } acc_use;
 
-/* From `first` up to, but without, `last`, counted from a variable's base. */
+/* From `first` up to, but without, `last`, counted from a variable's base. {0, 0} is unknown. */
 typedef struct { acc_slot first, last; } acc_bytes;
 
 typedef struct {

@@ -141,7 +141,7 @@ ACC_INLINE int acc_view_bytes(const acc_slot *slots, int rank, acc_slot size, ac
  * estimate is cut there so that nothing overflows. */
 ACC_INLINE acc_bytes acc_elements(acc_slot first, acc_slot last, acc_slot size) {
   acc_slot most = (1LL << 48) / acc_max(size, 1);
-  if (first > last) return (acc_bytes){0, 0};
+  if (first > last) return (acc_bytes){1, 0};
   return (acc_bytes){acc_max(first, -most) * size, (acc_min(last, most) + 1) * size};
 }
 

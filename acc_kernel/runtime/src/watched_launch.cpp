@@ -20,8 +20,11 @@ const Use *use_named(const Region &region, const char *name) {
 // analyses the region again with what is said here, and makes a race of it or drops it.
 void look_for_aliases(const Region &region, const acc_kernel &kernel, acc_watched &watched) {
   auto share = [](const Use &a, const Use &b) {
-    auto own = [](const Use &use) { return use.is_estimate() ? use.certain() : use.range; };
-    return a.use != b.use && a.base && (own(a).overlaps(own(b)) || a.base == b.base);
+    auto own = [](const Use &use) {
+      if (use.has_certain) return use.certain();
+      return use.is_estimate() || use.range.empty() ? Range{use.base, use.base + 1} : use.range;
+    };
+    return a.use != b.use && own(a).overlaps(own(b));
   };
   bool any = false;
   for (const Use &a : region.uses)
