@@ -72,7 +72,7 @@ class Reach:
             span = low and high and high - low
             self.exact &= span is not None and span.depth == 0
             # Rounded to whole steps, a loop that just fails to start would seem to make one trip.
-            written = counter.steps and counter.steps.span
+            written = counter.steps.span if counter.steps else None
             for length in (span, written):
                 self._require(length and extreme(length, True, 1, self.limits))
 

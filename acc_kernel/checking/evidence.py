@@ -93,6 +93,8 @@ def _alias(found: Diagnostic, region: Region, evidence: str) -> list[Diagnostic]
     size = ir.constant_of(ir.size_of(element))
     if element != other or not size or apart % size or (apart and region.language == "fortran"):
         return [found]
+    if region.language == "fortran" and isinstance(a.type, ir.Array) and a.type != b.type:
+        return [found]  # their subscripts differ; the runtime has compared those of views
     value: ir.Expr = ir.ref(a)
     if apart:
         moved = ir.Index(value, (ir.integer(apart // size),), type=element)

@@ -319,6 +319,8 @@ class Mapper(Launcher):
             flags.append("UNNAMED")
         extent = self.region.extent(variable)
         steps, more = self._reach(variable, extent, slots)
+        if isinstance(type := variable.var.type, ir.View):
+            steps += f" reach.layout = acc_view_layout({slots}, {type.rank});"
         accesses = self.region.facts.by_root.get(variable.var, [])
         covered = coverage(variable.var, accesses, bool(extent and extent.exact))
         more += [name.upper() for name, holds in covered._asdict().items() if holds]

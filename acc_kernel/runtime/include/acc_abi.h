@@ -126,6 +126,7 @@ typedef struct {
   acc_bytes possible;      /* covers whatever is touched: it may clear a program, and never stops one */
   acc_bytes read, written; /* each is empty, or its first and last bytes are certain to be so used */
   acc_slot row;            /* what one step of the first subscript spans: mapping takes whole rows */
+  unsigned long long layout; /* of a view: equal for two whose subscripts mean the same */
 } acc_reach;
 
 /* Lists a variable for acc_rt_map, which stores the device address that stands for `base` (a

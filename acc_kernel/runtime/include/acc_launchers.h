@@ -137,6 +137,14 @@ ACC_INLINE int acc_view_bytes(const acc_slot *slots, int rank, acc_slot size, ac
   return dense;
 }
 
+/* A hash of a view's lower bounds and strides. The factor is any large odd number. */
+ACC_INLINE unsigned long long acc_view_layout(const acc_slot *slots, int rank) {
+  unsigned long long hash = 0, factor = 0x9E3779B97F4A7C15u;
+  for (const acc_slot *d = slots + 1; d < slots + 1 + 3 * rank; d += 3)
+    hash = ((hash + d[0]) * factor + d[2]) * factor;
+  return hash;
+}
+
 /* The bytes of the elements from `first` to `last`, inclusive. No array has 2^48 of them, and an
  * estimate is cut there so that nothing overflows. */
 ACC_INLINE acc_bytes acc_elements(acc_slot first, acc_slot last, acc_slot size) {

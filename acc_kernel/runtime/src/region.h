@@ -30,6 +30,7 @@ struct Use {
   uintptr_t base;
   Range read = {}, written = {};
   size_t row = 1;
+  uint64_t layout = 0;
   bool has_certain = false;    // if `certain` is empty all the same, its loops do not run
   acc_slot *device = nullptr;  // where the launcher wants the device address
 

@@ -189,6 +189,7 @@ void acc_rt_use(acc_region *region, const acc_use *use, acc_slot base, const acc
   Use listed = {use, nullptr, range_of(reach->possible), use->flags, uintptr_t(base)};
   listed.read = range_of(reach->read), listed.written = range_of(reach->written);
   listed.row = std::max<acc_slot>(reach->row, 1), listed.device = device;
+  listed.layout = reach->layout;
   listed.has_certain =
       reach->read.first || reach->read.last || reach->written.first || reach->written.last;
   if (!(listed.certain() == listed.range)) listed.flags &= ~ACC_DENSE;

@@ -33,13 +33,14 @@ void look_for_aliases(const Region &region, const acc_kernel &kernel, acc_watche
     const Use *a = use_named(region, pair[0]), *b = use_named(region, pair[1]);
     if (!a || !b || !share(*a, *b)) continue;
     watched.overlapped = true;
-    Diagnostic("unchecked", kernel.place, pair[0],
-               format("`%s` and `%s` share memory, which was not checked for races: run with "
-                      "`--check`.",
-                      pair[0], pair[1]))
-        .fields({"evidence", format("alias %s %s %s %lld", watched.region, pair[0], pair[1],
-                                    (long long)(b->base - a->base))})
-        .give("note");
+    Diagnostic note("unchecked", kernel.place, pair[0],
+                    format("`%s` and `%s` share memory, which was not checked for races: run with "
+                           "`--check`.",
+                           pair[0], pair[1]));
+    if (a->layout == b->layout)
+      note.fields({"evidence", format("alias %s %s %s %lld", watched.region, pair[0], pair[1],
+                                      (long long)(b->base - a->base))});
+    note.give("note");
   }
 }
 
