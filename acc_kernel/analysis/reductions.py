@@ -38,6 +38,8 @@ def accumulation(node: ir.Assign | ir.If) -> Accumulation | None:
         op, mentions, others = _COMPOUND.get(node.op), [], [node.value]
     elif isinstance(value, ir.Conditional):
         return _chosen(target, value)
+    elif isinstance(value, ir.Intrinsic) and value.name == "fma" and value.args[2] == target:
+        op, mentions, others = "+", [value.args[2]], list(value.args[:2])
     else:
         op = _operator(value, type)
         terms = list(_terms(value, op, type, True)) if op else []

@@ -15,6 +15,7 @@ from .poly import ONE, ZERO, Atom, Monomial, Poly, poly
 from .ranges import Limits, extreme
 
 Range = tuple[Poly | None, Poly | None]  # inclusive; None is the array's own end
+_LONGEST_SPLIT = 600  # characters of a formula: each `min` in it doubles the cases to try
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,13 @@ def _ordered(low: Poly, high: Poly, sizes: Set[Atom]) -> bool:
     """Whether `low <= high`, when the `sizes` are large."""
     if (gap := high - low).constant is not None:
         return gap.constant >= 0
+    # A `min` may stay small, however large the sizes are.
+    choices = [atom for atom in gap.atoms() if atom.op in ("min", "max")]
+    if choices and len(repr(gap)) < _LONGEST_SPLIT:
+        factor, rest = gap.split(choices[0])
+        if sign := factor.constant:
+            cases = (_ordered(ZERO, factor * arg + rest, sizes) for arg in choices[0].args)
+            return all(cases) if (choices[0].op == "min") == (sign > 0) else any(cases)
     total: dict[Monomial, Fraction | int] = {}
     _growth(gap, 1, total)
     terms = {monomial: factor for monomial, factor in total.items() if factor}

@@ -61,7 +61,7 @@ def targets_of(region: Region, variable: Variable) -> list[Target]:
         known = tuple(filter(None, sections)) if all(sections) else ()
         if known or not is_root:
             writes = any(access.writes for access, _ in group)
-            targets.append(Target(base, known, writes, _is_exact(group, rank)))
+            targets.append(Target(base, known, writes, not known or _is_exact(group, rank)))
     return sorted(targets, key=lambda target: -sum(1 for _ in ir.walk(target.base)))
 
 

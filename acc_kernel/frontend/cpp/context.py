@@ -63,7 +63,8 @@ class File:
     versions: dict[object, tuple[str, list[int]] | None] = field(default_factory=dict)
     outer: dict[str, list[ir.Var]] = field(default_factory=dict)  # what each takes from the host
     closures: set[Cursor] = field(default_factory=set)  # made on the host, called on the device
-    by_reference: set[ir.Var] = field(default_factory=set)  # what those capture by reference
+    # What those capture by reference, each with the declaration that it names.
+    by_reference: dict[ir.Var, Cursor] = field(default_factory=dict)
     # For each field of the device's own closures: the host's variable that stands in for it, or
     # the host's object that it holds.
     captured_from: dict[Cursor, ir.Ref | Path | None] = field(default_factory=dict)

@@ -128,6 +128,8 @@ def unpack(function: Cursor, frame: Frame, pos: Pos) -> None:
             value = _from_host(
                 field, home.part(name, field.get_field_offsetof() // 8), refers, frame
             )
+            if refers and variable is not None:
+                file.by_reference[value.var] = variable
         elif field in file.captured_from or frame.portable:
             value = ops.member(whole, file.layouts[whole.type].fields[field], pos)
             value = ops.dereference(value, pos) if refers else value
@@ -144,12 +146,9 @@ def unpack(function: Cursor, frame: Frame, pos: Pos) -> None:
             frame.bound[variable] = value
 
 
-def _from_host(field: Cursor, path: Path, refers: bool, frame: Frame) -> ir.Expr:
+def _from_host(field: Cursor, path: Path, refers: bool, frame: Frame) -> ir.Ref:
     file, pos = frame.file, frame.pos(field)
     held = field.type.get_canonical().get_pointee() if refers else field.type
     type = types.lower(file, held, pos)
     path = members.referred(path) if refers else path
-    value = members.stored(path, type, file, pos, constant=types.is_const(held))
-    if refers:
-        file.by_reference.add(value.var)
-    return value
+    return members.stored(path, type, file, pos, constant=types.is_const(held))

@@ -80,7 +80,9 @@ def stored(path: Path, type: ir.Type, file: File, pos: Pos, constant: bool = Fal
     key = path.root, path.address, type
     if key not in file.variables:
         var = ir.Var(path.name, type, pos, constant=constant)
-        text = path.address if isinstance(type, ir.Array) else f"*{path.address}"
+        # The type may have no name that the glue can use, but a clause needs its size.
+        bytes_there = f"*(char (*)[{ir.constant_of(ir.size_of(type)) or 1}]){path.address}"
+        text = path.address if isinstance(type, ir.Array) else bytes_there
         file.variables[key], file.captures[var] = var, Capture(var, text, owner=path.root)
     return ir.ref(file.variables[key], pos)
 

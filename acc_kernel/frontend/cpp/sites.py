@@ -13,11 +13,12 @@ from .. import openmp
 from ..c.parts import with_separate_members
 from ..c.regions import check_jumps
 from ..c.skeleton import read_statement
-from . import clang, lambdas, members, names, outline, routines, statements, types
+from . import clang, lambdas, names, outline, routines, statements, types
 from .clang import Cursor, K
 from .context import File, Frame
 from .marked import Mark
 from .outline import Steps
+from .references import with_shared_captures
 
 DEVICE_ONLY = ("loop", "atomic", "cache", "block", "barrier")
 
@@ -112,22 +113,6 @@ class Host:
         self._enclosing = enclosing
         return (At(site, inside),)
 
-    def _with_shared(self, site: Site) -> Site:
-        """A scalar that a lambda changes through its reference is copied, not firstprivate."""
-        file = self.file
-        wanted = [c.var for c in site.captures if c.var in file.by_reference]
-        if site.body is None or not wanted:
-            return site
-        known = file.unit.routines
-        changed = {
-            place.var
-            for body in (site.body, *(known[name] for name in file.outer))
-            for place in members.changed_places(body, known)
-            if isinstance(place, ir.Ref) and isinstance(place.type, ir.Scalar)
-        }
-        added = openmp.clause_of("copy", site, (var for var in wanted if var in changed))
-        return openmp.with_clauses(site, (*site.directive.clauses, *added))
-
     def _site(
         self, mark: Mark, statement: Cursor, function: Cursor, frame: Frame
     ) -> tuple[Site, Steps]:
@@ -159,8 +144,10 @@ class Host:
             tuple(file.captures[var] for var in used),
             self._enclosing,
         )
-        site, steps = with_separate_members(site, routines.for_versions(body, file) if body else ())
-        site = openmp.settle(self._with_shared(site), copy.source.notes)
+        site = with_shared_captures(site, function, file)
+        in_versions = routines.for_versions(site.body, file) if site.body else ()
+        site, steps = with_separate_members(site, in_versions)
+        site = openmp.settle(site, copy.source.notes)
         placed = self.placed.setdefault(mark, Placed((first + 1, copy.token_at(last.start) + 1)))
         placed.sites.append(site)
         placed.functions.append(function)

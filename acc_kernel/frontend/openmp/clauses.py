@@ -53,7 +53,7 @@ def clause_of(name: str, site: Site, variables: Iterable[ir.Var]) -> list[Clause
     texts = {capture.var: capture.text for capture in site.captures}
     pos = site.directive.pos
     operands = tuple(
-        Operand(texts[v], v.name, texts[v], pos, var=v, expr=ir.ref(v, pos), read_only=v.constant)
+        Operand(v.name, v.name, texts[v], pos, var=v, expr=ir.ref(v, pos), read_only=v.constant)
         for v in variables
     )
     return [Clause(name, pos, operands=operands)] if operands else []
