@@ -169,7 +169,9 @@ class Machine:
         """What the pointer or view in `place` has referred to since the region began."""
         type = expr.type
         if isinstance(type, ir.Pointer):
-            return Address(place.then(Follow(type.restrict, self.fortran)).then(START))
+            # A reference to a `restrict` pointer is a second name for that very pointer.
+            exclusive = type.restrict and not (place.root and place.root.reference)
+            return Address(place.then(Follow(exclusive, self.fortran)).then(START))
         assert isinstance(type, ir.View)
 
         def bound(dim: int, which: str) -> Poly:

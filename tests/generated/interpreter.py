@@ -106,6 +106,11 @@ class Interpreter(Sequential):
             require(node.target.name not in self.sums, "every gang accumulates")
         super().assign_(node)
 
+    def require_truths(self, reduced, sums):
+        for name in reduced:
+            if sums[name].operator in ("&&", "||"):
+                require(self.scalars.get(name) in (0, 1), "a reduction makes a flag 0 or 1")
+
     def loop_(self, node):
         if not self.region:
             require(node.clauses is None, "a loop directive outside a region")
@@ -118,9 +123,7 @@ class Interpreter(Sequential):
                 require(inner and inner.clauses is None, "the nest is not tight")
                 self.joined[id(inner)] = clauses
         rules = self.rules[id(node)]
-        for name in rules.reduced:
-            if rules.sums[name].operator in ("&&", "||"):
-                require(self.scalars.get(name) in (0, 1), "a reduction makes a flag 0 or 1")
+        self.require_truths(rules.reduced, rules.sums)
         if id(node) in self.gang_loops:
             require(set(rules.sums) <= set(self.sums), "gangs combine at the region's end")
         copies = dict(self.private_copies)
@@ -150,6 +153,7 @@ class Interpreter(Sequential):
             self.memory.wait(arguments(node.clauses, "wait"), queue)
         self.sums = accumulated(node.body)
         require(set(arguments(node.clauses, "reduction")) <= set(self.sums), "not a reduction")
+        self.require_truths(arguments(node.clauses, "reduction"), self.sums)
         if queue is not None:
             self.check_queued(node)
         if any(self.form_of(name) == "element" for name in names(Element, node.body)):

@@ -34,9 +34,12 @@ def with_shared_captures(site: Site, function: Cursor, file: File) -> Site:
     kept: dict[ir.Var, ir.Var] = {}
     shared = []
     for declaration, (first, *others) in names.items():
+        is_own = declaration.semantic_parent == function
         if changed.isdisjoint((first, *others)):
+            is_restrict = isinstance(first.type, ir.Pointer) and first.type.restrict
+            kept |= dict.fromkeys(others if is_own and is_restrict else (), first)
             continue
-        if others and declaration.semantic_parent != function:
+        if others and not is_own:
             message = (
                 f"This region changes `{declaration.spelling}`, which several lambdas of another "
                 "function have captured by reference. Pass it to them as an argument."
