@@ -273,7 +273,8 @@ def _sample(
         return None
     box = [f"-{_LARGE} <= {name} <= {_LARGE}" for name in system.names.values()]
     natural = [f"{system.names[m]} >= {lowest}" for m in sizes]
-    for more in (natural + premise, natural, []):
+    modest = [f"{name} >= -{_ENOUGH**2}" for name in system.names.values()]
+    for more in (natural + premise, natural, modest, []):
         points = system.set(meeting + box + more, order)
         if not points.is_empty():
             point = points.lexmin().sample_point()

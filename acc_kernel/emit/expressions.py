@@ -450,7 +450,7 @@ class Expressions:
             args = [self._typed(ir.cast(arg, type)) for arg in call.args]
             while len(args) > 2:
                 args[:2] = [f"acc::{name}({args[0]}, {args[1]})"]
-        elif name in ("powi", "ishft", "popcount", "clz", "ctz"):
+        elif name in ("powi", "ishft", "popcount", "clz", "ctz", "opaque"):
             args[0] = self._typed(call.args[0])
         elif name == "pow" and ir.is_complex(type):
             args = [self.converted(arg, type) for arg in call.args]

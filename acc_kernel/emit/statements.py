@@ -215,7 +215,11 @@ class Statements(Function):
         if loop.compare != "do":
             self.bindings[identity(loop.var)] = counter
             stop, step = (self.evaluated(e, self.operand(e)) for e in (loop.stop, loop.step))
-            return f"for ({name} = {start}; {name} {loop.compare} {stop}; {name} += {step})"
+            nears_bound = by is not None and (0 < by < 2**31) == (loop.compare[0] == "<")
+            tested = (
+                name if nears_bound or not _is_unsigned(loop.var.type) else f"acc::opaque({name})"
+            )
+            return f"for ({name} = {start}; {tested} {loop.compare} {stop}; {name} += {step})"
         fixed = []
         for word, text in (("first", start), ("last", loop.stop), ("step", loop.step)):
             var = ir.Var(f"{loop.var.name}_{word}", loop.var.type)
@@ -241,7 +245,7 @@ class Statements(Function):
         return f"for ({name} = {first}; {left} > 0; {left}--, {name} += {step})"
 
     def _while(self, loop: ir.While) -> None:
-        test = self._test(loop.condition)
+        test = self._test(_wrapping(loop.condition))
         step = ""
         if loop.step:
             step = self.evaluated(loop.step, f"(void)({self.effect(loop.step)}), 0")
@@ -251,3 +255,23 @@ class Statements(Function):
         else:
             with self.braces("do", f" while ({f'({step}), ' if step else ''}{test});"):
                 self.block(loop.body)
+
+
+def _is_unsigned(type: ir.Type) -> bool:
+    return isinstance(type, ir.Scalar) and type.kind == "uint" and type.size >= 4
+
+
+def _wrapping(test: ir.Expr) -> ir.Expr:
+    """NVRTC 13.0 makes one trip of `for (size_t i = n; i <= n; i--)`, unless it cannot see `i`."""
+    match test:
+        case ir.Binary("<" | "<=" | ">" | ">="):
+            return ir.map_children(test, _opaque)
+        case ir.Binary("&&" | "||") | ir.Unary("!") | ir.Cast():
+            return ir.map_children(test, _wrapping)
+    return test
+
+
+def _opaque(operand: ir.Expr) -> ir.Expr:
+    if not _is_unsigned(operand.type) or isinstance(operand, ir.Const):
+        return operand
+    return ir.Intrinsic("opaque", (operand,), type=operand.type, pos=operand.pos)

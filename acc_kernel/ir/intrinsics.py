@@ -19,9 +19,10 @@ COMPLEX = frozenset("fabs arg conj complex sqrt exp log pow sin cos tan sinh cos
 # `modulo` and `sign` are Fortran's, for integers or reals. `ishft` shifts logically, to the right
 # when negative. `popcount`, `clz` and `ctz` give the width for 0. `bit_cast` keeps the bytes.
 # `larger` and `smaller` are C++'s `std::max` and `std::min` of reals: the first, unless the second
-# is beyond it. So a NaN comes through only in the first place.
+# is beyond it. So a NaN comes through only in the first place. `opaque` gives an unsigned integer
+# back, and hides from the GPU's compiler where it came from.
 NUMERIC = frozenset(
-    "abs min max larger smaller powi modulo sign ishft popcount clz ctz bit_cast".split()
+    "abs min max larger smaller powi modulo sign ishft popcount clz ctz bit_cast opaque".split()
 )
 
 # Of an `int`, as in the "C" locale.

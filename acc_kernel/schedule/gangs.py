@@ -77,11 +77,20 @@ class GangChoice:
         """What gangs would break, if anything. `promised`: all the loops are plain `loop`s."""
         results = (reason for scope in self.chosen for reason in self._private_results(scope))
         if not promised:
-            return next(chain(results, self._repeated_effects(), self._orderings(False)), "")
+            repeated = chain(self._repeated_effects(), self._repeated_totals())
+            return next(chain(results, repeated, self._orderings(False)), "")
         if reason := next(results, ""):
             return reason
         reason = next(self._orderings(True), "")
         return "" if reason and any(check_gangs(self.analysed)) else reason
+
+    def _repeated_totals(self) -> Iterator[str]:
+        """The host gets what a lone gang accumulates, and nothing of what several each do."""
+        for access in self.run.accesses:
+            is_hosts = access.is_scalar and access.place.root not in self.run.homes
+            if is_hosts and access.writes and access.reduces and not self._loop_of(access):
+                if self._is_private(access):
+                    yield f"line {access.pos.line} adds to `{access.name}` outside those loops"
 
     def _inside(self, scope: Scope) -> list[Access]:
         """Its accesses to what was there before it."""

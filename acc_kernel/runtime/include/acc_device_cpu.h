@@ -17,6 +17,8 @@ void free(void *);
 int printf(const char *, ...);
 }
 
+template <class T> ACC_INLINE T opaque(T value) { return value; }
+
 ACC_INLINE void *memcpy(void *to, const void *from, Size bytes) {
   return __builtin_memcpy(to, from, bytes);
 }

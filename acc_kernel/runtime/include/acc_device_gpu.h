@@ -16,6 +16,12 @@ using ::malloc;
 using ::memcpy;
 using ::printf;
 
+template <class T> ACC_INLINE T opaque(T value) {
+  if constexpr (sizeof value == 8) asm("" : "+l"(value));
+  else asm("" : "+r"(value));
+  return value;
+}
+
 // The threads that run the same statements: a gang's, or a worker's.
 struct Team {
   int rank, size;
