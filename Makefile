@@ -9,7 +9,7 @@ export PATH := $(abspath $(BIN)):$(PATH):$(abspath $(VENV))/tools/bin
 DRIVER := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Za-z ]*Version: *\([0-9]*\).*/\1/p' | head -n 1)
 CUDA := $(if $(DRIVER),$(if $(filter 11 12,$(DRIVER)),cuda12,cuda13),nvrtc)
 
-.PHONY: lab demo test test-slow lint ruff layout types compilers
+.PHONY: lab demo test test-slow lint ruff layout types layers compilers
 
 lab: compilers $(VENV)/has-lab-$(CUDA)
 	$(BIN)/acc lab
@@ -25,7 +25,7 @@ test-slow: compilers $(VENV)/has-test-$(CUDA) $(VENV)/has-lab-$(CUDA)
 	sh scripts/install-tools.sh $(VENV)/tools mpirun chromium configurable-http-proxy
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m slow
 
-lint: ruff layout types
+lint: ruff layout types layers
 
 ruff: $(VENV)/has-test-$(CUDA)
 	$(BIN)/ruff check .
@@ -35,6 +35,9 @@ layout: $(VENV)/has-test-$(CUDA)
 
 types: $(VENV)/has-test-$(CUDA)
 	$(BIN)/mypy
+
+layers: $(VENV)/has-test-$(CUDA)
+	$(BIN)/lint-imports --no-cache
 
 compilers: | $(BIN)/python
 	@sh scripts/install-tools.sh $(VENV)/tools gcc g++ gfortran

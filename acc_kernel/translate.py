@@ -1,68 +1,73 @@
-"""From the units of a whole program to its kernels and launchers."""
+"""The pipeline, from the units of a whole program to its kernels and launchers.
+
+Start reading here. The front ends have made one `Unit` of each source file; docs/architecture.md
+follows a loop through the stages below.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-from .diagnostics import Diagnostic, Pos
+from .device_program import DeviceProgram
+from .diagnose.feedback import describe
+from .diagnose.program import diagnose
+from .diagnostics import BuildError, Diagnostic, too_deep
+from .emit.kernel_file import KernelFile
+from .emit.launcher_file import launcher, launcher_file
+from .ir.program import Site, Unit
+from .schedule.regions import Region, Schedules
+from .settings import Settings
 
-if TYPE_CHECKING:
-    from .ir.program import Unit
-
-Device = Literal["gpu", "cpu", "multicore", "serial"]
-
-
-@dataclass(frozen=True)
-class Settings:
-    device: Device
-    managed: bool = False
-    strict: bool = False
-    check: Literal["none", "default", "all"] = "default"
-    verify: bool = False
-    conventional: bool = False  # -O0 and -O1: no tiling
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class KernelInfo:
-    name: str  # its symbol, and its name in the trace
-    pos: Pos
-    last_line: int
-    region: Pos  # the compute construct that it is part of
-    schedule: str  # "gang, vector"
-    reductions: tuple[str, ...] = ()  # "+:sum"
-    assurance: str = "unchecked"  # "proved", "checked on its first launch", ...
-    reads: tuple[str, ...] = ()  # the arrays that it reads and writes
-    writes: tuple[str, ...] = ()
-
-
-@dataclass
-class DeviceProgram:
-    """The two generated files of a program. Both include headers from `runtime/include`.
-
-    `kernel_text` is C++17, for NVRTC or the host's C++ compiler. `launcher_text` is C; for the GPU
-    it refers to `acc_device_images`, the compiled kernels, which the build links in.
-    """
-
-    kernel_text: str = ""  # empty if there are no kernels
-    launcher_text: str = ""
-    origins: list[Pos | None] = field(default_factory=list)  # for each line of `kernel_text`
-    # Where the text of each of `kernels` starts, in lines. All before the first is common to them.
-    starts: list[int] = field(default_factory=list)
-    kernels: list[KernelInfo] = field(default_factory=list)
-    diagnostics: list[Diagnostic] = field(default_factory=list)
-
-
-def finish(
+def translate(
     units: Sequence[Unit],
     settings: Settings,
     on_kernels: Callable[[DeviceProgram], None] = lambda program: None,
 ) -> DeviceProgram:
-    """Raises BuildError. `on_kernels` can start compiling while the launchers are being written."""
-    # A cached build needs the classes above, and should not wait for the translator to load.
-    from .emit.program import ProgramWriter
-    from .schedule.association import associated
-    from .schedule.extremes import with_second_runs
+    """Raises BuildError. `on_kernels` can start compiling them while the rest is being done."""
+    # Link: routines and globals are found across files and languages.
+    schedules = Schedules.link(units, settings)
+    sites = {site: unit for unit in schedules.linked.units for site in unit.sites}
+    constructs = [site for site in sites if site.body]
 
-    return ProgramWriter(with_second_runs(associated(units)), settings).write(on_kernels)
+    # Analyse and schedule: each compute construct becomes kernels, and each loop gets its levels.
+    regions = _each(constructs, lambda site: Region(site, sites[site].language, schedules))
+
+    # Emit the kernels first, since compiling them is most of a build's time.
+    kernels = KernelFile(schedules)
+    _each(constructs, lambda site: kernels.add(regions[site]))
+    program = kernels.finish()
+    on_kernels(program)
+
+    # Emit a launcher for every directive that the host executes.
+    launchers = _each(sites, lambda site: launcher(site, sites[site], regions.get(site), kernels))
+    program.launcher_text = launcher_file(schedules, launchers.values())
+
+    # Diagnose: what was done and why, and what is wrong.
+    for region in regions.values():
+        for kernel in region.kernels:
+            info, checks = describe(region, kernel), kernels.checks.get(kernel)
+            program.kernels.append(replace(info, assurance=checks.assurance) if checks else info)
+    found = [*diagnose(schedules, regions), *kernels.module.warnings]
+    program.diagnostics = list(dict.fromkeys(found))
+    return program
+
+
+def _each(sites: Iterable[Site], work: Callable[[Site], T]) -> dict[Site, T]:
+    """One stage. It goes on past a site that is refused, so that the user hears of them all."""
+    results: dict[Site, T] = {}
+    errors: dict[Diagnostic, None] = {}
+    for site in sites:
+        try:
+            results[site] = work(site)
+        except BuildError as error:
+            errors |= dict.fromkeys(error.diagnostics)
+        except RecursionError:
+            raise too_deep(site.directive.pos) from None
+    if errors:
+        raise BuildError(*errors)
+    return results

@@ -13,7 +13,7 @@ import pytest
 from acc_kernel.execution.cells import Cells
 from acc_kernel.execution.session import Session
 from acc_kernel.options import parse
-from acc_kernel.toolchain import sources
+from acc_kernel.source import sources
 from acc_kernel.toolchain.build import finish
 from acc_kernel.toolchain.cache import Cache
 from acc_kernel.toolchain.host import HostCompiler

@@ -12,16 +12,16 @@ from functools import cached_property
 
 from .. import ir
 from ..ir.program import Site
-from .accesses import Access, Scope
-from .causes import conflict_causes, jump_cause, scalar_cause
-from .collect import Surroundings, collect
-from .dependence import Dependences, find_dependences
+from .dependence.causes import conflict_causes, jump_cause, scalar_cause
+from .dependence.conflicts import Dependences, find_dependences
+from .dependence.scalars import Liveness, Rules, Scalars, classify
 from .effects import EffectTable
-from .extents import find_extent, neighbours, stride_of
 from .facts import Cause, Extent, LoopFacts
+from .memory.extents import find_extent, neighbours, stride_of
 from .origins import Origins
-from .reductions import SECOND_RUN, is_certain, is_logical
-from .scalars import Liveness, Rules, Scalars, classify
+from .symbolic.accesses import Access, Scope
+from .symbolic.collect import Surroundings, collect
+from .symbolic.reductions import SECOND_RUN, is_certain, is_logical
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import __version__
-from ..checking.silence import unsilenced
+from ..diagnose.after_run.ignored import unsilenced
 from ..diagnostics import BuildError, Diagnostic
 from ..execution import devices, limits
 from ..execution.cells import Cells
@@ -24,7 +24,8 @@ from ..execution.session import diagnostics_of, ignored_flags
 from ..frontend.request import OPENACC_VERSION
 from ..options import OptionError, Options, parse
 from ..report.text import render_diagnostics
-from ..toolchain import compilers, libraries, objects, package, sources
+from ..source import sources
+from ..toolchain import compilers, libraries, objects, package
 from ..toolchain.build import Failure, Recipe, assemble, finish
 from ..toolchain.cache import Cache, digest
 from ..toolchain.host import HostCompiler, Part

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from .. import ir
 from ..diagnostics import BuildError, Diagnostic, Pos, refuse
-from .nodes import Argument, Clause, Directive, Operand
+from ..ir.directives import Argument, Clause, Directive, Operand
 from .sections import Shaper
 
 _CONSTANT = frozenset(("collapse", "tile"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection
 
-from .nodes import DATA_CLAUSES, Argument, Clause, Operand, Section
+from ..ir.directives import DATA_CLAUSES, Argument, Clause, Operand, Section
 from .source import NAME, Piece, did_you_mean
 
 _MODIFIERS = {

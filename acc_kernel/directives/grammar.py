@@ -12,9 +12,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..diagnostics import BuildError, Diagnostic, Pos
+from ..ir.directives import COMPUTE, Clause, Directive
 from . import legacy, rules
 from .clauses import procedure_name, read_clause
-from .nodes import COMPUTE, Clause, Directive
 from .openmp import parse as parse_openmp
 from .source import Piece, Written, clause_list, did_you_mean, leading_words
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from ..diagnostics import Cure, Diagnostic, Edit
-from .nodes import Directive
+from ..ir.directives import Directive
 
 DIRECTIVES = {
     "region": "kernels",

@@ -17,8 +17,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..diagnostics import BuildError, refuse
+from ..ir.directives import Argument, Clause, Directive
 from .clauses import operands, read_clause
-from .nodes import Argument, Clause, Directive
 from .source import NAME, Piece, Written, clause_list, did_you_mean, leading_words
 
 _SHARING = "private firstprivate"

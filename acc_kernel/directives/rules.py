@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..diagnostics import BuildError, Pos, refuse
-from .nodes import COMPUTE, Clause, Directive
+from ..ir.directives import COMPUTE, Clause, Directive
 
 _MAPS = "copy copyin copyout create no_create present deviceptr attach"
 _COMPUTE = f"async wait device_type if self default {_MAPS}"

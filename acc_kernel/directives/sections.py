@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from .. import ir
 from ..diagnostics import BuildError, Diagnostic, Pos, refuse
-from .nodes import DATA_CLAUSES, Clause, Directive, Operand, Section
+from ..ir.directives import DATA_CLAUSES, Clause, Directive, Operand, Section
 
 if TYPE_CHECKING:
     from .binding import Scope

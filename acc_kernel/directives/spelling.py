@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from ..ir.directives import Clause, Directive
 from . import rules
 from .clauses import FORTRAN_OPERATORS
-from .nodes import Clause, Directive
 
 _FORTRAN_SPELLING = {op: spelled for spelled, op in FORTRAN_OPERATORS.items()}
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from ..diagnostics import NOWHERE, refuse
 from ..options import Options
-from ..toolchain import fragments, objects, sources
+from ..source import fragments, sources
+from ..source.sources import Source
+from ..toolchain import objects
 from ..toolchain.build import Recipe
 from ..toolchain.cache import Cache, digest
-from ..toolchain.sources import Source
 from ..toolchain.workshop import write
 
 Wrap = Callable[[Source], Source]

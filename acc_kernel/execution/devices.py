@@ -11,7 +11,7 @@ from ..toolchain import gpus, nvrtc
 from ..toolchain.cache import Cache
 
 if TYPE_CHECKING:
-    from ..translate import Device
+    from ..settings import Device
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import subprocess
 from collections.abc import Iterable
 
 from ..diagnostics import NOWHERE, Diagnostic, Pos, Related
+from ..source.sources import language_of_name
 from ..toolchain.build import Program
 from ..toolchain.images import KERNEL_FILE
-from ..toolchain.sources import language_of_name
 from .watch import Bounds, Crash, Ending, Reason
 
 _SIGNALS = {

@@ -15,7 +15,8 @@ from collections.abc import Iterator
 from ..diagnostics import NOWHERE, BuildError, Diagnostic, refuse
 from ..options import Options
 from ..report.model import DeviceInfo, Report
-from ..toolchain import fragments, libraries, messages, native
+from ..source import fragments
+from ..toolchain import libraries, messages, native
 from ..toolchain.build import Failure, Program, Recipe, build, settings_of
 from ..toolchain.cache import Cache
 from ..toolchain.jobs import in_background
@@ -213,8 +214,8 @@ def ignored_flags(options: Options) -> Diagnostic | None:
 
 
 def _advise(report: Report, program: Program, options: Options) -> None:
-    from ..checking.findings import completed
-    from ..report.advice import advise
+    from ..advice import advise
+    from ..diagnose.after_run.findings import completed
 
     for each in (report, *report.ranks):
         found = advise(each, program.units)

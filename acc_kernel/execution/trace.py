@@ -16,7 +16,7 @@ from ..diagnostics import NOWHERE, Cure, Diagnostic, Edit, Pos, Related, Severit
 from ..report.model import DeviceInfo, Event, Kernel, Transfer
 
 if TYPE_CHECKING:
-    from ..translate import KernelInfo
+    from ..device_program import KernelInfo
 
 # The lines of calls, such as those to `acc_copyin` and `free`, by their addresses in the program.
 Locate = Callable[[list[int]], Mapping[int, Pos]]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from .. import ir
 from ..diagnostics import BuildError, refuse
-from ..directives.nodes import Directive
+from ..ir.directives import Directive
 
 _FORMS = {
     "read": "`v = x`",

@@ -23,10 +23,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..diagnostics import Diagnostic
-from ..directives.nodes import Argument, Directive, Operand
+from ..settings import Language
+from .directives import Argument, Directive, Operand
 from .expressions import Var
 from .host import Step
-from .statements import Block, Language, Routine
+from .statements import Block, Routine
 from .types import View
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..settings import Language
 from .build import constant_of
 from .expressions import (
     AddressOf,
@@ -22,7 +23,6 @@ from .expressions import (
     String,
     Unary,
 )
-from .statements import Language
 from .types import Pointer, Scalar
 
 _LEVELS = (

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
+from ..settings import Language
 from .expressions import Expr, Node, Var
 from .frozen import frozen
 from .types import Type
 
 if TYPE_CHECKING:
-    from ..directives.nodes import Directive
-
-Language = Literal["c", "c++", "fortran"]
+    from .directives import Directive
 
 
 class Stmt(Node):

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from .. import ir
-from ..analysis.outline import steps_of
 from ..ir.host import At, Choice, Invoke, Jump, Repeat, Step, Use
+from ..ir.outline import steps_of
 from ..ir.program import Capture, Site, Unit
 
 Outline = tuple[Step, ...]

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 
 from .. import ir
-from ..analysis.collect import covered_loops
 from ..analysis.effects import EffectTable, root_of
 from ..analysis.region import RegionFacts
+from ..analysis.symbolic.collect import covered_loops
 from ..diagnostics import refuse
-from ..directives.nodes import Directive
-from .loops import all_statements
+from ..ir.directives import Directive
+from ..ir.loops import all_statements
 from .plan import Copy, Nest
 
 

@@ -19,11 +19,11 @@ from dataclasses import replace
 from functools import reduce
 
 from .. import ir
-from ..analysis.accesses import Access, Scope
 from ..analysis.origins import find_origins
-from ..analysis.reductions import SECOND_RUN, accumulation
 from ..analysis.region import RegionFacts, analyse_region
-from ..analysis.state import may_touch
+from ..analysis.symbolic.accesses import Access, Scope
+from ..analysis.symbolic.reductions import SECOND_RUN, accumulation
+from ..analysis.symbolic.state import may_touch
 from ..diagnostics import BuildError
 from ..ir.program import Site, Unit
 from .association import with_sites

@@ -20,14 +20,13 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from .. import ir
-from ..analysis.accesses import Access, Scope
-from ..analysis.causes import index_arrays
-from ..analysis.cures import Region as Analysed
-from ..analysis.edits import Editor
-from ..analysis.equations import Pair
-from ..analysis.gangs import check_gangs, gang_loop, has_one_gang, is_gang_private
-from ..analysis.solver import may_meet
-from ..analysis.state import may_touch
+from ..analysis.concurrency import Concurrency, gang_loop, has_one_gang, is_gang_private
+from ..analysis.dependence.causes import index_arrays
+from ..analysis.dependence.equations import Pair
+from ..analysis.dependence.solver import may_meet
+from ..analysis.gang_races import gang_races
+from ..analysis.symbolic.accesses import Access, Scope
+from ..analysis.symbolic.state import may_touch
 from ..ir.program import Site
 from .levels import Planner
 from .plan import Nest
@@ -42,8 +41,7 @@ class GangChoice:
         self.site, self.planner, self.facts = site, planner, planner.facts
         self.run, linked = planner.facts.run, planner.linked
         levels = {loop: nest.levels for nest in nests for loop in nest.loops}
-        editor = Editor(linked.sources, self.facts.language, site.directive)
-        self.analysed = Analysed(site, self.facts, levels, editor)
+        self.analysed = Concurrency(site, self.facts, levels)
         self.chosen = {
             self.run.loops[nest.loops[0]]: nest
             for nest in nests
@@ -82,7 +80,7 @@ class GangChoice:
         if reason := next(results, ""):
             return reason
         reason = next(self._orderings(True), "")
-        return "" if reason and any(check_gangs(self.analysed)) else reason
+        return "" if reason and any(gang_races(self.analysed)) else reason
 
     def _repeated_totals(self) -> Iterator[str]:
         """The host gets what a lone gang accumulates, and nothing of what several each do."""

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from .. import ir
 from ..analysis.effects import EffectTable, root_of
 from ..ir import intrinsics
-from .loops import all_statements
+from ..ir.loops import all_statements
 
 _ZERO = ir.Const(0, type=ir.LONG)
 

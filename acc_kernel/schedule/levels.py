@@ -6,12 +6,13 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass, field, replace
 
 from .. import ir
-from ..analysis.collect import covered_loops
 from ..analysis.region import RegionFacts
-from ..analysis.state import may_touch
+from ..analysis.symbolic.collect import covered_loops
+from ..analysis.symbolic.state import may_touch
 from ..diagnostics import Related, refuse
-from ..directives.nodes import Argument
 from ..directives.rules import LEVELS
+from ..ir.directives import Argument
+from ..ir.loops import all_statements, crossings, outer_loops, statements
 from .copies import (
     Around,
     give_copies,
@@ -22,7 +23,7 @@ from .copies import (
     written_copies,
 )
 from .linking import Linked
-from .loops import all_statements, crossings, deepened, is_short, outer_loops, statements
+from .loops import deepened, is_short
 from .plan import Nest, Nests
 
 _CHUNK = 128  # for `gang(static:*)`

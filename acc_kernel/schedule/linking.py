@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from .. import ir
-from ..analysis.edits import Editor
 from ..analysis.effects import EffectTable, root_of
-from ..diagnostics import Cure, Diagnostic, Pos, Related, refuse
-from ..directives.nodes import DATA_CLAUSES
+from ..diagnostics import refuse
 from ..directives.rules import LEVELS
-from ..ir.program import Global, Site, Unit
+from ..ir.directives import DATA_CLAUSES
+from ..ir.program import Global, Unit
 
 
 def identity(var: ir.Var) -> object:
@@ -35,8 +34,8 @@ class Linked:
                 if name not in self.globals or variable.declared:
                     self.globals[name] = variable
         defined = dict(self.routines)
-        self._binds = {name: to for unit in units for name, to in unit.binds.items()}
-        for name, target in self._binds.items():
+        self.binds = {name: to for unit in units for name, to in unit.binds.items()}
+        for name, target in self.binds.items():
             self.routines.pop(name, None)
             if target in defined:
                 self.routines[name] = defined[target]
@@ -54,7 +53,6 @@ class Linked:
         self._callees: dict[ir.Node, list[ir.Routine]] = {}
         self._levels: dict[ir.Routine, str | None] = {}
         self._outer: dict[ir.Routine, list[ir.Var]] = {}
-        self._advised: set[ir.Routine] = set()
 
     def reached(self, node: ir.Node) -> list[ir.Routine]:
         """The routines that `node` calls at any depth. Raises BuildError if one has no source."""
@@ -75,7 +73,7 @@ class Linked:
     def _callee(self, call: ir.Call) -> ir.Routine:
         routine = self.routines.get(call.name)
         if routine is None:
-            symbol = self._binds.get(call.name, call.name)
+            symbol = self.binds.get(call.name, call.name)
             name = re.split("::|_MOD_", symbol)[-1]
             if self._languages.get(call.pos.file) == "fortran":
                 name = name.removesuffix("_")
@@ -143,48 +141,6 @@ class Linked:
                     continue
             found |= {identity(var) for var, through in map(root_of, places) if var and not through}
         return found
-
-    def advise(self, site: Site) -> Iterator[Diagnostic]:
-        """`implicit-routine`, once for each routine that it needs and no directive names."""
-        assert site.body is not None
-        for caller in (site.body, *self.reached(site.body)):
-            for call in ir.find(caller, ir.Call):
-                routine = self.routines[call.name]
-                bound = routine.link_name in self._binds.values()
-                wanted = routine.pos.file in self.sources and routine.language != "c++"
-                if routine.directive or bound or site.directive.openmp or not wanted:
-                    continue
-                if routine not in self._advised:
-                    self._advised.add(routine)
-                    yield self._implicit(site, routine, call)
-
-    def _implicit(self, site: Site, routine: ir.Routine, call: ir.Call) -> Diagnostic:
-        editor = Editor(self.sources, routine.language, site.directive)
-        text, pos = f"routine {self.level(routine) or 'seq'}", routine.pos
-        if editor.fortran:
-            pos = self._specification_line(editor, routine)
-        edit = editor.before(pos, text)
-        line = edit.lines[0].strip()
-        where = "inside it, among its declarations" if editor.fortran else "before its definition"
-        message = (
-            f"`{routine.name}` has no `routine` directive, so a device version was inferred. Other "
-            f"compilers may refuse the call: add `{line}` {where}."
-        )
-        related = (Related(routine.pos, f"`{routine.name}` is defined here."),)
-        cures = (Cure(f"Add `{line}`", (edit,)),)
-        return Diagnostic(
-            "implicit-routine", "advice", call.pos, message, routine.name, related, cures
-        )
-
-    @staticmethod
-    def _specification_line(editor: Editor, routine: ir.Routine) -> Pos:
-        """The first line after a Fortran procedure's heading and its `use` and `implicit`."""
-        pos, continued = routine.pos, True
-        while True:
-            code = editor.line(pos).partition("!")[0].strip().lower()
-            if not continued and not code.startswith(("use ", "use,", "import", "implicit ")):
-                return pos
-            pos, continued = pos._replace(line=pos.line + 1), code.endswith("&")
 
 
 def variables_of(node: ir.Node) -> list[ir.Var]:

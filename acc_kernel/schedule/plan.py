@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from .. import ir
 from ..analysis.effects import root_of
 from ..diagnostics import Pos
-from ..directives.nodes import Section
+from ..ir.directives import Section
 
 
 @dataclass(frozen=True, eq=False)

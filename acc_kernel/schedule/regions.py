@@ -2,36 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from .. import ir
-from ..analysis.accesses import Access
+from ..analysis.concurrency import Concurrency, has_one_gang
 from ..analysis.facts import Extent
-from ..analysis.gangs import has_one_gang
 from ..analysis.origins import find_origins
 from ..analysis.region import RegionFacts, analyse_region, analyse_routine
+from ..analysis.symbolic.accesses import Access
 from ..diagnostics import refuse
-from ..directives.nodes import Operand
 from ..directives.rules import LEVELS
-from ..ir.program import Capture, Site
+from ..ir.directives import Operand
+from ..ir.loops import all_statements, flattened
+from ..ir.program import Capture, Site, Unit
+from ..settings import Settings
 from . import tiling
 from .afterwards import Afterwards
+from .association import associated
 from .copies import Around, written_copies
+from .extremes import with_second_runs
 from .gangs import GangChoice
 from .host import HostValues
 from .levels import Planner, Room
 from .linking import Linked, identity
-from .loops import all_statements, flattened
 from .plan import Copy, Kernel, Nest, Nests, Step, kernels_in
 from .results import Results
 from .splitting import Splitter
 from .traffic import Traffic, TrafficTable
 from .variables import Variable, default_of, host_variables
-
-if TYPE_CHECKING:
-    from ..translate import Settings
 
 
 @dataclass
@@ -46,6 +45,12 @@ class Schedules:
 
     def __post_init__(self) -> None:
         self.traffic = TrafficTable(self.linked, self.nests)
+
+    @classmethod
+    def link(cls, units: Sequence[Unit], settings: Settings) -> Schedules:
+        """Joins the units of a program. `linked.units` has them as scheduling is to see them."""
+        units = with_second_runs(associated(units))
+        return cls(Linked(units), settings, Afterwards(units))
 
     def plan_routine(self, routine: ir.Routine) -> None:
         if routine in self.planned:
@@ -134,6 +139,13 @@ class Region:
             if inferred and isinstance(variable.source, Capture)
             else None
         )
+
+    def concurrency(self) -> Concurrency:
+        """A loop that the user promised to be independent counts, even if it runs in sequence."""
+        nests = self.schedules.nests_in(self.body, calls=True)
+        levels: dict[ir.Loop, tuple[str, ...]] = dict.fromkeys(self.planner.promised, ("vector",))
+        levels |= {loop: nest.levels for nest in nests for loop in nest.loops}
+        return Concurrency(self.site, self.facts, levels)
 
     def has_wide_workers(self, kernel: Kernel) -> bool:
         """Whether workers that meet at barriers may have more than a warp each."""

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 
 from .. import ir
 from ..diagnostics import refuse
+from ..ir.loops import crossings, statements
 from ..ir.program import Capture, Site
+from ..ir.trips import start_of, step_of, trips_of, value_at
 from .afterwards import Afterwards
 from .copies import written_copies
 from .host import HostValues
 from .linking import Linked, identity
-from .loops import crossings, is_loose, statements
-from .trips import start_of, step_of, trips_of, value_at
+from .loops import is_loose
 from .variables import Variable
 
 

@@ -6,13 +6,14 @@ from collections.abc import Set
 from dataclasses import dataclass, field, replace
 
 from .. import ir
+from ..ir.loops import all_statements, crossings, statements
+from ..ir.trips import trips_of
 from .copies import sequential_copies
 from .host import HostValues
 from .levels import Planner, Room
 from .linking import variables_of
-from .loops import all_statements, crossings, is_loose, statements
+from .loops import is_loose
 from .plan import HostBreak, HostCheck, HostIf, HostLoop, Kernel, Step, kernels_in
-from .trips import trips_of
 
 _ONE_GANG = 256  # so few iterations are not worth a launch for each trip of the loop around them
 

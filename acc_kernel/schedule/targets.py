@@ -12,11 +12,11 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from .. import ir
-from ..analysis.accesses import Access
-from ..analysis.extents import reach_of
-from ..analysis.places import Element, Follow, Step
-from ..analysis.poly import Poly, apply, to_expr
-from ..analysis.spans import is_dense
+from ..analysis.memory.extents import reach_of
+from ..analysis.memory.spans import is_dense
+from ..analysis.symbolic.accesses import Access
+from ..analysis.symbolic.places import Element, Follow, Step
+from ..analysis.symbolic.poly import Poly, apply, to_expr
 from ..ir.program import Capture
 from .linking import identity
 from .variables import Variable

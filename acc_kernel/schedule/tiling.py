@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from .. import ir
 from ..analysis.effects import EffectTable
-from ..analysis.extents import stride_of
+from ..analysis.memory.extents import stride_of
 from ..analysis.region import RegionFacts
-from .loops import all_statements, crossings, is_short
+from ..ir.loops import all_statements, crossings
+from .loops import is_short
 from .plan import Grid, Kernel, Nest, Nests
 
 # The most nodes in a tile's copies of the body: it bounds the registers and the time to compile.

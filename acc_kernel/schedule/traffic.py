@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from .. import ir
+from ..ir.loops import statements
 from .linking import Linked
-from .loops import statements
 from .plan import Copy, Nest, Nests
 
 

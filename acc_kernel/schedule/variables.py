@@ -8,7 +8,7 @@ from typing import Literal
 
 from .. import ir
 from ..diagnostics import Pos, refuse
-from ..directives.nodes import DATA_CLAUSES, Directive
+from ..ir.directives import DATA_CLAUSES, Directive
 from ..ir.program import Capture, Global, Site
 from .linking import Linked, identity
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 
 from ..diagnostics import NOWHERE, BuildError, refuse
-from ..toolchain import fragments
-from ..toolchain.sources import Source
+from ..source import fragments
+from ..source.sources import Source
 from .variables import TYPES, Variable
 
 Placed = Sequence[tuple[Variable, int]]  # each with the offset of its slot

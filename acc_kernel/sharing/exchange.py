@@ -23,7 +23,7 @@ from ..execution.session import Session, exit_status
 from ..memory_files import memory_file
 from ..options import OptionError, Options
 from ..report.model import Report
-from ..toolchain.sources import Source
+from ..source.sources import Source
 from .declarations import Placed, with_variables
 from .variables import Variable, look_up
 

@@ -11,20 +11,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..device_program import DeviceProgram
 from ..diagnostics import BuildError, Diagnostic
 from ..options import Options
-from ..translate import Settings
+from ..settings import Settings
+from ..source.sources import Source, in_build_order
 from . import compilers, libraries, nvrtc, objects, package
 from .cache import Cache, digest, stamp
 from .host import HostCompiler, Part
 from .kernels import DeviceCompiler
 from .link import Inputs, link
-from .sources import Source, in_build_order
 from .workshop import Workshop, workshop
 
 if TYPE_CHECKING:
     from ..ir.program import Unit
-    from ..translate import DeviceProgram
 
 
 @dataclass(frozen=True)
@@ -154,11 +154,11 @@ def finish(
     options: Options,
     on_kernels: Callable[[DeviceProgram], None] = lambda program: None,
 ) -> DeviceProgram:
-    from .. import translate
-
     if options.device == "serial":
-        return translate.DeviceProgram()
-    return translate.finish(units, settings_of(options), on_kernels)
+        return DeviceProgram()
+    from ..translate import translate  # it is slow to load, and a cached build does without it
+
+    return translate(units, settings_of(options), on_kernels)
 
 
 def settings_of(options: Options) -> Settings:

@@ -6,11 +6,10 @@ import functools
 import os
 import shlex
 import shutil
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ..diagnostics import NOWHERE, BuildError, refuse
-
-Language = Literal["c", "c++", "fortran"]
+from ..settings import Language
 
 # For each language: the variable that chooses its compiler, GCC's name and conda-forge's package.
 # A GCC that can offload would otherwise build `target` regions for a GPU itself.

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..checking import watching
 from ..diagnostics import BuildError, Diagnostic
 from ..frontend.request import OPENACC_VERSION, Request
 from ..options import Options
-from . import compilers, dialect, libraries, messages, native, package, precompiled, sources
-from .compilers import Language
-from .sources import Source
+from ..settings import Language
+from ..source import dialect, sources
+from ..source.sources import Source
+from . import compilers, libraries, messages, native, package, precompiled, watching
 from .workshop import Compilation, Workshop, write
 
 if TYPE_CHECKING:

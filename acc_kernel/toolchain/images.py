@@ -17,7 +17,7 @@ from .jobs import in_background
 from .workshop import Workshop, write
 
 if TYPE_CHECKING:
-    from ..translate import DeviceProgram
+    from ..device_program import DeviceProgram
 
 KERNEL_FILE = "acc_kernels.cpp"
 _MOST_LOCAL_BYTES = 512 * 1024

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 from ..diagnostics import NOWHERE, BuildError, Diagnostic
 from ..options import Options
+from ..settings import Language
 from . import compilers, messages, package
-from .compilers import Language
 from .host import CODE_FLAGS
 from .images import KERNEL_FILE, Images, Rejected
 from .workshop import Compilation, Workshop
 
 if TYPE_CHECKING:
-    from ..translate import DeviceProgram
+    from ..device_program import DeviceProgram
 
 _OWN_FLAGS = (*CODE_FLAGS, *messages.PLAIN, "-w", f"-I{package.INCLUDE}")
 _KERNEL_FLAGS = (

@@ -13,8 +13,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..options import Options
-from .compilers import Language, problem
-from .sources import Source
+from ..settings import Language
+from ..source.sources import Source
+from .compilers import problem
 
 _CUDA = "cublasLt|cublas|cufft|curand|cusparse|cusolver|cudart|cuda"
 _CUDA_HEADER = re.compile(rf"#[ \t]*include[ \t]*[<\"]({_CUDA})(_runtime|_v2|Dn|Xt|_api)*\.h")

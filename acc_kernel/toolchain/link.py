@@ -7,10 +7,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..checking import watching
 from ..options import Options
-from . import compilers, libraries, messages, native
-from .compilers import Language
+from ..settings import Language
+from . import compilers, libraries, messages, native, watching
 from .host import absolute
 from .workshop import Workshop
 

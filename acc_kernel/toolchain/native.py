@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..options import Options
-from . import compilers, package, sources
+from ..source import sources
+from . import compilers, package
 from .cache import Cache, digest, stamp
 from .jobs import Job
 from .messages import tool_failure

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..diagnostics import NOWHERE, Diagnostic, refuse
+from ..settings import Language
 from . import messages, package
-from .compilers import Language
 from .workshop import Workshop
 
 if TYPE_CHECKING:

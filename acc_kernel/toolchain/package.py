@@ -45,5 +45,5 @@ def translator_identity() -> str:
 @functools.cache
 def format_identity() -> str:
     """Of the classes that an object file's unit is made of."""
-    files = [*_files(ROOT / "ir", ".py"), f"{ROOT}/directives/nodes.py", f"{ROOT}/options.py"]
+    files = [*_files(ROOT / "ir", ".py"), f"{ROOT}/options.py"]
     return digest(*(Path(file).read_bytes() for file in files))

@@ -12,7 +12,7 @@ import pytest
 from analysed import regions, translated, value_of
 
 from acc_kernel import ir
-from acc_kernel.analysis.races import check_region
+from acc_kernel.diagnose.races.loops import check_region
 
 SMALL = [dict(n=3, m=4, k=0), dict(n=4, m=2, k=1), dict(n=5, m=5, k=5), dict(n=2, m=3, k=-2)]
 LARGE = dict(n=19, m=18, k=3)

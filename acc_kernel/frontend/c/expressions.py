@@ -8,11 +8,11 @@ from pycparser import c_ast
 
 from ... import ir
 from ...diagnostics import Pos, refuse
+from ..cfamily.tokens import Tokens
 from . import calls, initializers, literals, statements, types
 from . import operators as ops
 from .parsing import Node, Unparsed, parse_expression, position
 from .scope import Scope, Signature, Unreadable, Variable
-from .tokens import Tokens
 
 _QUOTED = {'"': literals.string, "'": literals.character}
 _FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")

@@ -6,7 +6,7 @@ import math
 
 from ... import ir
 from ...diagnostics import Pos
-from ...directives.nodes import Directive
+from ...ir.directives import Directive
 from . import declarations
 from .attributes import packed_spans
 from .preprocess import Source

@@ -8,7 +8,7 @@ from typing import Literal
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ...directives.nodes import Clause, Directive
+from ...ir.directives import Clause, Directive
 from . import operators as ops
 
 Comparison = Literal["<", "<=", ">", ">=", "!="]

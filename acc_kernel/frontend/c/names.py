@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from ... import ir
 from ...diagnostics import Diagnostic, Pos, refuse
 from ...directives import binding
-from ...directives.nodes import Directive
+from ...ir.directives import Directive
+from ..cfamily.tokens import tokenize
 from . import expressions
 from . import operators as ops
 from .scope import Scope, Unreadable, Variable
-from .tokens import tokenize
 
 
 def bind(directive: Directive, scope: Scope) -> Directive:

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from ... import ir
-from ...analysis.outline import steps_of
 from ...diagnostics import BuildError
 from ...ir.host import At, Choice, Invoke, Jump, Repeat, Step, Use
+from ...ir.outline import steps_of
+from ..cfamily.tokens import Tokens
 from . import declarations, expressions
 from . import operators as ops
 from .loops import For
 from .scope import Scope, Variable
 from .skeleton import Statement
-from .tokens import Tokens
 
 Steps = tuple[Step, ...]
 Visit = Callable[[Statement, Scope], Steps]

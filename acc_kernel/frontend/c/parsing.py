@@ -10,8 +10,8 @@ from typing import Any
 from pycparser import c_ast, c_lexer, c_parser
 
 from ...diagnostics import NOWHERE, Pos, refuse
+from ..cfamily.tokens import Token, Tokens, after_group, text_at, tokenize
 from .keywords import BUILTIN_TYPES, OPAQUE_TYPES, TAGS, without_extensions
-from .tokens import Token, Tokens, after_group, text_at, tokenize
 
 Node = Any  # pycparser's nodes have no types
 IsType = Callable[[str], bool]

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from ... import ir
-from ...directives.nodes import DATA_CLAUSES, Directive, Operand
+from ...ir.directives import DATA_CLAUSES, Directive, Operand
 from ...ir.host import Step, Use
 from ...ir.program import Capture, Site
 from ..openmp.clauses import written

@@ -7,8 +7,8 @@ from bisect import bisect_right
 from collections.abc import Collection, Sequence
 
 from ...diagnostics import Diagnostic
-from ...directives.nodes import Directive
-from ...emit.glue_c import Glue
+from ...ir.directives import Directive
+from ..cfamily.glue import Glue
 from .preprocess import Source
 
 # These must stand right before their `for`, where the glue of a compute construct now is.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ... import ir
 from ...diagnostics import refuse
-from ...directives.nodes import Directive
+from ...ir.directives import Directive
 from .skeleton import Statement
 
 _LOOP_CLAUSES = "private reduction gang worker vector tile collapse cache".split()

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import BuildError, Related, refuse, too_deep
-from ...directives.nodes import Directive
+from ...ir.directives import Directive
 from ...ir.program import Unit
 from . import declarations, names, statements
 from .file import File

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from ... import ir
 from ...diagnostics import BuildError, Diagnostic, refuse
-from ...directives.nodes import COMPUTE, Directive
-from ...emit.glue_c import Glue
+from ...ir.directives import COMPUTE, Directive
 from ...ir.host import At, Step
 from ...ir.program import Capture, Site, Unit
 from .. import openmp
+from ..cfamily.glue import Glue
+from ..cfamily.tokens import Token, Tokens
 from . import declarations, names, outline, routines, statements
 from .file import File
 from .keywords import without_extensions
@@ -20,7 +21,6 @@ from .parts import with_separate_members
 from .regions import check_jumps, used_variables
 from .scope import Scope, Signature, Variable
 from .skeleton import Statement, read_statement
-from .tokens import Token, Tokens
 from .toplevel import Declaration, declared_names
 
 DEVICE_ONLY = ("loop", "atomic", "cache")

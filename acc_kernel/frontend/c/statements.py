@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ...directives.nodes import COMPUTE, Directive
+from ...ir.directives import COMPUTE, Directive
 from .. import openmp
 from ..atomics import make_atomic
+from ..cfamily.tokens import Tokens, split, text_at
 from . import declarations, expressions, initializers, names, types
 from . import operators as ops
 from .keywords import without_extensions
@@ -16,7 +17,6 @@ from .loops import For
 from .parsing import parse_expression
 from .scope import Scope
 from .skeleton import Statement, read_statement
-from .tokens import Tokens, split, text_at
 
 _MOST_CASES = 1024  # that one `case a ... b` may stand for
 

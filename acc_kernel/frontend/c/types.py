@@ -6,7 +6,7 @@ from pycparser import c_ast
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ...emit.glue_c import length_text
+from ..cfamily.glue import length_text
 from . import expressions, structs
 from .keywords import BUILTIN_TYPES, OPAQUE_TYPES, TYPE_WORDS
 from .literals import UINT, array_of

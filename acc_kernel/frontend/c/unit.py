@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ... import ir
 from ...diagnostics import BuildError, too_deep
-from ...emit.glue_c import Glue
 from ...ir.program import Capture, Global, Unit
 from .. import openmp
+from ..cfamily.glue import Glue
 from ..request import Request
 from . import routines
 from .file import File

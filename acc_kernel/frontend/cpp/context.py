@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ... import ir
 from ...diagnostics import BuildError, Pos, refuse
-from ...directives.nodes import Directive
+from ...ir.directives import Directive
 from ...ir.program import Capture, Unit
 from . import clang
 from .clang import Cursor, Type

@@ -13,9 +13,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...diagnostics import Pos, refuse
-from ...emit.glue_c import Glue
 from ...ir.program import Site
-from ..c.tokens import after_group
+from ..cfamily.glue import Glue
+from ..cfamily.tokens import after_group
 from . import clang, lambdas, types
 from .clang import Cursor, K, Type
 from .context import File, Frame

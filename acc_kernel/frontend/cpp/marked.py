@@ -15,10 +15,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...diagnostics import BuildError, Pos
-from ...directives.nodes import Directive
+from ...ir.directives import Directive
 from ..c.preprocess import Pragma, Source
 from ..c.skeleton import CONSTRUCTS
-from ..c.tokens import Token, text_at
+from ..cfamily.tokens import Token, text_at
 
 _VALUES = re.compile(rb"[^;{=]*(=?\s*\{(?:[^{};]|\{[^{};]*\})*\})")
 

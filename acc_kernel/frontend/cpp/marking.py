@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import refuse
-from ...directives.nodes import Directive
+from ...ir.directives import Directive
 from .. import openmp
 from . import clang, lambdas, routines
 from .clang import Cursor, K, T

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ... import ir
 from ...diagnostics import BuildError, Diagnostic, Pos, refuse
 from ...directives import binding
-from ...directives.nodes import Directive, Operand, Section
+from ...ir.directives import Directive, Operand, Section
 from . import clang, expressions, standard, variables
 from .clang import Cursor, K
 from .context import File, Frame

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from ... import ir
-from ...analysis.outline import steps_of
 from ...diagnostics import BuildError
 from ...ir.host import Choice, Jump, Repeat, Step, Use
+from ...ir.outline import steps_of
 from ..c.loops import For
 from . import clang, expressions, standard, statements, types, variables
 from .clang import Cursor, K

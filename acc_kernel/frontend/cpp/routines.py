@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import BuildError, Pos, Related, refuse
-from ...directives.nodes import Clause, Directive
+from ...ir.directives import Clause, Directive
 from ..c import operators as ops
 from ..c.regions import used_variables
 from . import clang, lambdas, members, objects, statements, types, variables

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ... import ir
 from ...diagnostics import BuildError, Diagnostic, refuse
-from ...directives.nodes import COMPUTE, Directive
+from ...ir.directives import COMPUTE, Directive
 from ...ir.host import At
 from ...ir.program import Capture, Site
 from .. import openmp

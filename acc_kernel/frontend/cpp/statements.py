@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ...directives.nodes import COMPUTE, Directive
+from ...ir.directives import COMPUTE, Directive
 from .. import openmp
 from ..atomics import make_atomic
 from ..c import operators as ops

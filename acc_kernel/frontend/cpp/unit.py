@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from ... import ir
 from ...diagnostics import BuildError, Diagnostic, Pos, refuse
-from ...emit.glue_c import Glue
 from ...ir.program import Global, Unit
 from .. import openmp
 from ..c.pragmas import remove_pragmas
 from ..c.preprocess import preprocess
-from ..c.tokens import text_at
+from ..cfamily.glue import Glue
+from ..cfamily.tokens import text_at
 from ..request import Request
 from . import clang, marking, members, names, preamble
 from .clang import Cursor

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ...emit.glue_c import length_text
 from ...ir.program import Capture
 from ..c import operators as ops
+from ..cfamily.glue import length_text
 from . import clang, members, types
 from .clang import Cursor, K
 from .context import Frame

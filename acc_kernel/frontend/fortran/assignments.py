@@ -14,8 +14,7 @@ from functools import partial, reduce
 from tree_sitter import Node
 
 from ... import ir
-from ...emit import glue_fortran as glue
-from . import calls, datatypes, expressions, strings
+from . import calls, datatypes, expressions, glue, strings
 from .arithmetic import convert, family, unary
 from .context import Context
 from .overlap import conflicts

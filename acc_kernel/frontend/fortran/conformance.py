@@ -9,8 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ... import ir
-from ...emit import glue_fortran as glue
-from . import expressions
+from . import expressions, glue
 from .assignments import is_allocatable, sides
 from .context import Context
 from .designators import describe

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from ... import ir
 from ...diagnostics import BuildError, Pos, refuse
-from ...directives.nodes import Directive
+from ...ir.directives import Directive
 from .. import openmp
 from . import datatypes, expressions, variables
 from .arithmetic import in_memory

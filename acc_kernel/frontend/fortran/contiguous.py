@@ -23,8 +23,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...diagnostics import BuildError, Diagnostic
-from ...emit import glue_contiguous as glue
 from . import calls, constructs, datatypes, expressions
+from . import contiguous_glue as glue
 from .context import Context
 from .declarations import interface_in
 from .designators import describe, symbols_of

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ... import ir
 from ...diagnostics import BuildError, Pos, refuse
-from ...emit.glue_fortran import Describe, Designator
 from . import datatypes, expressions
 from .context import Context
+from .glue import Describe, Designator
 from .reader import closing
 from .scopes import Symbol, TypeSpec, spec_of
 from .terms import parse_term

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from ... import ir
-from ...emit import glue_fortran as glue
 from ...ir.program import Capture, Global
-from . import variables
+from . import glue, variables
 from .context import Context
 from .designators import describer
 from .hosttext import HostText

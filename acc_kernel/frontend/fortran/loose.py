@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...diagnostics import Diagnostic
-from ...directives.nodes import Directive, Operand
+from ...ir.directives import Directive, Operand
 from . import datatypes
 from .context import Context
 from .syntax import Item, everything_in

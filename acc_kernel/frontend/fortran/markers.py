@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from ... import ir
 from ...diagnostics import BuildError, Diagnostic, Pos, refuse
 from ...directives import binding, grammar
-from ...directives.nodes import COMPUTE, Clause, Directive, Operand
+from ...ir.directives import COMPUTE, Clause, Directive, Operand
 from . import expressions
 from .context import Context
 from .syntax import Item

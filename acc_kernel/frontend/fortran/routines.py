@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import BuildError, Related
-from ...directives.nodes import Directive
+from ...ir.directives import Directive
 from ...ir.program import Unit
 from ..request import Request
 from . import arguments, datatypes, markers, variables

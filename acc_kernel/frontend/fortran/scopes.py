@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ... import ir
 from ...diagnostics import NOWHERE, Pos, refuse
-from ...directives.nodes import Directive
+from ...ir.directives import Directive
 from .reader import without_strings
 from .syntax import Item
 from .terms import ABSENT, Term

@@ -9,11 +9,10 @@ from dataclasses import dataclass, field, replace
 from ... import ir
 from ...diagnostics import Pos, refuse
 from ...directives import grammar
-from ...directives.nodes import COMPUTE, Directive, Section
-from ...emit import glue_fortran as glue
+from ...ir.directives import COMPUTE, Directive, Section
 from ...ir.program import Capture, Site
 from .. import openmp
-from . import conformance, constructs, contiguous, loose, markers
+from . import conformance, constructs, contiguous, glue, loose, markers
 from .context import Context
 from .declarations import declare_unit
 from .designators import describe, describer

@@ -13,7 +13,7 @@ from tree_sitter import Node
 
 from ... import ir
 from ...diagnostics import refuse
-from ...directives.nodes import Clause, Directive, Operand
+from ...ir.directives import Clause, Directive, Operand
 from .. import openmp
 from ..atomics import make_atomic
 from . import allocations, assignments, calls, expressions, markers, pointers, printing, strings

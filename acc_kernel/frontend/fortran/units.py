@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ...diagnostics import BuildError, Diagnostic, Pos, refuse
-from ...directives.nodes import Directive
+from ...ir.directives import Directive
 from ...ir.program import Unit
 from .. import openmp
 from ..request import Request

@@ -12,8 +12,8 @@ from typing import Any
 
 from ... import ir
 from ...diagnostics import refuse
-from ...directives.nodes import Clause, Directive
 from ...directives.openmp import leaves_of
+from ...ir.directives import Clause, Directive
 from ...ir.frozen import frozen
 from .clauses import loops_in
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ... import ir
-from ...directives.nodes import Clause, Directive, Operand
+from ...ir.directives import Clause, Directive, Operand
 from ...ir.program import Site
 
 SHARING = ("private", "firstprivate", "reduction")

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import Diagnostic, refuse
-from ...directives.nodes import Clause, Directive, Operand
 from ...directives.spelling import spelled
 from ...ir import intrinsics
+from ...ir.directives import Clause, Directive, Operand
 from ...ir.host import At, Choice, Repeat, Step
 from ...ir.program import Site, Unit
 from . import blocks, threads

@@ -8,9 +8,9 @@ from typing import Any
 
 from ... import ir
 from ...diagnostics import Diagnostic, refuse
-from ...directives.nodes import DATA_CLAUSES, Argument, Clause, Directive
 from ...directives.openmp import leaves_of
 from ...directives.rules import LEVELS
+from ...ir.directives import DATA_CLAUSES, Argument, Clause, Directive
 from ...ir.program import Capture, Site
 from . import blocks, threads
 from .clauses import SHARING, clause_of, loops_in, named, with_more, without, written

@@ -19,11 +19,11 @@ from typing import Any
 
 from ... import ir
 from ...diagnostics import BuildError, Pos, refuse
-from ...directives.nodes import Clause, Directive, Operand
 from ...directives.openmp import leaves_of
+from ...ir.directives import Clause, Directive, Operand
 from ...ir.frozen import frozen
-from ...schedule.loops import crossings
-from ...schedule.trips import start_of, step_of, trips_of
+from ...ir.loops import crossings
+from ...ir.trips import start_of, step_of, trips_of
 from ..c import operators as ops
 from . import blocks
 from .blocks import OF_THREAD, Construct

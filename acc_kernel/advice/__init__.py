@@ -1,0 +1,32 @@
+"""Advice from the measured run, each piece with the time that it would save."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..diagnostics import Diagnostic
+from ..report.model import Report
+
+if TYPE_CHECKING:
+    from ..ir.program import Unit
+
+
+def advise(report: Report, units: Sequence[Unit]) -> list[Diagnostic]:
+    """All the report's diagnostics: those it has, priced where the run allows, and the new ones."""
+    if report.errors or not any(kernel.launches for kernel in report.kernels):
+        return report.diagnostics
+    from . import copies, kernels
+    from .repeated import repeated_transfers
+    from .run import Run
+
+    run = Run(report, units)
+    repeated = list(repeated_transfers(run))
+    explained = {transfer for _, transfers in repeated for transfer in transfers}
+    return [
+        *(kernels.priced(found, report) for found in report.diagnostics),
+        *(advice for advice, _ in repeated),
+        *copies.unused_transfers(run, (t for t in report.transfers if t not in explained)),
+        *kernels.low_parallelism(run),
+        *(() if repeated else (*kernels.tiny_launches(run), *copies.missed_overlap(run))),
+    ]

@@ -1,0 +1,123 @@
+"""Copies that served no purpose, and copies that could run while kernels do."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from .. import ir
+from ..diagnostics import Cure, Diagnostic, Edit, Pos
+from ..ir.program import Site
+from ..report import profile
+from ..report.model import Transfer
+from ..report.units import duration, size
+from . import sections
+from .queues import on_queues
+from .run import Run
+
+_SMALLEST = 4096  # bytes in a copy that is worth a word
+_WITHOUT = {
+    ("to-host", "copy"): "copyin",
+    ("to-device", "copy"): "copyout",
+    ("to-device", "copyin"): "create",
+}
+
+
+def unused_transfers(run: Run, transfers: Iterable[Transfer]) -> Iterator[Diagnostic]:
+    for moved in transfers:
+        wasted = moved.unused == moved.count and moved.bytes >= _SMALLEST * moved.count
+        if not wasted or not run.is_worthwhile(moved.seconds, [moved]):
+            continue
+        why = "the device had not changed it" if moved.direction == "to-host" else "nothing read it"
+        message = (
+            f"`{moved.variable}` was copied {moved.direction.replace('-', ' the ')} "
+            f"({size(moved.bytes)}), though {why}."
+        )
+        site = run.sites.get((moved.file, moved.line))
+        cures = tuple(_lighter(run, site, moved)) if site and not site.directive.openmp else ()
+        pos = Pos(moved.file, moved.line)
+        yield Diagnostic(
+            "unused-transfer",
+            "advice",
+            pos,
+            message,
+            moved.variable,
+            (),
+            cures,
+            None,
+            moved.seconds,
+        )
+
+
+def _lighter(run: Run, site: Site, moved: Transfer) -> Iterator[Cure]:
+    directive, editor, name = site.directive, run.editor(site), moved.variable
+    condition = "that holds for every input, as it did in this run"
+    named = [
+        (c, o) for c in directive.clauses for o in c.operands if o.base.lower() == name.lower()
+    ]
+    if directive.name == "update" and named:
+        edit = editor.without(directive, name, "")
+        if len(directive.operands("host", "device")) == 1:
+            edit = Edit(edit.file, edit.line, edit.remove, ())
+        yield Cure(f"Leave `{name}` out of the update", (edit,), condition)
+    elif len(named) == 1:
+        clause, operand = named[0]
+        lighter = _WITHOUT.get((moved.direction, clause.name))
+        if (directive.name, clause.name) == ("exit data", "copyout"):
+            lighter = "delete"
+        if lighter:
+            edit = editor.without(directive, name, f"{lighter}({operand.text})")
+            yield Cure(f"Use `{lighter}` in place of `{clause.name}`", (edit,), condition)
+    elif moved.implicit and (var := sections.variable(site, name)):
+        lighter = _WITHOUT[moved.direction, "copy"]
+        text = sections.reached(run, [site], name) if isinstance(var.type, ir.Pointer) else name
+        if text:
+            edit = editor.reword(directive, f"{lighter}({text})")
+            yield Cure(f"Say `{lighter}`: the default is `copy`", (edit,), condition)
+
+
+def missed_overlap(run: Run) -> Iterator[Diagnostic]:
+    """A GPU can copy each way and compute at once: only the slowest of the three must count."""
+    report = run.report
+    if report.device.kind != "gpu" or any(event.queue is not None for event in report.events):
+        return
+    parts = profile.breakdown(report)
+    del parts["host"]
+    total = sum(parts.values())
+    saves = total - max(parts.values())
+    # Data that a kernel sweeps many times must all be there first.
+    rounds = max((t.count for t in report.transfers), default=0)
+    streamed = all(kernel.launches <= rounds for kernel in report.kernels)
+    if not streamed or not 0.1 * total < parts["kernel"] < 0.9 * total or saves < 2e-3:
+        return
+    kernel = max(report.kernels, key=lambda each: each.seconds)
+    if run.is_worthwhile(saves / 5) and (site := run.site_of(kernel)):
+        message = (
+            f"Copies ({duration(total - parts['kernel'])}) and kernels "
+            f"({duration(parts['kernel'])}) take turns, though the GPU can do both at once."
+        )
+        pos = site.directive.pos
+        yield Diagnostic(
+            "no-overlap", "advice", pos, message, cures=(_pipeline(run, site),), saves=saves
+        )
+
+
+def _pipeline(run: Run, site: Site) -> Cure:
+    layout = run.layouts.get(site.directive.pos.file)
+    loops = layout.loops_around(layout.offset(site.directive.pos.line)) if layout else []
+    if layout and loops:
+        header = layout.code[slice(*loops[-1])]
+        by_one = (
+            r"do\s+(\w+)\s*=[^,\n]*,[^,\n]*\n|for\s*\([^;]*;[^;]*;\s*(?:(\w+)\+\+|\+\+(\w+))\s*\)"
+        )
+        if counter := re.match(by_one, header):
+            name = "".join(counter.groups(""))
+            queue = f"mod({name}, 3)" if layout.fortran else f"{name} % 3"
+            if edits := on_queues(run, layout, loops[-1], f"async({queue})"):
+                condition = "each round of the loop works on its own part of the arrays"
+                return Cure("Give the rounds of the loop to three queues in turn", edits, condition)
+    return Cure(
+        "Work in blocks. For block `b`, give its `update device`, its kernel and its `update self` "
+        "the clause `async(b)`, and put `wait` after the last block",
+        condition="each block needs only its own part of the arrays",
+    )

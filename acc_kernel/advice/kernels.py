@@ -1,0 +1,134 @@
+"""Kernels that leave the device idle: too few threads, too little work, or scattered accesses."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from .. import ir
+from ..diagnostics import Cure, Diagnostic, Pos
+from ..ir.program import Site
+from ..report import profile
+from ..report.model import Kernel, Report
+from ..report.units import counted, duration
+from .queues import on_queues
+from .run import Run
+
+_THREADS_PER_UNIT = 128  # fewer leave a multiprocessor's lanes unused
+_WARP = 32
+_TINY, _MANY = 10e-6, 500
+_WAITING = 6e-6  # what the host adds to a launch by waiting for it
+_SIZES = ("num_gangs", "num_workers", "vector_length")
+
+
+def priced(advice: Diagnostic, report: Report) -> Diagnostic:
+    """The compiler's own advice, with what it would save in this run."""
+    if advice.code not in ("uncoalesced", "dependence"):
+        return advice
+    for kernel in report.kernels:
+        if kernel.file != advice.pos.file or not kernel.line <= advice.pos.line <= kernel.last_line:
+            continue
+        if advice.code == "dependence":
+            share = _idle_share(report, kernel)
+        else:  # a coalesced kernel would run at half the card's peak, or better
+            peak, reached = report.device.bandwidth, profile.bandwidth(kernel)
+            share = 1 - reached / (peak / 2) if peak and reached else 0.0
+        if share > 0:
+            return replace(advice, saves=kernel.seconds * share)
+    return advice
+
+
+def _idle_share(report: Report, kernel: Kernel) -> float:
+    """Of a device that the launch does not even half fill."""
+    units, gangs, threads = report.device.units, math.prod(kernel.grid), math.prod(kernel.block)
+    if not units or not kernel.launches or kernel.seconds < 5 * _TINY * kernel.launches:
+        return 0.0
+    used = gangs / units
+    if report.device.kind == "gpu":
+        used = min(used, used * threads / _THREADS_PER_UNIT, threads / _WARP)
+    return 1 - used if used <= 0.5 else 0.0
+
+
+def low_parallelism(run: Run) -> Iterator[Diagnostic]:
+    report = run.report
+    explained = [d.pos for d in report.diagnostics if d.code == "dependence"]
+    for kernel in report.kernels:
+        saves = kernel.seconds * _idle_share(report, kernel)
+        if not run.is_worthwhile(saves) or (site := run.site_of(kernel)) is None:
+            continue
+        if any(
+            p.file == kernel.file and kernel.line <= p.line <= kernel.last_line for p in explained
+        ):
+            continue
+        gangs, threads = counted(math.prod(kernel.grid), "gang"), math.prod(kernel.block)
+        message = f"This kernel ran as {gangs}, on a device with {report.device.units} threads."
+        if report.device.kind == "gpu":
+            message = (
+                f"This kernel ran as {gangs} of {counted(threads, 'thread')}. The GPU needs at "
+                f"least {report.device.units} gangs of {_THREADS_PER_UNIT} threads to be busy."
+            )
+        pos, cures = Pos(kernel.file, kernel.line), tuple(_wider(run, site, kernel))
+        if cures or report.device.kind == "gpu":
+            yield Diagnostic("low-parallelism", "advice", pos, message, cures=cures, saves=saves)
+
+
+def _wider(run: Run, site: Site, kernel: Kernel) -> Iterator[Cure]:
+    directive, editor = site.directive, run.editor(site)
+    if directive.openmp or site.body is None:
+        return
+    independent = "the iterations do not depend on each other"
+    loops = [each for each in ir.find(site.body, ir.Loop) if each.pos.line >= kernel.line]
+    if sizes := directive.all(*_SIZES):
+        names = " and ".join(f"`{clause.name}`" for clause in sizes)
+        condition = "" if directive.combined else "the code does not count on those sizes"
+        yield Cure(
+            f"Leave {names} to the compiler", (editor.reword(directive, "", _SIZES),), condition
+        )
+    if not loops or directive.name == "serial":
+        return
+    outer = loops[0]
+    inside = outer.body.body
+    if outer.directive is None and directive.name == "parallel" and not outer.origin:
+        yield Cure("Share the loop out", (editor.before(outer.pos, "loop"),), independent)
+    elif outer.directive and outer.directive.all("seq", "vector", "worker"):
+        if not outer.directive.get("gang"):
+            edit = editor.reword(outer.directive, "", ("seq", "vector", "worker"))
+            yield Cure("Let the gangs share the loop", (edit,), independent)
+    elif outer.directive and not sizes and not outer.directive.all("collapse", "tile"):
+        if len(inside) == 1 and isinstance(inner := inside[0], ir.Loop):
+            if inner.directive is None and outer.var not in _bound_variables(inner):
+                edit = editor.reword(outer.directive, "collapse(2)")
+                yield Cure("Share out the inner loop's iterations too", (edit,), independent)
+
+
+def _bound_variables(loop: ir.Loop) -> list[ir.Var]:
+    return ir.free_variables(replace(loop, body=ir.Block(())))
+
+
+def tiny_launches(run: Run) -> Iterator[Diagnostic]:
+    report = run.report
+    queued = {event.name for event in report.events if event.queue is not None}
+    tiny = [
+        kernel
+        for kernel in report.kernels
+        if kernel.launches >= _MANY and kernel.seconds < _TINY * kernel.launches
+        if kernel.name not in queued
+    ]
+    launches = sum(kernel.launches for kernel in tiny)
+    saves = min(launches * _WAITING, profile.breakdown(report)["host"])
+    if report.device.kind != "gpu" or not run.is_worthwhile(saves):
+        return
+    kernel = max(tiny, key=lambda each: each.launches)
+    message = (
+        f"{launches:,} launches take {duration(sum(k.seconds for k in tiny) / launches)} each on "
+        "the GPU, less than it costs to start one and wait for it."
+    )
+    cures = [Cure("Give each launch more work: a larger problem, or several loops in one kernel")]
+    if (layout := run.layouts.get(kernel.file)) and (site := run.site_of(kernel)):
+        for loop in layout.loops_around(layout.offset(site.directive.pos.line)):
+            if edits := on_queues(run, layout, loop, "async"):
+                cures.insert(0, Cure("Queue the launches, and wait once after the loop", edits))
+                break
+    pos = Pos(kernel.file, kernel.line)
+    yield Diagnostic("tiny-launches", "advice", pos, message, cures=tuple(cures), saves=saves)

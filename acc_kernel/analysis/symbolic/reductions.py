@@ -1,0 +1,245 @@
+"""The statements that accumulate into one place: `s += e`, `m = fmax(m, e)`, `if (e > m) m = e`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ... import ir
+from ...ir import intrinsics
+from ..effects import EffectTable
+from ..origins import is_truth
+from .accesses import Access, Scope
+
+_COMPOUND = {"+": "+", "-": "+", "*": "*", "&": "&", "|": "|", "^": "^"}
+_FUNCTIONS = {"fmax": "max", "max": "max", "fmin": "min", "min": "min"}
+_FUNCTIONS |= {"larger": "max", "smaller": "min"}
+# The `origin` of the loops that `schedule/extremes.py` adds.
+SECOND_RUN = "second run"
+
+
+class Accumulation(NamedTuple):
+    op: str  # as in a `reduction` clause
+    mentions: tuple[ir.Expr, ...]  # the nodes that name the place
+    skipped: tuple[ir.Expr, ...] = ()  # what `&&` or `||` leaves out once the result is known
+    takes_nan: bool = False  # a NaN replaces the extreme so far, and the next value replaces that
+
+
+def accumulation(node: ir.Assign | ir.If) -> Accumulation | None:
+    """An assignment's own value must be unused."""
+    if isinstance(node, ir.If):
+        return _guarded(node)
+    target, type = node.target, node.target.type
+    if not isinstance(type, ir.Scalar):
+        return None
+    value = _widened(node.value, type)
+    skipped: list[ir.Expr] = []
+    if node.op is not None:
+        op, mentions, others = _COMPOUND.get(node.op), [], [node.value]
+    elif isinstance(value, ir.Conditional):
+        return _chosen(target, value)
+    elif isinstance(value, ir.Intrinsic) and value.name == "fma" and value.args[2] == target:
+        op, mentions, others = "+", [value.args[2]], list(value.args[:2])
+    else:
+        op = _operator(value, type)
+        terms = list(_terms(value, op, type, True)) if op else []
+        mentions = [term for term, positive in terms if positive and term == target][:1]
+        others = [term for term, _ in terms]
+        if not mentions:
+            return None
+        skipped = others[others.index(target) + 1 :] if op in ("&&", "||") else []
+        others.remove(target)
+    if op is None or any(target in ir.walk(other) for other in others):
+        return None
+    if op in ("max", "min") and not all(_fits(other.type, type) for other in others):
+        return None
+    if type.kind == "bool" and op in "+^" and not all(map(is_truth, others)):
+        return None
+    if op in "+*" and ir.is_integer(type):
+        # Rounding to an integer, or to a truth value, at each step does not associate.
+        if not ir.is_integer(value.type) or (type.kind == "bool" and node.op == "-"):
+            return None
+        op = {"+": "||", "*": "&&"}[op] if type.kind == "bool" else op
+    if op in ("&&", "||") and any(map(_has_effects, others)):
+        return None
+    return Accumulation(op, (target, *mentions), tuple(skipped))
+
+
+def why_ordered(found: Accumulation, effects: EffectTable) -> str | None:
+    """Why an accumulation may end otherwise if its updates are made in another order."""
+    if found.takes_nan:
+        return f"this `?:`, unlike `f{found.op}`, forgets all the values before a NaN"
+    if any(_needs_guard(term, effects) for term in found.skipped):
+        return f"`{found.op}` skips its right side once the result is known, which may guard it"
+    return None
+
+
+def keeps_nan(target: ir.Expr, code: ir.Stmt) -> bool:
+    """Whether an extreme that starts as a NaN stays one: under `if (x > m)`, but not `fmax`."""
+    if target.type not in (ir.FLOAT, ir.DOUBLE):
+        return False
+    for node in ir.walk(code):
+        if isinstance(node, ir.Assign) and node.target == target:
+            found = accumulation(node)
+            if found and (found.takes_nan or len(found.mentions) < 3):  # a `?:` names it thrice
+                return False
+        elif isinstance(node, ir.Call) and any(target in ir.walk(arg) for arg in node.args):
+            return False
+    return True
+
+
+def is_logical(type: ir.Type) -> bool:
+    return isinstance(type, ir.Scalar) and type.kind in ("bool", "logical")
+
+
+def is_certain(scope: Scope, write: Access) -> bool:
+    """Whether a loop makes this write at least once, whenever it is reached."""
+    spans = [s.counter and s.counter.steps and s.counter.steps.span for s in write.scopes]
+    runs = all(span and span.constant is not None for span in spans[scope.depth - 1 :])
+    return runs and not write.conditions
+
+
+def _needs_guard(term: ir.Expr, effects: EffectTable) -> bool:
+    """Whether it may trap, never end or leave a trace where the program would not evaluate it."""
+    calls = ir.find(term, ir.Call)
+    if not all(effects(call).pure for call in calls):
+        return True
+    routines = [r for call in calls for r in effects.reached_from(effects.routines[call.name])]
+    for node in (node for code in (term, *routines) for node in ir.walk(code)):
+        match node:
+            case ir.Binary("/" | "%", _, divisor) | ir.Assign(_, divisor, "/" | "%"):
+                if ir.is_integer(node.type) and not ir.constant_of(divisor):
+                    return True
+            case ir.Index(_, subscripts) if any(ir.find(s, ir.Index) for s in subscripts):
+                return True
+            case ir.Member(ir.Index(ir.Index(type=ir.Pointer()), (ir.Const(0),))):
+                return True
+            case ir.Intrinsic(name) if name in intrinsics.EFFECTS:
+                return True
+            case ir.While():
+                return True
+    return False
+
+
+def _fits(source: ir.Type, type: ir.Scalar) -> bool:
+    """Whether converting to `type` keeps the order of values. Rounding to a real does."""
+    if not ir.is_integer(type):
+        return True
+    if not (isinstance(source, ir.Scalar) and ir.is_integer(source)):
+        return False
+    widens = source.size < type.size and (type.kind == "int" or source.kind != "int")
+    return widens or source == type or is_logical(source)
+
+
+def atomic_operator(atomic: ir.Atomic) -> str | None:
+    """The operator of an atomic update whose order does not matter."""
+    if atomic.value is None or atomic.capture is not None:
+        return None
+    found = accumulation(ir.Assign(ir.ref(atomic.old), atomic.value, type=atomic.old.type))
+    return found.op if found else None
+
+
+def _has_effects(expr: ir.Expr) -> bool:
+    return any(
+        isinstance(node, ir.Assign)
+        or (isinstance(node, ir.Call) and not all(isinstance(a.type, ir.Scalar) for a in node.args))
+        for node in ir.walk(expr)
+    )
+
+
+def _widened(expr: ir.Expr, type: ir.Scalar) -> ir.Expr:
+    """Without the casts that lose nothing of a value of this type."""
+    while isinstance(expr, ir.Cast) and isinstance(to := expr.type, ir.Scalar):
+        truth = type.kind in ("bool", "logical")
+        same_kind = ir.is_integer(to) == ir.is_integer(type) and to.size >= type.size
+        if not (truth or same_kind) or (to.kind in ("bool", "logical") and not truth):
+            break
+        expr = expr.operand
+    return expr
+
+
+def _as_compared(expr: ir.Expr, type: ir.Scalar) -> ir.Expr:
+    """As `_widened`, but a cast that narrows an integer to `type` is part of the value."""
+    if not ir.is_integer(type) or is_logical(type):
+        return _widened(expr, type)
+    while isinstance(expr, ir.Cast) and isinstance(to := expr.type, ir.Scalar):
+        narrows = to == type and not _fits(expr.operand.type, to)
+        if narrows or _widened(expr, type) is expr:
+            break
+        expr = expr.operand
+    return expr
+
+
+def _operator(expr: ir.Expr, type: ir.Scalar) -> str | None:
+    match expr:
+        case ir.Intrinsic(name):
+            return _FUNCTIONS.get(name)
+        case ir.Binary("&&" | "||" as op):
+            return op
+        case ir.Binary("==" | "!=" as op) if type.kind == "logical":
+            return op
+        case ir.Binary(op):
+            return _COMPOUND.get(op)
+    return None
+
+
+def _terms(
+    expr: ir.Expr, op: str | None, type: ir.Scalar, positive: bool
+) -> Iterator[tuple[ir.Expr, bool]]:
+    stack = [(expr, positive)]
+    while stack:
+        top, sign = stack.pop()
+        top = _uncast(top) if op in ("&&", "||") else _widened(top, type)
+        if _operator(top, type) != op:
+            yield top, sign
+        elif isinstance(top, ir.Binary):
+            stack += [(top.right, sign != (top.op == "-")), (top.left, sign)]
+        elif isinstance(top, ir.Intrinsic):
+            stack += [(arg, sign) for arg in top.args]
+
+
+def _uncast(expr: ir.Expr) -> ir.Expr:
+    while isinstance(expr, ir.Cast):
+        expr = expr.operand
+    return expr
+
+
+def _extremum(target: ir.Expr, test: ir.Expr, value: ir.Expr, taken: bool) -> Accumulation | None:
+    """`target` becomes `value` when `test` is `taken`."""
+    type, test = target.type, _uncast(test)
+    if not (isinstance(test, ir.Binary) and test.op in ("<", "<=", ">", ">=")):
+        return None
+    if not isinstance(type, ir.Scalar) or not isinstance(test.left.type, ir.Scalar):
+        return None
+    left, right, value = (_as_compared(e, type) for e in (test.left, test.right, value))
+    if (left, right) not in ((target, value), (value, target)) or target in ir.walk(value):
+        return None
+    compared = ir.promoted(test.left.type, test.right.type)
+    if not (_fits(value.type, type) and _fits(type, compared)) or _has_effects(value):
+        return None
+    greater = (test.op[0] == ">") == (left == value)
+    mention = right if left == value else left
+    takes_nan = not taken and not ir.is_integer(value.type)
+    return Accumulation("max" if greater == taken else "min", (target, mention), (), takes_nan)
+
+
+def _chosen(target: ir.Expr, choice: ir.Conditional) -> Accumulation | None:
+    assert isinstance(target.type, ir.Scalar)
+    for value, other, taken in (
+        (choice.then, choice.otherwise, True),
+        (choice.otherwise, choice.then, False),
+    ):
+        kept = _widened(other, target.type)
+        if kept == target and (found := _extremum(target, choice.condition, value, taken)):
+            return found._replace(mentions=(*found.mentions, kept))
+    return None
+
+
+def _guarded(statement: ir.If) -> Accumulation | None:
+    body: ir.Stmt = statement.then
+    while isinstance(body, ir.Block) and len(body.body) == 1:
+        body = body.body[0]
+    match body:
+        case ir.Eval(ir.Assign(target, value, None)) if not statement.otherwise:
+            return _extremum(target, statement.condition, value, True)
+    return None

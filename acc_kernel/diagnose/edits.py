@@ -1,0 +1,138 @@
+"""Changes to the user's own lines. Each gives None where the text is not laid out as it needs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from .. import ir
+from ..diagnostics import Edit, Pos
+from ..directives.legacy import respelled
+from ..ir.directives import Directive
+
+_WORD = re.compile(r"[\s,]*(\w+)\s*")
+_DO = re.compile(r"\s*(do\s+[a-z_]\w*\s*=[^;&!]*?)\s*(!.*)?$", re.IGNORECASE)
+
+
+def closing(text: str, start: int) -> int | None:
+    """The position just past the parenthesis that closes the one at `start`."""
+    depth = 0
+    for at in range(start, len(text)):
+        depth += (text[at] == "(") - (text[at] == ")")
+        if depth == 0:
+            return at + 1
+    return None
+
+
+def words(text: str) -> list[tuple[str, str]]:
+    """A directive's words, each with its whole text: `("copy", "copy(a[0:n])")`."""
+    found, at = [], 0
+    while match := _WORD.match(text, at):
+        at = match.end()
+        if text[at : at + 1] == "(":
+            at = closing(text, at) or len(text)
+        found.append((match[1].lower(), text[match.start(1) : at].strip()))
+    return found
+
+
+class Editor:
+    def __init__(self, sources: Mapping[str, str], language: ir.Language, like: Directive) -> None:
+        """New directives are written in the manner of `like`."""
+        self.sources, self.fortran, self.like = sources, language == "fortran", like
+
+    def line(self, pos: Pos) -> str:
+        lines = self.sources.get(pos.file, "").split("\n", pos.line)
+        return lines[pos.line - 1] if 0 < pos.line <= len(lines) else ""
+
+    def directive(self, text: str, beside: Pos) -> str:
+        family = "omp" if self.like.openmp else "acc"
+        flush = not self.line(self.like.pos)[:1].isspace()
+        sentinel = f"!${family}" if self.fortran else f"#pragma {family}"
+        return f"{'' if flush else self.indent(beside)}{sentinel} {text}"
+
+    def indent(self, pos: Pos) -> str:
+        line = self.line(pos)
+        return line[: len(line) - len(line.lstrip())]
+
+    def before(self, pos: Pos, text: str) -> Edit:
+        return Edit(pos.file, pos.line, 0, (self.directive(text, pos),))
+
+    def reword(self, directive: Directive, add: str, drop: tuple[str, ...] = ()) -> Edit:
+        kept = [text for word, text in words(directive.text) if word not in drop]
+        return self.replace(directive, " ".join([*kept, add]).strip())
+
+    def replace(self, directive: Directive, text: str) -> Edit:
+        edit = respelled(directive, text, self.fortran)
+        return Edit(edit.file, edit.line, edit.remove, (self.directive(text, directive.pos),))
+
+    def before_statement(self, pos: Pos, name: str, text: str) -> Edit | None:
+        """Put a directive before the assignment to `name`, which may share its line."""
+        line, indent = self.line(pos), self.indent(pos)
+        target = rf"(?:[(*]|\+\+|--)*\s*{re.escape(name)}\b"
+        flags = re.IGNORECASE if self.fortran else re.NOFLAG
+        if re.match(rf"\s*{target}", line, flags):
+            return self.before(pos, text)
+        found = re.search(rf"(?:[);{{]|\belse\b)\s*({target})", line, flags)
+        if not found or line[: found.start(1)].count("(") != line[: found.start(1)].count(")"):
+            return None
+        head, rest = line[: found.start(1)].rstrip(), f"{indent}  {line[found.start(1) :]}"
+        lines = [head, self.directive(text, pos), rest]
+        if self.fortran:
+            if not head.lstrip().lower().startswith("if") or "&" in line or ";" in line:
+                return None
+            lines = [f"{head} then", *lines[1:], f"{indent}end if"]
+        return Edit(pos.file, pos.line, 1, tuple(lines))
+
+    def header(self, loop: ir.Loop) -> tuple[str, str, str] | None:
+        """Its line, as what is before `for (...)` or `do ...`, that, and what is after it."""
+        line = self.line(loop.pos)
+        if self.fortran:
+            found = _DO.match(line)
+            return (line[: found.start(1)], found[1], line[found.end(1) :]) if found else None
+        found = re.match(r"(\s*)for\s*\(", line)
+        if found is None or (end := closing(line, found.end() - 1)) is None:
+            return None
+        return found[1], line[found.end(1) : end], line[end:]
+
+    def interchange(self, outer: ir.Loop, inner: ir.Loop, between: str | None) -> list[Edit] | None:
+        """Swap two loops' headers. With `between`, that replaces the directive of the inner one."""
+        first, second = self.header(outer), self.header(inner)
+        if first is None or second is None or outer.pos.line == inner.pos.line:
+            return None
+        edits = [Edit(outer.pos.file, outer.pos.line, 1, (first[0] + second[1] + first[2],))]
+        lines: tuple[str, ...] = (second[0] + first[1] + second[2],)
+        if between and inner.directive:
+            edits.append(self.replace(inner.directive, between))
+        elif between:
+            lines = (self.directive(between, inner.pos), *lines)
+        return [*edits, Edit(inner.pos.file, inner.pos.line, 1, lines)]
+
+    def without(self, directive: Directive, name: str, add: str) -> Edit:
+        """Take a variable out of the clauses that name it, and add a clause."""
+        kept = []
+        for _, text in words(directive.text):
+            head, _, inside = text.partition("(")
+            items = re.split(r",(?![^()\[\]]*[)\]])", inside[:-1])
+            named = re.compile(rf"\s*{re.escape(name)}\b", re.IGNORECASE if self.fortran else 0)
+            rest = [item.strip() for item in items if not named.match(item)]
+            if len(rest) == len(items):
+                kept.append(text)
+            elif rest:
+                kept.append(f"{head}({', '.join(rest)})")
+        return self.replace(directive, " ".join([*kept, add]))
+
+    def statement_start(self, pos: Pos) -> Pos:
+        """The nearest line, at or above this one, before which a directive can stand alone."""
+        line = pos.line
+        while line > 1:
+            here, above = (self.line(Pos(pos.file, n)).strip() for n in (line, line - 1))
+            if self.fortran:
+                starts = not above.split(" !")[0].rstrip().endswith("&")
+            else:
+                code = re.sub(r"//.*|/\*.*\*/", "", above).strip()
+                ends = code[-1:] in ";{}" or (code.startswith("#") and code[-1] != "\\")
+                starts = ends and not re.match(r"}?\s*else\b", here)
+            if starts:
+                break
+            line -= 1
+        return Pos(pos.file, line)

@@ -1,0 +1,245 @@
+"""The changes that remove a race and keep the sequential program's result, cheapest first."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ... import ir
+from ...analysis.concurrency import Concurrency, governing
+from ...analysis.dependence.equations import Pair
+from ...analysis.dependence.scalars import accumulator, is_overwritten
+from ...analysis.dependence.solver import different_iterations, may_meet
+from ...analysis.memory.extents import find_extent
+from ...analysis.symbolic.accesses import Access, Scope
+from ...analysis.symbolic.collect import covered_loops
+from ...analysis.symbolic.poly import Atom, Poly
+from ...analysis.symbolic.ranges import extreme, never_negative
+from ...analysis.symbolic.state import may_touch
+from ...diagnostics import Cure, Edit
+from ..edits import Editor
+
+_SCHEDULE = ("gang", "worker", "vector", "independent", "auto", "collapse", "tile", "kernel")
+# Every thread gets a copy of a reduced array, so a larger one is better off with `atomic`.
+_SMALL_ARRAY = 64
+
+
+@dataclass(frozen=True)
+class EditableRegion(Concurrency):
+    """A region, with the means to write cures into its source."""
+
+    editor: Editor
+
+
+def only_loop_in(loop: ir.Loop) -> ir.Loop | None:
+    body: ir.Stmt = loop.body
+    while isinstance(body, ir.Block) and len(body.body) == 1:
+        body = body.body[0]
+    return body if isinstance(body, ir.Loop) else None
+
+
+def race_cures(
+    region: EditableRegion, scope: Scope, write: Access, other: Access
+) -> tuple[Cure, ...]:
+    """For a race between iterations of this loop."""
+    inside = region.facts.run.accesses[scope.entry : scope.exit]
+    blocks = {write.place.block(), other.place.block()}
+    uses = [
+        access
+        for access in inside
+        if access.place.block() in blocks
+        and any(may_touch(access, a, region.facts.rules.fortran) for a in (write, other))
+    ]
+    cures: list[Cure | None] = []
+    if len(blocks) == 1 and write.place.root and not any(a.by_name for a in uses):
+        cures += [_reduction(region, scope, uses), _private(region, scope, uses)]
+    interchange = _interchange(region, scope)
+    sure = interchange is not None and not interchange.condition
+    cures += [interchange if sure else None, _atomic(region, uses), None if sure else interchange]
+    return tuple(filter(None, [*cures, _sequential(region, scope)]))
+
+
+def _with_clause(region: EditableRegion, scopes: Sequence[Scope], clause: str) -> tuple[Edit, ...]:
+    directives = dict.fromkeys(filter(None, map(governing, scopes)))
+    return tuple(region.editor.reword(directive, clause) for directive in directives)
+
+
+def _operand(region: EditableRegion, uses: list[Access]) -> tuple[str, int | None] | None:
+    """How a clause names what they access, and its number of elements if that is a constant."""
+    var = uses[0].place.root
+    assert var is not None
+    if any(len(a.place.follows) > int(isinstance(var.type, ir.Pointer | ir.View)) for a in uses):
+        return None
+    if not isinstance(var.type, ir.Pointer) or uses[0].is_scalar:
+        size, each = (ir.constant_of(ir.size_of(t)) for t in (var.type, ir.innermost(var.type)))
+        known = size and each and not isinstance(var.type, ir.View)
+        return var.name, size // each if known and size and each else None
+    directives = (region.site.directive, *reversed(region.site.enclosing))
+    for operand in (o for d in directives for c in d.clauses for o in c.operands):
+        if operand.var is var and len(operand.sections) == 1 and operand.sections[0].end:
+            return operand.text, ir.constant_of(operand.sections[0].count_expr)
+    if (extent := find_extent(uses)) is None or ir.constant_of(extent.first) != 0:
+        return None
+    match extent.last:
+        case ir.Binary("-", length, ir.Const(1)):
+            pass
+        case last:
+            length = ir.binary("+", last, 1)
+    return f"{var.name}[0:{region.show(length)}]", ir.constant_of(length)
+
+
+def _reduction(region: EditableRegion, scope: Scope, uses: list[Access]) -> Cure | None:
+    op = accumulator(scope, uses)
+    if op is None or any(isinstance(step, str) for a in uses for step in a.place.path):
+        return None
+    operand = _operand(region, uses)
+    if len({a.place for a in uses}) == 1 and uses[0].place.exact and not uses[0].call:
+        if uses[0].place.path and all(p.constant is not None for p in uses[0].place.polys()):
+            element = region.show(uses[0].expr)
+            operand = (element if region.editor.fortran else f"{element[:-1]}:1]"), 1
+    if operand is None or operand[1] is None or operand[1] > _SMALL_ARRAY:
+        return None
+    if region.editor.fortran:
+        spelling = {"&&": ".and.", "||": ".or.", "==": ".eqv.", "!=": ".neqv."}
+        op = (spelling | {"&": "iand", "|": "ior", "^": "ieor"}).get(op, op)
+    clause = f"reduction({op}:{operand[0]})"
+    loops = (s for a in uses for s in a.scopes[scope.depth - 1 :] if not s.called)
+    wanted = [s for s in loops if region.levels(s) and uses[0].place.root not in s.reduced]
+    return Cure(f"Add `{clause}`", _with_clause(region, wanted, clause))
+
+
+def _private(region: EditableRegion, scope: Scope, uses: list[Access]) -> Cure | None:
+    reads = [access for access in uses if not access.writes]
+    if not reads or not uses[0].writes or (operand := _operand(region, uses)) is None:
+        return None
+    condition = f"the values of `{uses[0].name}` are not needed after the loop"
+    if uses[0].is_scalar:
+        if not is_overwritten(scope, uses):
+            return None
+    elif any(scope.counter in set(p.all_atoms()) for a in uses for p in a.place.polys()):
+        return None
+    elif not all(any(_covers(w, read, scope) for w in uses if w.writes) for read in reads):
+        condition += ", and each iteration writes every element that it reads"
+    clause = f"private({operand[0]})"
+    directive = governing(scope)
+    if directive is region.site.directive and directive is not None:
+        # One directive cannot both move a variable and make it private.
+        edit = region.editor.reword(directive, clause)
+        moved = any(o.var is uses[0].place.root for c in directive.clauses for o in c.operands)
+        edit = region.editor.without(directive, uses[0].name or "", clause) if moved else edit
+        return Cure(f"Add `{clause}`", (edit,), condition)
+    return Cure(f"Add `{clause}`", _with_clause(region, [scope], clause), condition)
+
+
+def _covers(write: Access, read: Access, scope: Scope) -> bool:
+    """Whether the same iteration has surely written the element before."""
+    if write.time > read.time or write.conditions != read.conditions[: len(write.conditions)]:
+        return False
+    if write.place == read.place:
+        return True
+    inner, filled, wanted = write.scopes[scope.depth :], write.place.polys(), read.place.polys()
+    if len(filled) != len(wanted) or any(s in read.scopes or not s.counter for s in inner):
+        return False
+    for have, need in zip(filled, wanted, strict=True):
+        steps = (c for m, c in have.terms.items() if any(a.depth > scope.depth for a in m))
+        if [abs(step) for step in steps] not in ([], [1]):
+            return False
+        low, high, least, most = (
+            extreme(p, upper, scope.depth + 1) for p in (have, need) for upper in (False, True)
+        )
+        if not (low and high and least and most):
+            return False
+        if not (never_negative(least - low) and never_negative(high - most)):
+            return False
+    return all(s.counter and s.counter.steps and s.counter.steps.stride in (1, -1) for s in inner)
+
+
+def _atomic(region: EditableRegion, uses: list[Access]) -> Cure | None:
+    operators = {access.reduces for access in uses}
+    forms = {"+", "*", "&", "|", "^"} | (
+        {"max", "min", "&&", "||"} if region.editor.fortran else set()
+    )
+    if len(operators) != 1 or not operators <= forms:
+        return None
+    writes = {a.expr.pos._replace(column=0): a for a in uses if a.writes and not a.atomic}
+    if any(isinstance(a.statement, ir.If) for a in writes.values()) or not writes:
+        return None
+    if any(ir.is_complex(a.expr.type) or a.scopes[-1].statement.pos.line == 0 for a in uses):
+        return None
+    edits = [
+        region.editor.before_statement(pos, variable.name, "atomic update")
+        for pos, access in writes.items()
+        for variable in ir.free_variables(access.expr)[:1]
+    ]
+    return Cure("Make the update `atomic`", tuple(filter(None, edits)) if all(edits) else ())
+
+
+def _interchange(region: EditableRegion, scope: Scope) -> Cure | None:
+    """With the inner loop outside, each of its iterations owns the elements that it touches."""
+    loop, facts, editor = scope.loop, region.facts, region.editor
+    inner, directive = None if scope.called else only_loop_in(loop), loop.directive
+    if inner is None or directive is None or covered_loops(directive) > 1 or directive.openmp:
+        return None
+    below, found = facts.run.loops[inner], facts.findings(scope)
+    counter = below.counter
+    assert counter is not None and counter.steps is not None
+    if any(p.depth >= scope.depth for p in counter.steps.polys()) or scope.jump or below.jump:
+        return None
+    if found.scalars.carried or found.scalars.last_wanted or found.scalars.in_memory:
+        return None
+    if inner.directive and inner.directive.all("private", "reduction", "collapse", "tile"):
+        return None
+    distinct = {(access.place, access.writes): access for access in found.memory}.values()
+    conditions: dict[str, None] = {}
+    for write in (access for access in distinct if access.writes):
+        for other in (a for a in distinct if a.place.block() == write.place.block()):
+            pair = Pair(write, other, scope.depth)
+            if not may_touch(write, other, editor.fortran):
+                continue
+            equations = pair.equations()
+            if counter in pair.pinned or not may_meet(
+                pair, equations, different_iterations(pair, below)
+            ):
+                conditions |= dict.fromkeys(f"`{region.show(g)}`" for g in pair.guards)
+            elif table := next((a for a in pair.pinned if _looks_up(a, counter)), None):
+                assert table.expr is not None
+                conditions[f"`{ir.free_variables(table.expr)[0].name}` holds no duplicates"] = None
+            else:
+                return None
+    title = f"Interchange the loops, and run the `{loop.var.name}` loop in sequence inside"
+    edits = editor.interchange(loop, inner, "loop seq") or ()
+    return Cure(title, tuple(edits), " and ".join(conditions))
+
+
+def _looks_up(atom: Atom, counter: Atom) -> bool:
+    """Whether it is `idx[j]`: another element of one array for each value of the counter."""
+
+    def moves(subscript: Poly) -> bool:
+        factor, rest = subscript.split(counter)
+        return bool(factor.constant) and rest.depth < counter.depth - 1
+
+    return atom.op == "load" and any(map(moves, atom.args))
+
+
+def _sequential(region: EditableRegion, scope: Scope) -> Cure | None:
+    directive, site, editor = governing(scope), region.site.directive, region.editor
+    title = f"Run the `{scope.loop.var.name}` loop in sequence"
+    if directive is None or directive.openmp:
+        return Cure(title)
+    outermost = not any(
+        region.levels(s) for s in scope.nest()[:-1] if governing(s) is not directive
+    )
+    others = any(
+        governing(region.facts.run.loops[loop]) is not directive
+        for loop in region.parallel
+        if loop in region.facts.run.loops
+    )
+    # Every gang would run the whole loop, so there must be only one.
+    outermost &= not scope.called
+    alone = site.name == "parallel" and outermost and (others or bool(site.get("num_gangs")))
+    if alone and directive is site:
+        edits = [editor.reword(site, "seq num_gangs(1)", (*_SCHEDULE, "num_gangs"))]
+    else:
+        edits = [editor.reword(site, "num_gangs(1)", ("num_gangs",))] if alone else []
+        edits.append(editor.reword(directive, "seq", _SCHEDULE))
+    return Cure(title, tuple(edits))

@@ -1,0 +1,67 @@
+"""The races that can be proved before the run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ...analysis.concurrency import Levels, governing, open_conflicts
+from ...analysis.region import RegionFacts
+from ...analysis.symbolic.accesses import Access, Scope
+from ...diagnostics import Diagnostic, Related, Witness
+from ...ir.program import Site
+from ..coalescing import check_coalescing
+from ..edits import Editor
+from ..privates import check_privates
+from .cures import EditableRegion, race_cures
+from .gangs import check_gangs
+from .witness import Example, describe
+
+
+def check_region(
+    site: Site, facts: RegionFacts, parallel: Levels, sources: Mapping[str, str]
+) -> list[Diagnostic]:
+    """`parallel` gives the levels of each loop whose iterations run at the same time."""
+    region = EditableRegion(site, facts, parallel, Editor(sources, facts.language, site.directive))
+    found: dict[object, Diagnostic] = {}
+    for scope in filter(region.levels, facts.run.counted):
+        if not scope.called and facts.loops[scope.loop].verdict == "independent":
+            continue
+        for conflict in open_conflicts(region, scope):
+            write = conflict.write
+            key = write.place.block(), write.pos.line
+            if key not in found and not conflict.benign and conflict.example is not None:
+                example = Example(conflict.pair, conflict.example, facts.language)
+                witness, assumption = example.witness(), example.assumption()
+                found[key] = race_between(region, scope, write, conflict.other, witness, assumption)
+    races = list(found.values())
+    raced = {race.variable for race in races}
+    between_gangs = [race for race in check_gangs(region) if race.variable not in raced]
+    return [*races, *between_gangs, *check_privates(region), *check_coalescing(region)]
+
+
+def race_between(
+    region: EditableRegion,
+    scope: Scope,
+    write: Access,
+    other: Access,
+    witness: Witness,
+    assumption: str = "",
+) -> Diagnostic:
+    directive, name = governing(scope), scope.loop.var.name
+    message = (
+        f"{describe(witness)}{assumption}. "
+        f"The iterations of the `{name}` loop run at the same time, in no fixed order."
+    )
+    verb = "writes" if other.writes else "reads"
+    related = [Related(other.pos, f"The other iteration {verb} `{region.show(other.expr)}` here.")]
+    related += [
+        Related(access.expr.pos, f"`{access.call.name}` accesses `{write.name}` here.")
+        for access in dict.fromkeys((write, other))
+        if access.call and access.expr.pos.line
+    ]
+    if directive is not None:
+        related.append(Related(directive.pos, f"This makes the `{name}` loop parallel."))
+    cures = race_cures(region, scope, write, other)
+    return Diagnostic(
+        "race", "warning", write.pos, message, write.name, tuple(related), cures, witness
+    )

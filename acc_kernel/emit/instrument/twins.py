@@ -1,0 +1,167 @@
+"""A kernel and its routines written again, with each access that matters made through the checker.
+
+    a[idx[i]] += 1;      becomes      acc_watch.in(1, 1, i)(0, a[idx[i]], [&](...) {...}) += 1;
+
+`in` gives the nest's number and its loops' values, and the call the site's number and the place.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+
+from ... import ir
+from ...analysis.effects import root_of
+from ...schedule.plan import Kernel
+from ..expressions import Module, bits_of, is_place
+from ..kernels import nests
+from ..kernels.statements import Statements
+from ..kernels.writers import KernelWriter, Lines, RoutineWriter
+from ..types import identifier
+from .sites import ATOMIC, MOST_LOOPS, READS, WRITES, Level, Nest, Sites
+
+_MOST_CONTEXTS = 64
+
+
+@dataclass
+class _Twin:
+    """Sites are numbered for one kernel, so each twin has routines of its own.
+
+    One that shares out work is written for each call, with the loops around that call.
+    """
+
+    name: str
+    sites: Sites
+    routines: dict[tuple[ir.Routine, Nest | None, int], str] = field(default_factory=dict)
+
+
+class _Watching(Statements):
+    def watch(self, twin: _Twin, outside: Nest | None, call: int) -> None:
+        """With no loops `outside`, its accesses count as those of its caller's iteration."""
+        self.twin, self.sites, self._outside, self._number = twin, twin.sites, outside, call
+        self._around: Nest = ()
+        self._marked: dict[int, tuple[int, ir.Expr | None]] = {}  # places about to be written out
+        self._muted = False
+
+    def block(self, block: ir.Block) -> None:
+        outside, self._around = self._around, self.sites.bodies.get(block, self._around)
+        super().block(block)
+        self._around = outside
+
+    def statement(self, statement: ir.Stmt, scope: ir.Block) -> None:
+        nest = self.schedules.nests.get(statement) if isinstance(statement, ir.Loop) else None
+        if nest and nest.levels:
+            grid = nest.grid and replace(nest.grid, tile=(1, 1))
+            self.pos = statement.pos if statement.pos.line else self.pos
+            return nests.write(self, replace(nest, grid=grid, simd=False, unroll=1))
+        if isinstance(statement, ir.While) and (passes := self.sites.passes.get(statement)):
+            count = ir.Assign(ir.ref(passes), ir.integer(1), "+", type=ir.LONG)
+            test = ir.Binary(",", count, statement.condition, type=statement.condition.type)
+            with self.braces():
+                self.bind(passes, name := self.fresh(passes.name))
+                self.line(f"acc::Long {name} = 0;")
+                return super().statement(replace(statement, condition=test), scope)
+        if isinstance(statement, ir.Atomic):
+            value = statement.value
+            reads = value is None or statement.capture or statement.old in ir.free_variables(value)
+            self._mark(statement.target, ATOMIC | READS * bool(reads) | WRITES * bool(value))
+            if statement.capture:
+                self._mark(statement.capture, WRITES)
+        super().statement(statement, scope)
+
+    def operand(self, expr: ir.Expr) -> str:
+        self._mark(expr, READS)
+        return super().operand(expr)
+
+    def assignment(self, expr: ir.Assign, used: bool) -> str:
+        self._mark(expr.target, WRITES | READS * bool(expr.op), None if expr.op else expr.value)
+        return super().assignment(expr, used)
+
+    def _mark(self, place: ir.Expr, flags: int, value: ir.Expr | None = None) -> None:
+        if self._muted or not is_place(place) or bits_of(place):
+            return
+        root, through = root_of(place)
+        if isinstance(place.type, ir.Scalar | ir.Pointer | ir.Struct):
+            if through or root is None or self.is_shared(root):
+                self._marked[id(place)] = flags, value
+
+    def place(self, expr: ir.Expr) -> str:
+        marked = self._marked.pop(id(expr), None)
+        text = super().place(expr)
+        if marked is None:
+            return text
+        pure = not any(isinstance(node, ir.Assign | ir.Call) for node in ir.walk(expr))
+        called = isinstance(self, RoutineWriter)
+        found = self.sites.number(expr, self.pos or expr.pos, *marked, pure, called)
+        if found is None:
+            return text
+        self._muted = True
+        stores = "".join(f" acc_at[{k}] = {self.value(s)};" for k, s in enumerate(found[1]))
+        self._muted = False
+        return f"{self._position()}({found[0]}, {text}, [&](acc::Long *acc_at) {{{stores} }})"
+
+    def _nest(self) -> Nest:
+        return (*(self._outside or ()), *(replace(e, call=self._number) for e in self._around))
+
+    def _position(self) -> str:
+        if not self._around or self._outside is None:
+            return "acc_watch"
+        nest = self._nest()
+        needed = max((k + 1 for k, level in enumerate(nest) if level.parallel), default=0)
+        told: list[Level] = list(takewhile(lambda level: level.var, nest[:MOST_LOOPS]))
+        own = filter(None, (level.var for level in told[len(self._outside) :]))
+        values = "".join(f", {Statements.place(self, ir.ref(var))}" for var in own)
+        return f"acc_watch.in({self.sites.nest_number(tuple(told))}, {needed}{values})"
+
+    def _call(self, call: ir.Call) -> str:
+        linked, routines = self.module.linked, self.twin.routines
+        routine = linked.routines[call.name]
+        apart = (
+            linked.level(routine) and self._outside is not None and len(routines) < _MOST_CONTEXTS
+        )
+        key = (
+            (routine, self._nest(), hash((self._number, id(call)))) if apart else (routine, None, 0)
+        )
+        name = routines.setdefault(
+            key, f"{self.twin.name}_{identifier(routine.name)}{len(routines)}"
+        )
+        arguments = super()._call(call).partition("(")[2].removesuffix(")")
+        return f"{name}({', '.join(filter(None, [arguments, self._position()]))})"
+
+
+class _Kernel(_Watching, KernelWriter):
+    def _arguments(self) -> None:
+        self.line(f"const acc::watch::Position acc_watch(args.launch, {self.team});")
+        super()._arguments()
+
+
+class _Routine(_Watching, RoutineWriter):
+    last_parameters = ("const acc::watch::Position acc_watch",)
+
+
+class _Module(Module):
+    """For one function of a twin, which has this name."""
+
+    def __init__(self, whole: Module, name: str) -> None:
+        super().__init__(whole.linked, whole.types, whole.tables)
+        self.name = name
+
+    def function(self, routine: ir.Routine) -> str:
+        return self.name
+
+
+def write_twin(module: Module, sites: Sites, kernel: Kernel, name: str) -> Lines:
+    twin = _Twin(name, sites)
+    writer = _Kernel(_Module(module, name), sites.region, replace(kernel, name=name, bounds=None))
+    writer.watch(twin, (), 0)
+    lines = writer.write()
+    prototypes: Lines = []
+    while len(prototypes) < len(twin.routines):
+        (routine, outside, _), function = list(twin.routines.items())[len(prototypes)]
+        callee = _Routine(_Module(module, function), sites.region.schedules, routine)
+        callee.watch(twin, outside, len(prototypes) + 1)
+        prototype, definition = callee.write()
+        prototypes.append((prototype, None))
+        lines += definition
+    heading = f"// `{kernel.name}` again, for the launches that are checked."
+    return [(heading, None), ('#include "acc_device_watch.h"', None), *prototypes, *lines]

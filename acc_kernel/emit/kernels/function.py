@@ -1,0 +1,170 @@
+"""The text of one device function as it grows, and the storage of its variables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from ... import ir
+from ...diagnostics import Pos
+from ...schedule.linking import identity
+from ..expressions import Binding, Expressions, Module
+from ..types import elements_in, flat
+
+if TYPE_CHECKING:
+    from ...schedule.host import HostValues
+    from ...schedule.regions import Schedules
+
+Owner = Literal["gang", "worker", "thread"]
+
+_LOCAL_BYTES = 4096  # a GPU reserves a kernel's local memory for every thread that it can hold
+_SHARED_BYTES = 32768
+
+
+@dataclass(frozen=True)
+class Scratch:
+    """Device memory that the launcher provides, with `bytes` for each owner."""
+
+    owner: Owner
+    bytes: ir.Expr
+
+
+class Function(Expressions):
+    """The code being written runs for each `owner`: in all its threads if `together`, or in one."""
+
+    body: ir.Block  # of the whole kernel or routine
+
+    def __init__(
+        self, module: Module, schedules: Schedules, host: HostValues | None = None
+    ) -> None:
+        super().__init__(module)
+        self.schedules, self.host = schedules, host
+        self.effects, self.traffic = module.linked.effects, schedules.traffic
+        self.on_gpu = schedules.settings.device == "gpu"
+        self.lines: list[tuple[str, Pos | None]] = []
+        self.pos: Pos | None = None
+        self.owner: Owner = "gang"
+        self.together = False
+        self.scratch: list[Scratch] = []
+        self.uses_heap = False
+        self.met = True  # nothing has happened since the team's last barrier
+        self._depth = 0
+        self._shared_bytes = 0
+
+    def line(self, text: str) -> None:
+        self.lines.append(("  " * min(self._depth, 30) + text, self.pos))
+        self.met = False
+
+    @contextmanager
+    def braces(self, head: str = "", tail: str = "") -> Iterator[None]:
+        met = self.met and not head
+        self.line(f"{head} {{".lstrip())
+        self._depth += 1
+        self.met = met
+        with self.scope():
+            yield
+        self._depth -= 1
+        met = self.met and not head
+        self.line(f"}}{tail}")
+        self.met = met
+
+    @contextmanager
+    def run_by(self, owner: Owner, together: bool, team: str | None = None) -> Iterator[None]:
+        before = self.owner, self.together, self.team
+        self.owner, self.together, self.team = owner, together, team or self.team
+        yield
+        self.owner, self.together, self.team = before
+
+    def barrier(self) -> None:
+        if self.together and not self.met:
+            self.line(f"{self.team}.sync();")
+            self.met = True
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """For what the team's first thread does on behalf of all."""
+        if not self.together:
+            yield
+            return
+        self.barrier()
+        with self.braces(f"if ({self.team}.rank == 0)"), self.run_by(self.owner, False):
+            yield
+        self.barrier()
+
+    def is_shared(self, var: ir.Var) -> bool:
+        binding = self.bindings.get(identity(var))
+        return binding is not None and binding.shared
+
+    def constant(self, name: str, value: ir.Expr | str) -> ir.Expr:
+        """A 64-bit value that is worked out once, here."""
+        if not isinstance(value, str) and ir.constant_of(value) is not None:
+            return value
+        var, name = ir.Var(name, ir.LONG), self.fresh(name)
+        met = self.met and (isinstance(value, str) or not self.effects(value).reads_through)
+        met = met and (
+            isinstance(value, str) or not any(map(self.is_shared, ir.free_variables(value)))
+        )
+        self.line(
+            f"const acc::Long {name} = {value if isinstance(value, str) else self.value(value)};"
+        )
+        self.met = met
+        self.bind(var, name)
+        return ir.ref(var)
+
+    def variable(self, name: str, type: ir.Type, shared: bool) -> Binding:
+        """Storage for a variable. Nothing is initialised here, so that a `goto` may pass it."""
+        if isinstance(type, ir.Array):
+            return self.array(name, flat(type), elements_in(type) or ir.integer(0))
+        if shared and self.together:
+            return Binding(f"{self.array(name, type, ir.integer(1)).text}[0]", True)
+        name, met = self.fresh(name), self.met
+        self.line(f"{self.types.declaration(type, name)};")
+        self.met = met
+        return Binding(name)
+
+    def needs_sharing(self, var: ir.Var, scope: ir.Stmt) -> bool:
+        """Whether the threads cannot each keep a copy of it."""
+        return self.together and (
+            var in self.traffic(scope).scattered or var in self.effects(scope).escapes
+        )
+
+    def array(self, name: str, element: ir.Type, length: ir.Expr) -> Binding:
+        name, type = self.fresh(name), self.types.name(element)
+        size = ir.binary("*", ir.cast(length, ir.LONG), ir.size_of(element) or 0)
+        fixed, in_kernel = ir.constant_of(size), self.host is not None
+        if fixed is not None:
+            declaration = f"{type} {name}[{max(ir.constant_of(length) or 1, 1)}];"
+            if not self.together and (fixed <= _LOCAL_BYTES or not in_kernel):
+                self.line(declaration)
+                return Binding(name)
+            if in_kernel and self.owner == "gang" and self._shared_bytes + fixed <= _SHARED_BYTES:
+                self._shared_bytes += fixed
+                self.line(f"ACC_SHARED {declaration}")
+                return Binding(name, True)
+        if self.host and (known := self.host.value(size)):
+            number = len(self.scratch)
+            self.scratch.append(Scratch(self.owner, known))
+            owner = f"acc::{self.owner}_number({self.team})"
+            start = f"args.acc_scratch{number} + {owner} * args.acc_scratch{number}_bytes"
+        else:
+            self.uses_heap = True
+            kind, team = ("TeamHeap", f", {self.team}") if self.together else ("Heap", "")
+            self.line(f"acc::{kind} acc_heap_{name}{{{self.converted(size, ir.LONG)}{team}}};")
+            start = f"acc_heap_{name}.start"
+        self.line(f"{type} *{name};")
+        self.line(f"{name} = ({type} *)({start});")
+        return Binding(name, True)
+
+    @contextmanager
+    def each_element(self, count: ir.Expr, spread: bool) -> Iterator[str]:
+        """A loop over `count` elements, which the team shares out if `spread`."""
+        at = self.fresh("at")
+        first, step = (
+            (f"{self.team}.rank", f"{self.team}.size") if spread and self.together else ("0", "1")
+        )
+        with self.braces(
+            f"for (acc::Long {at} = {first}; {at} < {self.operand(count)}; {at} += {step})"
+        ):
+            yield at

@@ -1,0 +1,174 @@
+"""A nest on a GPU's three-dimensional grid, with several iterations interleaved in each thread.
+
+Iterations are independent, so a tile loads everything for a statement before it stores anything.
+The loads then overlap in time, and the CUDA compiler drops those that neighbours have in common.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, nullcontext
+from typing import TYPE_CHECKING
+
+from ... import ir
+from ...analysis.effects import root_of
+from ...schedule.linking import identity
+from ...schedule.plan import Grid
+from ..expressions import Binding
+
+if TYPE_CHECKING:
+    from .nests import Axis, NestWriter
+    from .privates import Private
+    from .statements import Statements
+
+Names = dict[object, Binding]
+Trips = dict[ir.Loop, ir.Expr]
+
+_GUARD = object()  # among an iteration's names: the condition under which it runs, if there is one
+_WARP = 32  # a thread's columns lie this far apart, so that a warp's accesses stay contiguous
+
+
+def write_grid(writer: NestWriter, grid: Grid) -> None:
+    out = writer.out
+    *rest, x = (writer.axes[number] for number in grid.order)
+    y = rest.pop() if rest else None
+    wide, tall = grid.tile
+    columns, rows = (f"(args.acc_tiled ? {size} : 1)" if size > 1 else "1" for size in grid.tile)
+    outer: Trips = {}
+
+    def at(column: str, row: str) -> Trips:
+        return outer | {x.loop: writer.named(column)} | ({y.loop: writer.named(row)} if y else {})
+
+    with ExitStack() as loops:
+
+        def counting(name: str, first: str, end: str, step: str) -> str:
+            name = out.fresh(name)
+            head = f"for (acc::Long {name} = {first}; {name} < {end}; {name} += {step})"
+            if y or grid.tile != (1, 1):
+                out.line("#pragma unroll 1")
+            loops.enter_context(out.braces(head))
+            return name
+
+        nx, ny, y0 = out.operand(x.trips), out.operand(y.trips) if y else "1", "0"
+        if rest:
+            count = " * ".join(out.operand(axis.trips) for axis in rest)
+            z = counting("z", "blockIdx.z", count, "gridDim.z")
+            outer = writer.decomposed(rest, writer.named(z))
+        if y:
+            y0 = counting("y", f"acc::first_row({rows})", ny, f"acc::all_rows({rows})")
+        first = f"acc::first_column({columns})" + f" - {grid.shift}" * bool(grid.shift)
+        x0 = counting("x", first, nx, f"acc::all_columns({columns})")
+        if grid.shift:
+            out.line(f"if ({x0} < 0) continue;")
+        if grid.tile != (1, 1):
+            last = f"({x0} + {_WARP * (wide - 1)})", f"({y0} + {tall - 1})"
+            fits = [f"{last[0]} < {nx}"] * (wide > 1) + [f"{last[1]} < {ny}"] * (tall > 1)
+            offsets = [
+                {x: _WARP * column} | ({y: row} if y else {})
+                for row in range(tall)
+                for column in range(wide)
+            ]
+            with out.braces(f"if (args.acc_tiled && {' && '.join(fits)})"):
+                scopes, privates = _write_tile(writer, offsets, at(x0, y0))
+                with out.scope(scopes[-1]):
+                    writer.leave(at(*last), privates)
+                out.line("continue;")
+            if tall > 1:
+                y0 = counting("y", y0, f"acc::min<acc::Long>({y0} + {rows}, {ny})", "1")
+            if wide > 1:
+                end = f"acc::min<acc::Long>({x0} + {_WARP} * {columns}, {nx})"
+                x0 = counting("x", x0, end, str(_WARP))
+        writer.iteration(at(x0, y0))
+
+
+def write_unrolled(writer: NestWriter, trip: str, step: str, end: str) -> None:
+    """A lane's next few iterations of one loop, as many as there are.
+
+    A loop of its own for the odd ones would wait for each load, and short rows have little else.
+    """
+    (axis,), count = writer.axes, writer.nest.unroll
+    offsets = [{axis: f"{k} * (int){step}"} if k else {} for k in range(count)]
+    guards = [f"{trip} + {k} * {step} < {end}" if k else "" for k in range(count)]
+    _write_tile(writer, offsets, {axis.loop: writer.named(trip)}, guards)
+
+
+def _write_tile(
+    writer: NestWriter,
+    offsets: Sequence[Mapping[Axis, int | str]],
+    first: Trips,
+    guards: Sequence[str] = (),
+) -> tuple[list[Names], list[Private]]:
+    """`offsets` has each iteration's distance in trips from the first, and `guards` whether it
+    exists. The result is each one's names, and the last one's private scalars."""
+    out = writer.out
+    scopes: list[Names] = [{_GUARD: Binding(guard)} for guard in guards or [""] * len(offsets)]
+    for scope, offset in zip(scopes, offsets, strict=True):
+        values = {}
+        for axis in writer.axes if scope is not scopes[0] else ():
+            values[axis.loop] = scopes[0][identity(axis.loop.var)].text
+            if offset.get(axis):
+                step = "" if ir.constant_of(axis.step) == 1 else f" * {out.operand(axis.step)}"
+                values[axis.loop] += f" + {offset[axis]}{step}"
+        with out.scope(scope):
+            privates = writer.enter(first, values)
+    _interleave(out, writer.nest.body, scopes)
+    return scopes, privates
+
+
+def _interleave(out: Statements, block: ir.Block, scopes: Sequence[Names]) -> None:
+    for statement in block.body:
+        out.pos = statement.pos if statement.pos.line else out.pos
+        match statement:
+            case ir.Block():
+                _interleave(out, statement, scopes)
+            case ir.Loop():
+                _loop(out, statement, scopes)
+            case ir.Eval(ir.Assign(target) as store) if _is_plain_store(out, store):
+                held = ir.Var("value", target.type)
+                value = store.value
+                if store.op:
+                    value = ir.Binary(
+                        store.op, target, value, type=ir.promoted(target.type, value.type)
+                    )
+                for step in (ir.Declare(held, value), ir.assign(target, ir.ref(held))):
+                    _for_each(out, step, block, scopes)
+            case _:
+                _for_each(out, statement, block, scopes)
+
+
+def _for_each(
+    out: Statements, statement: ir.Stmt, block: ir.Block, scopes: Sequence[Names]
+) -> None:
+    for scope in scopes:
+        with out.scope(scope):
+            guard, rest = scope[_GUARD].text, statement
+            if guard and isinstance(rest, ir.Declare):
+                out.statement(ir.Declare(rest.var, None), block)
+                if rest.init is None:
+                    continue
+                rest = ir.assign(ir.ref(rest.var), rest.init, rest.pos)
+            with out.braces(f"if ({guard})") if guard else nullcontext():
+                out.statement(rest, block)
+
+
+def _is_plain_store(out: Statements, store: ir.Assign) -> bool:
+    simple = all(
+        isinstance(t, ir.Scalar) and not ir.is_complex(t) for t in (store.type, store.value.type)
+    )
+    in_memory = isinstance(store.target, ir.Index) or root_of(store.target)[1]
+    return simple and in_memory and out.effects(store.target).pure and out.effects(store.value).pure
+
+
+def _loop(out: Statements, loop: ir.Loop, scopes: Sequence[Names]) -> None:
+    """Its bounds are the same for every iteration of the tile, so one loop serves them all."""
+    with out.braces():
+        counter = out.variable(loop.var.name, loop.var.type, shared=False)
+        head = out.loop_head(loop, counter, out.stored(loop.start, loop.var.type))
+        inner = [scope | {identity(loop.var): counter} for scope in scopes]
+        if not ir.find(loop.body, ir.Loop):
+            out.line("#pragma unroll 4")
+        with out.braces(head):
+            _interleave(out, loop.body, inner)
+        for scope in scopes:
+            if own := scope.get(identity(loop.var)):
+                out.line(f"{own.text} = {counter.text};")

@@ -1,0 +1,160 @@
+"""The part of a launcher that applies its directive's clauses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...ir.directives import Argument, Clause, Operand
+from ...ir.program import Input, Site, slot_count
+from ..expressions import quoted
+
+_ACTIONS = {
+    **{name: name.upper() for name in "copy copyin copyout create no_create present".split()},
+    **{name: name.upper() for name in "delete attach detach use_device".split()},
+    "host": "UPDATE_HOST",
+    "device": "UPDATE_DEVICE",
+    "device_resident": "CREATE",
+}
+_DEVICE_TYPES = {
+    "nvidia": "NVIDIA", "radeon": "RADEON", "host": "HOST", "multicore": "MULTICORE",
+    "default": "DEFAULT", "not_host": "NOT_HOST", "*": "DEFAULT",
+}  # fmt: skip
+
+
+class Launcher:
+    """Lines of C in a function that has `slots`, and soon `place` and `region`."""
+
+    def __init__(self, site: Site, fortran: bool) -> None:
+        self.site, self.directive, self.fortran = site, site.directive, fortran
+        self.lines: list[str] = []
+        self.offsets: dict[Input, int] = {}
+        self.slot_count = 0
+        for item in site.inputs():
+            self.offsets[item] = self.slot_count
+            self.slot_count += slot_count(item)
+
+    def slot(self, item: Input, offset: int = 0) -> str:
+        return f"slots[{self.offsets[item] + offset}]"
+
+    def argument(self, clause: str, default: str, number: int = 0) -> str:
+        found = self.directive.get(clause)
+        given = found.arguments[number : number + 1] if found else ()
+        return self.slot(given[0]) if given else default
+
+    def place(self, name: str, line: int, last_line: int) -> str:
+        file, directive = quoted(self.directive.pos.file), quoted(self.directive.name)
+        return (
+            f"static const acc_place {name} = {{{file}, {line}, {last_line}, {directive}, "
+            f"{int(self.fortran)}}};"
+        )
+
+    def begin(self) -> None:
+        directive = self.directive
+        self.lines.append(self.place("place", directive.pos.line, self.site.last_line))
+        condition = self.argument("if", "1")
+        if directive.get("self"):
+            condition += f" && !{self.argument('self', '1')}"
+        if directive.name in ("init", "shutdown", "set"):
+            self.lines += [f"if ({condition}) {call}" for call in self._control()]
+            return
+        queue = self.argument("async", "ACC_NOVAL") if directive.get("async") else "ACC_SYNC"
+        call = f"acc_rt_begin(&place, {condition}, {queue})"
+        if device := self.argument("device_num", ""):
+            call = f"acc_rt_begin_on(&place, {condition}, {queue}, {device})"
+        self.lines.append(f"acc_region *region = {call};")
+        waits = directive.all("wait") or [Clause("wait", directive.pos)] * (
+            directive.name == "wait"
+        )
+        for clause in waits:
+            number = next(
+                (self.slot(a) for a in clause.arguments if a.key == "devnum"), "ACC_THIS_DEVICE"
+            )
+            queues: list[Argument] = [a for a in clause.arguments if a.key != "devnum"]
+            for queue in map(self.slot, queues) if queues else ["ACC_ALL_QUEUES"]:
+                self.lines.append(f"acc_rt_wait(region, {number}, {queue});")
+
+    def _control(self) -> Iterator[str]:
+        number = self.argument("device_num", "ACC_THIS_DEVICE")
+        queue = self.argument("default_async", "ACC_ALL_QUEUES")
+        named = [word for clause in self.directive.all("device_type") for word in clause.words]
+        types = [_DEVICE_TYPES.get(word.removeprefix("acc_device_")) for word in named]
+        for type in filter(None, types) if named else ["NONE"]:
+            what = self.directive.name.upper()
+            yield f"acc_rt_control(&place, ACC_{what}, ACC_TYPE_{type}, {number}, {queue});"
+
+    def data(self) -> None:
+        name = self.directive.name
+        common = ["DYNAMIC"] * (name in ("enter data", "exit data"))
+        common += ["ONE_COUNT"] * (name == "exit data" and self.directive.openmp)
+        common += ["PERMANENT"] * (name == "declare" and not self.site.procedure)
+        common += [word.upper() for word in ("finalize", "if_present") if self.directive.get(word)]
+        clauses = [clause for clause in self.directive.clauses if clause.name in _ACTIONS]
+        # A pointer is attached once its target is present, and detached before that goes.
+        for clause in sorted(clauses, key=lambda c: (c.name == "attach") - (c.name == "detach")):
+            always = "always" in clause.words
+            flags = common + ["ZERO"] * ("zero" in clause.words) + ["ALWAYS"] * always
+            for operand in clause.operands:
+                self.apply(operand, _ACTIONS[clause.name], flags)
+
+    def apply(self, operand: Operand, action: str, flags: list[str]) -> None:
+        indirect = sum(section.indirect << d for d, section in enumerate(operand.sections))
+        flags = flags + ["READ_ONLY"] * operand.read_only
+        slots = f"slots + {self.offsets[operand]}"
+        self.item(
+            operand.base,
+            action,
+            flags,
+            len(operand.sections),
+            slots,
+            indirect,
+            operand.pointer_size,
+        )
+
+    def item(
+        self,
+        name: str,
+        action: str,
+        flags: list[str],
+        rank: int,
+        slots: str,
+        indirect: int = 0,
+        pointer_size: int = 8,
+    ) -> None:
+        item = (
+            f"{quoted(name)}, ACC_{action}, {combined(flags)}, {rank}, {indirect}, {pointer_size}"
+        )
+        self.lines.append(
+            f"{{ static const acc_item item = {{{item}}}; acc_rt_data(region, &item, {slots}); }}"
+        )
+
+    def function(self) -> list[str]:
+        return [
+            f"int {self.site.symbol}(acc_slot *slots) {{",
+            *(f"  {line}" for line in self.lines),
+            "}",
+            "",
+        ]
+
+
+def combined(flags: list[str]) -> str:
+    return " | ".join(f"ACC_{flag}" for flag in flags) or "0"
+
+
+def data_launcher(site: Site, fortran: bool) -> list[str]:
+    """For any directive but a compute construct."""
+    out = Launcher(site, fortran)
+    name = site.directive.name
+    if name == "declare" and not site.procedure:
+        out.lines += [
+            f"extern void {site.symbol}_slots(acc_slot *);",
+            f"acc_slot own[{out.slot_count + 1}] = {{0}};",
+            f"{site.symbol}_slots(slots = own);",
+        ]
+    out.begin()
+    if name not in ("init", "shutdown", "set"):
+        out.data()
+        out.lines.append("acc_rt_map(region);")
+        if name != "data" and not (name == "declare" and site.procedure):
+            out.lines.append("acc_rt_end();")
+    out.lines.append("return 1;")
+    return out.function()

@@ -1,0 +1,314 @@
+"""The launcher of a compute construct: its data, then its kernels with their shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+
+from ... import ir
+from ...ir.loops import all_statements
+from ...ir.trips import start_of, step_of, trips_of
+from ...schedule.linking import identity
+from ...schedule.plan import HostBreak, HostCheck, HostIf, HostLoop, Kernel, Nest, Step
+from ...schedule.regions import Region
+from ..expressions import Module, quoted
+from ..instrument.launches import Checks
+from ..kernels.writers import Compiled
+from . import verify
+from .attachments import attachment_checks
+from .mapping import Mapper, word_count
+
+_OWNERS = ("gang", "worker", "thread")
+
+
+class RegionLauncher(Mapper):
+    def __init__(self, module: Module, region: Region, compiled: dict[Kernel, Compiled]) -> None:
+        super().__init__(module, region)
+        self.checks: dict[Kernel, Checks] = {}
+        self.compiled, self.schedules = compiled, region.schedules
+        self.on_gpu = region.schedules.settings.device == "gpu"
+
+    def write(self) -> list[str]:
+        self.name_variables()
+        self.begin()
+        self.lines.append("if (acc_rt_on_host(region)) {")
+        self.preserve()
+        self.lines += ["  return 0;", "}"]
+        self.data()
+        self.implicit_clauses()
+        self.map_variables()
+        self.lines += attachment_checks(self) if self.checks else ()
+        verifies = self.schedules.settings.verify
+        self.lines += verify.before_kernels(self) if verifies else ()
+        self._steps(self.region.steps)
+        self._return_pointers()
+        if verifies:
+            self._store_finals()  # the launcher may return early, for the host's own run
+            self.lines += verify.after_kernels(self)
+        self.lines.append("acc_rt_end();")
+        self._hand_over()
+        self.lines.append("return 1;")
+        return self.function()
+
+    def _return_pointers(self) -> None:
+        for key, variable in self.region.variables.items():
+            if variable.mode == "scratch" and variable.var in self.region.results.by_kernels:
+                self.lines.append(
+                    f"{{ {self.description(variable, [])} acc_rt_return_pointer(region, &use, "
+                    f"{self.host.slots[key]}[0], {self.words[variable]}[0]); }}"
+                )
+
+    def _hand_over(self) -> None:
+        """Gives the host the numbers that the region leaves for it."""
+        if self.region.must_finish:
+            queue = self.argument("async", "ACC_NOVAL")
+            self.lines += [
+                f"acc_rt_wait(acc_rt_begin(&place, 1, ACC_SYNC), ACC_THIS_DEVICE, {queue});",
+                "acc_rt_end();",
+            ]
+        self._store_finals()
+
+    def _store_finals(self) -> None:
+        for final in self.region.results.by_launcher:
+            place = ir.ref(final.var)
+            tests = [self.host.location(place), *map(self.host.operand, final.conditions)]
+            store = f"{self.host.place(place)} = {self.host.value(final.value)};"
+            self.lines.append(f"if ({' && '.join(tests)}) {store}")
+
+    def _steps(self, steps: Sequence[Step]) -> None:
+        for step in steps:
+            if isinstance(step, HostBreak):
+                self.lines.append("{ break;")
+            elif isinstance(step, HostLoop) and step.loop is None:
+                self.lines.append("for (;;) {")
+                self._steps(step.steps)
+            elif isinstance(step, HostLoop) and step.loop:
+                loop, trip = step.loop, self.host.fresh("trip")
+                first, by, trips = (
+                    self.known(part(loop)) for part in (start_of, step_of, trips_of)
+                )
+                self.lines.append(f"for (acc_slot {trip} = 0; {trip} < {trips}; {trip}++) {{")
+                with self.host.scope(), self.region.host.counting(loop.var):
+                    self.host.bind(
+                        loop.var,
+                        f"(({self.host.types.name(loop.var.type)})"
+                        f"({first} + (unsigned long long){trip} * {by}))",
+                    )
+                    self._steps(step.steps)
+            elif isinstance(step, HostIf):
+                self.lines.append(f"if ({self.host.value(step.condition)}) {{")
+                self._steps(step.then)
+                self.lines.append("} else {")
+                self._steps(step.otherwise)
+            elif isinstance(step, HostCheck):
+                self.lines += [
+                    f"if ({self.host.value(step.condition)}) {{",
+                    self.place("here", step.pos.line, step.pos.line),
+                    f'acc_rt_say(&here, "crash", "error", 0, "%s", {quoted(step.message)});',
+                ]
+            elif isinstance(step, Kernel):
+                self.lines.append("{")
+                self._ask(step, step.answer) if step.answer else self._launch(self.compiled[step])
+            self.lines.append("}")
+
+    def _ask(self, kernel: Kernel, answer: ir.Var) -> None:
+        """The launch has a region of its own, at whose end the host has the kernel's answer."""
+        words = self.words[self.region.variables[answer]]
+        queue = self.argument("async", "ACC_NOVAL")
+        self.lines += [
+            "acc_region *region = acc_rt_begin(&place, 1, ACC_SYNC);",
+            *[f"acc_rt_wait(region, ACC_THIS_DEVICE, {queue});"]
+            * bool(self.directive.get("async")),
+            'static const acc_use use = {"a condition", ACC_WRITES, 0, 1};',
+            f"{words}[0] = (acc_slot)acc_rt_result(region, &use, &{words}_host, 1);",
+        ]
+        self._launch(self.compiled[kernel])
+        self.lines.append("acc_rt_end();")
+
+    def _launch(self, compiled: Compiled) -> None:
+        kernel, lines = compiled.kernel, self.lines
+        entry = "0" if self.on_gpu else kernel.name
+        if not self.on_gpu:
+            lines.append(f"extern void {kernel.name}(const void *, const acc_gang *);")
+        lines += [
+            self.place("here", kernel.pos.line, kernel.last_line),
+            f"static acc_kernel kernel = {{&here, {quoted(kernel.name)}, {entry}, "
+            f"{int(compiled.uses_heap)}, 0}};",
+            "acc_slot tile[2] = {1, 1};",
+        ]
+        sizes = [f"bytes{number}" for number in range(len(compiled.scratch))]
+        for size, scratch in zip(sizes, compiled.scratch, strict=True):
+            lines.append(
+                f"acc_slot {size} = acc_parts(acc_max({self.host.value(scratch.bytes)}, 1), "
+                "16) * 16;"
+            )
+        self._shape(compiled, sizes)
+        lines.append(f"shape.partial_bytes = {compiled.partial_bytes};")
+        words = []
+        for variable in compiled.variables:
+            if variable in self.words:
+                words += [f"{self.words[variable]}[{at}]" for at in range(word_count(variable))]
+            else:
+                words.append(self.host.value(ir.ref(variable.var)))
+        for size, scratch in zip(sizes, compiled.scratch, strict=True):
+            words += [
+                f"acc_private_arrays(region, &shape, {_OWNERS.index(scratch.owner)}, {size})",
+                size,
+            ]
+        words.append("tile[0] * tile[1] > 1")
+        lines += [
+            f"struct {{ acc_launch launch; acc_slot words[{len(words)}]; }} args = {{{{0}}, "
+            f"{{{', '.join(words)}}}}};",
+        ]
+        checked = self.checks[kernel].launch(self.known) if self.checks else None
+        plain = "acc_rt_launch(region, &kernel, &shape, &args, sizeof args);"
+        if checked and any(nest.guards for nest in compiled.nests):
+            # The checker would take the iterations of a loop that runs in order for a race.
+            checked = [f"if (in_order) {plain} else {{", *checked, "}"]
+        lines += checked or [plain]
+
+    def _trips(self, loops: Sequence[ir.Loop]) -> str | None:
+        one: ir.Expr = ir.Const(1, type=ir.LONG)
+        return self.known(
+            reduce(lambda total, loop: ir.binary("*", total, trips_of(loop)), loops, one), hint=True
+        )
+
+    def _longest(self, nests: Sequence[Nest]) -> str | None:
+        counts = [self._trips(nest.loops) for nest in nests]
+        known = [count for count in counts if count]
+        return reduce(lambda a, b: f"acc_max({a}, {b})", known) if known and all(counts) else None
+
+    def _inner_trips(self, nests: Sequence[Nest], outer: str | None) -> str:
+        """Where the bounds are in an array, as for sparse rows, the arrays' sizes give the mean."""
+        if known := self._longest(nests):
+            return known
+        for nest in nests if outer else ():
+            for index in ir.find(nest.body, ir.Index):
+                if isinstance(index.base, ir.Ref) and index.subscripts == (
+                    ir.ref(nest.loops[-1].var),
+                ):
+                    variable = self.region.variables.get(identity(index.base.var))
+                    size = ir.constant_of(ir.size_of(index.type))
+                    if (
+                        variable in self.words
+                        and size
+                        and any(
+                            ir.find(b, ir.Index)
+                            for b in (nest.loops[-1].start, nest.loops[-1].stop)
+                        )
+                    ):
+                        assert variable is not None
+                        return f"acc_mean_trips(region, {self.words[variable]}[0], {size}, {outer})"
+        return "ACC_UNKNOWN"
+
+    def _asked(self, nests: Sequence[Nest], level: str, clause: str) -> str:
+        loops = [loop for nest in nests for loop in nest.loops if loop.directive]
+        given = [
+            a.expr
+            for loop in loops
+            if loop.directive
+            for c in loop.directive.all(level)
+            for a in c.arguments
+            if a.key in ("num", "length")
+        ]
+        return self.argument(
+            clause, next(filter(None, (self.known(e, hint=True) for e in given)), "0")
+        )
+
+    def _shape(self, compiled: Compiled, sizes: Sequence[str]) -> None:
+        nests, lines = compiled.nests, self.lines
+        if self.region.construct == "serial":
+            lines.append("acc_shape shape = {{1, 1, 1}, 1, 1, 0};")
+            return
+        own = self.schedules.nests_in(compiled.kernel.body)
+        by_gangs = [nest for nest in nests if "gang" in nest.levels]
+        inner = [nest for nest in nests if nest.spread == "lane" and nest not in by_gangs]
+        grid = by_gangs[0].grid if by_gangs and self.on_gpu else None
+        trips = self._longest(by_gangs) if all(nest in own for nest in by_gangs) else None
+        rows = any(nest.spread == "worker" for nest in nests)
+        gangs = [
+            self._asked(own, "gang", "num_gangs"),
+            *(self.argument("num_gangs", "0", d) for d in (1, 2)),
+        ]
+        if self.region.construct == "kernels" and not by_gangs:
+            gangs = ["0"]
+        copies = [*compiled.kernel.copies, *(copy for nest in by_gangs for copy in nest.copies)]
+        owned = [
+            " + ".join(
+                [
+                    "0",
+                    *(
+                        s
+                        for s, each in zip(sizes, compiled.scratch, strict=True)
+                        if each.owner == owner
+                    ),
+                ]
+            )
+            for owner in _OWNERS
+        ]
+        # Arrays that are reduced make gangs dear, however small they are.
+        owned[0] += " + 1" * any(copy.is_array and bool(copy.op) for copy in copies)
+        request = {
+            "gangs": f"{{{', '.join(gangs)}}}",
+            "workers": self._asked(own, "worker", "num_workers"),
+            "lanes": self._asked(own, "vector", "vector_length"),
+            "spread": f"ACC_PER_{by_gangs[0].spread.upper()}" if by_gangs else "ACC_ONE_GANG",
+            "dimensions": max((nest.dimension for nest in by_gangs), default=1),
+            "trips": trips or "ACC_UNKNOWN",
+            "inner": self._inner_trips(inner, trips)
+            if all(n in own for n in inner)
+            else "ACC_UNKNOWN",
+            "has_workers": int(
+                rows or any("vector" not in n.levels for n in nests if n.spread == "lane")
+            ),
+            "has_lanes": int(any("vector" in nest.levels for nest in nests)),
+            "rows": rows + self.region.has_wide_workers(compiled.kernel),
+            "outer_coalesced": int(bool(by_gangs) and by_gangs[0].coalesced),
+            "inner_coalesced": int(all(nest.coalesced for nest in inner)),
+            "streams": int(any(ir.find(nest.body, ir.Index) for nest in by_gangs)),
+            "reduces": int(any(copy.op for copy in copies)),
+            "heavy": int(
+                any(
+                    isinstance(s, ir.Loop | ir.While)
+                    for n in by_gangs
+                    for s in all_statements(n.body)
+                )
+            ),
+            "bytes": f"{{{', '.join(owned)}}}",
+        }
+        call = "acc_team_shape(region, &here, &request)"
+        if grid:
+            *rest, x = (by_gangs[0].loops[number] for number in grid.order)
+            counts = [self._trips(loops) or "ACC_UNKNOWN" for loops in ([x], rest[-1:], rest[:-1])]
+            if grid.shift and counts[0] != "ACC_UNKNOWN":
+                counts[0] += f" + {grid.shift}"
+            wide, tall = (self.known(size, hint=True) for size in grid.block)
+            request |= {
+                "gangs": "{0}",
+                "lanes": wide or request["lanes"],
+                "workers": (tall or 0) if rest else 0,
+            }
+            lines.append(f"tile[0] = {grid.tile[0]}, tile[1] = {grid.tile[1]};")
+            call = f"acc_grid_shape(region, &here, &request, {', '.join(counts)}, tile)"
+        lines.append(
+            f"acc_request request = {{{', '.join(f'.{k} = {v}' for k, v in request.items())}}};"
+        )
+        lines.append(f"acc_shape shape = {call};")
+        lines += ["int in_order = 0;"] if any(nest.guards for nest in nests) else []
+        for nest in own:
+            if guards := [self.known(guard) or "0" for guard in nest.guards]:
+                single = (
+                    "shape.gangs[0] = shape.gangs[1] = shape.gangs[2] = "
+                    if "gang" in nest.levels
+                    else ""
+                )
+                message = quoted(
+                    f"The loop of line {nest.loops[0].pos.line} ran in sequence: with these "
+                    "sizes, its iterations may touch the same elements."
+                )
+                lines += [
+                    f"if (!({' && '.join(guards)})) {{",
+                    f"  {single}shape.workers = shape.lanes = tile[0] = tile[1] = in_order = 1;",
+                    f'  acc_rt_say(&here, "dependence", "advice", 0, {message});',
+                    "}",
+                ]

@@ -1,0 +1,118 @@
+"""A directive, parsed once.
+
+The grammar leaves expressions as text, which the host compiler evaluates. A front end then binds
+the directive (`binding.py`), which adds what analysis needs: variables and lowered expressions.
+Legacy PGI and OpenMP spellings arrive here under their OpenACC names.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..diagnostics import Pos
+
+if TYPE_CHECKING:
+    from . import Expr, Var
+
+COMPUTE = ("parallel", "serial", "kernels")
+DATA_CLAUSES = (
+    "copy", "copyin", "copyout", "create", "no_create", "present", "deviceptr", "attach", "detach",
+    "delete", "device_resident", "link",
+)  # fmt: skip
+# The clauses whose expressions and operands the host evaluates, when the directive is a site's.
+_ON_HOST = frozenset(
+    DATA_CLAUSES
+    + ("if", "self", "host", "device", "async", "wait", "num_gangs", "num_workers", "vector_length")
+    + ("use_device", "private", "firstprivate", "reduction", "device_num", "default_async")
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Argument:
+    """A scalar expression, or `*`. Its one slot holds its value; a condition's holds 0 or 1."""
+
+    text: str
+    key: str | None = None  # "devnum", "num", "dim", "static", "length"
+    condition: bool = False
+    expr: Expr | None = None  # None where only the host can evaluate it
+
+
+@dataclass(frozen=True)
+class Section:
+    """One dimension: `[lower:end]`, where `end` is a length in C and an upper bound in Fortran.
+
+    A `single` subscript has only `lower`. A bound that is left out is None.
+    """
+
+    lower: str | None = None
+    end: str | None = None
+    single: bool = False
+    indirect: bool = False  # reached through a pointer in the dimension before: `T **a`
+    lower_expr: Expr | None = None
+    count_expr: Expr | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Operand:
+    """A variable in a clause. In `s->rows[i].x[0:n]`, `root` is `s` and `base` is `s->rows[i].x`.
+
+    Once bound, it has a section for every dimension that it covers, written or not.
+
+    Slots: the address of `base`'s first element, which is a pointer's value (0 if absent or not
+    allocated; `base`'s own address if it has no sections); the address of the pointer or descriptor
+    to attach, or 0; the size of an element; then for each section, as written, the first index of
+    the whole array, the section's first index, its count, and the stride in bytes.
+    A C pointer with no section is its own storage, except under `deviceptr`, `use_device`,
+    `present` and `no_create`, where it is bound as its target with one section of count 0.
+    """
+
+    text: str
+    root: str
+    base: str
+    pos: Pos
+    sections: tuple[Section, ...] = ()
+    var: Var | None = None  # what `root` names; None if its type means nothing to the device
+    expr: Expr | None = None  # `base`, where it can be lowered
+    pointer_size: int = 8  # the bytes to attach: a pointer, or a descriptor that starts with one
+    read_only: bool = False  # constant on the host: never copied back
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    """Synonyms have one name: `pcopy` is `copy`; `self` on `update` is `host`."""
+
+    name: str
+    pos: Pos
+    arguments: tuple[Argument, ...] = ()
+    operands: tuple[Operand, ...] = ()
+    # Bare words: "zero", "readonly", "force", "always"; `default`'s "none"; `device_type`'s names;
+    # `bind`'s name; a reduction's operator, as one of + * max min & | ^ && || == !=
+    words: tuple[str, ...] = ()
+
+    @property
+    def on_host(self) -> bool:
+        return self.name in _ON_HOST
+
+
+@dataclass(frozen=True, eq=False)
+class Directive:
+    """`wait(1)` and `cache(a)` keep their arguments in a clause of their own name."""
+
+    name: str  # "parallel", "loop", "enter data", "atomic", ...
+    pos: Pos
+    text: str  # as written, on one line, without the sentinel
+    clauses: tuple[Clause, ...] = ()
+    combined: bool = False  # `parallel loop`: `name` is "parallel"
+    target: str | None = None  # the name in `routine(name)`
+    last_line: int = 0  # of its last continuation line
+    openmp: bool = False  # written as OpenMP, whose defaults then hold
+
+    def all(self, *names: str) -> list[Clause]:
+        return [clause for clause in self.clauses if clause.name in names]
+
+    def get(self, name: str) -> Clause | None:
+        return next((clause for clause in self.clauses if clause.name == name), None)
+
+    def operands(self, *names: str) -> list[Operand]:
+        return [operand for clause in self.all(*names) for operand in clause.operands]
