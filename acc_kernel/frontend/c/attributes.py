@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterator
 
 from ...diagnostics import refuse
+from ..cfamily.preprocess import Source
 from ..cfamily.tokens import Token, Tokens, after_group, split, text_at, tokenize
-from .preprocess import Source
 
 PACKED, ALIGNED = "__packed__", "__aligned__"
 _LARGEST_ALIGNMENT = "(16)"

@@ -6,8 +6,9 @@ from pycparser import c_ast
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from . import expressions, library, types
-from . import operators as ops
+from ..cfamily import library
+from ..cfamily import operators as ops
+from . import expressions, types
 from .parsing import Node
 from .scope import Scope, Signature
 

@@ -8,9 +8,9 @@ from pycparser import c_ast, c_generator
 
 from ... import ir
 from ...diagnostics import BuildError, refuse
+from ..cfamily import operators as ops
 from ..cfamily.tokens import Token, Tokens, outside
 from . import expressions, initializers, types
-from . import operators as ops
 from .attributes import with_standard_layout
 from .keywords import KEYWORDS, first_word, without_extensions
 from .parsing import Node, parse_declaration, parse_function_head, position

@@ -8,9 +8,10 @@ from pycparser import c_ast
 
 from ... import ir
 from ...diagnostics import Pos, refuse
+from ..cfamily import literals
+from ..cfamily import operators as ops
 from ..cfamily.tokens import Tokens
-from . import calls, initializers, literals, statements, types
-from . import operators as ops
+from . import calls, initializers, statements, types
 from .parsing import Node, Unparsed, parse_expression, position
 from .scope import Scope, Signature, Unreadable, Variable
 

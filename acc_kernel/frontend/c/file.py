@@ -7,9 +7,9 @@ import math
 from ... import ir
 from ...diagnostics import Pos
 from ...ir.directives import Directive
+from ..cfamily.preprocess import Source
 from . import declarations
 from .attributes import packed_spans
-from .preprocess import Source
 from .scope import Scope, Symbol, Typedef
 from .toplevel import Declaration
 from .toplevel import declarations as split_file

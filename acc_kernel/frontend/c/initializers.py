@@ -9,9 +9,9 @@ from pycparser import c_ast
 
 from ... import ir
 from ...diagnostics import Pos, refuse
+from ..cfamily import operators as ops
+from ..cfamily.literals import array_of
 from . import expressions, types
-from . import operators as ops
-from .literals import array_of
 from .parsing import Node, position
 from .scope import Scope
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ..cfamily.skeleton import ATTRIBUTES
 from ..cfamily.tokens import Token, Tokens, after_group, text_at
-from .skeleton import ATTRIBUTES
 
 TAGS = frozenset(("struct", "union", "enum"))
 WITH_OPERAND = frozenset(("__typeof__", "_Alignas", "_Atomic", "_Static_assert"))

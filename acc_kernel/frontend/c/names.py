@@ -8,9 +8,9 @@ from ... import ir
 from ...diagnostics import Diagnostic, Pos, refuse
 from ...directives import binding
 from ...ir.directives import Directive
+from ..cfamily import operators as ops
 from ..cfamily.tokens import tokenize
 from . import expressions
-from . import operators as ops
 from .scope import Scope, Unreadable, Variable
 
 

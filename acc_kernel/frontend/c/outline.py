@@ -9,12 +9,12 @@ from ... import ir
 from ...diagnostics import BuildError
 from ...ir.host import At, Choice, Invoke, Jump, Repeat, Step, Use
 from ...ir.outline import steps_of
+from ..cfamily import operators as ops
+from ..cfamily.loops import For
+from ..cfamily.skeleton import Statement
 from ..cfamily.tokens import Tokens
 from . import declarations, expressions
-from . import operators as ops
-from .loops import For
 from .scope import Scope, Variable
-from .skeleton import Statement
 
 Steps = tuple[Step, ...]
 Visit = Callable[[Statement, Scope], Steps]

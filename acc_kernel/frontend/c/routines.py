@@ -8,10 +8,10 @@ from ... import ir
 from ...diagnostics import BuildError, Related, refuse, too_deep
 from ...ir.directives import Directive
 from ...ir.program import Unit
+from ..cfamily.skeleton import read_statement
 from . import declarations, names, statements
 from .file import File
 from .scope import Scope, Signature
-from .skeleton import read_statement
 from .toplevel import Declaration
 
 

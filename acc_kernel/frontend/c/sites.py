@@ -12,15 +12,15 @@ from ...ir.host import At, Step
 from ...ir.program import Capture, Site, Unit
 from .. import openmp
 from ..cfamily.glue import Glue
+from ..cfamily.regions import check_jumps, used_variables
+from ..cfamily.separate_members import with_separate_members
+from ..cfamily.skeleton import Statement, read_statement
 from ..cfamily.tokens import Token, Tokens
 from . import declarations, names, outline, routines, statements
 from .file import File
 from .keywords import without_extensions
 from .outline import Steps
-from .parts import with_separate_members
-from .regions import check_jumps, used_variables
 from .scope import Scope, Signature, Variable
-from .skeleton import Statement, read_statement
 from .toplevel import Declaration, declared_names
 
 DEVICE_ONLY = ("loop", "atomic", "cache")

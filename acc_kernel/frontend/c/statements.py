@@ -9,14 +9,14 @@ from ...diagnostics import Pos, refuse
 from ...ir.directives import COMPUTE, Directive
 from .. import openmp
 from ..atomics import make_atomic
+from ..cfamily import operators as ops
+from ..cfamily.loops import For
+from ..cfamily.skeleton import Statement, read_statement
 from ..cfamily.tokens import Tokens, split, text_at
 from . import declarations, expressions, initializers, names, types
-from . import operators as ops
 from .keywords import without_extensions
-from .loops import For
 from .parsing import parse_expression
 from .scope import Scope
-from .skeleton import Statement, read_statement
 
 _MOST_CASES = 1024  # that one `case a ... b` may stand for
 

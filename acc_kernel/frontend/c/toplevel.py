@@ -12,10 +12,10 @@ from functools import lru_cache
 from itertools import groupby
 
 from ...diagnostics import BuildError, Pos
+from ..cfamily.preprocess import Source
+from ..cfamily.skeleton import simple_end
 from ..cfamily.tokens import Token, Tokens, after_group, outside, split, text_at, tokenize
 from .keywords import KEYWORDS, TAGS, TYPE_WORDS, WITH_OPERAND, without_extensions
-from .preprocess import Source
-from .skeleton import simple_end
 
 
 @dataclass(frozen=True, eq=False)

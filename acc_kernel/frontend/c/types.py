@@ -7,9 +7,9 @@ from pycparser import c_ast
 from ... import ir
 from ...diagnostics import Pos, refuse
 from ..cfamily.glue import length_text
+from ..cfamily.literals import UINT, array_of
 from . import expressions, structs
 from .keywords import BUILTIN_TYPES, OPAQUE_TYPES, TYPE_WORDS
-from .literals import UINT, array_of
 from .parsing import Node, position
 from .scope import Scope, Signature, Typedef, Unreadable, Variable
 

@@ -7,11 +7,11 @@ from ...diagnostics import BuildError, too_deep
 from ...ir.program import Capture, Global, Unit
 from .. import openmp
 from ..cfamily.glue import Glue
+from ..cfamily.pragmas import remove_pragmas
+from ..cfamily.preprocess import preprocess
 from ..request import Request
 from . import routines
 from .file import File
-from .pragmas import remove_pragmas
-from .preprocess import preprocess
 from .sites import Host
 
 _MOST_ERRORS = 20

@@ -11,8 +11,8 @@ from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ..c import library
-from ..c import operators as ops
+from ..cfamily import library
+from ..cfamily import operators as ops
 from . import clang, expressions, lambdas, objects, routines, standard, types, variables
 from .clang import Cursor, K
 from .context import Frame

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ..c import library, literals
-from ..c import operators as ops
+from ..cfamily import library, literals
+from ..cfamily import operators as ops
 from . import calls, clang, lambdas, objects, types, variables
 from .clang import Cursor, K, T
 from .context import Frame

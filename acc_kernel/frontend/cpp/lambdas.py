@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ..c import operators as ops
+from ..cfamily import operators as ops
 from . import clang, members, objects, types, variables
 from .clang import Cursor, K, Type
 from .context import Frame, Path

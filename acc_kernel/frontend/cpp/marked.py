@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 from ...diagnostics import BuildError, Pos
 from ...ir.directives import Directive
-from ..c.preprocess import Pragma, Source
-from ..c.skeleton import CONSTRUCTS
+from ..cfamily.preprocess import Pragma, Source
+from ..cfamily.skeleton import CONSTRUCTS
 from ..cfamily.tokens import Token, text_at
 
 _VALUES = re.compile(rb"[^;{=]*(=?\s*\{(?:[^{};]|\{[^{};]*\})*\})")

@@ -16,7 +16,7 @@ from dataclasses import replace
 from ... import ir
 from ...diagnostics import Pos
 from ...ir.program import Capture
-from ..c import operators as ops
+from ..cfamily import operators as ops
 from . import clang, types
 from .clang import Cursor
 from .context import File, Frame, Path

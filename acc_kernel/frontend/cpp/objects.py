@@ -12,8 +12,8 @@ from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ..c import library
-from ..c import operators as ops
+from ..cfamily import library
+from ..cfamily import operators as ops
 from . import calls, clang, expressions, routines, types, variables
 from .clang import Cursor, K, T, Type
 from .context import Frame

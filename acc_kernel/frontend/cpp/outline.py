@@ -9,7 +9,7 @@ from ... import ir
 from ...diagnostics import BuildError
 from ...ir.host import Choice, Jump, Repeat, Step, Use
 from ...ir.outline import steps_of
-from ..c.loops import For
+from ..cfamily.loops import For
 from . import clang, expressions, standard, statements, types, variables
 from .clang import Cursor, K
 from .context import Frame

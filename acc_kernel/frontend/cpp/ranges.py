@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ... import ir
 from ...diagnostics import Pos
-from ..c import operators as ops
-from ..c.loops import For
+from ..cfamily import operators as ops
+from ..cfamily.loops import For
 from . import calls, expressions, objects, standard, statements, types, variables
 from .clang import Cursor, K, T
 from .context import Frame

@@ -8,8 +8,8 @@ from dataclasses import replace
 from ... import ir
 from ...diagnostics import BuildError, Pos, Related, refuse
 from ...ir.directives import Clause, Directive
-from ..c import operators as ops
-from ..c.regions import used_variables
+from ..cfamily import operators as ops
+from ..cfamily.regions import used_variables
 from . import clang, lambdas, members, objects, statements, types, variables
 from .clang import Cursor, K, Type
 from .context import File, Frame, Path

@@ -10,9 +10,9 @@ from ...ir.directives import COMPUTE, Directive
 from ...ir.host import At
 from ...ir.program import Capture, Site
 from .. import openmp
-from ..c.parts import with_separate_members
-from ..c.regions import check_jumps
-from ..c.skeleton import read_statement
+from ..cfamily.regions import check_jumps
+from ..cfamily.separate_members import with_separate_members
+from ..cfamily.skeleton import read_statement
 from . import clang, lambdas, names, outline, routines, statements, types
 from .clang import Cursor, K
 from .context import File, Frame

@@ -12,8 +12,8 @@ from dataclasses import replace
 from ... import ir
 from ...diagnostics import BuildError, Pos, refuse
 from ...ir import intrinsics
-from ..c import library
-from ..c import operators as ops
+from ..cfamily import library
+from ..cfamily import operators as ops
 from . import clang, expressions, members, types, variables
 from .clang import Cursor
 from .context import Frame

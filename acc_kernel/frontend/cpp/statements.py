@@ -9,8 +9,8 @@ from ...diagnostics import Pos, refuse
 from ...ir.directives import COMPUTE, Directive
 from .. import openmp
 from ..atomics import make_atomic
-from ..c import operators as ops
-from ..c.loops import For
+from ..cfamily import operators as ops
+from ..cfamily.loops import For
 from . import clang, expressions, members, names, objects, ranges, routines, types, variables
 from .clang import Cursor, K
 from .context import Frame

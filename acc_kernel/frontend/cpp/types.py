@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from ... import ir
 from ...diagnostics import BuildError, Pos, refuse
-from ..c.literals import array_of
+from ..cfamily.literals import array_of
 from . import clang
 from .clang import REFERENCES, Cursor, K, T, Type
 from .context import File, Layout

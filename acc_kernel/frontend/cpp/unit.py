@@ -8,9 +8,9 @@ from ... import ir
 from ...diagnostics import BuildError, Diagnostic, Pos, refuse
 from ...ir.program import Global, Unit
 from .. import openmp
-from ..c.pragmas import remove_pragmas
-from ..c.preprocess import preprocess
 from ..cfamily.glue import Glue
+from ..cfamily.pragmas import remove_pragmas
+from ..cfamily.preprocess import preprocess
 from ..cfamily.tokens import text_at
 from ..request import Request
 from . import clang, marking, members, names, preamble

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ... import ir
 from ...diagnostics import Pos, refuse
 from ...ir.program import Capture
-from ..c import operators as ops
+from ..cfamily import operators as ops
 from ..cfamily.glue import length_text
 from . import clang, members, types
 from .clang import Cursor, K

@@ -9,7 +9,7 @@ from dataclasses import replace
 from ... import ir
 from ...diagnostics import BuildError
 from ...ir.intrinsics import PLACES
-from ..c import library
+from ..cfamily import library
 from . import arguments, datatypes, expressions, intrinsics, variables
 from .arithmetic import convert, family, in_memory, length_of, text_length
 from .context import Context, Frame

@@ -24,7 +24,7 @@ from ...ir.directives import Clause, Directive, Operand
 from ...ir.frozen import frozen
 from ...ir.loops import crossings
 from ...ir.trips import start_of, step_of, trips_of
-from ..c import operators as ops
+from ..cfamily import operators as ops
 from . import blocks
 from .blocks import OF_THREAD, Construct
 from .clauses import SHARING, named, with_more, without, written

@@ -22,8 +22,8 @@ from ...directives.sentinels import check_continuation, near_miss
 from ...ir import Language
 from ...ir.directives import DATA_CLAUSES, Directive
 from .. import openmp, preprocessor
-from ..cfamily.tokens import Token, with_columns
 from ..request import Request
+from .tokens import Token, with_columns
 
 # Read under this name, the text has no folder of its own in which to look for headers.
 _INPUT = "/dev/fd/0"

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 
 from ...diagnostics import Diagnostic
 from ...ir.directives import Directive
-from ..cfamily.glue import Glue
+from .glue import Glue
 from .preprocess import Source
 
 # These must stand right before their `for`, where the glue of a compute construct now is.

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from ...diagnostics import BuildError, refuse
 from ...ir.directives import COMPUTE, Directive
-from ..cfamily.tokens import Token, Tokens, after_group, outside, split, text_at
 from .preprocess import Source
+from .tokens import Token, Tokens, after_group, outside, split, text_at
 
 CONSTRUCTS = (*COMPUTE, "data", "host_data", "loop", "atomic", "block")
 ATTRIBUTES = frozenset("__attribute__ __attribute __asm__ __asm asm __declspec".split())

@@ -11,7 +11,7 @@ from fractions import Fraction
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ..cfamily.tokens import QUOTED
+from .tokens import QUOTED
 
 UINT = ir.Scalar("uint", 4)
 _INTEGER = re.compile(r"(0x[\da-f]+|0b[01]+|\d+)([ul]*)")
