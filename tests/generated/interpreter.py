@@ -25,10 +25,10 @@ from .model import (
 from .sequential import Sequential, measure
 
 # A loop that is right only because it is short deserves its warning. So a program must be valid at
-# the ordinary sizes as well as at its own, and have no race at the long ones: `(2*i + m) % 7` in a
-# loop of step 3 repeats only after i = 21.
+# ordinary and long sizes as well as at its own: `(2*i + m) % 7` in a loop of step 3 repeats only
+# after i = 21.
 ORDINARY_SIZES = {"n": 8, "m": 5}
-LONG_SIZES = ({"n": 23, "m": 3, "shift": 0}, {"n": 3, "m": 23, "shift": 0})
+LONG_SIZES = ({"n": 26, "m": 3, "shift": 0}, {"n": 3, "m": 26, "shift": 0})
 
 
 def is_promised(construct, clauses):
@@ -128,6 +128,10 @@ class Interpreter(Sequential):
             require(set(rules.sums) <= set(self.sums), "gangs combine at the region's end")
         copies = dict(self.private_copies)
         super().loop_(node)
+        # The sequential program has used the original as scratch, and the parallel one has not.
+        for name in set(rules.private) & set(self.places):
+            for stale in self.memory.stale.values():
+                stale.update(self.cells(name))
         self.private_copies = copies
         require(not (rules.is_promised and self.facts.carried[id(node)]), "race")
         if clauses is not None:
@@ -306,14 +310,9 @@ def interpret(program, shapes=None):
     return run
 
 
-def races_when_long(program):
+def require_valid_when_long(program):
     for sizes in LONG_SIZES:
-        try:
-            interpret(program.with_parameters(**sizes))
-        except Invalid as reason:
-            if str(reason) == "race":
-                return True
-    return False
+        interpret(program.with_parameters(**sizes))
 
 
 def fault_of(program):
@@ -321,6 +320,7 @@ def fault_of(program):
     try:
         for each in (program.with_parameters(**ORDINARY_SIZES), program):
             require(not interpret(each).undefined, "a scalar has no defined value")
+        require_valid_when_long(program)
     except Invalid as reason:
         return str(reason)
-    return "race" if races_when_long(program) else None
+    return None

@@ -9,7 +9,7 @@ import random
 from dataclasses import replace
 
 from .directives import Directives, data_clauses
-from .interpreter import ORDINARY_SIZES, interpret, races_when_long
+from .interpreter import ORDINARY_SIZES, interpret, require_valid_when_long
 from .memory import Invalid
 from .model import (
     LANGUAGES,
@@ -67,8 +67,8 @@ def generate(seed, language=None):
             for _ in range(PROPOSALS):
                 with contextlib.suppress(Invalid):
                     program = printable(draft.proposal(facts), facts.shapes)
-                    if not races_when_long(program):
-                        return resized(rng, program)
+                    require_valid_when_long(program)
+                    return resized(rng, program)
 
 
 def printable(program, shapes=None):
