@@ -18,7 +18,7 @@ from acc_kernel.toolchain.build import finish
 from acc_kernel.toolchain.cache import Cache
 from acc_kernel.toolchain.host import HostCompiler
 from acc_kernel.toolchain.nvrtc import compile_kernels
-from acc_kernel.toolchain.workshop import workshop
+from acc_kernel.toolchain.workspace import open_workspace
 
 TESTS = Path(__file__).parent
 PROGRAMS = sorted(
@@ -53,8 +53,8 @@ def test_kernels_compile_for_a_gpu(program):
     options = dataclasses.replace(options_of(program, "gpu"), device="gpu")
     cache = Cache()
     recipe = Cells().recipe(None, options, cache)
-    with workshop(cache) as shop:
-        host = HostCompiler(shop, options, shop.directory)
+    with open_workspace(cache) as workspace:
+        host = HostCompiler(workspace, options, workspace.directory)
         ordered = sources.in_build_order(recipe.sources)
         units = [host.start(source, f"acc_u{n}_").unit for n, source in enumerate(ordered)]
     image = compile_kernels(finish(units, options).kernel_text, "kernels.cu", 90)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from .. import ir
 from ..analysis.effects import EffectTable
-from ..analysis.memory.footprints import HostValues
+from ..analysis.memory.footprints import HostScalars
 from ..analysis.region import analyse_region
 from ..analysis.symbolic.poly import to_expr
 from ..ir.directives import DATA_CLAUSES
@@ -72,10 +72,10 @@ def reached(run: Run, sites: list[Site], name: str) -> str | None:
 
     def size(expr: ir.Expr) -> int:
         sized = ir.substitute(expr, dict.fromkeys(ir.free_variables(expr), _TYPICAL))
-        value = HostValues(False).of(sized)
+        value = HostScalars(False).of(sized)
         return (value and value.constant) or 0
 
-    last = HostValues(False).of(max(lasts, key=size))
+    last = HostScalars(False).of(max(lasts, key=size))
     count = last and to_expr(last + 1, for_launch=False)
     return f"{name}[0:{show(count, 'c')}]" if count else None
 

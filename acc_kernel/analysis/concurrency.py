@@ -11,7 +11,7 @@ from ..ir.program import Site
 from ..ir.show import show
 from .dependence.conflicts import Conflict
 from .region import RegionFacts
-from .symbolic.accesses import Access, Scope
+from .symbolic.accesses import Access, LoopScope
 from .symbolic.collect import covered_loops
 
 Levels = Mapping[ir.Loop, tuple[str, ...]]
@@ -25,7 +25,7 @@ class Concurrency:
     facts: RegionFacts
     parallel: Levels
 
-    def levels(self, scope: Scope) -> tuple[str, ...]:
+    def levels(self, scope: LoopScope) -> tuple[str, ...]:
         loop = scope.statement
         if not isinstance(loop, ir.Loop):
             return ()
@@ -38,7 +38,7 @@ class Concurrency:
         return show(expr, self.facts.language)
 
 
-def governing(scope: Scope) -> Directive | None:
+def governing(scope: LoopScope) -> Directive | None:
     """The directive that applies to a loop: its own, or the one that collapses it."""
     for outer in reversed(scope.nest()):
         directive = outer.statement.directive if isinstance(outer.statement, ir.Loop) else None
@@ -55,7 +55,7 @@ def is_gang_private(region: Concurrency, access: Access) -> bool:
     return root in named or (root in region.facts.run.homes and not access.place.follows)
 
 
-def gang_loop(region: Concurrency, access: Access) -> Scope | None:
+def gang_loop(region: Concurrency, access: Access) -> LoopScope | None:
     if access.call and access.call.directive and access.call.directive.get("gang"):
         return next((s for s in access.scopes if s.called), None)
     return next((s for s in access.scopes if "gang" in region.levels(s)), None)
@@ -66,7 +66,7 @@ def has_one_gang(directive: Directive) -> bool:
     return clause is not None and all(ir.constant_of(a.expr) == 1 for a in clause.arguments)
 
 
-def open_conflicts(region: Concurrency, scope: Scope) -> Iterator[Conflict]:
+def open_conflicts(region: Concurrency, scope: LoopScope) -> Iterator[Conflict]:
     found, lowest = region.facts.findings(scope), int(region.facts.rules.fortran)
     conflicts = list(found.dependences.conflicts)
     for var, uses in found.scalars.carried.items():

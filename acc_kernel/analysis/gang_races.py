@@ -13,7 +13,7 @@ from typing import NamedTuple
 from .concurrency import Concurrency, gang_loop, governing, has_one_gang, is_gang_private
 from .dependence.equations import Pair
 from .dependence.solver import Relation, example, pin_opaque
-from .symbolic.accesses import Access, Scope
+from .symbolic.accesses import Access, LoopScope
 from .symbolic.poly import Monomial, poly
 from .symbolic.state import may_touch
 
@@ -83,13 +83,13 @@ def _proved(region: Concurrency, write: Access, other: Access) -> GangRace | Non
     return next((GangRace(pair, values) for values in found if values is not None), None)
 
 
-def _other_iteration(pair: Pair, mine: Scope, theirs: Scope) -> Relation:
+def _other_iteration(pair: Pair, mine: LoopScope, theirs: LoopScope) -> Relation:
     assert mine.counter and mine.counter.steps and theirs.counter and theirs.counter.steps
     there = poly(pair.prime(theirs.counter)) - pair.primed(theirs.counter.steps.start)
     return Relation(there - poly(mine.counter) + mine.counter.steps.start)
 
 
-def _is_static(scope: Scope) -> bool:
+def _is_static(scope: LoopScope) -> bool:
     """`gang(static:...)` gives the same iteration of every such loop to the same gang."""
     directive = governing(scope)
     clauses = directive.all("gang") if directive else []

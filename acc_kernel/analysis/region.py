@@ -19,7 +19,7 @@ from .effects import EffectTable
 from .facts import Cause, Extent, LoopFacts
 from .memory.extents import find_extent, neighbours, stride_of
 from .origins import Origins
-from .symbolic.accesses import Access, Scope
+from .symbolic.accesses import Access, LoopScope
 from .symbolic.collect import Surroundings, collect
 from .symbolic.reductions import SECOND_RUN, is_certain, is_logical
 
@@ -28,7 +28,7 @@ from .symbolic.reductions import SECOND_RUN, is_certain, is_logical
 class Findings:
     """What lies behind a loop's facts."""
 
-    scope: Scope
+    scope: LoopScope
     scalars: Scalars
     memory: list[Access]  # its accesses to memory that the iterations share
     dependences: Dependences
@@ -49,7 +49,7 @@ class RegionFacts:
         self._body, self._around = body, around
         self.loops: Mapping[ir.Loop, LoopFacts] = _Loops(self)
         self._live = Liveness(self.run, frozenset())
-        self._findings: dict[Scope, Findings] = {}
+        self._findings: dict[LoopScope, Findings] = {}
         # An access that we cannot attribute may be through a copy of one of these.
         self._stored_pointers = effects(body).writes_through | effects(body).writes
         self._outlives: Set[ir.Var] = self.run.aliased
@@ -84,7 +84,7 @@ class RegionFacts:
             return None
         return find_extent(self.by_root.get(var, []))
 
-    def findings(self, scope: Scope) -> Findings:
+    def findings(self, scope: LoopScope) -> Findings:
         if scope not in self._findings:
             inside = self.run.accesses[scope.entry : scope.exit]
             shared = [access for access in inside if access.home < scope.depth]
@@ -129,7 +129,7 @@ class RegionFacts:
                 False,
             )
 
-    def _is_promised(self, scope: Scope) -> bool:
+    def _is_promised(self, scope: LoopScope) -> bool:
         return scope.is_promised(self._around.in_kernels)
 
     def _ordered_reductions(self, found: Findings) -> Iterator[Cause]:

@@ -29,7 +29,7 @@ from ..toolchain import compilers, libraries, objects, package
 from ..toolchain.build import Failure, Recipe, assemble, finish
 from ..toolchain.cache import Cache, digest
 from ..toolchain.host import HostCompiler, Part
-from ..toolchain.workshop import Workshop, workshop
+from ..toolchain.workspace import Workspace, open_workspace
 from .run import wants_colour, wants_help
 
 _USAGE = """\
@@ -154,19 +154,19 @@ def _build(command: _Command, feedback: _Feedback) -> None:
     recipe = dataclasses.replace(recipe, folders=(Path.cwd(),) if options.module_directory else ())
     feedback.sources |= {source.name: source.shown for source in recipe.sources}
     modules = Path(options.module_directory or ".").absolute()
-    with workshop(cache) as shop:
+    with open_workspace(cache) as workspace:
         if command.compile_only:
-            _compile(shop, command, recipe, modules, feedback)
+            _compile(workspace, command, recipe, modules, feedback)
         else:
-            _link(shop, Path(command.output or "a.out").absolute(), recipe, modules, feedback)
+            _link(workspace, Path(command.output or "a.out").absolute(), recipe, modules, feedback)
 
 
 def _compile(
-    shop: Workshop, command: _Command, recipe: Recipe, modules: Path, feedback: _Feedback
+    workspace: Workspace, command: _Command, recipe: Recipe, modules: Path, feedback: _Feedback
 ) -> None:
     if command.output and len(recipe.sources) > 1:
         raise compilers.problem("With `-c`, `-o` names the object of one source file only.")
-    host = HostCompiler(shop, command.options, modules, recipe.folders)
+    host = HostCompiler(workspace, command.options, modules, recipe.folders)
     for source in sources.in_build_order(recipe.sources):
         output = Path(command.output or Path(source.name).with_suffix(".o").name)
         part = host.start(source, f"acc_{digest(str(output.absolute()), source.text)[:8]}_")
@@ -176,11 +176,11 @@ def _compile(
             part.unit.diagnostics = []
         feedback.diagnostics += host.finish(part)
         tells = part.unit and command.options.feedback
-        told = _preview(part, command.options, shop.cache) if tells else []
+        told = _preview(part, command.options, workspace.cache) if tells else []
         feedback.diagnostics += told
         needed = libraries.needed_by(source)
         carried = objects.Carried(part.unit, source.language, needed, command.options, told)
-        objects.attach(shop, part.compilation.object, carried, output.absolute())
+        objects.attach(workspace, part.compilation.object, carried, output.absolute())
         if command.rule.keys() & {"-MD", "-MMD"}:
             _write_rule(command.rule, output, part)
 
@@ -208,14 +208,16 @@ def _write_rule(flags: dict[str, str], output: Path, part: Part) -> None:
     Path(flags.get("-MF") or output.with_suffix(".d")).write_text("\n".join(lines) + "\n")
 
 
-def _link(shop: Workshop, output: Path, recipe: Recipe, modules: Path, feedback: _Feedback) -> None:
+def _link(
+    workspace: Workspace, output: Path, recipe: Recipe, modules: Path, feedback: _Feedback
+) -> None:
     carried = [each for path in recipe.linked for each in objects.carried_by(path) if each.unit]
     options = _inherit(recipe.options, [each.options for each in carried])
-    choice = _target(options, shop.cache)
+    choice = _target(options, workspace.cache)
     feedback.diagnostics += filter(None, [choice.note])
     options = dataclasses.replace(options, device=choice.kind)
     recipe = dataclasses.replace(recipe, options=options, architecture=choice.architecture)
-    program = assemble(shop, recipe, output, modules, alone=True)
+    program = assemble(workspace, recipe, output, modules, alone=True)
     told = {diagnostic for each in carried for diagnostic in each.told}
     feedback.diagnostics += (each for each in program.diagnostics if each not in told)
     feedback.sources |= program.sources

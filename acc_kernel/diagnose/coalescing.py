@@ -8,7 +8,7 @@ from .. import ir
 from ..analysis.concurrency import governing
 from ..analysis.dependence.causes import index_arrays
 from ..analysis.memory.extents import neighbours, stride_of
-from ..analysis.symbolic.accesses import Access, Scope
+from ..analysis.symbolic.accesses import Access, LoopScope
 from ..diagnostics import Cure, Diagnostic, Related
 from .races.cures import EditableRegion, only_loop_in
 
@@ -17,7 +17,7 @@ _FAR = 8  # elements
 
 def check_coalescing(region: EditableRegion) -> Iterator[Diagnostic]:
     scattered: dict[object, Diagnostic] = {}
-    by_lanes: dict[Scope, list[Access]] = {}
+    by_lanes: dict[LoopScope, list[Access]] = {}
     for access in region.facts.run.accesses:
         parallel = [s for s in access.scopes if region.levels(s) and not s.called]
         if access.is_scalar or not parallel or access.home >= parallel[0].depth:
@@ -46,17 +46,17 @@ def _scattered(region: EditableRegion, access: Access, table: str) -> Diagnostic
     return Diagnostic("uncoalesced", "advice", access.pos, message, access.name, cures=(cure,))
 
 
-def _is_near(access: Access, scope: Scope) -> bool:
+def _is_near(access: Access, scope: LoopScope) -> bool:
     """Whether it moves from one iteration to the next, but not far."""
     return stride_of(access, scope) != 0 and not _is_far(access, scope)
 
 
-def _is_far(access: Access, scope: Scope) -> bool:
+def _is_far(access: Access, scope: LoopScope) -> bool:
     stride = stride_of(access, scope)
     return (stride is None or stride >= _FAR) and not neighbours(access, scope)
 
 
-def _strided(region: EditableRegion, lanes: Scope, accesses: list[Access]) -> Diagnostic | None:
+def _strided(region: EditableRegion, lanes: LoopScope, accesses: list[Access]) -> Diagnostic | None:
     """Only where another loop of the nest would do better."""
     accesses = list({access.place: access for access in accesses}.values())
     far = [access for access in accesses if _is_far(access, lanes)]
@@ -64,11 +64,11 @@ def _strided(region: EditableRegion, lanes: Scope, accesses: list[Access]) -> Di
         s: None for a in far for s in a.scopes if s.counter and not s.called and s is not lanes
     }
 
-    def cost(scope: Scope) -> int:
+    def cost(scope: LoopScope) -> int:
         """What is outside an inner loop happens too seldom to count."""
         return sum(_is_far(a, scope) for a in accesses if scope in a.scopes)
 
-    def free(scope: Scope) -> bool:
+    def free(scope: LoopScope) -> bool:
         return bool(region.levels(scope)) or region.facts.loops[scope.loop].verdict == "independent"
 
     better = [s for s in others if cost(s) < len(far) and any(stride_of(a, s) == 1 for a in far)]
@@ -97,7 +97,7 @@ def _strided(region: EditableRegion, lanes: Scope, accesses: list[Access]) -> Di
     )
 
 
-def _cures(region: EditableRegion, lanes: Scope, best: Scope) -> tuple[Cure, ...]:
+def _cures(region: EditableRegion, lanes: LoopScope, best: LoopScope) -> tuple[Cure, ...]:
     editor, wanted = region.editor, best.loop.var.name
     if best.depth > lanes.depth:
         outer, inner = governing(lanes), best.loop.directive

@@ -41,6 +41,6 @@ def _levels(region: Region) -> dict[ir.Loop, tuple[str, ...]]:
         apart = tuple(dict.fromkeys("worker" if x == "vector" else x for x in nest.levels))
         for loop in nest.loops:
             found[loop] = nest.levels if loop is fastest and not fills else apart
-        if nest.spread == "worker" and nest.coalesced:
+        if nest.run_by == "worker" and nest.coalesced:
             found |= {inner.loops[0]: () for inner in schedules.nests_in(nest.body)}
     return {loop: levels for loop, levels in found.items() if loop in region.facts.loops}

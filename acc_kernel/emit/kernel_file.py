@@ -1,4 +1,4 @@
-"""The file of a program's kernels, their checked twins and the routines that they call."""
+"""The file of a program's kernels, their checked versions and the routines that they call."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class KernelFile:
         self.compiled: dict[Kernel, Compiled] = {}
         self.checks: dict[Kernel, Checks] = {}
         self._kernels: list[Lines] = []
-        self._twins: list[Lines] = []
+        self._checked: list[Lines] = []
         self._names: Counter[str] = Counter()
         self._macros = {
             "ACC_X87": int(platform.machine() == "x86_64"),
@@ -49,14 +49,14 @@ class KernelFile:
                 self._macros["ACC_RECURSION"] = 1
             if self.schedules.settings.check != "none":
                 self.checks[kernel] = plan_checks(region, writer.compiled)
-                self._twins.append(self.checks[kernel].twin(self.module))
+                self._checked.append(self.checks[kernel].checked_kernel(self.module))
 
     def finish(self) -> DeviceProgram:
         """A program that has its kernels, and as yet no launchers."""
         program = DeviceProgram()
         if self._kernels:
             lines = prelude(self.module, self.schedules, self._macros)
-            for kernel in filter(None, (*self._kernels, *self._twins)):
+            for kernel in filter(None, (*self._kernels, *self._checked)):
                 program.starts.append(len(lines))
                 lines += kernel
             program.kernel_text = "\n".join(text for text, _ in lines)

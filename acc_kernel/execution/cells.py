@@ -14,7 +14,7 @@ from ..source.sources import Source
 from ..toolchain import objects
 from ..toolchain.build import Recipe
 from ..toolchain.cache import Cache, digest
-from ..toolchain.workshop import write
+from ..toolchain.workspace import write
 
 Wrap = Callable[[Source], Source]
 

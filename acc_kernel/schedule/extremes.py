@@ -21,7 +21,7 @@ from functools import reduce
 from .. import ir
 from ..analysis.origins import find_origins
 from ..analysis.region import RegionFacts, analyse_region
-from ..analysis.symbolic.accesses import Access, Scope
+from ..analysis.symbolic.accesses import Access, LoopScope
 from ..analysis.symbolic.reductions import SECOND_RUN, accumulation
 from ..analysis.symbolic.state import may_touch
 from ..diagnostics import BuildError
@@ -75,7 +75,7 @@ def _rewritten(site: Site, unit: Unit, units: Sequence[Unit]) -> Site:
     return site if body is site.body else replace(site, body=body)
 
 
-def _can_run_twice(scope: Scope, facts: RegionFacts) -> bool:
+def _can_run_twice(scope: LoopScope, facts: RegionFacts) -> bool:
     """Whether only its extremes keep it sequential, and a second run changes nothing else."""
     loop, own = scope.loop, facts.loops[scope.loop]
     extremes = set(_extremes(loop, facts))

@@ -25,7 +25,7 @@ from ..analysis.dependence.causes import index_arrays
 from ..analysis.dependence.equations import Pair
 from ..analysis.dependence.solver import may_meet
 from ..analysis.gang_races import gang_races
-from ..analysis.symbolic.accesses import Access, Scope
+from ..analysis.symbolic.accesses import Access, LoopScope
 from ..analysis.symbolic.state import may_touch
 from ..ir.program import Site
 from .levels import Planner
@@ -90,11 +90,11 @@ class GangChoice:
                 if self._is_private(access):
                     yield f"line {access.pos.line} adds to `{access.name}` outside those loops"
 
-    def _inside(self, scope: Scope) -> list[Access]:
+    def _inside(self, scope: LoopScope) -> list[Access]:
         """Its accesses to what was there before it."""
         return [a for a in self.run.accesses[scope.entry : scope.exit] if a.home < scope.depth]
 
-    def _loop_of(self, access: Access) -> Scope | None:
+    def _loop_of(self, access: Access) -> LoopScope | None:
         return next((scope for scope in access.scopes if scope in self.chosen), None)
 
     def _is_private(self, access: Access) -> bool:
@@ -105,7 +105,7 @@ class GangChoice:
             return not access.atomic or is_gang_private(self.analysed, access)
         return access.counts or is_gang_private(self.analysed, access)
 
-    def _is_for_each_gang(self, scope: Scope) -> bool:
+    def _is_for_each_gang(self, scope: LoopScope) -> bool:
         """Whether each gang needs all its results, and can have them by running all of it."""
         stores = [access for access in self._inside(scope) if access.writes]
         totals = {copy.var for copy in self.chosen[scope].copies if copy.op}
@@ -120,7 +120,7 @@ class GangChoice:
         external = self.planner.linked.effects(scope.loop).external
         return not (pools or external) and any(self._private_results(scope))
 
-    def _private_results(self, scope: Scope) -> Iterator[str]:
+    def _private_results(self, scope: LoopScope) -> Iterator[str]:
         """What a loop leaves in a gang's own variables, and the region then uses."""
         nest = self.chosen[scope]
         first = scope.nest()[0].entry if not self.loops_back else 0
@@ -207,7 +207,7 @@ class GangChoice:
         equations = pair.equations()
         return bool(pair.guards) or pair.rows_may_alias() or may_meet(pair, equations, None)
 
-    def _stays_with_its_gang(self, access: Access, loop: Scope) -> bool:
+    def _stays_with_its_gang(self, access: Access, loop: LoopScope) -> bool:
         """Every pass has the same bounds and elements, so it gives each to the same gang."""
         values = list(access.place.polys())
         for scope in access.scopes[loop.depth - 1 :]:
@@ -220,7 +220,7 @@ class GangChoice:
             atom.depth == 0 or (atom.op == "counter" and atom.depth >= loop.depth) for atom in atoms
         )
 
-    def _carries_nothing(self, loop: Scope, access: Access) -> bool:
+    def _carries_nothing(self, loop: LoopScope, access: Access) -> bool:
         if not isinstance(loop.statement, ir.Loop):
             return False
         found = self.facts.findings(loop).dependences

@@ -35,7 +35,7 @@ def _gang_arguments(loop: ir.Loop, key: str) -> list[Argument]:
 
 
 @dataclass(frozen=True)
-class Room:
+class FreeLevels:
     """The parallelism that is still free at a place."""
 
     levels: tuple[str, ...] = LEVELS
@@ -43,7 +43,7 @@ class Room:
     around: Around = Around()
     taken_by: ir.Loop | None = None
 
-    def without_gangs(self) -> Room:
+    def without_gangs(self) -> FreeLevels:
         return replace(self, levels=tuple(level for level in self.levels if level != "gang"))
 
 
@@ -106,24 +106,24 @@ class Planner:
         named = self.linked.named_levels(loop)
         return self.is_parallel(loop) and ("gang" in named or self.named_inside(loop.body) > 0)
 
-    def plan(self, node: ir.Stmt, room: Room) -> bool:
+    def plan(self, node: ir.Stmt, free: FreeLevels) -> bool:
         """Whether anything in it shares out work."""
         if isinstance(node, ir.Loop):
-            self._check_calls((node.start, node.stop, node.step), room)
-            return self._loop(node, room)
+            self._check_calls((node.start, node.stop, node.step), free)
+            return self._loop(node, free)
         shares = self._check_calls(
-            tuple(c for c in ir.children(node) if isinstance(c, ir.Expr)), room
+            tuple(c for c in ir.children(node) if isinstance(c, ir.Expr)), free
         )
-        return any([shares, *(self.plan(child, room) for child in statements(node))])
+        return any([shares, *(self.plan(child, free) for child in statements(node))])
 
-    def _check_calls(self, parts: tuple[ir.Expr, ...], room: Room) -> bool:
+    def _check_calls(self, parts: tuple[ir.Expr, ...], free: FreeLevels) -> bool:
         shares = False
         for call in (call for part in parts for call in ir.find(part, ir.Call)):
             routine = self.linked.routines[call.name]
             level = self.linked.level(routine)
-            if level and level not in room.levels and self.construct != "serial":
+            if level and level not in free.levels and self.construct != "serial":
                 where = (
-                    f"the loop of line {room.taken_by.pos.line}" if room.taken_by else "its caller"
+                    f"the loop of line {free.taken_by.pos.line}" if free.taken_by else "its caller"
                 )
                 raise refuse(
                     call.pos,
@@ -135,7 +135,7 @@ class Planner:
             shares |= bool(level)
         return shares
 
-    def _sequential(self, loop: ir.Loop, room: Room) -> bool:
+    def _sequential(self, loop: ir.Loop, free: FreeLevels) -> bool:
         if loop.directive:
             live = loop in self.facts.loops and loop.var in self.facts.loops[loop].live_after
             finals = (loop,) if live and not loop.declares else ()
@@ -144,40 +144,42 @@ class Planner:
             )
         if self.is_asserted(loop) and self.construct != "serial":
             self.promised.append(loop)
-        return self.plan(loop.body, room)
+        return self.plan(loop.body, free)
 
-    def _loop(self, loop: ir.Loop, room: Room) -> bool:
-        named = self._named(loop, room)
-        if not room.levels or not self.is_parallel(loop):
-            return self._sequential(loop, room)
+    def _loop(self, loop: ir.Loop, free: FreeLevels) -> bool:
+        named = self._named(loop, free)
+        if not free.levels or not self.is_parallel(loop):
+            return self._sequential(loop, free)
         unmarked = loop.directive is None and self.construct != "kernels"
         if unmarked or (loop in self.gangless and "gang" not in named):
-            room = room.without_gangs()
-        if not named and "gang" not in room.levels and is_short(loop) and room.taken_by:
-            return self._sequential(loop, room)
+            free = free.without_gangs()
+        if not named and "gang" not in free.levels and is_short(loop) and free.taken_by:
+            return self._sequential(loop, free)
         nest = self._written_nest(loop)
-        levels = self._levels(nest, named, room)
+        levels = self._levels(nest, named, free)
         if not levels:
-            return self._sequential(loop, room)
+            return self._sequential(loop, free)
         self._check_jumps(loop)
         if not named or self._repeats_levels(nest, named):
             nest = self._merged(nest, anything=bool(named))
         nest.dimension, nest.chunk = self._dimension(loop), self._chunk(loop)
         nest.coalesced = any(self._is_coalesced(each) for each in nest.loops)
-        around = give_copies(nest, self.facts, self.linked.effects, room.around)
-        levels = self._settled(nest, levels, named, room)
+        around = give_copies(nest, self.facts, self.linked.effects, free.around)
+        levels = self._settled(nest, levels, named, free)
         below = LEVELS[LEVELS.index(levels[-1]) + 1 :]
         if levels == ("gang",) and nest.dimension > 1:
             below = LEVELS
-        inside = Room(tuple(x for x in below if x in room.levels), nest.dimension - 1, around, loop)
+        inside = FreeLevels(
+            tuple(x for x in below if x in free.levels), nest.dimension - 1, around, loop
+        )
         nest.nested = self.plan(nest.body, inside)
         temporaries = unproved_temporaries(nest, self.facts)
-        if not nest.nested and "vector" in room.levels and "vector" not in levels:
+        if not nest.nested and "vector" in free.levels and "vector" not in levels:
             keeps_state = self._writes_gang_private(nest) or (named and temporaries)
             if "worker" in levels or (nest.dimension == 1 and not keeps_state):
                 levels = (*levels, "vector")
         nest.levels = levels
-        if nest.spread != "gang":
+        if nest.run_by != "gang":
             nest.copies += temporaries
         for each in nest.loops:
             if each not in self._asserted_in(nest):
@@ -185,29 +187,29 @@ class Planner:
         self.nests[loop] = nest
         return True
 
-    def _named(self, loop: ir.Loop, room: Room) -> tuple[str, ...]:
+    def _named(self, loop: ir.Loop, free: FreeLevels) -> tuple[str, ...]:
         named = tuple(self.linked.named_levels(loop))
-        free = [x for x in named if x in room.levels]
-        if "gang" in free and self._dimension(loop) > room.dimensions:
-            free.remove("gang")
-        if len(free) == len(named) or self.construct in ("kernels", "serial"):
-            return tuple(free)
+        usable = [x for x in named if x in free.levels]
+        if "gang" in usable and self._dimension(loop) > free.dimensions:
+            usable.remove("gang")
+        if len(usable) == len(named) or self.construct in ("kernels", "serial"):
+            return tuple(usable)
         assert loop.directive is not None
-        level = next(x for x in named if x not in free)
+        level = next(x for x in named if x not in usable)
         error = refuse(
             loop.directive.pos,
             f"This loop cannot be `{level}`: "
             + (
-                f"the loop of line {room.taken_by.pos.line} around it has used that level or "
+                f"the loop of line {free.taken_by.pos.line} around it has used that level or "
                 "a lower "
                 "one. From the outside in, the order is `gang`, `worker`, `vector`."
-                if room.taken_by
+                if free.taken_by
                 else f"its procedure is not a `routine {level}`."
             ),
             code="syntax",
         )
-        if room.taken_by:
-            related = (Related(room.taken_by.pos, "The outer loop is here."),)
+        if free.taken_by:
+            related = (Related(free.taken_by.pos, "The outer loop is here."),)
             error.diagnostics = (replace(error.diagnostics[0], related=related),)
         raise error
 
@@ -219,13 +221,13 @@ class Planner:
     def _chunk(loop: ir.Loop) -> ir.Expr | None:
         return next((a.expr or ir.integer(_CHUNK) for a in _gang_arguments(loop, "static")), None)
 
-    def _levels(self, nest: Nest, named: tuple[str, ...], room: Room) -> tuple[str, ...]:
+    def _levels(self, nest: Nest, named: tuple[str, ...], free: FreeLevels) -> tuple[str, ...]:
         """The levels that it has for certain."""
-        above = [x for x in LEVELS[: self.named_inside(nest.body)] if x in room.levels]
+        above = [x for x in LEVELS[: self.named_inside(nest.body)] if x in free.levels]
         if not named:
             return tuple(above[:1])
         adds = self.adds_gangs and "gang" in above and "gang" not in named
-        return ("gang", *named) if adds and room.taken_by is None else named
+        return ("gang", *named) if adds and free.taken_by is None else named
 
     def _repeats_levels(self, nest: Nest, named: tuple[str, ...]) -> bool:
         """Courses write `gang vector` on both loops of a `kernels` nest, for a 2-D launch."""
@@ -234,14 +236,14 @@ class Planner:
         )
 
     def _settled(
-        self, nest: Nest, levels: tuple[str, ...], named: tuple[str, ...], room: Room
+        self, nest: Nest, levels: tuple[str, ...], named: tuple[str, ...], free: FreeLevels
     ) -> tuple[str, ...]:
         """Adds the levels that are better used here than further in."""
         inside = self.named_inside(nest.body)
         if named:
             if self._repeats_levels(nest, named):
                 return tuple(x for x in levels if LEVELS.index(x) < inside) or levels[:1]
-            if inside == len(LEVELS) and levels[-1] != "vector" and "vector" in room.levels:
+            if inside == len(LEVELS) and levels[-1] != "vector" and "vector" in free.levels:
                 marked = any(map(self._is_marked, all_statements(nest.body)))
                 if levels[-1] == "worker" and not marked and not self._wants_lanes(nest):
                     return (*levels, "vector")
@@ -250,7 +252,7 @@ class Planner:
             return levels
         if inside == len(LEVELS) and not self._wants_lanes(nest):
             return tuple(dict.fromkeys((*levels, "vector")))
-        if "worker" in room.levels and inside > 1 and not self.conventional:
+        if "worker" in free.levels and inside > 1 and not self.conventional:
             if not self._has_arrays(nest) and inside == len(LEVELS):
                 return tuple(dict.fromkeys((*levels, "worker")))
         return levels

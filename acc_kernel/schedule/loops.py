@@ -96,8 +96,10 @@ def deepened(nest: Nest, effects: EffectTable) -> Nest | None:
     return Nest((*nest.loops, inner), body, (*nest.setup, *hoisted))
 
 
-def is_loose(var: ir.Var, node: ir.Node) -> bool:
+def is_used_outside_its_loops(var: ir.Var, node: ir.Node) -> bool:
     """Whether it is used anywhere but in the body of a loop that it counts."""
     if isinstance(node, ir.Loop) and node.var is var:
-        return any(is_loose(var, part) for part in (node.start, node.step))
-    return node == ir.ref(var) or any(is_loose(var, child) for child in ir.children(node))
+        return any(is_used_outside_its_loops(var, part) for part in (node.start, node.step))
+    return node == ir.ref(var) or any(
+        is_used_outside_its_loops(var, child) for child in ir.children(node)
+    )

@@ -70,7 +70,7 @@ class Nest:
     simd: bool = False  # a CPU may run several iterations at once
 
     @property
-    def spread(self) -> str:
+    def run_by(self) -> str:
         """Who takes one iteration: a "gang", a "worker" or a "lane". "" if everyone takes all."""
         if "vector" in self.levels or ("worker" in self.levels and not self.nested):
             return "lane"

@@ -23,8 +23,8 @@ from .association import associated
 from .copies import Around, written_copies
 from .extremes import with_second_runs
 from .gangs import GangChoice
-from .host import HostValues
-from .levels import Planner, Room
+from .launcher_values import LauncherValues
+from .levels import FreeLevels, Planner
 from .linking import Linked, identity
 from .plan import Copy, Kernel, Nest, Nests, Step, kernels_in
 from .results import Results
@@ -64,7 +64,7 @@ class Schedules:
         planner = Planner(self.linked, facts, "routine", routine.body, self.nests, lambda _: False)
         planner.conventional = True
         planner.gang_private = {d.var for d in ir.find(routine, ir.Declare)}
-        planner.plan(routine.body, Room(LEVELS[LEVELS.index(level) :] if level else ()))
+        planner.plan(routine.body, FreeLevels(LEVELS[LEVELS.index(level) :] if level else ()))
 
     def nests_in(self, node: ir.Stmt, calls: bool = False) -> list[Nest]:
         """Those that share out work."""
@@ -97,7 +97,7 @@ class Region:
         self.facts: RegionFacts = analyse_region(
             site, linked.effects, shared, language, settings.strict, origins
         )
-        self.host = HostValues(site.body, linked.effects, self.facts.run.aliased)
+        self.host = LauncherValues(site.body, linked.effects, self.facts.run.aliased)
         changed = {identity(var) for var in self.host.assigned}
         for key, variable in self.variables.items():
             if key not in changed and not variable.var.optional:
@@ -159,7 +159,7 @@ class Region:
             for a in c.arguments
         ]
         wide = any((ir.constant_of(length) or 64) > 32 for length in lengths)
-        return wide and any(nest.spread == "worker" for nest in nests)
+        return wide and any(nest.run_by == "worker" for nest in nests)
 
     @property
     def must_finish(self) -> bool:
@@ -181,7 +181,7 @@ class Region:
 
     def _split(self) -> list[Step]:
         self.planner.adds_gangs = True
-        splitter = Splitter(self.planner, self.host, Room(), self.results.by_kernels)
+        splitter = Splitter(self.planner, self.host, FreeLevels(), self.results.by_kernels)
         steps = splitter.steps(self.body)
         self.counters = splitter.counters
         self.results.counters -= splitter.stepped
@@ -214,15 +214,15 @@ class Region:
             if not c.op and not (isinstance(c.target.type, ir.Pointer) and not c.sections)
         }
         self.planner.adds_gangs = len(list(flattened(self.body))) == 1
-        room = Room(around=Around(tuple(c for c in copies if c.op)))
-        self.planner.plan(self.body, room)
+        free = FreeLevels(around=Around(tuple(c for c in copies if c.op)))
+        self.planner.plan(self.body, free)
         nests = self.schedules.nests_in(self.body)
         self.planner.gangless, self.one_gang = GangChoice(self.site, self.planner, nests).withheld()
         if self.planner.gangless:
             for loop in ir.find(self.body, ir.Loop):
                 self.schedules.nests.pop(loop, None)
             self.planner.promised.clear()
-            self.planner.plan(self.body, room)
+            self.planner.plan(self.body, free)
         return kernel
 
     def _with_slots(self, copy: Copy) -> Copy:
@@ -250,14 +250,14 @@ class Region:
         effects, settings = self.schedules.linked.effects, self.schedules.settings
         nests = self.schedules.nests_in(kernel.body, calls=True)
         for nest in nests:
-            if nest.spread == "lane":
+            if nest.run_by == "lane":
                 nest.simd = tiling.can_vectorize(nest, effects)
                 if "gang" not in nest.levels and not settings.conventional:
                     nest.unroll = tiling.unrolling(nest, self.schedules.nests, effects)
         if len(nests) != 1 or nests[0].loops[0] not in self.facts.loops:
             return
         (nest,), directive = nests, self.site.directive
-        if nest.spread != "lane" or "gang" not in nest.levels or nest.dimension > 1:
+        if nest.run_by != "lane" or "gang" not in nest.levels or nest.dimension > 1:
             return
         sizes = [
             c

@@ -16,9 +16,9 @@ from ..ir.program import Capture, Site
 from ..ir.trips import start_of, step_of, trips_of, value_at
 from .afterwards import Afterwards
 from .copies import written_copies
-from .host import HostValues
+from .launcher_values import LauncherValues
 from .linking import Linked, identity
-from .loops import is_loose
+from .loops import is_used_outside_its_loops
 from .variables import Variable
 
 
@@ -36,7 +36,9 @@ class _Unknown(Exception):
 
 
 class Results:
-    def __init__(self, site: Site, linked: Linked, host: HostValues, aliased: Set[ir.Var]) -> None:
+    def __init__(
+        self, site: Site, linked: Linked, host: LauncherValues, aliased: Set[ir.Var]
+    ) -> None:
         assert site.body is not None
         self.site, self.body, self.linked, self.host = site, site.body, linked, host
         self.aliased = aliased  # the region reaches them through pointers too
@@ -68,7 +70,9 @@ class Results:
             if directive.name == "parallel" and not (own and variable.clause):
                 continue
             only_counts = (
-                bool(own) and identity(var) not in by_name and not is_loose(var, self.body)
+                bool(own)
+                and identity(var) not in by_name
+                and not is_used_outside_its_loops(var, self.body)
             )
             # A Fortran procedure cannot keep the address of what is no `target`.
             pointers = not (only_counts and language == "fortran")

@@ -9,10 +9,10 @@ from .. import ir
 from ..ir.loops import all_statements, crossings, statements
 from ..ir.trips import trips_of
 from .copies import sequential_copies
-from .host import HostValues
-from .levels import Planner, Room
+from .launcher_values import LauncherValues
+from .levels import FreeLevels, Planner
 from .linking import variables_of
-from .loops import is_loose
+from .loops import is_used_outside_its_loops
 from .plan import HostBreak, HostCheck, HostIf, HostLoop, Kernel, Step, kernels_in
 
 _ONE_GANG = 256  # so few iterations are not worth a launch for each trip of the loop around them
@@ -21,8 +21,8 @@ _ONE_GANG = 256  # so few iterations are not worth a launch for each trip of the
 @dataclass
 class Splitter:
     planner: Planner
-    host: HostValues
-    room: Room
+    host: LauncherValues
+    free: FreeLevels
     results: Set[ir.Var]  # the numbers that kernels must hand to the host
     lasting: list[ir.Var] = field(default_factory=list)  # locals that outlive a kernel
     counters: list[ir.Var] = field(default_factory=list)  # of the host's loops
@@ -52,7 +52,7 @@ class Splitter:
                     return
                 statement = ir.assign(ir.ref(var), init, statement.pos)
             case ir.Loop() if self.planner.takes_gangs(statement):
-                self.planner.plan(statement, self.room)
+                self.planner.plan(statement, self.free)
                 found = [self._kernel([statement])]
             case ir.Eval() if self.planner.named_inside(statement) == 0:
                 found = [self._kernel([statement])]
@@ -100,7 +100,7 @@ class Splitter:
     ) -> None:
         block = ir.Block(tuple(serial))
         if any(not isinstance(s, ir.Block | ir.Cache) for s in all_statements(block)):
-            self.planner.plan(block, self.room.without_gangs())
+            self.planner.plan(block, self.free.without_gangs())
             steps.append(replace(self._kernel(serial), answer=answer))
         serial.clear()
 
@@ -164,7 +164,9 @@ class Splitter:
         if reused or left_early or wanted or loop.var in self.stepped:
             return False
         bounds = (loop.start, loop.stop, loop.step)
-        return all(map(self.host.value, bounds)) and not is_loose(loop.var, self.planner.body)
+        return all(map(self.host.value, bounds)) and not is_used_outside_its_loops(
+            loop.var, self.planner.body
+        )
 
     def _can_step(self, loop: ir.Loop) -> bool:
         """Whether it means the same as a `while` loop whose variable is in device memory."""

@@ -80,7 +80,7 @@ class TrafficTable:
         own = {loop.var for loop in nest.loops}
         own |= {copy.var for copy in nest.copies if copy.is_whole}
         found.include(inside, but=own)
-        if nest.spread in ("worker", "lane"):
+        if nest.run_by in ("worker", "lane"):
             found.scattered |= inside.writes - own
         found.writes |= {loop.var for loop in nest.finals}
         for copy in nest.copies:

@@ -21,7 +21,7 @@ from .cache import Cache, digest, stamp
 from .host import HostCompiler, Part
 from .kernels import DeviceCompiler
 from .link import Inputs, link
-from .workshop import Workshop, workshop
+from .workspace import Workspace, open_workspace
 
 if TYPE_CHECKING:
     from ..ir.program import Unit
@@ -53,15 +53,15 @@ def build(recipe: Recipe, cache: Cache) -> Program:
     key = _key(recipe)
     entry = cache.get(key)
     if entry is None:
-        with _collector_paused(), workshop(cache) as shop:
-            result = shop.folder()
-            program = assemble(shop, recipe, result / "program.so", shop.directory)
+        with _collector_paused(), open_workspace(cache) as workspace:
+            result = workspace.folder()
+            program = assemble(workspace, recipe, result / "program.so", workspace.directory)
             read, program.read = program.read, set()
             try:
-                entry = cache.put(key, result, program, read, shop.began)
+                entry = cache.put(key, result, program, read, workspace.began)
             except RecursionError:  # very deep units cannot be pickled, and only add to the advice
                 program.units = []
-                entry = cache.put(key, result, program, read, shop.began)
+                entry = cache.put(key, result, program, read, workspace.began)
     else:
         program = entry.value
     library = program.library and entry.directory / program.library.name
@@ -95,12 +95,12 @@ def _key(recipe: Recipe) -> str:
 
 
 def assemble(
-    shop: Workshop, recipe: Recipe, output: Path, modules: Path, alone: bool = False
+    workspace: Workspace, recipe: Recipe, output: Path, modules: Path, alone: bool = False
 ) -> Program:
     """Builds `output`: a library for the runner, or with `alone` an executable."""
     options = recipe.options
     carried = [each for path in recipe.linked for each in objects.carried_by(path)]
-    host = HostCompiler(shop, options, modules, recipe.folders)
+    host = HostCompiler(workspace, options, modules, recipe.folders)
     ordered = in_build_order(recipe.sources)
     parts = [host.start(source, f"acc_u{number}_") for number, source in enumerate(ordered)]
     units = [each.unit for each in parts if each.unit]
@@ -108,7 +108,7 @@ def assemble(
     units += [each.unit for each in carried if each.unit]
     texts = {name: text for unit in units for name, text in unit.sources.items()}
 
-    device = DeviceCompiler(shop, options, recipe.architecture)
+    device = DeviceCompiler(workspace, options, recipe.architecture)
     try:
         device_code = finish(units, options, device.start_kernels)
         generated = device.objects(device_code, alone)
@@ -134,7 +134,7 @@ def assemble(
             ),
             names=[*texts, *(source.name for source in ordered)],
         )
-        program.read |= link(shop, inputs, options, output, alone)
+        program.read |= link(workspace, inputs, options, output, alone)
         program.library = output
     if not alone:
         program.ptx = device.deliver(device_code, output.parent)

@@ -17,7 +17,7 @@ from ..settings import Language
 from ..source import dialect, sources
 from ..source.sources import Source
 from . import compilers, libraries, messages, native, package, precompiled, watching
-from .workshop import Compilation, Workshop, write
+from .workspace import Compilation, Workspace, write
 
 if TYPE_CHECKING:
     from ..ir.program import Unit
@@ -66,9 +66,14 @@ class HostCompiler:
     """Fortran modules are written to `modules`. `folders` are searched after the user's `-I`."""
 
     def __init__(
-        self, shop: Workshop, options: Options, modules: Path, folders: tuple[Path, ...] = ()
+        self, workspace: Workspace, options: Options, modules: Path, folders: tuple[Path, ...] = ()
     ) -> None:
-        self._shop, self._options, self._modules, self._folders = shop, options, modules, folders
+        self._workspace, self._options, self._modules, self._folders = (
+            workspace,
+            options,
+            modules,
+            folders,
+        )
         self._last_fortran: Part | None = None
 
     def start(self, source: Source, symbol_prefix: str) -> Part:
@@ -106,7 +111,7 @@ class HostCompiler:
         flags = (*flags, *self._code_flags(source.language), "-MD", "-MF", "/proc/self/fd/2")
         compiler = compilers.find(source.language)
         part = Part(
-            source, Compilation(self._shop, compiler, name, text, flags, modules=self._modules)
+            source, Compilation(self._workspace, compiler, name, text, flags, modules=self._modules)
         )
         part.read = self._shadows(source, set())
         return part
@@ -122,7 +127,7 @@ class HostCompiler:
             flags=flags,
             symbol_prefix=symbol_prefix,
             module_directory=self._modules,
-            cache_directory=self._shop.cache.front_end_folder(package.translator_identity()),
+            cache_directory=self._workspace.cache.front_end_folder(package.translator_identity()),
             fixed_form=source.fixed_form,
             shares_memory=self._options.managed or self._options.device == "multicore",
         )
@@ -145,9 +150,9 @@ class HostCompiler:
         form = ("-ffree-form", "-ffree-line-length-none") if is_fortran else ()
         flags = (*self._beside(source), *flags, *self._code_flags(source.language), *form)
         if source.language == "c++":
-            unit.host_text = precompiled.shortened(self._shop, compiler, unit.host_text, flags)
+            unit.host_text = precompiled.shortened(self._workspace, compiler, unit.host_text, flags)
         compilation = Compilation(
-            self._shop,
+            self._workspace,
             compiler,
             _PREPROCESSED[source.language],
             unit.host_text,
@@ -172,9 +177,9 @@ class HostCompiler:
     def _check_as_written(self, source: Source) -> None:
         """The host compiler explains a mistake in the user's own text best. Raises its errors."""
         name, text, flags = self._as_written(source)
-        file = write(self._shop.folder() / name, text)
+        file = write(self._workspace.folder() / name, text)
         command = (*compilers.find(source.language).command, *flags, *messages.PLAIN)
-        job = self._shop.jobs.start(*command, "-fsyntax-only", file, directory=self._modules)
+        job = self._workspace.jobs.start(*command, "-fsyntax-only", file, directory=self._modules)
         if not job.succeeds():
             failure = messages.compiler_failure(job.output, [source.name])
             raise sources.likely_cause(source) or failure
@@ -200,7 +205,7 @@ class HostCompiler:
         flags += [f for f in absolute(options.read_flags) if _suits(f, source.language)]
         flags += [f"-I{folder}" for folder in self._folders]
         if source.language == "fortran":
-            flags.append(f"-I{native.fortran_modules(self._shop.cache)}")
+            flags.append(f"-I{native.fortran_modules(self._workspace.cache)}")
         if source.language == "c++" and not _OWN_RESTRICT.search(source.code):
             flags.append("-Drestrict=__restrict")  # NVIDIA's compiler has C's keyword in C++ too
         flags.append(f"-I{package.INCLUDE}")
@@ -217,7 +222,7 @@ class HostCompiler:
         return (self._options.optimization, *own, *asked)
 
     def _not_ours(self, paths: set[str]) -> set[str]:
-        return {path for path in paths if not path.startswith(f"{self._shop.cache.root}/")}
+        return {path for path in paths if not path.startswith(f"{self._workspace.cache.root}/")}
 
     def _shadows(self, source: Source, read: set[str]) -> set[str]:
         """Files that do not exist, but would be read in place of others if they did."""

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from . import nvrtc, package
 from .cache import Entry, digest
 from .jobs import in_background
-from .workshop import Workshop, write
+from .workspace import Workspace, write
 
 if TYPE_CHECKING:
     from ..device_program import DeviceProgram
@@ -54,12 +54,14 @@ def groups(program: DeviceProgram, most: int) -> list[str]:
 class Images:
     """Starts compiling. The methods that wait raise Rejected."""
 
-    def __init__(self, shop: Workshop, program: DeviceProgram, architecture: int) -> None:
-        self._shop = shop
+    def __init__(self, workspace: Workspace, program: DeviceProgram, architecture: int) -> None:
+        self._workspace = workspace
         texts = groups(program, len(os.sched_getaffinity(0)))
         # NVRTC parses one text at a time, so the longest goes first.
         longest_first = sorted(texts, key=len, reverse=True)
-        started = {text: in_background(_image, shop, text, architecture) for text in longest_first}
+        started = {
+            text: in_background(_image, workspace, text, architecture) for text in longest_first
+        }
         self._pending = {f"acc_image_{n}": started[text] for n, text in enumerate(texts)}
 
     def table(self, embedded: bool) -> Path:
@@ -68,29 +70,29 @@ class Images:
         Unless they are `embedded` it only names their files, so the link need not wait for them.
         """
         if embedded:
-            self.deliver(self._shop.directory)
+            self.deliver(self._workspace.directory)
         text = _TABLE.format(labels=", ".join([*self._pending, "0"]))
         for name in self._pending:
             contents = f'.incbin "{name}"' if embedded else f'.asciz "./{name}"'
             text += f"    .balign 64\n{name}:\n    {contents}\n"
-        return write(self._shop.directory / "images.s", text)
+        return write(self._workspace.directory / "images.s", text)
 
     def deliver(self, folder: Path) -> str:
         """Waits, puts the files there, and gives their PTX."""
         ptx = []
         for name, image in self._pending.items():
-            entry = _kept(self._shop, *image.result())
+            entry = _kept(self._workspace, *image.result())
             shutil.copyfile(entry.directory / "image.cubin", folder / name)
             ptx.append(entry.value)
         return "\n".join(ptx)
 
 
-def _image(shop: Workshop, text: str, architecture: int) -> tuple[str, Entry | nvrtc.Image]:
+def _image(workspace: Workspace, text: str, architecture: int) -> tuple[str, Entry | nvrtc.Image]:
     key = digest("image", text, architecture, package.headers_identity(), nvrtc.version())
-    return key, shop.cache.get(key) or nvrtc.compile_kernels(text, KERNEL_FILE, architecture)
+    return key, workspace.cache.get(key) or nvrtc.compile_kernels(text, KERNEL_FILE, architecture)
 
 
-def _kept(shop: Workshop, key: str, image: Entry | nvrtc.Image) -> Entry:
+def _kept(workspace: Workspace, key: str, image: Entry | nvrtc.Image) -> Entry:
     if isinstance(image, Entry):
         return image
     if not image.cubin:
@@ -100,6 +102,6 @@ def _kept(shop: Workshop, key: str, image: Entry | nvrtc.Image) -> Entry:
         frame = re.search(r"__local_depot\d+\[(\d+)\]", function)
         if frame and int(frame[1]) > _MOST_LOCAL_BYTES:
             raise Rejected(f"{function.partition('(')[0]} uses too much local memory")
-    folder = shop.folder()
+    folder = workspace.folder()
     (folder / "image.cubin").write_bytes(image.cubin)
-    return shop.cache.put(key, folder, image.ptx)
+    return workspace.cache.put(key, folder, image.ptx)

@@ -13,7 +13,7 @@ from ..settings import Language
 from . import compilers, messages, package
 from .host import CODE_FLAGS
 from .images import KERNEL_FILE, Images, Rejected
-from .workshop import Compilation, Workshop
+from .workspace import Compilation, Workspace
 
 if TYPE_CHECKING:
     from ..device_program import DeviceProgram
@@ -41,14 +41,14 @@ _GPU_LIMITS = {
 class DeviceCompiler:
     """Without an `architecture`, the kernels are for the CPU. What waits raises BuildError."""
 
-    def __init__(self, shop: Workshop, options: Options, architecture: int | None) -> None:
-        self._shop, self._options, self._architecture = shop, options, architecture
+    def __init__(self, workspace: Workspace, options: Options, architecture: int | None) -> None:
+        self._workspace, self._options, self._architecture = workspace, options, architecture
         self._compilations: list[Compilation] = []
         self._images: Images | None = None
 
     def start_kernels(self, program: DeviceProgram) -> None:
         if self._architecture is not None:
-            self._images = Images(self._shop, program, self._architecture)
+            self._images = Images(self._workspace, program, self._architecture)
         elif program.kernel_text:
             asked = self._options.optimization
             level = asked if asked in ("-O0", "-O1", "-Og") else "-O3"
@@ -75,7 +75,9 @@ class DeviceCompiler:
 
     def _start(self, language: Language, name: str, text: str, flags: Sequence[str]) -> None:
         compiler, headers = compilers.find(language), package.headers_identity()
-        self._compilations.append(Compilation(self._shop, compiler, name, text, flags, headers))
+        self._compilations.append(
+            Compilation(self._workspace, compiler, name, text, flags, headers)
+        )
 
 
 @contextlib.contextmanager

@@ -11,7 +11,7 @@ from ..options import Options
 from ..settings import Language
 from . import compilers, libraries, messages, native, watching
 from .host import absolute
-from .workshop import Workshop
+from .workspace import Workspace
 
 
 @dataclass
@@ -22,13 +22,15 @@ class Inputs:
     names: list[str] = field(default_factory=list)  # of the sources, for messages
 
 
-def link(shop: Workshop, inputs: Inputs, options: Options, output: Path, alone: bool) -> set[str]:
+def link(
+    workspace: Workspace, inputs: Inputs, options: Options, output: Path, alone: bool
+) -> set[str]:
     """Gives the libraries that were read, if the user named any."""
-    runtime = native.runtime(shop.cache)
+    runtime = native.runtime(workspace.cache)
     is_fortran = "fortran" in inputs.languages
     files = list(inputs.files)
     if is_fortran:
-        files.append(native.fortran_modules(shop.cache) / "modules.o")
+        files.append(native.fortran_modules(workspace.cache) / "modules.o")
     kind: list[str | Path]
     if alone:
         kind = ["-Wl,--wrap=main", runtime / "standalone.o"]
@@ -45,12 +47,12 @@ def link(shop: Workshop, inputs: Inputs, options: Options, output: Path, alone: 
     system += ["-ldl"] * alone
     system += watching.link_flags(options, is_fortran)
     command = (*driver, *own, *named, *system, "-o", output)
-    job = shop.jobs.start(*command, *_openmp(options), *_linker(driver[0], alone))
+    job = workspace.jobs.start(*command, *_openmp(options), *_linker(driver[0], alone))
     if not job.succeeds():
         raise messages.linker_failure(job.output, inputs.names, on_gpu)
     read = {os.path.normpath(line) for line in job.output.splitlines() if line.startswith("/")}
     read = {re.sub(r"\(.*\)$", "", path) for path in read}
-    return {path for path in read if not path.startswith(f"{shop.cache.root}/")}
+    return {path for path in read if not path.startswith(f"{workspace.cache.root}/")}
 
 
 def _openmp(options: Options) -> list[str]:

@@ -14,7 +14,7 @@ from . import compilers, package
 from .cache import Cache, digest, stamp
 from .jobs import Job
 from .messages import tool_failure
-from .workshop import Compilation, Workshop, workshop
+from .workspace import Compilation, Workspace, open_workspace
 
 _FLAGS = ("-O1", "-fPIC", "-pthread", "-w", f"-I{package.INCLUDE}")
 _LIBRARY_FLAGS = (
@@ -38,60 +38,64 @@ def fortran_modules(cache: Cache) -> Path:
     return _once(cache, "modules", key, _build_modules)
 
 
-def _once(cache: Cache, name: str, key: str, build: Callable[[Workshop, Path], None]) -> Path:
+def _once(cache: Cache, name: str, key: str, build: Callable[[Workspace, Path], None]) -> Path:
     if entry := cache.get(key):
         return entry.directory
     with cache.lock(name):
         if entry := cache.get(key):
             return entry.directory
-        with workshop(cache) as shop:
-            result = shop.folder()
-            build(shop, result)
+        with open_workspace(cache) as workspace:
+            result = workspace.folder()
+            build(workspace, result)
             return cache.put(key, result).directory
 
 
-def _build_runtime(shop: Workshop, result: Path) -> None:
+def _build_runtime(workspace: Workspace, result: Path) -> None:
     # Most of the time goes into the standard headers, so files share a compiler where they can.
     files = sorted(package.native_files("src", ".cpp"), key=lambda file: file.stat().st_size)
     count = min(4, len(os.sched_getaffinity(0)))
-    library = [_compile(shop, sorted(files[group::count])) for group in range(count)]
+    library = [_compile(workspace, sorted(files[group::count])) for group in range(count)]
     folder = package.RUNTIME / "runner"
-    entries = [_compile(shop, [folder / f"{name}.c"]) for name in ("runner", "standalone", "start")]
+    entries = [
+        _compile(workspace, [folder / f"{name}.c"]) for name in ("runner", "standalone", "start")
+    ]
     *objects, runner, standalone, start = map(_object, library + entries)
 
     c, cxx = compilers.find("c").command, compilers.find("c++").command
     shared, whole = result / "libacc.so", result / "standalone.o"
     flags = ("-shared", "-Wl,-soname,libacc.so", "-Wl,-z,defs", "-Wl,-O1")
     _finish(
-        shop.jobs.start(*cxx, *flags, *objects, *_SYSTEM_LIBRARIES, "-o", shared),
-        shop.jobs.start(*c, "-r", "-nostdlib", standalone, start, *objects, "-o", whole),
+        workspace.jobs.start(*cxx, *flags, *objects, *_SYSTEM_LIBRARIES, "-o", shared),
+        workspace.jobs.start(*c, "-r", "-nostdlib", standalone, start, *objects, "-o", whole),
     )
     flags = ("-pie", "-Wl,--no-as-needed", "-Wl,-rpath,$ORIGIN", "-Wl,--allow-shlib-undefined")
     inputs = (runner, start, shared, *_SYSTEM_LIBRARIES)
-    _finish(shop.jobs.start(*c, *flags, *inputs, "-o", result / "runner"))
+    _finish(workspace.jobs.start(*c, *flags, *inputs, "-o", result / "runner"))
 
 
-def _build_modules(shop: Workshop, result: Path) -> None:
+def _build_modules(workspace: Workspace, result: Path) -> None:
     fortran = compilers.find("fortran").command
     files = package.native_files("fortran", ".f90", ".F90")
-    objects = [_object(_compile(shop, [file])) for file in package.native_files("fortran", ".c")]
+    objects = [
+        _object(_compile(workspace, [file])) for file in package.native_files("fortran", ".c")
+    ]
     for source in sources.in_build_order([sources.read(str(file), Options()) for file in files]):
-        objects.append(shop.directory / f"{len(objects)}.o")
+        objects.append(workspace.directory / f"{len(objects)}.o")
         flags = (*_FLAGS, "-cpp", "-ffree-line-length-none")
-        _finish(shop.jobs.start(*fortran, *flags, "-c", source.name, "-o", objects[-1]))
-    for module in shop.directory.glob("*.mod"):
+        _finish(workspace.jobs.start(*fortran, *flags, "-c", source.name, "-o", objects[-1]))
+    for module in workspace.directory.glob("*.mod"):
         shutil.copy(module, result)
-    _finish(shop.jobs.start(*fortran, "-r", "-nostdlib", *objects, "-o", result / "modules.o"))
+    _finish(workspace.jobs.start(*fortran, "-r", "-nostdlib", *objects, "-o", result / "modules.o"))
 
 
-def _compile(shop: Workshop, files: Sequence[Path]) -> Compilation:
+def _compile(workspace: Workspace, files: Sequence[Path]) -> Compilation:
     suffix = files[0].suffix
     text = "".join(f'#include "{file}"\n' for file in files)
     flags = (*_FLAGS, *(("-std=gnu11",) if suffix == ".c" else _LIBRARY_FLAGS))
     headers = [path for path in package.native_files(".", ".h") if not _FOR_KERNELS(path.name)]
     context = [stamp(path) for path in (*files, *headers)]
     compiler = compilers.find("c" if suffix == ".c" else "c++")
-    return Compilation(shop, compiler, "runtime" + suffix, text, flags, context)
+    return Compilation(workspace, compiler, "runtime" + suffix, text, flags, context)
 
 
 def _object(compilation: Compilation) -> Path:

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from ..diagnostics import NOWHERE, Diagnostic, refuse
 from ..settings import Language
 from . import messages, package
-from .workshop import Workshop
+from .workspace import Workspace
 
 if TYPE_CHECKING:
     from ..ir.program import Unit
@@ -35,13 +35,13 @@ class Carried:
     told: list[Diagnostic]  # what -Minfo has printed already
 
 
-def attach(shop: Workshop, plain: Path, carried: Carried, output: Path) -> None:
+def attach(workspace: Workspace, plain: Path, carried: Carried, output: Path) -> None:
     packed = zlib.compress(pickle.dumps(carried), 1)
-    record = shop.folder() / "record"
+    record = workspace.folder() / "record"
     version = package.format_identity().encode()
     record.write_bytes(_MARKER + version + len(packed).to_bytes(8) + packed)
     section = (f"--add-section=.acc_unit={record}", "--set-section-flags=.acc_unit=exclude")
-    job = shop.jobs.start("objcopy", *section, plain, output)
+    job = workspace.jobs.start("objcopy", *section, plain, output)
     if not job.succeeds():
         raise messages.tool_failure("`objcopy`", job.output)
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from . import package
 from .cache import digest
 from .compilers import Compiler
-from .workshop import Workshop, write
+from .workspace import Workspace, write
 
 _WORTH_IT = 200_000  # characters of headers
 _MARK = re.compile(r'(\n# \d+ "(.*)")( [12])?(.*)')
@@ -35,20 +35,22 @@ def split(text: str) -> tuple[str, str]:
     return "".join(headers), "".join(rest) + "\n"
 
 
-def shortened(shop: Workshop, compiler: Compiler, text: str, flags: Sequence[str]) -> str:
+def shortened(workspace: Workspace, compiler: Compiler, text: str, flags: Sequence[str]) -> str:
     """A text that compiles to the same object under these flags."""
     headers, rest = split(text)
     if len(headers) < _WORTH_IT:
         return text
     flags = [flag for flag in flags if not flag.startswith(("-I", "-D", "-U", "-i"))]
     key = digest("precompiled", compiler.identity, headers, flags)
-    entry = shop.cache.get(key)
+    entry = workspace.cache.get(key)
     if entry is None:
-        file, folder = write(shop.folder() / "headers", headers[1:] + "\n"), shop.folder()
+        file, folder = write(workspace.folder() / "headers", headers[1:] + "\n"), workspace.folder()
         words = (*flags, "-w", "-fpreprocessed", "-x", "c++-header")
-        if not shop.jobs.start(*compiler.command, *words, file, "-o", folder / "gch").succeeds():
+        if not workspace.jobs.start(
+            *compiler.command, *words, file, "-o", folder / "gch"
+        ).succeeds():
             return text  # the whole file's compilation will say why
-        entry = shop.cache.put(key, folder)
+        entry = workspace.cache.put(key, folder)
     path = re.sub(r'["\\]', r"\\\g<0>", str(entry.directory / "gch"))
     first, _, others = rest.partition("\n")
     return f'{first}\n#pragma GCC pch_preprocess "{path}"\n{others}'

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ... import ir
 from ...ir.show import show
 from ..facts import Cause
-from ..symbolic.accesses import Access, Scope
+from ..symbolic.accesses import Access, LoopScope
 from .conflicts import Conflict
 from .scalars import accumulator, is_overwritten
 
@@ -27,7 +27,7 @@ def jump_cause(jump: ir.Stmt, language: ir.Language) -> Cause:
     return Cause(None, jump.pos, f"the {word} on line {jump.pos.line} may end it early")
 
 
-def scalar_cause(scope: Scope, uses: list[Access], shared: bool) -> Cause:
+def scalar_cause(scope: LoopScope, uses: list[Access], shared: bool) -> Cause:
     write = next(access for access in uses if access.writes)
     name = f"`{write.name}`"
     if routine := next((access.call for access in uses if access.by_name), None):

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from ... import ir
-from ..symbolic.accesses import Access, Scope, depth_of
+from ..symbolic.accesses import Access, LoopScope, depth_of
 from ..symbolic.aliasing import coincide_or_are_apart, is_run
 from ..symbolic.places import Element, Follow
 from ..symbolic.poly import Monomial
@@ -25,7 +25,7 @@ _MOST_PROOFS = 16
 class Conflict:
     """`kind` is "alias" between different variables, and "rows" within a table of pointers."""
 
-    scope: Scope
+    scope: LoopScope
     write: Access
     other: Access
     kind: Literal["element", "scalar", "alias", "rows"]
@@ -79,7 +79,7 @@ class Dependences:
     aliases: list[tuple[Access, Access]] = field(default_factory=list)  # a write, and another block
 
 
-def find_dependences(scope: Scope, accesses: Sequence[Access], fortran: bool) -> Dependences:
+def find_dependences(scope: LoopScope, accesses: Sequence[Access], fortran: bool) -> Dependences:
     """`accesses` are those of the loop to memory that its iterations share."""
     found = Dependences()
     blocks: dict[object, list[Access]] = {}
@@ -116,7 +116,7 @@ def find_dependences(scope: Scope, accesses: Sequence[Access], fortran: bool) ->
     return found
 
 
-def _harmless_if_same(scope: Scope, block: list[Access], other: list[Access]) -> bool:
+def _harmless_if_same(scope: LoopScope, block: list[Access], other: list[Access]) -> bool:
     """`a[i] = b[i]` is independent whether or not two references name one array."""
     a, b = block[0].place, other[0].place
     return coincide_or_are_apart(a, b) and _one_subscript_separates(scope, block + other)
@@ -147,14 +147,14 @@ def _commute(a: Access, b: Access) -> bool:
     return a.atomic and b.atomic and a.reduces is not None and a.reduces == b.reduces
 
 
-def _runs_once(scope: Scope) -> bool:
+def _runs_once(scope: LoopScope) -> bool:
     steps = scope.counter and scope.counter.steps
     span = steps.span.constant if steps and steps.span else None
     return bool(steps) and span is not None and span < abs(steps and steps.stride or 1)
 
 
 def _conflicts(
-    scope: Scope, block: list[Access], guards: dict[ir.Expr, None], lowest: int
+    scope: LoopScope, block: list[Access], guards: dict[ir.Expr, None], lowest: int
 ) -> Iterator[Conflict]:
     if _runs_once(scope) or _one_subscript_separates(scope, block):
         return
@@ -184,7 +184,7 @@ def _conflicts(
             yield Conflict(scope, write, other, "element", lowest)
 
 
-def _one_subscript_separates(scope: Scope, block: list[Access]) -> bool:
+def _one_subscript_separates(scope: LoopScope, block: list[Access]) -> bool:
     """Whether every access has the same `c*i + d` in the same place: the usual case."""
     counter = scope.counter
     assert counter is not None
@@ -213,7 +213,7 @@ def _one_subscript_separates(scope: Scope, block: list[Access]) -> bool:
     return False
 
 
-def _may_depend(pair: Pair, scope: Scope) -> bool:
+def _may_depend(pair: Pair, scope: LoopScope) -> bool:
     plain = all(p.depth < scope.depth for both in pair.subscripts() for p in both)
     for guess in (False, True):
         known = len(pair.guards)

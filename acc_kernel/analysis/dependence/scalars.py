@@ -6,7 +6,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 
 from ... import ir
-from ..symbolic.accesses import Access, Scope, depth_of
+from ..symbolic.accesses import Access, LoopScope, depth_of
 from ..symbolic.collect import Collector
 
 
@@ -32,7 +32,7 @@ class Scalars:
     in_memory: list[Access] = field(default_factory=list)  # to be tested as elements are
 
 
-def accumulator(scope: Scope, accesses: Sequence[Access]) -> str | None:
+def accumulator(scope: LoopScope, accesses: Sequence[Access]) -> str | None:
     """The operator, if the loop only accumulates into this variable."""
     root, operators = accesses[0].place.root, set()
     assert root is not None
@@ -42,12 +42,12 @@ def accumulator(scope: Scope, accesses: Sequence[Access]) -> str | None:
     return operators.pop() if len(operators) == 1 else None
 
 
-def is_overwritten(scope: Scope, accesses: Sequence[Access]) -> bool:
+def is_overwritten(scope: LoopScope, accesses: Sequence[Access]) -> bool:
     """Whether no iteration reads a value of this scalar that it did not write itself."""
     return all(access.writes or access.defined >= scope.entry for access in accesses)
 
 
-def _is_in_step(scope: Scope, access: Access) -> bool:
+def _is_in_step(scope: LoopScope, access: Access) -> bool:
     """Whether every iteration of the loop makes the access if any does."""
     return all(depth_of(condition) < scope.depth for condition in access.conditions) and all(
         not inner.jump
@@ -73,7 +73,7 @@ class Liveness:
                 key = access.defined, access.scopes
                 self.reads.setdefault(access.place.root, {})[key] = access
 
-    def after(self, scope: Scope, var: ir.Var) -> bool:
+    def after(self, scope: LoopScope, var: ir.Var) -> bool:
         if var in self.results and (self.loops_back or self.results[var] < scope.exit):
             return True
         around = [s for s in scope.nest()[:-1] if s.defined.get(var, -1) < scope.exit]
@@ -86,7 +86,7 @@ class Liveness:
 
 
 def classify(
-    scope: Scope, accesses: Sequence[Access], escaped: Set[ir.Var], live: Liveness, rules: Rules
+    scope: LoopScope, accesses: Sequence[Access], escaped: Set[ir.Var], live: Liveness, rules: Rules
 ) -> Scalars:
     """`accesses` are those of the loop to scalars from outside it."""
     found = Scalars()

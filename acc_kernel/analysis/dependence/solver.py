@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ..symbolic.accesses import Condition, Junction, Opaque, Scope, depth_of
+from ..symbolic.accesses import Condition, Junction, LoopScope, Opaque, depth_of
 from ..symbolic.poly import Atom, Monomial, Poly, Steps, poly
 from .equations import Pair
 
@@ -35,7 +35,7 @@ class Relation:
     step: Poly | None = None
 
 
-def different_iterations(pair: Pair, scope: Scope) -> Relation:
+def different_iterations(pair: Pair, scope: LoopScope) -> Relation:
     counter = scope.counter
     assert counter and counter.steps
     return Relation(poly(pair.prime(counter)) - poly(counter), counter.steps.step)
@@ -151,8 +151,8 @@ def may_meet(pair: Pair, equations: list[Poly], relation: Relation | None) -> bo
         constraints += [system.condition(c, primed) for c in conditions]
     for atom in pair.pinned:
         if len(atom.args) == 2 and atom.op != "load":
-            twin = Atom(atom + "'", atom.op, atom.depth, tuple(map(pair.primed, atom.args)))
-            constraints.append(f"{system.text(poly(twin) - poly(atom))} = 0")
+            primed = Atom(atom + "'", atom.op, atom.depth, tuple(map(pair.primed, atom.args)))
+            constraints.append(f"{system.text(poly(primed) - poly(atom))} = 0")
     if relation is not None:
         constraints.append(system.relation(relation))
     if len(system.facts) > 8:

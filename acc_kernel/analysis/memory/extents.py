@@ -15,7 +15,7 @@ from functools import lru_cache, partial, reduce
 
 from ... import ir
 from ..facts import Extent
-from ..symbolic.accesses import Access, Condition, Junction, Scope
+from ..symbolic.accesses import Access, Condition, Junction, LoopScope
 from ..symbolic.places import START, Element, Follow
 from ..symbolic.poly import ONE, ZERO, Atom, Poly, apply, launcher_knows, poly, to_expr
 from ..symbolic.ranges import extreme, loop_limits, never_negative
@@ -55,7 +55,7 @@ def _conjuncts(conditions: Sequence[Condition]) -> list[Condition]:
 class Reach:
     """The iterations that make one access: its loops, narrowed by conditions such as `i > 0`."""
 
-    def __init__(self, scopes: Sequence[Scope], conditions: Sequence[Condition]) -> None:
+    def __init__(self, scopes: Sequence[LoopScope], conditions: Sequence[Condition]) -> None:
         self.bounds = {s.counter: loop_limits(s.counter) for s in scopes if s.counter}
         self.exact = all(scope.counter and not scope.jump for scope in scopes)
         self._ends: dict[Poly, list[Poly | None]] = {}
@@ -127,7 +127,7 @@ class Reach:
 
 
 @lru_cache(maxsize=64)
-def reach_of(scopes: tuple[Scope, ...], conditions: tuple[Condition, ...]) -> Reach:
+def reach_of(scopes: tuple[LoopScope, ...], conditions: tuple[Condition, ...]) -> Reach:
     return Reach(scopes, conditions)
 
 
@@ -231,7 +231,7 @@ def _combined(name: str, values: list[ir.Expr]) -> ir.Expr:
     return reduce(lambda a, b: ir.Intrinsic(name, (a, b), type=ir.LONG), values)
 
 
-def stride_of(access: Access, scope: Scope) -> int | None:
+def stride_of(access: Access, scope: LoopScope) -> int | None:
     """The elements from one iteration's access to the next one's; None if far or unpredictable."""
     counter = scope.counter
     assert counter is not None and counter.steps is not None
@@ -255,7 +255,7 @@ def _follows(value: Poly, counter: Atom) -> bool:
     return counter in atoms or any(a.op == "unknown" and a.depth >= counter.depth for a in atoms)
 
 
-def neighbours(access: Access, scope: Scope) -> bool:
+def neighbours(access: Access, scope: LoopScope) -> bool:
     """Whether it is like `a[(i+1) % n]` or `a[i/2]`, which keep iterations close together."""
     polys = access.place.polys()
     assert scope.counter is not None

@@ -48,7 +48,7 @@ def key_of(operand: Operand) -> Key | None:
     return (operand.var, tuple(members)) if operand.var else None
 
 
-class HostValues:
+class HostScalars:
     """Integer expressions of the host. A variable stands for a new unknown after each write."""
 
     def __init__(self, fortran: bool) -> None:

@@ -42,14 +42,14 @@ def depends_on_data(condition: Condition) -> bool:
 
 
 @dataclass(eq=False)
-class Scope:
+class LoopScope:
     """A loop of any kind. One in a called routine has a scope for each call.
 
     Times are positions in the list of accesses: the loop's own are those from `entry` to `exit`.
     """
 
     statement: ir.Loop | ir.While
-    parent: Scope | None
+    parent: LoopScope | None
     depth: int  # the outermost loop's is 1
     entry: int
     called: bool
@@ -79,7 +79,7 @@ class Scope:
             return False
         return self.called or not in_kernels or bool(directive.get("independent"))
 
-    def nest(self) -> list[Scope]:
+    def nest(self) -> list[LoopScope]:
         """The loops around it and itself, outermost first."""
         return [*self.parent.nest(), self] if self.parent else [self]
 
@@ -91,7 +91,7 @@ class Access:
     expr: ir.Expr  # as written, which may be in a called routine
     pos: Pos
     time: int
-    scopes: tuple[Scope, ...]
+    scopes: tuple[LoopScope, ...]
     conditions: tuple[Condition, ...]
     statement: ir.Stmt | None  # the region's own statement that leads to it
     call: ir.Routine | None  # what the region itself calls on the way to it

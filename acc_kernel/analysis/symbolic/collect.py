@@ -15,7 +15,7 @@ from ...diagnostics import Pos
 from ...ir.directives import Directive
 from ..effects import Effects, EffectTable, holds_address
 from ..origins import Origins
-from .accesses import Access, Opaque, Scope, is_scalar
+from .accesses import Access, LoopScope, Opaque, is_scalar
 from .aliasing import is_run, may_reach
 from .evaluate import Evaluator
 from .places import ANYWHERE, START, WILD, Place
@@ -127,17 +127,17 @@ class Collector(Evaluator):
     ) -> None:
         super().__init__(effects(body), effects, fortran, written, origins, aliased)
         self.reaching: dict[ir.Var, list[Access]] = {}  # what may reach each `aliased` scalar
-        self.loops: dict[ir.Loop, Scope] = {}
-        self.counted: list[Scope] = []  # of those loops, and of routines' loops at each call
-        self.output: list[tuple[Pos, tuple[Scope, ...]]] = []
+        self.loops: dict[ir.Loop, LoopScope] = {}
+        self.counted: list[LoopScope] = []  # of those loops, and of routines' loops at each call
+        self.output: list[tuple[Pos, tuple[LoopScope, ...]]] = []
         self.loops_back = False  # a `goto` jumps backwards
         self.summarised = False  # some call was not followed
         self._body = body
         self._breaks: list[_Exit] = []
         self._continues: list[_Exit] = []
         self._switches: list[State] = []
-        self._gotos: dict[str, list[tuple[State, ir.Goto, tuple[Scope, ...]]]] = {}
-        self._labels: dict[str, tuple[Scope, ...]] = {}
+        self._gotos: dict[str, list[tuple[State, ir.Goto, tuple[LoopScope, ...]]]] = {}
+        self._labels: dict[str, tuple[LoopScope, ...]] = {}
         self._return = _Exit(0)
         self._budget = 0
         self.run(body)
@@ -309,9 +309,9 @@ class Collector(Evaluator):
             if isinstance(value, Address) and value.place.last and _advances(original, statement):
                 self.state.values[var] = Address(value.place.at(ANYWHERE))
 
-    def _enter(self, statement: ir.Loop | ir.While) -> tuple[Scope, State]:
+    def _enter(self, statement: ir.Loop | ir.While) -> tuple[LoopScope, State]:
         parent = self.scopes[-1] if self.scopes else None
-        scope = Scope(statement, parent, self.depth + 1, len(self.accesses), bool(self.calls))
+        scope = LoopScope(statement, parent, self.depth + 1, len(self.accesses), bool(self.calls))
         scope.truths = {
             var
             for var, value in self.state.values.items()
@@ -324,13 +324,13 @@ class Collector(Evaluator):
         self._continues.append(_Exit(self.depth))
         return scope, before
 
-    def _iterate(self, scope: Scope, body: ir.Block) -> None:
+    def _iterate(self, scope: LoopScope, body: ir.Block) -> None:
         start = self.state.fork()
         self.run(body)
         self.join(start, [self.state, *self._continues.pop().states], -1)
         scope.defined = self.state.defined
 
-    def _leave(self, scope: Scope, before: State, runs: bool) -> None:
+    def _leave(self, scope: LoopScope, before: State, runs: bool) -> None:
         self._breaks.pop()
         self.scopes = self.scopes[:-1]
         scope.exit = len(self.accesses)
@@ -404,7 +404,7 @@ class Collector(Evaluator):
                     )
         return outer
 
-    def _reduce(self, scope: Scope) -> None:
+    def _reduce(self, scope: LoopScope) -> None:
         for outer in scope.nest():
             directive = outer.loop.directive if isinstance(outer.statement, ir.Loop) else None
             if directive and scope.depth < outer.depth + covered_loops(directive):
@@ -463,7 +463,7 @@ class Collector(Evaluator):
             self.prints(call)
 
 
-def _shared(a: Sequence[Scope], b: Sequence[Scope]) -> int:
+def _shared(a: Sequence[LoopScope], b: Sequence[LoopScope]) -> int:
     return sum(x is y for x, y in zip(a, b, strict=False))
 
 

@@ -9,7 +9,7 @@ from ... import ir
 from ...ir import intrinsics
 from ..effects import EffectTable
 from ..origins import is_truth
-from .accesses import Access, Scope
+from .accesses import Access, LoopScope
 
 _COMPOUND = {"+": "+", "-": "+", "*": "*", "&": "&", "|": "|", "^": "^"}
 _FUNCTIONS = {"fmax": "max", "max": "max", "fmin": "min", "min": "min"}
@@ -92,7 +92,7 @@ def is_logical(type: ir.Type) -> bool:
     return isinstance(type, ir.Scalar) and type.kind in ("bool", "logical")
 
 
-def is_certain(scope: Scope, write: Access) -> bool:
+def is_certain(scope: LoopScope, write: Access) -> bool:
     """Whether a loop makes this write at least once, whenever it is reached."""
     spans = [s.counter and s.counter.steps and s.counter.steps.span for s in write.scopes]
     runs = all(span and span.constant is not None for span in spans[scope.depth - 1 :])

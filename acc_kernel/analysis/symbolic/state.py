@@ -9,7 +9,7 @@ from ... import ir
 from ...ir.frozen import frozen
 from ..effects import Effects, EffectTable
 from ..origins import Origins
-from .accesses import Access, Condition, Opaque, Scope, is_scalar
+from .accesses import Access, Condition, LoopScope, Opaque, is_scalar
 from .aliasing import is_run, may_alias
 from .places import ANYWHERE, START, WILD, Axis, Follow, Place
 from .poly import ONE, Atom, Poly, apply, new_atom, poly
@@ -65,7 +65,7 @@ class Machine:
         self.accesses: list[Access] = []
         self.trusted: list[Access] = []  # the loads that were taken never to change
         self.state = State()
-        self.scopes: tuple[Scope, ...] = ()
+        self.scopes: tuple[LoopScope, ...] = ()
         self.statement: ir.Stmt | None = None
         self.calls: list[ir.Call] = []
         self.names: dict[ir.Var, Place] = {}  # references, and private copies

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ... import ir
 from ...analysis.region import analyse_region
-from ...analysis.symbolic.accesses import Access, Scope
+from ...analysis.symbolic.accesses import Access, LoopScope
 from ...diagnostics import Cure, Diagnostic, Pos, Touch, Witness
 from ...ir.program import Unit
 from ...schedule.regions import Region, Schedules
@@ -76,7 +76,7 @@ def _touch(text: str, pos: Pos) -> Touch:
     return Touch(pos, writes == "1", tuple((name, int(value)) for name, _, value in pairs))
 
 
-def _like(like: Access, scope: Scope, accesses: Sequence[Access]) -> list[Access]:
+def _like(like: Access, scope: LoopScope, accesses: Sequence[Access]) -> list[Access]:
     """A routine's loops and accesses are listed once for each call."""
     inside = accesses[scope.entry : scope.exit]
     return [a for a in inside if a.expr is like.expr and a.writes == like.writes]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from ... import ir
-from ...analysis.memory.footprints import Footprint, HostValues, Key, key_of
+from ...analysis.memory.footprints import Footprint, HostScalars, Key, key_of
 from ...analysis.memory.spans import WHOLE, Span, contains, meet
 from ...analysis.region import RegionFacts
 from ...diagnostics import Diagnostic, Pos
@@ -43,7 +43,7 @@ class Transfers:
     def __init__(self, warnings: DataWarnings, others_map: bool) -> None:
         """With `others_map`, another procedure may have made an array present."""
         self.warnings, self.others_map = warnings, others_map
-        self.host = HostValues(warnings.editor.fortran)
+        self.host = HostScalars(warnings.editor.fortran)
         self.state = Copies()
         self.untracked: set[ir.Var] = set()
         self.found: list[Diagnostic] = []

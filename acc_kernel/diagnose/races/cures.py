@@ -11,7 +11,7 @@ from ...analysis.dependence.equations import Pair
 from ...analysis.dependence.scalars import accumulator, is_overwritten
 from ...analysis.dependence.solver import different_iterations, may_meet
 from ...analysis.memory.extents import find_extent
-from ...analysis.symbolic.accesses import Access, Scope
+from ...analysis.symbolic.accesses import Access, LoopScope
 from ...analysis.symbolic.collect import covered_loops
 from ...analysis.symbolic.poly import Atom, Poly
 from ...analysis.symbolic.ranges import extreme, never_negative
@@ -39,7 +39,7 @@ def only_loop_in(loop: ir.Loop) -> ir.Loop | None:
 
 
 def race_cures(
-    region: EditableRegion, scope: Scope, write: Access, other: Access
+    region: EditableRegion, scope: LoopScope, write: Access, other: Access
 ) -> tuple[Cure, ...]:
     """For a race between iterations of this loop."""
     inside = region.facts.run.accesses[scope.entry : scope.exit]
@@ -59,7 +59,9 @@ def race_cures(
     return tuple(filter(None, [*cures, _sequential(region, scope)]))
 
 
-def _with_clause(region: EditableRegion, scopes: Sequence[Scope], clause: str) -> tuple[Edit, ...]:
+def _with_clause(
+    region: EditableRegion, scopes: Sequence[LoopScope], clause: str
+) -> tuple[Edit, ...]:
     directives = dict.fromkeys(filter(None, map(governing, scopes)))
     return tuple(region.editor.reword(directive, clause) for directive in directives)
 
@@ -88,7 +90,7 @@ def _operand(region: EditableRegion, uses: list[Access]) -> tuple[str, int | Non
     return f"{var.name}[0:{region.show(length)}]", ir.constant_of(length)
 
 
-def _reduction(region: EditableRegion, scope: Scope, uses: list[Access]) -> Cure | None:
+def _reduction(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> Cure | None:
     op = accumulator(scope, uses)
     if op is None or any(isinstance(step, str) for a in uses for step in a.place.path):
         return None
@@ -108,7 +110,7 @@ def _reduction(region: EditableRegion, scope: Scope, uses: list[Access]) -> Cure
     return Cure(f"Add `{clause}`", _with_clause(region, wanted, clause))
 
 
-def _private(region: EditableRegion, scope: Scope, uses: list[Access]) -> Cure | None:
+def _private(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> Cure | None:
     reads = [access for access in uses if not access.writes]
     if not reads or not uses[0].writes or (operand := _operand(region, uses)) is None:
         return None
@@ -131,7 +133,7 @@ def _private(region: EditableRegion, scope: Scope, uses: list[Access]) -> Cure |
     return Cure(f"Add `{clause}`", _with_clause(region, [scope], clause), condition)
 
 
-def _covers(write: Access, read: Access, scope: Scope) -> bool:
+def _covers(write: Access, read: Access, scope: LoopScope) -> bool:
     """Whether the same iteration has surely written the element before."""
     if write.time > read.time or write.conditions != read.conditions[: len(write.conditions)]:
         return False
@@ -174,7 +176,7 @@ def _atomic(region: EditableRegion, uses: list[Access]) -> Cure | None:
     return Cure("Make the update `atomic`", tuple(filter(None, edits)) if all(edits) else ())
 
 
-def _interchange(region: EditableRegion, scope: Scope) -> Cure | None:
+def _interchange(region: EditableRegion, scope: LoopScope) -> Cure | None:
     """With the inner loop outside, each of its iterations owns the elements that it touches."""
     loop, facts, editor = scope.loop, region.facts, region.editor
     inner, directive = None if scope.called else only_loop_in(loop), loop.directive
@@ -221,7 +223,7 @@ def _looks_up(atom: Atom, counter: Atom) -> bool:
     return atom.op == "load" and any(map(moves, atom.args))
 
 
-def _sequential(region: EditableRegion, scope: Scope) -> Cure | None:
+def _sequential(region: EditableRegion, scope: LoopScope) -> Cure | None:
     directive, site, editor = governing(scope), region.site.directive, region.editor
     title = f"Run the `{scope.loop.var.name}` loop in sequence"
     if directive is None or directive.openmp:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from ...analysis.concurrency import Levels, governing, open_conflicts
 from ...analysis.region import RegionFacts
-from ...analysis.symbolic.accesses import Access, Scope
+from ...analysis.symbolic.accesses import Access, LoopScope
 from ...diagnostics import Diagnostic, Related, Witness
 from ...ir.program import Site
 from ..coalescing import check_coalescing
@@ -41,7 +41,7 @@ def check_region(
 
 def race_between(
     region: EditableRegion,
-    scope: Scope,
+    scope: LoopScope,
     write: Access,
     other: Access,
     witness: Witness,

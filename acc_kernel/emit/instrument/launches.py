@@ -1,4 +1,4 @@
-"""The emitter's way in: for each kernel, its twin, its launch and how far it can be trusted."""
+"""Whether each kernel gets a checked version, how it is launched, and how far it can be trusted."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from ...schedule.regions import Region
 from ...settings import Settings
 from ..expressions import Module, bits_of, quoted
 from ..kernels.writers import Compiled, Lines
-from .doubts import Doubts, find_doubts, is_private
-from .sites import Sites
+from .open_races import OpenRaces, find_open_races, is_private
+from .sites import AccessSites
 from .tables import initializer, names, site_tables
 
 
@@ -24,46 +24,46 @@ class Checks:
 
     region: Region
     compiled: Compiled
-    doubts: Doubts
+    races: OpenRaces
     assurance: str
-    sites: Sites | None = None  # of its twin, if it has one
+    sites: AccessSites | None = None  # of its checked version, if it has one
 
     @property
-    def twin_name(self) -> str:
+    def checked_name(self) -> str:
         return f"{self.compiled.kernel.name}_checked"
 
-    def twin(self, module: Module) -> Lines:
+    def checked_kernel(self, module: Module) -> Lines:
         if self.sites is None:
             return []
-        from .twins import write_twin
+        from .checked_kernel import write_checked_kernel
 
-        return write_twin(module, self.sites, self.compiled.kernel, self.twin_name)
+        return write_checked_kernel(module, self.sites, self.compiled.kernel, self.checked_name)
 
     def launch(self, known: Callable[[ir.Expr, bool], str | None]) -> list[str] | None:
-        """In place of `acc_rt_launch`, once the twin is written. None if nothing is checked."""
-        doubts, sites, settings = self.doubts, self.sites, self.region.schedules.settings
-        if sites is None and not doubts.aliases:
+        """The C in place of `acc_rt_launch`, or None. The checked version must be written first."""
+        races, sites, settings = self.races, self.sites, self.region.schedules.settings
+        if sites is None and not races.aliases:
             return None
-        everything = doubts.watched(settings.check == "all").values()
+        everything = races.watched(settings.check == "all").values()
         watched = [a for a in everything if sites and not is_private(sites.analysed, a)]
         lines = [
             names("doubtful", {a.name if a.name and a.is_direct else "*": 0 for a in watched}),
-            names("aliases", (var.name for pair in doubts.aliases for var in pair)),
+            names("aliases", (var.name for pair in races.aliases for var in pair)),
             names("unseen", dict.fromkeys(self._unseen(sites)) if sites else ()),
         ]
-        twin: tuple[object, ...] = (0,) * 6
+        checked: tuple[object, ...] = (0,) * 6
         if sites:
-            name, entry = self.twin_name, "0" if settings.device == "gpu" else self.twin_name
+            name, entry = self.checked_name, "0" if settings.device == "gpu" else self.checked_name
             lines += [f"extern void {name}(const void *, const acc_gang *);", *site_tables(sites)]
             fields = initializer("&here", quoted(name), entry, int(self.compiled.uses_heap))
-            lines.append(f"static acc_kernel twin = {fields};")
-            twin = "&twin", "sites", "nests", "loops", len(sites.sites), len(sites.nests)
+            lines.append(f"static acc_kernel checked = {fields};")
+            checked = "&checked", "sites", "nests", "loops", len(sites.sites), len(sites.nests)
         fields = initializer(
-            *(quoted(self.region.site.symbol), *twin, self._granule()),
+            *(quoted(self.region.site.symbol), *checked, self._granule()),
             *(int(self.region.construct == "parallel"), "doubtful", "aliases", "unseen"),
         )
-        guards = [known(guard, True) or "0" for guard in doubts.guards]
-        doubt = "1" if doubts.likely else f"!({' && '.join(guards) or 1})"
+        guards = [known(guard, True) or "0" for guard in races.guards]
+        doubt = "1" if races.likely else f"!({' && '.join(guards) or 1})"
         return [
             *lines,
             f"static acc_watched watched = {fields};",
@@ -72,12 +72,12 @@ class Checks:
         ]
 
     def _granule(self) -> int:
-        watched = self.doubts.watched(self.region.schedules.settings.check == "all")
+        watched = self.races.watched(self.region.schedules.settings.check == "all")
         accesses = self.region.facts.run.accesses
         types = {access.expr.type for access in accesses if access.place.block() in watched}
         return min(map(ir.align_of, types), default=1)
 
-    def _unseen(self, sites: Sites) -> Iterator[str]:
+    def _unseen(self, sites: AccessSites) -> Iterator[str]:
         """The variables that the emitter's own code, or a library's, may write."""
         body, linked = self.compiled.kernel.body, self.region.schedules.linked
         yield from (copy.var.name for copy in sites.copies if copy.op or copy.last)
@@ -95,13 +95,13 @@ def plan_checks(region: Region, compiled: Compiled) -> Checks:
     kernel, schedules = compiled.kernel, region.schedules
     own, view = schedules.nests_in(kernel.body), region.concurrency()
     guarded = {loop for nest in own if nest.guards for loop in nest.loops}
-    doubts = find_doubts(view, kernel.body, guarded)
-    is_open = doubts.blind or (len(own) < len(compiled.nests) and region.facts.run.summarised)
-    checks = Checks(region, compiled, doubts, "unchecked" if is_open else "proved")
+    races = find_open_races(view, kernel.body, guarded)
+    is_open = races.blind or (len(own) < len(compiled.nests) and region.facts.run.summarised)
+    checks = Checks(region, compiled, races, "unchecked" if is_open else "proved")
     everything = schedules.settings.check == "all"
-    if (watched := doubts.watched(everything)) or everything:
-        checks.sites = Sites(region, view, kernel, watched.keys())
-    if everything or doubts.likely:
+    if (watched := races.watched(everything)) or everything:
+        checks.sites = AccessSites(region, view, kernel, watched.keys())
+    if everything or races.likely:
         checks.assurance = f"checked on {'every' if everything else 'its first'} launch"
     return checks
 

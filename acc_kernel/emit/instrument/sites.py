@@ -1,4 +1,4 @@
-"""The accesses of one kernel's twin, and the loops that tell their iterations apart."""
+"""The accesses of one kernel's checked version, and the loops that tell their iterations apart."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ...ir.show import show
 from ...schedule.linking import identity
 from ...schedule.plan import Kernel
 from ...schedule.regions import Region
-from .doubts import Block, is_private
+from .open_races import Block, is_private
 
 # As in acc_watch.h.
 READS, WRITES, ATOMIC, NUMBER, MAPPED, PRIVATE, DOUBTED = (1 << bit for bit in range(7))
@@ -23,7 +23,7 @@ MOST_LOOPS, _MOST_SUBSCRIPTS = 8, 7
 
 
 @dataclass(frozen=True)
-class Level:
+class EnclosingLoop:
     """A loop around an access. With no `var`, nothing tells its iterations apart."""
 
     statement: ir.Stmt
@@ -33,11 +33,11 @@ class Level:
     call: int = 0  # a routine's loop is another one at each call
 
 
-Nest = tuple[Level, ...]
+LoopStack = tuple[EnclosingLoop, ...]
 
 
 @dataclass(frozen=True)
-class Site:
+class AccessSite:
     pos: Pos
     flags: int
     variable: str
@@ -60,17 +60,17 @@ def has_own_pointers(region: Region) -> bool:
     ) or any(call.name == "malloc" for each in code for call in ir.find(each, ir.Intrinsic))
 
 
-class Sites:
-    """Sites and nests are numbered as the twin is written."""
+class AccessSites:
+    """Sites and nests are numbered as the checked version is written."""
 
     def __init__(
         self, region: Region, analysed: Concurrency, kernel: Kernel, watched: Set[Block]
     ) -> None:
         self.region, self.analysed, self.watched = region, analysed, watched
         self._everything = region.schedules.settings.check == "all"
-        self.sites: dict[Site, int] = {}
-        self.nests: dict[Nest, int] = {(): 0}
-        self.bodies: dict[ir.Stmt, Nest] = {}
+        self.sites: dict[AccessSite, int] = {}
+        self.nests: dict[LoopStack, int] = {(): 0}
+        self.bodies: dict[ir.Stmt, LoopStack] = {}
         self._values: dict[ir.Expr, int] = {}
         self._accesses: dict[tuple[ir.Expr, Pos], list[Access]] = {}
         for access in region.facts.run.accesses:
@@ -90,7 +90,7 @@ class Sites:
         self._copied = {identity(copy.var) for copy in self.copies}
         self._stores_pointers = has_own_pointers(region)
 
-    def _find_bodies(self, node: ir.Stmt, around: Nest) -> None:
+    def _find_bodies(self, node: ir.Stmt, around: LoopStack) -> None:
         """Notes the loops around each block, within its own kernel or routine."""
         inside = [child for child in ir.children(node) if isinstance(child, ir.Stmt)]
         if isinstance(node, ir.Loop):
@@ -99,14 +99,14 @@ class Sites:
             for loop in loops:
                 levels = self.analysed.parallel.get(loop, ())
                 var = loop.var if ir.is_integer(loop.var.type) else None
-                around += (Level(loop, var, bool(levels), "gang" in levels),)
+                around += (EnclosingLoop(loop, var, bool(levels), "gang" in levels),)
             inside = [body]
         elif isinstance(node, ir.While) and self._shares_work(node):
             self.passes[node] = ir.Var("pass", ir.LONG, synthetic=True)
-            around += (Level(node, self.passes[node]),)
+            around += (EnclosingLoop(node, self.passes[node]),)
         elif isinstance(node, ir.Block):
             if self.region.facts.run.loops_back and any(isinstance(s, ir.Label) for s in inside):
-                around += (Level(node),)
+                around += (EnclosingLoop(node),)
             self.bodies[node] = around
         for child in inside:
             self._find_bodies(child, around)
@@ -115,7 +115,7 @@ class Sites:
         promised = any(inner in self.analysed.parallel for inner in all_statements(statement))
         return promised or self.region.schedules.traffic(statement).shares_work
 
-    def nest_number(self, nest: Nest) -> int:
+    def nest_number(self, nest: LoopStack) -> int:
         return self.nests.setdefault(nest, len(self.nests))
 
     def number(
@@ -139,7 +139,7 @@ class Sites:
         uniform = complete and value is not None and writes
         names = [access.name for access in accesses] + [v.name for v in ir.free_variables(place)]
         flags |= DOUBTED * watched
-        site = Site(
+        site = AccessSite(
             place.pos if place.pos.line else pos,
             flags
             | NUMBER * isinstance(place.type, ir.Scalar)

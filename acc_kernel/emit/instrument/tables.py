@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from ...analysis.concurrency import governing
 from ..expressions import quoted
-from .sites import Level, Nest, Sites
+from .sites import AccessSites, EnclosingLoop, LoopStack
 
 
 def initializer(*items: object) -> str:
@@ -21,19 +21,19 @@ def _array(type: str, label: str, rows: Sequence[str]) -> str:
     return f"static const {type} {label}[] = {initializer(*rows or ['{0}'])};"
 
 
-def site_tables(sites: Sites) -> list[str]:
+def site_tables(sites: AccessSites) -> list[str]:
     """The arrays `sites`, `nests` and `loops`."""
     counted = sites.region.facts.run.counted
     numbers: dict[object, int] = {scope.statement: k for k, scope in enumerate(counted)}
     loops = list(dict.fromkeys(level for nest in sites.nests for level in nest))
 
-    def nest_row(nest: Nest) -> str:
+    def nest_row(nest: LoopStack) -> str:
         parallel = sum(level.parallel << depth for depth, level in enumerate(nest))
         gang = sum(level.gang << depth for depth, level in enumerate(nest))
         indices = initializer(*map(loops.index, nest), *[0] * (not nest))
         return initializer(len(nest), parallel, gang, indices)
 
-    def loop_row(level: Level) -> str:
+    def loop_row(level: EnclosingLoop) -> str:
         number = numbers.get(level.statement, -1)
         made_parallel = (number >= 0 and governing(counted[number])) or level.statement
         name = level.var.name if level.var and not level.var.synthetic else ""

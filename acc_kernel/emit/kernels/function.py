@@ -14,7 +14,7 @@ from ..expressions import Binding, Expressions, Module
 from ..types import elements_in, flat
 
 if TYPE_CHECKING:
-    from ...schedule.host import HostValues
+    from ...schedule.launcher_values import LauncherValues
     from ...schedule.regions import Schedules
 
 Owner = Literal["gang", "worker", "thread"]
@@ -37,7 +37,7 @@ class Function(Expressions):
     body: ir.Block  # of the whole kernel or routine
 
     def __init__(
-        self, module: Module, schedules: Schedules, host: HostValues | None = None
+        self, module: Module, schedules: Schedules, host: LauncherValues | None = None
     ) -> None:
         super().__init__(module)
         self.schedules, self.host = schedules, host
@@ -158,11 +158,13 @@ class Function(Expressions):
         return Binding(name, True)
 
     @contextmanager
-    def each_element(self, count: ir.Expr, spread: bool) -> Iterator[str]:
-        """A loop over `count` elements, which the team shares out if `spread`."""
+    def each_element(self, count: ir.Expr, shared_out: bool) -> Iterator[str]:
+        """A loop over `count` elements, which the team shares out if `shared_out`."""
         at = self.fresh("at")
         first, step = (
-            (f"{self.team}.rank", f"{self.team}.size") if spread and self.together else ("0", "1")
+            (f"{self.team}.rank", f"{self.team}.size")
+            if shared_out and self.together
+            else ("0", "1")
         )
         with self.braces(
             f"for (acc::Long {at} = {first}; {at} < {self.operand(count)}; {at} += {step})"

@@ -55,9 +55,9 @@ class NestWriter:
                 out.barrier()
             with out.scope(), ExitStack() as inside:
                 team = out.team
-                if nest.spread == "lane":
+                if nest.run_by == "lane":
                     inside.enter_context(out.run_by("thread", together=False))
-                elif nest.spread == "worker":
+                elif nest.run_by == "worker":
                     out.line(f"const acc::Team acc_worker = {team}.worker();")
                     inside.enter_context(out.run_by("worker", together=True, team="acc_worker"))
                 kept = [Private(out, c, nest.body) for c in nest.copies if c.op or c.is_array]
@@ -71,7 +71,7 @@ class NestWriter:
                 {k: v for k, v in names.items() if isinstance(k, ir.Var) and k not in out.bindings}
             ):
                 for private in self.reduced:
-                    private.combine(nest.spread, "gang" in nest.levels, out.reductions)
+                    private.combine(nest.run_by, "gang" in nest.levels, out.reductions)
             if changes:
                 out.barrier()
             self._finals()
@@ -114,7 +114,7 @@ class NestWriter:
         if nest.grid and nest.grid.suits_cpu:
             order = [self.axes[number] for number in nest.grid.order]
         dimension = nest.dimension - 1 if "gang" in nest.levels else "acc::NO_GANGS"
-        among = {"gang": "gangs", "worker": "workers", "lane": "lanes"}[nest.spread]
+        among = {"gang": "gangs", "worker": "workers", "lane": "lanes"}[nest.run_by]
         mine, trip = out.fresh("mine"), out.fresh("trip")
         total = out.value(product(order))
         if nest.chunk is None:
@@ -138,7 +138,7 @@ class NestWriter:
 
     def _range(self, order: Sequence[Axis], mine: str, trip: str) -> None:
         out, nest = self.out, self.nest
-        if not out.on_gpu and nest.spread == "lane":
+        if not out.on_gpu and nest.run_by == "lane":
             self._runs(order, mine, trip)
             return
         # 32 bits count faster, and are enough for one `int` loop within a gang.

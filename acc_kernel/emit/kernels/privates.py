@@ -107,7 +107,7 @@ class Private:
             out.line(f"{self.binding.text} = {start};")
         if copy.op or copy.initialized:
             out.barrier()
-            with out.each_element(self.count, spread=True) as at:
+            with out.each_element(self.count, shared_out=True) as at:
                 mine = f"{self.elements}[{at}]"
                 if copy.op:
                     out.line(f"acc_identity({OPERATORS[copy.op]}, {mine});")
@@ -133,8 +133,8 @@ class Private:
         self.out.bindings[key_of(self.copy.target)] = self.binding
         return self
 
-    def combine(self, spread: str, by_gangs: bool, reductions: Reductions) -> None:
-        """Into the original, which is in scope again. `spread` says who has had a copy each."""
+    def combine(self, run_by: str, by_gangs: bool, reductions: Reductions) -> None:
+        """Into the original, which is in scope again. `run_by` says who has had a copy each."""
         out, copy = self.out, self.copy
         assert copy.op is not None
         op = OPERATORS[copy.op]
@@ -149,7 +149,7 @@ class Private:
         if not copy.is_array:
             self._across(
                 self.binding.text,
-                spread,
+                run_by,
                 op,
                 reductions.total(copy, original) if contended else None,
                 contended,
@@ -157,16 +157,16 @@ class Private:
             )
             return
         out.barrier()
-        with out.each_element(self.count, spread=spread == "gang") as at:
+        with out.each_element(self.count, shared_out=run_by == "gang") as at:
             mine, theirs = f"{self.elements}[{at}]", self._original_element(at)
-            if spread == "gang" or not out.together:
+            if run_by == "gang" or not out.together:
                 out.line(
                     f"acc::atomic({op}, &{theirs}, {mine});"
                     if contended
                     else f"acc_combine({op}, {theirs}, {mine});"
                 )
             else:
-                part = self._team_total(mine, spread, op)
+                part = self._team_total(mine, run_by, op)
                 store = (
                     f"acc::atomic({op}, &{theirs}, {part});"
                     if contended
@@ -175,24 +175,24 @@ class Private:
                 out.line(f"if ({out.team}.rank == 0) {store}")
         out.barrier()
 
-    def _team_total(self, mine: str, spread: str, op: str, everyone: bool = False) -> str:
+    def _team_total(self, mine: str, run_by: str, op: str, everyone: bool = False) -> str:
         out = self.out
-        if spread == "gang" or not out.together:
+        if run_by == "gang" or not out.together:
             return mine
         part = out.fresh("part")
         out.line(f"auto {part} = {mine};")
-        if spread == "worker":
+        if run_by == "worker":
             out.line(f"if ({out.team}.worker().rank) acc_identity({op}, {part});")
         out.line(f"acc::reduce{'' if everyone else '<false>'}({out.team}, {op}, {part});")
         return part
 
     def _across(
-        self, mine: str, spread: str, op: str, total: str | None, contended: bool, shared: bool
+        self, mine: str, run_by: str, op: str, total: str | None, contended: bool, shared: bool
     ) -> None:
         out = self.out
         if self.binding.shared:
             out.barrier()
-        part = self._team_total(mine, spread, op, everyone=not shared)
+        part = self._team_total(mine, run_by, op, everyone=not shared)
         guard = "" if total else _unless_nan(out, self.copy)
         if total or not shared:
             out.line(f"{guard}acc_combine({op}, {total or out.place(self.copy.target)}, {part});")

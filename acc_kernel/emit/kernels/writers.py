@@ -48,7 +48,7 @@ class KernelWriter(Statements):
         self.region, self.kernel, self.body = region, kernel, kernel.body
         self.compiled = Compiled(kernel, region.schedules.nests_in(kernel.body, calls=True))
         self.reductions = Reductions(self, [], has_one_gang(region.site.directive))
-        self.together = any(nest.spread != "gang" for nest in self.compiled.nests)
+        self.together = any(nest.run_by != "gang" for nest in self.compiled.nests)
         self.fields: list[str] = []
         self._reads_nothing = True  # before its body
 

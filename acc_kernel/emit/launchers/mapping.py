@@ -21,7 +21,7 @@ from .targets import map_target
 
 
 class HostExpressions(Expressions):
-    """What `HostValues` gives, as C."""
+    """What `LauncherValues` gives, as C."""
 
     def __init__(self, module: Module) -> None:
         super().__init__(module)

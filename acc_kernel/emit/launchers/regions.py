@@ -222,10 +222,10 @@ class RegionLauncher(Mapper):
             return
         own = self.schedules.nests_in(compiled.kernel.body)
         by_gangs = [nest for nest in nests if "gang" in nest.levels]
-        inner = [nest for nest in nests if nest.spread == "lane" and nest not in by_gangs]
+        inner = [nest for nest in nests if nest.run_by == "lane" and nest not in by_gangs]
         grid = by_gangs[0].grid if by_gangs and self.on_gpu else None
         trips = self._longest(by_gangs) if all(nest in own for nest in by_gangs) else None
-        rows = any(nest.spread == "worker" for nest in nests)
+        rows = any(nest.run_by == "worker" for nest in nests)
         gangs = [
             self._asked(own, "gang", "num_gangs"),
             *(self.argument("num_gangs", "0", d) for d in (1, 2)),
@@ -252,14 +252,14 @@ class RegionLauncher(Mapper):
             "gangs": f"{{{', '.join(gangs)}}}",
             "workers": self._asked(own, "worker", "num_workers"),
             "lanes": self._asked(own, "vector", "vector_length"),
-            "spread": f"ACC_PER_{by_gangs[0].spread.upper()}" if by_gangs else "ACC_ONE_GANG",
+            "run_by": f"ACC_PER_{by_gangs[0].run_by.upper()}" if by_gangs else "ACC_ONE_GANG",
             "dimensions": max((nest.dimension for nest in by_gangs), default=1),
             "trips": trips or "ACC_UNKNOWN",
             "inner": self._inner_trips(inner, trips)
             if all(n in own for n in inner)
             else "ACC_UNKNOWN",
             "has_workers": int(
-                rows or any("vector" not in n.levels for n in nests if n.spread == "lane")
+                rows or any("vector" not in n.levels for n in nests if n.run_by == "lane")
             ),
             "has_lanes": int(any("vector" in nest.levels for nest in nests)),
             "rows": rows + self.region.has_wide_workers(compiled.kernel),

@@ -20,7 +20,7 @@ enum { ACC_UNKNOWN = -1, ACC_BLOCK = 256, ACC_WAVES = 4, ACC_MOST_THREADS = 1024
 
 typedef struct {
   acc_slot gangs[3], workers, lanes; /* as the user asked; 0 where it is left open */
-  int spread, dimensions;            /* of the gang loops */
+  int run_by, dimensions;            /* of the gang loops */
   acc_slot trips;                    /* of the gang loop */
   acc_slot inner;                    /* of the loop that the lanes share, if that is another */
   int has_workers, has_lanes;
@@ -47,7 +47,7 @@ ACC_INLINE acc_slot acc_most_gangs(const acc_limits *limits, const acc_request *
   if (bytes) return acc_max(acc_min(resident, (1LL << 29) / bytes), 1);
   /* A gang that hands in a result waits for all its stores, and keeps its place meanwhile. */
   if (r->reduces && r->streams && !r->heavy) return resident;
-  return r->reduces || r->spread == ACC_PER_WORKER ? resident * ACC_WAVES : 0x7FFFFFFF;
+  return r->reduces || r->run_by == ACC_PER_WORKER ? resident * ACC_WAVES : 0x7FFFFFFF;
 }
 
 /* The lanes that share the inner loop of each worker. */
@@ -65,8 +65,8 @@ ACC_INLINE acc_shape acc_team_shape(acc_region *region, const acc_place *place, 
   acc_shape s = {{1, 1, 1}, 1, 1, 0};
   acc_slot each = 1, gangs;
   if (limits->threads > 1 && (r->has_lanes || r->has_workers)) {
-    acc_slot open = r->spread == ACC_PER_LANE ? 128 : r->inner < 0 ? 128 : acc_max(acc_power(r->inner, r->spread ? 128 : 1024), 32);
-    if (r->rows) open = r->workers > 1 ? 32 : r->spread == ACC_PER_WORKER ? acc_row_width(limits, r) : 32;
+    acc_slot open = r->run_by == ACC_PER_LANE ? 128 : r->inner < 0 ? 128 : acc_max(acc_power(r->inner, r->run_by ? 128 : 1024), 32);
+    if (r->rows) open = r->workers > 1 ? 32 : r->run_by == ACC_PER_WORKER ? acc_row_width(limits, r) : 32;
     acc_slot lanes = !r->has_lanes ? 1 : r->lanes > 0 ? acc_min(r->lanes, ACC_MOST_THREADS) : r->workers > 1 ? 32 : open;
     acc_slot workers = r->workers > 0 ? r->workers : !r->has_workers || lanes > 32 ? 1 : ACC_BLOCK / acc_power(lanes, 32);
     if (r->rows && workers > 1) {
@@ -75,10 +75,10 @@ ACC_INLINE acc_shape acc_team_shape(acc_region *region, const acc_place *place, 
     }
     s.lanes = r->has_lanes ? acc_cut(place, "vector_length", r->lanes, lanes) : 1;
     s.workers = acc_cut(place, "num_workers", r->workers, acc_min(workers, ACC_MOST_THREADS / lanes));
-    each = r->spread == ACC_PER_LANE ? s.workers * s.lanes : r->spread == ACC_PER_WORKER ? s.workers : 1;
+    each = r->run_by == ACC_PER_LANE ? s.workers * s.lanes : r->run_by == ACC_PER_WORKER ? s.workers : 1;
   }
   gangs = r->trips < 0 ? limits->units * acc_parts(limits->threads, s.workers * s.lanes) * 2 : acc_parts(r->trips, each);
-  if (r->spread != ACC_ONE_GANG) s.gangs[r->dimensions - 1] = acc_max(acc_min(gangs, acc_most_gangs(limits, r, &s)), 1);
+  if (r->run_by != ACC_ONE_GANG) s.gangs[r->dimensions - 1] = acc_max(acc_min(gangs, acc_most_gangs(limits, r, &s)), 1);
   if (r->dimensions > 1) s.gangs[r->dimensions - 1] = acc_min(s.gangs[r->dimensions - 1], 65535);
   if (r->gangs[0] > 0)
     for (int d = 0; d < 3; d++) s.gangs[d] = acc_max(r->gangs[d], 1);

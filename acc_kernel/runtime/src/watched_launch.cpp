@@ -1,4 +1,4 @@
-// Launching a kernel's instrumented twin, with the shadow memory that it needs.
+// Launching a kernel's checked version, with the shadow memory that it needs.
 #include "heap.h"
 #include "watch.h"
 
@@ -285,19 +285,20 @@ void acc_rt_launch_watched(acc_region *region, acc_kernel *kernel, const acc_sha
   Locked locked(region->device->mutex);
   bool always = program.check == ACC_CHECK_ALL;
   if (!always && !watched->overlapped) watch::look_for_aliases(*region, *kernel, *watched);
-  acc_kernel *twin = watched->twin;
-  if (!twin || !(always || (doubt && !watched->launched)))
+  acc_kernel *checked = watched->checked;
+  if (!checked || !(always || (doubt && !watched->launched)))
     return acc_rt_launch(region, kernel, shape, arguments, bytes);
   if (!always)
     acc_rt_say(kernel->place, "checked", "note", nullptr,
                "This kernel's first launch was checked for races, which made it slower. "
                "`--no-check` leaves that out.");
   watched->launched = true;
-  if (!twin->state)  // the profile counts both as one kernel
-    twin->state = new KernelState{twin, trace::row(trace::KERNEL, kernel->place, kernel->name), {}};
+  if (!checked->state)  // the profile counts both as one kernel
+    checked->state =
+        new KernelState{checked, trace::row(trace::KERNEL, kernel->place, kernel->name), {}};
   watch::Shadow shadow(*region, *kernel, *watched);
   static_cast<acc_launch *>(arguments)->checker = shadow.prepare(*shape);
-  acc_rt_launch(region, twin, shape, arguments, bytes);
+  acc_rt_launch(region, checked, shape, arguments, bytes);
   region->device->finish(*region->queue);
   shadow.conclude();
 }

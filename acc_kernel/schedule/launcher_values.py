@@ -17,7 +17,7 @@ class _Unknown(Exception):
     pass
 
 
-class HostValues:
+class LauncherValues:
     """`known` scalars and views are the same on the host; the `likely` ones serve as hints only."""
 
     def __init__(self, body: ir.Block, effects: EffectTable, aliased: Set[ir.Var]) -> None:

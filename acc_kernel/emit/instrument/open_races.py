@@ -9,14 +9,14 @@ from ... import ir
 from ...analysis.concurrency import Concurrency, gang_loop, is_gang_private, open_conflicts
 from ...analysis.dependence.causes import index_arrays
 from ...analysis.dependence.conflicts import Conflict
-from ...analysis.symbolic.accesses import Access, Scope
+from ...analysis.symbolic.accesses import Access, LoopScope
 from ...ir.loops import all_statements
 
 Block = tuple[object, ...]
 
 
 @dataclass
-class Doubts:
+class OpenRaces:
     """Each table has one access for each block of memory."""
 
     likely: dict[Block, Access] = field(default_factory=dict)  # worth watching the first launch
@@ -30,29 +30,29 @@ class Doubts:
         return self.likely | self.guarded | (self.remote if everything else {})
 
 
-def find_doubts(region: Concurrency, body: ir.Block, guarded: Set[ir.Loop]) -> Doubts:
+def find_open_races(region: Concurrency, body: ir.Block, guarded: Set[ir.Loop]) -> OpenRaces:
     """`guarded` are those of the kernel's loops that run in sequence if a guard fails."""
-    doubts, facts, own = Doubts(), region.facts, set(all_statements(body))
+    races, facts, own = OpenRaces(), region.facts, set(all_statements(body))
     for scope in filter(region.levels, facts.run.counted):
         inside = facts.run.accesses[scope.entry : scope.exit]
         if (inside[0].statement if scope.called and inside else scope.statement) not in own:
             continue
         found = facts.findings(scope)
         for conflict in open_conflicts(region, scope):
-            _add(doubts, region, conflict)
+            _add(races, region, conflict)
         if found.dependences.guards and scope.loop not in guarded:
-            doubts.guards |= found.dependences.guards
-            doubts.guarded |= _by_block(region, found.dependences.guarded)
-        doubts.remote |= _by_block(region, found.dependences.unproved)
+            races.guards |= found.dependences.guards
+            races.guarded |= _by_block(region, found.dependences.guarded)
+        races.remote |= _by_block(region, found.dependences.unproved)
         for write, other in found.dependences.aliases:
             if write.is_direct and other.is_direct and write.place.root and other.place.root:
-                if (other.place.root, write.place.root) not in doubts.aliases:
-                    doubts.aliases[write.place.root, other.place.root] = None
+                if (other.place.root, write.place.root) not in races.aliases:
+                    races.aliases[write.place.root, other.place.root] = None
             else:
-                doubts.blind = True
+                races.blind = True
     if region.site.directive.name == "parallel":
-        _between_gang_loops(doubts, region)
-    return doubts
+        _between_gang_loops(races, region)
+    return races
 
 
 def is_private(region: Concurrency, access: Access) -> bool:
@@ -63,23 +63,23 @@ def _by_block(region: Concurrency, accesses: Iterable[Access]) -> dict[Block, Ac
     return {access.place.block(): access for access in accesses if not is_private(region, access)}
 
 
-def _add(doubts: Doubts, region: Concurrency, conflict: Conflict) -> None:
+def _add(races: OpenRaces, region: Concurrency, conflict: Conflict) -> None:
     if conflict.kind == "alias" or conflict.benign:
         return
     both = conflict.write, conflict.other
     blocks = _by_block(region, both)
     if not blocks and "gang" not in region.levels(conflict.scope) and not both[0].is_scalar:
         blocks = {both[0].place.block(): both[0]}  # private to a gang, and shared by its lanes
-    doubts.remote |= blocks
+    races.remote |= blocks
     indexed = any(index_arrays(access, conflict.scope.depth) for access in both)
     if conflict.example is not None or not blocks or (conflict.kind == "rows" and not indexed):
-        doubts.blind = True
+        races.blind = True
     else:
-        doubts.likely |= blocks
+        races.likely |= blocks
 
 
-def _between_gang_loops(doubts: Doubts, region: Concurrency) -> None:
-    by_block: dict[Block, dict[Scope, list[Access]]] = {}
+def _between_gang_loops(races: OpenRaces, region: Concurrency) -> None:
+    by_block: dict[Block, dict[LoopScope, list[Access]]] = {}
     for access in region.facts.run.accesses:
         if not access.is_scalar and (loop := gang_loop(region, access)) and not loop.called:
             by_block.setdefault(access.place.block(), {}).setdefault(loop, []).append(access)
@@ -87,6 +87,6 @@ def _between_gang_loops(doubts: Doubts, region: Concurrency) -> None:
         accesses = [access for inside in loops.values() for access in inside]
         again = len(loops) > 1 or any(loop.parent for loop in loops)
         if again and any(a.writes for a in accesses) and not all(a.atomic for a in accesses):
-            doubts.remote |= _by_block(region, accesses)
+            races.remote |= _by_block(region, accesses)
             if any(index_arrays(access, 1) for access in accesses):
-                doubts.likely |= _by_block(region, accesses)
+                races.likely |= _by_block(region, accesses)

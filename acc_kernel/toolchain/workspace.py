@@ -17,7 +17,7 @@ def write(path: Path, text: str) -> Path:
     return path
 
 
-class Workshop:
+class Workspace:
     def __init__(self, cache: Cache, stack: contextlib.ExitStack) -> None:
         self.cache = cache
         self.began = time.time_ns()
@@ -30,11 +30,11 @@ class Workshop:
 
 
 @contextlib.contextmanager
-def workshop(cache: Cache) -> Iterator[Workshop]:
+def open_workspace(cache: Cache) -> Iterator[Workspace]:
     with contextlib.ExitStack() as stack:
-        shop = Workshop(cache, stack)
-        with shop.jobs:
-            yield shop
+        workspace = Workspace(cache, stack)
+        with workspace.jobs:
+            yield workspace
 
 
 class Compilation:
@@ -46,7 +46,7 @@ class Compilation:
 
     def __init__(
         self,
-        shop: Workshop,
+        workspace: Workspace,
         compiler: Compiler,
         name: str,
         text: str,
@@ -55,16 +55,16 @@ class Compilation:
         read: Iterable[str] = (),
         modules: Path | None = None,
     ) -> None:
-        self._shop, self._read = shop, read
+        self._workspace, self._read = workspace, read
         self._key = None if modules else digest(compiler.identity, name, text, flags, context)
-        self._entry = shop.cache.get(self._key) if self._key else None
+        self._entry = workspace.cache.get(self._key) if self._key else None
         self._job: Job | None = None
         if self._entry is None:
-            self._folder = shop.folder()
+            self._folder = workspace.folder()
             self._file = write(self._folder / name, text)
             # Where it can, the compiler sees a bare name, which is then the one in its messages.
             files = (self._file if modules else name, "-o", self._folder / "part.o")
-            self._job = shop.jobs.start(
+            self._job = workspace.jobs.start(
                 *compiler.command, "-pipe", *flags, "-c", *files, directory=modules or self._folder
             )
 
@@ -73,8 +73,8 @@ class Compilation:
             self._file.unlink()
             self._entry = Entry(self._folder, self._job.output)
             if self._key:
-                since = self._shop.began
-                self._entry = self._shop.cache.put(
+                since = self._workspace.began
+                self._entry = self._workspace.cache.put(
                     self._key, self._folder, self._job.output, self._read, since
                 )
         return self._entry is not None

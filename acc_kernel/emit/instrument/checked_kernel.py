@@ -18,28 +18,33 @@ from ..kernels import nests
 from ..kernels.statements import Statements
 from ..kernels.writers import KernelWriter, Lines, RoutineWriter
 from ..types import identifier
-from .sites import ATOMIC, MOST_LOOPS, READS, WRITES, Level, Nest, Sites
+from .sites import ATOMIC, MOST_LOOPS, READS, WRITES, AccessSites, EnclosingLoop, LoopStack
 
 _MOST_CONTEXTS = 64
 
 
 @dataclass
-class _Twin:
-    """Sites are numbered for one kernel, so each twin has routines of its own.
+class _CheckedKernel:
+    """Sites are numbered for one kernel, so each checked version has routines of its own.
 
     One that shares out work is written for each call, with the loops around that call.
     """
 
     name: str
-    sites: Sites
-    routines: dict[tuple[ir.Routine, Nest | None, int], str] = field(default_factory=dict)
+    sites: AccessSites
+    routines: dict[tuple[ir.Routine, LoopStack | None, int], str] = field(default_factory=dict)
 
 
 class _Watching(Statements):
-    def watch(self, twin: _Twin, outside: Nest | None, call: int) -> None:
+    def watch(self, checked: _CheckedKernel, outside: LoopStack | None, call: int) -> None:
         """With no loops `outside`, its accesses count as those of its caller's iteration."""
-        self.twin, self.sites, self._outside, self._number = twin, twin.sites, outside, call
-        self._around: Nest = ()
+        self.checked, self.sites, self._outside, self._number = (
+            checked,
+            checked.sites,
+            outside,
+            call,
+        )
+        self._around: LoopStack = ()
         self._marked: dict[int, tuple[int, ir.Expr | None]] = {}  # places about to be written out
         self._muted = False
 
@@ -100,7 +105,7 @@ class _Watching(Statements):
         self._muted = False
         return f"{self._position()}({found[0]}, {text}, [&](acc::Long *acc_at) {{{stores} }})"
 
-    def _nest(self) -> Nest:
+    def _nest(self) -> LoopStack:
         return (*(self._outside or ()), *(replace(e, call=self._number) for e in self._around))
 
     def _position(self) -> str:
@@ -108,13 +113,13 @@ class _Watching(Statements):
             return "acc_watch"
         nest = self._nest()
         needed = max((k + 1 for k, level in enumerate(nest) if level.parallel), default=0)
-        told: list[Level] = list(takewhile(lambda level: level.var, nest[:MOST_LOOPS]))
+        told: list[EnclosingLoop] = list(takewhile(lambda level: level.var, nest[:MOST_LOOPS]))
         own = filter(None, (level.var for level in told[len(self._outside) :]))
         values = "".join(f", {Statements.place(self, ir.ref(var))}" for var in own)
         return f"acc_watch.in({self.sites.nest_number(tuple(told))}, {needed}{values})"
 
     def _call(self, call: ir.Call) -> str:
-        linked, routines = self.module.linked, self.twin.routines
+        linked, routines = self.module.linked, self.checked.routines
         routine = linked.routines[call.name]
         apart = (
             linked.level(routine) and self._outside is not None and len(routines) < _MOST_CONTEXTS
@@ -123,7 +128,7 @@ class _Watching(Statements):
             (routine, self._nest(), hash((self._number, id(call)))) if apart else (routine, None, 0)
         )
         name = routines.setdefault(
-            key, f"{self.twin.name}_{identifier(routine.name)}{len(routines)}"
+            key, f"{self.checked.name}_{identifier(routine.name)}{len(routines)}"
         )
         arguments = super()._call(call).partition("(")[2].removesuffix(")")
         return f"{name}({', '.join(filter(None, [arguments, self._position()]))})"
@@ -140,7 +145,7 @@ class _Routine(_Watching, RoutineWriter):
 
 
 class _Module(Module):
-    """For one function of a twin, which has this name."""
+    """For one function of a checked version, which has this name."""
 
     def __init__(self, whole: Module, name: str) -> None:
         super().__init__(whole.linked, whole.types, whole.tables)
@@ -150,16 +155,16 @@ class _Module(Module):
         return self.name
 
 
-def write_twin(module: Module, sites: Sites, kernel: Kernel, name: str) -> Lines:
-    twin = _Twin(name, sites)
+def write_checked_kernel(module: Module, sites: AccessSites, kernel: Kernel, name: str) -> Lines:
+    checked = _CheckedKernel(name, sites)
     writer = _Kernel(_Module(module, name), sites.region, replace(kernel, name=name, bounds=None))
-    writer.watch(twin, (), 0)
+    writer.watch(checked, (), 0)
     lines = writer.write()
     prototypes: Lines = []
-    while len(prototypes) < len(twin.routines):
-        (routine, outside, _), function = list(twin.routines.items())[len(prototypes)]
+    while len(prototypes) < len(checked.routines):
+        (routine, outside, _), function = list(checked.routines.items())[len(prototypes)]
         callee = _Routine(_Module(module, function), sites.region.schedules, routine)
-        callee.watch(twin, outside, len(prototypes) + 1)
+        callee.watch(checked, outside, len(prototypes) + 1)
         prototype, definition = callee.write()
         prototypes.append((prototype, None))
         lines += definition
