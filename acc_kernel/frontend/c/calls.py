@@ -10,7 +10,7 @@ from ..cfamily import library
 from ..cfamily import operators as ops
 from . import expressions, types
 from .parsing import Node
-from .scope import Scope, Signature
+from .scope import BlockScope, Signature
 
 _HINTS = {
     "fprintf": " Use `printf`.",
@@ -23,7 +23,7 @@ _HINTS = {
 }
 
 
-def lower(node: Node, scope: Scope, pos: Pos) -> ir.Expr:
+def lower(node: Node, scope: BlockScope, pos: Pos) -> ir.Expr:
     callee, nodes = node.name, node.args.exprs if node.args else []
     while isinstance(callee, c_ast.GenericSelection):
         callee = expressions.selected(callee, scope)
@@ -62,7 +62,7 @@ def _host_only(name: str, pos: Pos) -> Exception:
     return refuse(pos, f"`{name}` exists only on the host, so device code cannot use it.{hint}")
 
 
-def _offset(type: ir.Type, node: Node, scope: Scope, pos: Pos) -> ir.Expr:
+def _offset(type: ir.Type, node: Node, scope: BlockScope, pos: Pos) -> ir.Expr:
     def locate(node: Node) -> tuple[ir.Type, ir.Expr]:
         outer, offset = (type, ir.integer(0)) if isinstance(node, c_ast.ID) else locate(node.name)
         if isinstance(node, c_ast.ArrayRef) and isinstance(outer, ir.Array):
@@ -78,7 +78,7 @@ def _offset(type: ir.Type, node: Node, scope: Scope, pos: Pos) -> ir.Expr:
     return ir.cast(locate(node)[1], ir.ULONG)
 
 
-def _type_generic(nodes: list[Node], scope: Scope, pos: Pos) -> ir.Expr:
+def _type_generic(nodes: list[Node], scope: BlockScope, pos: Pos) -> ir.Expr:
     """<tgmath.h> lists a function's variants, and then the arguments."""
     names = []
     while isinstance(nodes[0], c_ast.ID) and isinstance(scope.find(nodes[0].name), Signature):

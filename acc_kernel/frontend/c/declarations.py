@@ -14,16 +14,16 @@ from . import expressions, initializers, types
 from .attributes import with_standard_layout
 from .keywords import KEYWORDS, first_word, without_extensions
 from .parsing import Node, parse_declaration, parse_function_head, position
-from .scope import Scope, Signature, Typedef, Unreadable, Variable
+from .scope import BlockScope, Signature, Typedef, Unreadable, Variable
 from .toplevel import Declaration, declared_names
 
 
-def is_declaration(tokens: Tokens, scope: Scope) -> bool:
+def is_declaration(tokens: Tokens, scope: BlockScope) -> bool:
     first = first_word(tokens)
     return first in KEYWORDS or scope.is_type(first)
 
 
-def declare(tokens: Tokens, scope: Scope) -> list[ir.Stmt]:
+def declare(tokens: Tokens, scope: BlockScope) -> list[ir.Stmt]:
     """Enter the names of a declaration. The result declares and initialises its variables."""
     tokens = with_standard_layout(tokens, scope.file.packed)
     lowered: list[ir.Stmt] = []
@@ -33,7 +33,7 @@ def declare(tokens: Tokens, scope: Scope) -> list[ir.Stmt]:
     return lowered
 
 
-def declare_on_host(tokens: Tokens, scope: Scope) -> list[ir.Stmt] | None:
+def declare_on_host(tokens: Tokens, scope: BlockScope) -> list[ir.Stmt] | None:
     """Like `declare`, or None. What cannot be read is an error only once device code uses it."""
     for attempt in (tokens, list(_without_initializers(tokens))):
         try:
@@ -48,7 +48,7 @@ def declare_on_host(tokens: Tokens, scope: Scope) -> list[ir.Stmt] | None:
     return None
 
 
-def declare_global(declaration: Declaration, scope: Scope) -> None:
+def declare_global(declaration: Declaration, scope: BlockScope) -> None:
     if not declaration.body:
         declare_on_host(declaration.tokens, scope)
         return
@@ -67,7 +67,7 @@ def _without_initializers(tokens: Tokens) -> Iterator[Token]:
             yield from tokens[start:end]
 
 
-def _declare_one(node: Node, scope: Scope) -> ir.Declare | None:
+def _declare_one(node: Node, scope: BlockScope) -> ir.Declare | None:
     if isinstance(node, c_ast.Typedef):
         type = types.type_of(node.type, scope, f"(*({node.name} *)0)", node.name)
         scope.names[node.name] = Typedef(type, types.is_const(node.type, scope))
@@ -86,7 +86,7 @@ def _declare_one(node: Node, scope: Scope) -> ir.Declare | None:
     return _declare_variable(node, type, scope)
 
 
-def _declare_variable(node: Node, type: ir.Type, scope: Scope) -> ir.Declare | None:
+def _declare_variable(node: Node, type: ir.Type, scope: BlockScope) -> ir.Declare | None:
     name, pos, file = node.name, position(node), scope.file
     const = types.is_const(node.type, scope)
     is_global = scope.parent is None or "extern" in node.storage
@@ -123,7 +123,7 @@ def _declare_variable(node: Node, type: ir.Type, scope: Scope) -> ir.Declare | N
     return ir.Declare(var, init, pos=pos)
 
 
-def declare_parameters(function: Declaration, scope: Scope) -> list[ir.Var]:
+def declare_parameters(function: Declaration, scope: BlockScope) -> list[ir.Var]:
     """Enter the parameters of a function's definition into the scope of its body."""
     head = parse_function_head(function.tokens, scope.is_type)
     listed = head.decl.type.args if isinstance(head.decl.type, c_ast.FuncDecl) else None
@@ -151,7 +151,7 @@ def _implicit_int(name: Node) -> Node:
     return c_ast.Decl(name.name, [], [], [], [], type, None, None, coord=name.coord)
 
 
-def _declare_parameter(node: Node, scope: Scope) -> ir.Var:
+def _declare_parameter(node: Node, scope: BlockScope) -> ir.Var:
     name, declarator, length = node.name, node.type, None
     if isinstance(declarator, c_ast.ArrayDecl):
         length = declarator.dim and c_generator.CGenerator().visit(declarator.dim)

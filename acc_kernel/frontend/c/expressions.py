@@ -13,24 +13,24 @@ from ..cfamily import operators as ops
 from ..cfamily.tokens import Tokens
 from . import calls, initializers, statements, types
 from .parsing import Node, Unparsed, parse_expression, position
-from .scope import Scope, Signature, Unreadable, Variable
+from .scope import BlockScope, Signature, Unreadable, Variable
 
 _QUOTED = {'"': literals.string, "'": literals.character}
 _FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
 
 
-def read(tokens: Tokens, scope: Scope) -> ir.Expr:
+def read(tokens: Tokens, scope: BlockScope) -> ir.Expr:
     return lower(parse_expression(tokens, scope.is_type), scope)
 
 
-def unevaluated(node: Node, scope: Scope) -> ir.Expr:
+def unevaluated(node: Node, scope: BlockScope) -> ir.Expr:
     """An operand of which only the type counts, so it may call anything."""
     inner = scope.inner()
     inner.device = False
     return lower(node, inner)
 
 
-def lower(node: Node, scope: Scope) -> ir.Expr:
+def lower(node: Node, scope: BlockScope) -> ir.Expr:
     pos = position(node)
     match node:
         case c_ast.ID():
@@ -75,7 +75,7 @@ def lower(node: Node, scope: Scope) -> ir.Expr:
     raise refuse(pos, "Device code cannot use this kind of expression.")
 
 
-def _chain(node: Node, scope: Scope) -> ir.Expr:
+def _chain(node: Node, scope: BlockScope) -> ir.Expr:
     """`a + b + c + ...` leans to the left, and may be too long to recurse over."""
     pending = []
     while isinstance(node, c_ast.BinaryOp):
@@ -87,13 +87,13 @@ def _chain(node: Node, scope: Scope) -> ir.Expr:
     return result
 
 
-def _usable(expr: ir.Expr, scope: Scope) -> ir.Expr:
+def _usable(expr: ir.Expr, scope: BlockScope) -> ir.Expr:
     if scope.device:
         types.require_layout(expr.type, scope, expr.pos)
     return expr
 
 
-def _name(name: str, scope: Scope, pos: Pos) -> ir.Expr:
+def _name(name: str, scope: BlockScope, pos: Pos) -> ir.Expr:
     if isinstance(name, Unparsed):
         return statements.as_expression(name.tokens, scope)
     match symbol := scope.find(name):
@@ -115,7 +115,7 @@ def _name(name: str, scope: Scope, pos: Pos) -> ir.Expr:
     raise refuse(pos, f"`{name}` is not declared.", name, "syntax")
 
 
-def _unary(node: Node, scope: Scope, pos: Pos) -> ir.Expr:
+def _unary(node: Node, scope: BlockScope, pos: Pos) -> ir.Expr:
     if node.op in ("sizeof", "_Alignof"):
         named = isinstance(node.expr, c_ast.Typename)
         type = types.type_of(node.expr, scope) if named else unevaluated(node.expr, scope).type
@@ -137,7 +137,7 @@ def _unary(node: Node, scope: Scope, pos: Pos) -> ir.Expr:
     return ops.unary(node.op, operand, pos)
 
 
-def _in_memory(value: ir.Expr, scope: Scope) -> ir.Expr:
+def _in_memory(value: ir.Expr, scope: BlockScope) -> ir.Expr:
     """A compound literal has an address, which an aggregate does not."""
     if isinstance(value, ir.Ref | ir.Index | ir.Member | ir.String):
         return value
@@ -146,7 +146,7 @@ def _in_memory(value: ir.Expr, scope: Scope) -> ir.Expr:
     return ops.dereference(ops.sequence(steps), value.pos)
 
 
-def _compound_literal(node: Node, scope: Scope, pos: Pos) -> ir.Expr:
+def _compound_literal(node: Node, scope: BlockScope, pos: Pos) -> ir.Expr:
     type = types.type_of(node.type, scope)
     types.require_layout(type, scope, pos)
     value = initializers.lower(type, node.init, scope)
@@ -155,7 +155,7 @@ def _compound_literal(node: Node, scope: Scope, pos: Pos) -> ir.Expr:
     return ops.convert(value, type)
 
 
-def selected(node: Node, scope: Scope) -> Node:
+def selected(node: Node, scope: BlockScope) -> Node:
     """The expression that a `_Generic` chooses."""
     type = ops.decayed(unevaluated(node.expr, scope).type)
     cases = node.associations

@@ -10,7 +10,7 @@ from ...ir.directives import Directive
 from ..cfamily.preprocess import Source
 from . import declarations
 from .attributes import packed_spans
-from .scope import Scope, Symbol, Typedef
+from .scope import BlockScope, Symbol, Typedef
 from .toplevel import Declaration
 from .toplevel import declarations as split_file
 
@@ -28,7 +28,7 @@ class File:
         self.source = source
         self.prefix = prefix
         self.packed = packed_spans(source)
-        self.scope = Scope(self, names=dict(_PREDECLARED))
+        self.scope = BlockScope(self, names=dict(_PREDECLARED))
         self.declarations = list(split_file(source))
         self.typedefs: set[str] = set()
         self.definitions: dict[str, Declaration] = {}  # of functions

@@ -13,7 +13,7 @@ from ..cfamily import operators as ops
 from ..cfamily.literals import array_of
 from . import expressions, types
 from .parsing import Node, position
-from .scope import Scope
+from .scope import BlockScope
 
 
 @dataclass
@@ -46,7 +46,7 @@ def _part_type(type: ir.Type, at: int) -> ir.Type:
     return type.fields[at].type if isinstance(type, ir.Struct) else ir.element_of(type)
 
 
-def lower(type: ir.Type, node: Node, scope: Scope) -> ir.Expr:
+def lower(type: ir.Type, node: Node, scope: BlockScope) -> ir.Expr:
     """The initial value of an object. An array of open length gets its length from it."""
     whole = _Object(type)
     if isinstance(node, c_ast.InitList):
@@ -78,7 +78,7 @@ def _take(target: _Object, value: ir.Expr) -> bool:
     return True
 
 
-def _fill(whole: _Object, braces: Node, scope: Scope) -> None:
+def _fill(whole: _Object, braces: Node, scope: BlockScope) -> None:
     whole.value, whole.parts = None, {}
     if not isinstance(whole.type, ir.Array | ir.Struct):
         whole.value = lower(whole.type, braces.exprs[0], scope) if braces.exprs else None
@@ -107,7 +107,7 @@ def _fill(whole: _Object, braces: Node, scope: Scope) -> None:
         path[-1] = path[-1][0], path[-1][1] + 1
 
 
-def _designated(whole: _Object, designators: list[Node], scope: Scope) -> Path:
+def _designated(whole: _Object, designators: list[Node], scope: BlockScope) -> Path:
     path: Path = []
     for designator in designators:
         if isinstance(designator, c_ast.ArrayDesignator) and isinstance(whole.type, ir.Array):
@@ -131,7 +131,7 @@ def _zero(type: ir.Type) -> ir.Expr:
     return ops.convert(ir.integer(0), type)
 
 
-def _value(whole: _Object, scope: Scope, pos: Pos) -> ir.Expr:
+def _value(whole: _Object, scope: BlockScope, pos: Pos) -> ir.Expr:
     type = whole.type
     if whole.value is not None:
         if whole.parts:

@@ -11,16 +11,16 @@ from ...ir.directives import Directive
 from ..cfamily import operators as ops
 from ..cfamily.tokens import tokenize
 from . import expressions
-from .scope import Scope, Unreadable, Variable
+from .scope import BlockScope, Unreadable, Variable
 
 
-def bind(directive: Directive, scope: Scope) -> Directive:
+def bind(directive: Directive, scope: BlockScope) -> Directive:
     return binding.bind(directive, _Names(scope))
 
 
 @dataclass
 class _Names(binding.Scope):
-    scope: Scope
+    scope: BlockScope
 
     @property
     def language(self) -> ir.Language:

@@ -14,16 +14,16 @@ from ..cfamily.loops import For
 from ..cfamily.skeleton import Statement
 from ..cfamily.tokens import Tokens
 from . import declarations, expressions
-from .scope import Scope, Variable
+from .scope import BlockScope, Variable
 
 Steps = tuple[Step, ...]
-Visit = Callable[[Statement, Scope], Steps]
+Visit = Callable[[Statement, BlockScope], Steps]
 
 _JUMPS = {"break": Jump("break"), "continue": Jump("continue"), "goto": Jump("goto")}
 _ENDS_PROGRAM = ("exit", "_exit", "_Exit", "abort")
 
 
-def steps(statement: Statement, scope: Scope, visit: Visit) -> Steps:
+def steps(statement: Statement, scope: BlockScope, visit: Visit) -> Steps:
     """It also enters declarations into `scope`. `visit` gives the steps of an inner statement."""
     kind = statement.kind
     if kind == "block":
@@ -53,7 +53,7 @@ def _placed(repeat: Repeat, loop: Statement) -> Repeat:
     return replace(repeat, pos=loop.first.pos, last_line=loop.last.pos.line)
 
 
-def _head(tokens: Tokens, scope: Scope) -> tuple[list[ir.Stmt] | None, Steps]:
+def _head(tokens: Tokens, scope: BlockScope) -> tuple[list[ir.Stmt] | None, Steps]:
     """A declaration or expression: its statements, if it can be lowered, and its steps."""
     lowered: list[ir.Stmt] | None = []
     if declarations.is_declaration(tokens, scope):
@@ -73,7 +73,7 @@ def _head(tokens: Tokens, scope: Scope) -> tuple[list[ir.Stmt] | None, Steps]:
     return None, (*lent, Invoke("", tokens[0].pos))
 
 
-def _for(statement: Statement, scope: Scope, visit: Visit) -> Steps:
+def _for(statement: Statement, scope: BlockScope, visit: Visit) -> Steps:
     (setup, before), (tests, test), (changes, change) = (_head(h, scope) for h in statement.heads)
     body = visit(statement.children[0], scope)
     match tests, changes:

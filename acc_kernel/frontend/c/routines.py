@@ -11,11 +11,13 @@ from ...ir.program import Unit
 from ..cfamily.skeleton import read_statement
 from . import declarations, names, statements
 from .file import File
-from .scope import Scope, Signature
+from .scope import BlockScope, Signature
 from .toplevel import Declaration
 
 
-def mark(file: File, directive: Directive, following: Declaration | None, scope: Scope) -> None:
+def note_routine(
+    file: File, directive: Directive, following: Declaration | None, scope: BlockScope
+) -> None:
     """Note a `routine` directive. Without a name, it is for the declaration that follows."""
     name = directive.target or (following.names[0] if following and following.names else None)
     if name is None or not isinstance(scope.find(name), Signature):
@@ -62,7 +64,7 @@ def _lower(file: File, name: str, directive: Directive | None) -> ir.Routine:
     pos = definition.tokens[0].pos
     if not isinstance(signature, Signature):
         raise refuse(pos, f"Device code cannot call `{name}`: its declaration cannot be read.")
-    scope = Scope(file, file.scope, device=True, function=name, in_routine=True)
+    scope = BlockScope(file, file.scope, device=True, function=name, in_routine=True)
     parameters = tuple(declarations.declare_parameters(definition, scope))
     lengths = scope.take_hoisted()
     body = statements.block(read_statement(file.source, definition.body, on_device=True), scope)

@@ -45,11 +45,11 @@ Symbol = Variable | Typedef | Signature | Unreadable | ir.Const
 
 
 @dataclass
-class Scope:
+class BlockScope:
     """One block. On the host, expressions are lowered only to be analysed, so any call will do."""
 
     file: File
-    parent: Scope | None = None
+    parent: BlockScope | None = None
     device: bool = False
     function: str = ""
     in_routine: bool = False
@@ -58,9 +58,9 @@ class Scope:
     # Declarations that the statement being lowered needs before it.
     hoisted: list[ir.Stmt] = field(default_factory=list)
 
-    def inner(self, construct: str = "") -> Scope:
+    def inner(self, construct: str = "") -> BlockScope:
         device, construct = self.device or bool(construct), construct or self.construct
-        return Scope(self.file, self, device, self.function, self.in_routine, construct)
+        return BlockScope(self.file, self, device, self.function, self.in_routine, construct)
 
     def find(self, name: str) -> Symbol | None:
         scope = self

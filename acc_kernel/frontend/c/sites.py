@@ -20,7 +20,7 @@ from . import declarations, names, outline, routines, statements
 from .file import File
 from .keywords import without_extensions
 from .outline import Steps
-from .scope import Scope, Signature, Variable
+from .scope import BlockScope, Signature, Variable
 from .toplevel import Declaration, declared_names
 
 DEVICE_ONLY = ("loop", "atomic", "cache")
@@ -45,7 +45,7 @@ class Host:
         if directive is None:
             return
         if directive.name == "routine":
-            routines.mark(self.file, directive, following, self.file.scope)
+            routines.note_routine(self.file, directive, following, self.file.scope)
         elif directive.name == "declare":
             self._declare(directive, token)
         elif directive.name.endswith("declare target"):
@@ -77,7 +77,7 @@ class Host:
         is_function = isinstance(self.file.find(name), Signature)
         directive = openmp.declared(directive, name, is_function)
         if is_function:
-            routines.mark(self.file, directive, None, self.file.scope)
+            routines.note_routine(self.file, directive, None, self.file.scope)
         else:
             self._declare(directive, token)
 
@@ -91,13 +91,13 @@ class Host:
         for token in (*definition.tokens, *definition.body):
             if token.text == "register":  # the glue takes addresses
                 self.glue.replace(token.start, token.end, " " * len(token.text))
-        scope = Scope(self.file, self.file.scope, function=definition.names[0])
+        scope = BlockScope(self.file, self.file.scope, function=definition.names[0])
         declarations.declare_parameters(definition, scope)
         self._tokens = definition.body
         self._enclosing = self.declares
         self.unit.outlines.append(self._visit(body, scope))
 
-    def _visit(self, statement: Statement, outer: Scope) -> Steps:
+    def _visit(self, statement: Statement, outer: BlockScope) -> Steps:
         """`statement` is a block, or has a scope of its own as if it were one."""
         scope, enclosing = outer.inner(), self._enclosing
         children = statement.children if statement.kind == "block" else (statement,)
@@ -117,7 +117,7 @@ class Host:
         self._enclosing = enclosing
         return tuple(steps)
 
-    def _directive(self, directive: Directive, statement: Statement, scope: Scope) -> Steps:
+    def _directive(self, directive: Directive, statement: Statement, scope: BlockScope) -> Steps:
         name, token, enclosing = directive.name, statement.first, self._enclosing
         if name.endswith("declare target"):
             raise refuse(token.pos, "Move `declare target` out of the function.")
@@ -144,13 +144,15 @@ class Host:
         self._enclosing = enclosing
         return (At(site, inside),)
 
-    def _routine(self, directive: Directive, after: tuple[Statement, ...], scope: Scope) -> None:
+    def _routine(
+        self, directive: Directive, after: tuple[Statement, ...], scope: BlockScope
+    ) -> None:
         following = None
         if not directive.target and after and after[0].kind == "simple":
             tokens, scope = after[0].heads[0], scope.inner()
             declarations.declare_on_host(tokens, scope)
             following = Declaration(tokens, declared_names(without_extensions(tokens)))
-        routines.mark(self.file, directive, following, scope)
+        routines.note_routine(self.file, directive, following, scope)
 
     def _span(self, statement: Statement) -> Tokens:
         first, last = (
@@ -159,13 +161,13 @@ class Host:
         )
         return self._tokens[first : last + 1]
 
-    def _region(self, directive: Directive, statement: Statement, scope: Scope) -> ir.Block:
+    def _region(self, directive: Directive, statement: Statement, scope: BlockScope) -> ir.Block:
         if not directive.combined:
             return statements.block(statement, scope)
         loop = statements.loop(directive, statement, scope)
         return loop if isinstance(loop, ir.Block) else ir.Block((loop,), pos=loop.pos)
 
-    def _capture(self, var: ir.Var, directive: Directive, scope: Scope) -> Capture:
+    def _capture(self, var: ir.Var, directive: Directive, scope: BlockScope) -> Capture:
         visible = scope.find(var.name)
         if var.link_name and isinstance(visible, Variable) and not visible.var.link_name:
             message = f"The region uses the global `{var.name}`, which a local variable hides here."
@@ -176,7 +178,7 @@ class Host:
     def _site(
         self,
         directive: Directive,
-        scope: Scope,
+        scope: BlockScope,
         last: Token,
         enclosing: Enclosing,
         body: ir.Block | None = None,

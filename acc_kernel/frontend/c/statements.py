@@ -16,12 +16,12 @@ from ..cfamily.tokens import Tokens, split, text_at
 from . import declarations, expressions, initializers, names, types
 from .keywords import without_extensions
 from .parsing import parse_expression
-from .scope import Scope
+from .scope import BlockScope
 
 _MOST_CASES = 1024  # that one `case a ... b` may stand for
 
 
-def block(statement: Statement, scope: Scope, in_switch: bool = False) -> ir.Block:
+def block(statement: Statement, scope: BlockScope, in_switch: bool = False) -> ir.Block:
     """A statement, or the statements between braces, in a scope of their own."""
     inner = scope.inner()
     body: list[ir.Stmt] = []
@@ -34,7 +34,7 @@ def block(statement: Statement, scope: Scope, in_switch: bool = False) -> ir.Blo
     return ir.Block(tuple(body), pos=statement.first.pos)
 
 
-def loop(directive: Directive, statement: Statement, scope: Scope) -> ir.Stmt:
+def loop(directive: Directive, statement: Statement, scope: BlockScope) -> ir.Stmt:
     """The loop under a bound `loop` directive or combined construct."""
     while statement.kind == "block" and len(statement.children) == 1:
         statement = statement.children[0]
@@ -44,7 +44,7 @@ def loop(directive: Directive, statement: Statement, scope: Scope) -> ir.Stmt:
     return _for(statement, scope, directive)
 
 
-def _lower(statement: Statement, scope: Scope) -> list[ir.Stmt]:
+def _lower(statement: Statement, scope: BlockScope) -> list[ir.Stmt]:
     kind, pos, children = statement.kind, statement.first.pos, statement.children
     head = statement.heads[0] if statement.heads else ()
     match kind:
@@ -80,13 +80,13 @@ def _lower(statement: Statement, scope: Scope) -> list[ir.Stmt]:
     raise refuse(pos, f"Device code cannot use this form of `{kind}`.")
 
 
-def _condition(tokens: Tokens, scope: Scope, pos: Pos) -> ir.Expr:
+def _condition(tokens: Tokens, scope: BlockScope, pos: Pos) -> ir.Expr:
     if not tokens:
         raise refuse(pos, "Expected an expression.", code="syntax")
     return expressions.read(tokens, scope)
 
 
-def _simple(tokens: Tokens, scope: Scope) -> list[ir.Stmt]:
+def _simple(tokens: Tokens, scope: BlockScope) -> list[ir.Stmt]:
     if text_at(tokens, 0) in ("asm", "__asm", "__asm__"):
         raise refuse(tokens[0].pos, "Device code cannot use `asm`.")
     if not without_extensions(tokens):
@@ -111,7 +111,7 @@ def _evaluated(expr: ir.Expr) -> Iterator[ir.Stmt]:
                 yield ir.Eval(part, pos=part.pos)
 
 
-def _for(statement: Statement, outer: Scope, directive: Directive | None) -> ir.Stmt:
+def _for(statement: Statement, outer: BlockScope, directive: Directive | None) -> ir.Stmt:
     pos, scope = statement.first.pos, outer.inner()
     if len(statement.heads) != 3:
         raise refuse(pos, "A `for` has three parts, with `;` between them.", code="syntax")
@@ -123,7 +123,7 @@ def _for(statement: Statement, outer: Scope, directive: Directive | None) -> ir.
     return parts.lowered(directive, scope.construct)
 
 
-def _cases(label: Statement, scope: Scope) -> list[ir.Stmt]:
+def _cases(label: Statement, scope: BlockScope) -> list[ir.Stmt]:
     pos = label.first.pos
     if label.kind == "default":
         return [ir.Case(None, pos=pos)]
@@ -136,7 +136,7 @@ def _cases(label: Statement, scope: Scope) -> list[ir.Stmt]:
     return [ir.Case(value, pos=pos) for value in range(ends[0], ends[-1] + 1)]
 
 
-def _directive(statement: Statement, scope: Scope) -> list[ir.Stmt]:
+def _directive(statement: Statement, scope: BlockScope) -> list[ir.Stmt]:
     directive = statement.directive
     assert directive
     scope.file.lowered.add(directive)
@@ -160,7 +160,7 @@ def _directive(statement: Statement, scope: Scope) -> list[ir.Stmt]:
     raise refuse(directive.pos, f"`{directive.name}` cannot stand inside {where}.{hint}")
 
 
-def as_expression(tokens: Tokens, scope: Scope) -> ir.Expr:
+def as_expression(tokens: Tokens, scope: BlockScope) -> ir.Expr:
     """GNU's `({ ...; value; })`, which macros such as `assert` expand to."""
     whole = read_statement(scope.file.source, tokens)
     inner, pos = scope.inner(), whole.first.pos
@@ -176,7 +176,7 @@ def as_expression(tokens: Tokens, scope: Scope) -> ir.Expr:
     return ops.sequence([*steps, value])
 
 
-def _steps(statements: Sequence[ir.Stmt], scope: Scope) -> Iterator[ir.Expr]:
+def _steps(statements: Sequence[ir.Stmt], scope: BlockScope) -> Iterator[ir.Expr]:
     for statement in statements:
         pos = statement.pos
         match statement:

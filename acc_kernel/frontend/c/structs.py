@@ -10,10 +10,10 @@ from ... import ir
 from . import types
 from .attributes import ALIGNED, PACKED
 from .parsing import Node, position
-from .scope import Scope, Typedef
+from .scope import BlockScope, Typedef
 
 
-def struct_of(node: Node, scope: Scope, name: str) -> ir.Type:
+def struct_of(node: Node, scope: BlockScope, name: str) -> ir.Type:
     """The type that a `struct` or `union` specifier names or defines."""
     if node in scope.file.structs:  # the declarators of one declaration share their specifier
         return scope.file.structs[node]
@@ -37,7 +37,7 @@ def struct_of(node: Node, scope: Scope, name: str) -> ir.Type:
 
 
 def _members(
-    struct: ir.Struct, nodes: list[Node], scope: Scope
+    struct: ir.Struct, nodes: list[Node], scope: BlockScope
 ) -> Iterator[tuple[str | None, ir.Type, int, int | None]]:
     """The name, type, alignment and bit width of each."""
     for at, node in enumerate(n for n in nodes if isinstance(n, c_ast.Decl)):
@@ -60,7 +60,7 @@ def _round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple
 
 
-def _lay_out(struct: ir.Struct, nodes: list[Node], scope: Scope) -> None:
+def _lay_out(struct: ir.Struct, nodes: list[Node], scope: BlockScope) -> None:
     fields = []
     end = 0  # in bits, as is `at`
     for name, type, align, width in _members(struct, nodes, scope):

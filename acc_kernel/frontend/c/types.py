@@ -11,12 +11,14 @@ from ..cfamily.literals import UINT, array_of
 from . import expressions, structs
 from .keywords import BUILTIN_TYPES, OPAQUE_TYPES, TYPE_WORDS
 from .parsing import Node, position
-from .scope import Scope, Signature, Typedef, Unreadable, Variable
+from .scope import BlockScope, Signature, Typedef, Unreadable, Variable
 
 _SIZES = {"char": 1, "short": 2, "long": 8}
 
 
-def type_of(node: Node, scope: Scope, designator: str | None = None, name: str = "") -> ir.Type:
+def type_of(
+    node: Node, scope: BlockScope, designator: str | None = None, name: str = ""
+) -> ir.Type:
     """The type that a declarator gives.
 
     `designator` is host text for an object of the type, from which the glue can measure a
@@ -51,7 +53,7 @@ def type_of(node: Node, scope: Scope, designator: str | None = None, name: str =
     raise refuse(position(node), "Device code cannot use this type.")
 
 
-def is_const(node: Node, scope: Scope) -> bool:
+def is_const(node: Node, scope: BlockScope) -> bool:
     """Whether an object that is declared so is itself constant."""
     while isinstance(node, c_ast.ArrayDecl):
         node = node.type
@@ -62,21 +64,21 @@ def is_const(node: Node, scope: Scope) -> bool:
     return "const" in (getattr(node, "quals", None) or ())
 
 
-def opaque(name: str, reason: str, scope: Scope) -> ir.Struct:
+def opaque(name: str, reason: str, scope: BlockScope) -> ir.Struct:
     """A type that the host can move, and that device code can only point to."""
     struct = ir.Struct(name)
     scope.file.unusable[struct] = reason
     return struct
 
 
-def require_layout(type: ir.Type, scope: Scope, pos: Pos) -> None:
+def require_layout(type: ir.Type, scope: BlockScope, pos: Pos) -> None:
     inner = ir.innermost(type)
     if isinstance(inner, ir.Struct) and not inner.size:
         reason = scope.file.unusable.get(inner, "its members are not known here")
         raise refuse(pos, f"Device code cannot use the type `{inner.name}`: {reason}.")
 
 
-def _named(names: list[str], scope: Scope, pos: Pos) -> ir.Type:
+def _named(names: list[str], scope: BlockScope, pos: Pos) -> ir.Type:
     if names[0] not in TYPE_WORDS:
         symbol = scope.find(names[0])
         if isinstance(symbol, Typedef):
@@ -100,7 +102,7 @@ def _named(names: list[str], scope: Scope, pos: Pos) -> ir.Type:
     return ir.Scalar("uint" if unsigned else "int", size)
 
 
-def folded(expr: ir.Expr, scope: Scope) -> ir.Expr:
+def folded(expr: ir.Expr, scope: BlockScope) -> ir.Expr:
     """`expr` with the values of `const` variables in their place."""
     values = {
         var: symbol.value
@@ -112,14 +114,14 @@ def folded(expr: ir.Expr, scope: Scope) -> ir.Expr:
     return ir.substitute(expr, values) if values else expr
 
 
-def integer_constant(node: Node, scope: Scope) -> int:
+def integer_constant(node: Node, scope: BlockScope) -> int:
     value = ir.constant_of(folded(expressions.lower(node, scope), scope))
     if value is None:
         raise refuse(position(node), "An integer constant is needed here.")
     return value
 
 
-def _extent(node: Node, scope: Scope, designator: str | None, name: str) -> ir.Expr:
+def _extent(node: Node, scope: BlockScope, designator: str | None, name: str) -> ir.Expr:
     pos = position(node)
     expr = expressions.lower(node, scope)
     value = ir.constant_of(folded(expr, scope))
@@ -133,14 +135,14 @@ def _extent(node: Node, scope: Scope, designator: str | None, name: str) -> ir.E
     return measured(designator, name, scope, pos)
 
 
-def measured(array: str, name: str, scope: Scope, pos: Pos) -> ir.Expr:
+def measured(array: str, name: str, scope: BlockScope, pos: Pos) -> ir.Expr:
     """The length of one of the host's arrays, as the glue finds it."""
     length = ir.Var(name, ir.LONG, pos, constant=True, synthetic=True)
     scope.file.host_text[length] = length_text(array)
     return ir.ref(length)
 
 
-def _enum(node: Node, scope: Scope) -> ir.Type:
+def _enum(node: Node, scope: BlockScope) -> ir.Type:
     tag = f"struct {node.name}"
     if node.values is None:
         symbol = scope.find(tag)

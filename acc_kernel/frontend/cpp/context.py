@@ -11,7 +11,7 @@ from ...ir.directives import Directive
 from ...ir.program import Capture, Unit
 from . import clang
 from .clang import Cursor, Type
-from .marked import Copy, Mark
+from .clang_copy import ClangCopy, Mark
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Path(NamedTuple):
 
 @dataclass
 class File:
-    copy: Copy
+    copy: ClangCopy
     unit: Unit
     prefix: str
     shares_memory: bool  # the device can follow the host's pointers

@@ -10,11 +10,11 @@ from ...directives import binding
 from ...ir.directives import Directive, Operand, Section
 from . import clang, expressions, standard, variables
 from .clang import Cursor, K
+from .clang_copy import Mark
 from .context import File, Frame
-from .marked import Mark
 
 
-class _Scope(binding.Scope):
+class _Names(binding.Scope):
     language: ir.Language = "c++"
 
     def __init__(self, cursors: dict[str, Cursor], frame: Frame) -> None:
@@ -96,7 +96,7 @@ def bind(mark: Mark, statement: Cursor, frame: Frame) -> Directive:
         mark.texts[child.start]: clang.operands(expressions.bare(child))[-1]
         for child in holder.get_children()
     }
-    scope = _Scope(cursors, frame)
+    scope = _Names(cursors, frame)
     clauses = tuple(
         replace(clause, operands=tuple(scope.prepared(clause.name, o) for o in clause.operands))
         for clause in mark.directive.clauses
@@ -106,7 +106,7 @@ def bind(mark: Mark, statement: Cursor, frame: Frame) -> Directive:
 
 def bind_variable(directive: Directive, variable: Cursor, file: File) -> Directive:
     """A `declare` that names this global alone."""
-    scope = _Scope({}, Frame(file, directive.pos, device=False))
+    scope = _Names({}, Frame(file, directive.pos, device=False))
     scope.bases[variable.spelling] = variables.named(variable, scope.frame)
     return at_file_scope(binding.bind(directive, scope), file)
 

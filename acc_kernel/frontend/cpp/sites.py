@@ -15,8 +15,8 @@ from ..cfamily.separate_members import with_separate_members
 from ..cfamily.skeleton import read_statement
 from . import clang, lambdas, names, outline, routines, statements, types
 from .clang import Cursor, K
+from .clang_copy import Mark
 from .context import File, Frame
-from .marked import Mark
 from .outline import Steps
 from .references import with_shared_captures
 

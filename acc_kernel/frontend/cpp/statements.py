@@ -13,8 +13,8 @@ from ..cfamily import operators as ops
 from ..cfamily.loops import For
 from . import clang, expressions, members, names, objects, ranges, routines, types, variables
 from .clang import Cursor, K
+from .clang_copy import Mark
 from .context import Frame
-from .marked import Mark
 
 _LOOPS = (K.FOR_STMT, K.CXX_FOR_RANGE_STMT)
 _DECLARATIONS = (K.DECL_STMT, K.VAR_DECL)

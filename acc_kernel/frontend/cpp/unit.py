@@ -13,11 +13,11 @@ from ..cfamily.pragmas import remove_pragmas
 from ..cfamily.preprocess import preprocess
 from ..cfamily.tokens import text_at
 from ..request import Request
-from . import clang, marking, members, names, preamble
+from . import clang, members, names, preamble, routine_directives
 from .clang import Cursor
+from .clang_copy import ClangCopy
 from .context import File
 from .instances import Instances
-from .marked import Copy
 from .sites import DEVICE_ONLY, Host
 
 _MOST_ERRORS = 20
@@ -25,7 +25,7 @@ _MOST_ERRORS = 20
 
 def translate(request: Request) -> Unit:
     source = preprocess(request, "c++", preamble.expanded)
-    copy = Copy(source)
+    copy = ClangCopy(source)
     parsed = _parsed(request, copy) if copy.marks else None
     moving: set[Cursor] = set()
     while True:
@@ -48,7 +48,7 @@ def translate(request: Request) -> Unit:
     return unit
 
 
-def _parsed(request: Request, copy: Copy) -> clang.Cursor:
+def _parsed(request: Request, copy: ClangCopy) -> clang.Cursor:
     """GCC takes `double a[n] = {0}`, and clang reads it only without its values."""
     parsed = clang.parse(request, copy.headers, bytes(copy.data))
     for offset, message in clang.errors(parsed):
@@ -59,7 +59,7 @@ def _parsed(request: Request, copy: Copy) -> clang.Cursor:
 
 def _lower(host: Host, parsed: clang.Cursor) -> None:
     file = host.file
-    declared = list(marking.declarations(parsed.cursor, file))
+    declared = list(routine_directives.declarations(parsed.cursor, file))
     errors = clang.errors(parsed)
     bodies = [clang.span(d) for d in declared if d.kind in clang.FUNCTIONS] if errors else []
     # Clang is stricter than GCC. That matters unless it is in a function that only the host runs.
@@ -70,9 +70,9 @@ def _lower(host: Host, parsed: clang.Cursor) -> None:
         functions = list(_with_directives(parsed.cursor, file))
         for function in sorted(functions, key=lambda f: not f.spelling.startswith("acc_mark")):
             host.function(function)
-        marking.lower_marked(file)
-        marked = [clang.span(d) for f in file.routines if (d := f.get_definition()) is not None]
-        file.lowered |= {mark for at, mark in file.copy.marks.items() if _within(at, marked)}
+        routine_directives.lower_exported(file)
+        routines = [clang.span(d) for f in file.routines if (d := f.get_definition()) is not None]
+        file.lowered |= {mark for at, mark in file.copy.marks.items() if _within(at, routines)}
         _check_openmp(file)
         _require_all_met(host, parsed.cursor)
     except BuildError as error:
@@ -104,10 +104,10 @@ def _read_notes(host: Host, declared: Sequence[Cursor]) -> None:
     ends = [at for at, mark in marks.items() if mark.directive.name == "end declare target"]
     for offset, mark in marks.items():
         if mark.directive.name == "routine":
-            marking.mark_routine(file, mark.directive, offset, declared)
+            routine_directives.note_routine(file, mark.directive, offset, declared)
         elif mark.directive.name == "declare target":
             end = next((end for end in ends if end > offset), len(file.copy.data))
-            for directive, variable in marking.mark_target(
+            for directive, variable in routine_directives.note_declare_target(
                 file, mark.directive, offset, end, declared
             ):
                 host.declare(names.bind_variable(directive, variable, file))
@@ -117,24 +117,24 @@ def _with_directives(scope: Cursor, file: File) -> Iterator[Cursor]:
     """Functions, and variables that hold lambdas. Of a template, only the instances count."""
     for child in scope.get_children():
         if (
-            child.kind in marking.TEMPLATES
+            child.kind in routine_directives.TEMPLATES
             or child.semantic_parent is None
             or not clang.is_users(child)
         ):
             continue
         if file.copy.has_marks(*clang.span(child)):
-            if child.kind in marking.SCOPES:
+            if child.kind in routine_directives.SCOPES:
                 yield from _with_directives(child, file)
-            elif child.semantic_parent.kind not in marking.TEMPLATES:
+            elif child.semantic_parent.kind not in routine_directives.TEMPLATES:
                 yield child
 
 
 def _templates(scope: Cursor) -> Iterator[tuple[int, int]]:
     for child in filter(clang.is_users, scope.get_children()):
         parents = (child, child.semantic_parent)
-        if any(each is not None and each.kind in marking.TEMPLATES for each in parents):
+        if any(each is not None and each.kind in routine_directives.TEMPLATES for each in parents):
             yield clang.span(child)
-        elif child.kind in marking.SCOPES:
+        elif child.kind in routine_directives.SCOPES:
             yield from _templates(child)
 
 

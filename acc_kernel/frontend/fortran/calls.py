@@ -14,7 +14,7 @@ from . import arguments, datatypes, expressions, intrinsics, variables
 from .arithmetic import convert, family, in_memory, length_of, text_length
 from .context import Context, Frame
 from .overlap import conflicts
-from .scopes import Scope, Symbol, spec_of
+from .scopes import ScopingUnit, Symbol, spec_of
 from .terms import Term
 from .values import (
     ONE,
@@ -112,7 +112,7 @@ def _call_unknown(cx: Context, link_name: str, type: ir.Type, actuals: Actuals) 
     return _finish(cx, ir.Call(link_name, tuple(args), type=type, pos=cx.pos), after)
 
 
-def specifics(scope: Scope, name: str) -> list[Scope]:
+def specifics(scope: ScopingUnit, name: str) -> list[ScopingUnit]:
     return [
         procedure
         for generic in scope.all_named(name)
@@ -125,7 +125,7 @@ def specifics(scope: Scope, name: str) -> list[Scope]:
     ]
 
 
-def _chosen(cx: Context, procedures: Sequence[Scope], actuals: Actuals) -> Scope | None:
+def _chosen(cx: Context, procedures: Sequence[ScopingUnit], actuals: Actuals) -> ScopingUnit | None:
     """The one whose arguments fit in type, kind and rank; an elemental one comes last."""
     fitting = {
         procedure: [dummy.has("pointer") for dummy in paired if dummy.is_deferred]
@@ -139,7 +139,7 @@ def _chosen(cx: Context, procedures: Sequence[Scope], actuals: Actuals) -> Scope
     return next(iter(fitting), None)
 
 
-def _generic(cx: Context, procedures: Sequence[Scope], actuals: Actuals) -> Value | None:
+def _generic(cx: Context, procedures: Sequence[ScopingUnit], actuals: Actuals) -> Value | None:
     procedure = _chosen(cx, procedures, actuals)
     return call(cx, procedure, actuals) if procedure else None
 
@@ -156,7 +156,7 @@ def _fits(cx: Context, dummy: Symbol, actual: Value) -> bool:
     return datatypes.known_type(cx, dummy) == in_memory(actual.type)
 
 
-def _paired(procedure: Scope, actuals: Actuals) -> dict[Symbol, Value] | None:
+def _paired(procedure: ScopingUnit, actuals: Actuals) -> dict[Symbol, Value] | None:
     by_name = {dummy.name.lower(): dummy for dummy in procedure.dummies}
     names = [keyword or name for (keyword, _), name in zip(actuals, by_name, strict=False)]
     if len(names) < len(actuals) or not set(names) <= set(by_name):
@@ -165,7 +165,7 @@ def _paired(procedure: Scope, actuals: Actuals) -> dict[Symbol, Value] | None:
     return paired if all(d in paired or d.has("optional") for d in procedure.dummies) else None
 
 
-def _operation(cx: Context, op: str, operands: Sequence[Value]) -> Scope | None:
+def _operation(cx: Context, op: str, operands: Sequence[Value]) -> ScopingUnit | None:
     """A user's operator, or with "=" a user's assignment."""
     bound = {p: operand for operand in operands for p, _ in _bindings(cx, operand, op)}
     procedure = _chosen(cx, [*specifics(cx.scope, op), *bound], [("", o) for o in operands])
@@ -183,11 +183,11 @@ def defined_operation(cx: Context, op: str, operands: Sequence[Value]) -> Value 
     return call(cx, procedure, [("", operand) for operand in operands]) if procedure else None
 
 
-def _bindings(cx: Context, owner: Value, name: str) -> list[tuple[Scope, str | None]]:
+def _bindings(cx: Context, owner: Value, name: str) -> list[tuple[ScopingUnit, str | None]]:
     return bindings_of(cx.program.definitions.get(owner.type), name)
 
 
-def bindings_of(type: Scope | None, name: str) -> list[tuple[Scope, str | None]]:
+def bindings_of(type: ScopingUnit | None, name: str) -> list[tuple[ScopingUnit, str | None]]:
     """Each procedure that is bound to a type as `name`, and the dummy that takes the object."""
     types = list(datatypes.lineage(type))
     found = []
@@ -241,7 +241,7 @@ def call_bound(cx: Context, callee: Term, owner: Value, args: Sequence[Term]) ->
     raise cx.invalid(f"No procedure bound to `{callee.text}` takes these arguments.")
 
 
-def _structure(cx: Context, definition: Scope, actuals: Actuals) -> ir.Expr:
+def _structure(cx: Context, definition: ScopingUnit, actuals: Actuals) -> ir.Expr:
     types = list(datatypes.lineage(definition))[::-1]
     names = [name for scope in types for name in scope.symbols]
     given = {key or name: actual for (key, actual), name in zip(actuals, names, strict=False)}
@@ -268,7 +268,7 @@ def _field_value(cx: Context, part: Value, type: ir.Type) -> ir.Expr:
     return ir.Aggregate(tuple(convert(cx, item, type.element) for item in items), type=type)
 
 
-def call(cx: Context, procedure: Scope, actuals: Actuals) -> Value:
+def call(cx: Context, procedure: ScopingUnit, actuals: Actuals) -> Value:
     paired = _paired(procedure, actuals)
     if paired is None:
         raise cx.invalid(f"These arguments do not match those of `{procedure.name}`.")
@@ -310,7 +310,9 @@ def call(cx: Context, procedure: Scope, actuals: Actuals) -> Value:
 
 
 @contextmanager
-def _lengths_from(cx: Context, paired: dict[Symbol, Value], procedure: Scope) -> Iterator[None]:
+def _lengths_from(
+    cx: Context, paired: dict[Symbol, Value], procedure: ScopingUnit
+) -> Iterator[None]:
     """A `character(*)` argument is as long as the actual one, if its procedure is in this file."""
     program, outer = cx.program, cx.program.lengths
     body = program.bodies.get(program.link_name(procedure))

@@ -16,14 +16,14 @@ from .context import Context
 from .declarations import DECLARATIVE
 from .designators import symbols_of
 from .routines import Program
-from .scopes import Scope, TypeSpec, spec_of
+from .scopes import ScopingUnit, TypeSpec, spec_of
 from .statements import associations
 from .syntax import Arm, Item, child, everything_in, text_of, word
 from .terms import ABSENT, Term, parse_term
 from .values import Elements
 
 
-def scope_of(cx: Context, item: Item, arm: Arm) -> Scope:
+def scope_of(cx: Context, item: Item, arm: Arm) -> ScopingUnit:
     """The scope of one arm of a construct."""
     if item.kind not in ("associate_statement", "select_type_statement"):
         return cx.scope
@@ -42,7 +42,7 @@ def scope_of(cx: Context, item: Item, arm: Arm) -> Scope:
 
 def alias(
     cx: Context,
-    scope: Scope,
+    scope: ScopingUnit,
     name: str,
     selector: str,
     pos: Pos,
@@ -72,14 +72,14 @@ def alias(
         symbol.var = ir.Var(name, type, pos, selector=selected)
 
 
-def implicit_variables(scope: Scope, items: Sequence[Item]) -> list[str]:
+def implicit_variables(scope: ScopingUnit, items: Sequence[Item]) -> list[str]:
     """The undeclared variables that these statements assign."""
     texts = (item.statement.text for item in everything_in(items))
     names = (found[1] for text in texts if (found := re.match(r"(?:do\s+)?(\w+)\s*=", text, re.I)))
     return [n for n in names if not (symbol := scope.find(n)) or symbol.has("implicit")]
 
 
-def read_declaratives(program: Program, scope: Scope) -> None:
+def read_declaratives(program: Program, scope: ScopingUnit) -> None:
     """Note the `declare` and `routine` directives that stand in a scope."""
     assert scope.item
     inner = [part for item in scope.item.body if item.kind == "interface" for part in item.body]
@@ -102,7 +102,7 @@ def read_declaratives(program: Program, scope: Scope) -> None:
                         symbol.attributes.add("declared create")
 
 
-def _as_openacc(scope: Scope, directive: Directive) -> list[Directive]:
+def _as_openacc(scope: ScopingUnit, directive: Directive) -> list[Directive]:
     if directive.name != "declare target":
         return [directive]
     names = [operand.root for operand in directive.operands("copyin", "link")]
@@ -111,7 +111,7 @@ def _as_openacc(scope: Scope, directive: Directive) -> list[Directive]:
     return [openmp.declared(directive, name, _is_procedure(scope, name)) for name in names]
 
 
-def _is_procedure(scope: Scope, name: str) -> bool:
+def _is_procedure(scope: ScopingUnit, name: str) -> bool:
     """An external function may be declared by its type alone."""
     symbol = scope.find(name)
     if not symbol or symbol.is_procedure or name == scope.name.lower():

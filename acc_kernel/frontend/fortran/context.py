@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ... import ir
 from ...diagnostics import NOWHERE, BuildError, Pos, refuse
-from .scopes import Scope, Symbol
+from .scopes import ScopingUnit, Symbol
 from .values import (
     ONE,
     Elements,
@@ -34,7 +34,7 @@ _INDEX_NAMES = "ijklmn"
 class Frame:
     """The variables of a routine or a `block` that runs on the device."""
 
-    scope: Scope
+    scope: ScopingUnit
     parent: Frame | None
     values: dict[Symbol, Value] = field(default_factory=dict)
     prologue: list[ir.Stmt] = field(default_factory=list)  # their declarations
@@ -44,7 +44,7 @@ class Frame:
 @dataclass
 class Context:
     program: Program
-    scope: Scope
+    scope: ScopingUnit
     frame: Frame | None = None
     out: list[ir.Stmt] = field(default_factory=list)
     pos: Pos = NOWHERE
@@ -59,7 +59,7 @@ class Context:
     def invalid(self, message: str) -> BuildError:
         return refuse(self.pos, message, code="syntax")
 
-    def aside(self, scope: Scope) -> Context:
+    def aside(self, scope: ScopingUnit) -> Context:
         """For a declaration's expressions, which add nothing to the block at hand."""
         return Context(self.program, scope, pos=self.pos, declaring=True)
 
@@ -101,7 +101,7 @@ class Context:
             self.out = outer
 
     @contextmanager
-    def inside(self, scope: Scope, frame: Frame | None = None) -> Iterator[None]:
+    def inside(self, scope: ScopingUnit, frame: Frame | None = None) -> Iterator[None]:
         outer = self.scope, self.frame
         self.scope, self.frame = scope, frame or self.frame
         try:

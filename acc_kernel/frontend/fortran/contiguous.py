@@ -30,7 +30,7 @@ from .declarations import interface_in
 from .designators import describe, symbols_of
 from .hosttext import HostText
 from .reader import closing, listed_in, without_strings
-from .scopes import Scope, Symbol, spec_of
+from .scopes import ScopingUnit, Symbol, spec_of
 from .syntax import Item
 from .terms import Term, parse_term
 from .values import rank_of
@@ -166,7 +166,7 @@ def _procedures(cx: Context, code: str, name: re.Match[str]) -> Iterator[list[Sy
     A pure procedure has no constructs, and may be called where glue could not stand.
     """
     before = code[: name.start()].rstrip()
-    found: Sequence[tuple[Scope, str | None]] = []
+    found: Sequence[tuple[ScopingUnit, str | None]] = []
     if before.endswith("%"):
         if owner := _last_designator(before[:-1]):
             spec = spec_of(symbols_of(cx, owner, cx.pos)[-1])
@@ -182,7 +182,7 @@ def _procedures(cx: Context, code: str, name: re.Match[str]) -> Iterator[list[Sy
             yield dummies
 
 
-def _interface(symbol: Symbol) -> Scope | None:
+def _interface(symbol: Symbol) -> ScopingUnit | None:
     """Also that of a `procedure(interface) :: f`."""
     if symbol.spec and symbol.spec.base == "procedure":
         named = symbol.spec.scope.find(interface_in(symbol.spec.text))
@@ -190,7 +190,7 @@ def _interface(symbol: Symbol) -> Scope | None:
     return symbol.procedure
 
 
-def _bound(definition: Scope | None, name: str) -> list[tuple[Scope, str | None]]:
+def _bound(definition: ScopingUnit | None, name: str) -> list[tuple[ScopingUnit, str | None]]:
     """The procedures bound to a type under `name`, or the interface of such a component."""
     found = calls.bindings_of(definition, name)
     for each in datatypes.lineage(definition):

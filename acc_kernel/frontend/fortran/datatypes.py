@@ -9,7 +9,7 @@ from ...diagnostics import BuildError, refuse
 from . import expressions
 from .arithmetic import character, length_of, text_length
 from .context import Context
-from .scopes import Scope, Symbol, TypeSpec, spec_of
+from .scopes import ScopingUnit, Symbol, TypeSpec, spec_of
 from .terms import Term
 from .values import ONE, Elements, Indices, trips
 
@@ -43,7 +43,7 @@ def kind_of(type: ir.Type) -> int:
     return 4 if type == ir.BOOL else 10 if size == 16 else size
 
 
-def integer_constant(cx: Context, term: Term, scope: Scope) -> int | None:
+def integer_constant(cx: Context, term: Term, scope: ScopingUnit) -> int | None:
     try:
         value = expressions.value(cx.aside(scope), term)
     except BuildError:
@@ -143,7 +143,7 @@ def storage_type(cx: Context, symbol: Symbol, descriptor: bool = False) -> ir.Ty
     return ir.Array(element, tuple(dims))
 
 
-def struct_of(cx: Context, definition: Scope) -> ir.Struct:
+def struct_of(cx: Context, definition: ScopingUnit) -> ir.Struct:
     """What its pointers lead to may contain it, so their types wait until its size is known."""
     if definition.struct:
         return definition.struct
@@ -171,7 +171,7 @@ def member(name: str, type: ir.Type) -> Member:
     return name, type, ir.constant_of(ir.size_of(type)) or 0, ir.align_of(type)
 
 
-def _members(cx: Context, definition: Scope, with_pointers: bool) -> Iterator[Member]:
+def _members(cx: Context, definition: ScopingUnit, with_pointers: bool) -> Iterator[Member]:
     if parent := parent_of(definition):
         yield member(definition.extends, struct_of(cx, parent))
     elif definition.extends:
@@ -208,11 +208,11 @@ def lay_out(members: Iterable[Member]) -> tuple[tuple[ir.Field, ...], int, int]:
     return tuple(fields), offset + -offset % widest, widest
 
 
-def parent_of(definition: Scope) -> Scope | None:
+def parent_of(definition: ScopingUnit) -> ScopingUnit | None:
     return definition.find_type(definition.extends) if definition.extends else None
 
 
-def lineage(definition: Scope | None) -> Iterator[Scope]:
+def lineage(definition: ScopingUnit | None) -> Iterator[ScopingUnit]:
     """A derived type, then those that it extends."""
     while definition:
         yield definition

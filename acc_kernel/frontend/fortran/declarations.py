@@ -11,7 +11,7 @@ from tree_sitter import Node
 from ...diagnostics import refuse
 from .reader import without_strings
 from .respelling import BLANK_COMMON
-from .scopes import Scope, Symbol, TypeSpec, Use
+from .scopes import ScopingUnit, Symbol, TypeSpec, Use
 from .syntax import Item, Source, child, children, text_of, word
 from .terms import ABSENT, Term, arguments_of, operator_name, parse_term, term_of
 
@@ -29,7 +29,7 @@ _DECLARES = re.compile(
 DECLARATIVE = re.compile(r"(routine|declare|threadprivate|requires)\b", re.I)
 
 
-def declare_unit(scope: Scope) -> Scope:
+def declare_unit(scope: ScopingUnit) -> ScopingUnit:
     """Fill the scope of a program unit, an interface body or a `block`."""
     item = scope.item
     assert item
@@ -68,7 +68,7 @@ def entry_name(item: Item) -> str:
     return found[1] if found else ""
 
 
-def _procedure(scope: Scope, item: Item, interface: bool = False) -> Scope:
+def _procedure(scope: ScopingUnit, item: Item, interface: bool = False) -> ScopingUnit:
     procedure = scope.inner(item.kind, unit_name(item), item)
     if interface:
         procedure.prefixes.add("interface")
@@ -80,7 +80,7 @@ def _procedure(scope: Scope, item: Item, interface: bool = False) -> Scope:
     return procedure
 
 
-def _from_interface(scope: Scope) -> None:
+def _from_interface(scope: ScopingUnit) -> None:
     """A submodule's `module procedure` has the arguments that its interface declares."""
     known = (symbol.procedure for symbol in scope.all_named(scope.name))
     interface = next((p.item for p in known if p and "interface" in p.prefixes), None)
@@ -92,7 +92,7 @@ def _from_interface(scope: Scope) -> None:
         _specification(scope, part)
 
 
-def _heading(scope: Scope, item: Item) -> None:
+def _heading(scope: ScopingUnit, item: Item) -> None:
     heading, source, pos = item.tree.children[0], item.source, item.pos
     scope.prefixes |= {word(n) for n in children(heading, "procedure_qualifier")}
     if parameters := heading.child_by_field_name("parameters"):
@@ -111,7 +111,7 @@ def _heading(scope: Scope, item: Item) -> None:
             scope.result.spec = type_spec(scope, source, typed)
 
 
-def type_spec(scope: Scope, source: Source, node: Node) -> TypeSpec:
+def type_spec(scope: ScopingUnit, source: Source, node: Node) -> TypeSpec:
     text = text_of(node)
     base = re.split(r"[(*,]", word(node))[0].replace("precision", "")
     if node.type == "derived_type" and (inner := child(node, "intrinsic_type")):
@@ -138,7 +138,7 @@ def type_spec(scope: Scope, source: Source, node: Node) -> TypeSpec:
     return replace(spec, kind=given.get("kind", ABSENT), length=length)
 
 
-def _specification(scope: Scope, item: Item) -> None:
+def _specification(scope: ScopingUnit, item: Item) -> None:
     node, source = item.tree, item.source
     match item.kind:
         case "use_statement":
@@ -190,7 +190,7 @@ def _use(text: str) -> Use:
     return Use(found[1], bool(found[2]), names)
 
 
-def _implicit(scope: Scope, item: Item) -> None:
+def _implicit(scope: ScopingUnit, item: Item) -> None:
     if child(item.tree, "none") and not word(item.tree).endswith("none(external)"):
         scope.implicit = dict.fromkeys(string.ascii_lowercase)
     spec = None
@@ -202,7 +202,7 @@ def _implicit(scope: Scope, item: Item) -> None:
             spec = type_spec(scope, item.source, part)
 
 
-def _entity(scope: Scope, source: Source, node: Node, spec: TypeSpec | None = None) -> Symbol:
+def _entity(scope: ScopingUnit, source: Source, node: Node, spec: TypeSpec | None = None) -> Symbol:
     if left := node.child_by_field_name("left"):
         symbol = _entity(scope, source, left, spec)
         symbol.init = term_of(source, node.child_by_field_name("right"))
@@ -219,7 +219,7 @@ def _entity(scope: Scope, source: Source, node: Node, spec: TypeSpec | None = No
     return symbol
 
 
-def _variables(scope: Scope, item: Item) -> None:
+def _variables(scope: ScopingUnit, item: Item) -> None:
     node, source = item.tree, item.source
     typed = node.child_by_field_name("type")
     spec = type_spec(scope, source, typed) if typed else None
@@ -237,7 +237,7 @@ def _variables(scope: Scope, item: Item) -> None:
             scope.access[symbol.name.lower()] = access == "public"
 
 
-def _data(scope: Scope, item: Item) -> None:
+def _data(scope: ScopingUnit, item: Item) -> None:
     """`data a /1, 2*3/` gives `a` an initial value. Other forms only mark it as saved."""
     for group in item.tree.named_children:
         *objects, listed = group.named_children
@@ -260,7 +260,7 @@ def _data(scope: Scope, item: Item) -> None:
                     symbol.init = value
 
 
-def _enumeration(scope: Scope, item: Item) -> None:
+def _enumeration(scope: ScopingUnit, item: Item) -> None:
     following = Term("number", "0")
     for line in children(item.tree, "enumerator_statement"):
         for declarator in line.children_by_field_name("declarator"):
@@ -270,7 +270,7 @@ def _enumeration(scope: Scope, item: Item) -> None:
             following = Term("operator", "+", (Term("name", symbol.name), Term("number", "1")))
 
 
-def _interface(scope: Scope, item: Item) -> None:
+def _interface(scope: ScopingUnit, item: Item) -> None:
     names = []
     for part in item.body:
         if part.kind in PROCEDURES:
@@ -288,7 +288,7 @@ def interface_in(declaration: str) -> str:
     return found[1].lower() if found else ""
 
 
-def _derived_type(scope: Scope, item: Item) -> None:
+def _derived_type(scope: ScopingUnit, item: Item) -> None:
     heading = item.tree.children[0]
     name = word(child(heading, "type_name"))
     definition = scope.types[name] = scope.inner("type", name, item)
@@ -317,7 +317,7 @@ def _derived_type(scope: Scope, item: Item) -> None:
                     definition.sealed.add(binding)
 
 
-def _unreadable(scope: Scope, item: Item) -> None:
+def _unreadable(scope: ScopingUnit, item: Item) -> None:
     """The names that such a statement may declare must not be mistaken for anything else."""
     code = without_strings(item.statement.text)
     if item.kind == "unreadable":
@@ -328,7 +328,7 @@ def _unreadable(scope: Scope, item: Item) -> None:
         symbol.declaration = item
 
 
-def _statement_function(scope: Scope, item: Item, index: int) -> bool:
+def _statement_function(scope: ScopingUnit, item: Item, index: int) -> bool:
     """`f(x) = ...` defines a function if it opens the executable part and `f` is no array."""
     assert scope.item
     if item.kind != "assignment_statement" or any(

@@ -11,7 +11,7 @@ from functools import partial
 from ... import ir
 from . import arithmetic, calls, datatypes, strings, variables
 from .context import Context, table
-from .scopes import Scope, TypeSpec
+from .scopes import ScopingUnit, TypeSpec
 from .terms import ABSENT, Term, parse_term
 from .values import (
     LONGEST_TABLE,
@@ -269,7 +269,7 @@ def _constructor(cx: Context, term: Term) -> Value:
     return table(cx, "list", type, items, [ir.integer(len(items))])
 
 
-def _named_type(scope: Scope, term: Term) -> TypeSpec:
+def _named_type(scope: ScopingUnit, term: Term) -> TypeSpec:
     named = parse_term(term.name.replace("precision", "").strip(), term.pos)
     base = named.root().name
     if scope.find_type(base):

@@ -9,7 +9,7 @@ from .context import Context
 from .designators import describer
 from .hosttext import HostText
 from .routines import Program
-from .scopes import Scope
+from .scopes import ScopingUnit
 from .sites import new_site
 from .syntax import child
 
@@ -17,9 +17,9 @@ from .syntax import child
 class Globals:
     def __init__(self, program: Program, host: HostText) -> None:
         self.program, self.host = program, host
-        self.opened: set[Scope] = set()
+        self.opened: set[ScopingUnit] = set()
 
-    def declare(self, module: Scope) -> None:
+    def declare(self, module: ScopingUnit) -> None:
         for directive in (d for d in module.directives if d.name == "declare"):
             cx = Context(self.program, module)
             site = new_site(cx, directive, directive.last_line)
@@ -57,7 +57,7 @@ class Globals:
             self.host.appendix += glue.slots_procedure(name, [capture], describer(cx), use)
         return Global(name, capture, symbol.has("declared"))
 
-    def _add(self, module: Scope, procedure: list[str]) -> None:
+    def _add(self, module: ScopingUnit, procedure: list[str]) -> None:
         """Only a module's own procedure can see its private variables."""
         assert module.item
         if module not in self.opened and not child(module.item.tree, "internal_procedures"):

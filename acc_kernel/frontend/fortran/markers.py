@@ -113,14 +113,14 @@ class Markers:
         end = None if opener.openmp else self.read(item)
         if end and (end.name, end.combined) != (f"end {opener.name}", opener.combined):
             right = f"end {opener.name}{' loop' * opener.combined}"
-            self._loose(
+            self._advise_on_spelling(
                 item, f"`{end.text}` is taken as `{right}`, to match line {opener.pos.line}."
             )
 
     def note_end_loop(self, item: Item) -> None:
-        self._loose(item, "`end loop` is not OpenACC: the loop ends at its `end do`.")
+        self._advise_on_spelling(item, "`end loop` is not OpenACC: the loop ends at its `end do`.")
 
-    def _loose(self, item: Item, message: str) -> None:
+    def _advise_on_spelling(self, item: Item, message: str) -> None:
         self.notes.append(Diagnostic("portability", "advice", item.pos, message))
 
 

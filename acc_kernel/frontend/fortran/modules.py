@@ -19,7 +19,7 @@ from ..request import Request
 from .declarations import DECLARATIVE, declare_unit, entry_name, unit_name
 from .preprocess import Line, search_path
 from .reader import Chunk, Statement, free_form, statements_of
-from .scopes import Scope
+from .scopes import ScopingUnit
 from .syntax import Item, Source
 
 SUFFIX = ".accmod"
@@ -72,19 +72,19 @@ def _key(item: Item) -> str:
 class Modules:
     def __init__(self, request: Request, unit: Unit) -> None:
         self.request, self.unit = request, unit
-        self.known: dict[str, Scope | None] = {}
+        self.known: dict[str, ScopingUnit | None] = {}
 
-    def find(self, name: str) -> Scope | None:
+    def find(self, name: str) -> ScopingUnit | None:
         if name not in self.known:
             self.known[name] = None
             if source := self._summary(name) or _supplied(name):
                 self.declare(next(i for i in source.units() if i.node and _key(i) == name))
         return self.known[name]
 
-    def declare(self, item: Item) -> Scope:
+    def declare(self, item: Item) -> ScopingUnit:
         """Of any program unit. A submodule sees the names of its parent."""
         parent = self.find("@".join(_ancestors(item))) if item.kind == "submodule" else None
-        scope = declare_unit(Scope(item.kind, unit_name(item), parent, self.find, item))
+        scope = declare_unit(ScopingUnit(item.kind, unit_name(item), parent, self.find, item))
         if scope.kind in ("module", "submodule"):
             self.known[_key(item)] = scope
         return scope
@@ -102,7 +102,7 @@ class Modules:
                 )
         return None
 
-    def write_summary(self, module: Scope) -> None:
+    def write_summary(self, module: ScopingUnit) -> None:
         assert module.item
         kept = (module.item.source.statements[row] for row in _declarative_rows(module))
         rows = [(s.text, s.chunk.sentinel, s.pos.file, s.pos.line) for s in kept]
@@ -113,7 +113,7 @@ class Modules:
         draft.replace(path)
 
 
-def _declarative_rows(scope: Scope) -> Iterator[int]:
+def _declarative_rows(scope: ScopingUnit) -> Iterator[int]:
     item = scope.item
     assert item
     yield item.row

@@ -12,7 +12,7 @@ from ...ir.program import Unit
 from ..request import Request
 from . import arguments, datatypes, markers, variables
 from .context import Context, Frame
-from .scopes import Scope, Symbol
+from .scopes import ScopingUnit, Symbol
 from .statements import Body
 from .syntax import Source
 from .values import Indices
@@ -24,25 +24,29 @@ class Program:
     def __init__(self, request: Request, unit: Unit, source: Source, openmp: bool) -> None:
         self.request, self.unit, self.source = request, unit, source
         self.markers = markers.Markers(unit.diagnostics, openmp)
-        self.externals: dict[str, Scope] = {}
-        self.bodies: dict[str, Scope] = {}  # the procedures that this file defines, by link name
+        self.externals: dict[str, ScopingUnit] = {}
+        self.bodies: dict[
+            str, ScopingUnit
+        ] = {}  # the procedures that this file defines, by link name
         self.directives: dict[str, Directive] = {}  # `routine`, by link name
         self.site_count = 0
-        self.declares: dict[Scope, list[Directive]] = {}  # bound
-        self.orphans: list[tuple[Scope, Directive]] = []  # `loop` and the like, outside regions
+        self.declares: dict[ScopingUnit, list[Directive]] = {}  # bound
+        self.orphans: list[
+            tuple[ScopingUnit, Directive]
+        ] = []  # `loop` and the like, outside regions
         self.started: set[str] = set()
         self.internal: set[str] = (
             set()
         )  # the link names of routines that see their host's variables
         self.symbols: dict[ir.Var, Symbol] = {}
-        self.definitions: dict[ir.Type, Scope] = {}
-        self.unfinished: list[Scope] = []  # derived types that are being laid out
+        self.definitions: dict[ir.Type, ScopingUnit] = {}
+        self.unfinished: list[ScopingUnit] = []  # derived types that are being laid out
         self.presence: dict[Symbol, ir.Var] = {}  # of the host's optional arguments
         self.host_tests: dict[str, ir.Var] = {}  # conditions that the host evaluates, by their text
         self.lengths: dict[Symbol, int] = {}  # of `character(*)` arguments, for the call at hand
         self.constants: dict[Symbol, tuple[Indices, ir.Type, Indices, Indices]] = {}
 
-    def link_name(self, procedure: Scope) -> str:
+    def link_name(self, procedure: ScopingUnit) -> str:
         """gfortran's, more or less, so that C and Fortran can call each other's routines."""
         name, host = procedure.name.lower(), procedure.parent
         if procedure.c_name:
@@ -55,7 +59,7 @@ class Program:
             return f"{list(host.outward())[-1].name.lower()}_MOD_{name}"
         return f"{self.link_name(host)}IN_{name}"
 
-    def require(self, procedure: Scope, caller: Frame | None = None) -> str:
+    def require(self, procedure: ScopingUnit, caller: Frame | None = None) -> str:
         """Lower a procedure if it is defined here, and give the name to call it by."""
         name = link_name = self.link_name(procedure)
         body = self.bodies.get(name)
@@ -127,7 +131,11 @@ def _in_clauses(code: ir.Node) -> Iterator[ir.Var]:
 
 
 def _lower(
-    program: Program, scope: Scope, link_name: str, host: Frame | None, directive: Directive | None
+    program: Program,
+    scope: ScopingUnit,
+    link_name: str,
+    host: Frame | None,
+    directive: Directive | None,
 ) -> ir.Routine:
     item = scope.item
     assert item

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .values import Value
 
 CONSTRUCTS = ("block", "names", "type")
-Supplier = tuple["Scope", str]  # and what a name is called in it
+Supplier = tuple["ScopingUnit", str]  # and what a name is called in it
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class TypeSpec:
     """`real(8)`, `character*4`, `type(cell)`: as written in `scope`."""
 
     base: str  # an intrinsic type, "double", "doublecomplex", "type", "class" or "procedure"
-    scope: Scope
+    scope: ScopingUnit
     text: str = ""
     kind: Term = ABSENT
     bytes: int = 0  # the 8 of `real*8`
@@ -39,7 +39,7 @@ class TypeSpec:
 class Symbol:
     name: str  # as declared
     pos: Pos
-    scope: Scope
+    scope: ScopingUnit
     spec: TypeSpec | None = None
     dims: tuple[Term, ...] = ()
     # Fortran's attributes, "intent(in)" among them, and ours: "dummy", "entry", "equivalence",
@@ -47,7 +47,7 @@ class Symbol:
     attributes: set[str] = field(default_factory=set)
     init: Term = ABSENT
     common: str | None = None
-    procedure: Scope | None = None  # its definition or its interface
+    procedure: ScopingUnit | None = None  # its definition or its interface
     specifics: list[str] = field(default_factory=list)  # of a generic name
     formals: tuple[str, ...] | None = None  # of a statement function, whose value is `init`
     value: Value | None = None  # of a named constant, an associate name or a construct's index
@@ -98,22 +98,22 @@ class Use:
 
 
 @dataclass(eq=False)
-class Scope:
+class ScopingUnit:
     """`kind` is a program unit's, "type", "block", or "names" for those that a construct binds."""
 
     kind: str
     name: str
-    parent: Scope | None
-    find_module: Callable[[str], Scope | None]
+    parent: ScopingUnit | None
+    find_module: Callable[[str], ScopingUnit | None]
     item: Item | None = None
     symbols: dict[str, Symbol] = field(default_factory=dict)
-    types: dict[str, Scope] = field(default_factory=dict)
+    types: dict[str, ScopingUnit] = field(default_factory=dict)
     uses: list[Use] = field(default_factory=list)
     implicit: dict[str, TypeSpec | None] = field(default_factory=dict)  # by first letter
     access: dict[str, bool] = field(default_factory=dict)  # whether public; "" is the default
     commons: dict[str, list[Symbol]] = field(default_factory=dict)
-    contained: list[Scope] = field(default_factory=list)
-    interfaces: list[Scope] = field(default_factory=list)
+    contained: list[ScopingUnit] = field(default_factory=list)
+    interfaces: list[ScopingUnit] = field(default_factory=list)
     saved: set[str] = field(default_factory=set)  # named by `save` or `data`; "" stands for all
     directives: list[Directive] = field(default_factory=list)  # `declare` and `routine`
     first_action: int = 0  # the index in `item.body` at which the executable part starts
@@ -130,17 +130,17 @@ class Scope:
     has_final: bool = False
     struct: ir.Struct | None = None
 
-    def inner(self, kind: str, name: str = "", item: Item | None = None) -> Scope:
-        return Scope(kind, name, self, self.find_module, item)
+    def inner(self, kind: str, name: str = "", item: Item | None = None) -> ScopingUnit:
+        return ScopingUnit(kind, name, self, self.find_module, item)
 
-    def outward(self) -> Iterator[Scope]:
-        scope: Scope | None = self
+    def outward(self) -> Iterator[ScopingUnit]:
+        scope: ScopingUnit | None = self
         while scope:
             yield scope
             scope = scope.parent
 
     @property
-    def unit(self) -> Scope:
+    def unit(self) -> ScopingUnit:
         """The procedure, program or module that a construct is in."""
         return next(s for s in self.outward() if s.kind not in CONSTRUCTS)
 
@@ -172,7 +172,7 @@ class Scope:
     def find(self, name: str) -> Symbol | None:
         return self.symbols.get(name.lower()) or next(self.all_named(name), None)
 
-    def find_type(self, name: str) -> Scope | None:
+    def find_type(self, name: str) -> ScopingUnit | None:
         suppliers = (pair for scope in self.outward() for pair in scope._suppliers(name))
         return next((s.types[there] for s, there in suppliers if there in s.types), None)
 

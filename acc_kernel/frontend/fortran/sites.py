@@ -12,13 +12,13 @@ from ...directives import grammar
 from ...ir.directives import COMPUTE, Directive, Section
 from ...ir.program import Capture, Site
 from .. import openmp
-from . import conformance, constructs, contiguous, glue, loose, markers
+from . import conformance, constructs, contiguous, glue, markers, whole_arrays
 from .context import Context
 from .declarations import declare_unit
 from .designators import describe, describer
 from .hosttext import HostText
 from .routines import Program
-from .scopes import Scope, Symbol
+from .scopes import ScopingUnit, Symbol
 from .statements import Body, jump_labels, keyword_of
 from .syntax import Item, everything_in, text_of
 from .terms import term_of
@@ -108,13 +108,13 @@ class _Region:
 class Walker:
     program: Program
     host: HostText
-    scope: Scope
+    scope: ScopingUnit
     enclosing: tuple[Directive, ...] = ()
     regions: list[_Region] = field(default_factory=list)
     open: list[Item] = field(default_factory=list)
     # For the outline, by row: each site with its block and last row, and each construct's names.
     placed: dict[int, tuple[Site, Sequence[Item], int]] = field(default_factory=dict)
-    scopes: dict[int, Scope] = field(default_factory=dict)
+    scopes: dict[int, ScopingUnit] = field(default_factory=dict)
     declares: list[Site] = field(default_factory=list)
 
     def procedure(self, item: Item) -> None:
@@ -198,7 +198,7 @@ class Walker:
         found, item, name = self.program.markers, items[index], directive.name
         after = index + 1
         if name in ("enter data", "exit data"):
-            directive = loose.whole_arrays(self._context(item.pos), directive, ())
+            directive = whole_arrays.widen(self._context(item.pos), directive, ())
         if not (directive.openmp and name == "wait"):
             self.host.texts[item.row] = ""
         if name in COMPUTE:
@@ -206,14 +206,14 @@ class Walker:
                 items, index, directive
             )
             self._compute(directive, items[index:after])
-            for beside, twin in (
+            for beside, counterpart in (
                 (items[index - 1 : index], _THREADED),
                 (items[after:], _END_THREADED),
             ):
                 if (
                     beside
                     and found.is_for_threads(beside[0])
-                    and twin.match(beside[0].statement.text)
+                    and counterpart.match(beside[0].statement.text)
                 ):
                     self.host.texts[beside[0].row] = ""
         elif name in ("data", "host_data"):
@@ -236,7 +236,7 @@ class Walker:
     def _compute(self, directive: Directive, items: Sequence[Item]) -> None:
         cx = self._context(directive.pos)
         first, last = items[0], items[-1]
-        site = new_site(cx, loose.whole_arrays(cx, directive, items[1:]), last.last_line)
+        site = new_site(cx, whole_arrays.widen(cx, directive, items[1:]), last.last_line)
         if directive.combined:
             Body(cx, items[1:]).lower(site.directive)
         else:
@@ -261,7 +261,7 @@ class Walker:
                 self.host.texts[row] = ""
 
     def _data(self, directive: Directive, items: Sequence[Item]) -> None:
-        directive = loose.whole_arrays(self._context(directive.pos), directive, items[1:])
+        directive = whole_arrays.widen(self._context(directive.pos), directive, items[1:])
         site, lines = self._site(directive, items[-1].last_line)
         self.host.before[items[0].row] += lines
         self.host.before[items[-1].row].append(glue.END)
@@ -297,7 +297,7 @@ class Walker:
         self.placed[items[0].row] = site, items[1:-1], items[-1].row
         self._within(inner, items[0].row, items[1:-1])
 
-    def _within(self, scope: Scope, row: int, items: Sequence[Item]) -> None:
+    def _within(self, scope: ScopingUnit, row: int, items: Sequence[Item]) -> None:
         outer, self.scope = self.scope, scope
         self.scopes[row] = scope
         self._sequence(items)

@@ -12,6 +12,7 @@ from ...ir.program import Unit
 from .. import openmp
 from ..request import Request
 from . import expressions  # noqa: F401  (first, since the lowering modules import each other)
+from .both_models import without_redundant_openmp
 from .constructs import read_declaratives
 from .declarations import PROCEDURES, UNITS
 from .globals import Globals
@@ -21,16 +22,15 @@ from .outline import outline
 from .preprocess import physical_lines
 from .reader import read
 from .routines import Program
-from .scopes import Scope
+from .scopes import ScopingUnit
 from .sites import Walker
 from .syntax import Item, Source
-from .twins import without_twins
 
 
 def translate(request: Request) -> Unit:
     unit = Unit(request.name, "fortran", "")
     statements = read(physical_lines(request, unit), request, unit.diagnostics)
-    statements = without_twins(statements, unit.diagnostics)
+    statements = without_redundant_openmp(statements, unit.diagnostics)
     host = HostText(statements)
     try:
         _translate(request, unit, Source(statements), host)
@@ -91,17 +91,17 @@ def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> 
         modules.write_summary(scope)
 
 
-def _with_contained(scope: Scope) -> Iterator[Scope]:
+def _with_contained(scope: ScopingUnit) -> Iterator[ScopingUnit]:
     yield scope
     for procedure in scope.contained:
         yield from _with_contained(procedure)
 
 
-def _declares_around(program: Program, scope: Scope) -> tuple[Directive, ...]:
+def _declares_around(program: Program, scope: ScopingUnit) -> tuple[Directive, ...]:
     return tuple(d for host in list(scope.outward())[:0:-1] for d in program.declares.get(host, ()))
 
 
-def _note_routine(program: Program, scope: Scope, directive: Directive) -> None:
+def _note_routine(program: Program, scope: ScopingUnit, directive: Directive) -> None:
     def link_name(name: str) -> str:
         symbol = scope.find(name)
         own = scope if name == scope.name.lower() and scope.kind in PROCEDURES else None
@@ -122,7 +122,7 @@ def _note_routine(program: Program, scope: Scope, directive: Directive) -> None:
         )
 
 
-def _lower_routines(program: Program, with_sites: set[Scope]) -> None:
+def _lower_routines(program: Program, with_sites: set[ScopingUnit]) -> None:
     """Those with a directive; and without a main program, any that another file may call."""
     unit = program.unit
     for name, scope in program.bodies.items():

@@ -58,7 +58,7 @@ def _constant(directive: Directive) -> Directive:
     return replace(directive, clauses=tuple(clauses))
 
 
-def mark_routine(file: File, directive: Directive, offset: int, declared: Sequence[Cursor]) -> None:
+def note_routine(file: File, directive: Directive, offset: int, declared: Sequence[Cursor]) -> None:
     if directive.target:
         functions = _functions(_called(directive.target, declared))
         if not functions and directive.target.split("::")[-1] in file.copy.source.text.replace(
@@ -83,7 +83,7 @@ def mark_routine(file: File, directive: Directive, offset: int, declared: Sequen
             file.binds[function.canonical] = next(iter(alike + others), bind.words[0])
 
 
-def mark_target(
+def note_declare_target(
     file: File, directive: Directive, start: int, end: int, declared: Sequence[Cursor]
 ) -> Iterator[tuple[Directive, Cursor]]:
     """Note the functions of `declare target`, and give a `declare` for each of its variables."""
@@ -100,7 +100,7 @@ def mark_target(
             yield meaning, declaration
 
 
-def lower_marked(file: File) -> None:
+def lower_exported(file: File) -> None:
     """Lower the routines that another file may call. Others are lowered when they are called."""
     for function, directive in list(file.routines.items()):
         definition = function.get_definition()

@@ -43,7 +43,7 @@ class _Piece(NamedTuple):
     literal: bool  # it is the user's text, and not a mark
 
 
-class Copy:
+class ClangCopy:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.data = bytearray()

@@ -16,7 +16,7 @@ from .terms import Term, parse_term
 _MAPPING = ("copy", "copyin", "copyout", "create", "present", "delete")
 
 
-def whole_arrays(cx: Context, directive: Directive, block: Sequence[Item]) -> Directive:
+def widen(cx: Context, directive: Directive, block: Sequence[Item]) -> Directive:
     """`block` is what the directive governs, if anything."""
 
     def widened(operand: Operand) -> Operand:
