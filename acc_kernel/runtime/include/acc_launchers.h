@@ -1,5 +1,12 @@
 /* What launchers settle at the launch itself: a kernel's shape from its trip counts, and the bytes
- * that a Fortran array covers. Every kernel is right under any shape; these only make it fast. */
+ * that a Fortran array covers. Every kernel is right under any shape; these only make it fast.
+ *
+ * A shape is gangs (CUDA's blocks) of workers (a block's y) of lanes (its x). There are two ways to
+ * choose one: acc_grid_shape for a kernel that is one nest with a Grid (schedule/plan.py), and
+ * acc_team_shape for any other. Take a matrix of 10,000 rows of 100 elements, with its rows on
+ * `gang worker` and each row's sum on `vector`. acc_row_width starts at 16 lanes, for about 8
+ * elements each, and doubles that to 32, since 160,000 threads would not fill an H100. A gang then
+ * has 256 / 32 = 8 workers, and 10,000 / 8 = 1,250 gangs are launched. */
 #include "acc_abi.h"
 
 #define bool _Bool
@@ -9,6 +16,7 @@ ACC_INLINE acc_slot acc_min(acc_slot a, acc_slot b) { return a < b ? a : b; }
 ACC_INLINE acc_slot acc_max(acc_slot a, acc_slot b) { return a < b ? b : a; }
 ACC_INLINE acc_slot acc_abs(acc_slot a) { return a < 0 ? -a : a; }
 ACC_INLINE acc_slot acc_parts(acc_slot whole, acc_slot part) { return (whole + part - 1) / part; }
+/* The first power of two that reaches `least` or `most`. */
 ACC_INLINE acc_slot acc_power(acc_slot least, acc_slot most) {
   acc_slot power = 1;
   while (power < least && power < most) power *= 2;
@@ -16,21 +24,54 @@ ACC_INLINE acc_slot acc_power(acc_slot least, acc_slot most) {
 }
 
 enum { ACC_ONE_GANG, ACC_PER_GANG, ACC_PER_WORKER, ACC_PER_LANE }; /* who takes an iteration */
-enum { ACC_UNKNOWN = -1, ACC_BLOCK = 256, ACC_WAVES = 4, ACC_MOST_THREADS = 1024 };
+enum { ACC_NO_ROWS, ACC_WARP_ROWS, ACC_WIDE_ROWS }; /* the most lanes of a worker that is a team */
+enum { ACC_UNKNOWN = -1 };                          /* a count that the launcher cannot work out */
 
+enum { /* CUDA's limits. */
+  ACC_WARP = 32,
+  ACC_MOST_THREADS = 1024,      /* in a block */
+  ACC_MOST_RESIDENT = 32,       /* blocks on one multiprocessor */
+  ACC_MOST_GANGS_X = 0x7FFFFFFF,
+  ACC_MOST_GANGS_YZ = 65535,
+  ACC_MOST_WIDE_WORKERS = 15    /* each needs one of a block's 16 barriers, and the gang has one */
+};
+
+enum { /* Our choices. They affect only speed, so change them with the benchmarks at hand. */
+  ACC_LANES = 128,              /* with nothing better to go by: the customary `vector_length` */
+  ACC_BLOCK = 256,              /* threads: few enough that several blocks share a multiprocessor */
+  ACC_SMALL_BLOCK = 64,         /* so that a few long iterations still reach every multiprocessor */
+  ACC_WAVES = 4,                /* times the resident gangs: few results, yet no long idle tail */
+  ACC_UNKNOWN_WAVES = 2,        /* for unknown trips, where some gangs may find nothing to do */
+  ACC_BRIEF_WAVES = 16,         /* for short iterations, which cost less than starting a block */
+  ACC_BALANCE = 8,              /* parts for each thread, so that those of unequal length even out */
+  ACC_PRIVATE_BYTES = 1 << 29,  /* of all private arrays, which leaves memory for the user's data */
+  ACC_TRIPS_PER_LANE = 8,       /* of an inner loop, to pay for combining the lanes' results */
+  ACC_STRIDED_LANES = 16,       /* on a strided inner loop, so that a warp has neighbouring rows */
+  ACC_MANY_ROWS = 512,          /* with fewer, so few lanes would leave most of the GPU idle */
+  ACC_GUESSED_INNER = 256,      /* unknown trips are taken as enough for a block of lanes, */
+  ACC_GUESSED_Y = 64,           /* or for any block's workers */
+  ACC_SQUARE_ROWS = 8,          /* a block of this many warps lets neighbouring rows share loads */
+  ACC_IDLE_SHARE = 8,           /* at most one lane in so many may idle at the end of a row */
+  ACC_TILE_SHARE = 2,           /* tiles must leave work for one in so many of the GPU's threads; */
+  ACC_HEAVY_TILE_SHARE = 8,     /* for fewer, if an inner loop reuses the tile's loads */
+  ACC_SPARSE_SHARE = 4          /* work for under one thread in so many calls for small blocks */
+};
+
+/* What a launcher knows of a kernel. emit/launchers/regions.py fills it in. */
 typedef struct {
-  acc_slot gangs[3], workers, lanes; /* as the user asked; 0 where it is left open */
-  int run_by, dimensions;            /* of the gang loops */
-  acc_slot trips;                    /* of the gang loop */
-  acc_slot inner;                    /* of the loop that the lanes share, if that is another */
-  int has_workers, has_lanes;
-  int rows;          /* workers run as teams: 1 within a warp, 2 of any width */
+  acc_slot gangs[3], workers, lanes;    /* as the user asked; 0 where it is left open */
+  int run_by, dimensions;               /* of the gang loops */
+  acc_slot trips;                       /* of the gang loop */
+  acc_slot inner;                       /* of the loop that the lanes share, if that is another */
+  int has_workers, has_lanes;           /* some loop is shared out at that level */
+  int rows;                             /* ACC_NO_ROWS, unless a worker's lanes run as a team */
   int outer_coalesced, inner_coalesced; /* neighbouring iterations touch neighbouring elements */
-  int reduces, heavy, streams;          /* an iteration has a loop of its own; it reads arrays */
-  acc_slot bytes[3]; /* of private arrays, for each gang, worker and thread */
+  int reduces, heavy, streams; /* an iteration adds to a result; has its own loop; reads arrays */
+  acc_slot bytes[3];           /* of private arrays, for each gang, worker and thread */
 } acc_request;
 
-ACC_INLINE acc_slot acc_cut(const acc_place *place, const char *clause, acc_slot asked, acc_slot given) {
+/* Returns `given`, with a note if the user asked for something else. */
+ACC_INLINE acc_slot acc_granted(const acc_place *place, const char *clause, acc_slot asked, acc_slot given) {
   if (asked && asked != given)
     acc_rt_say(place, "schedule", "note", 0,
                "`%s` is %lld here, not %lld: that is the nearest that a gang of this kernel can have.",
@@ -41,45 +82,63 @@ ACC_INLINE acc_slot acc_cut(const acc_place *place, const char *clause, acc_slot
 /* As many gangs as are worth having, if each has a result to combine or arrays of its own. */
 ACC_INLINE acc_slot acc_most_gangs(const acc_limits *limits, const acc_request *r, const acc_shape *s) {
   acc_slot threads = s->workers * s->lanes;
-  acc_slot resident = limits->units * acc_min(acc_max(limits->threads / threads, 1), 32);
+  acc_slot resident = limits->units * acc_min(acc_max(limits->threads / threads, 1), ACC_MOST_RESIDENT);
   acc_slot bytes = r->bytes[0] + r->bytes[1] * s->workers + r->bytes[2] * threads;
-  if (limits->threads == 1) return limits->units * (r->heavy && !bytes ? 8 : 1);
-  if (bytes) return acc_max(acc_min(resident, (1LL << 29) / bytes), 1);
+  if (limits->threads == 1) return limits->units * (r->heavy && !bytes ? ACC_BALANCE : 1); /* a CPU */
+  if (bytes) return acc_max(acc_min(resident, ACC_PRIVATE_BYTES / bytes), 1);
   /* A gang that hands in a result waits for all its stores, and keeps its place meanwhile. */
   if (r->reduces && r->streams && !r->heavy) return resident;
-  return r->reduces || r->run_by == ACC_PER_WORKER ? resident * ACC_WAVES : 0x7FFFFFFF;
+  return r->reduces || r->run_by == ACC_PER_WORKER ? resident * ACC_WAVES : ACC_MOST_GANGS_X;
 }
 
-/* The lanes that share the inner loop of each worker. */
+/* The lanes that share the inner loop of each worker: few, unless more are needed to fill the GPU. */
 ACC_INLINE acc_slot acc_row_width(const acc_limits *limits, const acc_request *r) {
-  acc_slot inner = r->inner < 0 ? 256 : r->inner, room = (acc_slot)limits->units * limits->threads;
-  acc_slot lanes = r->outer_coalesced ? 1 : acc_power(inner / 8, 32);
-  acc_slot most = r->outer_coalesced && !r->inner_coalesced && r->trips >= 512 ? 16 : ACC_MOST_THREADS;
-  if (r->inner < 0 && r->inner_coalesced) room *= 8; /* rows of unequal length balance in small parts */
-  while (r->trips >= 0 && r->trips * lanes < room && lanes < most && lanes * 2 <= inner) lanes *= 2;
+  acc_slot inner = r->inner < 0 ? ACC_GUESSED_INNER : r->inner;
+  acc_slot wanted = (acc_slot)limits->units * limits->threads;
+  acc_slot lanes = r->outer_coalesced ? 1 : acc_power(inner / ACC_TRIPS_PER_LANE, ACC_WARP);
+  int strided = r->outer_coalesced && !r->inner_coalesced && r->trips >= ACC_MANY_ROWS;
+  acc_slot most = strided ? ACC_STRIDED_LANES : ACC_MOST_THREADS;
+  if (r->inner < 0 && r->inner_coalesced) wanted *= ACC_BALANCE; /* the rows may differ in length */
+  while (r->trips >= 0 && r->trips * lanes < wanted && lanes < most && lanes * 2 <= inner) lanes *= 2;
   return lanes;
 }
 
+/* The lanes of each worker, before the number of workers has its say. */
+ACC_INLINE acc_slot acc_team_lanes(const acc_limits *limits, const acc_request *r) {
+  if (!r->has_lanes) return 1;
+  if (r->lanes > 0) return acc_min(r->lanes, ACC_MOST_THREADS);
+  if (r->workers > 1) return ACC_WARP;
+  if (r->rows) return r->run_by == ACC_PER_WORKER ? acc_row_width(limits, r) : ACC_WARP;
+  if (r->run_by == ACC_PER_LANE || r->inner < 0) return ACC_LANES;
+  /* A lone gang is all the parallelism that there is, so it may be as large as a block can be. */
+  return acc_max(acc_power(r->inner, r->run_by == ACC_ONE_GANG ? ACC_MOST_THREADS : ACC_LANES), ACC_WARP);
+}
+
+/* The shape of a kernel with no grid: first one gang, and then as many as the gang loop needs. */
 ACC_INLINE acc_shape acc_team_shape(acc_region *region, const acc_place *place, const acc_request *r) {
   const acc_limits *limits = acc_rt_limits(region);
   acc_shape s = {{1, 1, 1}, 1, 1, 0};
-  acc_slot each = 1, gangs;
+  acc_slot each = 1; /* the iterations of the gang loop that a gang runs at once */
   if (limits->threads > 1 && (r->has_lanes || r->has_workers)) {
-    acc_slot open = r->run_by == ACC_PER_LANE ? 128 : r->inner < 0 ? 128 : acc_max(acc_power(r->inner, r->run_by ? 128 : 1024), 32);
-    if (r->rows) open = r->workers > 1 ? 32 : r->run_by == ACC_PER_WORKER ? acc_row_width(limits, r) : 32;
-    acc_slot lanes = !r->has_lanes ? 1 : r->lanes > 0 ? acc_min(r->lanes, ACC_MOST_THREADS) : r->workers > 1 ? 32 : open;
-    acc_slot workers = r->workers > 0 ? r->workers : !r->has_workers || lanes > 32 ? 1 : ACC_BLOCK / acc_power(lanes, 32);
+    acc_slot lanes = acc_team_lanes(limits, r);
+    acc_slot workers = r->has_workers && lanes <= ACC_WARP ? ACC_BLOCK / acc_power(lanes, ACC_WARP) : 1;
+    if (r->workers > 0) workers = r->workers;
+    /* A worker's lanes can wait for each other only if they divide a warp or are whole warps. */
     if (r->rows && workers > 1) {
-      lanes = lanes > 32 && r->rows == 2 ? acc_parts(lanes, 32) * 32 : acc_power(lanes, 32);
-      if (lanes > 32) workers = acc_min(workers, 15);
+      int wide = lanes > ACC_WARP && r->rows == ACC_WIDE_ROWS;
+      lanes = wide ? acc_parts(lanes, ACC_WARP) * ACC_WARP : acc_power(lanes, ACC_WARP);
+      if (wide) workers = acc_min(workers, ACC_MOST_WIDE_WORKERS);
     }
-    s.lanes = r->has_lanes ? acc_cut(place, "vector_length", r->lanes, lanes) : 1;
-    s.workers = acc_cut(place, "num_workers", r->workers, acc_min(workers, ACC_MOST_THREADS / lanes));
-    each = r->run_by == ACC_PER_LANE ? s.workers * s.lanes : r->run_by == ACC_PER_WORKER ? s.workers : 1;
+    if (r->has_lanes) s.lanes = acc_granted(place, "vector_length", r->lanes, lanes);
+    s.workers = acc_granted(place, "num_workers", r->workers, acc_min(workers, ACC_MOST_THREADS / lanes));
+    if (r->run_by == ACC_PER_WORKER) each = s.workers;
+    if (r->run_by == ACC_PER_LANE) each = s.workers * s.lanes;
   }
-  gangs = r->trips < 0 ? limits->units * acc_parts(limits->threads, s.workers * s.lanes) * 2 : acc_parts(r->trips, each);
-  if (r->run_by != ACC_ONE_GANG) s.gangs[r->dimensions - 1] = acc_max(acc_min(gangs, acc_most_gangs(limits, r, &s)), 1);
-  if (r->dimensions > 1) s.gangs[r->dimensions - 1] = acc_min(s.gangs[r->dimensions - 1], 65535);
+  acc_slot resident = limits->units * acc_parts(limits->threads, s.workers * s.lanes);
+  acc_slot needed = r->trips < 0 ? resident * ACC_UNKNOWN_WAVES : acc_parts(r->trips, each);
+  if (r->dimensions > 1) needed = acc_min(needed, ACC_MOST_GANGS_YZ);
+  if (r->run_by != ACC_ONE_GANG)
+    s.gangs[r->dimensions - 1] = acc_max(acc_min(needed, acc_most_gangs(limits, r, &s)), 1);
   if (r->gangs[0] > 0)
     for (int d = 0; d < 3; d++) s.gangs[d] = acc_max(r->gangs[d], 1);
   return s;
@@ -90,35 +149,47 @@ ACC_INLINE acc_slot acc_evenly(acc_slot parts, acc_slot most) {
   return parts <= 1 || most <= 1 ? 1 : acc_parts(parts, acc_parts(parts, most));
 }
 
-/* One loop on x, one on y, and the rest on z. `tile` is set to 1 by 1 if there is too little work. */
+/* The shape of a nest with one loop on x, one on y, and the rest on z, given their trips.
+ * `tile` is set to 1 by 1 if there is too little work. */
 ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place, const acc_request *r,
                                     acc_slot x, acc_slot y, acc_slot z, acc_slot tile[2]) {
   const acc_limits *limits = acc_rt_limits(region);
-  acc_slot room = (acc_slot)limits->units * limits->threads, most;
+  acc_slot capacity = (acc_slot)limits->units * limits->threads; /* the threads that run at once */
   acc_shape s = {{1, 1, 1}, 1, 1, 0};
-  if (x < 0) x = room;
-  if (y < 0) y = 64;
+  if (x < 0) x = capacity;
+  if (y < 0) y = ACC_GUESSED_Y;
   if (z < 0) z = 1;
-  if (x < 32 * tile[0] || y < tile[1] || x * y * z < tile[0] * tile[1] * room / (r->heavy ? 8 : 2)) tile[0] = tile[1] = 1;
-  x = tile[0] > 1 ? acc_parts(x, 32 * tile[0]) * 32 : x, y = acc_parts(y, tile[1]);
-  acc_slot block = x * y * z < room / 4 && r->heavy ? 64 : z > 1 ? ACC_BLOCK / 2 : ACC_BLOCK;
-  acc_slot lanes = r->heavy && y >= 8 ? 32 : block;
-  while (lanes > 32 && y > 1 && acc_parts(x, lanes) * lanes - x > x / 8) lanes /= 2;
-  s.lanes = acc_cut(place, "vector_length", r->lanes, r->lanes > 0 ? acc_min(r->lanes, ACC_MOST_THREADS) : acc_power(x, lanes));
-  acc_slot workers = r->workers > 0 ? r->workers : r->lanes > 0 ? 1 : acc_power(y, block / s.lanes);
-  s.workers = acc_cut(place, "tile", r->workers, acc_min(workers, ACC_MOST_THREADS / s.lanes));
-  most = acc_most_gangs(limits, r, &s);
-  /* Starting a block costs more than one short iteration for each of its threads. So those go on
-   * along their row, and work out only once what depends on the row alone. */
+
+  /* The tile. After this, x and y count threads: a warp takes tile[0] runs of 32 iterations. */
+  acc_slot enough = tile[0] * tile[1] * capacity / (r->heavy ? ACC_HEAVY_TILE_SHARE : ACC_TILE_SHARE);
+  if (x < ACC_WARP * tile[0] || y < tile[1] || x * y * z < enough) tile[0] = tile[1] = 1;
+  if (tile[0] > 1) x = acc_parts(x, ACC_WARP * tile[0]) * ACC_WARP;
+  y = acc_parts(y, tile[1]);
+
+  /* The block. It is as wide as the rows allow, and its other threads take further rows. */
+  acc_slot block = z > 1 ? ACC_BLOCK / 2 : ACC_BLOCK;
+  if (r->heavy && x * y * z < capacity / ACC_SPARSE_SHARE) block = ACC_SMALL_BLOCK;
+  acc_slot lanes = r->heavy && y >= ACC_SQUARE_ROWS ? ACC_WARP : block;
+  while (lanes > ACC_WARP && y > 1 && acc_parts(x, lanes) * lanes - x > x / ACC_IDLE_SHARE) lanes /= 2;
+  lanes = r->lanes > 0 ? acc_min(r->lanes, ACC_MOST_THREADS) : acc_power(x, lanes);
+  acc_slot workers = r->lanes > 0 ? 1 : acc_power(y, block / lanes);
+  if (r->workers > 0) workers = r->workers;
+  s.lanes = acc_granted(place, "vector_length", r->lanes, lanes);
+  s.workers = acc_granted(place, "tile", r->workers, acc_min(workers, ACC_MOST_THREADS / lanes));
+
+  /* The gangs. Starting a block costs more than one short iteration for each of its threads. So
+   * those go on along their row, and work out only once what depends on the row alone. */
+  acc_slot most = acc_most_gangs(limits, r, &s);
   int brief = tile[0] * tile[1] == 1 && !r->heavy && !r->reduces;
-  if (brief) most = acc_min(most, 16 * room / (s.lanes * s.workers));
+  if (brief) most = acc_min(most, ACC_BRIEF_WAVES * capacity / (s.lanes * s.workers));
   acc_slot across = brief ? most / acc_max(acc_parts(y, s.workers) * z, 1) : most;
-  s.gangs[0] = acc_evenly(acc_parts(x, s.lanes), across), most /= s.gangs[0];
-  s.gangs[1] = acc_evenly(acc_parts(y, s.workers), acc_min(most, 65535)), most /= s.gangs[1];
-  s.gangs[2] = acc_evenly(z, acc_min(most, 65535));
+  s.gangs[0] = acc_evenly(acc_parts(x, s.lanes), across);
+  s.gangs[1] = acc_evenly(acc_parts(y, s.workers), acc_min(most / s.gangs[0], ACC_MOST_GANGS_YZ));
+  s.gangs[2] = acc_evenly(z, acc_min(most / s.gangs[0] / s.gangs[1], ACC_MOST_GANGS_YZ));
   return s;
 }
 
+/* Device memory with `bytes` for each gang, worker or thread, as `owner` is 0, 1 or 2. */
 ACC_INLINE acc_slot acc_private_arrays(acc_region *region, const acc_shape *s, int owner, acc_slot bytes) {
   acc_slot owners = s->gangs[0] * s->gangs[1] * s->gangs[2] * (owner > 0 ? s->workers : 1) * (owner > 1 ? s->lanes : 1);
   return (acc_slot)acc_rt_scratch(region, "private arrays", 0, owners * bytes);
