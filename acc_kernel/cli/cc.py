@@ -23,6 +23,7 @@ from ..execution.cells import Cells
 from ..execution.session import diagnostics_of, ignored_flags
 from ..frontend.request import OPENACC_VERSION
 from ..options import OptionError, Options, parse
+from ..recursion import deep_recursion
 from ..report.text import render_diagnostics
 from ..source import sources
 from ..toolchain import compilers, libraries, objects, package
@@ -148,6 +149,7 @@ def _preprocess(command: _Command, flags: Sequence[str]) -> int:
     return subprocess.run([*compiler, *words, *options.sources]).returncode
 
 
+@deep_recursion()
 def _build(command: _Command, feedback: _Feedback) -> None:
     cache, options = Cache(int(limits.current().cache_size)), command.options
     recipe = Cells().recipe(None, options, cache, wrap=lambda source: source)

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 
 from ..diagnostics import NOWHERE, BuildError, Diagnostic, refuse
 from ..options import Options
+from ..recursion import deep_recursion
 from ..report.model import DeviceInfo, Report
 from ..source import fragments
 from ..toolchain import libraries, messages, native
@@ -213,6 +214,7 @@ def ignored_flags(options: Options) -> Diagnostic | None:
     return Diagnostic("flag-ignored", "note", NOWHERE, f"No effect here: {flags}.")
 
 
+@deep_recursion()
 def _advise(report: Report, program: Program, options: Options) -> None:
     from ..advice import advise
     from ..diagnose.after_run.findings import completed

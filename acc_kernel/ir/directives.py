@@ -8,12 +8,9 @@ Legacy PGI and OpenMP spellings arrive here under their OpenACC names.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ..diagnostics import Pos
-
-if TYPE_CHECKING:
-    from . import Expr, Var
+from .expressions import Expr, Var
 
 COMPUTE = ("parallel", "serial", "kernels")
 DATA_CLAUSES = (

@@ -12,11 +12,11 @@ from fractions import Fraction
 from typing import Literal
 
 from ..diagnostics import NOWHERE, Pos
-from .frozen import frozen
+from .frozen import statically_frozen
 from .types import Type
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Var:
     """One declaration, compared by identity. Names need not be unique."""
 
@@ -33,40 +33,40 @@ class Var:
     selector: tuple[Var, tuple[str, ...]] | None = None
 
 
-@frozen()
+@statically_frozen()
 class Node:
     pos: Pos = field(default=NOWHERE, kw_only=True, compare=False, repr=False)
 
 
-@frozen()
+@statically_frozen()
 class Expr(Node):
     type: Type = field(kw_only=True, repr=False)
 
 
-@frozen()
+@statically_frozen()
 class Const(Expr):
     """A null pointer is 0. A fraction is a `long double` that no `double` holds."""
 
     value: int | float | Fraction | complex
 
 
-@frozen()
+@statically_frozen()
 class String(Expr):
     value: bytes  # without the final NUL
 
 
-@frozen()
+@statically_frozen()
 class Ref(Expr):
     var: Var
 
 
-@frozen()
+@statically_frozen()
 class Unary(Expr):
     op: Literal["-", "!", "~"]
     operand: Expr
 
 
-@frozen()
+@statically_frozen()
 class Binary(Expr):
     """`+ - * / % << >> & | ^ && || < <= > >= == !=` and the comma.
 
@@ -78,19 +78,19 @@ class Binary(Expr):
     right: Expr
 
 
-@frozen()
+@statically_frozen()
 class Conditional(Expr):
     condition: Expr
     then: Expr
     otherwise: Expr
 
 
-@frozen()
+@statically_frozen()
 class Cast(Expr):
     operand: Expr
 
 
-@frozen()
+@statically_frozen()
 class Assign(Expr):
     """`target = value`, or `target op= value`. `i++` is `i += 1` with `yields_old`.
 
@@ -103,7 +103,7 @@ class Assign(Expr):
     yields_old: bool = False
 
 
-@frozen()
+@statically_frozen()
 class Index(Expr):
     """An element of an array or view, with a subscript for each dimension. `*p` is `p[0]`."""
 
@@ -111,7 +111,7 @@ class Index(Expr):
     subscripts: tuple[Expr, ...]
 
 
-@frozen()
+@statically_frozen()
 class Member(Expr):
     """A field of a struct; `p->x` is `Member(Index(p, 0), "x")`. Complex has `re` and `im`."""
 
@@ -119,12 +119,12 @@ class Member(Expr):
     name: str
 
 
-@frozen()
+@statically_frozen()
 class AddressOf(Expr):
     operand: Expr
 
 
-@frozen()
+@statically_frozen()
 class Bound(Expr):
     """A property of one dimension of a view, counted from 0. Strides are in elements."""
 
@@ -133,7 +133,7 @@ class Bound(Expr):
     which: Literal["lower", "extent", "stride"]
 
 
-@frozen()
+@statically_frozen()
 class MakeView(Expr):
     """`first` points to the element at the lower bounds, or is null for an absent argument."""
 
@@ -143,7 +143,7 @@ class MakeView(Expr):
     strides: tuple[Expr, ...]
 
 
-@frozen()
+@statically_frozen()
 class Aggregate(Expr):
     """A struct, field by field (a union's first), or an array in storage order. The rest is zero.
 
@@ -153,7 +153,7 @@ class Aggregate(Expr):
     items: tuple[Expr, ...]
 
 
-@frozen()
+@statically_frozen()
 class Call(Expr):
     """A call of the `Routine` with this link name.
 
@@ -165,7 +165,7 @@ class Call(Expr):
     args: tuple[Expr, ...]
 
 
-@frozen()
+@statically_frozen()
 class Intrinsic(Expr):
     """A call of one of the functions in `intrinsics.py`."""
 

@@ -1,4 +1,4 @@
-"""Frozen dataclasses for what the translator makes by the hundred thousand."""
+"""Dataclasses that mypy holds unchanged, for what the translator makes by the hundred thousand."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ T = TypeVar("T")
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def frozen(*, eq: bool = True) -> Callable[[type[T]], type[T]]:
+def statically_frozen(*, eq: bool = True) -> Callable[[type[T]], type[T]]:
     """Like `dataclass(frozen=True)`, but it is mypy that refuses an assignment to a field.
 
-    The check at run time makes each object several times as slow to create.
+    Nothing refuses it at run time, because that check makes each object
+    several times as slow to create.
     """
     return dataclass(eq=eq, unsafe_hash=eq)

@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Literal
 
 from ..diagnostics import NOWHERE, Pos
 from .expressions import Expr, Var
-from .frozen import frozen
+from .frozen import statically_frozen
 
 if TYPE_CHECKING:
     from .program import Site
 
 
-@frozen()
+@statically_frozen()
 class Use:
     """`s->x[i][j]` has `members` ("x",) and `subscripts` (i, j): those after the last member.
 
@@ -42,7 +42,7 @@ class Use:
     declares: bool = False  # this write initialises it
 
 
-@frozen()
+@statically_frozen()
 class Invoke:
     """It follows the uses in its arguments. Calls of the language's library may be left out."""
 
@@ -51,7 +51,7 @@ class Invoke:
     internal: bool = False  # it sees the caller's variables: a contained procedure, a lambda
 
 
-@frozen()
+@statically_frozen()
 class At:
     """A directive. `body` is the block of a `data` or `host_data` construct."""
 
@@ -59,7 +59,7 @@ class At:
     body: tuple[Step, ...] = ()
 
 
-@frozen()
+@statically_frozen()
 class Repeat:
     """Any loop, with its condition. The rest is set where `var` goes up by one, first to last."""
 
@@ -71,14 +71,14 @@ class Repeat:
     last_line: int = 0
 
 
-@frozen()
+@statically_frozen()
 class Choice:
     """Exactly one arm runs; an `if` with no `else` has an empty one. Also `switch`, `?:`, `&&`."""
 
     arms: tuple[tuple[Step, ...], ...]
 
 
-@frozen()
+@statically_frozen()
 class Jump:
     """`break` is of a loop. "goto" also stands for a jump out of several loops."""
 

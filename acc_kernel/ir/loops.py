@@ -4,47 +4,62 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .. import ir
+from .expressions import Node
+from .statements import (
+    Block,
+    Break,
+    Cache,
+    Case,
+    Continue,
+    Goto,
+    Label,
+    Loop,
+    Return,
+    Stmt,
+    Switch,
+    While,
+)
+from .walk import children, find
 
 
-def statements(node: ir.Node) -> Iterator[ir.Stmt]:
-    return (child for child in ir.children(node) if isinstance(child, ir.Stmt))
+def statements(node: Node) -> Iterator[Stmt]:
+    return (child for child in children(node) if isinstance(child, Stmt))
 
 
-def all_statements(node: ir.Stmt) -> list[ir.Stmt]:
-    return ir.find(node, ir.Stmt)
+def all_statements(node: Stmt) -> list[Stmt]:
+    return find(node, Stmt)
 
 
-def outer_loops(node: ir.Node) -> Iterator[ir.Loop]:
+def outer_loops(node: Node) -> Iterator[Loop]:
     for child in statements(node):
-        yield from [child] if isinstance(child, ir.Loop) else outer_loops(child)
+        yield from [child] if isinstance(child, Loop) else outer_loops(child)
 
 
-def crossings(node: ir.Stmt, scope: ir.Stmt) -> list[ir.Stmt]:
+def crossings(node: Stmt, scope: Stmt) -> list[Stmt]:
     """The jumps that leave `node`, and its labels that the rest of `scope` may jump to."""
     inside = all_statements(node)
-    labels = {s.name: s for s in inside if isinstance(s, ir.Label)}
-    found: list[ir.Stmt] = [s for s in inside if isinstance(s, ir.Goto) and s.name not in labels]
+    labels = {s.name: s for s in inside if isinstance(s, Label)}
+    found: list[Stmt] = [s for s in inside if isinstance(s, Goto) and s.name not in labels]
     if labels:
         outside = set(all_statements(scope)) - set(inside)
-        found += [labels[s.name] for s in outside if isinstance(s, ir.Goto) and s.name in labels]
-    return [*found, *_unbound(node, (ir.Break, ir.Continue, ir.Return, ir.Case))]
+        found += [labels[s.name] for s in outside if isinstance(s, Goto) and s.name in labels]
+    return [*found, *_unbound(node, (Break, Continue, Return, Case))]
 
 
-def _unbound(node: ir.Stmt, kinds: tuple[type, ...]) -> Iterator[ir.Stmt]:
+def _unbound(node: Stmt, kinds: tuple[type, ...]) -> Iterator[Stmt]:
     if isinstance(node, kinds):
         yield node
-    if isinstance(node, ir.Loop | ir.While):
-        kinds = tuple(k for k in kinds if k not in (ir.Break, ir.Continue))
-    elif isinstance(node, ir.Switch):
-        kinds = tuple(k for k in kinds if k not in (ir.Break, ir.Case))
+    if isinstance(node, Loop | While):
+        kinds = tuple(k for k in kinds if k not in (Break, Continue))
+    elif isinstance(node, Switch):
+        kinds = tuple(k for k in kinds if k not in (Break, Case))
     for child in statements(node):
         yield from _unbound(child, kinds)
 
 
-def flattened(block: ir.Block) -> Iterator[ir.Stmt]:
+def flattened(block: Block) -> Iterator[Stmt]:
     for statement in block.body:
-        if isinstance(statement, ir.Block):
+        if isinstance(statement, Block):
             yield from flattened(statement)
-        elif not isinstance(statement, ir.Cache):
+        elif not isinstance(statement, Cache):
             yield statement

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ..settings import Language
+from .directives import Directive
 from .expressions import Expr, Node, Var
-from .frozen import frozen
+from .frozen import statically_frozen
 from .types import Type
-
-if TYPE_CHECKING:
-    from .directives import Directive
 
 
 class Stmt(Node):
@@ -18,12 +16,12 @@ class Stmt(Node):
     __hash__ = object.__hash__
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Block(Stmt):
     body: tuple[Stmt, ...]
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Declare(Stmt):
     """`var` lives to the end of the enclosing block. A `by_reference` one names `init`."""
 
@@ -31,19 +29,19 @@ class Declare(Stmt):
     init: Expr | None = None
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Eval(Stmt):
     expr: Expr
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class If(Stmt):
     condition: Expr
     then: Block
     otherwise: Block | None = None
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Loop(Stmt):
     """`for (var = start; var <compare> stop; var += step)`, whose body never assigns `var`.
 
@@ -64,7 +62,7 @@ class Loop(Stmt):
     last_line: int = 0
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class While(Stmt):
     """Every other loop. `step` runs after the body and after `continue`, as in C's `for`."""
 
@@ -74,45 +72,45 @@ class While(Stmt):
     test_first: bool = True
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Case(Stmt):
     """A label directly in a `Switch`'s body; None is `default`. Control falls through, as in C."""
 
     value: int | None
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Switch(Stmt):
     value: Expr
     body: Block
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Break(Stmt):
     """Leaves the innermost loop or switch."""
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Continue(Stmt):
     pass
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Label(Stmt):
     name: str  # an identifier, unique in its region or routine
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Goto(Stmt):
     name: str
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Return(Stmt):
     value: Expr | None = None
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Atomic(Stmt):
     """One indivisible access to `target`; `frontend/atomics.py` makes it from the user's form.
 
@@ -126,12 +124,12 @@ class Atomic(Stmt):
     captures_new: bool = False
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Cache(Stmt):
     directive: Directive
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Routine(Node):
     """A procedure that device code may call.
 

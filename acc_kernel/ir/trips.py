@@ -7,103 +7,106 @@ from the bound. Such loops make their own test first, and then divide an unsigne
 
 from __future__ import annotations
 
-from .. import ir
+from .build import binary, cast, constant_of, integer, promoted
+from .expressions import Conditional, Const, Expr, Intrinsic
+from .statements import Loop
+from .types import LONG, ULONG, Scalar, Type, align_of
 
-_NONE = ir.Const(0, type=ir.LONG)
+_NONE = Const(0, type=LONG)
 
 
-def _compared_as(loop: ir.Loop) -> ir.Scalar:
+def _compared_as(loop: Loop) -> Scalar:
     """The type in which the loop compares its variable with its bound."""
-    return ir.promoted(loop.var.type, loop.var.type if loop.compare == "do" else loop.stop.type)
+    return promoted(loop.var.type, loop.var.type if loop.compare == "do" else loop.stop.type)
 
 
-def _is_unsigned(type: ir.Type) -> bool:
-    return isinstance(type, ir.Scalar) and type.kind == "uint"
+def _is_unsigned(type: Type) -> bool:
+    return isinstance(type, Scalar) and type.kind == "uint"
 
 
-def start_of(loop: ir.Loop) -> ir.Expr:
-    return ir.cast(ir.cast(loop.start, loop.var.type), ir.LONG)
+def start_of(loop: Loop) -> Expr:
+    return cast(cast(loop.start, loop.var.type), LONG)
 
 
-def stop_of(loop: ir.Loop) -> ir.Expr:
+def stop_of(loop: Loop) -> Expr:
     common = _compared_as(loop)
-    return ir.cast(ir.cast(loop.stop, common) if _is_unsigned(common) else loop.stop, ir.LONG)
+    return cast(cast(loop.stop, common) if _is_unsigned(common) else loop.stop, LONG)
 
 
-def step_of(loop: ir.Loop) -> ir.Expr:
+def step_of(loop: Loop) -> Expr:
     """As a signed number: to add a large unsigned one is to count down."""
-    step, size = loop.step, ir.align_of(loop.var.type)
-    if _is_unsigned(step.type) and ir.align_of(step.type) >= max(size, 4):
-        step = ir.cast(step, ir.Scalar("int", max(size, 4)))
-    return ir.cast(step, ir.LONG)
+    step, size = loop.step, align_of(loop.var.type)
+    if _is_unsigned(step.type) and align_of(step.type) >= max(size, 4):
+        step = cast(step, Scalar("int", max(size, 4)))
+    return cast(step, LONG)
 
 
-def value_at(loop: ir.Loop, first: ir.Expr, step: ir.Expr, trip: ir.Expr) -> ir.Expr:
+def value_at(loop: Loop, first: Expr, step: Expr, trip: Expr) -> Expr:
     """The loop's variable after so many trips."""
-    if ir.align_of(loop.var.type) == 8 and not has_short_formula(loop):
-        first, step = ir.cast(first, ir.ULONG), ir.cast(step, ir.ULONG)  # signed ones may overflow
-    return ir.cast(ir.binary("+", first, ir.binary("*", trip, step)), loop.var.type)
+    if align_of(loop.var.type) == 8 and not has_short_formula(loop):
+        first, step = cast(first, ULONG), cast(step, ULONG)  # signed ones may overflow
+    return cast(binary("+", first, binary("*", trip, step)), loop.var.type)
 
 
-def has_short_formula(loop: ir.Loop) -> bool:
-    step = ir.constant_of(step_of(loop))
+def has_short_formula(loop: Loop) -> bool:
+    step = constant_of(step_of(loop))
     if loop.origin or loop.var.synthetic and loop.compare == "do":
         return True  # it counts the elements of an array
     if loop.compare != "do" and (step is None or _is_unsigned(_compared_as(loop))):
         return False
-    if ir.align_of(loop.var.type) < 8:
+    if align_of(loop.var.type) < 8:
         return True
-    return step == 1 and ir.constant_of(loop.start) in (0, 1)
+    return step == 1 and constant_of(loop.start) in (0, 1)
 
 
-def trips_of(loop: ir.Loop) -> ir.Expr:
+def trips_of(loop: Loop) -> Expr:
     return trips_between(loop, start_of(loop), stop_of(loop), step_of(loop))
 
 
-def trips_between(loop: ir.Loop, first: ir.Expr, stop: ir.Expr, step: ir.Expr) -> ir.Expr:
+def trips_between(loop: Loop, first: Expr, stop: Expr, step: Expr) -> Expr:
     """From what `start_of`, `stop_of` and `step_of` give. The short formula names `stop` once."""
     if not has_short_formula(loop):
         return _tested_trips(loop, first, stop, step)
-    span = ir.binary("-", stop, first)
+    span = binary("-", stop, first)
     if loop.compare != "!=":
-        span = ir.binary("+", span, ir.binary("+", step, {"<": -1, ">": 1}.get(loop.compare, 0)))
-    trips = ir.binary("/", span, step)
-    if (known := ir.constant_of(trips)) is not None:
-        return ir.Const(max(known, 0), type=ir.LONG)
-    return ir.Intrinsic("max", (trips, _NONE), type=ir.LONG)
+        span = binary("+", span, binary("+", step, {"<": -1, ">": 1}.get(loop.compare, 0)))
+    trips = binary("/", span, step)
+    if (known := constant_of(trips)) is not None:
+        return Const(max(known, 0), type=LONG)
+    return Intrinsic("max", (trips, _NONE), type=LONG)
 
 
-def _tested_trips(loop: ir.Loop, first: ir.Expr, stop: ir.Expr, step: ir.Expr) -> ir.Expr:
+def _tested_trips(loop: Loop, first: Expr, stop: Expr, step: Expr) -> Expr:
     common = _compared_as(loop)
-    first, stop = ir.cast(first, common), ir.cast(stop, common)
-    unsigned = ir.Scalar("uint", common.size)
-    falls = ir.binary("<", step, 0)
-    forward = ir.cast(step, ir.ULONG)
-    backward = ir.binary("-", ir.cast(_NONE, ir.ULONG), forward)
+    first, stop = cast(first, common), cast(stop, common)
+    unsigned = Scalar("uint", common.size)
+    falls = binary("<", step, 0)
+    forward = cast(step, ULONG)
+    backward = binary("-", cast(_NONE, ULONG), forward)
 
-    def count(low: ir.Expr, high: ir.Expr, stride: ir.Expr, reaches: bool) -> ir.Expr:
+    def count(low: Expr, high: Expr, stride: Expr, reaches: bool) -> Expr:
         """The values from `low` to `high`. The far end is one of them only if it `reaches`."""
-        distance = ir.binary("-", ir.cast(high, unsigned), ir.cast(low, unsigned))
-        steps = ir.binary("/", ir.binary("-", distance, int(not reaches)), stride)
-        return ir.cast(ir.binary("+", steps, 1), ir.LONG)
+        distance = binary("-", cast(high, unsigned), cast(low, unsigned))
+        steps = binary("/", binary("-", distance, int(not reaches)), stride)
+        return cast(binary("+", steps, 1), LONG)
 
     reaches = loop.compare in ("<=", ">=", "do")
     up, down = count(first, stop, forward, reaches), count(stop, first, backward, reaches)
     if loop.compare == "do":
-        up = _choice(ir.binary("<=", first, stop), up, _NONE)
-        return _choice(falls, _choice(ir.binary(">=", first, stop), down, _NONE), up)
+        up = _choice(binary("<=", first, stop), up, _NONE)
+        return _choice(falls, _choice(binary(">=", first, stop), down, _NONE), up)
     wraps = _is_unsigned(common) or _is_unsigned(loop.var.type)
     if loop.compare[0] == "<":
         # `for (size_t i = n - 1; i < n; i += step)` with a negative step ends below zero.
         down = count(_NONE, first, backward, True) if wraps else up
     elif loop.compare[0] == ">":
-        largest = ir.cast(ir.integer(-1), loop.var.type)
+        largest = cast(integer(-1), loop.var.type)
         up = count(first, largest, forward, True) if wraps else down
     trips = up if up is down else _choice(falls, down, up)
-    return _choice(ir.binary(loop.compare, first, stop), trips, _NONE)
+    return _choice(binary(loop.compare, first, stop), trips, _NONE)
 
 
-def _choice(test: ir.Expr, then: ir.Expr, otherwise: ir.Expr) -> ir.Expr:
-    if (known := ir.constant_of(test)) is not None:
+def _choice(test: Expr, then: Expr, otherwise: Expr) -> Expr:
+    if (known := constant_of(test)) is not None:
         return then if known else otherwise
-    return ir.Conditional(test, then, otherwise, type=ir.LONG)
+    return Conditional(test, then, otherwise, type=LONG)

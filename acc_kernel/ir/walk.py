@@ -1,11 +1,15 @@
-"""One generic way to visit and to rebuild nodes."""
+"""One generic way to visit and to rebuild nodes.
+
+A node's children are in those of its fields whose declared type is a kind of `Node`, so a new class
+of node needs nothing here. For `a[i] + 1`, `walk` gives the `Binary`, the `Index`, `a`, `i`
+and `1`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import fields
 from operator import is_not
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_type_hints
 from weakref import WeakKeyDictionary
 
 from .expressions import Expr, Node, Ref, Var
@@ -15,10 +19,18 @@ from .types import Array, Pointer, Scalar, Type
 N = TypeVar("N", bound=Node)
 
 
+def _holds_nodes(type_hint: Any) -> bool:
+    """Whether a field of this type holds nodes, as `Expr | None` and `tuple[Stmt, ...]` do."""
+    if arguments := get_args(type_hint):
+        return any(map(_holds_nodes, arguments))
+    return isinstance(type_hint, type) and issubclass(type_hint, Node)
+
+
 class _ChildFields(dict[Any, tuple[str, ...]]):
+    """For each class of node, the names of the fields that hold its children."""
+
     def __missing__(self, cls: Any) -> tuple[str, ...]:
-        nodes = ("Expr", "Stmt", "Block")
-        self[cls] = tuple(f.name for f in fields(cls) if any(n in str(f.type) for n in nodes))
+        self[cls] = tuple(name for name, hint in get_type_hints(cls).items() if _holds_nodes(hint))
         return self[cls]
 
 
@@ -110,7 +122,8 @@ def free_variables(node: Node) -> list[Var]:
             declared.add(n.var)
         elif isinstance(n, Loop):
             used[n.var] = None
-            declared.update([n.var] * n.declares)
+            if n.declares:
+                declared.add(n.var)
         elif isinstance(n, Atomic):
             declared.add(n.old)
         if type and not isinstance(type, Scalar):

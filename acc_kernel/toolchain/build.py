@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from ..device_program import DeviceProgram
 from ..diagnostics import BuildError, Diagnostic
 from ..options import Options
+from ..recursion import deep_recursion
 from ..settings import Settings
 from ..source.sources import Source, in_build_order
 from . import compilers, libraries, nvrtc, objects, package
@@ -48,6 +49,7 @@ class Program:
     read: set[str] = field(default_factory=set)
 
 
+@deep_recursion()
 def build(recipe: Recipe, cache: Cache) -> Program:
     """Raises BuildError."""
     key = _key(recipe)

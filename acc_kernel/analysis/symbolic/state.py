@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 
 from ... import ir
-from ...ir.frozen import frozen
+from ...ir.frozen import statically_frozen
 from ..effects import Effects, EffectTable
 from ..origins import Origins
 from .accesses import Access, Condition, LoopScope, Opaque, is_scalar
@@ -15,7 +15,7 @@ from .places import ANYWHERE, START, WILD, Axis, Follow, Place
 from .poly import ONE, Atom, Poly, apply, new_atom, poly
 
 
-@frozen()
+@statically_frozen()
 class Address:
     """The value of a pointer or a view: its first element and, for a view, its dimensions."""
 

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from ...diagnostics import BuildError, Pos, refuse
 from ...ir.program import Unit
+from ...recursion import deep_recursion
 from ..request import Request
 
 _lock = threading.Lock()
@@ -86,6 +87,7 @@ def _translate_here(request: Request) -> Unit:
             raise RecursionError
 
 
+@deep_recursion()
 def serve() -> None:
     """Answer each request with a unit, diagnostics or a traceback, until the input ends."""
     gc.set_threshold(200_000)  # its time goes into building trees that stay alive

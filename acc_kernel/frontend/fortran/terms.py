@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from ...diagnostics import NOWHERE, Pos
-from ...ir.frozen import frozen
+from ...ir.frozen import statically_frozen
 from .syntax import Source, child, expression, text_of, word
 
 _RUNS = frozenset(
@@ -31,7 +31,7 @@ _LEAVES = {
 }  # fmt: skip
 
 
-@frozen()
+@statically_frozen()
 class Term:
     """By `kind`:
 

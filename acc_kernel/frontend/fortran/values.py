@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from ... import ir
-from ...ir.frozen import frozen
+from ...ir.frozen import statically_frozen
 
 ONE, ZERO = ir.integer(1), ir.integer(0)
 LOGICAL = ir.Scalar("logical", 4)
@@ -17,7 +17,7 @@ LONGEST_TABLE = 65536
 Indices = Sequence[ir.Expr]
 
 
-@frozen()
+@statically_frozen()
 class Elements:
     """An array value, as a recipe for its element at given offsets from the first.
 

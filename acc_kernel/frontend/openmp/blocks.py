@@ -14,7 +14,7 @@ from ... import ir
 from ...diagnostics import refuse
 from ...directives.openmp import leaves_of
 from ...ir.directives import Clause, Directive
-from ...ir.frozen import frozen
+from ...ir.frozen import statically_frozen
 from .clauses import loops_in
 
 _DEFAULT_TEAMS, _DEFAULT_THREADS = 4, 32
@@ -22,7 +22,7 @@ _OF_TEAM = ("omp_get_team_num", "omp_get_num_teams")
 OF_THREAD = ("omp_get_thread_num", "omp_get_num_threads")
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class Construct(ir.Stmt):
     directive: Directive
     body: ir.Block

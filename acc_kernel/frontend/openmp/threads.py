@@ -21,7 +21,7 @@ from ... import ir
 from ...diagnostics import BuildError, Pos, refuse
 from ...directives.openmp import leaves_of
 from ...ir.directives import Clause, Directive, Operand
-from ...ir.frozen import frozen
+from ...ir.frozen import statically_frozen
 from ...ir.loops import crossings
 from ...ir.trips import start_of, step_of, trips_of
 from ..cfamily import operators as ops
@@ -86,7 +86,7 @@ def _cannot(pos: Pos, problem: str) -> BuildError:
     return refuse(pos, f"In a `parallel` block on the device, {problem}.")
 
 
-@frozen(eq=False)
+@statically_frozen(eq=False)
 class _Run(ir.Stmt):
     """Statements that each thread runs, with no barrier among them."""
 

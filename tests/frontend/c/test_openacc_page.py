@@ -1,14 +1,13 @@
 """docs/openacc.md says what the grammar and the translator do."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
 
 import acc_kernel
 from acc_kernel.directives.rules import ALLOWED
-from acc_kernel.settings import Settings
-from acc_kernel.translate import translate
 
 PAGE = (Path(__file__).parents[3] / "docs/openacc.md").read_text()
 
@@ -42,10 +41,14 @@ AT_THE_LIMIT = {
 
 
 @pytest.mark.parametrize("kind", AT_THE_LIMIT)
-def test_code_at_the_limits_is_translated(translate_c, kind):
+def test_code_at_the_limits_runs_and_leaves_pythons_limit_alone(device, kind):
     text = f"""int a[9], k, f0(int x); int f0(int x) {{ return x; }} {CHAIN}
 void region(void) {{
 #pragma acc parallel loop
   for (int i = 0; i < 9; i++) {AT_THE_LIMIT[kind]}
-}}"""
-    assert len(translate([translate_c(text)], Settings("gpu")).kernels) == 1
+}}
+int main(void) {{ region(); return !a[8]; }}"""
+    limit = sys.getrecursionlimit()
+    report = acc_kernel.run(text, device=device)
+    assert (report.errors, report.exit_code, len(report.kernels)) == ([], 0, 1)
+    assert sys.getrecursionlimit() == limit
