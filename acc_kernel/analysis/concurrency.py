@@ -12,7 +12,7 @@ from ..ir.show import show
 from .dependence.conflicts import Conflict
 from .region import RegionFacts
 from .symbolic.accesses import Access, LoopScope
-from .symbolic.collect import covered_loops
+from .symbolic.counting import covered_loops
 
 Levels = Mapping[ir.Loop, tuple[str, ...]]
 

@@ -1,7 +1,7 @@
 """The entry to analysis: the facts of a compute region or of a routine.
 
-`collect.py` lists the accesses. For each loop, `scalars.py` then sorts out the scalars, and
-`dependence.py` tests the rest. A loop is analysed when it is first asked about.
+`symbolic/` lists the accesses. For each loop, `dependence/` then sorts out the scalars, and tests
+the rest. A loop is analysed when it is first asked about.
 """
 
 from __future__ import annotations

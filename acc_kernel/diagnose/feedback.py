@@ -5,61 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Set
 
 from .. import ir
-from ..analysis.symbolic.collect import covered_loops
+from ..analysis.symbolic.counting import covered_loops
 from ..analysis.symbolic.reductions import SECOND_RUN
 from ..device_program import KernelInfo
 from ..diagnostics import Cure, Diagnostic, Pos, Related
 from ..directives.clauses import FORTRAN_OPERATORS
-from ..ir.directives import DATA_CLAUSES
 from ..ir.loops import all_statements
-from ..ir.program import Site
 from ..ir.show import show
 from ..schedule.linking import identity
 from ..schedule.plan import Copy, Kernel, Nest
 from ..schedule.regions import Region
-from ..schedule.targets import targets_of
-from ..schedule.variables import Variable
+from ..schedule.wording import levels_of, listed, subject_of
 from .edits import Editor
-from .sections import plain_section
-
-_INFERRED = ", with the extent inferred from its subscripts"
-_MEANINGS = {
-    "copy": "to the device at the start and back at the end, unless already present",
-    "copyin": "to the device at the start, unless already present",
-    "copyout": "allocated at the start and copied back at the end, unless already present",
-    "create": "allocated on the device, and never copied",
-    "present": "must be on the device already",
-    "delete": "released without being copied back",
-    "host": "from the device to the host",
-    "device": "from the host to the device",
-}
 
 
-def _note(code: str, pos: Pos, message: str, variable: str | None = None) -> Diagnostic:
+def note(code: str, pos: Pos, message: str, variable: str | None = None) -> Diagnostic:
     return Diagnostic(code, "note", pos, message, variable)
-
-
-def _names(names: list[str]) -> str:
-    quoted = [f"`{name}`" for name in names]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
-
-
-def data_notes(site: Site) -> Iterator[Diagnostic]:
-    directive = site.directive
-    for clause in directive.all(*DATA_CLAUSES, "host", "device"):
-        meaning = _MEANINGS.get(clause.name)
-        if directive.name == "exit data" and clause.name == "copyout":
-            meaning = "copied back and released, when its last reference goes"
-        elif directive.name == "enter data" and clause.name == "copyin":
-            meaning = "to the device, unless already present"
-        for operand in clause.operands:
-            text = f"`{'self' if clause.name == 'host' else clause.name}({operand.text})`"
-            yield _note(
-                "data",
-                directive.pos,
-                f"{text}: {meaning}." if meaning else f"{text}.",
-                operand.root,
-            )
 
 
 def _reductions(region: Region, kernel: Kernel) -> list[Copy]:
@@ -75,6 +36,7 @@ def _spelled(region: Region, copy: Copy) -> str:
 
 
 def describe(region: Region, kernel: Kernel) -> KernelInfo:
+    """What the report keeps of a kernel: its levels, its reductions and its arrays."""
     nests = region.schedules.nests_in(kernel.body, calls=True)
     traffic = region.schedules.kernel_traffic(kernel)
     own = [loop for nest in nests for loop in nest.loops if loop in region.facts.loops]
@@ -103,16 +65,15 @@ def describe(region: Region, kernel: Kernel) -> KernelInfo:
 
 
 def explain(region: Region) -> Iterator[Diagnostic]:
+    """Notes on each kernel and loop of the region, and advice where a loop stays sequential."""
     site, schedules = region.site, region.schedules
-    for variable in region.variables.values():
-        yield from _implicit_data(region, variable)
     for kernel in region.kernels:
         info = describe(region, kernel)
         how = "run by one thread" if info.schedule == "seq" else f"shared out by {info.schedule}"
-        yield _note("kernel", kernel.pos, f"Kernel `{kernel.name}`, {how}.")
+        yield note("kernel", kernel.pos, f"Kernel `{kernel.name}`, {how}.")
         for copy in kernel.copies:
             if copy.op:
-                yield _note(
+                yield note(
                     "reduction",
                     kernel.pos,
                     f"`reduction({_spelled(region, copy)})` over all gangs.",
@@ -125,19 +86,19 @@ def explain(region: Region) -> Iterator[Diagnostic]:
     for loop in all_statements(region.body):
         if isinstance(loop, ir.Loop) and loop.origin == SECOND_RUN:
             message = "If its `?:` meets a NaN, after which the order matters, it runs again: seq."
-            yield _note("schedule", loop.pos, message)
+            yield note("schedule", loop.pos, message)
         elif isinstance(loop, ir.Loop) and loop not in parallel:
             yield from _sequential(region, loop, parallel)
     for routine in schedules.linked.reached(region.body):
         for nest in schedules.nests_in(routine.body):
-            message = f"{_subject(nest.loops)}: {', '.join(nest.levels)}, in `{routine.name}`."
-            yield _note("schedule", nest.loops[0].pos, message)
+            message = f"{subject_of(nest.loops)}: {', '.join(nest.levels)}, in `{routine.name}`."
+            yield note("schedule", nest.loops[0].pos, message)
     for cache in ir.find(region.body, ir.Cache):
         message = "`cache` is left to the hardware: its first-level cache is the shared memory."
-        yield _note("schedule", cache.directive.pos, message)
+        yield note("schedule", cache.directive.pos, message)
     if region.one_gang:
         message = f"The region has one gang, as gangs never wait for each other: {region.one_gang}."
-        yield _note("schedule", site.directive.pos, message)
+        yield note("schedule", site.directive.pos, message)
     yield from _unused_tiles(region)
 
 
@@ -151,69 +112,9 @@ def _unused_tiles(region: Region) -> Iterator[Diagnostic]:
                     "The sizes in `tile` are not used: they apply only to a kernel's one parallel "
                     "nest, with no `num_gangs` or `num_workers`."
                 )
-                yield _note("schedule", clause.pos, message)
+                yield note("schedule", clause.pos, message)
             elif len(clause.arguments) > 2:
-                yield _note("schedule", clause.pos, "Only the first two sizes in `tile` are used.")
-
-
-def _implicit_data(region: Region, variable: Variable) -> Iterator[Diagnostic]:
-    var, pos = variable.var, region.site.directive.pos
-    if var.synthetic or variable.clause:
-        return
-    targets = [target for target in targets_of(region, variable) if target.sections]
-    for target in reversed(targets):
-        text = show(target.base, region.language)
-        text += "".join(_section(region, *ends) for ends in target.sections)
-        clause = "copy" if target.writes else "copyin"
-        message = f"Implicit `{clause}({text})`{_INFERRED}: {_MEANINGS[clause]}."
-        yield _note("implicit-data", pos, message, var.name)
-    if any(isinstance(target.base, ir.Ref) for target in targets):
-        return
-    if variable.implicit:
-        text, how = var.name, ""
-        is_whole = variable.length and not region.extent(variable)
-        if isinstance(var.type, ir.Pointer) and variable.implicit != "present" and not is_whole:
-            extent = region.extent(variable)
-            if extent is None:
-                message = (
-                    f"`{var.name}` is in no data clause, and its size cannot be inferred: it must "
-                    "be present already."
-                )
-                yield _note("implicit-data", pos, message, var.name)
-                return
-            if region.language != "fortran":
-                text, how = var.name + _section(region, extent.first, extent.last), _INFERRED
-        yield _note(
-            "implicit-data",
-            pos,
-            f"Implicit `{variable.implicit}({text})`{how}: {_MEANINGS[variable.implicit]}.",
-            var.name,
-        )
-    elif variable.mode == "result":
-        yield _note(
-            "implicit-data",
-            pos,
-            f"Implicit `copy({var.name})`: the host gets its result.",
-            var.name,
-        )
-    elif variable.mode == "snapshot":
-        yield _note(
-            "data",
-            pos,
-            f"`firstprivate({var.name})`: copied to the device for each launch.",
-            var.name,
-        )
-
-
-def _section(region: Region, first: ir.Expr, last: ir.Expr) -> str:
-    first, count = plain_section(first, last)
-    return f"[{show(first, region.language)}:{show(count, region.language)}]"
-
-
-def _subject(loops: tuple[ir.Loop, ...]) -> str:
-    if loops[0].origin:
-        return f"The {loops[0].origin}" if loops[0].origin[0] != "`" else loops[0].origin
-    return f"Loop{'s' * (len(loops) > 1)} {_names([loop.var.name for loop in loops])}"
+                yield note("schedule", clause.pos, "Only the first two sizes in `tile` are used.")
 
 
 def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
@@ -229,15 +130,11 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
             details.append(f"with `{nest.loops[nest.grid.order[-1]].var.name}` across the lanes")
         if (results := nest.grid.tile[0] * nest.grid.tile[1]) > 1:
             details.append(f"{results} iterations at a time in each thread when there are many")
-    levels = ", ".join(
-        f"gang(dim:{nest.dimension})" if x == "gang" and nest.dimension > 1 else x
-        for x in nest.levels
-    )
-    message = f"{_subject(nest.loops)}: {levels}{''.join(f'; {detail}' for detail in details)}."
+    message = f"{subject_of(nest.loops)}: {'; '.join([levels_of(nest), *details])}."
     for loop in {loop.pos.line: loop for loop in nest.loops}.values():
-        yield _note("schedule", loop.pos, message)
+        yield note("schedule", loop.pos, message)
     if first.directive and len(nest.loops) < covered_loops(first.directive):
-        yield _note(
+        yield note(
             "schedule",
             first.directive.pos,
             f"Only {len(nest.loops)} of the loops could be joined: the next has bounds that "
@@ -250,10 +147,10 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
     ]
     counters = {s.var.name for s in all_statements(nest.body) if isinstance(s, ir.Loop)}
     if private := [name for name in private if name not in counters]:
-        yield _note(
+        yield note(
             "schedule",
             pos,
-            f"Each iteration has its own {_names(private)}: written before being read.",
+            f"Each iteration has its own {listed(private)}: written before being read.",
             private[0],
         )
     for copy in nest.copies:
@@ -263,8 +160,8 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
 
 def _reduction(region: Region, nest: Nest, copy: Copy) -> Iterator[Diagnostic]:
     loop, clause = nest.loops[0], f"reduction({_spelled(region, copy)})"
-    how = "Inferred " * copy.inferred
-    yield _note(
+    how = "Inferred " if copy.inferred else ""
+    yield note(
         "reduction", loop.pos, f"{how}`{clause}` over {', '.join(nest.levels)}.", copy.var.name
     )
     if (
@@ -294,7 +191,7 @@ def _sequential(
 ) -> Iterator[Diagnostic]:
     if loop.var.synthetic and not loop.origin or loop not in region.facts.loops:
         return
-    directive, subject = loop.directive, _subject((loop,))
+    directive, subject = loop.directive, subject_of((loop,))
     inside = any(loop in ir.walk(outer.body) for outer in parallel)
     asked = directive and not directive.get("seq") and not region.planner.is_asserted(loop)
     wanted = asked or (region.construct == "kernels" and not directive and not inside)
@@ -309,11 +206,5 @@ def _sequential(
         )
         yield Diagnostic("dependence", "advice", loop.pos, message, causes[0].variable, related)
     if not (loop.origin and inside):
-        where = (
-            " in each thread"
-            if inside
-            else ", on the host, around its kernels"
-            if loop.var in region.counters
-            else ""
-        )
-        yield _note("schedule", loop.pos, f"{subject}: seq{where}.")
+        where = ", on the host, around its kernels" if loop.var in region.counters else ""
+        yield note("schedule", loop.pos, f"{subject}: seq{' in each thread' if inside else where}.")

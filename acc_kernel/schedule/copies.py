@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from .. import ir
 from ..analysis.effects import EffectTable, root_of
 from ..analysis.region import RegionFacts
-from ..analysis.symbolic.collect import covered_loops
+from ..analysis.symbolic.counting import covered_loops
 from ..diagnostics import refuse
 from ..ir.directives import Directive
 from ..ir.loops import all_statements

@@ -1,14 +1,24 @@
-"""Gang, worker and vector for each loop: those that the user named, or else the fastest."""
+"""Gang, worker and vector for each loop: those that the user named, or else the fastest.
+
+    #pragma acc parallel loop
+    for (i = 0; i < n; i++) {
+      double sum = 0;
+      for (j = 0; j < m; j++) sum += a[i][j];
+      b[i] = sum;
+    }
+
+Every level is free at `i`, which takes the first, `gang` (`_levels`). The `j` loop is proved
+independent and walks along a row, so it will make better use of the lanes (`_wants_lanes`), and `i`
+adds only `worker` (`_settled`). That leaves `vector` free for `j`. Had the loops been tightly
+nested and free of the reduction, `joining.py` would have made them one nest with `gang, vector`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Set
+from collections.abc import Set
 from dataclasses import dataclass, field, replace
 
 from .. import ir
-from ..analysis.region import RegionFacts
-from ..analysis.symbolic.collect import covered_loops
-from ..analysis.symbolic.state import may_touch
 from ..diagnostics import Related, refuse
 from ..directives.rules import LEVELS
 from ..ir.directives import Argument
@@ -16,17 +26,15 @@ from ..ir.loops import all_statements, crossings, outer_loops, statements
 from .copies import (
     Around,
     give_copies,
-    inherited_copies,
-    reductions_of,
     sequential_copies,
     unproved_temporaries,
-    written_copies,
 )
-from .linking import Linked
-from .loops import deepened, is_short
+from .independence import Independence, is_marked
+from .joining import collapsed, merged
+from .loops import is_short
 from .plan import Nest, Nests
 
-_CHUNK = 128  # for `gang(static:*)`
+_CHUNK = 128  # for `gang(static:*)`: one iteration for each lane of the usual gang
 
 
 def _gang_arguments(loop: ir.Loop, key: str) -> list[Argument]:
@@ -48,54 +56,14 @@ class FreeLevels:
 
 
 @dataclass
-class Planner:
-    """`construct` is "parallel", "serial", "kernels" or "routine"."""
+class Planner(Independence):
+    """Plans the loops of one region or routine, from the outside in, and adds them to `nests`."""
 
-    linked: Linked
-    facts: RegionFacts
-    construct: str
-    body: ir.Block
-    nests: Nests
-    can_check: Callable[[ir.Expr], bool]  # whether the launcher can evaluate a guard
-    conventional: bool = False
-    strict: bool = False
+    nests: Nests = field(kw_only=True)
     gang_private: Set[ir.Var] = frozenset()
     adds_gangs: bool = False  # to the outermost loop, whatever levels it names
     gangless: Set[ir.Loop] = frozenset()  # loops that get `gang` only if they name it
     promised: list[ir.Loop] = field(default_factory=list)  # said to be independent, run in sequence
-
-    def is_asserted(self, loop: ir.Loop) -> bool:
-        directive = loop.directive
-        if directive is None or directive.all("seq", "auto"):
-            return False
-        return self.construct != "kernels" or bool(directive.get("independent"))
-
-    def is_proved(self, loop: ir.Loop) -> bool:
-        if loop not in self.facts.loops:
-            return False
-        facts = self.facts.loops[loop]
-        return facts.verdict == "independent" and all(map(self.can_check, facts.guards))
-
-    def is_parallel(self, loop: ir.Loop) -> bool:
-        if self.construct == "serial" or (loop.directive and loop.directive.get("seq")):
-            return False
-        if self.is_asserted(loop):
-            return True
-        if loop.directive is None and self.construct != "kernels":
-            marked = any(self._is_marked(s) for s in all_statements(loop.body))
-            # Atomic updates of reals give other roundings in another order, which nobody asked for.
-            marked |= any(not ir.is_integer(a.target.type) for a in ir.find(loop, ir.Atomic))
-            if marked or (not loop.independent and (self.strict or self.construct == "routine")):
-                return False
-        # Its proof counts on copies that it has only when it is joined to the loop around it.
-        done = self.linked.effects(loop.body)
-        borrowed = {copy.var for copy in inherited_copies(loop, self.facts, "private")}
-        return self.is_proved(loop) and borrowed.isdisjoint(done.writes | done.writes_through)
-
-    @staticmethod
-    def _is_marked(statement: ir.Stmt) -> bool:
-        directive = statement.directive if isinstance(statement, ir.Loop) else None
-        return directive is not None and not directive.get("seq")
 
     def named_inside(self, node: ir.Node) -> int:
         """The position in LEVELS of the outermost level that anything inside names."""
@@ -107,7 +75,7 @@ class Planner:
         return self.is_parallel(loop) and ("gang" in named or self.named_inside(loop.body) > 0)
 
     def plan(self, node: ir.Stmt, free: FreeLevels) -> bool:
-        """Whether anything in it shares out work."""
+        """Plans the loops in `node`, and returns whether any of it shares out work."""
         if isinstance(node, ir.Loop):
             self._check_calls((node.start, node.stop, node.step), free)
             return self._loop(node, free)
@@ -155,15 +123,15 @@ class Planner:
             free = free.without_gangs()
         if not named and "gang" not in free.levels and is_short(loop) and free.taken_by:
             return self._sequential(loop, free)
-        nest = self._written_nest(loop)
+        nest = collapsed(self, Nest((loop,), loop.body))
         levels = self._levels(nest, named, free)
         if not levels:
             return self._sequential(loop, free)
         self._check_jumps(loop)
         if not named or self._repeats_levels(nest, named):
-            nest = self._merged(nest, anything=bool(named))
+            nest = merged(self, nest, anything=bool(named))
         nest.dimension, nest.chunk = self._dimension(loop), self._chunk(loop)
-        nest.coalesced = any(self._is_coalesced(each) for each in nest.loops)
+        nest.coalesced = any(self.is_coalesced(each) for each in nest.loops)
         around = give_copies(nest, self.facts, self.linked.effects, free.around)
         levels = self._settled(nest, levels, named, free)
         below = LEVELS[LEVELS.index(levels[-1]) + 1 :]
@@ -182,7 +150,7 @@ class Planner:
         if nest.run_by != "gang":
             nest.copies += temporaries
         for each in nest.loops:
-            if each not in self._asserted_in(nest):
+            if each not in self.asserted_in(nest):
                 nest.guards += self.facts.loops[each].guards
         self.nests[loop] = nest
         return True
@@ -201,8 +169,7 @@ class Planner:
             f"This loop cannot be `{level}`: "
             + (
                 f"the loop of line {free.taken_by.pos.line} around it has used that level or "
-                "a lower "
-                "one. From the outside in, the order is `gang`, `worker`, `vector`."
+                "a lower one. From the outside in, the order is `gang`, `worker`, `vector`."
                 if free.taken_by
                 else f"its procedure is not a `routine {level}`."
             ),
@@ -244,7 +211,7 @@ class Planner:
             if self._repeats_levels(nest, named):
                 return tuple(x for x in levels if LEVELS.index(x) < inside) or levels[:1]
             if inside == len(LEVELS) and levels[-1] != "vector" and "vector" in free.levels:
-                marked = any(map(self._is_marked, all_statements(nest.body)))
+                marked = any(map(is_marked, all_statements(nest.body)))
                 if levels[-1] == "worker" and not marked and not self._wants_lanes(nest):
                     return (*levels, "vector")
             return levels
@@ -256,89 +223,6 @@ class Planner:
             if not self._has_arrays(nest) and inside == len(LEVELS):
                 return tuple(dict.fromkeys((*levels, "worker")))
         return levels
-
-    def _asserted_in(self, nest: Nest) -> set[ir.Loop]:
-        """The loops that the user has called independent, with those that they collapse."""
-        return {
-            covered
-            for at, loop in enumerate(nest.loops)
-            if loop.directive and self.is_asserted(loop)
-            for covered in nest.loops[at : at + covered_loops(loop.directive)]
-        }
-
-    def _written_nest(self, loop: ir.Loop) -> Nest:
-        return self._collapsed(Nest((loop,), loop.body))
-
-    def _collapsed(self, nest: Nest) -> Nest:
-        """With the loops that its last one names in `collapse` or `tile`.
-
-        Those that cannot be joined, or are neither promised nor proved, are planned as inner ones.
-        """
-        loop = nest.loops[-1]
-        for _ in range(covered_loops(loop.directive) - 1 if loop.directive else 0):
-            deeper = deepened(nest, self.linked.effects)
-            if deeper is None or not (self.is_asserted(loop) or self._may_join(deeper)):
-                break
-            nest = deeper
-        return nest
-
-    def _may_join(self, deeper: Nest) -> bool:
-        inner = deeper.loops[-1]
-        if inner.directive and inner.directive.get("seq"):
-            return False
-        return self.is_proved(inner) and self._keeps_meaning(deeper)
-
-    def _keeps_meaning(self, deeper: Nest) -> bool:
-        """Whether a last loop that is independent by itself is so as a part of the nest too."""
-        outer, inner = deeper.loops[0], deeper.loops[-1]
-        reduced = reductions_of(outer, self.facts)
-        if not reductions_of(inner, self.facts) <= reduced:
-            return False
-        # The declarations before it are made in each iteration, after others have stored.
-        run, scope = self.facts.run, self.facts.run.loops[inner]
-        stores = [a for a in run.accesses[scope.entry : scope.exit] if a.writes and not a.is_scalar]
-        return not any(
-            may_touch(store, load, self.facts.rules.fortran)
-            for load in run.accesses[run.loops[outer].entry : scope.entry]
-            if not load.is_scalar and load.statement in deeper.body.body
-            for store in stores
-        )
-
-    def _merged(self, nest: Nest, anything: bool) -> Nest:
-        while (anything or not self.conventional) and (
-            deeper := deepened(nest, self.linked.effects)
-        ):
-            inner, outer = deeper.loops[-1], nest.loops[0]
-            if not self.is_parallel(inner) or (self.linked.named_levels(inner) and not anything):
-                break
-            if not self._keeps_meaning(deeper) or not self._same_sharing(outer, inner):
-                break
-            if is_short(inner) and not inner.directive and self._is_coalesced(nest.loops[-1]):
-                break
-            deeper = self._collapsed(deeper)
-            unasserted = set(deeper.loops) - self._asserted_in(deeper)
-            if self.is_asserted(outer) and any(self.facts.loops[x].guards for x in unasserted):
-                break  # a guard that failed would leave the user's parallel loop to one thread
-            nest = deeper
-        return nest
-
-    def _same_sharing(self, outer: ir.Loop, inner: ir.Loop) -> bool:
-        """Not if the inner loop's iterations share an array that the outer one keeps private."""
-        return not any(copy.is_array for copy in written_copies(outer.directive, "private")) or (
-            not self.linked.effects(inner).external
-        )
-
-    def _is_coalesced(self, loop: ir.Loop) -> bool:
-        if loop not in self.facts.loops or self.facts.loops[loop].long_strides:
-            return False
-        # Strides take inner counters to be fixed, but sparse rows each start somewhere else.
-        varying = self.linked.effects(loop).writes
-        starts = [s.start for s in all_statements(loop.body) if isinstance(s, ir.Loop)]
-        return all(
-            varying.isdisjoint(ir.free_variables(start))
-            or (ir.free_variables(start) == [loop.var] and not ir.find(start, ir.Index))
-            for start in starts
-        )
 
     def _wants_lanes(self, nest: Nest) -> bool:
         """Whether a loop inside would make better use of the vector lanes."""
@@ -378,8 +262,7 @@ class Planner:
                 raise refuse(
                     jump.pos,
                     "This jump crosses the edge of the parallel loop of line "
-                    f"{loop.pos.line}, whose "
-                    "iterations run at the same time. Test a condition instead, or mark the "
-                    "loop `seq`.",
+                    f"{loop.pos.line}, whose iterations run at the same time. Test a condition "
+                    "instead, or mark the loop `seq`.",
                     code="syntax",
                 )

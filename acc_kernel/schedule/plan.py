@@ -9,6 +9,8 @@ from ..analysis.effects import root_of
 from ..diagnostics import Pos
 from ..ir.directives import Section
 
+WARP = 32  # the lanes that a GPU runs in step
+
 
 @dataclass(frozen=True, eq=False)
 class Copy:

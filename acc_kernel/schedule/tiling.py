@@ -2,21 +2,58 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from .. import ir
 from ..analysis.effects import EffectTable
 from ..analysis.memory.extents import stride_of
 from ..analysis.region import RegionFacts
+from ..directives.rules import LEVELS
 from ..ir.loops import all_statements, crossings
 from .loops import is_short
-from .plan import Grid, Kernel, Nest, Nests
+from .plan import WARP, Grid, Kernel, Nest, Nests
+
+if TYPE_CHECKING:
+    from .regions import Region
 
 # The most nodes in a tile's copies of the body: it bounds the registers and the time to compile.
 _BUDGET = 720
 
 
-def lay_out(
-    nest: Nest, nests: Nests, facts: RegionFacts, effects: EffectTable, tiles: bool
-) -> Grid:
+def lay_out_kernel(region: Region, kernel: Kernel) -> None:
+    """Sets how each of its nests is vectorised or unrolled, and a lone nest's grid."""
+    effects, settings = region.schedules.linked.effects, region.schedules.settings
+    nests = region.schedules.nests_in(kernel.body, calls=True)
+    for nest in nests:
+        if nest.run_by == "lane":
+            nest.simd = _can_vectorize(nest, effects)
+            if "gang" not in nest.levels and not settings.conventional:
+                nest.unroll = _unrolling(nest, region.schedules.nests, effects)
+    if len(nests) != 1 or nests[0].loops[0] not in region.facts.loops:
+        return
+    (nest,), directive = nests, region.site.directive
+    if nest.run_by != "lane" or "gang" not in nest.levels or nest.dimension > 1:
+        return
+    sizes = [
+        c
+        for loop in nest.loops
+        if loop.directive
+        for c in loop.directive.all(*LEVELS)
+        if c.arguments
+    ]
+    names = {c.name for c in (*sizes, *directive.all("num_gangs", "num_workers", "vector_length"))}
+    if names & {"num_gangs", "num_workers", "worker"} or ("gang" in names and len(sizes) < 3):
+        return
+    if (
+        not settings.conventional
+        or len(sizes) > 1
+        or (nest.loops[0].directive and nest.loops[0].directive.get("tile"))
+    ):
+        tiles = not names and not settings.conventional and settings.device == "gpu"
+        nest.grid = _grid(nest, region.schedules.nests, region.facts, effects, tiles)
+
+
+def _grid(nest: Nest, nests: Nests, facts: RegionFacts, effects: EffectTable, tiles: bool) -> Grid:
     order = list(range(len(nest.loops)))
     gains = False
     block = _asked_block(nest)
@@ -45,11 +82,11 @@ def lay_out(
     tile = next((shape for shape in shapes if shape[0] * shape[1] <= most), (1, 1))
     x, shift = nest.loops[order[-1]], 0
     if tile[0] == 1 and ir.constant_of(x.step) == 1 and (first := ir.constant_of(x.start)):
-        shift = (first - (facts.language == "fortran")) % 32 if len(order) > 1 else 0
+        shift = (first - (facts.language == "fortran")) % WARP if len(order) > 1 else 0
     return Grid(tuple(order), tile, shift=shift, heavy=heavy)
 
 
-def unrolling(nest: Nest, nests: Nests, effects: EffectTable) -> int:
+def _unrolling(nest: Nest, nests: Nests, effects: EffectTable) -> int:
     """For a lane that takes many iterations of one short loop, and would wait for each load."""
     if len(nest.loops) > 1 or ir.find(nest.body, ir.Loop) or nest.guards:
         return 1
@@ -115,7 +152,7 @@ def _can_interleave(nest: Nest, nests: Nests, effects: EffectTable) -> bool:
     return bool(ir.find(nest.body, ir.Index))
 
 
-def can_vectorize(nest: Nest, effects: EffectTable) -> bool:
+def _can_vectorize(nest: Nest, effects: EffectTable) -> bool:
     """Whether the iterations share no storage at all: a CPU's lanes have one stack between them."""
     done = effects(nest.body)
     if (

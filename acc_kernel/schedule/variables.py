@@ -46,6 +46,10 @@ class Variable:
         return self.source.length if isinstance(self.source, Capture) else None
 
     @property
+    def is_number(self) -> bool:
+        return isinstance(self.var.type, ir.Scalar)
+
+    @property
     def is_address(self) -> bool:
         return isinstance(self.var.type, ir.Pointer | ir.View)
 

@@ -12,7 +12,7 @@ from ...analysis.dependence.scalars import accumulator, is_overwritten
 from ...analysis.dependence.solver import different_iterations, may_meet
 from ...analysis.memory.extents import find_extent
 from ...analysis.symbolic.accesses import Access, LoopScope
-from ...analysis.symbolic.collect import covered_loops
+from ...analysis.symbolic.counting import covered_loops
 from ...analysis.symbolic.poly import Atom, Poly
 from ...analysis.symbolic.ranges import extreme, never_negative
 from ...analysis.symbolic.state import may_touch

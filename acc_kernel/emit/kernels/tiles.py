@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ... import ir
 from ...analysis.effects import root_of
 from ...schedule.linking import identity
-from ...schedule.plan import Grid
+from ...schedule.plan import WARP, Grid
 from ..expressions import Binding
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ Names = dict[object, Binding]
 Trips = dict[ir.Loop, ir.Expr]
 
 _GUARD = object()  # among an iteration's names: the condition under which it runs, if there is one
-_WARP = 32  # a thread's columns lie this far apart, so that a warp's accesses stay contiguous
 
 
 def write_grid(writer: NestWriter, grid: Grid) -> None:
@@ -61,10 +60,11 @@ def write_grid(writer: NestWriter, grid: Grid) -> None:
         if grid.shift:
             out.line(f"if ({x0} < 0) continue;")
         if grid.tile != (1, 1):
-            last = f"({x0} + {_WARP * (wide - 1)})", f"({y0} + {tall - 1})"
+            # A thread's columns lie a warp apart, so that each access of the warp is contiguous.
+            last = f"({x0} + {WARP * (wide - 1)})", f"({y0} + {tall - 1})"
             fits = [f"{last[0]} < {nx}"] * (wide > 1) + [f"{last[1]} < {ny}"] * (tall > 1)
             offsets = [
-                {x: _WARP * column} | ({y: row} if y else {})
+                {x: WARP * column} | ({y: row} if y else {})
                 for row in range(tall)
                 for column in range(wide)
             ]
@@ -76,8 +76,8 @@ def write_grid(writer: NestWriter, grid: Grid) -> None:
             if tall > 1:
                 y0 = counting("y", y0, f"acc::min<acc::Long>({y0} + {rows}, {ny})", "1")
             if wide > 1:
-                end = f"acc::min<acc::Long>({x0} + {_WARP} * {columns}, {nx})"
-                x0 = counting("x", x0, end, str(_WARP))
+                end = f"acc::min<acc::Long>({x0} + {WARP} * {columns}, {nx})"
+                x0 = counting("x", x0, end, str(WARP))
         writer.iteration(at(x0, y0))
 
 

@@ -1,0 +1,27 @@
+"""The words for a nest, which the notes, the kernels' comments and `--dump` have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .. import ir
+from .plan import Nest
+
+
+def listed(names: Sequence[str]) -> str:
+    """Joins names as in "`i`, `j` and `k`"."""
+    quoted = [f"`{name}`" for name in names]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def subject_of(loops: Sequence[ir.Loop]) -> str:
+    """The start of a sentence about them: "Loops `i` and `j`", or "The array assignment"."""
+    if origin := loops[0].origin:
+        return origin if origin[0] == "`" else f"The {origin}"
+    return f"{'Loops' if len(loops) > 1 else 'Loop'} {listed([loop.var.name for loop in loops])}"
+
+
+def levels_of(nest: Nest) -> str:
+    """Its levels as a directive would name them."""
+    gang = f"gang(dim:{nest.dimension})" if nest.dimension > 1 else "gang"
+    return ", ".join(gang if level == "gang" else level for level in nest.levels) or "seq"
