@@ -6,21 +6,11 @@ from pycparser import c_ast
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ..cfamily import library
+from ..cfamily import library, refusals
 from ..cfamily import operators as ops
 from . import expressions, types
 from .parsing import Node
 from .scope import BlockScope, Signature
-
-_HINTS = {
-    "fprintf": " Use `printf`.",
-    "exit": " Use `assert` to stop the program.",
-    "calloc": " Use `malloc` and `memset`.",
-    **dict.fromkeys(
-        ("rand", "random", "drand48"),
-        " Fill an array with random numbers on the host, or write a generator with its own state.",
-    ),
-}
 
 
 def lower(node: Node, scope: BlockScope, pos: Pos) -> ir.Expr:
@@ -40,8 +30,8 @@ def lower(node: Node, scope: BlockScope, pos: Pos) -> ir.Expr:
     from_library = file.is_library(name)
     if from_library and name == "fprintf" and nodes and getattr(nodes[0], "name", "") == "stdout":
         name, nodes = "printf", nodes[1:]
-    if scope.device and name in _HINTS and from_library:
-        raise _host_only(name, pos)
+    if scope.device and name in refusals.HOST_ONLY_HINTS and from_library:
+        raise refusals.host_only(name, pos)
     args = tuple(expressions.lower(argument, scope) for argument in nodes)
     if direct and (from_library or name not in file.definitions) and name not in file.routines:
         if (builtin := library.call(name, args, pos)) is not None:
@@ -50,16 +40,10 @@ def lower(node: Node, scope: BlockScope, pos: Pos) -> ir.Expr:
     if not scope.device:
         return ir.Call(name, args, type=result, pos=pos)
     if (from_library and name not in file.definitions) or name.startswith("__builtin_"):
-        raise _host_only(name, pos)
+        raise refusals.host_only(name, pos)
     types.require_layout(result, scope, pos)
     file.calls.setdefault(name, pos)
     return ir.Call(file.link_name(name), args, type=result, pos=pos)
-
-
-def _host_only(name: str, pos: Pos) -> Exception:
-    hint = _HINTS.get(name, " Call it outside the region.")
-    name = name.removeprefix("__builtin_")
-    return refuse(pos, f"`{name}` exists only on the host, so device code cannot use it.{hint}")
 
 
 def _offset(type: ir.Type, node: Node, scope: BlockScope, pos: Pos) -> ir.Expr:
@@ -96,5 +80,5 @@ def _type_generic(nodes: list[Node], scope: BlockScope, pos: Pos) -> ir.Expr:
         plain = next((n for n in ("cabs", f"c{plain}") if n in names), plain)
     name = plain + {4: "f", 8: "", 16: "l"}[ops.part_of(type).size]
     if (call := library.call(name, args, pos)) is None:
-        raise _host_only(name, pos)
+        raise refusals.host_only(name, pos)
     return call

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ... import ir
-from ...diagnostics import BuildError, Related, refuse, too_deep
+from ...diagnostics import BuildError, refuse, too_deep
 from ...ir.directives import Directive
 from ...ir.program import Unit
+from ..cfamily import refusals
 from ..cfamily.skeleton import read_statement
 from . import declarations, names, statements
 from .file import File
@@ -21,12 +22,7 @@ def note_routine(
     """Note a `routine` directive. Without a name, it is for the declaration that follows."""
     name = directive.target or (following.names[0] if following and following.names else None)
     if name is None or not isinstance(scope.find(name), Signature):
-        problem = (
-            f"`{name}` is not a function that is declared here."
-            if directive.target
-            else "`routine` must be followed by a function, or name one: `routine(name)`."
-        )
-        raise refuse(directive.pos, problem, code="syntax")
+        raise refusals.without_function(directive)
     if name in file.definitions or not file.is_library(name) or directive.get("bind"):
         file.routines[name] = names.bind(directive, scope)
 
@@ -53,10 +49,7 @@ def _explained(file: File, name: str, directive: Directive | None) -> ir.Routine
     except BuildError as error:
         if directive or name not in file.calls:
             raise
-        why = Related(file.calls[name], f"`{name}` is called from device code here.")
-        raise BuildError(
-            *(replace(d, related=(*d.related, why)) for d in error.diagnostics)
-        ) from None
+        raise refusals.with_call(error, f"`{name}`", file.calls[name]) from None
 
 
 def _lower(file: File, name: str, directive: Directive | None) -> ir.Routine:

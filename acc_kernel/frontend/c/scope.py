@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ... import ir
-from ...diagnostics import Pos
+from ..cfamily.statements import Hoisting
 
 if TYPE_CHECKING:
     from .file import File
@@ -45,7 +45,7 @@ Symbol = Variable | Typedef | Signature | Unreadable | ir.Const
 
 
 @dataclass
-class BlockScope:
+class BlockScope(Hoisting):
     """One block. On the host, expressions are lowered only to be analysed, so any call will do."""
 
     file: File
@@ -55,8 +55,6 @@ class BlockScope:
     in_routine: bool = False
     construct: str = ""  # the compute construct around it
     names: dict[str, Symbol] = field(default_factory=dict)
-    # Declarations that the statement being lowered needs before it.
-    hoisted: list[ir.Stmt] = field(default_factory=list)
 
     def inner(self, construct: str = "") -> BlockScope:
         device, construct = self.device or bool(construct), construct or self.construct
@@ -78,12 +76,3 @@ class BlockScope:
                 return unread or isinstance(symbol, Typedef)
             scope = scope.parent
         return name in self.file.typedefs
-
-    def temporary(self, name: str, type: ir.Type, pos: Pos, init: ir.Expr | None = None) -> ir.Ref:
-        var = ir.Var(name, type, pos, synthetic=True)
-        self.hoisted.append(ir.Declare(var, init, pos=pos))
-        return ir.ref(var, pos)
-
-    def take_hoisted(self) -> list[ir.Stmt]:
-        taken, self.hoisted = self.hoisted, []
-        return taken

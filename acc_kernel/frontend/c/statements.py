@@ -6,19 +6,26 @@ from collections.abc import Iterator, Sequence
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ...ir.directives import COMPUTE, Directive
+from ...ir.directives import Directive
 from .. import openmp
 from ..atomics import make_atomic
 from ..cfamily import operators as ops
+from ..cfamily import refusals
 from ..cfamily.loops import For
 from ..cfamily.skeleton import Statement, read_statement
+from ..cfamily.statements import as_block, case_labels, evaluated
 from ..cfamily.tokens import Tokens, split, text_at
 from . import declarations, expressions, initializers, names, types
 from .keywords import without_extensions
 from .parsing import parse_expression
 from .scope import BlockScope
 
-_MOST_CASES = 1024  # that one `case a ... b` may stand for
+
+def region(directive: Directive, statement: Statement, scope: BlockScope) -> ir.Block:
+    """Lower the statement under a bound compute construct."""
+    if directive.combined:
+        return as_block(_loop(directive, statement, scope))
+    return block(statement, scope)
 
 
 def block(statement: Statement, scope: BlockScope, in_switch: bool = False) -> ir.Block:
@@ -34,13 +41,12 @@ def block(statement: Statement, scope: BlockScope, in_switch: bool = False) -> i
     return ir.Block(tuple(body), pos=statement.first.pos)
 
 
-def loop(directive: Directive, statement: Statement, scope: BlockScope) -> ir.Stmt:
+def _loop(directive: Directive, statement: Statement, scope: BlockScope) -> ir.Stmt:
     """The loop under a bound `loop` directive or combined construct."""
     while statement.kind == "block" and len(statement.children) == 1:
         statement = statement.children[0]
     if statement.kind != "for":
-        name = f"{directive.name} loop" if directive.combined else "loop"
-        raise refuse(directive.pos, f"`{name}` must be followed by a `for` loop.", code="syntax")
+        raise refusals.without_loop(directive)
     return _for(statement, scope, directive)
 
 
@@ -76,7 +82,7 @@ def _lower(statement: Statement, scope: BlockScope) -> list[ir.Stmt]:
         case "directive":
             return _directive(statement, scope)
         case "case" | "default":
-            raise refuse(pos, f"In device code, `{kind}` must stand directly in its `switch`.")
+            raise refusals.nested_case(kind, pos)
     raise refuse(pos, f"Device code cannot use this form of `{kind}`.")
 
 
@@ -93,22 +99,7 @@ def _simple(tokens: Tokens, scope: BlockScope) -> list[ir.Stmt]:
         return []
     if declarations.is_declaration(tokens, scope):
         return declarations.declare(tokens, scope)
-    return list(_evaluated(expressions.read(tokens, scope)))
-
-
-def _evaluated(expr: ir.Expr) -> Iterator[ir.Stmt]:
-    """Statements for an expression whose value is not used, such as that of `assert`."""
-    for part in ops.comma_parts(expr):
-        match part:
-            case ir.Assign():
-                yield ir.Eval(part, pos=part.pos)
-            case ir.Cast(operand) if part.type == ir.VOID:
-                yield from _evaluated(operand)
-            case ir.Conditional(test, then, otherwise) if part.type == ir.VOID:
-                arms = (ir.Block(tuple(_evaluated(arm)), pos=part.pos) for arm in (then, otherwise))
-                yield ir.If(test, *arms, pos=part.pos)
-            case _ if ops.has_effects(part):
-                yield ir.Eval(part, pos=part.pos)
+    return list(evaluated(expressions.read(tokens, scope)))
 
 
 def _for(statement: Statement, outer: BlockScope, directive: Directive | None) -> ir.Stmt:
@@ -124,16 +115,12 @@ def _for(statement: Statement, outer: BlockScope, directive: Directive | None) -
 
 
 def _cases(label: Statement, scope: BlockScope) -> list[ir.Stmt]:
-    pos = label.first.pos
-    if label.kind == "default":
-        return [ir.Case(None, pos=pos)]
+    written = split(label.heads[0], "...") if label.kind == "case" else []
     ends = [
         types.integer_constant(parse_expression(part or [label.first], scope.is_type), scope)
-        for part in split(label.heads[0], "...")
+        for part in written
     ]
-    if ends[-1] - ends[0] >= _MOST_CASES:
-        raise refuse(pos, f"In device code, a `case` covers at most {_MOST_CASES} values.")
-    return [ir.Case(value, pos=pos) for value in range(ends[0], ends[-1] + 1)]
+    return case_labels(ends, label.first.pos)
 
 
 def _directive(statement: Statement, scope: BlockScope) -> list[ir.Stmt]:
@@ -142,7 +129,7 @@ def _directive(statement: Statement, scope: BlockScope) -> list[ir.Stmt]:
     scope.file.lowered.add(directive)
     match directive.name:
         case "loop":
-            return [loop(names.bind(directive, scope), statement.children[0], scope)]
+            return [_loop(names.bind(directive, scope), statement.children[0], scope)]
         case "atomic":
             body = block(statement.children[0], scope).body
             return [make_atomic(names.bind(directive, scope), body)]
@@ -155,9 +142,7 @@ def _directive(statement: Statement, scope: BlockScope) -> list[ir.Stmt]:
             return [ir.Cache(names.bind(directive, scope), pos=directive.pos)]
         case "routine":
             return []
-    where = "a function that device code calls" if scope.in_routine else "a compute region"
-    hint = " Use `loop` for an inner loop." if directive.name in COMPUTE else ""
-    raise refuse(directive.pos, f"`{directive.name}` cannot stand inside {where}.{hint}")
+    raise refusals.in_device_code(directive, scope.in_routine)
 
 
 def as_expression(tokens: Tokens, scope: BlockScope) -> ir.Expr:

@@ -2,41 +2,32 @@
 
 from __future__ import annotations
 
-from ... import ir
 from ...diagnostics import BuildError, too_deep
-from ...ir.program import Capture, Global, Unit
-from .. import openmp
+from ...ir.program import Capture, Unit
 from ..cfamily.glue import Glue
 from ..cfamily.pragmas import remove_pragmas
 from ..cfamily.preprocess import preprocess
+from ..cfamily.sites import Sites
 from ..request import Request
 from . import routines
 from .file import File
 from .sites import Host
-
-_MOST_ERRORS = 20
 
 
 def translate(request: Request) -> Unit:
     source = preprocess(request, "c")
     file = File(source, request.symbol_prefix)
     unit = Unit(request.name, "c", "", dependencies=source.dependencies, sources=source.files)
-    host = Host(file, unit, Glue(source.text, "c"))
+    sites = Sites(unit, file.prefix, source.notes)
+    host = Host(file, sites, Glue(source.text, "c"))
     _find_sites(host)
-    try:
+    with sites.collecting_errors():
         routines.lower_all(file, unit)
-    except BuildError as error:
-        host.errors += error.diagnostics
-    if host.errors:
-        raise BuildError(*list(dict.fromkeys(host.errors))[:_MOST_ERRORS])
-    _provide_globals(host)
+    sites.raise_errors()
+    sites.provide_globals(host.glue, lambda var: Capture(var, var.name))
     _keep_inline_functions(host)
     remove_pragmas(source, host.glue, host.placed, host.regions, file.lowered)
-    unit.host_text = host.glue.result()
-    unit.has_main = "main" in file.definitions
-    unit.diagnostics = list(dict.fromkeys(source.notes))
-    openmp.review(unit, request.shares_memory)
-    return unit
+    return sites.finish(host.glue.result(), "main" in file.definitions, request.shares_memory)
 
 
 def _find_sites(host: Host) -> None:
@@ -49,7 +40,7 @@ def _find_sites(host: Host) -> None:
             else:
                 host.declaration(declaration)
         except BuildError as error:
-            host.errors += error.diagnostics
+            host.sites.errors += error.diagnostics
         except RecursionError:
             raise too_deep(declaration.tokens[0].pos) from None
 
@@ -65,19 +56,3 @@ def _keep_inline_functions(host: Host) -> None:
         ):
             for word in (t for each in declared for t in each.tokens if t.text == "inline"):
                 host.glue.replace(word.start, word.end, "static inline")
-
-
-def _provide_globals(host: Host) -> None:
-    declared = {
-        operand.root
-        for directive in host.declares
-        for clause in directive.clauses
-        for operand in clause.operands
-    }
-    for routine in host.unit.routines.values():
-        for var in ir.free_variables(routine):
-            if var.link_name and var.link_name not in host.unit.globals:
-                symbol = f"{host.file.prefix}_global{len(host.unit.globals)}"
-                used = Global(symbol, Capture(var, var.name), var.name in declared)
-                host.unit.globals[var.link_name] = used
-                host.glue.provide(used)

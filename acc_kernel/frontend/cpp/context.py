@@ -9,6 +9,7 @@ from ... import ir
 from ...diagnostics import BuildError, Pos, refuse
 from ...ir.directives import Directive
 from ...ir.program import Capture, Unit
+from ..cfamily.statements import Hoisting
 from . import clang
 from .clang import Cursor, Type
 from .clang_copy import ClangCopy, Mark
@@ -103,7 +104,7 @@ class File:
 
 
 @dataclass
-class Frame:
+class Frame(Hoisting):
     """One function. On the host, expressions are lowered only to be analysed."""
 
     file: File
@@ -122,7 +123,6 @@ class Frame:
     returns_reference: bool = False
     openmp: bool = True  # False in an OpenACC region, where OpenMP directives mean nothing
     constructs: bool = False
-    hoisted: list[ir.Stmt] = field(default_factory=list)  # what the current statement needs first
 
     def pos(self, cursor: Cursor) -> Pos:
         if self.inlined or not clang.is_users(cursor):
@@ -138,13 +138,3 @@ class Frame:
     def mark(self, statement: Cursor) -> Mark | None:
         mark = self.file.copy.marks.get(statement.start)
         return mark if mark and clang.is_users(statement) else None
-
-    def temporary(self, name: str, type: ir.Type, pos: Pos) -> ir.Ref:
-        var = ir.Var(name, type, pos, synthetic=True)
-        self.hoisted.append(ir.Declare(var, pos=pos))
-        return ir.ref(var, pos)
-
-    def take_hoisted(self) -> list[ir.Stmt]:
-        taken = self.hoisted[:]
-        self.hoisted.clear()
-        return taken

@@ -9,6 +9,7 @@ from ... import ir
 from ...diagnostics import refuse
 from ...ir.directives import Directive
 from .. import openmp
+from ..cfamily import refusals
 from . import clang, lambdas, routines
 from .clang import Cursor, K, T
 from .context import File, Frame
@@ -65,16 +66,14 @@ def note_routine(file: File, directive: Directive, offset: int, declared: Sequen
             directive.text, ""
         ):
             return  # a library's, which device code may call as it is
-        problem = f"`{directive.target}` is not a function that is declared here."
     else:
         later = [d for d in declared if d.location.offset > offset]
         functions = _functions(sorted(later, key=lambda d: d.location.offset)[:1])
-        problem = "`routine` must be followed by a function, or name one: `routine(name)`."
         if functions and functions[0].kind == K.CXX_METHOD:
             # The instances of a class template have declarations of their own, at the same place.
             functions += [d for d in later if d.location == functions[0].location]
     if not functions:
-        raise refuse(directive.pos, problem, code="syntax")
+        raise refusals.without_function(directive)
     for function in functions:
         file.routines[function.canonical] = _constant(directive)
         if bind := directive.get("bind"):

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ... import ir
-from ...diagnostics import BuildError, Pos, Related, refuse
+from ...diagnostics import BuildError, Pos, refuse
 from ...ir.directives import Clause, Directive
 from ..cfamily import operators as ops
+from ..cfamily import refusals
 from ..cfamily.regions import used_variables
 from . import clang, lambdas, members, objects, statements, types, variables
 from .clang import Cursor, K, Type
@@ -50,8 +51,7 @@ def require(function: Cursor, caller: Frame, pos: Pos) -> str:
     if name in file.started:
         return name
     if definition is None and not clang.is_users(function):
-        title = clang.qualified_name(function)
-        raise refuse(pos, f"`{title}` exists only on the host, so device code cannot use it.")
+        raise refusals.host_only(clang.qualified_name(function), pos)
     file.started.add(name)
     if definition is not None:
         try:
@@ -76,7 +76,9 @@ def version(
         return None
     if function.canonical in file.binds:
         return None
-    parameters = [None] * has_object(definition) + list(definition.get_arguments())
+    parameters = list(definition.get_arguments())
+    if has_object(definition):
+        parameters.insert(0, None)
     paths = tuple(
         _object_in(arg, parameter, definition, caller)
         for arg, parameter in zip(args, parameters, strict=False)
@@ -144,10 +146,7 @@ def _for_caller(
         if directive or not clang.is_users(function):
             raise
         title = "The lambda" if lambdas.is_lambda(function) else f"`{function.spelling}`"
-        why = Related(frame.at, f"{title} is called from device code here.")
-        raise BuildError(
-            *(replace(d, related=(*d.related, why)) for d in error.diagnostics)
-        ) from None
+        raise refusals.with_call(error, title, frame.at) from None
 
 
 def _lower(

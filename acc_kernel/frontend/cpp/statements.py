@@ -6,11 +6,13 @@ from collections.abc import Iterator
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ...ir.directives import COMPUTE, Directive
+from ...ir.directives import Directive
 from .. import openmp
 from ..atomics import make_atomic
 from ..cfamily import operators as ops
+from ..cfamily import refusals
 from ..cfamily.loops import For
+from ..cfamily.statements import as_block, case_labels, evaluated
 from . import clang, expressions, members, names, objects, ranges, routines, types, variables
 from .clang import Cursor, K
 from .clang_copy import Mark
@@ -21,6 +23,13 @@ _DECLARATIONS = (K.DECL_STMT, K.VAR_DECL)
 _REFUSED = {K.CXX_TRY_STMT: "`try`", K.ASM_STMT: "`asm`", K.INDIRECT_GOTO_STMT: "`goto *`"}
 
 
+def region(directive: Directive, statement: Cursor, frame: Frame) -> ir.Block:
+    """Lower the statement under a bound compute construct."""
+    if directive.combined:
+        return as_block(_loop(directive, statement, frame))
+    return block(statement, frame)
+
+
 def block(statement: Cursor, frame: Frame, in_switch: bool = False) -> ir.Block:
     """A statement, or the statements between braces, in a scope of their own."""
     outer = frame.take_hoisted()
@@ -29,9 +38,7 @@ def block(statement: Cursor, frame: Frame, in_switch: bool = False) -> ir.Block:
     for child in statement.get_children() if is_block else (statement,):
         while child.kind in (K.CASE_STMT, K.DEFAULT_STMT) and in_switch:
             pos, (*ends, child) = frame.pos(child), child.get_children()
-            values = [int(clang.value_of(end) or 0) for end in ends]
-            labels = range(values[0], values[-1] + 1) if values else [None]
-            body += [ir.Case(value, pos=pos) for value in labels]
+            body += case_labels([int(clang.value_of(end) or 0) for end in ends], pos)
         body += _with_temporaries(child, frame)
     frame.hoisted += outer
     return ir.Block(tuple(body), pos=frame.pos(statement))
@@ -46,15 +53,14 @@ def governed(mark: Cursor) -> Cursor:
     return list(mark.get_children())[-1]
 
 
-def loop(directive: Directive, statement: Cursor, frame: Frame) -> ir.Stmt:
+def _loop(directive: Directive, statement: Cursor, frame: Frame) -> ir.Stmt:
     """The loop under a bound `loop` directive or combined construct."""
     while statement.kind in (K.COMPOUND_STMT, K.UNEXPOSED_STMT):
         if len(inner := list(statement.get_children())) != 1:
             break
         statement = inner[0]
     if statement.kind not in _LOOPS:
-        name = f"{directive.name} loop" if directive.combined else "loop"
-        raise refuse(directive.pos, f"`{name}` must be followed by a `for` loop.", code="syntax")
+        raise refusals.without_loop(directive)
     return _for(statement, frame, directive)
 
 
@@ -102,21 +108,8 @@ def _lower(statement: Cursor, frame: Frame) -> list[ir.Stmt]:
         case K.GOTO_STMT:
             return [ir.Goto(children[0].spelling, pos=pos)]
         case K.CASE_STMT | K.DEFAULT_STMT:
-            raise refuse(pos, "In device code, `case` must stand directly in its `switch`.")
+            raise refusals.nested_case("case" if kind == K.CASE_STMT else "default", pos)
     raise frame.refuse(statement, _REFUSED.get(kind, "this form of statement"))
-
-
-def evaluated(expr: ir.Expr) -> Iterator[ir.Stmt]:
-    """Statements for an expression whose value is not used."""
-    for part in ops.comma_parts(expr):
-        match part:
-            case ir.Cast(inner) | ir.Index(inner, (ir.Const(),)):
-                yield from evaluated(inner)
-            case ir.Conditional(test, then, otherwise) if part.type == ir.VOID:
-                arms = (ir.Block(tuple(evaluated(arm)), pos=part.pos) for arm in (then, otherwise))
-                yield ir.If(test, *arms, pos=part.pos)
-            case _ if ops.has_effects(part):
-                yield ir.Eval(part, pos=part.pos)
 
 
 def stores(target: ir.Expr, value: ir.Expr, frame: Frame, pos: Pos) -> Iterator[ir.Stmt]:
@@ -300,14 +293,12 @@ def _directive(mark: Mark, statement: Cursor, frame: Frame) -> list[ir.Stmt]:
     if name == "barrier":
         return [openmp.enclose(mark.directive, ())] if frame.openmp else []
     if name not in ("loop", "atomic", "cache", "block"):
-        where = "a function that device code calls" if frame.in_routine else "a compute region"
-        hint = " Use `loop` for an inner loop." if name in COMPUTE else ""
-        raise refuse(pos, f"`{name}` cannot stand inside {where}.{hint}")
+        raise refusals.in_device_code(mark.directive, frame.in_routine)
     directive = names.bind(mark, statement, frame)
     if name == "cache":
         joined = block(governed(statement), frame).body if statement.kind == K.IF_STMT else ()
         return [ir.Cache(directive, pos=pos), *joined]
     if name == "loop":
-        return [loop(directive, governed(statement), frame)]
+        return [_loop(directive, governed(statement), frame)]
     make = make_atomic if name == "atomic" else openmp.enclose
     return [make(directive, block(governed(statement), frame).body)]

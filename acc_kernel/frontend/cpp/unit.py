@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ... import ir
 from ...diagnostics import BuildError, Diagnostic, Pos, refuse
-from ...ir.program import Global, Unit
-from .. import openmp
+from ...ir.program import Unit
 from ..cfamily.glue import Glue
 from ..cfamily.pragmas import remove_pragmas
 from ..cfamily.preprocess import preprocess
+from ..cfamily.sites import DEVICE_ONLY, MOST_ERRORS, Sites
 from ..cfamily.tokens import text_at
 from ..request import Request
 from . import clang, members, names, preamble, routine_directives
@@ -18,9 +17,7 @@ from .clang import Cursor
 from .clang_copy import ClangCopy
 from .context import File
 from .instances import Instances
-from .sites import DEVICE_ONLY, Host
-
-_MOST_ERRORS = 20
+from .sites import Host
 
 
 def translate(request: Request) -> Unit:
@@ -30,22 +27,20 @@ def translate(request: Request) -> Unit:
     moving: set[Cursor] = set()
     while True:
         unit = Unit(request.name, "c++", "", dependencies=source.dependencies, sources=source.files)
-        host = Host(File(copy, unit, request.symbol_prefix, request.shares_memory, moving))
+        file = File(copy, unit, request.symbol_prefix, request.shares_memory, moving)
+        host = Host(file, Sites(unit, file.prefix, source.notes))
         if parsed:
             _lower(host, parsed)
         # Only now is it known which members must stay in their objects.
-        moved = members.moved_on_device(host.file)
-        if moved.isdisjoint(host.file.fields.values()):
+        moved = members.moved_on_device(file)
+        if moved.isdisjoint(file.fields.values()):
             break
         moving |= moved
-    unit.host_text = _host_text(host)
-    unit.has_main = any(
+    has_main = any(
         token.text == "main" and text_at(copy.tokens, at - 1) in ("int", "auto", "signed")
         for at, token in enumerate(copy.tokens)
     )
-    unit.diagnostics = list(dict.fromkeys(source.notes))
-    openmp.review(unit, request.shares_memory)
-    return unit
+    return host.sites.finish(_host_text(host), has_main, request.shares_memory)
 
 
 def _parsed(request: Request, copy: ClangCopy) -> clang.Cursor:
@@ -65,7 +60,7 @@ def _lower(host: Host, parsed: clang.Cursor) -> None:
     # Clang is stricter than GCC. That matters unless it is in a function that only the host runs.
     plain = [span for span in bodies if not file.copy.has_marks(*span)]
     _report(file, [e for e in errors if not _within(e[0], plain)])
-    try:
+    with host.sites.collecting_errors():
         _read_notes(host, declared)
         functions = list(_with_directives(parsed.cursor, file))
         for function in sorted(functions, key=lambda f: not f.spelling.startswith("acc_mark")):
@@ -75,11 +70,8 @@ def _lower(host: Host, parsed: clang.Cursor) -> None:
         file.lowered |= {mark for at, mark in file.copy.marks.items() if _within(at, routines)}
         _check_openmp(file)
         _require_all_met(host, parsed.cursor)
-    except BuildError as error:
-        host.errors += error.diagnostics
     _report(file, [e for e in errors if _within(e[0], file.read)])
-    if host.errors:
-        raise BuildError(*list(dict.fromkeys(host.errors))[:_MOST_ERRORS])
+    host.sites.raise_errors()
 
 
 def _within(offset: int | None, spans: Sequence[tuple[int, int]]) -> bool:
@@ -88,7 +80,7 @@ def _within(offset: int | None, spans: Sequence[tuple[int, int]]) -> bool:
 
 def _report(file: File, errors: Sequence[tuple[int | None, str]]) -> None:
     found = []
-    for offset, message in errors[:_MOST_ERRORS]:
+    for offset, message in errors[:MOST_ERRORS]:
         pos = Pos(file.unit.name, 0) if offset is None else file.copy.position(offset)
         sentence = f"{message[:1].upper()}{message[1:]}".replace("'", "`")
         found.append(
@@ -110,7 +102,7 @@ def _read_notes(host: Host, declared: Sequence[Cursor]) -> None:
             for directive, variable in routine_directives.note_declare_target(
                 file, mark.directive, offset, end, declared
             ):
-                host.declare(names.bind_variable(directive, variable, file))
+                host.sites.declare_globals(names.bind_variable(directive, variable, file))
 
 
 def _with_directives(scope: Cursor, file: File) -> Iterator[Cursor]:
@@ -147,7 +139,7 @@ def _require_all_met(host: Host, top: Cursor) -> None:
         if mark not in host.met and mark not in file.lowered and not mark.is_note
         if mark.directive.name not in DEVICE_ONLY
     }
-    if missed and not host.errors:
+    if missed and not host.sites.errors:
         templates = [*_templates(top), *file.templates]
         for offset, directive in missed.items():
             if not _within(offset, templates) or _within(offset, file.skipped):
@@ -169,8 +161,6 @@ def _host_text(host: Host) -> str:
     file, source = host.file, host.file.copy.source
     glue = Glue(source.text, "c++")
     instances = Instances(file, glue)
-    for site in host.declares:
-        glue.declare_globals(site)
     regions = []
     for mark, placed in host.placed.items():
         site, pragma = placed.sites[0], mark.pragma
@@ -179,7 +169,7 @@ def _host_text(host: Host) -> str:
         glue.site(site, pragma.start, pragma.end, tokens, choices)
         regions += [(pragma.start, tokens[-1].end)] if site.body else []
     ending = instances.finish()
-    _provide_globals(host, glue)
+    host.sites.provide_globals(glue, lambda var: file.captures[var])
     # A template that nothing instantiates has no code, on the host or on the device.
     in_use = {
         mark.directive
@@ -190,14 +180,3 @@ def _host_text(host: Host) -> str:
         source, glue, {mark.pragma.start for mark in host.placed}, sorted(regions), in_use
     )
     return f"{glue.result()}{ending}\n"
-
-
-def _provide_globals(host: Host, glue: Glue) -> None:
-    file, unit = host.file, host.file.unit
-    declared = {o.var for site in host.declares for c in site.directive.clauses for o in c.operands}
-    for routine in unit.routines.values():
-        for var in ir.free_variables(routine):
-            if var.link_name and var.link_name not in unit.globals:
-                symbol = f"{file.prefix}_global{len(unit.globals)}"
-                unit.globals[var.link_name] = Global(symbol, file.captures[var], var in declared)
-                glue.provide(unit.globals[var.link_name])
