@@ -10,9 +10,10 @@ from ...diagnostics import BuildError
 from ...ir.host import At, Choice, Invoke, Jump, Repeat, Step, Use
 from ...ir.outline import steps_of
 from ..cfamily import operators as ops
+from ..cfamily.library import ENDS_PROGRAM
 from ..cfamily.loops import For
 from ..cfamily.skeleton import Statement
-from ..cfamily.tokens import Tokens
+from ..cfamily.tokens import Tokens, text_at
 from . import declarations, expressions
 from .scope import BlockScope, Variable
 
@@ -20,7 +21,6 @@ Steps = tuple[Step, ...]
 Visit = Callable[[Statement, BlockScope], Steps]
 
 _JUMPS = {"break": Jump("break"), "continue": Jump("continue"), "goto": Jump("goto")}
-_ENDS_PROGRAM = ("exit", "_exit", "_Exit", "abort")
 
 
 def steps(statement: Statement, scope: BlockScope, visit: Visit) -> Steps:
@@ -45,7 +45,8 @@ def steps(statement: Statement, scope: BlockScope, visit: Visit) -> Steps:
             return (*head, Choice(((Repeat(inner[0]),), ())))
         case "return":
             return (*head, Jump("return"))
-    ends = bool(head) and isinstance(head[-1], Invoke) and head[-1].name in _ENDS_PROGRAM
+    words = statement.heads[0] if kind == "simple" else ()
+    ends = text_at(words, 0) in ENDS_PROGRAM and text_at(words, 1) == "("
     return (*head, Jump("return")) if ends else head
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import Pos, refuse
-from ..cfamily import library
+from ..cfamily import library, refusals
 from ..cfamily import operators as ops
 from . import clang, expressions, lambdas, objects, routines, standard, types, variables
 from .clang import Cursor, K
@@ -32,6 +32,9 @@ def lower(call: Cursor, frame: Frame) -> ir.Expr:
         return ordered
     if frame.device:
         standard.check_available(name, call, frame)
+    if name == "fprintf" and written and expressions.bare(written[0]).spelling == "stdout":
+        if printed := library.call("printf", arguments(callee, written[1:], frame), pos):
+            return printed
     whole = None
     if callee.kind != K.FUNCTION_DECL:
         is_operator = len(written) > len(list(callee.get_arguments()))
@@ -131,6 +134,8 @@ def invoke(
 ) -> ir.Expr:
     file, passed = frame.file, []
     if callee.type.get_canonical().is_function_variadic() and frame.device:
+        if not clang.is_users(callee):
+            raise refusals.host_only(callee.spelling, pos)
         message = f"Device code cannot call `{callee.spelling}`: its arguments vary in number."
         raise refuse(pos, message)
     if whole is not None:

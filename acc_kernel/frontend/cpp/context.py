@@ -111,6 +111,7 @@ class Frame(Hoisting):
     at: Pos  # stands for every place in a library's text, and in an inlined function's
     device: bool = True
     in_routine: bool = False
+    construct: str = ""  # the compute construct around this place
     portable: bool = False  # it serves every caller, and so knows none of the host's objects
     aliases: dict[ir.Expr, Path] = field(default_factory=dict)  # copies of them, and references
     callers: tuple[Cursor, ...] = ()  # the functions whose versions are being lowered

@@ -128,8 +128,13 @@ def lower(cursor: Cursor, frame: Frame) -> ir.Expr:
             return calls.lower(cursor, frame)
         case K.INIT_LIST_EXPR:
             return objects.initial(cursor.type, cursor, frame)
-        case K.COMPOUND_LITERAL_EXPR if cursor.type.get_canonical().kind not in types.ARRAYS:
-            return objects.initial(cursor.type, parts[-1], frame)
+        case K.COMPOUND_LITERAL_EXPR:
+            literal = objects.initial(cursor.type, parts[-1], frame)
+            if not isinstance(literal.type, ir.Array):
+                return literal
+            # An array needs a variable, which gets its values before the statement starts.
+            if not (ir.free_variables(literal) or ops.has_effects(literal)):
+                return frame.temporary("literal", literal.type, pos, literal)
         case K.LAMBDA_EXPR:
             return lambdas.closure(cursor, frame)
         case K.CXX_NEW_EXPR:

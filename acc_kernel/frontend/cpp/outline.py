@@ -9,6 +9,7 @@ from ... import ir
 from ...diagnostics import BuildError
 from ...ir.host import Choice, Jump, Repeat, Step, Use
 from ...ir.outline import steps_of
+from ..cfamily.library import ENDS_PROGRAM
 from ..cfamily.loops import For
 from . import clang, expressions, standard, statements, types, variables
 from .clang import Cursor, K
@@ -27,6 +28,11 @@ _JUMPS = {
 def steps(statement: Cursor, frame: Frame, visit: Visit) -> Steps:
     """`visit` gives the steps of a statement within this one, which may be a directive."""
     kind = statement.kind
+    if kind == K.CALL_EXPR and statement.spelling in ENDS_PROGRAM:
+        callee = statement.referenced
+        if callee is not None and callee.kind == K.FUNCTION_DECL and not clang.is_users(callee):
+            with suppress(BuildError):
+                return (*_lowered(statement, frame), Jump("return"))
     if kind.is_expression() or kind == K.VAR_DECL:
         with suppress(BuildError):
             if not frame.file.copy.has_marks(*clang.span(statement)):

@@ -98,7 +98,7 @@ class Host:
             raise refusals.before_declaration(directive)
         if directive.name in COMPUTE:
             region = Frame(file, directive.pos, this=frame.this, openmp=directive.openmp)
-            region.code = statements.governed(statement)
+            region.code, region.construct = statements.governed(statement), directive.name
             file.offloaded += [clang.span(statement)] if directive.openmp else []
             body = statements.region(directive, region.code, region)
         captures = [file.captures[var] for var in routines.from_host(body, file)] if body else []

@@ -272,7 +272,7 @@ def _for(statement: Cursor, frame: Frame, directive: Directive | None) -> ir.Stm
     pos, end = frame.pos(statement), last_line(statement, frame)
     if statement.kind == K.CXX_FOR_RANGE_STMT:
         _require_no_initializer(statement, next(statement.get_children()), frame)
-        return ranges.counted(statement, frame, pos, end).lowered(directive)
+        return ranges.counted(statement, frame, pos, end).lowered(directive, frame.construct)
     first, test, third = for_parts(statement)
     if test is not None and test.kind == K.VAR_DECL:
         raise frame.refuse(test, "a declaration as a loop's condition")
@@ -282,7 +282,7 @@ def _for(statement: Cursor, frame: Frame, directive: Directive | None) -> ir.Stm
     frame.loops += (statement,)
     body = block(governed(statement), frame)
     frame.loops = frame.loops[:-1]
-    return For(setup, condition, step, body, pos, end).lowered(directive)
+    return For(setup, condition, step, body, pos, end).lowered(directive, frame.construct)
 
 
 def _directive(mark: Mark, statement: Cursor, frame: Frame) -> list[ir.Stmt]:
