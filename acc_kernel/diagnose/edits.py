@@ -9,19 +9,10 @@ from .. import ir
 from ..diagnostics import Edit, Pos
 from ..directives.legacy import respelled
 from ..ir.directives import Directive
+from ..source.brackets import closing, group_end, listed_in
 
 _WORD = re.compile(r"[\s,]*(\w+)\s*")
 _DO = re.compile(r"\s*(do\s+[a-z_]\w*\s*=[^;&!]*?)\s*(!.*)?$", re.IGNORECASE)
-
-
-def closing(text: str, start: int) -> int | None:
-    """The position just past the parenthesis that closes the one at `start`."""
-    depth = 0
-    for at in range(start, len(text)):
-        depth += (text[at] == "(") - (text[at] == ")")
-        if depth == 0:
-            return at + 1
-    return None
 
 
 def words(text: str) -> list[tuple[str, str]]:
@@ -30,7 +21,7 @@ def words(text: str) -> list[tuple[str, str]]:
     while match := _WORD.match(text, at):
         at = match.end()
         if text[at : at + 1] == "(":
-            at = closing(text, at) or len(text)
+            at = group_end(text, at)
         found.append((match[1].lower(), text[match.start(1) : at].strip()))
     return found
 
@@ -112,7 +103,7 @@ class Editor:
         kept = []
         for _, text in words(directive.text):
             head, _, inside = text.partition("(")
-            items = re.split(r",(?![^()\[\]]*[)\]])", inside[:-1])
+            items = listed_in(inside[:-1])
             named = re.compile(rf"\s*{re.escape(name)}\b", re.IGNORECASE if self.fortran else 0)
             rest = [item.strip() for item in items if not named.match(item)]
             if len(rest) == len(items):

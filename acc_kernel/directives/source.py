@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..diagnostics import BuildError, Pos, refuse
+from ..source.brackets import CLOSER_OF, CLOSERS
 
 NAME = r"[^\W\d][\w$]*"
 MAX_NESTING = 64
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _STRAYS = {
     ";": " A directive does not end with `;`.",
     "{": " Put the `{` on a line of its own.",
@@ -62,12 +62,12 @@ class Piece:
             at, token = found.start(), found.group()
             if token in ("'", '"'):
                 raise self.cut(at).error(f"This `{token}` is never closed.")
-            if token in (")", "]", "}"):
-                if not opened or _CLOSERS[self.text[opened.pop()]] != token:
+            if token in CLOSERS:
+                if not opened or CLOSER_OF[self.text[opened.pop()]] != token:
                     raise self.cut(at).error(f"This `{token}` closes nothing.")
             if not opened:
                 yield at, token
-            if token in _CLOSERS:
+            if token in CLOSER_OF:
                 opened.append(at)
                 if len(opened) > MAX_NESTING:
                     message = f"Brackets in a directive may nest {MAX_NESTING} deep."

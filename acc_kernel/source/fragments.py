@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import re
 
+from .brackets import with_depths
 from .sources import Source
 
 _C_HEADERS = "assert.h float.h limits.h math.h stdbool.h stdint.h stdio.h stdlib.h string.h"
@@ -81,9 +82,8 @@ def _outside_conditionals(code: str, at: int) -> int:
 
 def _top_level(code: str) -> list[tuple[int, int]]:
     """The spans that end in a `;` or a `}` outside all brackets, and then the rest."""
-    ends, depth = [0], 0
-    for match in re.finditer(r"[(){};]", code):
-        depth += (match[0] in "({") - (match[0] in ")}")
+    ends = [0]
+    for match, depth in with_depths(re.finditer(r"[(){};]", code)):
         if depth == 0 and match[0] in "};":
             # In `struct {...} s;` and `int a[] = {...};` the declaration goes on.
             head = code[ends[-1] : match.start()]

@@ -112,7 +112,7 @@ def _parse(before: str, tokens: Tokens, after: str, is_type: IsType) -> Node:
     try:
         return parser.parse("").ext[-1]
     except (c_parser.ParseError, AssertionError, AttributeError):
-        shown = " ".join(token.text for token in tokens[:12]) + " ..." * (len(tokens) > 12)
+        shown = " ".join(token.text for token in tokens[:12]) + (" ..." if len(tokens) > 12 else "")
         raise refuse(pos, f"`{shown}` is not C that device code can use.") from None
 
 

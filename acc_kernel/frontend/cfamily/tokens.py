@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...diagnostics import Pos, refuse
+from ...source.brackets import CLOSER_OF, CLOSERS, with_depths
 
 QUOTED = r"""(?:u8|[uUL])?(?:R"(?P<tag>\w*)\((?s:.*?)\)(?P=tag)"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+')"""  # noqa: E501
 _TOKEN = re.compile(
@@ -14,8 +15,6 @@ _TOKEN = re.compile(
     r"|\.\.\.|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||::|[-+*/%&|^<>=!]=|\S",
     re.MULTILINE,
 )
-OPENERS = frozenset("([{")
-_CLOSERS = frozenset(")]}")
 
 
 class Token(NamedTuple):
@@ -80,15 +79,10 @@ def text_at(tokens: Tokens, at: int) -> str:
 
 def after_group(tokens: Tokens, at: int) -> int:
     """The index after the bracket that closes the one at `at`."""
-    depth = 0
-    for index in range(at, len(tokens)):
-        text = tokens[index].text
-        if text in OPENERS:
-            depth += 1
-        elif text in _CLOSERS:
-            depth -= 1
-            if depth <= 0:
-                return index + 1
+    rest = map(tokens.__getitem__, range(at, len(tokens)))  # a slice would copy the whole file
+    for after, (token, depth) in enumerate(with_depths(rest), at + 1):
+        if depth <= 0 and token.text in CLOSERS:
+            return after
     token = tokens[min(at, len(tokens) - 1)]
     raise refuse(token.pos, f"This `{token.text}` is never closed.", code="syntax")
 
@@ -97,7 +91,7 @@ def outside(tokens: Tokens, at: int = 0) -> Iterator[int]:
     """The indices of the tokens that no brackets enclose. A group counts as its opening bracket."""
     while at < len(tokens):
         yield at
-        at = after_group(tokens, at) if tokens[at].text in OPENERS else at + 1
+        at = after_group(tokens, at) if tokens[at].text in CLOSER_OF else at + 1
 
 
 def split(tokens: Tokens, separator: str) -> list[Tokens]:

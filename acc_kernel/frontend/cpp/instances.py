@@ -199,7 +199,7 @@ class Instances:
         body = lambdas.body_of(closure)
         frame = Frame(self.file, self.file.copy.position(closure.location.offset))
         return ", ".join(
-            "&" * types.is_reference(field.type) + name
+            f"&{name}" if types.is_reference(field.type) else name
             for field, name, _ in lambdas.captures(closure.type, body, frame)
             if field.location.offset >= body.extent.start.offset
         )

@@ -23,13 +23,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...diagnostics import BuildError, Diagnostic
+from ...source.brackets import group_end, listed_in, with_depths
 from . import calls, constructs, datatypes, expressions
 from . import contiguous_glue as glue
 from .context import Context
 from .declarations import interface_in
 from .designators import describe, symbols_of
 from .hosttext import HostText
-from .reader import closing, listed_in, without_strings
+from .reader import without_strings
 from .scopes import ScopingUnit, Symbol, spec_of
 from .syntax import Item
 from .terms import Term, parse_term
@@ -98,7 +99,7 @@ def _condition(cx: Context, host: HostText, item: Item, row: int) -> None:
     head = _HEAD.match(whole)
     if head is None:
         return
-    written = whole[head.end() : closing(without_strings(whole), head.end())]
+    written = whole[head.end() : group_end(without_strings(whole), head.end())]
     text, actuals = _replaced(cx, written)
     if not actuals:
         return
@@ -131,7 +132,7 @@ def _replaced(cx: Context, text: str) -> tuple[str, list[glue.Actual]]:
             continue
         start = found.end()
         code = without_strings(text)
-        end = closing(code, start - 1) - 1
+        end = group_end(code, start - 1) - 1
         is_subroutine = end == len(code.rstrip()) - 1 and bool(re.match(r"call\s", code, re.I))
         written, indices = [], set(_implied_indices(code))
         for number, part in enumerate(listed_in(code[start:end])):
@@ -155,7 +156,7 @@ def _replaced(cx: Context, text: str) -> tuple[str, list[glue.Actual]]:
 def _implied_indices(code: str) -> Iterator[str]:
     """The `i` of each `(f(i), i = 1, n)`, which has no value before the statement."""
     for group in re.finditer(r"(?<![\w\s])\s*\(", code):
-        for part in listed_in(code[group.end() : closing(code, group.end() - 1)]):
+        for part in listed_in(code[group.end() : group_end(code, group.end() - 1)]):
             if (keyword := _KEYWORD.match(part)) and keyword[1]:
                 yield keyword[1].lower()
 
@@ -250,16 +251,14 @@ def _actual(
 def _with_held_subscripts(text: str, number: int) -> tuple[str, tuple[tuple[str, str], ...]]:
     """Put variables in place of the subscripts, which the call may change before the copy back."""
     held: list[tuple[str, str]] = []
-    result, depth, start = "", 0, 0
-    for mark in re.finditer(r"[(),:]", without_strings(text)):
-        depth -= mark[0] == ")"
+    result, start = "", 0
+    for mark, depth in with_depths(re.finditer(r"[(),:]", without_strings(text))):
         if depth == (1 if mark[0] in ",:" else 0):
             piece, start = text[start : mark.start()], mark.end()
             if mark[0] != "(" and piece.strip():
                 held.append((f"acc__subscript{number}_{len(held)}", piece))
                 piece = held[-1][0]
             result += piece + mark[0]
-        depth += mark[0] == "("
     return result, tuple(held)
 
 

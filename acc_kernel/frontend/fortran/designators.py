@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ... import ir
 from ...diagnostics import BuildError, Pos, refuse
+from ...source.brackets import group_end
 from . import datatypes, expressions
 from .context import Context
 from .glue import Describe, Designator
-from .reader import closing
 from .scopes import Symbol, TypeSpec, spec_of
 from .terms import parse_term
 
@@ -17,7 +17,7 @@ def _parts(text: str) -> list[tuple[str, int, int]]:
     parts, start = [], 0
     while start < len(text):
         end = min((at for c in "(%" if (at := text.find(c, start)) >= 0), default=len(text))
-        after = closing(text, end) if text[end : end + 1] == "(" else end
+        after = group_end(text, end) if text[end : end + 1] == "(" else end
         parts.append((text[start:end].strip().lower(), end, after))
         start = (text + "%").index("%", after) + 1
     return parts
@@ -50,7 +50,7 @@ def describer(cx: Context) -> Describe:
 
 def describe(cx: Context, text: str, pos: Pos) -> Designator:
     parts, symbols = _parts(text), symbols_of(cx, text, pos)
-    guards = [f"acc__present({parts[0][0]})"] * symbols[0].has("optional")
+    guards = [f"acc__present({parts[0][0]})"] if symbols[0].has("optional") else []
     for (name, end, after), symbol in zip(parts, symbols, strict=True):
         spec_of(symbol)
         if symbol.is_deferred:

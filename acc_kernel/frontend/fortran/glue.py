@@ -37,7 +37,7 @@ class Designator:
 
     def element(self, next_in: int | None = None) -> str:
         """The first element, or its neighbour in one dimension."""
-        at = (self.inquire("lbound", d) + "+1" * (d == next_in) for d in range(self.rank))
+        at = (self.inquire("lbound", d) + ("+1" if d == next_in else "") for d in range(self.rank))
         return f"{self.text}({', '.join(at)})"
 
     def element_bytes(self) -> str:
@@ -92,8 +92,8 @@ def host_data(site: Site, describe: Describe, names: Sequence[str]) -> tuple[lis
     for item in site.inputs():
         if isinstance(item, Operand):
             array, pointer = describe(item.base), _device_pointer(site, len(pairs))
-            shape = f"({', '.join(':' * array.rank)})" * bool(array.rank)
-            contiguous = ", contiguous" * bool(array.rank)
+            shape = f"({', '.join(':' * array.rank)})" if array.rank else ""
+            contiguous = ", contiguous" if array.rank else ""
             declarations.append(f"{array.type}, pointer{contiguous} :: {pointer}{shape}")
             statements += _pointed(array, pointer, first)
             pairs.append(f"{next(wanted)} => {pointer}")
@@ -134,9 +134,9 @@ def _pointed(array: Designator, pointer: str, slot: int) -> Iterator[str]:
 def expiring(variable: Designator) -> list[str]:
     """Tell the runtime that a local variable ends, so that no other is mistaken for it."""
     name = variable.text
-    size = f"acc__storage_size({name}, 8) / 8" + f" * acc__size({name}, kind=8)" * bool(
-        variable.rank
-    )
+    size = f"acc__storage_size({name}, 8) / 8"
+    if variable.rank:
+        size += f" * acc__size({name}, kind=8)"
     return ["block", "use acc_glue", f"call acc__expire(acc__loc({name}), {size})", "end block"]
 
 
@@ -196,7 +196,7 @@ def _argument(argument: Argument) -> str:
         return argument.text
     type = argument.expr and argument.expr.type
     is_number = isinstance(type, ir.Scalar) and type.kind == "int"
-    return f"acc__merge(1, 0, ({argument.text}){' /= 0' * is_number})"
+    return f"acc__merge(1, 0, ({argument.text}){' /= 0' if is_number else ''})"
 
 
 def guarded(guards: Sequence[str], lines: Iterator[str] | Sequence[str]) -> list[str]:

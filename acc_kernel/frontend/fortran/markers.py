@@ -112,7 +112,7 @@ class Markers:
     def _check_match(self, opener: Directive, item: Item) -> None:
         end = None if opener.openmp else self.read(item)
         if end and (end.name, end.combined) != (f"end {opener.name}", opener.combined):
-            right = f"end {opener.name}{' loop' * opener.combined}"
+            right = f"end {opener.name}{' loop' if opener.combined else ''}"
             self._advise_on_spelling(
                 item, f"`{end.text}` is taken as `{right}`, to match line {opener.pos.line}."
             )

@@ -45,7 +45,7 @@ def output(cx: Context, item: Item) -> None:
     else:
         pieces = list(_formatted(cx, _format_text(cx, item, layout), values))
     args = [arg for _, args in pieces for arg in args]
-    text = "".join(text for text, _ in pieces) + "\n" * advance
+    text = "".join(text for text, _ in pieces) + ("\n" if advance else "")
     call = ir.Intrinsic("printf", (_string(text), *args), type=ir.INT, pos=item.pos)
     cx.emit(ir.Eval(call, pos=item.pos))
 
@@ -126,7 +126,9 @@ def _list_directed(cx: Context, values: list[ir.Expr]) -> Iterator[Piece]:
             width = {"int": _INTEGER_WIDTHS.get(size, 1) - 1, "float": 12 if size == 4 else 20}
             text, args = _piece(cx, value, str(width.get(kind, "")), real)
             gap = "" if kind == previous == "character" else " "
-            yield gap + text + " " * (kind == "float") * (4 if size == 4 else 5), args
+            if kind == "float":  # gfortran leaves blank the place of the exponent
+                text += " " * (4 if size == 4 else 5)
+            yield gap + text, args
         previous = kind
 
 
@@ -159,7 +161,7 @@ def _formatted(cx: Context, text: str, values: list[ir.Expr]) -> Iterator[Piece]
     for line, record in enumerate(chain([edits], repeat(edits, len(values)))):
         if line and not values:
             return
-        yield "\n" * bool(line), []
+        yield ("\n" if line else ""), []
         for edit in record:
             code = (edit["code"] or "").lower()
             if code == "p" and edit["count"] in ("0", "1"):

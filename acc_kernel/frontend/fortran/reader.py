@@ -15,6 +15,7 @@ from operator import itemgetter
 
 from ...diagnostics import Diagnostic, Pos, refuse
 from ...directives.sentinels import near_miss
+from ...source.brackets import group_end
 from ..request import Request
 from .preprocess import Line
 
@@ -74,27 +75,6 @@ class Statement:
 def without_strings(text: str) -> str:
     """`text` at its own length, with what is between quotes blotted out."""
     return STRING.sub(lambda found: "'" * len(found[0]), text)
-
-
-def closing(code: str, opening: int) -> int:
-    """The index after the parenthesis that matches the one at `opening`."""
-    depth = 0
-    for found in re.compile(r"[()]").finditer(code, opening):
-        depth += 1 if found[0] == "(" else -1
-        if depth == 0:
-            return found.end()
-    return len(code)
-
-
-def listed_in(code: str) -> list[str]:
-    """The parts between the commas that are in no brackets."""
-    parts, depth, start = [], 0, 0
-    for found in re.finditer(r"[][(),]", code):
-        depth += (found[0] in "([") - (found[0] in ")]")
-        if found[0] == "," and depth == 0:
-            parts.append(code[start : found.start()])
-            start = found.end()
-    return [*parts, code[start:]]
 
 
 def read(lines: list[Line], request: Request, notes: list[Diagnostic]) -> list[Statement]:
@@ -202,7 +182,7 @@ def _fixed_form(lines: list[Line], width: int) -> Iterator[Chunk]:
         if chunk and chunk.sentinel == name and (text[5:6].strip("0 \t") or _is_open(chunk)):
             # Blanks mean nothing in fixed form, so a name may be split, though no keyword is.
             apart = not (quote or full) and (name or _ENDS_IN_KEYWORD.search(chunk.text))
-            chunk.text = chunk.text.removesuffix("&") + " " * bool(apart)
+            chunk.text = chunk.text.removesuffix("&") + (" " if apart else "")
         else:
             if chunk:
                 yield chunk
@@ -236,7 +216,7 @@ def _split(chunk: Chunk) -> Iterator[Statement]:
         start, end = head.end(), part.end()
         whole = Statement(chunk.text[start:end], chunk, start, int(head[1]) if head[1] else None)
         test = _IF.match(code[start:end])
-        after = closing(code[:end], start + test.end() - 1) if test else end
+        after = group_end(code[:end], start + test.end() - 1) if test else end
         action = code[after:end].strip()
         if action[:1].isalpha() and action.lower() != "then":
             yield replace(whole, text=f"{chunk.text[start:after]} then")

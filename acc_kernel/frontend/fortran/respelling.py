@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from .reader import closing, listed_in, without_strings
+from ...source.brackets import group_end, listed_in
+from .reader import without_strings
 
 BLANK_COMMON = "acc__blank"
 # The grammar takes these for keywords wherever they stand, so a `$` is put behind such a name.
@@ -34,7 +35,7 @@ def _is_assignment(code: str) -> bool:
     while found := (_COMPONENT if at else _VARIABLE).match(code, at):
         at = found.end()
         while code[at : at + 1] == "(":
-            at = closing(code, at)
+            at = group_end(code, at)
             at += len(code[at:]) - len(code[at:].lstrip())
     return bool(at) and code[at : at + 1] == "="
 
@@ -71,7 +72,7 @@ def _within_grammar(text: str) -> str:
     if re.match(r"(\w+\s+)*subroutine\s", code, re.I):  # alternate returns
         return re.sub(r"\*", lambda star: f"acc__return_{star.start()}", text)
     if head := re.match(r"(\w+\s*:\s*)?forall\s*\(", code, re.I):
-        after = closing(code, head.end() - 1)
+        after = group_end(code, head.end() - 1)
         last = listed_in(code[head.end() : after - 1])[-1]
         if not re.search(r"[=<>]|\.[a-z]+\.", re.sub(r"\(.*\)", "", last), re.I):
             return (

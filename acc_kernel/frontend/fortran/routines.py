@@ -142,7 +142,7 @@ def _lower(
     frame = Frame(scope, host)
     cx = Context(program, scope, frame, frame.prologue, item.pos)
     result = scope.result
-    dummies = [result] * bool(result and result.dims) + scope.dummies
+    dummies = [result, *scope.dummies] if result and result.dims else scope.dummies
     params = {dummy: _parameter(cx, dummy) for dummy in dummies if dummy}
     frame.parameters = params
     try:

@@ -82,7 +82,7 @@ def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> 
                 for site in unit.sites
             )
             # gfortran 14 has no such clauses, and the host runs the loop in sequence.
-            clauses = "reduce|local|shared|default" + "|local_init" * in_region
+            clauses = "reduce|local|shared|default" + ("|local_init" if in_region else "")
             host.substitute(row, rf"\b({clauses})\s*\([^()]*\)", "")
     program.markers.check_all_read(
         [Item(source, None, r, r) for r in range(len(source.statements))]

@@ -164,7 +164,7 @@ def settle(site: Site, notes: list[Diagnostic]) -> Site:
     if leaves[-1] == "parallel":
         body = threads.for_threads(body, directive)
         directive = without(directive, "private")
-    body = threads.dissolved(body, [directive] * ("parallel" not in leaves), hoisted)
+    body = threads.dissolved(body, [] if "parallel" in leaves else [directive], hoisted)
     if leaves[-1] == "teams":
         body = blocks.for_teams(body, directive)
     inner = hoisted + [loop.directive for loop in loops_in(body) if loop.directive]
