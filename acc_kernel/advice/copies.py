@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from .. import ir
 from ..diagnostics import Cure, Diagnostic, Edit, Pos
+from ..ir.clause_table import Trait, dropping
 from ..ir.program import Site
 from ..report import profile
 from ..report.model import Transfer
@@ -16,11 +17,7 @@ from .queues import on_queues
 from .run import Run
 
 _SMALLEST = 4096  # bytes in a copy that is worth a word
-_WITHOUT = {
-    ("to-host", "copy"): "copyin",
-    ("to-device", "copy"): "copyout",
-    ("to-device", "copyin"): "create",
-}
+_COPIES: dict[str, Trait] = {"to-host": "copies out", "to-device": "copies in"}
 
 
 def unused_transfers(run: Run, transfers: Iterable[Transfer]) -> Iterator[Diagnostic]:
@@ -62,14 +59,14 @@ def _lighter(run: Run, site: Site, moved: Transfer) -> Iterator[Cure]:
         yield Cure(f"Leave `{name}` out of the update", (edit,), condition)
     elif len(named) == 1:
         clause, operand = named[0]
-        lighter = _WITHOUT.get((moved.direction, clause.name))
-        if (directive.name, clause.name) == ("exit data", "copyout"):
+        lighter = dropping(_COPIES[moved.direction], clause.name)
+        if lighter and directive.name == "exit data":
             lighter = "delete"
         if lighter:
             edit = editor.without(directive, name, f"{lighter}({operand.text})")
             yield Cure(f"Use `{lighter}` in place of `{clause.name}`", (edit,), condition)
     elif moved.implicit and (var := sections.variable(site, name)):
-        lighter = _WITHOUT[moved.direction, "copy"]
+        lighter = dropping(_COPIES[moved.direction], "copy")
         text = sections.reached(run, [site], name) if isinstance(var.type, ir.Pointer) else name
         if text:
             edit = editor.reword(directive, f"{lighter}({text})")

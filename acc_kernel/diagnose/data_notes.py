@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from .. import ir
 from ..diagnostics import Diagnostic
-from ..ir.directives import DATA_CLAUSES
+from ..ir.clause_table import KINDS, clauses_with
 from ..ir.program import Site
 from ..ir.show import show
 from ..schedule.regions import Region
@@ -16,29 +16,16 @@ from .feedback import note
 from .sections import plain_section
 
 _INFERRED = ", with the extent inferred from its subscripts"
-_MEANINGS = {
-    "copy": "to the device at the start and back at the end, unless already present",
-    "copyin": "to the device at the start, unless already present",
-    "copyout": "allocated at the start and copied back at the end, unless already present",
-    "create": "allocated on the device, and never copied",
-    "present": "must be on the device already",
-    "delete": "released without being copied back",
-    "host": "from the device to the host",
-    "device": "from the host to the device",
-}
 
 
 def data_notes(site: Site) -> Iterator[Diagnostic]:
     """A note for each variable in the directive's data clauses."""
     directive = site.directive
-    for clause in directive.all(*DATA_CLAUSES, "host", "device"):
-        meaning = _MEANINGS.get(clause.name)
-        if directive.name == "exit data" and clause.name == "copyout":
-            meaning = "copied back and released, when its last reference goes"
-        elif directive.name == "enter data" and clause.name == "copyin":
-            meaning = "to the device, unless already present"
+    for clause in directive.all(*clauses_with("data", "copies in", "copies out")):
+        kind, is_dynamic = KINDS[clause.name], directive.name in ("enter data", "exit data")
+        meaning = kind.dynamic_meaning if is_dynamic and kind.dynamic_meaning else kind.meaning
         for operand in clause.operands:
-            text = f"`{'self' if clause.name == 'host' else clause.name}({operand.text})`"
+            text = f"`{clause.shown}({operand.text})`"
             yield note(
                 "data",
                 directive.pos,
@@ -57,7 +44,7 @@ def implicit_data(region: Region, variable: Variable) -> Iterator[Diagnostic]:
         text = show(target.base, region.language)
         text += "".join(_section(region, *ends) for ends in target.sections)
         clause = "copy" if target.writes else "copyin"
-        message = f"Implicit `{clause}({text})`{_INFERRED}: {_MEANINGS[clause]}."
+        message = f"Implicit `{clause}({text})`{_INFERRED}: {KINDS[clause].meaning}."
         yield note("implicit-data", pos, message, var.name)
     if any(isinstance(target.base, ir.Ref) for target in targets):
         return
@@ -78,7 +65,7 @@ def implicit_data(region: Region, variable: Variable) -> Iterator[Diagnostic]:
         yield note(
             "implicit-data",
             pos,
-            f"Implicit `{variable.implicit}({text})`{how}: {_MEANINGS[variable.implicit]}.",
+            f"Implicit `{variable.implicit}({text})`{how}: {KINDS[variable.implicit].meaning}.",
             var.name,
         )
     elif variable.mode == "result":

@@ -9,8 +9,8 @@ from ..analysis.symbolic.counting import covered_loops
 from ..analysis.symbolic.reductions import SECOND_RUN
 from ..device_program import KernelInfo
 from ..diagnostics import Cure, Diagnostic, Pos, Related
-from ..directives.clauses import FORTRAN_OPERATORS
 from ..ir.loops import all_statements
+from ..ir.reductions import spell_operator
 from ..ir.show import show
 from ..schedule.linking import identity
 from ..schedule.plan import Copy, Kernel, Nest
@@ -29,10 +29,8 @@ def _reductions(region: Region, kernel: Kernel) -> list[Copy]:
 
 
 def _spelled(region: Region, copy: Copy) -> str:
-    spellings = (
-        {op: word for word, op in FORTRAN_OPERATORS.items()} if region.language == "fortran" else {}
-    )
-    return f"{spellings.get(copy.op or '', copy.op)}:{show(copy.target, region.language)}"
+    op = spell_operator(copy.op or "", region.language == "fortran")
+    return f"{op}:{show(copy.target, region.language)}"
 
 
 def describe(region: Region, kernel: Kernel) -> KernelInfo:

@@ -8,12 +8,9 @@ from typing import Protocol
 
 from .. import ir
 from ..diagnostics import BuildError, Diagnostic, Pos, refuse
+from ..ir.clause_table import KINDS, mapping_clause
 from ..ir.directives import Argument, Clause, Directive, Operand
 from .sections import Shaper
-
-_CONSTANT = frozenset(("collapse", "tile"))
-_POSITIVE = _CONSTANT | {"num_gangs", "num_workers", "vector_length", "gang", "worker", "vector"}
-_MOVES = {"copy": {"in", "out"}, "copyin": {"in"}, "copyout": {"out"}, "create": set()}
 
 
 class Scope(Protocol):
@@ -91,7 +88,7 @@ def _checked(clause: Clause, argument: Argument) -> Argument:
         raise error(f"an integer, and `{argument.text}` is not one")
     if value is None and (clause.name == "collapse" or argument.key == "dim"):
         raise error(f"a constant, and `{argument.text}` is not one")
-    if value is not None and value < 1 and clause.name in _POSITIVE:
+    if value is not None and value < 1 and clause.has("positive"):
         raise error(f"a positive number, not {value}")
     if argument.key == "dim" and value not in (1, 2, 3):
         raise error(f"a dimension of 1, 2 or 3, not {value}")
@@ -141,15 +138,15 @@ def _without_repeats(
     mentions: dict[object, list[tuple[Clause, Operand]]] = {}
     for clause in clauses:
         # Two `copyin` on `enter data` count twice, so only a region's clauses are merged.
-        if clause.name in _MOVES and directive.name not in ("enter data", "exit data"):
+        if clause.has("maps") and directive.name not in ("enter data", "exit data"):
             for operand in clause.operands:
                 mentions.setdefault(key(operand), []).append((clause, operand))
     merged: dict[Operand, Clause | None] = {}
     for (first, operand), *others in (m for m in mentions.values() if len(m) > 1):
-        moves = _MOVES[first.name].union(*(_MOVES[clause.name] for clause, _ in others))
-        name = next(name for name, its in _MOVES.items() if its == moves)
+        traits = {t for c in (first, *(c for c, _ in others)) for t in KINDS[c.name].traits}
+        name = mapping_clause(traits)
         words = {w for c in (first, *(c for c, _ in others)) for w in c.words} - {"readonly"}
-        if "in" in moves:
+        if "copies in" in traits:
             words.discard("zero")
         merged[operand] = replace(first, name=name, operands=(operand,), words=tuple(sorted(words)))
         merged |= dict.fromkeys(repeat for _, repeat in others)

@@ -1,33 +1,22 @@
-"""What stands between a clause's parentheses."""
+"""Read what stands between a clause's parentheses, in the form that `ir/clause_table.py` gives it.
+
+In `copyin(readonly: s->x[0:n], y)`, `readonly` becomes one of the clause's words. The first operand
+has the root `s`, the base `s->x` and one section, whose bounds stay text until it is bound.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection
 
-from ..ir.directives import DATA_CLAUSES, Argument, Clause, Operand, Section
+from ..ir import reductions
+from ..ir.clause_table import KINDS, Form
+from ..ir.directives import Argument, Clause, Operand, Section
 from .source import NAME, Piece, did_you_mean
 
-_MODIFIERS = {
-    "copy": ("always",),
-    "copyin": ("readonly", "always"),
-    "copyout": ("zero", "always"),
-    "create": ("zero",),
-    "cache": ("readonly",),
-}
-_OPERATORS = {op: op for op in "+ * max min & | ^ && ||".split()}
-FORTRAN_OPERATORS = {op: op for op in "+ * max min".split()} | {
-    "iand": "&", "ior": "|", "ieor": "^", ".and.": "&&", ".or.": "||", ".eqv.": "==",
-    ".neqv.": "!=",
-}  # fmt: skip
-_KEYS = {"gang": ("num", "dim", "static"), "worker": ("num",), "vector": ("length",)}
 _QUALIFIED = re.compile(rf"(?:::\s*)?{NAME}(?:\s*::\s*{NAME})*")
 # Two values with no operator between them, or an operator with nothing after it.
 _MALFORMED = re.compile(r"^[\w.]+\s+\d|^\d+\s+\w|[-+*/%<>=&|^!?]$(?<!\+\+)(?<!--)|;")
-_BARE = frozenset(
-    "seq independent auto finalize if_present nohost read write update capture kernel".split()
-)
-_MAY_BE_BARE = frozenset("async wait self gang worker vector".split())
 
 
 def _items(inside: Piece) -> list[Piece]:
@@ -127,7 +116,7 @@ def _variables(name: str, at: Piece, inside: Piece) -> Clause:
     prefix, rest = inside.prefix()
     words = []
     for word in _items(prefix) if prefix is not None else ():
-        valid = _MODIFIERS.get(name, ())
+        valid = KINDS[name].words.split()
         if word.word not in valid:
             hint = did_you_mean(word.text, valid)
             raise word.error(f"`{name}` has no modifier `{word.text}`.{hint}")
@@ -136,7 +125,7 @@ def _variables(name: str, at: Piece, inside: Piece) -> Clause:
 
 
 def _reduction(name: str, at: Piece, inside: Piece) -> Clause:
-    table = FORTRAN_OPERATORS if inside.fortran else _OPERATORS
+    table = reductions.FROM_FORTRAN if inside.fortran else reductions.FROM_C
     op, rest = inside.prefix()
     if op is None:
         example = inside.text if re.match(NAME, inside.text) and "," not in inside.text else "sum"
@@ -174,9 +163,10 @@ def _collapse(name: str, at: Piece, inside: Piece) -> Clause:
 def _level(name: str, at: Piece, inside: Piece) -> Clause:
     """An argument with no key gets the level's first: `gang(4)` is `gang(num:4)`."""
     arguments: dict[str, Argument] = {}
+    keys = KINDS[name].words.split()
     for item in _items(inside):
-        key, rest = _keyed(item, _KEYS[name])
-        key = key or _KEYS[name][0]
+        key, rest = _keyed(item, keys)
+        key = key or keys[0]
         if key in arguments:
             raise item.error(f"`{name}` takes only one `{key}` value.")
         arguments[key] = argument(rest, key, star=key == "static")
@@ -223,31 +213,30 @@ def procedure_name(piece: Piece) -> str:
     return "".join(piece.word.split())
 
 
-_READERS: dict[str, Callable[[str, Piece, Piece], Clause]] = {
-    **dict.fromkeys(DATA_CLAUSES, _variables),
-    **dict.fromkeys("private firstprivate use_device host device cache local".split(), _variables),
-    **dict.fromkeys("async num_gangs num_workers vector_length tile".split(), _values),
-    **dict.fromkeys(("device_num", "default_async"), _values),
-    **dict.fromkeys(("if", "self"), _condition),
-    **dict.fromkeys(_KEYS, _level),
+_READERS: dict[Form, Callable[[str, Piece, Piece], Clause]] = {
+    "variables": _variables,
+    "values": _values,
+    "condition": _condition,
+    "level": _level,
     "reduction": _reduction,
     "collapse": _collapse,
     "wait": _wait,
     "default": _default,
-    "device_type": _device_type,
-    "bind": _bind,
+    "device types": _device_type,
+    "procedure": _bind,
 }
 
 
 def read_clause(name: str, at: Piece, inside: Piece | None) -> Clause:
     """The clause `name`, written as `at`, with `inside` between its parentheses if it has any."""
-    if name in _BARE and inside is not None:
+    form, may_be_bare = KINDS[name].form, "may be bare" in KINDS[name].traits
+    if form == "bare" and inside is not None:
         raise inside.error(f"`{at.text}` takes no arguments.")
-    if name in _BARE or (name in _MAY_BE_BARE and inside is None):
+    if form == "bare" or (may_be_bare and inside is None):
         return Clause(name, at.pos)
     if not inside:
-        if name in _MAY_BE_BARE:
+        if may_be_bare:
             raise at.error(f"Write `{at.text}` without parentheses, or put a value in them.")
-        wanted = "variables" if _READERS[name] in (_variables, _reduction) else "a value"
+        wanted = "variables" if form in ("variables", "reduction") else "a value"
         raise at.error(f"`{at.text}` needs {wanted} in parentheses.")
-    return _READERS[name](name, at, inside)
+    return _READERS[form](name, at, inside)

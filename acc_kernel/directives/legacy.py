@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 from ..diagnostics import Cure, Diagnostic, Edit
+from ..ir.clause_table import MODERN_NAMES
 from ..ir.directives import Directive
 
 DIRECTIVES = {
@@ -21,13 +22,8 @@ DIRECTIVES = {
     "parallel do": "parallel loop",
     "parallel for": "parallel loop",
 }
-_CLAUSES = {
-    f"{prefix}{name}": name
-    for name in ("copy", "copyin", "copyout", "create")
-    for prefix in ("p", "present_or_")
-}
+# On a loop. The old names that mean the same on every directive are in `ir/clause_table.py`.
 _LOOP_CLAUSES = {"parallel": "gang", "host": "seq"}
-_UPDATE_CLAUSES = {"updatein": "device", "updateout": "host"}
 # Tuning hints that never change a program's results.
 HINTS = ("unroll", "shortloop", "width")
 
@@ -35,11 +31,9 @@ HINTS = ("unroll", "shortloop", "width")
 def modern_clause(directive: str, clause: str) -> str:
     if directive.endswith("loop") and clause in _LOOP_CLAUSES:
         return _LOOP_CLAUSES[clause]
-    if directive == "update" and clause in _UPDATE_CLAUSES:
-        return _UPDATE_CLAUSES[clause]
     if clause == "local" and directive in ("data", "declare"):
         return "create"
-    return _CLAUSES.get(clause, clause)
+    return MODERN_NAMES.get(clause, clause)
 
 
 def is_kept(directive: str, clause: str) -> bool:

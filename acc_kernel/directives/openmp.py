@@ -17,6 +17,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..diagnostics import BuildError, refuse
+from ..ir.clause_table import KINDS
 from ..ir.directives import Argument, Clause, Directive
 from .clauses import operands, read_clause
 from .source import NAME, Piece, Written, clause_list, did_you_mean, leading_words
@@ -59,22 +60,10 @@ _HINTS = frozenset(
     """shared dist_schedule schedule order proc_bind simdlen aligned nontemporal relaxed hint
     device_type""".split()
 )
-_RENAMED = {
-    "num_teams": "num_gangs",
-    "thread_limit": "vector_length",
-    "num_threads": "vector_length",
-    "is_device_ptr": "deviceptr",
-    "has_device_addr": "deviceptr",
-    "use_device_ptr": "use_device",
-    "use_device_addr": "use_device",
-    "from": "host",
-    "to": "device",
-}
-_MAP_TYPES = {"to": "copyin", "from": "copyout", "tofrom": "copy", "alloc": "create"}
-_MAP_TYPES_OF = {
-    "target enter data": {"to": "copyin", "alloc": "create"},
-    "target exit data": {"from": "copyout", "release": "delete", "delete": "delete"},
-}
+# OpenMP's words for our clauses. Those for data that is mapped or released are types in `map(...)`.
+_SPELLINGS = [(word, kind) for kind in KINDS.values() for word in kind.openmp.split()]
+_MAP_TYPES = [(word, kind) for word, kind in _SPELLINGS if kind.traits & {"maps", "releases"}]
+_RENAMED = {word: kind.name for word, kind in _SPELLINGS if (word, kind) not in _MAP_TYPES}
 
 _WORKSHARING = ("parallel for", "parallel for simd", "parallel loop", "simd", "loop")
 _DISTRIBUTE = ("distribute", *(f"distribute {w}" for w in _WORKSHARING if "loop" not in w))
@@ -235,13 +224,12 @@ def _with_argument(leaves: Sequence[str], at: Piece, inside: Piece) -> Iterator[
 
 def _map(spelled: str, at: Piece, inside: Piece) -> Clause:
     """`map([modifier, ...] [type:] list)`"""
-    types = _MAP_TYPES_OF.get(spelled, _MAP_TYPES)
+    directive = _OTHERS.get(spelled, "parallel")
+    types = {word: kind.name for word, kind in _MAP_TYPES if directive in kind.directives}
     prefix, rest = inside.prefix()
     written = prefix.word.replace(",", " ").split() if prefix else []
     words = [w for w in written if w == "always"]
-    kinds = [w for w in written if w not in ("always", "close", "present")] or [
-        "tofrom" if "tofrom" in types else next(iter(types))
-    ]
+    kinds = [w for w in written if w not in ("always", "close", "present")] or [next(iter(types))]
     if len(kinds) > 1 or kinds[0] not in types:
         choices = ", ".join(f"`{name}`" for name in types)
         raise inside.error(
@@ -251,6 +239,6 @@ def _map(spelled: str, at: Piece, inside: Piece) -> Clause:
     if kinds[0] == "delete":
         words.append("finalize")
     name = types[kinds[0]]
-    if "present" in written and not words and types is _MAP_TYPES:
+    if "present" in written and not words and directive in KINDS["present"].directives:
         name = "present"
     return Clause(name, at.pos, operands=operands(rest), words=tuple(words))

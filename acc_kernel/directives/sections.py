@@ -12,16 +12,11 @@ from typing import TYPE_CHECKING
 
 from .. import ir
 from ..diagnostics import BuildError, Diagnostic, Pos, refuse
-from ..ir.directives import DATA_CLAUSES, Clause, Directive, Operand, Section
+from ..ir.directives import Clause, Directive, Operand, Section
 
 if TYPE_CHECKING:
     from .binding import Scope
 
-# Under these, a C pointer with no section stands for what it points to.
-_NAMES_TARGET = ("deviceptr", "use_device", "present", "no_create")
-_NAMES_POINTER = ("attach", "detach")
-_MAKES = ("copy", "copyin", "copyout", "create")
-_MOVES_POINTER = (*_MAKES, "host", "device")
 _ZERO, _ONE = ir.integer(0), ir.integer(1)
 
 
@@ -44,7 +39,7 @@ class Shaper:
         if self.scope.language == "fortran":
             operand = self._fortran(operand)
         else:
-            operand = self._c(clause.name, operand)
+            operand = self._c(clause, operand)
         if var is None or operand.expr is None:
             return operand
         type = operand.expr.type
@@ -108,26 +103,30 @@ class Shaper:
             sections.append(replace(section, lower_expr=lower, count_expr=count))
         return replace(operand, sections=tuple(sections))
 
-    def _c(self, clause: str, operand: Operand) -> Operand:
+    def _c(self, clause: Clause, operand: Operand) -> Operand:
         operand = self._from_last_pointer(clause, operand)
         written = list(operand.sections)
         type = operand.expr.type if operand.expr else None
         declared = self.scope.declared_length(operand.base)
-        if clause in _NAMES_POINTER:
+        if clause.has("names pointer"):
             if type is not None and not isinstance(type, ir.Pointer):
                 raise _error(
-                    operand, f"`{clause}` needs a pointer, and `{operand.base}` is not one."
+                    operand, f"`{clause.name}` needs a pointer, and `{operand.base}` is not one."
                 )
             return replace(operand, sections=())
         if isinstance(type, ir.Pointer) and not written:
-            if clause in _NAMES_TARGET:
+            if clause.has("names target"):
                 nothing = Section("0", "0", lower_expr=_ZERO, count_expr=_ZERO)
                 return replace(operand, sections=(nothing,))
-            if declared and clause not in ("private", "firstprivate"):
+            if declared and clause.name not in ("private", "firstprivate"):
                 written = [Section("0", declared)]
-            elif clause in _MOVES_POINTER:
+            elif clause.has("maps") or self.directive.name == "update":
                 self._advise_on_pointer(clause, operand)
-        if clause in _MAKES and isinstance(operand.expr, ir.Member) and isinstance(type, ir.Array):
+        if (
+            clause.has("maps")
+            and isinstance(operand.expr, ir.Member)
+            and isinstance(type, ir.Array)
+        ):
             if type.dims[0].extent is None and self.directive.name != "exit data":
                 message = (
                     f"`{operand.base}` is a flexible array member, so it lies inside its struct on "
@@ -152,7 +151,7 @@ class Shaper:
             type = type and ir.element_of(type)
         return replace(operand, sections=tuple(sections))
 
-    def _advise_on_pointer(self, clause: str, operand: Operand) -> None:
+    def _advise_on_pointer(self, clause: Clause, operand: Operand) -> None:
         """Deep copies by hand name a pointer on purpose, in `declare` or beside its target."""
         directive = self.directive
         operands = (other for each in directive.clauses for other in each.operands)
@@ -161,7 +160,7 @@ class Shaper:
         if directive.openmp or directive.name in ("declare", "exit data"):
             return
         message = (
-            f"`{operand.text}` is a pointer, so `{'self' if clause == 'host' else clause}` applies "
+            f"`{operand.text}` is a pointer, so `{clause.shown}` applies "
             f"to the pointer itself, and not to what it points to. For the elements, write "
             f"`{operand.text}[0:n]`."
         )
@@ -169,22 +168,28 @@ class Shaper:
             Diagnostic("loose-directive", "advice", operand.pos, message, operand.root)
         )
 
-    def _from_last_pointer(self, clause: str, operand: Operand) -> Operand:
+    def _from_last_pointer(self, clause: Clause, operand: Operand) -> Operand:
         """Move the single subscripts that select a pointer into the base."""
         base, type = operand.base, operand.expr and operand.expr.type
         moved = operand
+        is_about_pointers = clause.has("names pointer") or clause.has("names target")
         for count, section in enumerate(operand.sections, 1):
             if not section.single or not isinstance(type, ir.Array | ir.Pointer):
                 break
             base, type = f"{base}[{section.lower}]", ir.element_of(type)
             rest = operand.sections[count:]
-            if isinstance(type, ir.Pointer) and (rest or clause in _NAMES_POINTER + _NAMES_TARGET):
+            if isinstance(type, ir.Pointer) and (rest or is_about_pointers):
                 expr = self.lower(base, operand.pos)
                 moved = replace(operand, base=base, expr=expr, sections=rest)
         return moved
 
     def _c_section(
-        self, clause: str, operand: Operand, section: Section, extent: ir.Expr | None, typed: bool
+        self,
+        clause: Clause,
+        operand: Operand,
+        section: Section,
+        extent: ir.Expr | None,
+        typed: bool,
     ) -> Section:
         lower = self._integer(section.lower, operand, _ZERO)
         if section.single:
@@ -199,7 +204,7 @@ class Shaper:
             )
             return Section("0", section.lower, lower_expr=_ZERO, count_expr=lower)
         if section.end is None and extent is None and typed:
-            if clause in _NAMES_TARGET:
+            if clause.has("names target"):
                 return Section(section.lower, "0", lower_expr=lower, count_expr=_ZERO)
             raise _error(
                 operand,
@@ -213,12 +218,12 @@ class Shaper:
         )
 
     def _means_length(
-        self, clause: str, operand: Operand, subscript: ir.Expr | None, extent: ir.Expr | None
+        self, clause: Clause, operand: Operand, subscript: ir.Expr | None, extent: ir.Expr | None
     ) -> bool:
         """Of an array, the element past its end. Of a pointer, one that no statement uses."""
         if (length := ir.constant_of(extent)) is not None:
             return length == ir.constant_of(subscript)
-        moves = clause in DATA_CLAUSES or self.directive.name == "update"
+        moves = clause.has("data") or self.directive.name == "update"
         if not moves or self.directive.openmp or ir.constant_of(subscript) == 0:
             return False
         *others, last = operand.sections

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from ..ir.directives import Clause, Directive
+from ..ir.reductions import spell_operator
 from . import rules
-from .clauses import FORTRAN_OPERATORS
-
-_FORTRAN_SPELLING = {op: spelled for spelled, op in FORTRAN_OPERATORS.items()}
 
 
 def spelled(directive: Directive, fortran: bool) -> str:
@@ -22,7 +20,7 @@ def _clause(clause: Clause, fortran: bool) -> str:
     items = ", ".join([a.text for a in clause.arguments] + [o.text for o in clause.operands])
     words = [word for word in clause.words if word not in ("finalize", "last")]
     if clause.name == "reduction":
-        items = f"{_FORTRAN_SPELLING[words[0]] if fortran else words[0]}:{items}"
+        items = f"{spell_operator(words[0], fortran)}:{items}"
     elif words:
         items = f"{', '.join(words)}: {items}"
     return f"{clause.name}({items})" if items else clause.name

@@ -10,19 +10,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..diagnostics import Pos
+from .clause_table import COMPUTE as COMPUTE
+from .clause_table import KINDS, Trait, clauses_with
 from .expressions import Expr, Var
 
-COMPUTE = ("parallel", "serial", "kernels")
-DATA_CLAUSES = (
-    "copy", "copyin", "copyout", "create", "no_create", "present", "deviceptr", "attach", "detach",
-    "delete", "device_resident", "link",
-)  # fmt: skip
-# The clauses whose expressions and operands the host evaluates, when the directive is a site's.
-_ON_HOST = frozenset(
-    DATA_CLAUSES
-    + ("if", "self", "host", "device", "async", "wait", "num_gangs", "num_workers", "vector_length")
-    + ("use_device", "private", "firstprivate", "reduction", "device_num", "default_async")
-)
+DATA_CLAUSES = clauses_with("data")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,12 +76,17 @@ class Clause:
     arguments: tuple[Argument, ...] = ()
     operands: tuple[Operand, ...] = ()
     # Bare words: "zero", "readonly", "force", "always"; `default`'s "none"; `device_type`'s names;
-    # `bind`'s name; a reduction's operator, as one of + * max min & | ^ && || == !=
+    # `bind`'s name; a reduction's operator, as `reductions.py` names it
     words: tuple[str, ...] = ()
 
     @property
-    def on_host(self) -> bool:
-        return self.name in _ON_HOST
+    def shown(self) -> str:
+        """Its name in messages."""
+        return "self" if self.name == "host" else self.name
+
+    def has(self, trait: Trait) -> bool:
+        """The clauses that only carry notes about OpenMP are not in the table, and have none."""
+        return self.name in KINDS and trait in KINDS[self.name].traits
 
 
 @dataclass(frozen=True, eq=False)

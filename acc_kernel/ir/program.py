@@ -78,7 +78,7 @@ class Site:
     def inputs(self) -> Iterator[Input]:
         """What the glue puts into the slots, in order, each input evaluated once."""
         for clause in self.directive.clauses:
-            if clause.on_host:
+            if clause.has("on host"):
                 yield from (a for a in clause.arguments if a.text != "*")
                 yield from clause.operands
         yield from self.captures

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from .. import ir
 from ..diagnostics import refuse
+from ..ir.clause_table import clauses_with
 from ..ir.loops import crossings, statements
 from ..ir.program import Capture, Site
 from ..ir.trips import start_of, step_of, trips_of, value_at
@@ -99,7 +100,7 @@ class Results:
         if not isinstance(source, Capture) or var.synthetic:
             return
         if language != "fortran":
-            clauses = ("copy", "copyin", "copyout", "create")
+            clauses = clauses_with("maps")
             operands = [o for d in (*site.enclosing, site.directive) for o in d.operands(*clauses)]
             is_bare = any(o.expr == ir.ref(var) and not o.sections for o in operands)
             in_kernels = site.directive.name == "kernels"

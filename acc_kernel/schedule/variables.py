@@ -60,7 +60,7 @@ def visible_clauses(site: Site) -> dict[object, str]:
     for directive in (*site.enclosing, site.directive):
         for clause in directive.all(*DATA_CLAUSES):
             for operand in clause.operands:
-                if isinstance(operand.expr, ir.Ref) and clause.name not in ("attach", "detach"):
+                if isinstance(operand.expr, ir.Ref) and not clause.has("names pointer"):
                     found[identity(operand.expr.var)] = clause.name
     return found
 

@@ -11,6 +11,7 @@ from ...analysis.memory.footprints import Footprint, HostScalars, Key, key_of
 from ...analysis.memory.spans import WHOLE, Span, contains, meet
 from ...analysis.region import RegionFacts
 from ...diagnostics import Diagnostic, Pos
+from ...ir.clause_table import clauses_with
 from ...ir.directives import DATA_CLAUSES, Directive
 from ...ir.program import Site
 from .copies import (
@@ -55,11 +56,11 @@ class Transfers:
                 key = key_of(operand)
                 if key is None or key[0] in self.untracked:
                     # It may be another name for any array.
-                    if clause.name in ("copy", "copyout", "host", "device"):
+                    if clause.has("copies out") or directive.name == "update":
                         self.state.forget(lambda _: True)
-                elif operand.expr is None or clause.name in ("no_create", "deviceptr", "link"):
+                elif operand.expr is None or clause.has("may not map"):
                     self.doubt(key)
-                elif clause.name not in ("attach", "detach"):
+                elif not clause.has("names pointer"):
                     yield key, Mention(directive, clause, operand)
 
     def doubt(self, key: Key) -> None:
@@ -124,7 +125,7 @@ class Transfers:
     def _settle_aliases(self, key: Key, *kinds: Kind) -> None:
         """What no clause here has put on the device may be there under another name."""
         presence = self.state.present.get(key)
-        if presence and presence.mention.clause.name != "present":
+        if presence and not presence.mention.clause.has("requires"):
             return
         for other in [other for other in self.state.differences if _may_be_one(key, other)]:
             self.state.settle(other, WHOLE, *kinds)
@@ -137,7 +138,7 @@ class Transfers:
         return not self.others_map or (own and not self.warnings.editor.fortran)
 
     def enter(self, key: Key, mention: Mention, dynamic: bool = False) -> None:
-        state, span, name = self.state, self.host.section(mention.operand), mention.clause.name
+        state, span, clause = self.state, self.host.section(mention.operand), mention.clause
         counts = (0, 1) if dynamic else (1, 0)
         if old := state.present.get(key):
             starts = zip(old.span.ranges, span.ranges, strict=False)
@@ -146,24 +147,24 @@ class Transfers:
             more = old.structured + counts[0], old.dynamic + counts[1]
             state.present[key] = replace(old, structured=more[0], dynamic=more[1])
             is_new = old.ours and old.mention.directive is mention.directive and not dynamic
-            if (is_new or "always" in mention.clause.words) and name in ("copy", "copyin"):
+            if (is_new or "always" in clause.words) and clause.has("copies in"):
                 self._copy(key, span, False, mention.directive.pos)
             return
-        if name == "present":
+        if clause.has("requires"):
             state.present[key] = Presence(span, counts[0], 1, mention, ours=False)
             return
         ours = self._is_absent(key)
         state.forget(lambda other: overlap(key, other) and other != key)
         state.differences.pop(key, None)
         state.present[key] = Presence(span, *counts, mention, ours)
-        if ours and name in ("copy", "copyin"):
+        if ours and clause.has("copies in"):
             self._copy(key, span, False, mention.directive.pos)
-        elif ours and name in ("create", "copyout") and "zero" not in mention.clause.words:
+        elif ours and clause.has("maps") and "zero" not in clause.words:
             state.add(key, Difference("unset", span, mention.directive.pos, ended=mention))
 
     def leave(self, key: Key, mention: Mention, pos: Pos, dynamic: bool = False) -> None:
         state, old = self.state, self.state.present.get(key)
-        copies = mention.clause.name in ("copy", "copyout")
+        copies = mention.clause.has("copies out")
         span = self.host.section(mention.operand)
         if old is None or (dynamic and not (old.ours and old.dynamic)):
             return self.doubt(key)
@@ -193,9 +194,9 @@ class Transfers:
             )
 
     def update(self, directive: Directive) -> None:
-        for key, mention in self.mentions(directive, "host", "device"):
+        for key, mention in self.mentions(directive, *clauses_with("copies in", "copies out")):
             span = self.host.section(mention.operand)
-            self._copy(key, span, mention.clause.name == "host", directive.pos)
+            self._copy(key, span, mention.clause.has("copies out"), directive.pos)
 
     def host_access(self, touch: Footprint, start: Pos) -> None:
         key, span, state = touch.key, touch.span, self.state

@@ -8,13 +8,14 @@ from ...analysis.memory.footprints import Key
 from ...analysis.memory.spans import Span
 from ...analysis.symbolic.poly import to_expr
 from ...diagnostics import Cure, Diagnostic, Edit, Pos, Related
+from ...ir.clause_table import adding
 from ...ir.directives import Directive
 from ...ir.show import show
 from ..edits import Editor
 from .copies import Difference, Mention, Pending, Presence
 
-WITH_COPY_OUT = {"copyin": "copy", "create": "copyout", "delete": "copyout"}
-WITH_COPY_IN = {"copyout": "copy", "create": "copyin"}
+WITH_COPY_OUT = adding("copies out", "maps", "releases")
+WITH_COPY_IN = adding("copies in", "maps")
 
 
 def _is_own_bound(end: ir.Expr, key: Key) -> bool:

@@ -17,6 +17,7 @@ from ...analysis.symbolic.poly import Atom, Poly
 from ...analysis.symbolic.ranges import extreme, never_negative
 from ...analysis.symbolic.state import may_touch
 from ...diagnostics import Cure, Edit
+from ...ir.reductions import spell_operator
 from ..edits import Editor
 
 _SCHEDULE = ("gang", "worker", "vector", "independent", "auto", "collapse", "tile", "kernel")
@@ -101,10 +102,7 @@ def _reduction(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> 
             operand = (element if region.editor.fortran else f"{element[:-1]}:1]"), 1
     if operand is None or operand[1] is None or operand[1] > _SMALL_ARRAY:
         return None
-    if region.editor.fortran:
-        spelling = {"&&": ".and.", "||": ".or.", "==": ".eqv.", "!=": ".neqv."}
-        op = (spelling | {"&": "iand", "|": "ior", "^": "ieor"}).get(op, op)
-    clause = f"reduction({op}:{operand[0]})"
+    clause = f"reduction({spell_operator(op, region.editor.fortran)}:{operand[0]})"
     loops = (s for a in uses for s in a.scopes[scope.depth - 1 :] if not s.called)
     wanted = [s for s in loops if region.levels(s) and uses[0].place.root not in s.reduced]
     return Cure(f"Add `{clause}`", _with_clause(region, wanted, clause))

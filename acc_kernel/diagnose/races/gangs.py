@@ -9,6 +9,7 @@ from ...analysis.concurrency import gang_loop, is_gang_private
 from ...analysis.gang_races import GangRace, gang_races
 from ...analysis.symbolic.accesses import Access
 from ...diagnostics import Cure, Diagnostic, Edit, Pos, Related
+from ...ir.clause_table import MODERN_NAMES
 from ...ir.directives import DATA_CLAUSES
 from ..edits import words
 from .cures import EditableRegion
@@ -101,11 +102,7 @@ def _two_regions(region: EditableRegion, first: Access, second: Access) -> list[
         return [Cure(title)]
     pos = top.directive.pos if isinstance(top, ir.Loop) and top.directive else top.pos
     clauses = words(site.directive.text)
-    data = [
-        text
-        for word, text in clauses
-        if word.removeprefix("p") in DATA_CLAUSES or word in DATA_CLAUSES
-    ]
+    data = [text for word, text in clauses if MODERN_NAMES.get(word, word) in DATA_CLAUSES]
     compute = " ".join(text for _, text in clauses if text not in data)
     start, end = site.directive.pos, Pos(pos.file, site.last_line)
 

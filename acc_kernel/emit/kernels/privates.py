@@ -8,19 +8,14 @@ from ... import ir
 from ...analysis.effects import root_of
 from ...analysis.symbolic.reductions import keeps_nan
 from ...diagnostics import refuse
+from ...ir.reductions import OPERATORS as REDUCTIONS
 from ...schedule.linking import identity
 from ...schedule.plan import Copy
 from ..expressions import Binding
 from ..types import elements_in, flat
 from .function import Function
 
-OPERATORS = {
-    op: f"acc::{name}()"
-    for op, name in {
-        "+": "Sum", "*": "Product", "max": "Max", "min": "Min", "&": "BitAnd", "|": "BitOr",
-        "^": "BitXor", "&&": "All", "||": "Any", "==": "Same", "!=": "Different",
-    }.items()
-}  # fmt: skip
+OPERATORS = {op: f"acc::{operator.functor}()" for op, operator in REDUCTIONS.items()}
 
 
 def key_of(target: ir.Expr) -> object:

@@ -4,17 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...ir.directives import Argument, Clause, Operand
+from ...ir.clause_table import KINDS, SELECT_DEVICE
+from ...ir.directives import Argument, Operand
 from ...ir.program import Input, Site, slot_count
 from ..expressions import quoted
 
-_ACTIONS = {
-    **{name: name.upper() for name in "copy copyin copyout create no_create present".split()},
-    **{name: name.upper() for name in "delete attach detach use_device".split()},
-    "host": "UPDATE_HOST",
-    "device": "UPDATE_DEVICE",
-    "device_resident": "CREATE",
-}
+_WITH_ACTION = [name for name, kind in KINDS.items() if kind.action]
 _DEVICE_TYPES = {
     "nvidia": "NVIDIA", "radeon": "RADEON", "host": "HOST", "multicore": "MULTICORE",
     "default": "DEFAULT", "not_host": "NOT_HOST", "*": "DEFAULT",
@@ -54,7 +49,7 @@ class Launcher:
         condition = self.argument("if", "1")
         if directive.get("self"):
             condition += f" && !{self.argument('self', '1')}"
-        if directive.name in ("init", "shutdown", "set"):
+        if directive.name in SELECT_DEVICE:
             self.lines += [f"if ({condition}) {call}" for call in self._control()]
             return
         queue = self.argument("async", "ACC_NOVAL") if directive.get("async") else "ACC_SYNC"
@@ -62,10 +57,7 @@ class Launcher:
         if device := self.argument("device_num", ""):
             call = f"acc_rt_begin_on(&place, {condition}, {queue}, {device})"
         self.lines.append(f"acc_region *region = {call};")
-        waits = directive.all("wait") or [Clause("wait", directive.pos)] * (
-            directive.name == "wait"
-        )
-        for clause in waits:
+        for clause in directive.all("wait"):
             number = next(
                 (self.slot(a) for a in clause.arguments if a.key == "devnum"), "ACC_THIS_DEVICE"
             )
@@ -83,22 +75,25 @@ class Launcher:
             yield f"acc_rt_control(&place, ACC_{what}, ACC_TYPE_{type}, {number}, {queue});"
 
     def data(self) -> None:
-        name = self.directive.name
-        common = ["DYNAMIC"] * (name in ("enter data", "exit data"))
-        common += ["ONE_COUNT"] * (name == "exit data" and self.directive.openmp)
-        common += ["PERMANENT"] * (name == "declare" and not self.site.procedure)
-        common += [word.upper() for word in ("finalize", "if_present") if self.directive.get(word)]
-        clauses = [clause for clause in self.directive.clauses if clause.name in _ACTIONS]
+        directive, name = self.directive, self.directive.name
+        clauses = directive.all(*_WITH_ACTION)
         # A pointer is attached once its target is present, and detached before that goes.
-        for clause in sorted(clauses, key=lambda c: (c.name == "attach") - (c.name == "detach")):
-            always = "always" in clause.words
-            flags = common + ["ZERO"] * ("zero" in clause.words) + ["ALWAYS"] * always
+        for clause in sorted(clauses, key=lambda c: {"detach": -1, "attach": 1}.get(c.name, 0)):
+            flags = flags_that_hold(
+                DYNAMIC=name in ("enter data", "exit data"),
+                ONE_COUNT=name == "exit data" and directive.openmp,
+                PERMANENT=name == "declare" and not self.site.procedure,
+                FINALIZE=directive.get("finalize"),
+                IF_PRESENT=directive.get("if_present"),
+                ZERO="zero" in clause.words,
+                ALWAYS="always" in clause.words,
+            )
             for operand in clause.operands:
-                self.apply(operand, _ACTIONS[clause.name], flags)
+                self.apply(operand, KINDS[clause.name].action, flags)
 
     def apply(self, operand: Operand, action: str, flags: list[str]) -> None:
         indirect = sum(section.indirect << d for d, section in enumerate(operand.sections))
-        flags = flags + ["READ_ONLY"] * operand.read_only
+        flags = flags + flags_that_hold(READ_ONLY=operand.read_only)
         slots = f"slots + {self.offsets[operand]}"
         self.item(
             operand.base,
@@ -136,6 +131,11 @@ class Launcher:
         ]
 
 
+def flags_that_hold(**conditions: object) -> list[str]:
+    """Flags go by their names in acc_abi.h, less `ACC_`."""
+    return [flag for flag, holds in conditions.items() if holds]
+
+
 def combined(flags: list[str]) -> str:
     return " | ".join(f"ACC_{flag}" for flag in flags) or "0"
 
@@ -151,7 +151,7 @@ def data_launcher(site: Site, fortran: bool) -> list[str]:
             f"{site.symbol}_slots(slots = own);",
         ]
     out.begin()
-    if name not in ("init", "shutdown", "set"):
+    if name not in SELECT_DEVICE:
         out.data()
         out.lines.append("acc_rt_map(region);")
         if name != "data" and not (name == "declare" and site.procedure):

@@ -13,12 +13,13 @@ from dataclasses import dataclass
 
 from ... import ir
 from ...diagnostics import Pos, refuse
+from ...ir.clause_table import clauses_with
 from ...ir.directives import Argument, Operand
 from ...ir.program import Capture, Input, Site, slot_count
 
 END = "block; use acc_glue; call acc__end(); end block"
 # Under these, an assumed-size array stands for the data that it starts in.
-_NEED_NO_SIZE = ("present", "deviceptr", "use_device", "no_create", "attach", "detach")
+_NEED_NO_SIZE = clauses_with("names target", "names pointer")
 
 
 @dataclass(frozen=True)

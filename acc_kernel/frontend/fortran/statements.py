@@ -14,6 +14,7 @@ from tree_sitter import Node
 from ... import ir
 from ...diagnostics import refuse
 from ...ir.directives import Clause, Directive, Operand
+from ...ir.reductions import FROM_FORTRAN
 from .. import openmp
 from ..atomics import make_atomic
 from . import allocations, assignments, calls, expressions, markers, pointers, printing, strings
@@ -28,10 +29,6 @@ from .values import ONE, ZERO, Elements
 _TRUE = ir.Const(1, type=ir.BOOL)
 _SELECTOR = "acc__selector"
 _INERT = frozenset(("format_statement", "data_statement"))
-_REDUCTIONS = {
-    "iand": "&", "ior": "|", "ieor": "^", ".and.": "&&", ".or.": "||", ".eqv.": "==",
-    ".neqv.": "!=",
-}  # fmt: skip
 
 
 def jump_labels(item: Item) -> list[int]:
@@ -299,7 +296,7 @@ class Body:
                 op = word(locality)[len("reduce(") :].partition(":")[0]
                 operands = tuple(Operand(n, n.lower(), n, item.pos) for n in names if n != op)
                 clauses.append(
-                    Clause("reduction", item.pos, (), operands, (_REDUCTIONS.get(op, op),))
+                    Clause("reduction", item.pos, (), operands, (FROM_FORTRAN.get(op, op),))
                 )
             elif word(locality).startswith("local"):
                 copies += [(name, word(locality).startswith("local_init")) for name in names]

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...diagnostics import Diagnostic
+from ...ir.clause_table import clauses_with
 from ...ir.directives import Directive, Operand
 from . import datatypes
 from .context import Context
 from .syntax import Item, everything_in
 from .terms import Term, parse_term
 
-_MAPPING = ("copy", "copyin", "copyout", "create", "present", "delete")
+_MAPPING = clauses_with("maps", "requires", "releases")
 
 
 def widen(cx: Context, directive: Directive, block: Sequence[Item]) -> Directive:

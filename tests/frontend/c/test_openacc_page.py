@@ -34,7 +34,7 @@ def test_the_example_prints_what_is_shown(device):
 CHAIN = "".join(f"int f{n + 1}(int x) {{ return f{n}(x); }}\n" for n in range(100))
 AT_THE_LIMIT = {
     "terms": "a[i] = " + " + ".join(["i"] * 1000) + ";",
-    "else if": "".join(f"if (i == {n}) k = {n}; else " for n in range(201)) + "a[i] = k;",
+    "else if": "".join(f"if (i == {n}) a[i] = {n}; else " for n in range(201)) + "a[i] = k;",
     "loops": "".join(f"for (int j{n} = 0; j{n} < 2; j{n}++)" for n in range(24)) + "a[i]++;",
     "calls": "a[i] = f100(i);",
 }
@@ -42,12 +42,13 @@ AT_THE_LIMIT = {
 
 @pytest.mark.parametrize("kind", AT_THE_LIMIT)
 def test_code_at_the_limits_runs_and_leaves_pythons_limit_alone(device, kind):
+    last = {"terms": 8000, "loops": 2**24}.get(kind, 8)
     text = f"""int a[9], k, f0(int x); int f0(int x) {{ return x; }} {CHAIN}
 void region(void) {{
 #pragma acc parallel loop
   for (int i = 0; i < 9; i++) {AT_THE_LIMIT[kind]}
 }}
-int main(void) {{ region(); return !a[8]; }}"""
+int main(void) {{ region(); return a[8] != {last}; }}"""
     limit = sys.getrecursionlimit()
     report = acc_kernel.run(text, device=device)
     assert (report.errors, report.exit_code, len(report.kernels)) == ([], 0, 1)
