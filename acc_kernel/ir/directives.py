@@ -48,10 +48,8 @@ class Operand:
 
     Once bound, it has a section for every dimension that it covers, written or not.
 
-    Slots: the address of `base`'s first element, which is a pointer's value (0 if absent or not
-    allocated; `base`'s own address if it has no sections); the address of the pointer or descriptor
-    to attach, or 0; the size of an element; then for each section, as written, the first index of
-    the whole array, the section's first index, its count, and the stride in bytes.
+    `slots.py` says what the glue tells the launcher about it.
+
     A C pointer with no section is its own storage, except under `deviceptr`, `use_device`,
     `present` and `no_create`, where it is bound as its target with one section of count 0.
     """

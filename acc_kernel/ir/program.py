@@ -2,7 +2,7 @@
 
 The host code stays the user's text. At each directive outside device code (a `Site`), the glue
 fills an array of 64-bit slots with what only the host language can know, and calls the site's
-launcher, a C function that `emit/launcher.py` writes when the program is linked:
+launcher, a C function that `emit/launchers/` writes when the program is linked:
 
     int <symbol>(const long long *slots);
 
@@ -28,16 +28,14 @@ from .directives import Argument, Directive, Operand
 from .expressions import Var
 from .host import Step
 from .statements import Block, Routine
-from .types import View
 
 
 @dataclass(frozen=True, eq=False)
 class Capture:
     """A host variable that device code uses; `text` designates it in the host language.
 
-    Slots: its address. For a view: the address of its first element (0 if it is absent or not
-    allocated), then each dimension's lower bound, extent and stride in bytes. With `by_value`, the
-    integer or pointer value of `text`: the length of a variable-length array, `present(x)`.
+    `slots.py` gives its slots. With `by_value`, its one slot holds the integer or pointer value of
+    `text`, and not an address: the length of a variable-length array, `present(x)`.
     """
 
     var: Var
@@ -49,14 +47,6 @@ class Capture:
 
 
 Input = Argument | Operand | Capture
-
-
-def slot_count(item: Input) -> int:
-    if isinstance(item, Operand):
-        return 3 + 4 * len(item.sections)
-    if isinstance(item, Capture) and isinstance(item.var.type, View):
-        return 1 + 3 * item.var.type.rank
-    return 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -114,8 +114,9 @@ class Region:
         self.results.settle(self.variables.values(), schedules.afterwards, language)
         self.facts.hand_over(self.results.by_kernels)
         self.host.likely |= self.facts.run.aliased - linked.device_written
-        # The bounds of the sections in the construct's own clauses: the slot that each is in.
-        self.section_bounds: dict[ir.Var, tuple[Operand, int]] = {}
+        # The bounds of the sections in the construct's own clauses: each one's operand,
+        # the number of its section, and whether it is the "first" index or the "count".
+        self.section_bounds: dict[ir.Var, tuple[Operand, int, str]] = {}
         self.counters: list[ir.Var] = []
         self.one_gang = ""  # why loops that could have had gangs have none
         self.planner = Planner(
@@ -259,13 +260,10 @@ class Region:
         sections = []
         for number, section in enumerate(copy.sections):
             bounds = []
-            for offset, name, expr in (
-                (4, "first", section.lower_expr),
-                (5, "count", section.count_expr),
-            ):
+            for name, expr in (("first", section.lower_expr), ("count", section.count_expr)):
                 if ir.constant_of(expr) is None:
                     var = ir.Var(f"{copy.var.name}_{name}", ir.LONG, synthetic=True)
-                    self.section_bounds[var] = operand, offset + 4 * number
+                    self.section_bounds[var] = operand, number, name
                     self.variables[var] = Variable(var, mode="value")
                     self.host.known.add(var)
                     expr = ir.ref(var)

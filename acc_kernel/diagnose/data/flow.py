@@ -185,7 +185,8 @@ class _Walk(Transfers):
         sweep = not any(isinstance(step, At) for step in inside)
         leaves = any(isinstance(step, Jump) for step in inside)
         breaks: list[Copies] = []
-        self._sweep += [loop] * sweep
+        if sweep:
+            self._sweep.append(loop)
         passes = []
         for _ in range(1 if sweep or len(self._loops) >= _DEEPEST else 2):
             if not sweep and len(self._loops) >= _DEEPEST:
@@ -209,7 +210,8 @@ class _Walk(Transfers):
             if id(warning) not in self._chancy or (warning.code, warning.pos) in both
         ]
         self.state = joined([self.state, *breaks])
-        del self._sweep[len(self._sweep) - sweep :]
+        if sweep:
+            self._sweep.pop()
         for var in written | ({loop.var} if loop.var else set()):
             self.host.change(var, len(self._sweep))
 

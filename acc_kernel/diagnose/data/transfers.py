@@ -1,4 +1,9 @@
-"""What directives and host statements do to the two copies of each array, and what goes wrong."""
+"""What directives and host statements do to the two copies of each array, and what goes wrong.
+
+Under `data copyin(a)`, `enter` notes that `a` is present. A region that writes `a` leaves a
+`Difference` of the kind "device". `leave` finds no copy out to settle it, so the host's next read
+of `a` meets that difference in `host_access`, and gets the warning `stale-host`.
+"""
 
 from __future__ import annotations
 
@@ -38,6 +43,13 @@ def _may_be_one(a: Key, b: Key) -> bool:
     if isinstance(a[0].type, ir.Scalar) != isinstance(b[0].type, ir.Scalar):
         return False
     return any(var.reference or isinstance(var.type, ir.Pointer) for var in variables)
+
+
+def _after_release(difference: Difference, mention: Mention) -> list[Difference]:
+    """What still matters once the device's copy has gone: results that were lost, and garbage."""
+    if difference.kind == "device" and not difference.used:
+        return [replace(difference, ended=mention)]
+    return [difference] if difference.kind == "garbage" else []
 
 
 class Transfers:
@@ -184,14 +196,7 @@ class Transfers:
             del state.present[key]
             state.forget(lambda other: overlap(key, other) and other != key)
             state.pending = [w for w in state.pending if w.key != key or w.side == "host"]
-            state.change(
-                key,
-                lambda d: (
-                    [replace(d, ended=mention)]
-                    if d.kind == "device" and not d.used
-                    else [d] * (d.kind == "garbage")
-                ),
-            )
+            state.change(key, lambda difference: _after_release(difference, mention))
 
     def update(self, directive: Directive) -> None:
         for key, mention in self.mentions(directive, *clauses_with("copies in", "copies out")):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ... import ir
 from ...analysis.memory.extents import find_extent
@@ -16,12 +15,10 @@ from ...schedule.linking import identity
 from ...schedule.variables import Variable
 from ..expressions import quoted
 from ..instrument.sites import has_own_pointers
-
-if TYPE_CHECKING:
-    from .mapping import Mapper
+from .compute import ComputeLauncher
 
 
-def attachment_checks(launcher: Mapper) -> Iterator[str]:
+def attachment_checks(launcher: ComputeLauncher) -> Iterator[str]:
     """For each pointer member that the region follows: whether it leads to device memory."""
     region, checked = launcher.region, set()
     accesses = region.facts.run.accesses
@@ -48,7 +45,7 @@ def attachment_checks(launcher: Mapper) -> Iterator[str]:
         )
 
 
-def _trips(launcher: Mapper, parent: Variable, loop: ir.Stmt) -> str | None:
+def _trips(launcher: ComputeLauncher, parent: Variable, loop: ir.Stmt) -> str | None:
     """As the host can tell them. Its own `*p` stands in for the device's in a bound `p->n`."""
     if not isinstance(loop, ir.Loop):
         return None
@@ -71,7 +68,7 @@ def _trips(launcher: Mapper, parent: Variable, loop: ir.Stmt) -> str | None:
     return known and f"({address}[0] != {launcher.words[parent]}[0] ? {known} : 0)"
 
 
-def _first_pointer(access: Access, launcher: Mapper) -> tuple[str, str] | None:
+def _first_pointer(access: Access, launcher: ComputeLauncher) -> tuple[str, str] | None:
     """The name and the offset of `s.x` in `s.x[i]`, or of the first `a[i]` in `a[i][j]`."""
     root, path, fortran, start = access.place.root, access.place.path, launcher.fortran, ""
     assert root is not None
@@ -79,7 +76,7 @@ def _first_pointer(access: Access, launcher: Mapper) -> tuple[str, str] | None:
     match path:
         case (Follow(), Element(at), *rest) if isinstance(type, ir.Pointer) and at == ZERO:
             type, path, dot = type.to, tuple(rest), "%" if fortran else "->"
-            name += "[0]" * isinstance(type, ir.Pointer)
+            name += "[0]" if isinstance(type, ir.Pointer) else ""
         case (Follow(), Element(), *rest) | (Element(), *rest) if not fortran:
             extent, type = find_extent([access]), ir.element_of(type)
             first = extent and extent.exact and launcher.known(extent.first, hint=True)

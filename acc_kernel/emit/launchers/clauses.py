@@ -1,4 +1,13 @@
-"""The part of a launcher that applies its directive's clauses."""
+"""The part of a launcher that applies its directive's clauses.
+
+For `#pragma acc enter data copyin(a[0:n])`, that is the whole launcher:
+
+    acc_region *region = acc_rt_begin(&place, 1, ACC_SYNC);
+    { static const acc_item item = {"a", ACC_COPYIN, ACC_DYNAMIC, 1, 0, 8};
+      acc_rt_data(region, &item, slots + 0); }
+    acc_rt_map(region);
+    acc_rt_end();
+"""
 
 from __future__ import annotations
 
@@ -6,9 +15,11 @@ from collections.abc import Iterator
 
 from ...ir.clause_table import KINDS, SELECT_DEVICE
 from ...ir.directives import Argument, Operand
-from ...ir.program import Input, Site, slot_count
+from ...ir.program import Input, Site
+from ...ir.slots import OperandSlots, operand_slots, placed, slot_count
 from ..expressions import quoted
 
+_POINTER_BYTES = 8
 _WITH_ACTION = [name for name, kind in KINDS.items() if kind.action]
 _DEVICE_TYPES = {
     "nvidia": "NVIDIA", "radeon": "RADEON", "host": "HOST", "multicore": "MULTICORE",
@@ -22,14 +33,13 @@ class Launcher:
     def __init__(self, site: Site, fortran: bool) -> None:
         self.site, self.directive, self.fortran = site, site.directive, fortran
         self.lines: list[str] = []
-        self.offsets: dict[Input, int] = {}
-        self.slot_count = 0
-        for item in site.inputs():
-            self.offsets[item] = self.slot_count
-            self.slot_count += slot_count(item)
+        self.offsets = dict(placed(site.inputs()))
 
-    def slot(self, item: Input, offset: int = 0) -> str:
-        return f"slots[{self.offsets[item] + offset}]"
+    def slot(self, item: Input) -> str:
+        return f"slots[{self.offsets[item]}]"
+
+    def slots_of(self, operand: Operand) -> OperandSlots:
+        return operand_slots("slots[{}]", self.offsets[operand], len(operand.sections))
 
     def argument(self, clause: str, default: str, number: int = 0) -> str:
         found = self.directive.get(clause)
@@ -94,30 +104,22 @@ class Launcher:
     def apply(self, operand: Operand, action: str, flags: list[str]) -> None:
         indirect = sum(section.indirect << d for d, section in enumerate(operand.sections))
         flags = flags + flags_that_hold(READ_ONLY=operand.read_only)
-        slots = f"slots + {self.offsets[operand]}"
-        self.item(
-            operand.base,
-            action,
-            flags,
-            len(operand.sections),
-            slots,
-            indirect,
-            operand.pointer_size,
-        )
+        slots, rank = f"slots + {self.offsets[operand]}", len(operand.sections)
+        self._item(operand.base, action, flags, slots, (rank, indirect, operand.pointer_size))
 
-    def item(
-        self,
-        name: str,
-        action: str,
-        flags: list[str],
-        rank: int,
-        slots: str,
-        indirect: int = 0,
-        pointer_size: int = 8,
+    def apply_implicit(
+        self, name: str, clause: str, flags: list[str], values: OperandSlots, indirect: int = 0
     ) -> None:
-        item = (
-            f"{quoted(name)}, ACC_{action}, {combined(flags)}, {rank}, {indirect}, {pointer_size}"
-        )
+        """Applies a clause that nobody wrote, whose slots the launcher therefore fills itself."""
+        slots = f"(acc_slot[]){{{', '.join(values.flat())}}}"
+        shape = len(values.sections), indirect, _POINTER_BYTES
+        self._item(name, KINDS[clause].action, ["IMPLICIT", *flags], slots, shape)
+
+    def _item(
+        self, name: str, action: str, flags: list[str], slots: str, shape: tuple[int, int, int]
+    ) -> None:
+        """`shape` has the last fields of an `acc_item`: `rank`, `indirect` and `pointer_size`."""
+        item = f"{quoted(name)}, ACC_{action}, {combined(flags)}, {', '.join(map(str, shape))}"
         self.lines.append(
             f"{{ static const acc_item item = {{{item}}}; acc_rt_data(region, &item, {slots}); }}"
         )
@@ -147,7 +149,7 @@ def data_launcher(site: Site, fortran: bool) -> list[str]:
     if name == "declare" and not site.procedure:
         out.lines += [
             f"extern void {site.symbol}_slots(acc_slot *);",
-            f"acc_slot own[{out.slot_count + 1}] = {{0}};",
+            f"acc_slot own[{sum(map(slot_count, site.inputs())) + 1}] = {{0}};",
             f"{site.symbol}_slots(slots = own);",
         ]
     out.begin()

@@ -16,6 +16,7 @@ from ..instrument.launches import Checks
 from ..kernels.writers import Compiled
 from . import verify
 from .attachments import attachment_checks
+from .implicit import implicit_clauses
 from .mapping import Mapper, word_count
 
 _OWNERS = ("gang", "worker", "thread")
@@ -35,7 +36,7 @@ class RegionLauncher(Mapper):
         self.preserve()
         self.lines += ["  return 0;", "}"]
         self.data()
-        self.implicit_clauses()
+        implicit_clauses(self)
         self.map_variables()
         self.lines += attachment_checks(self) if self.checks else ()
         verifies = self.schedules.settings.verify
@@ -115,10 +116,10 @@ class RegionLauncher(Mapper):
         """The launch has a region of its own, at whose end the host has the kernel's answer."""
         words = self.words[self.region.variables[answer]]
         queue = self.argument("async", "ACC_NOVAL")
+        self.lines.append("acc_region *region = acc_rt_begin(&place, 1, ACC_SYNC);")
+        if self.directive.get("async"):
+            self.lines.append(f"acc_rt_wait(region, ACC_THIS_DEVICE, {queue});")
         self.lines += [
-            "acc_region *region = acc_rt_begin(&place, 1, ACC_SYNC);",
-            *[f"acc_rt_wait(region, ACC_THIS_DEVICE, {queue});"]
-            * bool(self.directive.get("async")),
             'static const acc_use use = {"a condition", ACC_WRITES, 0, 1};',
             f"{words}[0] = (acc_slot)acc_rt_result(region, &use, &{words}_host, 1);",
         ]
@@ -183,21 +184,14 @@ class RegionLauncher(Mapper):
         if known := self._longest(nests):
             return known
         for nest in nests if outer else ():
+            loop = nest.loops[-1]
+            if not (ir.find(loop.start, ir.Index) or ir.find(loop.stop, ir.Index)):
+                continue
             for index in ir.find(nest.body, ir.Index):
-                if isinstance(index.base, ir.Ref) and index.subscripts == (
-                    ir.ref(nest.loops[-1].var),
-                ):
+                if isinstance(index.base, ir.Ref) and index.subscripts == (ir.ref(loop.var),):
                     variable = self.region.variables.get(identity(index.base.var))
                     size = ir.constant_of(ir.size_of(index.type))
-                    if (
-                        variable in self.words
-                        and size
-                        and any(
-                            ir.find(b, ir.Index)
-                            for b in (nest.loops[-1].start, nest.loops[-1].stop)
-                        )
-                    ):
-                        assert variable is not None
+                    if variable and variable in self.words and size:
                         return f"acc_mean_trips(region, {self.words[variable]}[0], {size}, {outer})"
         return "ACC_UNKNOWN"
 
@@ -233,21 +227,11 @@ class RegionLauncher(Mapper):
         if self.region.construct == "kernels" and not by_gangs:
             gangs = ["0"]
         copies = [*compiled.kernel.copies, *(copy for nest in by_gangs for copy in nest.copies)]
-        owned = [
-            " + ".join(
-                [
-                    "0",
-                    *(
-                        s
-                        for s, each in zip(sizes, compiled.scratch, strict=True)
-                        if each.owner == owner
-                    ),
-                ]
-            )
-            for owner in _OWNERS
-        ]
+        parts = list(zip(sizes, compiled.scratch, strict=True))
+        owned = [" + ".join(["0", *(s for s, each in parts if each.owner == o)]) for o in _OWNERS]
         # Arrays that are reduced make gangs dear, however small they are.
-        owned[0] += " + 1" * any(copy.is_array and bool(copy.op) for copy in copies)
+        if any(copy.is_array and copy.op for copy in copies):
+            owned[0] += " + 1"
         request = {
             "gangs": f"{{{', '.join(gangs)}}}",
             "workers": self._asked(own, "worker", "num_workers"),

@@ -11,12 +11,12 @@ from ...schedule.linking import identity
 from ...schedule.regions import Region
 from ..expressions import quoted
 from ..instrument.tables import initializer
-from .mapping import Mapper
+from .compute import ComputeLauncher
 
 _MOST_NUMBERS = 256  # in one element
 
 
-def before_kernels(launcher: Mapper) -> list[str]:
+def before_kernels(launcher: ComputeLauncher) -> list[str]:
     region = launcher.region
     if why := _obstacle(region):
         message = quoted(f"This region was not verified: {why}.")
@@ -31,7 +31,7 @@ def before_kernels(launcher: Mapper) -> list[str]:
     ]
 
 
-def _iterations(launcher: Mapper) -> str:
+def _iterations(launcher: ComputeLauncher) -> str:
     """Of all the region's loops, as far as the host can tell."""
     products = {"1.0": None}
     for scope in launcher.region.facts.run.loops.values():
@@ -41,7 +41,7 @@ def _iterations(launcher: Mapper) -> str:
     return " + ".join(products)
 
 
-def after_kernels(launcher: Mapper) -> list[str]:
+def after_kernels(launcher: ComputeLauncher) -> list[str]:
     """The host's run changes private variables in place, so they are put back afterwards."""
     region, lines = launcher.region, []
     if _obstacle(region):

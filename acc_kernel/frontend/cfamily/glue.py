@@ -10,12 +10,13 @@ its statement, so every line of the user's keeps its number:
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ... import ir
 from ...ir.directives import COMPUTE, Argument, Operand
-from ...ir.program import Capture, Global, Input, Site, slot_count
+from ...ir.program import Capture, Global, Input, Site
+from ...ir.slots import OperandSlots, SectionSlots, operand_slots, placed, slot_count
 from .tokens import Tokens, text_at, tokenize
 
 _CALL = re.compile(r"\w\(.*\)$")  # `v.data()` is a pointer that has no address
@@ -112,8 +113,8 @@ class Glue:
 
     def _device_names(self, site: Site, slots: str, statement: Tokens) -> str:
         """Declarations under which the operands of `use_device` stand for device memory."""
-        aliases, shadows, at = [], [], 0
-        for item in site.inputs():
+        aliases, shadows = [], []
+        for item, at in placed(site.inputs()):
             if isinstance(item, Operand):
                 alias, base = f"{site.symbol}_d{at}", item.base
                 is_pointer = item.expr is not None and isinstance(item.expr.type, ir.Pointer)
@@ -128,7 +129,6 @@ class Glue:
                 if not (shadowed and is_pointer):
                     for first, last in _mentions(item, statement, as_whole=shadowed):
                         self.replace(statement[first].start, statement[last].end, meaning)
-            at += slot_count(item)
         return " ".join([*aliases, *dict.fromkeys(shadows)])
 
 
@@ -150,7 +150,7 @@ def _filled(slots: str, inputs: Iterable[Input]) -> str:
         if isinstance(item, Argument):
             values.append(f"({item.text}) ? 1 : 0" if item.condition else item.text)
         elif isinstance(item, Operand):
-            values += _operand_slots(item, slots, len(values))
+            values += _operand_values(item, slots, len(values)).flat()
         else:
             values.append(_capture_slot(item))
     return " ".join(f"{slots}[{at}] = (long long)({value});" for at, value in enumerate(values))
@@ -166,22 +166,21 @@ def length_text(array: str) -> str:
     return f"(sizeof({array}[0]) ? sizeof({array}) / sizeof({array}[0]) : 0)"
 
 
-def _operand_slots(operand: Operand, slots: str, at: int) -> Sequence[str]:
+def _operand_values(operand: Operand, slots: str, at: int) -> OperandSlots:
     base = f"({operand.base})"
     type = operand.expr.type if operand.expr else None
     is_pointer = isinstance(type, ir.Pointer) and not _CALL.search(operand.base)
+    pointer = f"&{base}" if is_pointer else "0"
     if not operand.sections:
-        return [f"&{base}", f"&{base}" if is_pointer else "0", f"sizeof{base}"]
-    bounds: list[str] = []
+        return OperandSlots(f"&{base}", pointer, f"sizeof{base}", ())
+    bounds, names = [], operand_slots(slots + "[{}]", at, len(operand.sections))
     part, size, sizeless = base, "1", False
-    for section in operand.sections:
+    for section, named in zip(operand.sections, names.sections, strict=True):
         type = ir.element_of(type) if isinstance(type, ir.Array | ir.Pointer) else None
         incomplete = isinstance(type, ir.Struct) and not type.size and section.end == "0"
         sizeless = type == ir.VOID or incomplete
         size = "1" if sizeless else f"sizeof({part}[0])"
-        lower = f"{slots}[{at + 4 + len(bounds)}]"
-        count = "1" if section.single else section.end or f"{length_text(part)} - {lower}"
-        bounds += ["0", section.lower or "0", count, size]
+        count = "1" if section.single else section.end or f"{length_text(part)} - {named.lower}"
+        bounds.append(SectionSlots("0", section.lower or "0", count, size))
         part += "[0]"
-    first = base if sizeless else f"&{base}[0]"
-    return [first, f"&{base}" if is_pointer else "0", size, *bounds]
+    return OperandSlots(base if sizeless else f"&{base}[0]", pointer, size, bounds)

@@ -15,8 +15,10 @@ from ... import ir
 from ...diagnostics import Pos, refuse
 from ...ir.clause_table import clauses_with
 from ...ir.directives import Argument, Operand
-from ...ir.program import Capture, Input, Site, slot_count
+from ...ir.program import Capture, Input, Site
+from ...ir.slots import capture_slots, operand_slots, placed, slot_count
 
+_SLOT = "acc__slots({})"
 END = "block; use acc_glue; call acc__end(); end block"
 # Under these, an assumed-size array stands for the data that it starts in.
 _NEED_NO_SIZE = clauses_with("names target", "names pointer")
@@ -54,10 +56,6 @@ class Designator:
 Describe = Callable[[str], Designator]
 
 
-def _slot(number: int) -> str:
-    return f"acc__slots({number})"
-
-
 def call(site: Site, describe: Describe, skip: int | None = None) -> list[str]:
     """A compute construct branches to the label `skip` if the device has run its block."""
     launch = f"{site.symbol}(acc__slots)"
@@ -88,9 +86,8 @@ def host_data(site: Site, describe: Describe, names: Sequence[str]) -> tuple[lis
     declarations: list[str] = []
     statements: list[str] = []
     pairs: list[str] = []
-    first = 1
     wanted = iter(names)
-    for item in site.inputs():
+    for item, first in placed(site.inputs(), 1):
         if isinstance(item, Operand):
             array, pointer = describe(item.base), _device_pointer(site, len(pairs))
             shape = f"({', '.join(':' * array.rank)})" if array.rank else ""
@@ -98,7 +95,6 @@ def host_data(site: Site, describe: Describe, names: Sequence[str]) -> tuple[lis
             declarations.append(f"{array.type}, pointer{contiguous} :: {pointer}{shape}")
             statements += _pointed(array, pointer, first)
             pairs.append(f"{next(wanted)} => {pointer}")
-        first += slot_count(item)
     before = [*_opening(site, describe, declarations), f"acc__status = {site.symbol}(acc__slots)"]
     if not pairs:
         return [*before, "end block"], []
@@ -115,7 +111,7 @@ def device_inquiry(site: Site, number: int) -> str:
 
 
 def _pointed(array: Designator, pointer: str, slot: int) -> Iterator[str]:
-    start = f"call acc__point(acc__address({_slot(slot)}), {pointer}"
+    start = f"call acc__point(acc__address({_SLOT.format(slot)}), {pointer}"
     if not array.rank:
         yield f"{start})"
         return
@@ -175,12 +171,11 @@ def slots_procedure(
 def _filled(
     inputs: Sequence[Input], describe: Describe, sizeless: Sequence[Operand]
 ) -> Iterator[str]:
-    first = 1
-    for item in inputs:
+    for item, first in placed(inputs, 1):
         if isinstance(item, Argument):
-            yield f"{_slot(first)} = {_argument(item)}"
+            yield f"{_SLOT.format(first)} = {_argument(item)}"
         elif isinstance(item, Capture) and item.by_value and ir.is_integer(item.var.type):
-            yield f"{_slot(first)} = {item.text}"
+            yield f"{_SLOT.format(first)} = {item.text}"
         else:
             array = describe(item.text if isinstance(item, Capture) else item.base)
             if array.guards or not array.contiguous:
@@ -189,7 +184,6 @@ def _filled(
                 yield from guarded(array.guards, _capture(item, array, first))
             else:
                 yield from _operand(item, array, first, item in sizeless)
-        first += slot_count(item)
 
 
 def _argument(argument: Argument) -> str:
@@ -204,30 +198,30 @@ def guarded(guards: Sequence[str], lines: Iterator[str] | Sequence[str]) -> list
     return [*(f"if ({guard}) then" for guard in guards), *lines, *["end if"] * len(guards)]
 
 
-def _placed(array: Designator, address: int, strides: Sequence[int]) -> Iterator[str]:
+def _located(array: Designator, address: str, strides: Sequence[str]) -> Iterator[str]:
     """Fill the slots for the first element's address and for the strides."""
     step = array.element_bytes()
     if array.contiguous:
-        yield f"{_slot(address)} = acc__loc({array.text})"
+        yield f"{address} = acc__loc({array.text})"
     else:
         yield f"if (acc__size({array.text}, kind=8) > 0) then"
-        yield f"{_slot(address)} = acc__loc({array.element()})"
+        yield f"{address} = acc__loc({array.element()})"
     for d, stride in enumerate(strides):
-        yield f"{_slot(stride)} = {step}"
+        yield f"{stride} = {step}"
         if not array.contiguous:
-            apart = f"acc__loc({array.element(d)}) - {_slot(address)}"
-            yield f"if ({array.extent(d)} > 1) {_slot(stride)} = {apart}"
-        step = f"{_slot(stride)} * {array.extent(d)}"
+            apart = f"acc__loc({array.element(d)}) - {address}"
+            yield f"if ({array.extent(d)} > 1) {stride} = {apart}"
+        step = f"{stride} * {array.extent(d)}"
     if not array.contiguous:
         yield "end if"
 
 
 def _capture(capture: Capture, array: Designator, first: int) -> Iterator[str]:
-    dims = range(array.rank if isinstance(capture.var.type, ir.View) else 0)
-    for d in dims:
-        yield f"{_slot(first + 3 * d + 1)} = {array.inquire('lbound', d)}"
-        yield f"{_slot(first + 3 * d + 2)} = {array.extent(d)}"
-    yield from _placed(array, first, [first + 3 * d + 3 for d in dims])
+    slots = capture_slots(_SLOT, first, array.rank if isinstance(capture.var.type, ir.View) else 0)
+    for d, dimension in enumerate(slots.dimensions):
+        yield f"{dimension.lower} = {array.inquire('lbound', d)}"
+        yield f"{dimension.extent} = {array.extent(d)}"
+    yield from _located(array, slots.address, [each.stride for each in slots.dimensions])
 
 
 def _operand(operand: Operand, array: Designator, first: int, sizeless: bool) -> Iterator[str]:
@@ -236,9 +230,10 @@ def _operand(operand: Operand, array: Designator, first: int, sizeless: bool) ->
             f"`{operand.base}` has rank {array.rank}, which `{operand.text}` does not give it."
         )
         raise refuse(operand.pos, message, operand.root, "syntax")
-    lines = [f"{_slot(first + 2)} = {array.element_bytes()}"]
+    slots = operand_slots(_SLOT, first, array.rank)
+    lines = [f"{slots.element_size} = {array.element_bytes()}"]
     for d, section in enumerate(operand.sections):
-        whole, lower, count = (_slot(first + 4 * d + n) for n in (3, 4, 5))
+        whole, lower, count, _ = slots.sections[d]
         length = f"({section.end}) - {lower} + 1"
         if section.single:
             length = "1"
@@ -256,10 +251,10 @@ def _operand(operand: Operand, array: Designator, first: int, sizeless: bool) ->
         lines.append(f"{count} = {length}")
         if section.end is not None:  # `a(1:0)` and `a(5:2)` are both empty
             lines.append(f"if ({count} < 0) {count} = 0")
-    lines += _placed(array, first, [first + 4 * d + 6 for d in range(array.rank)])
+    lines += _located(array, slots.address, [each.stride for each in slots.sections])
     if array.holder:
-        inner = [f"{_slot(first + 1)} = {array.holder}", *guarded(array.guards[-1:], lines)]
+        inner = [f"{slots.pointer} = {array.holder}", *guarded(array.guards[-1:], lines)]
         yield from guarded(array.guards[:-1], inner)
     else:
-        yield f"{_slot(first + 1)} = 0"
+        yield f"{slots.pointer} = 0"
         yield from guarded(array.guards, lines)

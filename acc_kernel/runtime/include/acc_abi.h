@@ -91,7 +91,7 @@ typedef struct {
   int pointer_size;
 } acc_item;
 
-/* Lists one clause's operand for acc_rt_map; directives/nodes.py gives the layout of its slots. A
+/* Lists one clause's operand for acc_rt_map; ir/slots.py gives the layout of its slots. A
  * section with gaps is mapped whole, and only its own elements move. A null address does nothing.
  * ACC_USE_DEVICE overwrites operand[0] at once. */
 void acc_rt_data(acc_region *, const acc_item *, acc_slot *operand);

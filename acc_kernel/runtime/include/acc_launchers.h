@@ -195,15 +195,19 @@ ACC_INLINE acc_slot acc_private_arrays(acc_region *region, const acc_shape *s, i
   return (acc_slot)acc_rt_scratch(region, "private arrays", 0, owners * bytes);
 }
 
-/* A view's slots (see ir/program.py) as the bytes that it covers, counted from its first element.
+/* In a view's slots, one of these for each dimension follows the address. See ir/slots.py. */
+typedef struct { acc_slot lower, extent, stride; } acc_dimension;
+ACC_INLINE const acc_dimension *acc_dimensions(const acc_slot *slots) { return (const void *)(slots + 1); }
+
+/* A view's slots as the bytes that it covers, counted from its first element.
  * It gives whether its elements are all of those bytes, in order. */
 ACC_INLINE int acc_view_bytes(const acc_slot *slots, int rank, acc_slot size, acc_bytes *range) {
   int dense = 1;
   *range = (acc_bytes){0, size};
-  for (const acc_slot *d = slots + 1; d < slots + 1 + 3 * rank; d += 3) {
-    if (d[1] <= 0) return range->first = range->last = 0;
-    dense &= d[1] == 1 || d[2] == range->last;
-    *(d[2] > 0 ? &range->last : &range->first) += (d[1] - 1) * d[2];
+  for (const acc_dimension *d = acc_dimensions(slots); rank-- > 0; d++) {
+    if (d->extent <= 0) return range->first = range->last = 0;
+    dense &= d->extent == 1 || d->stride == range->last;
+    *(d->stride > 0 ? &range->last : &range->first) += (d->extent - 1) * d->stride;
   }
   return dense;
 }
@@ -211,8 +215,8 @@ ACC_INLINE int acc_view_bytes(const acc_slot *slots, int rank, acc_slot size, ac
 /* A hash of a view's lower bounds and strides. The factor is any large odd number. */
 ACC_INLINE unsigned long long acc_view_layout(const acc_slot *slots, int rank) {
   unsigned long long hash = 0, factor = 0x9E3779B97F4A7C15u;
-  for (const acc_slot *d = slots + 1; d < slots + 1 + 3 * rank; d += 3)
-    hash = ((hash + d[0]) * factor + d[2]) * factor;
+  for (const acc_dimension *d = acc_dimensions(slots); rank-- > 0; d++)
+    hash = ((hash + d->lower) * factor + d->stride) * factor;
   return hash;
 }
 
@@ -228,11 +232,11 @@ ACC_INLINE acc_bytes acc_elements(acc_slot first, acc_slot last, acc_slot size) 
 ACC_INLINE void acc_view(const acc_place *place, const char *name, const acc_slot *slots, int rank,
                          acc_slot size, acc_slot *view) {
   for (int d = 0; d < rank; d++) {
-    const acc_slot *given = slots + 1 + 3 * d;
-    if (slots[0] && given[1] > 1 && size && given[2] % size)
+    const acc_dimension *given = acc_dimensions(slots) + d;
+    if (slots[0] && given->extent > 1 && size && given->stride % size)
       acc_rt_say(place, "unsupported", "error", name,
                  "The elements of `%s` are not a whole number of elements apart. Copy it to an array of its own.", name);
-    view[1 + d] = given[0], view[1 + rank + d] = acc_max(given[1], 0), view[1 + 2 * rank + d] = size ? given[2] / size : 0;
+    view[1 + d] = given->lower, view[1 + rank + d] = acc_max(given->extent, 0), view[1 + 2 * rank + d] = size ? given->stride / size : 0;
   }
 }
 

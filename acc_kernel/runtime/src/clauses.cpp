@@ -402,10 +402,14 @@ void acc_rt_data(acc_region *region, const acc_item *item, acc_slot *slots) {
   using namespace acc;
   if (!region->maps()) return;
   Locked locked(region->device->mutex);
-  Dimension dimensions[Section::MOST_DIMENSIONS];
+  struct OperandSlots {  // see ir/slots.py
+    acc_slot address, pointer, element_size;
+    Dimension dimensions[Section::MOST_DIMENSIONS];
+  } given;
   int rank = std::min(item->rank, Section::MOST_DIMENSIONS);
-  memcpy(dimensions, slots + 3, rank * sizeof(Dimension));
-  Operand whole = add_whole(*region, *item, slots[0], slots[1], slots[2], dimensions, rank);
+  memcpy(&given, slots, offsetof(OperandSlots, dimensions) + rank * sizeof(Dimension));
+  auto &[address, pointer, element_size, dimensions] = given;
+  Operand whole = add_whole(*region, *item, address, pointer, element_size, dimensions, rank);
   for (int at = 0; at < rank && !region->place->fortran; at++)
     if (dimensions[at].count < 0) checks::impossible(*region, whole);
   if (item->action == ACC_USE_DEVICE) slots[0] = use_device(*region, whole);
