@@ -23,6 +23,7 @@ class Accumulation(NamedTuple):
     mentions: tuple[ir.Expr, ...]  # the nodes that name the place
     skipped: tuple[ir.Expr, ...] = ()  # what `&&` or `||` leaves out once the result is known
     takes_nan: bool = False  # a NaN replaces the extreme so far, and the next value replaces that
+    narrows: bool = False  # an extreme keeps its integers in a narrower type than they come in
 
 
 def accumulation(node: ir.Assign | ir.If) -> Accumulation | None:
@@ -51,7 +52,8 @@ def accumulation(node: ir.Assign | ir.If) -> Accumulation | None:
         others.remove(target)
     if op is None or any(target in ir.walk(other) for other in others):
         return None
-    if op in ("max", "min") and not all(_fits(other.type, type) for other in others):
+    narrowed = [o for o in others if op in ("max", "min") and not _fits(o.type, type)]
+    if not all(ir.is_integer(other.type) for other in narrowed):
         return None
     if type.kind == "bool" and op in "+^" and not all(map(is_truth, others)):
         return None
@@ -62,13 +64,15 @@ def accumulation(node: ir.Assign | ir.If) -> Accumulation | None:
         op = {"+": "||", "*": "&&"}[op] if type.kind == "bool" else op
     if op in ("&&", "||") and any(map(_has_effects, others)):
         return None
-    return Accumulation(op, (target, *mentions), tuple(skipped))
+    return Accumulation(op, (target, *mentions), tuple(skipped), narrows=bool(narrowed))
 
 
 def why_ordered(found: Accumulation, effects: EffectTable) -> str | None:
     """Why an accumulation may end otherwise if its updates are made in another order."""
     if found.takes_nan:
         return f"this `?:`, unlike `f{found.op}`, forgets all the values before a NaN"
+    if found.narrows:
+        return "a value that is too large for the variable would wrap round"
     if any(_needs_guard(term, effects) for term in found.skipped):
         return f"`{found.op}` skips its right side once the result is known, which may guard it"
     return None
@@ -189,7 +193,8 @@ def _terms(
     stack = [(expr, positive)]
     while stack:
         top, sign = stack.pop()
-        top = _uncast(top) if op in ("&&", "||") else _widened(top, type)
+        strip = _as_compared if op in ("max", "min") else _widened
+        top = _uncast(top) if op in ("&&", "||") else strip(top, type)
         if _operator(top, type) != op:
             yield top, sign
         elif isinstance(top, ir.Binary):
@@ -212,15 +217,21 @@ def _extremum(target: ir.Expr, test: ir.Expr, value: ir.Expr, taken: bool) -> Ac
     if not isinstance(type, ir.Scalar) or not isinstance(test.left.type, ir.Scalar):
         return None
     left, right, value = (_as_compared(e, type) for e in (test.left, test.right, value))
+    if value not in (left, right):  # it may be narrowed only as it is assigned
+        value = _widened(value, type)
     if (left, right) not in ((target, value), (value, target)) or target in ir.walk(value):
         return None
     compared = ir.promoted(test.left.type, test.right.type)
-    if not (_fits(value.type, type) and _fits(type, compared)) or _has_effects(value):
+    narrows = not _fits(value.type, type)
+    if (narrows and not ir.is_integer(value.type)) or not _fits(type, compared):
+        return None
+    if _has_effects(value):
         return None
     greater = (test.op[0] == ">") == (left == value)
     mention = right if left == value else left
     takes_nan = not taken and not ir.is_integer(value.type)
-    return Accumulation("max" if greater == taken else "min", (target, mention), (), takes_nan)
+    op = "max" if greater == taken else "min"
+    return Accumulation(op, (target, mention), takes_nan=takes_nan, narrows=narrows)
 
 
 def _chosen(target: ir.Expr, choice: ir.Conditional) -> Accumulation | None:
