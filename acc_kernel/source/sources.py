@@ -126,7 +126,7 @@ def read(path: str, options: Options) -> Source:
 
 
 def make(name: str | None, text: str, directory: Path, options: Options) -> Source:
-    """Without a name, it is a cell."""
+    """Make the source of a file, or of a cell if there is no `name`."""
     if len(text) > LARGEST:
         message = f"`{name or 'The cell'}` is longer than the limit of {LARGEST:,} characters."
         raise refuse(NOWHERE, message, code="limit")
@@ -195,7 +195,7 @@ def modules_used(source: Source) -> set[str]:
 
 
 def in_build_order(sources: Sequence[Source]) -> list[Source]:
-    """Each Fortran module comes before its users."""
+    """Order the sources so that each Fortran module comes before its users."""
     if len(sources) < 2:
         return list(sources)
     homes = {module: source for source in sources for module in modules_defined(source)}

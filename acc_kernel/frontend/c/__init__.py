@@ -1,11 +1,13 @@
-"""The C front end.
+"""The C front end. A `Request` for a C file comes in, and its `Unit` goes out.
 
-`preprocess` runs the host's preprocessor and parses the directives. `toplevel` and `skeleton` find
-declarations and statements among the tokens, and pycparser reads those that matter (`parsing`).
-`sites` walks the host code; `statements` and `expressions` lower device code.
+Start at `unit`. All that needs no pycparser is in `cfamily`, which C++ shares.
 
-The C++ front end shares what needs no pycparser: `preprocess`, `tokens`, `skeleton`, `regions`,
-`loops`, `operators`, `literals` and `library`.
+toplevel, file, scope          split the file into declarations, and say what each name means
+parsing, keywords, attributes  hand pycparser one declaration or expression, in standard C
+types, structs, declarations   turn declarations into types and variables
+sites, names, outline          walk the host code, bind its directives and outline the rest
+routines, statements           lower the functions and statements of device code
+expressions, calls             lower its expressions, with `initializers` for values in braces
 """
 
 from __future__ import annotations
@@ -18,6 +20,6 @@ if TYPE_CHECKING:
 
 
 def translate(request: Request) -> Unit:
-    from . import unit  # imported late, so that the shared modules load without pycparser
+    from . import unit  # imported late, since loading pycparser takes time
 
     return unit.translate(request)

@@ -77,7 +77,7 @@ def _after_attributes(tokens: Tokens, at: int) -> int:
 
 
 def _bodies(tokens: Tokens) -> Iterator[tuple[int, range]]:
-    """For each struct that is defined, its `{` and the span in which an attribute concerns it."""
+    """Give each struct definition as its `{` and the span in which an attribute concerns it."""
     for start, token in enumerate(tokens):
         if token.text in ("struct", "union"):
             brace = _after_attributes(tokens, start + 1)

@@ -1,4 +1,11 @@
-"""Initialisers, with their designators and their left-out braces."""
+"""Initialisers, with their designators and their left-out braces.
+
+A list is first spread over a tree of the object's parts, as C's rules say. In
+
+    struct { int a[2], b; } s = {1, 2, .b = 3};
+
+the 1 and the 2 go to `s.a[0]` and `s.a[1]`, although `a` has no braces of its own.
+"""
 
 from __future__ import annotations
 

@@ -117,7 +117,7 @@ def _parse(before: str, tokens: Tokens, after: str, is_type: IsType) -> Node:
 
 
 def parse_declaration(tokens: Tokens, is_type: IsType) -> list[Node]:
-    """One node for each declarator."""
+    """Parse a declaration into one node for each of its declarators."""
     return _parse("void __f() {", tokens, ";}", is_type).body.block_items or []
 
 

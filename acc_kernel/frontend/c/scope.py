@@ -46,7 +46,10 @@ Symbol = Variable | Typedef | Signature | Unreadable | ir.Const
 
 @dataclass
 class BlockScope(Hoisting):
-    """One block. On the host, expressions are lowered only to be analysed, so any call will do."""
+    """The names that one block declares.
+
+    On the host, expressions are lowered only to be analysed, so they may call any function.
+    """
 
     file: File
     parent: BlockScope | None = None

@@ -115,7 +115,7 @@ def _comparison(op: str) -> tuple[int, Builder]:
 
 
 def _character_class(members: str) -> tuple[int, Builder]:
-    """As in the "C" locale."""
+    """Make a function such as `isdigit`, which behaves as in the "C" locale."""
     table = bytes(chr(code) in members for code in range(256))
 
     def build(args: Sequence[ir.Expr], pos: Pos) -> ir.Expr:
@@ -159,7 +159,7 @@ def _is_initial_device(args: Sequence[ir.Expr], pos: Pos) -> ir.Expr:
 
 @cache
 def _functions() -> dict[str, tuple[int, Builder]]:
-    """For each name, the number of arguments (-1 for one or more) and what lowers a call."""
+    """Map each name to its number of arguments (-1 for one or more) and to what lowers a call."""
     table = {
         name + suffix: entry
         for suffix, real in _PRECISIONS.items()

@@ -61,7 +61,7 @@ def _single(rounded: float, exact: Fraction) -> float:
 
 
 def _integer(digits: str, suffix: str, pos: Pos) -> ir.Const:
-    """It has the first type that holds it, of those that its base and suffix allow."""
+    """An integer has the first type that holds it, of those that its base and suffix allow."""
     decimal = digits[0] != "0"
     if not decimal and re.fullmatch(r"0\d*[89]\d*", digits):
         raise refuse(pos, f"`{digits}` is not an octal number.", code="syntax")

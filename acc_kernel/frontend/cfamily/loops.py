@@ -1,4 +1,10 @@
-"""Recognise a counted loop in the lowered parts of a C or C++ `for`."""
+"""Recognise a counted loop in the lowered parts of a C or C++ `for`.
+
+A loop is counted if its number of trips is known before it starts. Only then can it be shared out.
+
+    for (i = 0; i + 1 < n; i += 2)     a `Loop` of i, from 0, while i < n - 1, in steps of 2
+    for (i = 1; i < n; i *= 2)         a `While`, or an error if a directive asks to share it out
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,9 @@
 
 The preprocessor leaves the macros in a `#pragma` alone. So it is asked to keep the definitions in
 its output, and the directives that mention one go through it a second time.
+
+    #define N 100
+    #pragma acc data copy(a[0:N])      is parsed as `data copy(a[0:100])`
 """
 
 from __future__ import annotations
@@ -93,7 +96,7 @@ class Source:
         return unused and (subscript in lengths or not is_update)
 
     def tokens(self, run: Run) -> list[Token]:
-        """Of the pragmas, only those that may be our directives are among them."""
+        """Give the tokens of a run, without the pragmas that cannot be our directives."""
         typed = self.lines.get(run.pos.file, [])
         return [
             token

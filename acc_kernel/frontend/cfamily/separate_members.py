@@ -21,7 +21,10 @@ from .regions import used_variables
 def with_separate_members(
     site: Site, needed_whole: Collection[ir.Var] = ()
 ) -> tuple[Site, tuple[Step, ...]]:
-    """With the steps that go before it. `needed_whole` is what its routines take from the host."""
+    """Return the changed site, and the outline's steps that go before it.
+
+    `needed_whole` has the variables that the region's routines take from the host.
+    """
     before = site
     visible = [o for d in (*site.enclosing, site.directive) for o in d.operands(*DATA_CLAUSES)]
     named = [place for operand in visible if (place := _storage(operand)) is not None]
@@ -35,7 +38,7 @@ def with_separate_members(
 
 
 def _aliasing(before: Site, after: Site) -> tuple[Step, ...]:
-    """For the host's outline: the struct and its separate members are now each other's aliases."""
+    """Tell the host's outline that a struct and its separate members are each other's aliases."""
     changed = [capture.var for capture in {*before.captures} ^ {*after.captures}]
     if not changed:
         return ()
@@ -71,7 +74,7 @@ class _Members:
     captures: dict[ir.Expr, Capture] = field(default_factory=dict)
 
     def apply(self, site: Site) -> Site | None:
-        """None if the region needs the struct in one piece."""
+        """Rewrite a site to use the members. Return None if it needs the struct in one piece."""
         assert site.body
         directive = self._directive(site.directive)
 

@@ -2,6 +2,11 @@
 
 Declarations and expressions stay tokens. So host code may use any extension of the host compiler,
 and each statement knows where its text ends, which is where glue goes.
+
+    if (n > 0) x = f(n); else return;
+
+is an "if" with the head `n > 0` and two children: a "simple" whose head is `x = f(n)`, and a
+"return".
 """
 
 from __future__ import annotations
@@ -197,7 +202,7 @@ class _Reader:
         return body
 
     def _body(self, keyword: str) -> Statement:
-        """One statement, in a block with the labels that stand before it."""
+        """Read the statement under `keyword`. If labels precede it, they form a block with it."""
         parts = [self.statement()]
         while parts[-1].kind in LABELS or (parts[-1].directive and not parts[-1].children):
             lone = parts[-1].directive

@@ -1,11 +1,17 @@
-"""The C++ front end.
+"""The C++ front end. A `Request` for a C++ file comes in, and its `Unit` goes out.
 
-The C front end's `preprocess` finds the directives. `marked` turns them into statements, in a copy
-of the user's text that libclang reads (`clang`), in a process of its own (`worker`). `sites` walks
-the host code; `statements`, `expressions`, `calls` and `objects` lower device code, and `standard`
-knows the parts of the standard library that have a meaning of their own there.
-`members` and `lambdas` make variables of what lies in the host's objects, and `instances` lets one
-text of glue serve every instance of a template.
+Start at `unit`. All that needs no libclang is in `cfamily`, which C shares.
+
+worker, clang, preamble         run libclang in a process of its own, and reuse library headers
+clang_copy                      is the text that libclang reads, with a mark for each directive
+context                         holds what is known of the file, and of the function at hand
+sites, names, outline           walk the host code, bind its directives and outline the rest
+routine_directives, routines    find the functions that are device code, and lower them
+statements, ranges              lower statements, and range-based `for`
+expressions, calls, objects     lower expressions, calls and constructors
+types, variables, standard      give IR types and variables, and know the standard library
+members, lambdas, references    make variables of what lies in the host's objects and closures
+instances                       lets one text of glue serve every instance of a template
 """
 
 from .worker import translate

@@ -70,7 +70,7 @@ def applied(
 
 
 def _callee(call: Cursor) -> Cursor | None:
-    """Also the function that a template's argument or a constant pointer stands for."""
+    """Find the called function, even through a template's argument or a constant pointer."""
     found = call.referenced
     if found is not None and found.kind in clang.FUNCTIONS:
         return found

@@ -84,14 +84,14 @@ def _unguarded(method: Any) -> Any:
 
 
 def _type_of(cursor: Cursor) -> Type:
-    """One object for each type, so that what is found out about it is kept."""
+    """Give the same object for the same type, so that what is found out about it is kept."""
     unit, found = cursor._tu, _cursor_type(cursor)
     found._tu = unit
     return vars(unit).setdefault("types", {}).setdefault(found.data[0], found)
 
 
 def _speed_up_binding() -> None:
-    """It asks libclang afresh, through several layers, for what never changes."""
+    """Make the binding keep its answers. It would ask libclang afresh for what never changes."""
     cursor: Any = cindex.Cursor
     type: Any = cindex.Type
     for name, member in list(vars(cursor).items()):
@@ -136,7 +136,7 @@ def value_of(cursor: Cursor) -> int | float | None:
 
 
 def token_of(literal: Cursor) -> str:
-    """Its text, also where a macro of the library or of the compiler supplies it."""
+    """Give a literal's text, even where a macro of the library or of the compiler supplies it."""
     at = cindex.SourceRange.from_locations(literal.location, literal.location)
     return str(next(literal.translation_unit.get_tokens(extent=at)).spelling)
 
@@ -154,7 +154,7 @@ def unary_operator(cursor: Cursor) -> str:
 
 
 def initializer(declaration: Cursor) -> Cursor | None:
-    """Of a variable, a parameter or a field."""
+    """Give the initialiser of a variable, a parameter or a field, if it has one."""
     if declaration.kind != K.FIELD_DECL:
         return cindex.Cursor.from_result(_initializer(declaration), declaration)
     last = operands(declaration)[-1:]
@@ -183,7 +183,7 @@ def only_reads(code: Cursor, variable: Cursor) -> bool:
 
 
 def constructors(type: Type) -> list[Cursor]:
-    """With the instances of its constructor templates, which only the unit lists."""
+    """List a class's constructors, with the instances of templates, which only the unit lists."""
     unit, declaration = type.translation_unit, type.get_declaration()
     if not hasattr(unit, "instances"):
         unit.instances = [c for c in unit.cursor.children if c.kind == K.CONSTRUCTOR]
@@ -214,7 +214,7 @@ def span(cursor: Cursor) -> tuple[int, int]:
 
 
 def qualified_name(declaration: Cursor) -> str:
-    """Without template arguments, and without namespaces that need not be written."""
+    """Give a name such as `std::vector`, without template arguments or hidden namespaces."""
     names = []
     while declaration is not None and declaration.kind != K.TRANSLATION_UNIT:
         hidden = declaration.kind == K.NAMESPACE and declaration.spelling in ("", "__cxx11")
@@ -292,7 +292,10 @@ def parse(request: Request, headers: Sequence[str], text: bytes) -> Any:
 
 
 def errors(unit: Any) -> list[tuple[int | None, str]]:
-    """Each error's offset in the user's text, or that of what instantiates it, and its message."""
+    """Give each error as its offset in the user's text and its message.
+
+    An error in a library's template gets the offset of what instantiates it.
+    """
     found = []
     for error in unit.diagnostics:
         if error.severity >= cindex.Diagnostic.Error and not _AS_IN_C.search(error.spelling):

@@ -4,6 +4,9 @@ Its tree has no pragmas, so each directive becomes a statement that holds the di
 expressions. Clang then resolves their names and types, once for each instance of a template:
 
     #pragma acc data copy(a[0:n])       if (0) { (void)(a); (void)(0); (void)(n); } else
+
+Such a statement is a *mark*. The directive's own statement follows the `else`, so it is the mark's
+last child in clang's tree.
 """
 
 from __future__ import annotations
@@ -32,7 +35,7 @@ class Mark:
 
     @property
     def is_note(self) -> bool:
-        """It describes declarations, and is no statement."""
+        """Whether the directive only describes declarations, and so becomes no statement."""
         return self.directive.name in ("routine", "declare target", "end declare target")
 
 
@@ -152,7 +155,7 @@ class ClangCopy:
         return self._positions[offset]
 
     def _position(self, offset: int) -> Pos:
-        """It has a column where preprocessing has left the line as it was typed."""
+        """A position has a column only where preprocessing has left the line as it was typed."""
         piece = self._piece(offset)
         if not piece.literal:
             return piece.pos

@@ -105,7 +105,10 @@ class File:
 
 @dataclass
 class Frame(Hoisting):
-    """One function. On the host, expressions are lowered only to be analysed."""
+    """What is known while one function or region is lowered.
+
+    On the host, expressions are lowered only to be analysed.
+    """
 
     file: File
     at: Pos  # stands for every place in a library's text, and in an inlined function's

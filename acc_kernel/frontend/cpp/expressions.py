@@ -52,7 +52,7 @@ def _long_constant(cursor: Cursor, frame: Frame) -> ir.Expr | None:
 
 
 def bare(cursor: Cursor) -> Cursor:
-    """Without parentheses, and without the conversions that C or `Member` would apply anyway."""
+    """Strip parentheses, and the conversions that C or `Member` would apply anyway."""
     while cursor.kind in _WRAPPERS:
         inner = cursor.operands
         if (

@@ -3,6 +3,9 @@
 The glue picks the site by testing the template's arguments. A type is tested by `acc_is`, which is
 defined at the end of the file, where it can be named. A lambda's type has no name, so the lambda
 leaves a tag on it when it is made.
+
+If `template <int N> void f()` is used as `f<2>()` and `f<3>()`, its directive has two sites, and
+the glue calls the launcher of the one whose test of `N` holds.
 """
 
 from __future__ import annotations
@@ -85,7 +88,7 @@ class Instances:
         return dict(zip(self._conditions(functions, pos), sites, strict=True))
 
     def _conditions(self, functions: Sequence[Cursor], pos: Pos) -> list[str]:
-        """For each instance of one function, a test that holds in it alone."""
+        """Give each instance of one function a test that holds in it alone."""
         tables = [
             dict(pair for each in lambdas.enclosing(function)[::-1] for pair in _arguments(each))
             for function in functions

@@ -142,7 +142,7 @@ def initial(type: Type, given: Cursor, frame: Frame) -> ir.Expr:
 
 
 def _next(type: Type, items: deque[Cursor], frame: Frame, pos: Pos) -> ir.Expr:
-    """One object, from as many of the items as it takes."""
+    """Make one object, taking as many of the items as it needs."""
     lowered = types.lower(frame.file, type, pos)
     if expressions.bare(items[0]).kind == K.INIT_LIST_EXPR:
         inner = deque(clang.operands(expressions.bare(items.popleft())))

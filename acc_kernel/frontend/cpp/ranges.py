@@ -1,4 +1,8 @@
-"""`for (T x : range)`, as a loop that counts through contiguous elements."""
+"""`for (T x : range)`, as a loop that counts through contiguous elements.
+
+Over a vector `v`, it counts an index from 0 to `v.size()`, and its body starts by declaring `x` as
+a copy of the element at that index. A reference `T &x` just stands for that element.
+"""
 
 from __future__ import annotations
 

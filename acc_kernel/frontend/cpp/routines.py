@@ -36,7 +36,7 @@ def result_of(function: Cursor, frame: Frame, pos: Pos) -> ir.Type:
 
 
 def _sequential(pos: Pos) -> Directive:
-    """For functions on which nobody could, or would, write a directive."""
+    """Make a `routine seq` for a function on which nobody could, or would, write one."""
     return Directive("routine", pos, "routine seq", (Clause("seq", pos),))
 
 

@@ -84,7 +84,7 @@ def elements(whole: ir.Expr, frame: Frame, pos: Pos) -> tuple[ir.Expr, ir.Expr |
 
 
 def lent(value: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
-    """For the host's outline: what a reference to `value` gives access to."""
+    """Tell the host's outline what a reference to `value` gives access to."""
     contents = elements(value, frame, pos)
     return contents[0] if contents else variables.address(value, frame, pos)
 

@@ -113,7 +113,7 @@ def _lower(statement: Cursor, frame: Frame) -> list[ir.Stmt]:
 
 
 def stores(target: ir.Expr, value: ir.Expr, frame: Frame, pos: Pos) -> Iterator[ir.Stmt]:
-    """Assign, also a whole array."""
+    """Assign `value` to `target`. A whole array is assigned in a loop."""
     if not isinstance(target.type, ir.Array):
         yield ir.Eval(ops.assign(target, value, pos), pos=pos)
         return

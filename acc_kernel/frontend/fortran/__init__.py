@@ -1,10 +1,25 @@
-"""The Fortran front end.
+"""The Fortran front end. A `Request` for a Fortran file comes in, and its `Unit` goes out.
 
-preprocess, reader    the text, as one statement or directive at a time
-syntax, terms         its tree, from tree-sitter
-declarations, scopes  what each name means; `modules` has those of other files
-sites                 the host's directives, with their glue, which `hosttext` splices in
-statements, routines  device code, lowered through `expressions` and `assignments`
+Start at `units`.
+
+Reading
+    preprocess, reader, both_models  give one statement or directive at a time
+    respelling, syntax, terms        give the tree of statements and of expressions
+Names
+    declarations, scopes, constructs  say what each name means; `modules` has those of other files
+    datatypes, variables              give a name its IR type and its variable
+The host's side
+    sites, markers, whole_arrays  walk the host's statements, and read and bind their directives
+    glue, designators, globals    write the calls of launchers, which `hosttext` splices in
+    contiguous, contiguous_glue   pass arrays to `contiguous` dummy arguments
+    conformance, outline          check shapes before a region, and outline the host's statements
+Device code
+    routines, statements, context                lower procedures and statements
+    assignments, overlap, pointers, allocations  lower assignments, and `printing` lowers output
+    expressions, values, arithmetic, strings     lower expressions
+    calls, arguments                             lower calls of the user's procedures
+    intrinsics                                   lowers those of Fortran's own, with `bits`,
+                                                 `inquiries`, `reductions` and `reshaping`
 """
 
 from .units import translate

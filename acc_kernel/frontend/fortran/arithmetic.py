@@ -31,7 +31,7 @@ _FOLDED: dict[str, Callable[..., Any]] = {
 
 
 def family(type: ir.Type) -> str:
-    """One of "int", "float", "complex", "logical", "character" or "derived"."""
+    """Classify a type as "int", "float", "complex", "logical", "character" or "derived"."""
     if isinstance(type, ir.Scalar):
         return "character" if type == CHARACTER else type.kind.replace("bool", "logical")
     return "character" if type == TEXT or length_of(type) is not None else "derived"
@@ -118,7 +118,7 @@ def cast(value: ir.Expr, type: ir.Type) -> ir.Expr:
 
 
 def convert(cx: Context, value: ir.Expr, type: ir.Type) -> ir.Expr:
-    """As an assignment converts."""
+    """Convert a value as an assignment to a variable of `type` would."""
     if value.type == type:
         return value
     if (length := length_of(type)) and family(value.type) == "character":

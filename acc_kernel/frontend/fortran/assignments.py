@@ -2,6 +2,9 @@
 
 Each means "evaluate everything, then store". It becomes one nest of independent loops, unless an
 element may read what another writes: only then is there a temporary.
+
+    a(1:n) = b(1:n) + 1      one loop, which stores b(i) + 1 in a(i)
+    a(2:n) = a(1:n-1)        one loop that fills a temporary, and another that copies it to `a`
 """
 
 from __future__ import annotations
@@ -253,7 +256,7 @@ def where(cx: Context, item: Item) -> None:
 def _stepwise(
     cx: Context, branches: Sequence[tuple[Term, Sequence[Item]]], pending: Elements | None
 ) -> None:
-    """One statement after another, under masks that are kept in memory."""
+    """Lower a `where` one statement after another, under masks that are kept in memory."""
     for term, body in branches:
         control = pending
         if term:

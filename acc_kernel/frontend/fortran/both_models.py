@@ -1,4 +1,7 @@
-"""Portable codes put an OpenACC and an OpenMP directive above each loop. OpenACC's is obeyed."""
+"""Files that have both OpenACC and OpenMP for the device.
+
+Portable codes put a directive of each model above each loop. OpenACC's is then obeyed.
+"""
 
 from __future__ import annotations
 

@@ -101,7 +101,7 @@ def _indirect(cx: Context, name: str) -> BuildError:
 
 
 def _call_unknown(cx: Context, link_name: str, type: ir.Type, actuals: Actuals) -> ir.Expr:
-    """With no interface, each argument is passed as it looks."""
+    """Call a procedure that has no interface. Each argument is passed as it looks."""
     after: list[ir.Stmt] = []
     args = [
         arguments.first_of(cx, actual, True, after)
@@ -188,7 +188,7 @@ def _bindings(cx: Context, owner: Value, name: str) -> list[tuple[ScopingUnit, s
 
 
 def bindings_of(type: ScopingUnit | None, name: str) -> list[tuple[ScopingUnit, str | None]]:
-    """Each procedure that is bound to a type as `name`, and the dummy that takes the object."""
+    """List each procedure that is bound to a type as `name`, with the dummy for the object."""
     types = list(datatypes.lineage(type))
     found = []
     for specific in [n for t in types for n in t.generics.get(name, ())] or [name]:

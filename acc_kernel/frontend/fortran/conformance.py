@@ -18,7 +18,7 @@ from .values import Elements
 
 
 def checks(cx: Context, items: Sequence[Item], body: ir.Block) -> Iterator[str]:
-    """For the assignments that are sure to run, and whose shape the host knows."""
+    """Check the shapes of the assignments that are sure to run, where the host knows them."""
     changed = {node.var for node in ir.find(body, ir.Loop)}
     changed |= {n.target.var for n in ir.find(body, ir.Assign) if isinstance(n.target, ir.Ref)}
     for item in (item for item in items if item.kind == "assignment_statement"):

@@ -60,7 +60,7 @@ class Context:
         return refuse(self.pos, message, code="syntax")
 
     def aside(self, scope: ScopingUnit) -> Context:
-        """For a declaration's expressions, which add nothing to the block at hand."""
+        """Make a context for a declaration's expressions, which add nothing to this block."""
         return Context(self.program, scope, pos=self.pos, declaring=True)
 
     def frame_of(self, symbol: Symbol) -> Frame | None:

@@ -184,7 +184,7 @@ def _procedures(cx: Context, code: str, name: re.Match[str]) -> Iterator[list[Sy
 
 
 def _interface(symbol: Symbol) -> ScopingUnit | None:
-    """Also that of a `procedure(interface) :: f`."""
+    """Find the interface of a procedure, even of one declared as `procedure(interface) :: f`."""
     if symbol.spec and symbol.spec.base == "procedure":
         named = symbol.spec.scope.find(interface_in(symbol.spec.text))
         return named.procedure if named else None
@@ -218,7 +218,7 @@ def _dummy(dummies: Sequence[Symbol], number: int, keyword: str | None) -> Seque
 def _actual(
     cx: Context, text: str, dummies: Sequence[Symbol], indices: set[str], number: int
 ) -> glue.Actual | None:
-    """None unless `text` is an array that gfortran would copy, and that may have no gaps."""
+    """Describe an array argument that gfortran would copy, and that may have no gaps."""
     if not any(d.has("contiguous") for d in dummies) or any(d.is_deferred for d in dummies):
         return None
     term = parse_term(text, cx.pos)

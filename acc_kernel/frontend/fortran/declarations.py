@@ -63,7 +63,7 @@ def unit_name(item: Item) -> str:
 
 
 def entry_name(item: Item) -> str:
-    """Of an `entry` statement. It is visible wherever its procedure's name is."""
+    """Give the name of an `entry` statement, which is visible wherever its procedure's name is."""
     found = not item.sentinel and re.match(r"entry\s+(\w+)", item.statement.text, re.I)
     return found[1] if found else ""
 

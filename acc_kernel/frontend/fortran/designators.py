@@ -13,7 +13,7 @@ from .terms import parse_term
 
 
 def _parts(text: str) -> list[tuple[str, int, int]]:
-    """For `a(i)%b`: each name, where it ends, and where its subscripts end."""
+    """Split text such as `a(i)%b` into each name, its end, and the end of its subscripts."""
     parts, start = [], 0
     while start < len(text):
         end = min((at for c in "(%" if (at := text.find(c, start)) >= 0), default=len(text))

@@ -106,7 +106,10 @@ def _device_pointer(site: Site, number: int) -> str:
 
 
 def device_inquiry(site: Site, number: int) -> str:
-    """In place of `present(a`, `allocated(a` or `associated(a`, which no associate name allows."""
+    """Give what replaces `present(a`, `allocated(a` or `associated(a`.
+
+    Fortran allows none of them on an associate name.
+    """
     return f"acc__associated({_device_pointer(site, number)}"
 
 

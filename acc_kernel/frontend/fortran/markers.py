@@ -25,7 +25,7 @@ class Markers:
         self.parsed: dict[tuple[object, bool], Directive | None] = {}
 
     def read(self, item: Item, on_device: bool = False) -> Directive | None:
-        """None if `item` is no directive, or is OpenMP for the host."""
+        """Parse a directive. Return None if `item` is no directive, or is OpenMP for the host."""
         is_openmp = item.sentinel == "omp"
         if not item.sentinel or (is_openmp and not self.openmp):
             return None
@@ -176,7 +176,7 @@ def bind(cx: Context, directive: Directive) -> Directive:
 
 
 def _own_pointers(cx: Context, clause: Clause) -> Clause:
-    """It is a scalar pointer that `private` copies, and not its target."""
+    """Make `private` copy a scalar pointer itself, and not its target."""
 
     def itself(operand: Operand) -> Operand:
         symbol = cx.scope.find(operand.base)

@@ -82,7 +82,7 @@ class Modules:
         return self.known[name]
 
     def declare(self, item: Item) -> ScopingUnit:
-        """Of any program unit. A submodule sees the names of its parent."""
+        """Read the declarations of any program unit. A submodule sees the names of its parent."""
         parent = self.find("@".join(_ancestors(item))) if item.kind == "submodule" else None
         scope = declare_unit(ScopingUnit(item.kind, unit_name(item), parent, self.find, item))
         if scope.kind in ("module", "submodule"):

@@ -1,4 +1,8 @@
-"""Whether one element of an array assignment can read what another element writes."""
+"""Whether one element of an array assignment can read what another element writes.
+
+In `a(:) = 2 * a(:)` each element reads only itself, so there is no conflict. In
+`a(2:n) = a(1:n-1)` it reads its neighbour, which may already have been written.
+"""
 
 from __future__ import annotations
 

@@ -89,7 +89,7 @@ def _format_text(cx: Context, item: Item, node: Node) -> str:
 
 
 def _promoted(real: ir.Expr) -> ir.Expr:
-    """As C passes it to `printf`."""
+    """Widen a real number as C does when it passes one to `printf`."""
     return cast(real, ir.promoted(real.type, ir.DOUBLE))
 
 

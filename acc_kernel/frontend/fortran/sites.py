@@ -118,7 +118,7 @@ class Walker:
     declares: list[Site] = field(default_factory=list)
 
     def procedure(self, item: Item) -> None:
-        """Also a `block`, which may have its own `declare`."""
+        """Walk the statements of a procedure, or of a `block`, which may have its own `declare`."""
         actions = item.body[self.scope.first_action :]
         declared = [d for d in self.scope.directives if d.name == "declare"]
         entered = [] if item.kind == "program" else list(self._entered(actions))

@@ -39,7 +39,7 @@ def jump_labels(item: Item) -> list[int]:
 
 
 def keyword_of(item: Item) -> tuple[str, str]:
-    """Of `exit`, `cycle`, `return` and the like: the word, and the construct that it names."""
+    """Give the keyword of `exit`, `cycle` and the like, and the construct that it names."""
     if item.kind != "keyword_statement":
         return "", ""
     return item.tree.children[0].type, word(child(item.tree, "identifier"))
@@ -286,7 +286,7 @@ class Body:
             cx.emit(ir.While(test, body, pos=item.pos))
 
     def _concurrent(self, item: Item, node: Node, directive: Directive | None) -> None:
-        """Its locality specifiers become the clauses of a `loop` directive, or local variables."""
+        """Lower `do concurrent`. Its locality specifiers become `loop` clauses or variables."""
         cx = self.cx
         header = assignments.header_of(item, node.named_children[0], "")
         clauses, copies = [], []

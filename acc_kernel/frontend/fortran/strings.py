@@ -78,7 +78,7 @@ def is_hosts(cx: Context, term: Term) -> bool:
 
 
 def substring(cx: Context, string: ir.Expr, first: ir.Expr, last: ir.Expr) -> ir.Expr:
-    """One of several characters is a list of them, each of which can be assigned."""
+    """Lower a substring. One of several characters is a list of them, so each can be assigned."""
     span = ir.constant_of(subtract(last, first))
     if span is None or span < 0:
         raise cx.refuse("In device code, a substring needs a constant length, as in `s(i:i+2)`.")

@@ -123,7 +123,10 @@ def _note_routine(program: Program, scope: ScopingUnit, directive: Directive) ->
 
 
 def _lower_routines(program: Program, with_sites: set[ScopingUnit]) -> None:
-    """Those with a directive; and without a main program, any that another file may call."""
+    """Lower the procedures that have a `routine` directive.
+
+    In a file without a main program, also lower any that another file may call.
+    """
     unit = program.unit
     for name, scope in program.bodies.items():
         is_internal = scope.parent and scope.parent.kind not in ("module", "submodule")

@@ -92,7 +92,7 @@ def host_variable(cx: Context, symbol: Symbol) -> ir.Var:
 
 
 def _spelled(type: ir.Type) -> str:
-    """Each procedure may divide a common block in its own way."""
+    """Spell a type for a name, since each procedure may divide a common block its own way."""
     element, dims = ir.innermost(type), type.dims if isinstance(type, ir.Array) else ()
     bounds = (ir.constant_of(end) for dim in dims for end in (dim.lower, dim.extent))
     name = element.name if isinstance(element, ir.Struct) else family(element)
@@ -153,7 +153,7 @@ def is_saved(symbol: Symbol) -> bool:
 
 
 def _saved(cx: Context, symbol: Symbol) -> Value:
-    """One that keeps its initial value is as good as a constant; `assignable` sees to that."""
+    """Treat a saved variable as its initial value. `assignable` refuses any change to it."""
     if not symbol.init or symbol.is_deferred:
         raise cx.refuse(
             f"`{symbol.name}` is saved from call to call, which a device routine cannot do. "

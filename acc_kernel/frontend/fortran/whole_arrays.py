@@ -39,7 +39,7 @@ def widen(cx: Context, directive: Directive, block: Sequence[Item]) -> Directive
 
 
 def _means_whole(cx: Context, operand: Operand, block: Sequence[Item]) -> bool:
-    """Its subscripts look like sizes, and no statement of the block names that element."""
+    """Whether the subscripts look like sizes, and no statement of the block names that element."""
     symbol, sections = cx.scope.find(operand.base), operand.sections
     if not (symbol and sections and len(sections) == len(symbol.dims)):
         return False

@@ -1,7 +1,14 @@
 """OpenMP's rules for a whole `target` region, spelled out as OpenACC clauses.
 
-After `settle`, later stages need not know OpenMP: each loop has its levels, and each scalar whose
-default differs between the two models is named in a clause.
+A site with OpenMP's directives comes in, from any front end. After `settle`, later stages need not
+know OpenMP: each loop has its levels, and each scalar whose default differs between the two models
+is named in a clause.
+
+regions  gives the loops their levels, and adds the implied clauses
+blocks   turns `teams` and `parallel` blocks into loops
+threads  cuts a `parallel` block at its barriers
+files    deals with what concerns a whole file, such as `declare target`
+clauses  reads and changes the clauses of a directive, for the others
 """
 
 from .blocks import enclose

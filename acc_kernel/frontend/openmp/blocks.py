@@ -59,7 +59,7 @@ def _size(directive: Directive, name: str) -> ir.Expr | None:
 
 
 def thread_count(directive: Directive, around: Sequence[Directive] = ()) -> ir.Expr:
-    """Its `num_threads`, within the `thread_limit` of the directives around it."""
+    """Give a directive's `num_threads`, within the `thread_limit` of the directives around it."""
     sizes = [size for d in (directive, *around) if (size := _size(d, "vector_length"))]
     if len(sizes) < 2:
         return sizes[0] if sizes else ir.integer(_DEFAULT_THREADS)

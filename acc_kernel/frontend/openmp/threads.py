@@ -127,7 +127,7 @@ class _Team:
         return ir.Block((ir.assign(counter, loop.start, pos), rest), pos=pos)
 
     def _cut(self, block: ir.Block) -> ir.Block:
-        """With each stretch between barriers as a `_Run`."""
+        """Rewrite a block so that each stretch between barriers is a `_Run`."""
 
         def is_joint(statement: ir.Stmt) -> bool:
             return _has_barrier(statement) or bool(crossings(statement, self.body))
