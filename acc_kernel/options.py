@@ -35,6 +35,7 @@ class Options:
     json: str | None = None
     html: str | None = None
     trace: str | None = None
+    dump: Literal["ir", "schedule"] | None = None
     name: str | None = None
     share: tuple[str, ...] = ()
     label: str = ""
@@ -127,11 +128,15 @@ class _Option(NamedTuple):
     value: str = ""  # what the value is called in the help; empty for a switch
     convert: Callable[[str], object] = str
     setting: object = True  # of a switch
-    cell_only: bool = False
+    only: Literal["notebook cells", "`acc run`", None] = None  # where it may be given
+
+    def applies(self, cell: bool) -> bool:
+        return self.only is None or cell == (self.only == "notebook cells")
 
 
 _LANGUAGE = _one_of("c", "c++", "fortran", cpp="c++", cxx="c++", f90="fortran", f="fortran")
 _DEVICE = _one_of("gpu", "cpu", "multicore", "serial")
+_STAGE = _one_of("ir", "schedule")
 _OPTIONS = {
     "--lang": _Option("lang", "else taken from the name or the text", "c|c++|fortran", _LANGUAGE),
     "--device": _Option(
@@ -149,12 +154,19 @@ _OPTIONS = {
     "--json": _Option("json", "write the report", "FILE", _output_file),
     "--html": _Option("html", "write the report as a page that stands alone", "FILE", _output_file),
     "--trace": _Option("trace", "write a trace for Perfetto", "FILE", _output_file),
-    "--name": _Option("name", "keep the cell for later cells", "FILE", _file_name, cell_only=True),
-    "--share": _Option(
-        "share", "Python variables of the cell", "A,B", _identifiers, cell_only=True
+    "--dump": _Option(
+        "dump", "print a stage, and do not run", "ir|schedule", _STAGE, only="`acc run`"
     ),
-    "--label": _Option("label", "the run's name in comparisons", "TEXT", cell_only=True),
-    "--result": _Option("result", "gets the run's Report", "VAR", _identifier, cell_only=True),
+    "--name": _Option(
+        "name", "keep the cell for later cells", "FILE", _file_name, only="notebook cells"
+    ),
+    "--share": _Option(
+        "share", "Python variables of the cell", "A,B", _identifiers, only="notebook cells"
+    ),
+    "--label": _Option("label", "the run's name in comparisons", "TEXT", only="notebook cells"),
+    "--result": _Option(
+        "result", "gets the run's Report", "VAR", _identifier, only="notebook cells"
+    ),
 }
 
 
@@ -191,8 +203,8 @@ def _read_option(word: str, rest: Iterator[str], cell: bool) -> dict[str, object
         near = difflib.get_close_matches(name, _OPTIONS, 1)
         hint = f" Did you mean `{near[0]}`?" if near else ""
         raise OptionError(f"There is no option `{name}`.{hint}")
-    if option.cell_only and not cell:
-        raise OptionError(f"`{name}` is only for notebook cells.")
+    if not option.applies(cell):
+        raise OptionError(f"`{name}` is only for {option.only}.")
     if not option.value:
         if equals:
             raise OptionError(f"`{name}` takes no value.")
@@ -231,5 +243,5 @@ def from_keywords(**keywords: Any) -> Options:
 
 def describe(cell: bool = False) -> str:
     """The options as a table, for help texts."""
-    rows = [(f"{n} {o.value}", o.help) for n, o in _OPTIONS.items() if cell or not o.cell_only]
+    rows = [(f"{n} {o.value}", o.help) for n, o in _OPTIONS.items() if o.applies(cell)]
     return "\n".join(f"  {usage:<36}{text}" for usage, text in rows)

@@ -42,7 +42,7 @@ flags of `acc run`. -Minfo prints what it did with each directive. The executabl
 With --only-if-asked, directives are ignored unless a flag such as -acc or -ta asks for them."""
 
 _ASKS_FOR_DIRECTIVES = re.compile(r"-acc(=.*)?|-ta=.*|-mp=gpu|-fopenacc")
-_RUN_ONLY = ("sweep", "timeout", "mpi", "stdin", "json", "html", "trace", "arguments")
+_RUN_ONLY = ("sweep", "timeout", "mpi", "stdin", "json", "html", "trace", "dump", "arguments")
 _SETTINGS = (
     "device",
     "managed",

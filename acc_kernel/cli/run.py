@@ -7,10 +7,12 @@ import sys
 from collections.abc import Sequence
 from itertools import takewhile
 
+from ..diagnostics import BuildError
 from ..execution.listener import Listener, Stream
-from ..execution.session import Session, exit_status
-from ..options import OptionError, describe, parse
+from ..execution.session import Session, diagnostics_of, exit_status
+from ..options import OptionError, Options, describe, parse
 from ..report import text
+from ..report.model import DeviceInfo, Report
 
 _USAGE = """\
 usage: acc run [options] [compiler flags] SOURCE... [-- program arguments]
@@ -36,6 +38,19 @@ def wants_colour() -> bool:
     return sys.stderr.isatty() and not os.environ.get("NO_COLOR")
 
 
+def _dump(options: Options) -> int:
+    from .dump import dump  # it loads the translator, which a cached run does without
+
+    try:
+        print(dump(options))
+    except (BuildError, OSError, RecursionError) as error:
+        report = Report(DeviceInfo(options.device or "cpu", ""))
+        report.diagnostics += diagnostics_of(error)
+        print(text.render(report, colour=wants_colour()).rstrip("\n"), file=sys.stderr)
+        return 1
+    return 0
+
+
 def main(words: Sequence[str]) -> int:
     if wants_help(words):
         print(_USAGE.format(options=describe()))
@@ -43,6 +58,8 @@ def main(words: Sequence[str]) -> int:
     options = parse(words)
     if not options.sources:
         raise OptionError("Name a source file. `acc run --help` lists the options.")
+    if options.dump:
+        return _dump(options)
     reports = Session(terminal=True).sweep(None, options, _Terminal())
     for report in reports:
         if not options.sweep or exit_status(report) or report.warnings:

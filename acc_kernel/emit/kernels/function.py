@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Owner = Literal["gang", "worker", "thread"]
 
 _LOCAL_BYTES = 4096  # a GPU reserves a kernel's local memory for every thread that it can hold
-_SHARED_BYTES = 32768
+_SHARED_BYTES = 32768  # of the 48 KiB that a block may declare; the rest is for reductions
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,12 @@ class Function(Expressions):
     def line(self, text: str) -> None:
         self.lines.append(("  " * min(self._depth, 30) + text, self.pos))
         self.met = False
+
+    def comment(self, text: str) -> None:
+        """Kernels are cached by their text, so a comment must not name a line of the source."""
+        met = self.met
+        self.line(f"// {text}")
+        self.met = met
 
     @contextmanager
     def braces(self, head: str = "", tail: str = "") -> Iterator[None]:

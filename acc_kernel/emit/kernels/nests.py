@@ -14,6 +14,7 @@ from ...ir.trips import has_short_formula, start_of, step_of, stop_of, trips_bet
 from ...schedule.linking import identity
 from ...schedule.loops import may_trap
 from ...schedule.plan import Nest
+from ...schedule.wording import levels_of, subject_of
 from . import tiles
 from .privates import Private
 
@@ -47,6 +48,7 @@ class NestWriter:
         done = out.traffic(nest.loops[0])
         changes = any(map(out.is_shared, done.writes | done.results & done.scattered))
         changes |= bool(done.writes_through) or out.effects(nest.body).external
+        out.comment(f"{subject_of(nest.loops)}: {levels_of(nest)}")
         with out.braces():
             for loop in nest.loops:
                 self.axes.append(self._axis(loop))
@@ -143,8 +145,8 @@ class NestWriter:
             return
         # 32 bits count faster, and are enough for one `int` loop within a gang.
         narrow = len(order) == 1 and "gang" not in nest.levels and order[0].loop.var.type == ir.INT
-        type = "unsigned" if narrow else "acc::Long"
-        end, step = f"({type}){mine}.end", f"({type}){mine}.step"
+        type, cast = ("unsigned", "(unsigned)") if narrow else ("acc::Long", "")
+        end, step = f"{cast}{mine}.end", f"{cast}{mine}.step"
         out.line(f"{type} {trip} = {mine}.first;")
         if out.on_gpu:
             out.line("#pragma unroll 1")
@@ -170,13 +172,11 @@ class NestWriter:
                 self._run(inner, trips, count)
                 out.line(f"{trip} += {out.operand(count)}, {counters[inner]} = 0;")
                 # Counting on costs less than dividing, where the innermost loop is short.
-                carries = [
-                    f"if (++{counters[axis]} == {out.operand(axis.trips)}) {counters[axis]} = 0; "
-                    "else continue;"
-                    for axis in reversed(order[1:-1])
-                ]
-                for line in carries + [f"{counters[order[0]]}++;"] * (len(order) > 1):
-                    out.line(line)
+                for axis in reversed(order[1:-1]):
+                    counter, end = counters[axis], out.operand(axis.trips)
+                    out.line(f"if (++{counter} == {end}) {counter} = 0; else continue;")
+                if len(order) > 1:
+                    out.line(f"{counters[order[0]]}++;")
 
     def _run(self, inner: Axis, trips: dict[ir.Loop, ir.Expr], count: ir.Expr) -> None:
         out, begin = self.out, trips[inner.loop]

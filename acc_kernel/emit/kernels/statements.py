@@ -15,6 +15,7 @@ from ...analysis.effects import root_of
 from ...ir.loops import all_statements, crossings
 from ...ir.trips import trips_of
 from ...schedule.linking import identity
+from ...schedule.wording import subject_of
 from ..expressions import Binding
 from ..types import flat
 from . import atomics, nests
@@ -190,6 +191,8 @@ class Statements(Function):
         shared = not loop.declares and self.is_shared(loop.var)
         unbound = identity(loop.var) not in self.bindings
         own = loop.declares or unbound or (nest and not nest.finals) or (shared and self.together)
+        if nest:
+            self.comment(f"{subject_of(nest.loops)}: seq")
         with self.braces():
             outer = self.bindings.get(identity(loop.var))
             start = self.evaluated(loop.start, self.stored(loop.start, loop.var.type))
