@@ -48,6 +48,7 @@ def governing(scope: LoopScope) -> Directive | None:
 
 
 def is_gang_private(region: Concurrency, access: Access) -> bool:
+    """Whether each gang of a `parallel` region has its own copy of what is accessed."""
     directive, root = region.site.directive, access.place.root
     if directive.name != "parallel":
         return False
@@ -56,6 +57,7 @@ def is_gang_private(region: Concurrency, access: Access) -> bool:
 
 
 def gang_loop(region: Concurrency, access: Access) -> LoopScope | None:
+    """The loop around the access that is shared among gangs, if there is one."""
     if access.call and access.call.directive and access.call.directive.get("gang"):
         return next((s for s in access.scopes if s.called), None)
     return next((s for s in access.scopes if "gang" in region.levels(s)), None)
@@ -67,6 +69,7 @@ def has_one_gang(directive: Directive) -> bool:
 
 
 def open_conflicts(region: Concurrency, scope: LoopScope) -> Iterator[Conflict]:
+    """The loop's conflicts, in memory or scalars, that no private copy or reduction removes."""
     found, lowest = region.facts.findings(scope), int(region.facts.rules.fortran)
     conflicts = list(found.dependences.conflicts)
     for var, uses in found.scalars.carried.items():

@@ -35,6 +35,8 @@ class Findings:
 
 
 class RegionFacts:
+    """`run` has the accesses of a region or routine, and `loops` the facts of each loop."""
+
     def __init__(
         self,
         body: ir.Block,
@@ -77,7 +79,7 @@ class RegionFacts:
         return found
 
     def extent(self, var: ir.Var) -> Extent | None:
-        """None if the subscripts do not tell."""
+        """The part of an array that the region reaches, or None if the subscripts do not tell."""
         if not isinstance(var.type, ir.Pointer | ir.Array | ir.View):
             return None
         if None in self.by_root and var in self._stored_pointers:
@@ -85,6 +87,7 @@ class RegionFacts:
         return find_extent(self.by_root.get(var, []))
 
     def findings(self, scope: LoopScope) -> Findings:
+        """Tests the loop's scalars and memory, the first time that it is asked about."""
         if scope not in self._findings:
             inside = self.run.accesses[scope.entry : scope.exit]
             shared = [access for access in inside if access.home < scope.depth]
@@ -100,7 +103,7 @@ class RegionFacts:
         return self._findings[scope]
 
     def _causes(self, found: Findings) -> Iterator[tuple[Cause, bool]]:
-        """Each with whether it is certain."""
+        """The reasons for a loop to stay sequential, each with whether it is certain."""
         scope, loop = found.scope, found.scope.loop
         if loop.origin == SECOND_RUN:
             yield Cause(None, loop.pos, "the order matters after a NaN"), False
@@ -209,7 +212,7 @@ def analyse_region(
     strict: bool,
     origins: Origins | None = None,
 ) -> RegionFacts:
-    """`shared` has the scalars that a data clause makes shared."""
+    """The facts of a compute construct. A data clause makes the `shared` scalars so."""
     assert site.body is not None
     reduced = {operand.var for operand in site.directive.operands("reduction")}
     keep = site.directive.name == "parallel"
@@ -227,6 +230,7 @@ def analyse_region(
 
 
 def analyse_routine(routine: ir.Routine, effects: EffectTable) -> RegionFacts:
+    """Facts that hold for any call: what is passed by reference may be read afterwards."""
     outlive = {p for p in routine.params if p.by_reference} | set(effects.outer_variables(routine))
     rules = Rules(outlive, False, False, routine.language == "fortran")
     facts = RegionFacts(routine.body, effects, routine.language, rules, Surroundings())

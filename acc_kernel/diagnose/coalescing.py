@@ -12,7 +12,7 @@ from ..analysis.symbolic.accesses import Access, LoopScope
 from ..diagnostics import Cure, Diagnostic, Related
 from .races.cures import EditableRegion, only_loop_in
 
-_FAR = 8  # elements
+_FAR = 8  # at this stride in elements, even `float`s each need a 32-byte memory sector
 
 
 def check_coalescing(region: EditableRegion) -> Iterator[Diagnostic]:
@@ -57,7 +57,7 @@ def _is_far(access: Access, scope: LoopScope) -> bool:
 
 
 def _strided(region: EditableRegion, lanes: LoopScope, accesses: list[Access]) -> Diagnostic | None:
-    """Only where another loop of the nest would do better."""
+    """Advice on a strided vector loop, given only where another loop would do better."""
     accesses = list({access.place: access for access in accesses}.values())
     far = [access for access in accesses if _is_far(access, lanes)]
     others = {

@@ -75,7 +75,7 @@ class Editor:
         return Edit(pos.file, pos.line, 1, tuple(lines))
 
     def header(self, loop: ir.Loop) -> tuple[str, str, str] | None:
-        """Its line, as what is before `for (...)` or `do ...`, that, and what is after it."""
+        """Splits the loop's line into its `for (...)` or `do ...` and the text on each side."""
         line = self.line(loop.pos)
         if self.fortran:
             found = _DO.match(line)

@@ -195,7 +195,7 @@ def _sequential(
     wanted = asked or (region.construct == "kernels" and not directive and not inside)
     facts = region.facts.loops[loop] if wanted and region.construct != "serial" else None
     if facts and facts.causes:
-        causes = facts.causes[:3]
+        causes = facts.causes[:3]  # more would not be read
         message = f"The loop stays sequential: {'; and '.join(cause.message for cause in causes)}."
         related = tuple(
             Related(c.pos, c.message[0].upper() + c.message[1:] + ".")

@@ -12,7 +12,7 @@ from .edits import Editor
 
 
 def implicit_routines(linked: Linked, site: Site, advised: set[ir.Routine]) -> Iterator[Diagnostic]:
-    """For each routine that the region needs, unless it is among those already `advised`."""
+    """Advice for each such routine that the region needs, unless it is already in `advised`."""
     assert site.body is not None
     for caller in (site.body, *linked.reached(site.body)):
         for call in ir.find(caller, ir.Call):

@@ -6,7 +6,7 @@ from .. import ir
 
 
 def plain_section(first: ir.Expr, last: ir.Expr) -> tuple[ir.Expr, ir.Expr]:
-    """Its first element and its length."""
+    """The first element and the length of the section from `first` to `last`."""
     first, last = (ir.rewrite(end, _usual) for end in (first, last))
     return ir.gathered(first), ir.gathered(ir.binary("+", ir.binary("-", last, first), 1))
 

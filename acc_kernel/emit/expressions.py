@@ -205,10 +205,11 @@ class Expressions:
             if not math.isfinite(real) or (type.size == 4 and abs(real) > 3.5e38):
                 (bits,) = struct.unpack("Q", struct.pack("d", real))
                 return self._as(f"acc::bit_cast<double>({bits:#x}ULL)", type)
-            text = repr(real) + "f" * (type.size == 4)
+            text = f"{real!r}f" if type.size == 4 else repr(real)
         else:
             whole = ir.wrap(int(number.real), type)
-            suffix = "U" * (type.kind == "uint" and type.size >= 4) + "LL" * (type.size == 8)
+            suffix = "U" if type.kind == "uint" and type.size >= 4 else ""
+            suffix += "LL" if type.size == 8 else ""
             least = type.size >= 4 and whole == -(1 << 8 * type.size - 1)
             text = f"{whole + 1}{suffix} - 1" if least else f"{whole}{suffix}"
             if type.size < 4:
@@ -459,7 +460,7 @@ class Expressions:
         return text if keeps or type == ir.VOID else self._as(text, type)
 
     def _typed(self, expr: ir.Expr) -> str:
-        """For a template, which sees the type that C++ gives the text."""
+        """The value with its exact type, for a template, which sees the type that C++ gives it."""
         if isinstance(expr.type, ir.Scalar) and isinstance(
             expr, ir.Binary | ir.Unary | ir.Conditional
         ):

@@ -1,0 +1,18 @@
+"""Decides which threads run each loop, and how each variable reaches the device.
+
+In: the units of a whole program. Out: a `Region` for each compute construct (`regions.py`, the
+entry), made of the kernels, nests and private copies of `plan.py`. These are tables beside the IR,
+so every later stage speaks of the same nodes. `acc run --dump schedule` prints them.
+
+- The program: `linking.py` finds routines and globals across files. `association.py` and
+  `extremes.py` make the only changes to the IR, before anything else looks at it.
+- Kernels: `splitting.py` cuts a `kernels` region into several, around what the launcher can
+  evaluate (`launcher_values.py`).
+- Loops: `independence.py` says which may be parallel, `joining.py` and `loops.py` make nests of
+  them, `levels.py` gives those their levels, and `gangs.py` withholds `gang` where it is unsafe.
+  `copies.py` adds private copies and reductions, and `tiling.py` the layout on a GPU.
+- Variables: `variables.py` lists them, `traffic.py` finds how the kernels use them, and `modes.py`
+  settles how each is passed. `results.py` and `afterwards.py` find the scalars that the host gets
+  back, and `targets.py` the sections that lie behind pointers.
+- `wording.py` has the words for a nest.
+"""

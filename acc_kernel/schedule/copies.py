@@ -23,6 +23,7 @@ class Around:
 
 
 def written_copies(directive: Directive | None, *clauses: str) -> Iterator[Copy]:
+    """The copies that these clauses ask for. One that is not contiguous is refused."""
     for clause in directive.all(*clauses) if directive else ():
         for operand in clause.operands:
             if operand.expr is None:
@@ -43,13 +44,14 @@ def written_copies(directive: Directive | None, *clauses: str) -> Iterator[Copy]
 
 
 def sequential_copies(loop: ir.Loop) -> tuple[Copy, ...]:
+    """A loop that runs in sequence keeps its `private` copies, and needs no others."""
     return tuple(
         c for c in written_copies(loop.directive, "private") if c.target != ir.ref(loop.var)
     )
 
 
 def inherited_copies(loop: ir.Loop, facts: RegionFacts, clause: str) -> list[Copy]:
-    """Those of the directives around it whose `collapse` or `tile` covers it."""
+    """The copies that a loop gets from directives whose `collapse` or `tile` covers it."""
     scope = facts.run.loops.get(loop)
     return [
         copy

@@ -91,7 +91,7 @@ class GangChoice:
                     yield f"line {access.pos.line} adds to `{access.name}` outside those loops"
 
     def _inside(self, scope: LoopScope) -> list[Access]:
-        """Its accesses to what was there before it."""
+        """The loop's accesses to storage that was there before it."""
         return [a for a in self.run.accesses[scope.entry : scope.exit] if a.home < scope.depth]
 
     def _loop_of(self, access: Access) -> LoopScope | None:

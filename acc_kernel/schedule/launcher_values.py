@@ -79,7 +79,7 @@ class LauncherValues:
 
     @contextmanager
     def counting(self, *counters: ir.Var) -> Iterator[None]:
-        """Inside the host's loops over these."""
+        """Makes these counters known, while code inside the host's loops over them is handled."""
         self.known.update(counters)
         yield
         self.known.difference_update(counters)

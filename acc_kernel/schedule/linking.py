@@ -15,7 +15,7 @@ from ..ir.program import Global, Unit
 
 
 def identity(var: ir.Var) -> object:
-    """Each unit has a `Var` of its own for a global."""
+    """A key that is the same in every unit, though each has its own `Var` for a global."""
     return var.link_name or var
 
 

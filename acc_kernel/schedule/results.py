@@ -117,7 +117,7 @@ class Results:
             )
 
     def _finals(self, var: ir.Var) -> list[Final] | None:
-        """None if the launcher cannot tell which of its loops run, or how far."""
+        """The values that its loops leave in a counter, or None if the launcher cannot tell."""
         if ir.find(self.body, ir.Goto):
             return None
         try:

@@ -74,6 +74,8 @@ def _grid(nest: Nest, nests: Nests, facts: RegionFacts, effects: EffectTable, ti
     if not tiles or block != (None, None) or not _can_interleave(nest, nests, effects):
         return Grid(tuple(order), block=block, heavy=heavy, suits_cpu=gains)
     most = _BUDGET // sum(1 for _ in ir.walk(nest.body))
+    # The first that fits is taken. With an inner loop, a square tile reuses each load most often;
+    # without one, a column lets a stencil's rows share their loads.
     shapes = [(4, 1), (2, 1)]
     if len(order) > 1:
         shapes = [(4, 4), (2, 4), (2, 2), (1, 2)] if heavy else [(1, 8), (1, 4), (1, 2)]
@@ -87,7 +89,7 @@ def _grid(nest: Nest, nests: Nests, facts: RegionFacts, effects: EffectTable, ti
 
 
 def _unrolling(nest: Nest, nests: Nests, effects: EffectTable) -> int:
-    """For a lane that takes many iterations of one short loop, and would wait for each load."""
+    """How many iterations of a simple loop a lane runs together, so that their loads overlap."""
     if len(nest.loops) > 1 or ir.find(nest.body, ir.Loop) or nest.guards:
         return 1
     if any(c.last for c in nest.copies) or any(

@@ -168,7 +168,7 @@ class Pair:
 
 
 def _expanded(value: Poly, quotients: set[Atom]) -> Poly:
-    """With `x % m` as `x - m*(x/m)` where `x/m` is used too."""
+    """Rewrites `x % m` as `x - m*(x/m)` where `x/m` is used too."""
 
     def change(atom: Atom) -> Poly | Atom:
         if atom.op == "%" and (quotient := apply("/", *atom.args)).atoms()[0] in quotients:

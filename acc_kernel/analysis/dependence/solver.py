@@ -19,7 +19,7 @@ from .equations import Pair
 
 # A size is trivial if a loop has fewer iterations than this.
 _ENOUGH = 8
-_LARGE = 2**40
+_LARGE = 2**40  # it bounds the search for an example, and is beyond any real size
 # For one question, in isl's own operations, which unlike seconds are the same on every machine.
 # It lasts about 0.2 s. Python sees an interrupt only between isl's calls, so that bounds the wait.
 _BUDGET = 200_000

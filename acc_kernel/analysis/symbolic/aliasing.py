@@ -9,7 +9,7 @@ from .poly import ZERO
 
 
 def may_alias(a: Access, b: Access, fortran: bool) -> bool:
-    """For two accesses in different blocks."""
+    """Whether two accesses, which are in different blocks, may yet be to the same storage."""
     x, y = a.place, b.place
     if not (x.vague or y.vague or _compatible(a.expr.type, b.expr.type)):
         return False

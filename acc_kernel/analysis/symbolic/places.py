@@ -18,7 +18,7 @@ class Axis(NamedTuple):
 
 
 class Follow(NamedTuple):
-    """From a pointer or a view to what it refers to. `exclusive`: nothing else refers to that."""
+    """The step from a pointer or a view to its target, `exclusive` if no other leads there."""
 
     exclusive: bool
     fortran: bool = False
@@ -60,7 +60,10 @@ Step = Follow | Element | str
 
 
 class Place(NamedTuple):
-    """With no `root` it may be anywhere. A `vague` one is some part of what `path` reaches."""
+    """The storage that `path` reaches from `root`, or some part of it if it is `vague`.
+
+    With no `root` it may be anywhere.
+    """
 
     root: ir.Var | None
     path: tuple[Step, ...] = ()
@@ -94,7 +97,7 @@ class Place(NamedTuple):
         return Place(self.root, (*self.path, step))
 
     def at(self, element: Element) -> Place:
-        """With its last step replaced."""
+        """The same place, with `element` as its last step."""
         return self if self.vague else Place(self.root, (*self.path[:-1], element))
 
     def blurred(self) -> Place:

@@ -219,7 +219,10 @@ def apply(op: str, *args: Poly, expr: ir.Expr | None = None) -> Poly:
 
 
 def to_expr(value: Poly, *, for_launch: bool = True) -> ir.Expr | None:
-    """In 64 bits. None if the launcher cannot work it out or, for a message, if it has no name."""
+    """Converts it to a 64-bit expression.
+
+    The result is None if the launcher cannot work it out or, for a message, if it has no name.
+    """
     total: ir.Expr | None = None
     for monomial, factor in sorted(value.terms.items(), key=lambda t: (not t[0], t[1] < 0, t[0])):
         subtract = factor < 0 and total is not None and ir.constant_of(total) is None

@@ -152,7 +152,7 @@ def _has_effects(expr: ir.Expr) -> bool:
 
 
 def _widened(expr: ir.Expr, type: ir.Scalar) -> ir.Expr:
-    """Without the casts that lose nothing of a value of this type."""
+    """Strips the casts that lose nothing of a value of this type."""
     while isinstance(expr, ir.Cast) and isinstance(to := expr.type, ir.Scalar):
         truth = type.kind in ("bool", "logical")
         same_kind = ir.is_integer(to) == ir.is_integer(type) and to.size >= type.size

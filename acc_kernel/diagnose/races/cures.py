@@ -42,7 +42,7 @@ def only_loop_in(loop: ir.Loop) -> ir.Loop | None:
 def race_cures(
     region: EditableRegion, scope: LoopScope, write: Access, other: Access
 ) -> tuple[Cure, ...]:
-    """For a race between iterations of this loop."""
+    """The cures for a race between iterations of this loop."""
     inside = region.facts.run.accesses[scope.entry : scope.exit]
     blocks = {write.place.block(), other.place.block()}
     uses = [

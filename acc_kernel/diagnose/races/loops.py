@@ -20,7 +20,10 @@ from .witness import Example, describe
 def check_region(
     site: Site, facts: RegionFacts, parallel: Levels, sources: Mapping[str, str]
 ) -> list[Diagnostic]:
-    """`parallel` gives the levels of each loop whose iterations run at the same time."""
+    """Finds a region's races, unset private scalars and uncoalesced accesses.
+
+    `parallel` gives the levels of each loop whose iterations run at the same time.
+    """
     region = EditableRegion(site, facts, parallel, Editor(sources, facts.language, site.directive))
     found: dict[object, Diagnostic] = {}
     for scope in filter(region.levels, facts.run.counted):

@@ -20,7 +20,7 @@ from ..kernels.writers import KernelWriter, Lines, RoutineWriter
 from ..types import identifier
 from .sites import ATOMIC, MOST_LOOPS, READS, WRITES, AccessSites, EnclosingLoop, LoopStack
 
-_MOST_CONTEXTS = 64
+_MOST_CONTEXTS = 64  # the copies of routines for single calls: it bounds the time to compile
 
 
 @dataclass
@@ -69,7 +69,9 @@ class _Watching(Statements):
         if isinstance(statement, ir.Atomic):
             value = statement.value
             reads = value is None or statement.capture or statement.old in ir.free_variables(value)
-            self._mark(statement.target, ATOMIC | READS * bool(reads) | WRITES * bool(value))
+            self._mark(
+                statement.target, ATOMIC | (READS if reads else 0) | (WRITES if value else 0)
+            )
             if statement.capture:
                 self._mark(statement.capture, WRITES)
         super().statement(statement, scope)
@@ -79,7 +81,10 @@ class _Watching(Statements):
         return super().operand(expr)
 
     def assignment(self, expr: ir.Assign, used: bool) -> str:
-        self._mark(expr.target, WRITES | READS * bool(expr.op), None if expr.op else expr.value)
+        if expr.op:
+            self._mark(expr.target, READS | WRITES)
+        else:
+            self._mark(expr.target, WRITES, expr.value)
         return super().assignment(expr, used)
 
     def _mark(self, place: ir.Expr, flags: int, value: ir.Expr | None = None) -> None:

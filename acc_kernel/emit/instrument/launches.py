@@ -20,7 +20,7 @@ from .tables import initializer, names, site_tables
 
 @dataclass
 class Checks:
-    """Of one kernel."""
+    """How one kernel is checked while it runs. `assurance` is what the report says of that."""
 
     region: Region
     compiled: Compiled
@@ -72,6 +72,7 @@ class Checks:
         ]
 
     def _granule(self) -> int:
+        """The bytes that one cell of shadow memory stands for."""
         watched = self.races.watched(self.region.schedules.settings.check == "all")
         accesses = self.region.facts.run.accesses
         types = {access.expr.type for access in accesses if access.place.block() in watched}
@@ -92,6 +93,7 @@ class Checks:
 
 
 def plan_checks(region: Region, compiled: Compiled) -> Checks:
+    """Decides whether the kernel needs a checked version, and for which memory."""
     kernel, schedules = compiled.kernel, region.schedules
     own, view = schedules.nests_in(kernel.body), region.concurrency()
     guarded = {loop for nest in own if nest.guards for loop in nest.loops}
@@ -110,6 +112,7 @@ def includes(units: Sequence[Unit], settings: Settings) -> list[str]:
     """The lines that the launcher file needs for the checks."""
     lines = ['#include "acc_watch.h"', '#include "acc_verify.h"']
     if settings.check == "all":
-        lines += ["#define ACC_FORTRAN_HOST"] * any(unit.language == "fortran" for unit in units)
+        if any(unit.language == "fortran" for unit in units):
+            lines.append("#define ACC_FORTRAN_HOST")
         lines.append('#include "acc_watch_host.h"')
     return lines

@@ -17,7 +17,7 @@ Block = tuple[object, ...]
 
 @dataclass
 class OpenRaces:
-    """Each table has one access for each block of memory."""
+    """The memory that may be raced for. Each table has one access for each block of it."""
 
     likely: dict[Block, Access] = field(default_factory=dict)  # worth watching the first launch
     guarded: dict[Block, Access] = field(default_factory=dict)  # the same, if a guard fails
@@ -31,7 +31,7 @@ class OpenRaces:
 
 
 def find_open_races(region: Concurrency, body: ir.Block, guarded: Set[ir.Loop]) -> OpenRaces:
-    """`guarded` are those of the kernel's loops that run in sequence if a guard fails."""
+    """Sorts what the kernel leaves open. `guarded` loops run in sequence if a guard fails."""
     races, facts, own = OpenRaces(), region.facts, set(all_statements(body))
     for scope in filter(region.levels, facts.run.counted):
         inside = facts.run.accesses[scope.entry : scope.exit]

@@ -38,6 +38,8 @@ LoopStack = tuple[EnclosingLoop, ...]
 
 @dataclass(frozen=True)
 class AccessSite:
+    """A read or write in the source. acc_watch.h explains its fields, as those of `acc_site`."""
+
     pos: Pos
     flags: int
     variable: str
@@ -121,7 +123,7 @@ class AccessSites:
     def number(
         self, place: ir.Expr, pos: Pos, flags: int, value: ir.Expr | None, pure: bool, called: bool
     ) -> tuple[int, list[ir.Expr]] | None:
-        """Of this access's site, with the subscripts that name its element. None to skip it."""
+        """The number of this access's site and its subscripts, or None if it is not checked."""
         run = self.region.facts.run
         accesses = self._accesses.get((place, place.pos), [])
         complete = bool(accesses) and not (called and run.summarised)
@@ -138,13 +140,11 @@ class AccessSites:
         writes = [access for access in accesses if access.writes]
         uniform = complete and value is not None and writes
         names = [access.name for access in accesses] + [v.name for v in ir.free_variables(place)]
-        flags |= DOUBTED * watched
+        is_number = isinstance(place.type, ir.Scalar)
+        kinds = {DOUBTED: watched, NUMBER: is_number, MAPPED: mapped, PRIVATE: private}
         site = AccessSite(
             place.pos if place.pos.line else pos,
-            flags
-            | NUMBER * isinstance(place.type, ir.Scalar)
-            | MAPPED * mapped
-            | PRIVATE * private,
+            flags | sum(flag for flag, holds in kinds.items() if holds),
             next(filter(None, names), ""),
             show(element, self.region.language),
             roots.pop() if mapped and len(roots) == 1 and roots <= self._unique else None,
@@ -160,7 +160,7 @@ class AccessSites:
         return sum(scope.statement in self._loops for scope in write.scopes[: write.value_depth])
 
     def _floor(self, access: Access) -> int | None:
-        """Of private memory: how many of those loops have a copy for each iteration."""
+        """How many of the kernel's loops give each iteration its own copy; None if it is shared."""
         if not is_private(self.analysed, access) or access.is_scalar:
             return None
         gangs = (scope.depth for scope in access.scopes if "gang" in self.analysed.levels(scope))

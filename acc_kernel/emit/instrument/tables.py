@@ -30,7 +30,7 @@ def site_tables(sites: AccessSites) -> list[str]:
     def nest_row(nest: LoopStack) -> str:
         parallel = sum(level.parallel << depth for depth, level in enumerate(nest))
         gang = sum(level.gang << depth for depth, level in enumerate(nest))
-        indices = initializer(*map(loops.index, nest), *[0] * (not nest))
+        indices = initializer(*map(loops.index, nest)) if nest else "{0}"
         return initializer(len(nest), parallel, gang, indices)
 
     def loop_row(level: EnclosingLoop) -> str:

@@ -90,7 +90,7 @@ class Function(Expressions):
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """For what the team's first thread does on behalf of all."""
+        """What is written inside is done by the team's first thread, on behalf of all."""
         if not self.together:
             yield
             return

@@ -1,4 +1,14 @@
-"""Loop nests whose iterations are shared out."""
+"""Loop nests whose iterations are shared out.
+
+A nest's iterations are numbered from 0, and each thread takes a range of those numbers. On a GPU,
+`for (j = 2; j < m; j++)` at the level `vector` comes out, in short, as
+
+    const acc::Long j_trips = ...;
+    const acc::Range mine = acc::among_lanes(team, acc::NO_GANGS, j_trips);
+    for (trip = mine.first; trip < mine.end; trip += mine.step) { int j = 2 + trip; ... }
+
+Around that go the private copies, and barriers if the nest changes what its team shares.
+"""
 
 from __future__ import annotations
 
@@ -158,7 +168,7 @@ class NestWriter:
                 self.iteration(self.decomposed(order, self.named(trip)))
 
     def _runs(self, order: Sequence[Axis], mine: str, trip: str) -> None:
-        """For a CPU: the innermost loop as a plain one, which its compiler can vectorise."""
+        """Writes the innermost loop as a plain one, which a CPU's compiler can vectorise."""
         out, inner = self.out, order[-1]
         with out.braces(f"if ({mine}.first < {mine}.end)"):
             starts = self.decomposed(order, self.named(f"{mine}.first"))

@@ -111,7 +111,7 @@ class Private:
             out.barrier()
 
     def _each(self, statement: str) -> None:
-        """For each thread's copy of a scalar, or once for the team's."""
+        """Writes the statement for each thread's copy of a scalar, or once for the team's."""
         if self.binding.shared:
             with self.out.alone():
                 self.out.line(statement)
@@ -129,7 +129,7 @@ class Private:
         return self
 
     def combine(self, run_by: str, by_gangs: bool, reductions: Reductions) -> None:
-        """Into the original, which is in scope again. `run_by` says who has had a copy each."""
+        """Reduces the copies into the original. `run_by` says who has had a copy each."""
         out, copy = self.out, self.copy
         assert copy.op is not None
         op = OPERATORS[copy.op]

@@ -38,7 +38,7 @@ class Statements(Function):
         return any(isinstance(s, ir.Label | ir.Case) for s in all_statements(self.body))
 
     def block(self, block: ir.Block) -> None:
-        """Its statements, with no braces of their own."""
+        """Writes the block's statements, with no braces around them."""
         if not self.together:
             for statement in block.body:
                 self.statement(statement, block)

@@ -55,14 +55,18 @@ def write_grid(writer: NestWriter, grid: Grid) -> None:
             outer = writer.decomposed(rest, writer.named(z))
         if y:
             y0 = counting("y", f"acc::first_row({rows})", ny, f"acc::all_rows({rows})")
-        first = f"acc::first_column({columns})" + f" - {grid.shift}" * bool(grid.shift)
+        first = f"acc::first_column({columns})" + (f" - {grid.shift}" if grid.shift else "")
         x0 = counting("x", first, nx, f"acc::all_columns({columns})")
         if grid.shift:
             out.line(f"if ({x0} < 0) continue;")
         if grid.tile != (1, 1):
             # A thread's columns lie a warp apart, so that each access of the warp is contiguous.
             last = f"({x0} + {WARP * (wide - 1)})", f"({y0} + {tall - 1})"
-            fits = [f"{last[0]} < {nx}"] * (wide > 1) + [f"{last[1]} < {ny}"] * (tall > 1)
+            fits = [
+                f"{end} < {n}"
+                for end, n, size in zip(last, (nx, ny), grid.tile, strict=True)
+                if size > 1
+            ]
             offsets = [
                 {x: WARP * column} | ({y: row} if y else {})
                 for row in range(tall)

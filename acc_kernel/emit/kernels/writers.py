@@ -1,4 +1,4 @@
-"""The file of kernels and device routines."""
+"""A whole kernel or device routine, and the prelude that they all need."""
 
 from __future__ import annotations
 
@@ -190,9 +190,9 @@ class RoutineWriter(Statements):
         self.together = module.linked.level(routine) is not None
 
     def write(self) -> tuple[str, Lines]:
-        """Its prototype and its definition."""
+        """Returns the routine's prototype and its definition."""
         routine, linked = self.routine, self.module.linked
-        params = [f"const acc::Team {self.team}"] * self.together
+        params = [f"const acc::Team {self.team}"] if self.together else []
         outer = linked.outer_variables(routine)
         for var in (*routine.params, *outer):
             name, is_array = self.fresh(var.name), isinstance(var.type, ir.Array)
