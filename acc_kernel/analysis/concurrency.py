@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from .. import ir
 from ..ir.directives import Directive
+from ..ir.loops import clauses_of
 from ..ir.program import Site
 from ..ir.show import show
 from .dependence.conflicts import Conflict
 from .region import RegionFacts
 from .symbolic.accesses import Access, LoopScope
-from .symbolic.counting import covered_loops
+from .symbolic.counting import directives_over
 
 Levels = Mapping[ir.Loop, tuple[str, ...]]
 
@@ -30,7 +31,7 @@ class Concurrency:
         if not isinstance(loop, ir.Loop):
             return ()
         if scope.called:
-            named = loop.directive.all("gang", "worker", "vector") if loop.directive else []
+            named = clauses_of(loop, "gang", "worker", "vector")
             return tuple(clause.name for clause in named) or self.parallel.get(loop, ())
         return self.parallel.get(loop, ())
 
@@ -40,11 +41,7 @@ class Concurrency:
 
 def governing(scope: LoopScope) -> Directive | None:
     """The directive that applies to a loop: its own, or the one that collapses it."""
-    for outer in reversed(scope.nest()):
-        directive = outer.statement.directive if isinstance(outer.statement, ir.Loop) else None
-        if directive and scope.depth < outer.depth + covered_loops(directive):
-            return directive
-    return None
+    return next(reversed(list(directives_over(scope))), None)
 
 
 def is_gang_private(region: Concurrency, access: Access) -> bool:

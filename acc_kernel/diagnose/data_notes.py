@@ -26,12 +26,8 @@ def data_notes(site: Site) -> Iterator[Diagnostic]:
         meaning = kind.dynamic_meaning if is_dynamic and kind.dynamic_meaning else kind.meaning
         for operand in clause.operands:
             text = f"`{clause.shown}({operand.text})`"
-            yield note(
-                "data",
-                directive.pos,
-                f"{text}: {meaning}." if meaning else f"{text}.",
-                operand.root,
-            )
+            message = f"{text}: {meaning}." if meaning else f"{text}."
+            yield note("data", directive.pos, message, operand.root)
 
 
 def implicit_data(region: Region, variable: Variable) -> Iterator[Diagnostic]:
@@ -62,26 +58,16 @@ def implicit_data(region: Region, variable: Variable) -> Iterator[Diagnostic]:
                 return
             if region.language != "fortran":
                 text, how = var.name + _section(region, extent.first, extent.last), _INFERRED
-        yield note(
-            "implicit-data",
-            pos,
-            f"Implicit `{variable.implicit}({text})`{how}: {KINDS[variable.implicit].meaning}.",
-            var.name,
+        message = (
+            f"Implicit `{variable.implicit}({text})`{how}: {KINDS[variable.implicit].meaning}."
         )
+        yield note("implicit-data", pos, message, var.name)
     elif variable.mode == "result":
-        yield note(
-            "implicit-data",
-            pos,
-            f"Implicit `copy({var.name})`: the host gets its result.",
-            var.name,
-        )
+        message = f"Implicit `copy({var.name})`: the host gets its result."
+        yield note("implicit-data", pos, message, var.name)
     elif variable.mode == "snapshot":
-        yield note(
-            "data",
-            pos,
-            f"`firstprivate({var.name})`: copied to the device for each launch.",
-            var.name,
-        )
+        message = f"`firstprivate({var.name})`: copied to the device for each launch."
+        yield note("data", pos, message, var.name)
 
 
 def _section(region: Region, first: ir.Expr, last: ir.Expr) -> str:

@@ -23,11 +23,6 @@ def note(code: str, pos: Pos, message: str, variable: str | None = None) -> Diag
     return Diagnostic(code, "note", pos, message, variable)
 
 
-def _reductions(region: Region, kernel: Kernel) -> list[Copy]:
-    nests = region.schedules.nests_in(kernel.body)
-    return [c for c in (*kernel.copies, *(c for nest in nests for c in nest.copies)) if c.op]
-
-
 def _spelled(region: Region, copy: Copy) -> str:
     op = spell_operator(copy.op or "", region.language == "fortran")
     return f"{op}:{show(copy.target, region.language)}"
@@ -38,6 +33,7 @@ def describe(region: Region, kernel: Kernel) -> KernelInfo:
     nests = region.schedules.nests_in(kernel.body, calls=True)
     traffic = region.schedules.kernel_traffic(kernel)
     own = [loop for nest in nests for loop in nest.loops if loop in region.facts.loops]
+    copies = [c for nest in region.schedules.nests_in(kernel.body) for c in nest.copies]
     proved = all(region.facts.loops[loop].verdict == "independent" for loop in own)
 
     def arrays(storage: Set[ir.Var], targets: Set[ir.Var]) -> tuple[str, ...]:
@@ -52,7 +48,7 @@ def describe(region: Region, kernel: Kernel) -> KernelInfo:
         kernel.last_line,
         region.site.directive.pos,
         ", ".join(dict.fromkeys(level for nest in nests for level in nest.levels)) or "seq",
-        tuple(dict.fromkeys(_spelled(region, copy) for copy in _reductions(region, kernel))),
+        tuple(dict.fromkeys(_spelled(region, c) for c in (*kernel.copies, *copies) if c.op)),
         "proved" if proved and len(own) == sum(len(nest.loops) for nest in nests) else "unchecked",
         arrays(
             region.schedules.linked.effects(kernel.body).reads & traffic.reads,
@@ -71,12 +67,8 @@ def explain(region: Region) -> Iterator[Diagnostic]:
         yield note("kernel", kernel.pos, f"Kernel `{kernel.name}`, {how}.")
         for copy in kernel.copies:
             if copy.op:
-                yield note(
-                    "reduction",
-                    kernel.pos,
-                    f"`reduction({_spelled(region, copy)})` over all gangs.",
-                    copy.var.name,
-                )
+                message = f"`reduction({_spelled(region, copy)})` over all gangs."
+                yield note("reduction", kernel.pos, message, copy.var.name)
     nests = schedules.nests_in(region.body)
     parallel = {loop: nest.levels for nest in nests for loop in nest.loops}
     for nest in nests:
@@ -145,12 +137,8 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
     ]
     counters = {s.var.name for s in all_statements(nest.body) if isinstance(s, ir.Loop)}
     if private := [name for name in private if name not in counters]:
-        yield note(
-            "schedule",
-            pos,
-            f"Each iteration has its own {listed(private)}: written before being read.",
-            private[0],
-        )
+        message = f"Each iteration has its own {listed(private)}: written before being read."
+        yield note("schedule", pos, message, private[0])
     for copy in nest.copies:
         if copy.op and not copy.var.synthetic:
             yield from _reduction(region, nest, copy)

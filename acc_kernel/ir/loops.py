@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .expressions import Node
+from .directives import Clause
+from .expressions import Node, Var
 from .statements import (
     Block,
     Break,
     Cache,
     Case,
     Continue,
+    Declare,
     Goto,
     Label,
     Loop,
@@ -28,6 +30,15 @@ def statements(node: Node) -> Iterator[Stmt]:
 
 def all_statements(node: Stmt) -> list[Stmt]:
     return find(node, Stmt)
+
+
+def declared_in(node: Node) -> set[Var]:
+    return {declaration.var for declaration in find(node, Declare)}
+
+
+def clauses_of(loop: Loop, *names: str) -> list[Clause]:
+    """The clauses with these names in the loop's directive, if it has one."""
+    return loop.directive.all(*names) if loop.directive else []
 
 
 def outer_loops(node: Node) -> Iterator[Loop]:

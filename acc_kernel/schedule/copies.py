@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from .. import ir
 from ..analysis.effects import EffectTable, root_of
 from ..analysis.region import RegionFacts
-from ..analysis.symbolic.counting import covered_loops
+from ..analysis.symbolic.counting import directives_over
 from ..diagnostics import refuse
 from ..ir.directives import Directive
-from ..ir.loops import all_statements
+from ..ir.loops import all_statements, declared_in
 from .plan import Copy, Nest
 
-
-@dataclass(frozen=True)
-class Around:
-    """What the code around a loop means for its variables."""
-
-    reduced: tuple[Copy, ...] = ()
+Copies = tuple[Copy, ...]
 
 
 def written_copies(directive: Directive | None, *clauses: str) -> Iterator[Copy]:
@@ -43,7 +38,7 @@ def written_copies(directive: Directive | None, *clauses: str) -> Iterator[Copy]
             yield Copy(operand.expr, operand.sections, op, initialized=first, last=last)
 
 
-def sequential_copies(loop: ir.Loop) -> tuple[Copy, ...]:
+def sequential_copies(loop: ir.Loop) -> Copies:
     """A loop that runs in sequence keeps its `private` copies, and needs no others."""
     return tuple(
         c for c in written_copies(loop.directive, "private") if c.target != ir.ref(loop.var)
@@ -53,14 +48,8 @@ def sequential_copies(loop: ir.Loop) -> tuple[Copy, ...]:
 def inherited_copies(loop: ir.Loop, facts: RegionFacts, clause: str) -> list[Copy]:
     """The copies that a loop gets from directives whose `collapse` or `tile` covers it."""
     scope = facts.run.loops.get(loop)
-    return [
-        copy
-        for outer in (scope.nest()[:-1] if scope else ())
-        if isinstance(outer.statement, ir.Loop) and (directive := outer.statement.directive)
-        if scope and scope.depth < outer.depth + covered_loops(directive)
-        for copy in written_copies(directive, clause)
-        if copy.var is not loop.var
-    ]
+    around = [d for d in directives_over(scope) if d is not loop.directive] if scope else []
+    return [c for d in around for c in written_copies(d, clause) if c.var is not loop.var]
 
 
 def reductions_of(loop: ir.Loop, facts: RegionFacts) -> set[ir.Expr]:
@@ -68,8 +57,8 @@ def reductions_of(loop: ir.Loop, facts: RegionFacts) -> set[ir.Expr]:
     return written | {ir.ref(var) for var in facts.loops[loop].reductions}
 
 
-def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, around: Around) -> Around:
-    """Fills in the nest's `copies` and `finals`, and gives what is around the loops inside it."""
+def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, reduced: Copies) -> Copies:
+    """Fills in the nest's `copies` and `finals`, and returns what is `reduced` inside it."""
     found: dict[ir.Expr, Copy] = {}
     counters = {loop.var for loop in nest.loops}
     outer = facts.loops[nest.loops[0]]
@@ -80,9 +69,9 @@ def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, around: Ar
     for copy in inherited_copies(nest.loops[0], facts, "reduction"):
         found.setdefault(copy.target, copy)
     for var, op in outer.reductions.items():
-        written = [c for c in around.reduced if c.target == ir.ref(var)]
+        written = [c for c in reduced if c.target == ir.ref(var)]
         found.setdefault(ir.ref(var), Copy(ir.ref(var), op=op, inferred=not written))
-    for copy in around.reduced:
+    for copy in reduced:
         changed = copy.var in done.writes or (copy.is_array and copy.var in done.writes_through)
         if changed and copy.var not in outer.privates:
             if not copy.is_array or outer.verdict != "independent":
@@ -98,17 +87,17 @@ def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, around: Ar
                 continue
             own = replace(own, last=True, initialized=True, if_changed=var not in counted)
         found.setdefault(own.target, own)
-    declared = {s.var for s in all_statements(nest.body) if isinstance(s, ir.Declare)}
-    nest.copies = tuple(c for c in found.values() if c.var not in counters | declared)
+    own_variables = counters | declared_in(nest.body)
+    nest.copies = tuple(c for c in found.values() if c.var not in own_variables)
     nest.finals = tuple(
         loop for loop in nest.loops if loop.var in outer.live_after and not loop.declares
     )
     hidden = {copy.target for copy in nest.copies}
-    kept = [copy for copy in around.reduced if copy.target not in hidden]
-    return Around((*kept, *(copy for copy in nest.copies if copy.op)))
+    kept = [copy for copy in reduced if copy.target not in hidden]
+    return (*kept, *(copy for copy in nest.copies if copy.op))
 
 
-def unproved_temporaries(nest: Nest, facts: RegionFacts) -> tuple[Copy, ...]:
+def unproved_temporaries(nest: Nest, facts: RegionFacts) -> Copies:
     """Scalars that an iteration may read before it writes them, as far as analysis can tell.
 
     The user has promised independence, so they are temporaries, and threads must not share them.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .. import ir
 from ..analysis.region import RegionFacts
 from ..analysis.symbolic.counting import covered_loops
-from ..ir.loops import all_statements
+from ..ir.loops import all_statements, clauses_of
 from .copies import (
     inherited_copies,
 )
@@ -43,7 +43,7 @@ class Independence:
         return facts.verdict == "independent" and all(map(self.can_check, facts.guards))
 
     def is_parallel(self, loop: ir.Loop) -> bool:
-        if self.construct == "serial" or (loop.directive and loop.directive.get("seq")):
+        if self.construct == "serial" or (clauses_of(loop, "seq")):
             return False
         if self.is_asserted(loop):
             return True

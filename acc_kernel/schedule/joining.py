@@ -5,6 +5,7 @@ from __future__ import annotations
 from .. import ir
 from ..analysis.symbolic.counting import covered_loops
 from ..analysis.symbolic.state import may_touch
+from ..ir.loops import clauses_of
 from .copies import reductions_of, written_copies
 from .independence import Independence
 from .loops import deepened, is_short
@@ -27,7 +28,7 @@ def collapsed(known: Independence, nest: Nest) -> Nest:
 
 def _may_join(known: Independence, deeper: Nest) -> bool:
     inner = deeper.loops[-1]
-    if inner.directive and inner.directive.get("seq"):
+    if clauses_of(inner, "seq"):
         return False
     return known.is_proved(inner) and _keeps_meaning(known, deeper)
 

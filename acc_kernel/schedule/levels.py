@@ -22,9 +22,8 @@ from .. import ir
 from ..diagnostics import Related, refuse
 from ..directives.rules import LEVELS
 from ..ir.directives import Argument
-from ..ir.loops import all_statements, crossings, outer_loops, statements
+from ..ir.loops import all_statements, clauses_of, crossings, declared_in, outer_loops, statements
 from .copies import (
-    Around,
     give_copies,
     sequential_copies,
     unproved_temporaries,
@@ -32,14 +31,13 @@ from .copies import (
 from .independence import Independence, is_marked
 from .joining import collapsed, merged
 from .loops import is_short
-from .plan import Nest, Nests
+from .plan import Copy, Nest, Nests
 
 _CHUNK = 128  # for `gang(static:*)`: one iteration for each lane of the usual gang
 
 
 def _gang_arguments(loop: ir.Loop, key: str) -> list[Argument]:
-    clauses = loop.directive.all("gang") if loop.directive else []
-    return [argument for clause in clauses for argument in clause.arguments if argument.key == key]
+    return [a for clause in clauses_of(loop, "gang") for a in clause.arguments if a.key == key]
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class FreeLevels:
 
     levels: tuple[str, ...] = LEVELS
     dimensions: int = 3
-    around: Around = Around()
+    reduced: tuple[Copy, ...] = ()  # by the loops and the construct around it
     taken_by: ir.Loop | None = None
 
     def without_gangs(self) -> FreeLevels:
@@ -132,13 +130,13 @@ class Planner(Independence):
             nest = merged(self, nest, anything=bool(named))
         nest.dimension, nest.chunk = self._dimension(loop), self._chunk(loop)
         nest.coalesced = any(self.is_coalesced(each) for each in nest.loops)
-        around = give_copies(nest, self.facts, self.linked.effects, free.around)
+        reduced = give_copies(nest, self.facts, self.linked.effects, free.reduced)
         levels = self._settled(nest, levels, named, free)
         below = LEVELS[LEVELS.index(levels[-1]) + 1 :]
         if levels == ("gang",) and nest.dimension > 1:
             below = LEVELS
         inside = FreeLevels(
-            tuple(x for x in below if x in free.levels), nest.dimension - 1, around, loop
+            tuple(x for x in below if x in free.levels), nest.dimension - 1, reduced, loop
         )
         nest.nested = self.plan(nest.body, inside)
         temporaries = unproved_temporaries(nest, self.facts)
@@ -243,15 +241,12 @@ class Planner(Independence):
 
     def _has_arrays(self, nest: Nest) -> bool:
         """Private arrays that a whole gang can keep in shared memory."""
-        declared = (s.var for s in all_statements(nest.body) if isinstance(s, ir.Declare))
-        return any(c.is_array for c in nest.copies) or any(
-            isinstance(v.type, ir.Array) for v in declared
-        )
+        types = (var.type for var in declared_in(nest.body))
+        return any(c.is_array for c in nest.copies) or any(isinstance(t, ir.Array) for t in types)
 
     def _writes_gang_private(self, nest: Nest) -> bool:
         done = self.linked.effects(nest.body)
-        own = {copy.var for copy in nest.copies}
-        own |= {s.var for s in all_statements(nest.body) if isinstance(s, ir.Declare)}
+        own = declared_in(nest.body) | {copy.var for copy in nest.copies}
         own |= {loop.var for loop in nest.loops}
         written = ((done.writes | done.writes_through) & self.gang_private) - own
         return bool(written) and self.facts.loops[nest.loops[0]].verdict != "independent"

@@ -13,13 +13,13 @@ from ..analysis.origins import find_origins
 from ..analysis.region import RegionFacts, analyse_region, analyse_routine
 from ..directives.rules import LEVELS
 from ..ir.directives import Operand
-from ..ir.loops import all_statements, flattened
+from ..ir.loops import all_statements, clauses_of, declared_in, flattened
 from ..ir.program import Capture, Site, Unit
 from ..settings import Settings
 from . import tiling
 from .afterwards import Afterwards
 from .association import associated
-from .copies import Around, written_copies
+from .copies import written_copies
 from .extremes import with_second_runs
 from .gangs import GangChoice
 from .launcher_values import LauncherValues
@@ -71,7 +71,7 @@ class Schedules:
             conventional=True,
             nests=self.nests,
         )
-        planner.gang_private = {d.var for d in ir.find(routine, ir.Declare)}
+        planner.gang_private = declared_in(routine)
         planner.plan(routine.body, FreeLevels(LEVELS[LEVELS.index(level) :] if level else ()))
 
     def nests_in(self, node: ir.Stmt, calls: bool = False) -> list[Nest]:
@@ -162,14 +162,9 @@ class Region:
     def has_wide_workers(self, kernel: Kernel) -> bool:
         """Whether workers that meet at barriers may have more than a warp each."""
         nests = self.schedules.nests_in(kernel.body, calls=True)
-        clauses = [
-            c for n in nests for x in n.loops if x.directive for c in x.directive.all("vector")
-        ]
-        lengths = [
-            a.expr
-            for c in (*clauses, *self.site.directive.all("vector_length"))
-            for a in c.arguments
-        ]
+        clauses = [c for nest in nests for loop in nest.loops for c in clauses_of(loop, "vector")]
+        clauses += self.site.directive.all("vector_length")
+        lengths = [argument.expr for clause in clauses for argument in clause.arguments]
         wide = any((ir.constant_of(length) or math.inf) > WARP for length in lengths)
         return wide and any(nest.run_by == "worker" for nest in nests)
 
@@ -230,7 +225,7 @@ class Region:
             if identity(copy.var) in self.variables
         ]
         kernel = Kernel(directive.pos, self.site.last_line, self.body, tuple(copies))
-        declared = {s.var for s in all_statements(self.body) if isinstance(s, ir.Declare)}
+        declared = declared_in(self.body)
         storage = {
             v
             for v in declared
@@ -242,7 +237,7 @@ class Region:
             if not c.op and not (isinstance(c.target.type, ir.Pointer) and not c.sections)
         }
         self.planner.adds_gangs = len(list(flattened(self.body))) == 1
-        free = FreeLevels(around=Around(tuple(c for c in copies if c.op)))
+        free = FreeLevels(reduced=tuple(c for c in copies if c.op))
         self.planner.plan(self.body, free)
         nests = self.schedules.nests_in(self.body)
         self.planner.gangless, self.one_gang = GangChoice(self.site, self.planner, nests).withheld()

@@ -9,7 +9,7 @@ from ..analysis.effects import EffectTable
 from ..analysis.memory.extents import stride_of
 from ..analysis.region import RegionFacts
 from ..directives.rules import LEVELS
-from ..ir.loops import all_statements, crossings
+from ..ir.loops import all_statements, clauses_of, crossings, declared_in
 from .loops import is_short
 from .plan import WARP, Grid, Kernel, Nest, Nests
 
@@ -34,21 +34,11 @@ def lay_out_kernel(region: Region, kernel: Kernel) -> None:
     (nest,), directive = nests, region.site.directive
     if nest.run_by != "lane" or "gang" not in nest.levels or nest.dimension > 1:
         return
-    sizes = [
-        c
-        for loop in nest.loops
-        if loop.directive
-        for c in loop.directive.all(*LEVELS)
-        if c.arguments
-    ]
+    sizes = [c for loop in nest.loops for c in clauses_of(loop, *LEVELS) if c.arguments]
     names = {c.name for c in (*sizes, *directive.all("num_gangs", "num_workers", "vector_length"))}
     if names & {"num_gangs", "num_workers", "worker"} or ("gang" in names and len(sizes) < 3):
         return
-    if (
-        not settings.conventional
-        or len(sizes) > 1
-        or (nest.loops[0].directive and nest.loops[0].directive.get("tile"))
-    ):
+    if not settings.conventional or len(sizes) > 1 or clauses_of(nest.loops[0], "tile"):
         tiles = not names and not settings.conventional and settings.device == "gpu"
         nest.grid = _grid(nest, region.schedules.nests, region.facts, effects, tiles)
 
@@ -57,8 +47,7 @@ def _grid(nest: Nest, nests: Nests, facts: RegionFacts, effects: EffectTable, ti
     order = list(range(len(nest.loops)))
     gains = False
     block = _asked_block(nest)
-    directive = nest.loops[0].directive
-    if not nest.guards and block == (None, None) and not (directive and directive.get("collapse")):
+    if not nest.guards and block == (None, None) and not clauses_of(nest.loops[0], "collapse"):
         # A written `collapse` keeps its order: the wrong one is a lesson, and gets advice.
         def closeness(number: int) -> tuple[int, bool, int]:
             """Scattered loads find each other's lines in the cache, and scattered stores do not."""
@@ -92,9 +81,7 @@ def _unrolling(nest: Nest, nests: Nests, effects: EffectTable) -> int:
     """How many iterations of a simple loop a lane runs together, so that their loads overlap."""
     if len(nest.loops) > 1 or ir.find(nest.body, ir.Loop) or nest.guards:
         return 1
-    if any(c.last for c in nest.copies) or any(
-        d.var.by_reference for d in ir.find(nest.body, ir.Declare)
-    ):
+    if any(c.last for c in nest.copies) or any(v.by_reference for v in declared_in(nest.body)):
         return 1
     fits = 4 * sum(1 for _ in ir.walk(nest.body)) <= _BUDGET
     return 4 if fits and _can_interleave(nest, nests, effects) else 1

@@ -68,12 +68,8 @@ class HostCompiler:
     def __init__(
         self, workspace: Workspace, options: Options, modules: Path, folders: tuple[Path, ...] = ()
     ) -> None:
-        self._workspace, self._options, self._modules, self._folders = (
-            workspace,
-            options,
-            modules,
-            folders,
-        )
+        self._workspace, self._options = workspace, options
+        self._modules, self._folders = modules, folders
         self._last_fortran: Part | None = None
 
     def start(self, source: Source, symbol_prefix: str) -> Part:

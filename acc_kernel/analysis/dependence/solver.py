@@ -151,8 +151,8 @@ def may_meet(pair: Pair, equations: list[Poly], relation: Relation | None) -> bo
         constraints += [system.condition(c, primed) for c in conditions]
     for atom in pair.pinned:
         if len(atom.args) == 2 and atom.op != "load":
-            primed = Atom(atom + "'", atom.op, atom.depth, tuple(map(pair.primed, atom.args)))
-            constraints.append(f"{system.text(poly(primed) - poly(atom))} = 0")
+            other = Atom(atom + "'", atom.op, atom.depth, tuple(map(pair.primed, atom.args)))
+            constraints.append(f"{system.text(poly(other) - poly(atom))} = 0")
     if relation is not None:
         constraints.append(system.relation(relation))
     if len(system.facts) > 8:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ... import ir
 from ...ir.directives import Directive
+from .accesses import LoopScope
 from .poly import ONE, Poly, Steps, apply, poly
 
 
@@ -12,6 +15,14 @@ def covered_loops(directive: Directive) -> int:
     collapse, tile = directive.get("collapse"), directive.get("tile")
     count = ir.constant_of(collapse.arguments[0].expr) if collapse else None
     return max(count or 1, len(tile.arguments) if tile else 1)
+
+
+def directives_over(scope: LoopScope) -> Iterator[Directive]:
+    """The directives that apply to a loop: those that collapse it, and then its own."""
+    for outer in scope.nest():
+        directive = outer.statement.directive if isinstance(outer.statement, ir.Loop) else None
+        if directive and scope.depth < outer.depth + covered_loops(directive):
+            yield directive
 
 
 def only_advances(pointer: ir.Var, statement: ir.Stmt) -> bool:

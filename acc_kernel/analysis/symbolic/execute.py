@@ -21,7 +21,7 @@ from ...ir.directives import Directive
 from ..effects import Effects, EffectTable, holds_address
 from ..origins import Origins
 from .accesses import Access, LoopScope, Opaque, is_scalar
-from .counting import covered_loops, only_advances, steps_of
+from .counting import covered_loops, directives_over, only_advances, steps_of
 from .evaluate import Evaluator
 from .places import ANYWHERE, START, WILD, Place
 from .poly import Poly, new_atom, poly
@@ -340,12 +340,9 @@ class Collector(Evaluator):
         return outer
 
     def _reduce(self, scope: LoopScope) -> None:
-        for outer in scope.nest():
-            directive = outer.loop.directive if isinstance(outer.statement, ir.Loop) else None
-            if directive and scope.depth < outer.depth + covered_loops(directive):
-                for clause in directive.all("reduction"):
-                    roots = (self.locate(ir.ref(o.var)).root for o in clause.operands if o.var)
-                    scope.reduced.update({root: clause.words[0] for root in roots if root})
+        for clause in (c for over in directives_over(scope) for c in over.all("reduction")):
+            roots = (self.locate(ir.ref(o.var)).root for o in clause.operands if o.var)
+            scope.reduced.update({root: clause.words[0] for root in roots if root})
 
     def call(self, call: ir.Call) -> Value:
         routine = self.effects.routines[call.name]

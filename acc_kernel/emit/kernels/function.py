@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Owner = Literal["gang", "worker", "thread"]
 
 _LOCAL_BYTES = 4096  # a GPU reserves a kernel's local memory for every thread that it can hold
-_SHARED_BYTES = 32768  # of the 48 KiB that a block may declare; the rest is for reductions
+_SHARED_BYTES = 32768  # of the 48 KiB that a block may declare; the rest is for the runtime
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from ... import ir
-from ...ir.loops import flattened
+from ...ir.loops import declared_in, flattened
 from ...ir.trips import has_short_formula, start_of, step_of, stop_of, trips_between, value_at
 from ...schedule.linking import identity
 from ...schedule.loops import may_trap
@@ -136,11 +136,8 @@ class NestWriter:
         size = out.operand(
             out.constant("chunk", f"acc::max<acc::Long>({out.value(nest.chunk)}, 1)")
         )
-        at, first, step = (
-            out.fresh("at"),
-            f"{team}.gang_id({dimension})",
-            f"{team}.gangs({dimension})",
-        )
+        at = out.fresh("at")
+        first, step = f"{team}.gang_id({dimension})", f"{team}.gangs({dimension})"
         with out.braces(
             f"for (acc::Long {at} = {first} * {size}; {at} < {total}; {at} += {step} * {size})"
         ):
@@ -209,7 +206,7 @@ class NestWriter:
                 return
             clauses.append(f" reduction({_SIMD[op]}:{private.binding.text})")
         nest = self.nest
-        own = {c.var for c in nest.copies} | {d.var for d in ir.find(nest.body, ir.Declare)}
+        own = {c.var for c in nest.copies} | declared_in(nest.body)
         carried = [
             v for v in self.out.effects(nest.body).writes - own if not isinstance(v.type, ir.Array)
         ]

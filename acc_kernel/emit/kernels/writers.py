@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ... import ir
 from ...analysis.concurrency import has_one_gang
 from ...diagnostics import Pos
+from ...ir.loops import declared_in
 from ...schedule.linking import identity, variables_of
 from ...schedule.plan import Kernel, Nest
 from ...schedule.regions import Region, Schedules
@@ -71,19 +72,15 @@ class KernelWriter(Statements):
         intrinsics = [call for node in calls for call in ir.find(node, ir.Intrinsic)]
         used = {call.name for call in intrinsics}
         checks = any(call.name == "printf" and not literal_format(call) for call in intrinsics)
-        sized = any(
-            isinstance(d.var.type, ir.Array) for r in calls[1:] for d in ir.find(r, ir.Declare)
-        )
+        sized = any(isinstance(var.type, ir.Array) for r in calls[1:] for var in declared_in(r))
         teams = any(isinstance(r, ir.Routine) and self.module.linked.level(r) for r in calls)
         self.compiled.uses_heap = self.uses_heap or "malloc" in used or sized or teams
         if self.compiled.uses_heap or "fail" in used or checks:
             self.lines.insert(setup, ("  acc::may_fail(args.launch);", kernel.pos))
         for number in range(len(self.scratch)):
             self.fields += [f"char *acc_scratch{number}", f"acc::Long acc_scratch{number}_bytes"]
-        self.compiled.scratch, self.compiled.partial_bytes = (
-            self.scratch,
-            self.reductions.partial_bytes,
-        )
+        self.compiled.scratch = self.scratch
+        self.compiled.partial_bytes = self.reductions.partial_bytes
         fields = [f"  alignas(8) {field};" for field in (*self.fields, "acc::Long acc_tiled")]
         struct = [f"struct {name}_args {{", "  acc_launch launch;", *fields, "};"]
         return [*((line, kernel.pos) for line in struct), *self.lines, ("", None)]
@@ -210,10 +207,8 @@ class RoutineWriter(Statements):
         with self.braces(head):
             for var in routine.params:
                 if not self.is_shared(var) and self.needs_sharing(var, self.body):
-                    given, self.bindings[var] = (
-                        self.bindings[var],
-                        self.variable(var.name, var.type, shared=True),
-                    )
+                    given = self.bindings[var]
+                    self.bindings[var] = self.variable(var.name, var.type, shared=True)
                     with self.alone():
                         self.line(f"{self.bindings[var].text} = {given.text};")
             with self.braces():
