@@ -10,7 +10,7 @@ from .. import ir
 from ..diagnostics import BuildError, Diagnostic, Pos, refuse
 from ..ir.clause_table import KINDS, mapping_clause
 from ..ir.directives import Argument, Clause, Directive, Operand
-from .sections import Shaper
+from .sections import Shaper, loose
 
 
 class Scope(Protocol):
@@ -143,9 +143,10 @@ def _without_repeats(
                 mentions.setdefault(key(operand), []).append((clause, operand))
     merged: dict[Operand, Clause | None] = {}
     for (first, operand), *others in (m for m in mentions.values() if len(m) > 1):
-        traits = {t for c in (first, *(c for c, _ in others)) for t in KINDS[c.name].traits}
+        together = [first, *(clause for clause, _ in others)]
+        traits = {trait for clause in together for trait in KINDS[clause.name].traits}
         name = mapping_clause(traits)
-        words = {w for c in (first, *(c for c, _ in others)) for w in c.words} - {"readonly"}
+        words = {word for clause in together for word in clause.words} - {"readonly"}
         if "copies in" in traits:
             words.discard("zero")
         merged[operand] = replace(first, name=name, operands=(operand,), words=tuple(sorted(words)))
@@ -154,9 +155,7 @@ def _without_repeats(
             message = (
                 f"`{operand.text}` is named twice. Together, that is `{name}({operand.text})`."
             )
-            notes.append(
-                Diagnostic("loose-directive", "advice", others[0][1].pos, message, operand.root)
-            )
+            notes.append(loose(others[0][1], message))
     for clause in clauses:
         kept = tuple(o for o in clause.operands if o not in merged)
         if kept or not clause.operands:

@@ -9,17 +9,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ..diagnostics import BuildError, Diagnostic, Pos
 from ..ir.directives import COMPUTE, Clause, Directive
+from ..settings import Language
 from . import legacy, rules
 from .clauses import procedure_name, read_clause
 from .openmp import parse as parse_openmp
 from .source import Piece, Written, clause_list, did_you_mean, leading_words
-
-if TYPE_CHECKING:
-    from ..ir import Language
 
 _NAMES = {name: name for name in rules.ALLOWED} | legacy.DIRECTIVES
 _FORTRAN_NAMES = _NAMES | {

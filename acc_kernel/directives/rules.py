@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..diagnostics import BuildError, Pos, refuse
+from ..diagnostics import BuildError, refuse
 from ..ir.clause_table import KINDS, SELECT_DEVICE
 from ..ir.directives import COMPUTE, Clause, Directive
 
@@ -30,8 +30,8 @@ _NEEDS_ONE_OF = {
 _OUR_DEVICE = frozenset(("nvidia", "acc_device_nvidia"))
 
 
-def _syntax(pos: Pos, message: str) -> BuildError:
-    return refuse(pos, message, code="syntax")
+def _misplaced(clause: Clause, problem: str) -> BuildError:
+    return refuse(clause.pos, f"`{clause.name}` {problem}", code="syntax")
 
 
 def _exclude(directive: str, a: str, b: str) -> bool:
@@ -44,12 +44,10 @@ def _check_company(directive: str, clauses: Sequence[Clause]) -> None:
     seen: set[str] = set()
     for clause in clauses:
         if clause.name in seen and clause.has("once"):
-            raise _syntax(clause.pos, f"`{clause.name}` may appear only once on a directive.")
+            raise _misplaced(clause, "may appear only once on a directive.")
         for other in sorted(seen):
             if _exclude(directive, clause.name, other):
-                raise _syntax(
-                    clause.pos, f"`{clause.name}` contradicts `{other}`. Keep one of the two."
-                )
+                raise _misplaced(clause, f"contradicts `{other}`. Keep one of the two.")
         seen.add(clause.name)
 
 
@@ -65,10 +63,7 @@ def for_our_device(directive: str, clauses: Sequence[Clause]) -> list[Clause]:
             types = clause.words
             groups.setdefault(types, [])
         elif types and not clause.has("per device"):
-            raise _syntax(
-                clause.pos,
-                f"`{clause.name}` cannot differ between devices. Move it before `device_type`.",
-            )
+            raise _misplaced(clause, "cannot differ between devices. Move it before `device_type`.")
         else:
             groups[types].append(clause)
     for group in groups.values():
@@ -76,19 +71,16 @@ def for_our_device(directive: str, clauses: Sequence[Clause]) -> list[Clause]:
     chosen = [t for t in groups if _OUR_DEVICE & set(t)] or [t for t in groups if "*" in t]
     ours = [clause for types in chosen for clause in groups[types]]
     _check_company(directive, ours)
-    return [
-        default
-        for default in groups[()]
-        if not any(
-            c.name == default.name or _exclude(directive, c.name, default.name) for c in ours
-        )
-    ] + ours
+
+    def is_overridden(name: str) -> bool:
+        return any(c.name == name or _exclude(directive, c.name, name) for c in ours)
+
+    return [default for default in groups[()] if not is_overridden(default.name)] + ours
 
 
 def check_complete(directive: Directive) -> None:
     needed = _NEEDS_ONE_OF.get(directive.name)
     if needed and not directive.all(*needed):
         choices = ", ".join(f"`{name}`" for name in needed)
-        raise _syntax(
-            directive.pos, f"`{directive.name}` needs at least one of these clauses: {choices}."
-        )
+        message = f"`{directive.name}` needs at least one of these clauses: {choices}."
+        raise refuse(directive.pos, message, code="syntax")

@@ -24,6 +24,11 @@ def _error(operand: Operand, message: str, code: str = "syntax") -> BuildError:
     return refuse(operand.pos, message, operand.root, code)
 
 
+def loose(operand: Operand, message: str) -> Diagnostic:
+    """Advice on an operand that is accepted, though it may not say what its writer meant."""
+    return Diagnostic("loose-directive", "advice", operand.pos, message, operand.root)
+
+
 @dataclass
 class Shaper:
     scope: Scope
@@ -71,13 +76,8 @@ class Shaper:
             case ir.Expr(type=ir.Array(dims=dims)):
                 bounds = [(dim.lower, dim.extent) for dim in dims]
             case ir.Expr(type=ir.View(rank=rank)):
-                bounds = [
-                    (
-                        ir.Bound(expr, d, "lower", type=ir.LONG),
-                        ir.Bound(expr, d, "extent", type=ir.LONG),
-                    )
-                    for d in range(rank)
-                ]
+                axes = range(rank)
+                bounds = [(ir.Bound(expr, d, "lower"), ir.Bound(expr, d, "extent")) for d in axes]
             case _:
                 bounds = []
         written = operand.sections or (Section(),) * len(bounds)
@@ -164,9 +164,7 @@ class Shaper:
             f"to the pointer itself, and not to what it points to. For the elements, write "
             f"`{operand.text}[0:n]`."
         )
-        self.scope.notes.append(
-            Diagnostic("loose-directive", "advice", operand.pos, message, operand.root)
-        )
+        self.scope.notes.append(loose(operand, message))
 
     def _from_last_pointer(self, clause: Clause, operand: Operand) -> Operand:
         """Move the single subscripts that select a pointer into the base."""
@@ -199,9 +197,7 @@ class Shaper:
                 f"In `{operand.text}`, `[{section.lower}]` names one element. As NVIDIA's "
                 f"compiler does, it is taken as a length: write `[0:{section.lower}]`."
             )
-            self.scope.notes.append(
-                Diagnostic("loose-directive", "advice", operand.pos, message, operand.root)
-            )
+            self.scope.notes.append(loose(operand, message))
             return Section("0", section.lower, lower_expr=_ZERO, count_expr=lower)
         if section.end is None and extent is None and typed:
             if clause.has("names target"):

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import difflib
 import re
-from typing import TYPE_CHECKING
 
 from ..diagnostics import BuildError, Cure, Diagnostic, Edit, Pos, refuse
+from ..settings import Language
 from .grammar import parse
 from .rules import ALLOWED
-
-if TYPE_CHECKING:
-    from ..ir import Language
 
 _PRAGMA = re.compile(r"(\s*)(#\s*pragma\s+([!$]*\w+))\s*(.*)")
 # A sentinel is mistyped only if it has a `$` or a `pragma`: `!acc loop` and `!!$acc loop` are the

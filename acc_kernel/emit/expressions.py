@@ -321,9 +321,9 @@ class Expressions:
         if isinstance(type, ir.View):
             first, offset = f"{first}.first", ir.integer(0)
             for dim, subscript in enumerate(expr.subscripts):
-                step = ir.binary("-", subscript, ir.Bound(base, dim, "lower", type=ir.LONG))
+                step = ir.binary("-", subscript, ir.Bound(base, dim, "lower"))
                 if dim or not type.contiguous:
-                    step = ir.binary("*", step, ir.Bound(base, dim, "stride", type=ir.LONG))
+                    step = ir.binary("*", step, ir.Bound(base, dim, "stride"))
                 offset = ir.binary("+", offset, step)
         elif isinstance(type, ir.Array) and (
             len(type.dims) > 1 or ir.constant_of(type.dims[0].lower) != 0

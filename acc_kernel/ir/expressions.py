@@ -13,7 +13,7 @@ from typing import Literal
 
 from ..diagnostics import NOWHERE, Pos
 from .frozen import statically_frozen
-from .types import Type
+from .types import LONG, Type
 
 
 @statically_frozen(eq=False)
@@ -131,6 +131,7 @@ class Bound(Expr):
     view: Expr
     dim: int
     which: Literal["lower", "extent", "stride"]
+    type: Type = field(default=LONG, kw_only=True, repr=False)
 
 
 @statically_frozen()

@@ -175,7 +175,7 @@ class Machine:
         assert isinstance(type, ir.View)
 
         def bound(dim: int, which: str) -> Poly:
-            node = ir.Bound(expr, dim, which, type=ir.LONG)  # type: ignore[arg-type]
+            node = ir.Bound(expr, dim, which)  # type: ignore[arg-type]
             value = self._function(f"bound {dim} {which}", place, node)
             value.atoms()[0].at_launch = not place.path and place.root not in self.changed
             return value

@@ -34,8 +34,8 @@ def span_of(copy: Copy) -> tuple[ir.Expr, ir.Expr]:
     if isinstance(type, ir.View):
         whole = ir.Const(1, type=ir.LONG)
         for dim in range(type.rank):
-            axes.append((ir.Bound(target, dim, "lower", type=ir.LONG), whole))
-            whole = ir.binary("*", whole, ir.Bound(target, dim, "extent", type=ir.LONG))
+            axes.append((ir.Bound(target, dim, "lower"), whole))
+            whole = ir.binary("*", whole, ir.Bound(target, dim, "extent"))
         each = elements_in(type.element) or 1
         axes, whole = (
             [(lower, s and ir.binary("*", s, each)) for lower, s in axes],

@@ -14,17 +14,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...ir.clause_table import KINDS, SELECT_DEVICE
-from ...ir.directives import Argument, Operand
+from ...ir.directives import Operand
 from ...ir.program import Input, Site
 from ...ir.slots import OperandSlots, operand_slots, placed, slot_count
 from ..expressions import quoted
 
 _POINTER_BYTES = 8
 _WITH_ACTION = [name for name, kind in KINDS.items() if kind.action]
-_DEVICE_TYPES = {
-    "nvidia": "NVIDIA", "radeon": "RADEON", "host": "HOST", "multicore": "MULTICORE",
-    "default": "DEFAULT", "not_host": "NOT_HOST", "*": "DEFAULT",
-}  # fmt: skip
+_DEVICE_TYPES = ("nvidia", "radeon", "host", "multicore", "default", "not_host")
 
 
 class Launcher:
@@ -68,19 +65,18 @@ class Launcher:
             call = f"acc_rt_begin_on(&place, {condition}, {queue}, {device})"
         self.lines.append(f"acc_region *region = {call};")
         for clause in directive.all("wait"):
-            number = next(
-                (self.slot(a) for a in clause.arguments if a.key == "devnum"), "ACC_THIS_DEVICE"
-            )
-            queues: list[Argument] = [a for a in clause.arguments if a.key != "devnum"]
-            for queue in map(self.slot, queues) if queues else ["ACC_ALL_QUEUES"]:
+            devices = [self.slot(a) for a in clause.arguments if a.key == "devnum"]
+            number = devices[0] if devices else "ACC_THIS_DEVICE"
+            queues = [self.slot(a) for a in clause.arguments if a.key != "devnum"]
+            for queue in queues or ["ACC_ALL_QUEUES"]:
                 self.lines.append(f"acc_rt_wait(region, {number}, {queue});")
 
     def _control(self) -> Iterator[str]:
         number = self.argument("device_num", "ACC_THIS_DEVICE")
         queue = self.argument("default_async", "ACC_ALL_QUEUES")
         named = [word for clause in self.directive.all("device_type") for word in clause.words]
-        types = [_DEVICE_TYPES.get(word.removeprefix("acc_device_")) for word in named]
-        for type in filter(None, types) if named else ["NONE"]:
+        types = ["default" if word == "*" else word.removeprefix("acc_device_") for word in named]
+        for type in [t.upper() for t in types if t in _DEVICE_TYPES] if named else ["NONE"]:
             what = self.directive.name.upper()
             yield f"acc_rt_control(&place, ACC_{what}, ACC_TYPE_{type}, {number}, {queue});"
 
@@ -125,12 +121,8 @@ class Launcher:
         )
 
     def function(self) -> list[str]:
-        return [
-            f"int {self.site.symbol}(acc_slot *slots) {{",
-            *(f"  {line}" for line in self.lines),
-            "}",
-            "",
-        ]
+        body = (f"  {line}" for line in self.lines)
+        return [f"int {self.site.symbol}(acc_slot *slots) {{", *body, "}", ""]
 
 
 def flags_that_hold(**conditions: object) -> list[str]:

@@ -46,9 +46,7 @@ class ComputeLauncher(Launcher):
                 bounds = self.slots_of(operand).sections[dim]
                 self.host.slots[key] = f"(&{bounds.lower if which == 'first' else bounds.length})"
             if self.is_given(variable) and ir.is_integer(var.type):
-                self.host.bind(
-                    var, f"(({self.host.types.name(var.type)}){self.host.slots[key]}[0])"
-                )
+                self.host.bind_as(var, f"{self.host.slots[key]}[0]")
 
     def is_given(self, variable: Variable) -> bool:
         """Its slot holds its value, and not its address."""
@@ -77,10 +75,8 @@ class ComputeLauncher(Launcher):
             is_plain = isinstance(variable.var.type, ir.Scalar | ir.Pointer)
             if key in changed and is_plain and isinstance(variable.source, Capture):
                 if not self.is_given(variable) and not variable.clause:
-                    size = self.size_of(variable.var.type) or "0"
-                    self.lines.append(
-                        f"  acc_rt_preserve(region, (void *){self.host.slots[key]}[0], {size});"
-                    )
+                    at, size = self.host.slots[key], self.size_of(variable.var.type) or "0"
+                    self.lines.append(f"  acc_rt_preserve(region, (void *){at}[0], {size});")
 
     def assumption(self, place: ir.Expr) -> str:
         size = ir.constant_of(ir.size_of(place.type))

@@ -19,6 +19,10 @@ class HostExpressions(Expressions):
         super().__init__(module)
         self.slots: dict[object, str] = {}  # where each variable's slots start
 
+    def bind_as(self, var: ir.Var, number: str) -> None:
+        """The variable stands for this C expression, converted to the variable's type."""
+        self.bind(var, f"(({self.types.name(var.type)}){number})")
+
     def bound(self, view: ir.Expr, dim: int, which: str) -> str:
         assert isinstance(view, ir.Ref) and isinstance(view.type, ir.View)
         slots = capture_slots(self.slots[identity(view.var)] + "[{}]", 0, view.type.rank)

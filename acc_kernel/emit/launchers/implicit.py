@@ -35,25 +35,21 @@ def implicit_clauses(out: ComputeLauncher) -> None:
 def _whole(out: ComputeLauncher, variable: Variable, slots: str) -> None:
     """The clause that the specification implies for an array or a struct."""
     type, sections = variable.var.type, []
-    if isinstance(type, ir.View) and type.assumed_size:
+    if isinstance(type, ir.Pointer) or (isinstance(type, ir.View) and type.assumed_size):
         return
+    size = out.size_of(type.element if isinstance(type, ir.View) else ir.innermost(type))
     if isinstance(type, ir.View):
-        size = out.size_of(type.element)
         for lower, extent, stride in capture_slots(slots + "[{}]", 0, type.rank).dimensions:
             sections.append(SectionSlots(lower, lower, extent, stride))
-    elif isinstance(type, ir.Pointer):
-        return
-    else:
-        size = out.size_of(ir.innermost(type))
-        while isinstance(type, ir.Array):
-            step = out.size_of(type.element)
-            for dim in type.dims:
-                first, count = (out.known(e, hint=True) for e in (dim.lower, dim.extent))
-                if not (first and count and step):
-                    return
-                sections.append(SectionSlots(first, first, count, step))
-                step = f"{step} * {count}"
-            type = type.element
+    while isinstance(type, ir.Array):
+        step = out.size_of(type.element)
+        for dim in type.dims:
+            first, count = (out.known(e, hint=True) for e in (dim.lower, dim.extent))
+            if not (first and count and step):
+                return
+            sections.append(SectionSlots(first, first, count, step))
+            step = f"{step} * {count}"
+        type = type.element
     if size and variable.implicit:
         out.implied.add(variable)
         values = OperandSlots(f"{slots}[0]", "0", size, sections)

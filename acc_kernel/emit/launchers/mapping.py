@@ -107,9 +107,8 @@ class Mapper(ComputeLauncher):
 
     def _use(self, variable: Variable, base: str, words: str, slots: str) -> None:
         flags = flags_that_hold(READS=variable.reads, WRITES=variable.writes)
-        first = next(
-            (a for a in self.region.facts.run.accesses if a.place.root is variable.var), None
-        )
+        own = (a for a in self.region.facts.run.accesses if a.place.root is variable.var)
+        first = next(own, None)
         replaced = variable.is_address and first and first.is_scalar and first.writes
         if not flags or replaced or variable.clause == "no_create":
             flags.append("TOLERATED")
@@ -133,22 +132,18 @@ class Mapper(ComputeLauncher):
         )
         if variable.clause is None:
             dot = "%" if self.fortran else "."
+            selector = "->" if variable.is_address and not self.fortran else dot
             for offset, size, path in outermost(variable.var, accesses):
-                name = variable.var.name + (
-                    "->" if variable.is_address and not self.fortran else dot
-                )
-                self.once_mapped.append(
-                    f"acc_rt_member(region, {base}, {quoted(name + dot.join(path))}, "
-                    f"{offset}, {size});"
-                )
+                name = quoted(variable.var.name + selector + dot.join(path))
+                self.once_mapped.append(f"acc_rt_member(region, {base}, {name}, {offset}, {size});")
 
 
 def word_count(variable: Variable) -> int:
     """How many of its words a kernel takes."""
-    if variable.mode in ("value", "either") or (
-        variable.mode == "snapshot" and variable.is_address
-    ):
-        return words_of(variable.var.type) + (variable.mode == "either")
+    if variable.mode == "either":
+        return words_of(variable.var.type) + 1  # the last is the address of the device's copy
+    if variable.mode == "value" or (variable.mode == "snapshot" and variable.is_address):
+        return words_of(variable.var.type)
     return 1
 
 

@@ -85,16 +85,10 @@ class RegionLauncher(Mapper):
                 self._steps(step.steps)
             elif isinstance(step, HostLoop) and step.loop:
                 loop, trip = step.loop, self.host.fresh("trip")
-                first, by, trips = (
-                    self.known(part(loop)) for part in (start_of, step_of, trips_of)
-                )
+                first, by, trips = map(self.known, (start_of(loop), step_of(loop), trips_of(loop)))
                 self.lines.append(f"for (acc_slot {trip} = 0; {trip} < {trips}; {trip}++) {{")
                 with self.host.scope(), self.region.host.counting(loop.var):
-                    self.host.bind(
-                        loop.var,
-                        f"(({self.host.types.name(loop.var.type)})"
-                        f"({first} + (unsigned long long){trip} * {by}))",
-                    )
+                    self.host.bind_as(loop.var, f"({first} + (unsigned long long){trip} * {by})")
                     self._steps(step.steps)
             elif isinstance(step, HostIf):
                 self.lines.append(f"if ({self.host.value(step.condition)}) {{")
@@ -196,18 +190,11 @@ class RegionLauncher(Mapper):
         return "ACC_UNKNOWN"
 
     def _asked(self, nests: Sequence[Nest], level: str, clause: str) -> str:
-        loops = [loop for nest in nests for loop in nest.loops if loop.directive]
-        given = [
-            a.expr
-            for loop in loops
-            if loop.directive
-            for c in loop.directive.all(level)
-            for a in c.arguments
-            if a.key in ("num", "length")
-        ]
-        return self.argument(
-            clause, next(filter(None, (self.known(e, hint=True) for e in given)), "0")
-        )
+        """The size that the construct's clause asks for, or else one of its loops; or 0."""
+        directives = [loop.directive for nest in nests for loop in nest.loops if loop.directive]
+        arguments = [a for each in directives for c in each.all(level) for a in c.arguments]
+        given = (self.known(a.expr, hint=True) for a in arguments if a.key in ("num", "length"))
+        return self.argument(clause, next(filter(None, given), "0"))
 
     def _shape(self, compiled: Compiled, sizes: Sequence[str]) -> None:
         nests, lines = compiled.nests, self.lines
@@ -216,14 +203,14 @@ class RegionLauncher(Mapper):
             return
         own = self.schedules.nests_in(compiled.kernel.body)
         by_gangs = [nest for nest in nests if "gang" in nest.levels]
-        inner = [nest for nest in nests if nest.run_by == "lane" and nest not in by_gangs]
+        by_lanes = [nest for nest in nests if nest.run_by == "lane"]
+        inner = [nest for nest in by_lanes if nest not in by_gangs]
+        in_gangs = [statement for nest in by_gangs for statement in all_statements(nest.body)]
         grid = by_gangs[0].grid if by_gangs and self.on_gpu else None
         trips = self._longest(by_gangs) if all(nest in own for nest in by_gangs) else None
         rows = any(nest.run_by == "worker" for nest in nests)
-        gangs = [
-            self._asked(own, "gang", "num_gangs"),
-            *(self.argument("num_gangs", "0", d) for d in (1, 2)),
-        ]
+        gangs = [self._asked(own, "gang", "num_gangs")]
+        gangs += [self.argument("num_gangs", "0", d) for d in (1, 2)]
         if self.region.construct == "kernels" and not by_gangs:
             gangs = ["0"]
         copies = [*compiled.kernel.copies, *(copy for nest in by_gangs for copy in nest.copies)]
@@ -239,25 +226,15 @@ class RegionLauncher(Mapper):
             "run_by": f"ACC_PER_{by_gangs[0].run_by.upper()}" if by_gangs else "ACC_ONE_GANG",
             "dimensions": max((nest.dimension for nest in by_gangs), default=1),
             "trips": trips or "ACC_UNKNOWN",
-            "inner": self._inner_trips(inner, trips)
-            if all(n in own for n in inner)
-            else "ACC_UNKNOWN",
-            "has_workers": int(
-                rows or any("vector" not in n.levels for n in nests if n.run_by == "lane")
-            ),
+            "inner": self._inner_trips(inner if all(n in own for n in inner) else (), trips),
+            "has_workers": int(rows or any("vector" not in n.levels for n in by_lanes)),
             "has_lanes": int(any("vector" in nest.levels for nest in nests)),
             "rows": rows + self.region.has_wide_workers(compiled.kernel),
             "outer_coalesced": int(bool(by_gangs) and by_gangs[0].coalesced),
             "inner_coalesced": int(all(nest.coalesced for nest in inner)),
             "streams": int(any(ir.find(nest.body, ir.Index) for nest in by_gangs)),
             "reduces": int(any(copy.op for copy in copies)),
-            "heavy": int(
-                any(
-                    isinstance(s, ir.Loop | ir.While)
-                    for n in by_gangs
-                    for s in all_statements(n.body)
-                )
-            ),
+            "heavy": int(any(isinstance(s, ir.Loop | ir.While) for s in in_gangs)),
             "bytes": f"{{{', '.join(owned)}}}",
         }
         call = "acc_team_shape(region, &here, &request)"
@@ -281,11 +258,8 @@ class RegionLauncher(Mapper):
         lines += ["int in_order = 0;"] if any(nest.guards for nest in nests) else []
         for nest in own:
             if guards := [self.known(guard) or "0" for guard in nest.guards]:
-                single = (
-                    "shape.gangs[0] = shape.gangs[1] = shape.gangs[2] = "
-                    if "gang" in nest.levels
-                    else ""
-                )
+                one_gang = "shape.gangs[0] = shape.gangs[1] = shape.gangs[2] = "
+                single = one_gang if "gang" in nest.levels else ""
                 message = quoted(
                     f"The loop of line {nest.loops[0].pos.line} ran in sequence: with these "
                     "sizes, its iterations may touch the same elements."

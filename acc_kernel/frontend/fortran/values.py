@@ -109,11 +109,11 @@ def stored(expr: ir.Expr, lowers: Sequence[int | None] = (), dense: bool = False
         dims = range(type.rank)
         known = [*lowers, *[None] * type.rank]
         starts = [
-            ir.Bound(expr, d, "lower", type=ir.LONG) if lower is None else ir.integer(lower)
+            ir.Bound(expr, d, "lower") if lower is None else ir.integer(lower)
             for d, lower in zip(dims, known, strict=False)
         ]
-        shape = [ir.Bound(expr, d, "extent", type=ir.LONG) for d in dims]
-        strides = [ir.Bound(expr, d, "stride", type=ir.LONG) for d in dims]
+        shape = [ir.Bound(expr, d, "extent") for d in dims]
+        strides = [ir.Bound(expr, d, "stride") for d in dims]
         strides[0] = ONE if type.contiguous else strides[0]
     else:
         return expr
