@@ -1,4 +1,10 @@
-"""Advice from the measured run, each piece with the time that it would save."""
+"""Advice from the measured run, each piece with the time that it would save.
+
+In come the report of a run, and the units of the program that ran. Out go the report's diagnostics,
+with advice added. `repeated` and `copies` look at transfers, and `kernels` at launches. What they
+know of the host's code comes from its outlines (`ir/host.py`), through `run` and `host_use`: a cure
+has edits only where the outlines show that it keeps the program's meaning.
+"""
 
 from __future__ import annotations
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 
 from .. import ir
@@ -67,7 +66,9 @@ def _lighter(run: Run, site: Site, moved: Transfer) -> Iterator[Cure]:
             yield Cure(f"Use `{lighter}` in place of `{clause.name}`", (edit,), condition)
     elif moved.implicit and (var := sections.variable(site, name)):
         lighter = dropping(_COPIES[moved.direction], "copy")
-        text = sections.reached(run, [site], name) if isinstance(var.type, ir.Pointer) else name
+        # `copyout` of elements before those that the kernel writes would spoil them.
+        is_pointer, exact = isinstance(var.type, ir.Pointer), lighter == "copyout"
+        text = sections.reached(run, [site], name, exact) if is_pointer else name
         if text:
             edit = editor.reword(directive, f"{lighter}({text})")
             yield Cure(f"Say `{lighter}`: the default is `copy`", (edit,), condition)
@@ -100,17 +101,11 @@ def missed_overlap(run: Run) -> Iterator[Diagnostic]:
 
 
 def _pipeline(run: Run, site: Site) -> Cure:
-    layout = run.layouts.get(site.directive.pos.file)
-    loops = layout.loops_around(layout.offset(site.directive.pos.line)) if layout else []
-    if layout and loops:
-        header = layout.code[slice(*loops[-1])]
-        by_one = (
-            r"do\s+(\w+)\s*=[^,\n]*,[^,\n]*\n|for\s*\([^;]*;[^;]*;\s*(?:(\w+)\+\+|\+\+(\w+))\s*\)"
-        )
-        if counter := re.match(by_one, header):
-            name = "".join(counter.groups(""))
-            queue = f"mod({name}, 3)" if layout.fortran else f"{name} % 3"
-            if edits := on_queues(run, layout, loops[-1], f"async({queue})"):
+    for loop in run.loops_around(site)[-1:]:
+        if counter := loop.repeat.var:
+            is_fortran = run.unit_of[site].language == "fortran"
+            queue = f"mod({counter.name}, 3)" if is_fortran else f"{counter.name} % 3"
+            if edits := on_queues(run, loop, f"async({queue})"):
                 condition = "each round of the loop works on its own part of the arrays"
                 return Cure("Give the rounds of the loop to three queues in turn", edits, condition)
     return Cure(

@@ -1,85 +1,159 @@
-"""What the host itself does with an array inside a loop, which a data region must allow for."""
+"""What the host itself does with an array inside a loop, which a data region must allow for.
+
+    double *row = a + n;
+    for (...) { <region>; if (step % 10 == 0) show(row); }
+
+Here `row` is another name for `a`, and so is the parameter of `show`. If `show` only reads through
+it, the result is one use: the `if` statement reads `a`, though not in every round.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Generator, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from .layout import Layout, Span
-from .run import Run
+from .. import ir
+from ..ir.host import At, Choice, Invoke, Lines, Outline, Point, Repeat, Step, Use, flattened
+from .run import Loop, Run, identity
 
-_SUBSCRIPTS = r"(?:\s*(?:\[(?:[^][]|\[[^][]*\])*\]|\((?:[^()]|\([^()]*\))*\)|(?:\.|->|%)\w+))*"
-ASSIGNED = rf"{_SUBSCRIPTS}\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)"
-_EXCHANGE = re.compile(
-    r"(?:[\w\s*]*\w\s*=>?\s*\w+|(?:std::)?swap\s*\(\s*\w+\s*,\s*\w+\s*\))\s*;?\s*"
-)
-_NEW_MEMORY = re.compile(r"\b(?:[mc]alloc|realloc|free|new|delete|(?:de)?allocate|move_alloc)\b")
+Names = set[Hashable]  # the `identity` of each variable that may lead to an array
 
 
-class Use(NamedTuple):
-    statement: Span
+class Touch(NamedTuple):
+    line: int  # in the loop's own procedure: of the call, for what a callee does
     writes: bool
     always: bool  # in every round of the loop
 
 
-class HostUse(NamedTuple):
-    uses: list[Use]
-    exchanged: bool  # it is a pointer that changes places with another
-    unknown: bool  # it is allocated there, or used where no directive can stand
+class HostUse:
+    def __init__(self, run: Run, loop: Loop, var: ir.Var, owner: ir.Var | None = None) -> None:
+        """`owner` is the struct or object that the array `var` belongs to."""
+        self._run, self._own = run, {identity(each) for each in (var, owner) if each}
+        self._active = [loop.outline]
+        self.exchanged = False  # it is a pointer that changes places with another
+        self.unknown = False  # it is allocated there, or used where no directive can stand
+        self.touches = list(self._touches(loop.repeat.body, _aliases(run, loop, self._own)))
+        self.statements: dict[Lines, bool] = {}  # that use it, each with whether it may write
+        self.regular: set[Lines] = set()  # those of them that run in every round
+        for touch in self.touches:
+            statement = run.host_statement(loop, touch.line)
+            if statement is None or (touch.writes and statement.jumps):
+                self.unknown = True
+            else:
+                self.statements[statement] = touch.writes or self.statements.get(statement, False)
+                self.regular |= {statement} if touch.always else set()
+
+    def _touches(self, steps: Sequence[Step], names: Names) -> Iterator[Touch]:
+        lent: list[Use] = []  # addresses, until we see what takes them
+        for step in steps:
+            followed: Sequence[ir.Var] = ()
+            match step:
+                case Use(var, mode, pos, members, subscripts) if identity(var) in names:
+                    if mode == "lend":
+                        lent.append(step)
+                    elif subscripts or not (members or isinstance(var.type, ir.Pointer)):
+                        yield Touch(pos.line, mode == "write", True)
+                    elif members and self._run.unit_of[self._active[-1]].language == "fortran":
+                        yield Touch(pos.line, mode == "write", True)
+                case Point(var, followed, _, value) if identity(var) in self._own:
+                    is_copy = isinstance(uncast(value), ir.Ref)
+                    self.exchanged |= is_copy
+                    self.unknown |= not is_copy
+                case Point(var, followed):
+                    followed = (var, *followed)
+                case Invoke():
+                    followed = yield from self._call(step, names)
+                case At(site, body):
+                    may_stay_on_host = site.body and site.directive.all("if", "self")
+                    used = {identity(capture.var) for capture in site.captures}
+                    self.unknown |= bool(may_stay_on_host and used & names)
+                    yield from self._touches(body, names)
+                case Repeat(body):
+                    yield from self._touches(body, names)
+                case Choice(arms):
+                    for arm in arms:
+                        yield from (t._replace(always=False) for t in self._touches(arm, names))
+            if isinstance(step, Point | Invoke):
+                yield from self._lost([use for use in lent if use.var not in followed])
+                lent = []
+        yield from self._lost(lent)
+
+    def _lost(self, lent: list[Use]) -> Iterator[Touch]:
+        """Code that we do not see may write through an address, or move a pointer that it has."""
+        for use in lent:
+            is_pointer = isinstance(use.var.type, ir.Pointer) and identity(use.var) in self._own
+            self.unknown |= use.whole and is_pointer
+            yield Touch(use.pos.line, True, True)
+
+    def _call(self, call: Invoke, names: Names) -> Generator[Touch, None, list[ir.Var]]:
+        """It returns the variables that it has followed into the callee."""
+        callee = self._run.callee(call, self._active[-1])
+        if callee is None or callee.steps is None or callee in self._active:
+            is_global = any(isinstance(name, str) for name in names)
+            is_users = callee is not None or not call.name
+            self.unknown |= (is_users and is_global) or call.name == "move_alloc"
+            return []
+        inside, followed = set(names), []
+        for parameter, argument in zip(callee.parameters, call.arguments, strict=False):
+            given = [var for var in _addresses(argument) if identity(var) in names]
+            moves = isinstance(argument, ir.AddressOf) and isinstance(argument.operand, ir.Ref)
+            if parameter and given and not (moves and isinstance(given[0].type, ir.Pointer)):
+                inside.add(parameter)
+                followed += given
+        self._active.append(callee)
+        for touch in self._touches(callee.steps, _closure(inside, self._run.links)):
+            yield touch._replace(line=call.pos.line)
+        self._active.pop()
+        return followed
 
 
-def host_use(run: Run, layout: Layout, loop: Span, name: str, skipped: list[Span]) -> HostUse:
-    """`skipped` is what runs on the device: regions, and calls that only lead to regions."""
-    uses: dict[Span, Use] = {}
-    exchanged = unknown = False
-    for offset, writes in _touches(run, layout, loop, name, skipped):
-        inner = (each for each in layout.loops_around(offset) if each.start > loop.start)
-        on_host = (each for each in inner if not any(each.holds(s.start) for s in skipped))
-        statement = next(on_host, None) or layout.statement_at(offset)
-        text = layout.code[slice(*statement)]
-        if _EXCHANGE.fullmatch(text) and (not layout.fortran or "=>" in text):
-            exchanged = True
-            continue
-        governs = any(statement.holds(s.start) for s in skipped) or statement.start <= loop.start
-        unknown |= governs or not layout.is_alone(statement) or bool(_NEW_MEMORY.search(text))
-        unknown |= (
-            bool(re.match(r"(else|case)\b|if\b.*\bthen\b", text)) or statement.end >= loop.end
-        )
-        unknown |= writes and bool(re.search(r"\b(break|continue|exit|cycle)\b", text))
-        writes |= statement in uses and uses[statement].writes
-        uses[statement] = Use(statement, writes, not layout.is_conditional(offset, loop))
-    return HostUse(list(uses.values()), exchanged, unknown)
+def uncast(expr: ir.Expr | None) -> ir.Expr | None:
+    return uncast(expr.operand) if isinstance(expr, ir.Cast) else expr
 
 
-def _touches(
-    run: Run, layout: Layout, span: Span, name: str, skipped: list[Span], depth: int = 0
-) -> Iterator[tuple[int, bool]]:
-    """Each offset, and whether it may write: by name, in a macro, or in a called procedure."""
-    code = layout.code
-    macros = re.findall(rf"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)(?:\\\n|.)*\b{name}\b", layout.text)
-    calls = list(layout.calls(set(run.procedures), span))
-    named = re.compile(rf"(?<![.%\w])(?<!->)(?:{'|'.join([name, *macros])})\b")
-    for match in named.finditer(code, *span):
-        if any(each.holds(match.start()) for each in skipped):
-            continue
-        statement = code[layout.statement_at(match.start()).start : match.start()]
-        writes = bool(re.compile(ASSIGNED).match(code, match.end()))
-        writes |= bool(re.search(r"(\+\+|--|(?<!&)&)\s*$|\bread\b", statement[-200:]))
-        is_lent = bool(re.search(r"\bcall\b", statement))
-        is_lent |= not layout.fortran and not re.compile(r"\s*[\[(]").match(code, match.end())
-        callee = next(
-            (c for c in calls if c.span.holds(match.start()) and name in c.arguments), None
-        )
-        if callee and depth < 3:
-            home, procedure = run.procedures[callee.name]
-            pairs = zip(callee.arguments, procedure.parameters, strict=False)
-            parameter = next((inner for outer, inner in pairs if outer == name), name)
-            inside = _touches(run, home, procedure.body, parameter, [], depth + 1)
-            is_lent = any(may_write for _, may_write in inside)
-        yield match.start(), writes or is_lent
-    for call in calls if depth < 3 else ():
-        home, procedure = run.procedures[call.name]
-        if name not in procedure.parameters and not any(s.holds(call.span.start) for s in skipped):
-            if found := list(_touches(run, home, procedure.body, name, [], depth + 1)):
-                yield call.span.start, any(may_write for _, may_write in found)
+def _addresses(argument: ir.Expr | None) -> list[ir.Var]:
+    """The arrays and pointers that an argument may lead into."""
+    if argument is None or isinstance(argument.type, ir.Scalar):
+        return []
+    return [var for var in ir.free_variables(argument) if not isinstance(var.type, ir.Scalar)]
+
+
+def _aliases(run: Run, loop: Loop, names: Names) -> Names:
+    """All that may lead to the same memory, by assignments and by the calls that reach the loop."""
+    links, homes = list(run.links), [loop.outline]
+    for home in homes:
+        for caller, call in run.calls_of(home):
+            if caller not in homes:
+                homes.append(caller)
+            for parameter, argument in zip(home.parameters, call.arguments, strict=False):
+                links.append({identity(var) for var in (parameter, *_addresses(argument)) if var})
+    names = _closure(names, links)
+    if any(isinstance(name, str) for name in names):  # a procedure may return a global's address
+        for outline in homes:
+            for point in (step for step in flattened(outline.steps) if isinstance(step, Point)):
+                value = uncast(point.value)
+                if isinstance(value, ir.Call) and not point.var.link_name:
+                    if run.callee(Invoke(value.name, point.pos), outline):
+                        names.add(point.var)
+    return _closure(names, links)
+
+
+def _closure(names: Names, links: Sequence[Names]) -> Names:
+    while more := {name for link in links if link & names for name in link} - names:
+        names = names | more
+    return names
+
+
+def changed_names(run: Run, outline: Outline, steps: Sequence[Step] | None) -> set[str]:
+    """The variables that the steps may assign, with the globals that their callees may."""
+    found, callees = set(), [(outline, steps)]
+    for depth, (caller, body) in enumerate(callees):
+        for step in flattened(body):
+            if isinstance(step, Use) and step.mode != "read":
+                is_passed = step.mode == "lend" and not step.whole
+                if not is_passed and (not depth or step.var.link_name):
+                    found.add(step.var.name)
+            elif isinstance(step, Invoke) and (callee := run.callee(step, caller)):
+                if all(callee is not known for known, _ in callees):
+                    callees.append((callee, callee.steps))
+    return found

@@ -125,9 +125,9 @@ def tiny_launches(run: Run) -> Iterator[Diagnostic]:
         "the GPU, less than it costs to start one and wait for it."
     )
     cures = [Cure("Give each launch more work: a larger problem, or several loops in one kernel")]
-    if (layout := run.layouts.get(kernel.file)) and (site := run.site_of(kernel)):
-        for loop in layout.loops_around(layout.offset(site.directive.pos.line)):
-            if edits := on_queues(run, layout, loop, "async"):
+    if site := run.site_of(kernel):
+        for loop in run.loops_around(site):
+            if edits := on_queues(run, loop, "async"):
                 cures.insert(0, Cure("Queue the launches, and wait once after the loop", edits))
                 break
     pos = Pos(kernel.file, kernel.line)

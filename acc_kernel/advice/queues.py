@@ -2,40 +2,33 @@
 
 from __future__ import annotations
 
-import re
-
 from ..diagnostics import Edit, Pos
-from .layout import Layout, Span
-from .run import Run
+from ..ir.host import Invoke, flattened, sites_in
+from .host_use import HostUse
+from .run import Loop, Run
 
 
-def on_queues(run: Run, layout: Layout, loop: Span, clause: str) -> tuple[Edit, ...]:
-    """None at all, if the host needs a result inside the loop, or no `wait` can follow it."""
-    sites = list(run.sites_in(layout, loop))
-    first, last = layout.line(loop.start), layout.line(loop.end - 1)
-    kernels = [k for k in run.report.kernels if k.file == layout.file and first <= k.line <= last]
-    moved = (t for t in run.report.transfers if t.file == layout.file and first <= t.line <= last)
-    above = layout.text[: loop.start].rstrip().rpartition("\n")[2].strip()
-    is_governed = not layout.fortran and (above[-1:] not in ";{}" or above.startswith("#"))
-    host = list(layout.code[slice(*loop)])
-    for site in (site for site in sites if site.body):
-        start, end = (
-            at - loop.start for at in layout.lines(site.directive.pos.line, site.last_line)
-        )
-        host[start:end] = " " * len(host[start:end])
+def on_queues(run: Run, loop: Loop, clause: str) -> tuple[Edit, ...]:
+    """There are none if the host needs a result inside the loop, or no `wait` can follow it."""
+    lines, file, sites = loop.lines, loop.outline.file, sites_in(loop.repeat.body)
+    if not sites or lines is None or not lines.in_block:
+        return ()
+    inside = range(lines.first, lines.last + 1)
+    kernels = [k for k in run.report.kernels if k.file == file and k.line in inside]
+    moved = (t for t in run.report.transfers if t.file == file and t.line in inside)
     arrays = {name for kernel in kernels for name in (*kernel.reads, *kernel.writes)}
-    needed = "|".join(map(re.escape, [*arrays, *run.procedures, "return", "goto"]))
+    captures = (each for site in sites for each in site.captures if each.var.name in arrays)
+    uses = (HostUse(run, loop, each.var, each.owner) for each in captures)
+    calls = (step for step in flattened(loop.repeat.body) if isinstance(step, Invoke))
     if (
-        not sites
-        or is_governed
-        or not layout.is_alone(loop)
-        or any(kernel.reductions for kernel in kernels)
+        any(kernel.reductions for kernel in kernels)
         or any(t.implicit for t in moved)
-        or re.search(rf"(?i)\b({needed})\b", "".join(host))
+        or any(use.touches or use.unknown or use.exchanged for use in uses)
+        or any(run.callee(call, loop.outline) for call in calls)
         or any(s.directive.openmp or s.directive.get("async") for s in sites)
         or any(s.directive.name in ("data", "host_data", "wait") for s in sites)
     ):
         return ()
     editor = run.editor(sites[0])
-    wait = Edit(layout.file, last + 1, 0, (editor.directive("wait", Pos(layout.file, first)),))
+    wait = Edit(file, lines.last + 1, 0, (editor.directive("wait", Pos(file, lines.first)),))
     return (*(editor.reword(site.directive, clause) for site in sites), wait)

@@ -2,27 +2,36 @@
 
 A transfer is followed outwards, from its directive through the calls that lead to it, to the
 outermost loop across which its array can stay on the device.
+
+    void relax(double *x, int m) { <region with copy(x[0:m])> }
+    for (...) relax(a, n + 1);
+
+The transfer of `x[0:m]` is, at the call, one of `a[0:(n+1)]`. If the loop leaves `n` alone, and
+each use of `a` by the host can have an `update` beside it, the cure is `data copy(a[0:(n+1)])`.
 """
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from .. import ir
+from ..analysis.effects import holds_address
 from ..diagnostics import Cure, Diagnostic, Edit, Pos, Related
+from ..ir.host import At, Invoke, Lines, Outline, Use, flattened
 from ..ir.program import Site
+from ..ir.show import show
 from ..report.model import Transfer
 from ..report.units import counted, size
 from . import sections
-from .host_use import ASSIGNED, HostUse, host_use
-from .layout import Layout, Span
-from .run import Run
+from .host_use import HostUse, changed_names, uncast
+from .run import Loop, Run, loops_around
 
 _REPEATED = 4  # copies
 _MOST_CALLERS = 64  # followed from one directive
+_DEEPEST = 4  # procedures, from the directive outwards
+_WORD = re.compile(r"[A-Za-z_]\w*")  # a clause is kept as text, and this finds the names in it
 _MAPS = {"copy": "map(tofrom: ", "copyin": "map(to: ", "self": "from(", "device": "to("}
 
 
@@ -32,11 +41,14 @@ class Move:
 
     transfer: Transfer
     site: Site
-    layout: Layout
-    at: Span
-    name: str
+    outline: Outline
+    at: At | Invoke
+    var: ir.Var
     section: str | None  # as that place would write it
-    is_call: bool = False
+
+    @property
+    def is_call(self) -> bool:
+        return isinstance(self.at, Invoke)
 
 
 @dataclass(frozen=True)
@@ -59,7 +71,7 @@ class Kept:
         copies = {move.transfer for move in self.moves}
         saved = sum(t.seconds for t in copies)
         for way in ("to-device", "to-host")[: 1 + self.comes_back]:
-            stays = way == "to-host" and any(use.always for use in self.host.uses)
+            stays = way == "to-host" and any(use.always for use in self.host.touches)
             times = (t.seconds / (1 if stays else t.count) for t in copies if t.direction == way)
             saved -= max(times, default=0.0)
         return saved
@@ -70,25 +82,26 @@ def repeated_transfers(run: Run) -> Iterator[tuple[Diagnostic, set[Transfer]]]:
     repeated = [t for t in run.report.transfers if t.count >= _REPEATED and _is_array(run, t)]
     if not run.is_worthwhile(sum(t.seconds for t in repeated), repeated):
         return
-    loops: dict[tuple[Layout, Span], list[Move]] = defaultdict(list)
-    depths = {}
+    found: dict[tuple[int, Pos], tuple[Loop, list[Move]]] = {}
+    depths: dict[tuple[int, Pos], int] = {}
     for transfer in repeated:
         for depth, move in _moves(run, transfer):
-            for loop in move.layout.loops_around(move.at.start):
-                loops[move.layout, loop].append(move)
-                depths[move.layout, loop] = (-depth, loop.start)
+            for loop in loops_around(move.outline, move.at):
+                key = id(loop.repeat), loop.repeat.pos
+                found.setdefault(key, (loop, []))[1].append(move)
+                depths[key] = depth
     left = set(repeated)
     needed: set[Transfer] = set()  # of arrays that the host fills anew in every round
-    for layout, loop in sorted(loops, key=depths.__getitem__):
-        moves = [move for move in loops[layout, loop] if move.transfer in left]
-        arrays = list(_arrays(run, layout, loop, moves))
+    for key in sorted(found, key=lambda key: (-depths[key], key[1])):
+        loop, moves = found[key]
+        arrays = list(_arrays(run, loop, [move for move in moves if move.transfer in left]))
         needed |= {move.transfer for array in arrays if array.is_renewed for move in array.moves}
-        kept = _kept(layout, loop, arrays)
+        kept = _kept(arrays) if loop.lines else []
         cured = {move.transfer for array in kept for move in array.moves}
         left -= cured
         if run.is_worthwhile(saves := sum(array.saves for array in kept), cured):
-            pos = Pos(layout.file, layout.line(loop.start))
-            yield _advice(pos, "in this loop", cured, _cure(run, layout, loop, kept), saves), cured
+            pos = Pos(*loop.repeat.pos[:2])
+            yield _advice(pos, "in this loop", cured, _cure(run, loop, kept), saves), cured
     left -= needed
     if run.is_worthwhile(saves := sum(t.seconds * (1 - 1 / t.count) for t in left), left):
         first = max(left, key=lambda t: t.seconds)
@@ -112,74 +125,80 @@ def _is_array(run: Run, transfer: Transfer) -> bool:
 
 def _moves(run: Run, transfer: Transfer) -> Iterator[tuple[int, Move]]:
     """At its directive, then at each call that leads there, with the number of calls between."""
-    site, layout = run.sites[transfer.file, transfer.line], run.layouts.get(transfer.file)
-    var = sections.variable(site, transfer.variable)
-    if layout is None or var is None:
+    site = run.sites[transfer.file, transfer.line]
+    place, var = run.place(site), sections.variable(site, transfer.variable)
+    if place is None or var is None:
         return
     section = sections.written(site, var.name)
     if section is None and not isinstance(var.type, ir.Pointer):
         section = var.name
-    name = var.name.lower() if layout.fortran else var.name
-    moves = [
-        Move(transfer, site, layout, layout.lines(transfer.line, site.last_line), name, section)
-    ]
-    for depth in range(4):
+    elif section is None and holds_address(var.type.to):  # type: ignore[attr-defined]
+        return  # a section would have to name the rows too
+    moves = [Move(transfer, site, *place, var, section)]
+    for depth in range(_DEEPEST):
         yield from ((depth, move) for move in moves)
         moves = [outer for move in moves for outer in _callers(run, move)][:_MOST_CALLERS]
 
 
 def _callers(run: Run, move: Move) -> Iterator[Move]:
-    procedures = move.layout.procedures.items()
-    homes = [(name, each) for name, each in procedures if each.body.holds(move.at.start)]
-    if not homes:
-        return
-    name, home = homes[-1]
-    var = sections.variable(move.site, move.transfer.variable)
-    is_local = (
-        var
-        and var.pos.file == move.layout.file
-        and home.body.holds(move.layout.offset(var.pos.line))
-    )
-    if is_local and not move.is_call and move.name not in home.parameters:
-        return
+    home, is_fortran = move.outline, run.unit_of[move.site].language == "fortran"
+    uses = (step.var for step in flattened(home.steps) if isinstance(step, Use))
+    local = {var.name for var in uses if not var.link_name and var not in home.parameters}
     section = move.section or sections.reached(run, [move.site], move.transfer.variable)
-    words = set(re.findall(r"[A-Za-z_]\w*", section or "")) - {move.name, *home.parameters}
-    if any(_is_assigned(move.layout, home.body, word) for word in words):
+    unusable = local | changed_names(run, home, home.steps)
+    if unusable.intersection(_WORD.findall(section or "")[1:]):
         section = None
-    for layout in run.layouts.values():
-        for call in layout.calls({name}):
-            given = dict(zip(home.parameters, call.arguments, strict=False))
-            outer = given.get(move.name, move.name)
-            if outer.isidentifier() and not re.match(r"\s*\{", layout.code[call.span.end :][:80]):
-                renamed = outer if layout.fortran else section and _substituted(section, given)
-                yield replace(
-                    move, layout=layout, at=call.span, name=outer, section=renamed, is_call=True
-                )
+    vector = next((o for v, o in home.owners if v is move.var and o.name == v.name), None)
+    for caller, call in run.calls_of(home):
+        given = dict(zip(home.parameters, call.arguments, strict=False))
+        array = uncast(given.get(vector or move.var))
+        if isinstance(array, ir.AddressOf) and isinstance(array.operand, ir.Ref):
+            array = array.operand  # a C++ reference
+        var = array.var if isinstance(array, ir.Ref) else move.var
+        # A contained procedure sees the arrays of its host, but has its own too.
+        is_hosts = call.internal and var not in home.parameters and _is_visible(caller, var)
+        if isinstance(array, ir.Ref) or var.link_name or is_hosts:
+            values = {each.name: given.get(each) for each in home.parameters if each}
+            values[move.var.name] = ir.ref(var)
+            renamed = var.name if is_fortran else section and _substituted(section, values)
+            if not is_fortran or _is_visible(caller, var):
+                yield replace(move, outline=caller, at=call, var=var, section=renamed)
 
 
-def _substituted(text: str, values: dict[str, str]) -> str:
-    def value(word: re.Match[str]) -> str:
-        given = values.get(word[0], word[0])
-        return given if re.fullmatch(r"\w+", given) else f"({given})"
-
-    return re.sub(r"[A-Za-z_]\w*", value, text)
+def _is_visible(caller: Outline, var: ir.Var) -> bool:
+    """A module's array may be private, or renamed, unless the caller is seen to name it."""
+    return any(isinstance(step, Use) and step.var is var for step in flattened(caller.steps))
 
 
-def _is_assigned(layout: Layout, span: Span, name: str) -> bool:
-    name = name.lower() if layout.fortran else name
-    return bool(re.compile(rf"\b{name}\b{ASSIGNED}|(\+\+|--){name}\b").search(layout.code, *span))
+def _substituted(section: str, values: dict[str, ir.Expr | None]) -> str | None:
+    """The section with the arguments of a call in place of the parameters."""
+    texts = {}
+    for word in values.keys() & _WORD.findall(section):
+        value = values[word]
+        if value is None or any(isinstance(n, ir.Call | ir.Assign) for n in ir.walk(value)):
+            return None
+        text = show(value, "c")
+        texts[word] = text if re.fullmatch(r"\w+", text) else f"({text})"
+    return _WORD.sub(lambda word: texts.get(word[0], word[0]), section)
 
 
-def _arrays(run: Run, layout: Layout, loop: Span, moves: list[Move]) -> Iterator[Kept]:
-    on_device = _on_device(run, layout, loop) if moves else []
-    for name in sorted({move.name for move in moves}):
-        own = [move for move in moves if move.name == name]
-        section = _section(run, layout, own) or ""
-        host = host_use(run, layout, loop, name, on_device)
-        sizes = re.findall(r"[A-Za-z_]\w*", section)[1:]
+def _arrays(run: Run, loop: Loop, moves: list[Move]) -> Iterator[Kept]:
+    changed = changed_names(run, loop.outline, loop.repeat.body)
+    changed |= {loop.repeat.var.name} if loop.repeat.var else set()
+    for var in sorted({move.var: None for move in moves}, key=lambda var: var.name.lower()):
+        own = [move for move in moves if move.var is var]
+        section = _section(run, loop, own) or ""
+        owners = (each.owner for each in own[0].site.captures if each.var is var)
+        owner = dict(loop.outline.owners).get(var) or next(owners, None)
+        host, declared = HostUse(run, loop, var, owner), (owner or var).pos
+        is_declared_inside = declared.file == loop.outline.file and (
+            loop.repeat.pos.line < declared.line <= loop.repeat.last_line
+        )
         is_renewed = (
-            any(use.writes and use.always for use in host.uses)
-            or any(_is_assigned(layout, loop, size) for size in sizes)
+            is_declared_inside
+            or len(host.regular) >= len(own)  # the updates would be as many as the copies are
+            or any(touch.writes and touch.always for touch in host.touches)
+            or not changed.isdisjoint(_WORD.findall(section)[1:])
             or any(_discards_writes(run, move) for move in own)
         )
         yield Kept(own, section, host, is_renewed)
@@ -195,10 +214,8 @@ def _discards_writes(run: Run, move: Move) -> bool:
     return any(name in kernel.writes for kernel in kernels)
 
 
-def _kept(layout: Layout, loop: Span, arrays: list[Kept]) -> list[Kept]:
+def _kept(arrays: list[Kept]) -> list[Kept]:
     """Those for which the region can be written out."""
-    if re.search(r"\b(return|go\s*to)\b", layout.code[slice(*loop)]) or not layout.is_alone(loop):
-        return []
     fit = [a for a in arrays if a.section and not a.is_renewed and not a.host.unknown]
     # Pointers that change places stay together or not at all, and each needs the largest section.
     together = all(array in fit for array in arrays if array.host.exchanged)
@@ -207,7 +224,7 @@ def _kept(layout: Layout, loop: Span, arrays: list[Kept]) -> list[Kept]:
     if exchanged:
         largest = max(exchanged, key=lambda array: max(map(_reach, array.moves)))
         bounds = re.sub(r"^\w+", "", largest.section)
-        kept += [replace(array, section=array.moves[0].name + bounds) for array in exchanged]
+        kept += [replace(array, section=array.moves[0].var.name + bounds) for array in exchanged]
     return kept
 
 
@@ -219,95 +236,68 @@ def _reach(move: Move) -> tuple[int, float]:
     ), move.transfer.bytes / move.transfer.count
 
 
-def _on_device(run: Run, layout: Layout, loop: Span) -> list[Span]:
-    """The loop's compute regions, and its calls of procedures that lead to one."""
-    offloading = {
-        name for name, (home, p) in run.procedures.items() if any(run.sites_in(home, p.body))
-    }
-    for _ in range(3):
-        offloading |= {
-            name
-            for name, (home, p) in run.procedures.items()
-            if any(home.calls(offloading, p.body))
-        }
-    regions = (site for site in run.sites_in(layout, loop) if site.body)
-    spans = [layout.lines(site.directive.pos.line, site.last_line) for site in regions]
-    return spans + [call.span for call in layout.calls(offloading, loop)]
-
-
-def _section(run: Run, layout: Layout, moves: list[Move]) -> str | None:
+def _section(run: Run, loop: Loop, moves: list[Move]) -> str | None:
     """One that holds those of all the moves."""
-    name, texts = moves[0].name, {move.section for move in moves}
+    name, texts = moves[0].var.name, {move.section for move in moves}
     if len({text and text.replace(" ", "") for text in texts}) == 1 and moves[0].section:
         if not moves[0].transfer.implicit or moves[0].section == name:
             return moves[0].section
-    var = sections.variable(moves[0].site, moves[0].transfer.variable)
-    if layout.fortran or (var and isinstance(var.type, ir.Array) and not moves[0].is_call):
+    is_fortran = run.unit_of[loop.outline].language == "fortran"
+    if is_fortran or isinstance(moves[0].var.type, ir.Array):
         return name
-    if whole := sections.allocated(layout, name):
+    if whole := sections.allocated(run, loop, moves[0].var):
         return whole
     if not any(move.is_call for move in moves):
         return sections.reached(run, list(dict.fromkeys(move.site for move in moves)), name)
     return max(moves, key=_reach).section
 
 
-def _cure(run: Run, layout: Layout, loop: Span, kept: list[Kept]) -> Cure:
-    site = kept[0].moves[0].site
+def _cure(run: Run, loop: Loop, kept: list[Kept]) -> Cure:
+    site, file = kept[0].moves[0].site, loop.outline.file
+    first, last = loop.repeat.pos.line, loop.repeat.last_line
     editor, openmp = run.editor(site), site.directive.openmp
 
     def clause(name: str, arrays: list[Kept]) -> str:
         opening = _MAPS[name] if openmp else f"{name}("
         return f" {opening}{', '.join(array.section for array in arrays)})" if arrays else ""
 
-    def insert(offset: int, text: str, beside: int) -> Edit:
+    def insert(line: int, text: str, beside: int) -> Edit:
         text = re.sub("^(end )?", r"\1target ", text) if openmp else text
-        directive = editor.directive(text, Pos(layout.file, layout.line(beside)))
-        return Edit(layout.file, offset, 0, (directive,))
+        return Edit(file, line, 0, (editor.directive(text, Pos(file, beside)),))
 
     clauses = clause("copy", [array for array in kept if array.comes_back])
     clauses += clause("copyin", [array for array in kept if not array.comes_back])
-    edits = [insert(layout.line(loop.start), "data" + clauses, loop.start)]
-    for statement in sorted({use.statement for array in kept for use in array.host.uses}):
-        uses = [(a, use) for a in kept for use in a.host.uses if use.statement == statement]
-        when = _guard(layout, statement)
-        if fetched := clause("self", [array for array, _ in uses if array.comes_back]):
-            edits.append(
-                insert(layout.line(statement.start), f"update{fetched}{when}", statement.start)
+    edits = [insert(first, "data" + clauses, first)]
+    done = 0  # the last line of the statement before, which takes in any that lie inside it
+    for statement in sorted({each for array in kept for each in array.host.statements}):
+        if statement.first <= done:
+            continue
+        done, when = statement.last, _guard(run, loop, statement)
+        uses = [
+            (
+                array,
+                [w for s, w in array.host.statements.items() if statement.first <= s.first <= done],
             )
-        if sent := clause("device", [array for array, use in uses if use.writes]):
-            after = layout.line(statement.end - 1) + 1
-            edits.append(insert(after, f"update{sent}{when}", statement.start))
-    if layout.fortran:
-        edits.append(insert(layout.line(loop.end - 1) + 1, "end data", loop.start))
-    title = "Keep the arrays on the device for the whole loop"
-    return Cure(title, tuple(edits), " and ".join(_unproved(layout, kept)))
+            for array in kept
+        ]
+        if fetched := clause("self", [array for array, each in uses if each and array.comes_back]):
+            edits.append(insert(statement.first, f"update{fetched}{when}", statement.first))
+        if sent := clause("device", [array for array, writes in uses if any(writes)]):
+            edits.append(insert(done + 1, f"update{sent}{when}", statement.first))
+    if editor.fortran:
+        edits.append(insert(last + 1, "end data", first))
+    return Cure("Keep the arrays on the device for the whole loop", tuple(edits))
 
 
-def _unproved(layout: Layout, kept: list[Kept]) -> Iterator[str]:
-    names = "|".join(array.moves[0].name for array in kept)
-    aliased = (
-        rf"=>\s*({names})\b" if layout.fortran else rf"=\s*(&\s*({names})\b|({names})\s*[-+;,])"
-    )
-    if re.search(aliased, layout.code):
-        yield "the host reads and writes them in the loop under no other name"
-    if any(move.is_call for array in kept for move in array.moves):
-        yield "the procedures that the loop calls use them only on the device"
-
-
-def _guard(layout: Layout, statement: Span) -> str:
+def _guard(run: Run, loop: Loop, statement: Lines) -> str:
     """The test of `if (step % 100 == 0) show(a);`, as a clause, if it is safe to make it twice."""
-    text = layout.code[slice(*statement)]
-    found = re.match(r"if\s*\(((?:[^()[\]]|(?:\bmod|(?<!\w))\([^()[\]]*\))*)\)", text)
-    if (
-        not found
-        or re.search(r"\belse\b", text)
-        or re.search(r"\+\+|--|[^=!<>/]=[^=]|\"", found[1])
-    ):
-        return ""
-    if any(_is_assigned(layout, statement, word) for word in re.findall(r"[A-Za-z_]\w*", found[1])):
-        return ""
-    test = found[1].replace("&", " ") if layout.fortran else found[1]
-    return f" if({' '.join(test.split())})"
+    simple = (step for step in flattened(loop.repeat.body) if isinstance(step, Use | Invoke))
+    steps = [step for step in simple if statement.first <= step.pos.line <= statement.last]
+    arrays = (s.var for s in steps if isinstance(s, Use) and not isinstance(s.var.type, ir.Scalar))
+    unsafe = changed_names(run, loop.outline, steps).union(var.name for var in arrays)
+    words = _WORD.findall(statement.test.lower())
+    is_safe = statement.test and not any(name.lower() in words for name in unsafe)
+    return f" if({statement.test})" if is_safe else ""
 
 
 def _advice(pos: Pos, where: str, copies: set[Transfer], cure: Cure, saves: float) -> Diagnostic:

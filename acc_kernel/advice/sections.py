@@ -11,12 +11,14 @@ from ..analysis.memory.footprints import HostScalars
 from ..analysis.region import analyse_region
 from ..analysis.symbolic.poly import to_expr
 from ..ir.directives import DATA_CLAUSES
+from ..ir.host import Point, Use, flattened
 from ..ir.program import Site
 from ..ir.show import show
-from .layout import Layout, split
-from .run import Run
+from .host_use import changed_names, uncast
+from .run import Loop, Run, identity
 
 _TYPICAL = ir.Const(1000, type=ir.LONG)  # stands for every size, to tell which bound is the larger
+_ALLOCATION = r"\s*=\s*(?:\([^()]*\)\s*)?(?:[mc]alloc\s*\(|new\s+[\w: ]+\[)"
 
 
 def variable(site: Site, name: str) -> ir.Var | None:
@@ -31,35 +33,52 @@ def written(site: Site, name: str) -> str | None:
     return next((each.text for each in operands if each.base.lower() == name.lower()), None)
 
 
-def allocated(layout: Layout, name: str) -> str | None:
-    """`a[0:n*n]`, if the file gives `a` memory just once, as in `a = malloc(n * n * sizeof *a)`."""
-    pattern = (
-        rf"(?<![.>\w]){name}\s*=\s*(?:\([^()]*\)\s*)?(?:[mc]alloc\s*\(|new\s+[\w: ]+\[)([^;]*)"
-    )
-    found = re.findall(pattern, layout.code)
-    if len(found) != 1:
+def allocated(run: Run, loop: Loop, var: ir.Var) -> str | None:
+    """`a[0:n*n]`, if `a` gets memory just once, before the loop, and `n` has not changed since.
+
+    The outline proves that. The size is spelt as on the user's line, so that macros stay macros.
+    """
+    points = ((home, step) for home, step in run.steps if isinstance(step, Point))
+    own = [(home, step) for home, step in points if identity(step.var) == identity(var)]
+    fresh = [(home, step.pos) for home, step in own if not isinstance(uncast(step.value), ir.Ref)]
+    if len(fresh) != 1 or fresh[0][0] is not loop.outline:
         return None
-    depth, inside = 0, ""
-    for character in found[0]:
-        if (depth := depth + (character in "([") - (character in ")]")) < 0:
+    pos = fresh[0][1]
+    line = " ".join(run.report.sources.get(pos.file, "").split("\n")[pos.line - 1 : pos.line])
+    found = re.search(rf"\b{re.escape(var.name)}{_ALLOCATION}", line)
+    if not found or not (count := _count(line[found.end() :], is_new=found[0].endswith("["))):
+        return None
+    uses = (step for step in flattened(loop.outline.steps) if isinstance(step, Use))
+    later = changed_names(run, loop.outline, [use for use in uses if use.pos.line > pos.line])
+    return f"{var.name}[0:{count}]" if later.isdisjoint(re.findall(r"\w+", count)) else None
+
+
+def _count(arguments: str, is_new: bool) -> str | None:
+    """`n*n`, from the text that follows `malloc(`, such as `n * n * sizeof *a), *b = 0;`."""
+    factors, depth = [""], 0
+    for character in re.sub(r"sizeof\s*\*", "sizeof ", arguments):
+        depth += (character in "([") - (character in ")]")
+        if depth < 0:
             break
-        inside += character
-    is_new = found[0][len(inside) :].startswith("]")
-    plain = re.sub(r"sizeof\s*\*", "sizeof ", inside)
-    factors = [f"({part})" if _is_sum(part) else part for part in split(plain)]
-    factors = [factor for part in factors for factor in split(part, "*")]
-    sizes = [factor for factor in factors if not factor.startswith("sizeof")]
-    if len(factors) - len(sizes) != (not is_new) or "sizeof" in "".join(sizes) or not sizes:
+        if depth == 0 and character in "*,":
+            factors.append("")
+        else:
+            factors[-1] += character
+    sizes = [each.strip() for each in factors if not each.strip().startswith("sizeof")]
+    if depth >= 0 or len(factors) - len(sizes) != (not is_new) or "sizeof" in "".join(sizes):
         return None
-    return f"{name}[0:{'*'.join(sizes)}]"
+    is_calloc = len(sizes) == 1 and "," in arguments.partition("sizeof")[0]
+    if is_new or is_calloc:
+        return f"({sizes[0]})" if is_calloc and re.search("[-+<]", sizes[0]) else "*".join(sizes)
+    return "*".join(sizes) if all(re.fullmatch(r"\w+|\(.*\)\s*\w*", s) for s in sizes) else None
 
 
-def _is_sum(text: str) -> bool:
-    return any(len(split(text, operator)) > 1 for operator in "+-<")
+def reached(run: Run, sites: list[Site], name: str, exact: bool = False) -> str | None:
+    """From the start of what a C pointer points to, to the last element that these regions use.
 
-
-def reached(run: Run, sites: list[Site], name: str) -> str | None:
-    """From the start of what a C pointer points to, to the last element that these regions use."""
+    If `exact`, it starts at the first element that the one region uses.
+    """
+    first = HostScalars(False).of(ir.integer(0))
     lasts: list[ir.Expr] = []
     for site in sites:
         unit, var = run.unit_of[site], variable(site, name)
@@ -69,6 +88,9 @@ def reached(run: Run, sites: list[Site], name: str) -> str | None:
         if (extent := facts.extent(var)) is None:
             return None
         lasts += _alternatives(extent.last)
+        if exact:
+            (lowest, *others) = _alternatives(extent.first)
+            first = None if others else HostScalars(False).of(lowest)
 
     def size(expr: ir.Expr) -> int:
         sized = ir.substitute(expr, dict.fromkeys(ir.free_variables(expr), _TYPICAL))
@@ -76,8 +98,10 @@ def reached(run: Run, sites: list[Site], name: str) -> str | None:
         return (value and value.constant) or 0
 
     last = HostScalars(False).of(max(lasts, key=size))
-    count = last and to_expr(last + 1, for_launch=False)
-    return f"{name}[0:{show(count, 'c')}]" if count else None
+    if first is None or last is None:
+        return None
+    bounds = [to_expr(each, for_launch=False) for each in (first, last + 1 - first)]
+    return f"{name}[{':'.join(show(b, 'c') for b in bounds if b)}]" if all(bounds) else None
 
 
 def _alternatives(bound: ir.Expr) -> Iterator[ir.Expr]:

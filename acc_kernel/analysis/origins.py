@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from .. import ir
-from ..ir.host import At, Choice, Invoke, Repeat, Step, Use
+from ..ir.host import At, Invoke, Step, Use, flattened, sites_in
 from ..ir.program import Site, Unit
 from .effects import EffectTable, holds_address
 
@@ -26,19 +26,10 @@ class Origins:
     truths: Set[ir.Var] = frozenset()  # integers that are only ever 0 or 1
 
 
-def flattened(steps: Sequence[Step]) -> Iterator[Step]:
-    for step in steps:
-        yield step
-        if isinstance(step, At | Repeat):
-            yield from flattened(step.body)
-        elif isinstance(step, Choice):
-            yield from (inner for arm in step.arms for inner in flattened(arm))
-
-
 def find_origins(site: Site, units: Sequence[Unit], effects: EffectTable) -> Origins:
-    for outline in (outline for unit in units for outline in unit.outlines):
-        steps = list(flattened(outline))
-        if any(isinstance(step, At) and step.site is site for step in steps):
+    for outline in (outline.steps or () for unit in units for outline in unit.outlines):
+        if site in sites_in(outline):
+            steps = list(flattened(outline))
             jumps = any(getattr(step, "kind", "") == "goto" for step in steps)
             before = steps if jumps else list(_before(site, outline))
             return Origins(_sources(site, before), _truths(steps, effects))
@@ -49,7 +40,7 @@ def _before(site: Site, steps: Sequence[Step]) -> Iterator[Step]:
     """The steps that may have run when the site is reached."""
     for step in steps:
         inside = list(flattened([step]))
-        if not any(isinstance(each, At) and each.site is site for each in inside):
+        if site not in sites_in([step]):
             yield from inside
             continue
         yield from _before(site, step.body) if isinstance(step, At) else inside

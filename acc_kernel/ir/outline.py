@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from .. import ir
 from ..diagnostics import Pos
-from .host import Choice, Invoke, Jump, Repeat, Step, Use
+from .host import Choice, Invoke, Jump, Point, Repeat, Step, Use
 
 _JUMPS = {ir.Break: "break", ir.Continue: "continue", ir.Return: "return", ir.Goto: "goto"}
+_ENDS_PROGRAM = ("exit", "_exit", "_Exit", "quick_exit", "abort")
 
 
 def steps_of(node: ir.Node) -> tuple[Step, ...]:
@@ -33,18 +34,23 @@ def _steps(node: ir.Node | None, pos: Pos) -> Iterator[Step]:
         case ir.Bound():
             pass
         case ir.Assign(ir.Ref(var) as target, value, None):
-            yield from _steps(value, pos)
+            yield from _assigned(var, value, pos, value)
             yield Use(var, "write", pos, value=value, declares=target.pos == var.pos)
         case ir.Assign(target, value, op):
-            yield from _steps(value, pos)
+            roots = [] if isinstance(value.type, ir.Scalar) else ir.free_variables(target)
+            yield from _assigned(roots[0], value, pos, None) if roots else _steps(value, pos)
             yield from _place(target, "read", pos) if op else ()
             yield from _place(target, "write", pos)
+            if op and isinstance(target, ir.Ref) and isinstance(target.type, ir.Pointer):
+                yield Point(target.var, (target.var,), pos)
         case ir.Declare(var, ir.Expr() as init):
-            yield from _steps(init, pos)
+            yield from _assigned(var, init, pos, init)
             yield Use(var, "write", pos, value=init, declares=True)
         case ir.Call(name, args):
             yield from (step for arg in args for step in _steps(arg, pos))
-            yield Invoke(name, pos)
+            yield Invoke(name, pos, arguments=args)
+            if name in _ENDS_PROGRAM:
+                yield Jump("stop")
         case ir.If(test, then, otherwise) | ir.Conditional(test, then, otherwise):
             yield from _steps(test, pos)
             yield Choice((tuple(_steps(then, pos)), tuple(_steps(otherwise, pos))))
@@ -66,6 +72,16 @@ def _steps(node: ir.Node | None, pos: Pos) -> Iterator[Step]:
             yield from (step for child in ir.children(node) for step in _steps(child, pos))
             if type(node) in _JUMPS:
                 yield Jump(_JUMPS[type(node)])  # type: ignore[arg-type]
+
+
+def _assigned(var: ir.Var, value: ir.Expr, pos: Pos, whole: ir.Expr | None) -> Iterator[Step]:
+    """The steps that work out a value for `var`. `whole` is that value, unless a part gets it."""
+    steps = list(_steps(value, pos))
+    yield from steps
+    if not isinstance(value.type, ir.Scalar):
+        used = (step for step in steps if isinstance(step, Use))
+        lent = (u.var for u in used if u.mode == "lend" or isinstance(value.type, ir.Struct))
+        yield Point(var, tuple(lent), pos, whole)
 
 
 def _place(place: ir.Expr, mode: str, pos: Pos) -> Iterator[Step]:

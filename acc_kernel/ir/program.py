@@ -26,7 +26,7 @@ from ..diagnostics import Diagnostic
 from ..settings import Language
 from .directives import Argument, Directive, Operand
 from .expressions import Var
-from .host import Step
+from .host import Outline
 from .statements import Block, Routine
 
 
@@ -94,7 +94,7 @@ class Unit:
     routines: dict[str, Routine] = field(default_factory=dict)  # by link name
     binds: dict[str, str] = field(default_factory=dict)  # link name -> the one to call instead
     globals: dict[str, Global] = field(default_factory=dict)  # by link name
-    outlines: list[tuple[Step, ...]] = field(default_factory=list)  # one a procedure with sites
+    outlines: list[Outline] = field(default_factory=list)  # of the procedures that it defines
     has_main: bool = False
     diagnostics: list[Diagnostic] = field(default_factory=list)
     dependencies: list[str] = field(default_factory=list)  # every other file that was read

@@ -6,38 +6,21 @@ This is liveness, worked out backwards through the region's procedure. Any doubt
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .. import ir
-from ..ir.host import At, Choice, Invoke, Jump, Repeat, Step, Use
+from ..ir.host import At, Choice, Invoke, Jump, Repeat, Step, Steps, Use, flattened, sites_in
 from ..ir.outline import steps_of
 from ..ir.program import Capture, Site, Unit
-
-Outline = tuple[Step, ...]
-
-
-def _all_steps(steps: Sequence[Step]) -> Iterator[Step]:
-    for step in steps:
-        yield step
-        if isinstance(step, Repeat | At):
-            yield from _all_steps(step.body)
-        elif isinstance(step, Choice):
-            for arm in step.arms:
-                yield from _all_steps(arm)
 
 
 class Afterwards:
     """The answers for one program."""
 
     def __init__(self, units: Sequence[Unit]) -> None:
-        self._outlines: dict[Site, Outline] = {
-            step.site: outline
-            for unit in units
-            for outline in unit.outlines
-            for step in _all_steps(outline)
-            if isinstance(step, At)
-        }
+        outlines = (outline.steps or () for unit in units for outline in unit.outlines)
+        self._outlines = {site: steps for steps in outlines for site in sites_in(steps)}
         self._readers: dict[tuple[int, ir.Var, bool, bool], set[Site]] = {}
 
     def may_read(self, site: Site, capture: Capture, elsewhere: bool, pointers: bool) -> bool:
@@ -55,9 +38,8 @@ class Afterwards:
         """The variables of the host's counted loops that the site stands in."""
         return {
             step.var
-            for step in _all_steps(self._outlines.get(site, ()))
-            if isinstance(step, Repeat) and step.var
-            if any(isinstance(at, At) and at.site is site for at in _all_steps(step.body))
+            for step in flattened(self._outlines.get(site, ()))
+            if isinstance(step, Repeat) and step.var and site in sites_in(step.body)
         }
 
 
@@ -69,9 +51,9 @@ class _Liveness:
     at_return: bool = False
     at_label: bool = False
 
-    def sites(self, outline: Outline, pointers: bool) -> set[Site]:
+    def sites(self, outline: Steps, pointers: bool) -> set[Site]:
         """Those after which the variable is live."""
-        steps = list(_all_steps(outline))
+        steps = list(flattened(outline))
         uses = (step for step in steps if isinstance(step, Use) and step.var is self.var)
         if pointers and any(use.mode == "lend" for use in uses):
             return {step.site for step in steps if isinstance(step, At)}
@@ -120,8 +102,8 @@ class _Liveness:
                 case Choice(((Repeat(body, None) as cases,), ())) if not cases.pos.line:
                     # A `switch` may start at any of its steps.
                     self._before(body, live, live, at_continue)
-                    jumps = any(isinstance(s, Jump) and s.kind != "break" for s in _all_steps(body))
-                    live |= any(map(self._reads, _all_steps(body))) or (jumps and self.at_label)
+                    jumps = any(isinstance(s, Jump) and s.kind != "break" for s in flattened(body))
+                    live |= any(map(self._reads, flattened(body))) or (jumps and self.at_label)
                 case Choice(arms):
                     live = any([self._before(arm, live, at_break, at_continue) for arm in arms])
                 case Repeat(body):

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .. import ir
-from ..ir.host import At, Choice, Repeat, Step
-from ..ir.program import Site, Unit
+from ..ir.host import with_sites
+from ..ir.program import Unit
 
 
 def associated(units: Sequence[Unit]) -> list[Unit]:
@@ -43,16 +43,3 @@ def _argument(param: ir.Var, arg: ir.Expr) -> ir.Expr:
     if param.by_reference and arg.type == ir.Pointer(param.type):
         return ir.Index(arg, (ir.integer(0),), type=param.type, pos=arg.pos)
     return arg
-
-
-def with_sites(steps: Sequence[Step], sites: dict[Site, Site]) -> tuple[Step, ...]:
-    def one(step: Step) -> Step:
-        if isinstance(step, At):
-            return At(sites[step.site], with_sites(step.body, sites))
-        if isinstance(step, Repeat):
-            return replace(step, body=with_sites(step.body, sites))
-        if isinstance(step, Choice):
-            return Choice(tuple(with_sites(arm, sites) for arm in step.arms))
-        return step
-
-    return tuple(map(one, steps))

@@ -25,8 +25,8 @@ from ..analysis.symbolic.accesses import Access, LoopScope
 from ..analysis.symbolic.reductions import SECOND_RUN, accumulation
 from ..analysis.symbolic.state import may_touch
 from ..diagnostics import BuildError
+from ..ir.host import with_sites
 from ..ir.program import Site, Unit
-from .association import with_sites
 from .linking import Linked
 
 

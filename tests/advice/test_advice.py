@@ -149,7 +149,7 @@ def cured(source, found, device):
         (HEAD + CALLED, "data copy(a[0:(n + 1)], b[0:(n + 1)])", 4),
         (HEAD + SWAPPED, "data copy(next[0:n], now[0:n])", 4),
         (HEAD + GLOBALS, "data copy(last, t)", 9),
-        (FORTRAN.replace("  end do", "\u00a0\tend\u00a0do"), "data copy(u, v)", 6),
+        (FORTRAN.replace("  end do", "\u00a0\tend\u00a0do"), "data copy(U, v)", 6),
     ],
     ids=["implicit", "called", "swapped", "globals", "fortran"],
 )

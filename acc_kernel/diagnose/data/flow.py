@@ -13,11 +13,10 @@ from ... import ir
 from ...analysis.effects import holds_address
 from ...analysis.memory.footprints import Footprint, key_of
 from ...analysis.memory.spans import WHOLE
-from ...analysis.origins import flattened
 from ...analysis.region import RegionFacts
 from ...diagnostics import Diagnostic, Pos
 from ...ir.directives import COMPUTE
-from ...ir.host import At, Choice, Invoke, Jump, Repeat, Step, Use
+from ...ir.host import At, Choice, Invoke, Jump, Repeat, Step, Use, flattened
 from ...ir.program import Site, Unit
 from ..edits import Editor
 from .copies import Copies, Presence, joined
@@ -45,7 +44,7 @@ def check_data_flow(units: Sequence[Unit], facts: Mapping[Site, RegionFacts]) ->
     found: dict[object, Diagnostic] = {}
     for unit in units:
         for outline in unit.outlines:
-            steps = list(flattened(outline))
+            steps = list(flattened(outline.steps))
             mine = [step.site for step in steps if isinstance(step, At)]
             if not mine or Jump("goto") in (step for step in steps if isinstance(step, Jump)):
                 continue
@@ -54,7 +53,7 @@ def check_data_flow(units: Sequence[Unit], facts: Mapping[Site, RegionFacts]) ->
             walk = _Walk(DataWarnings(editor, unit.language), calls_api or held < holders)
             walk.facts, walk.others_act = facts, calls_api or len(mine) < len(sites)
             walk.start(steps, mine)
-            walk.follow(outline)
+            walk.follow(outline.steps or ())
             for warning in walk.found:
                 key = warning.code, warning.variable, warning.related[0].pos
                 found.setdefault(key, warning)

@@ -9,19 +9,21 @@ from functools import partial
 from ... import ir
 from ...diagnostics import refuse
 from ...ir.directives import COMPUTE, Directive
-from ...ir.host import Step
+from ...ir.host import Outline, Step, Steps
 from ...ir.program import Capture
 from .. import openmp
 from ..cfamily import refusals
 from ..cfamily.glue import Glue
+from ..cfamily.outline import statement_lines
 from ..cfamily.regions import check_jumps, used_variables
-from ..cfamily.sites import DEVICE_ONLY, Sites, Steps
+from ..cfamily.sites import DEVICE_ONLY, Sites
 from ..cfamily.skeleton import Statement, read_statement
 from ..cfamily.tokens import Token, Tokens
+from ..outlines import Plain, add_outlines
 from . import declarations, names, outline, routines, statements
 from .file import File
 from .keywords import without_extensions
-from .scope import BlockScope, Signature, Variable
+from .scope import BlockScope, Signature, Unreadable, Variable
 from .toplevel import Declaration, declared_names
 
 
@@ -62,6 +64,19 @@ class Host:
         if declaration.names and any(token.text[0] == "#" for token in declaration.body):
             self._function(declaration)
 
+    def outline_others(self) -> None:
+        """Once all sites are made: the functions that have none."""
+        file, done = self.file, {outline.name for outline in self.sites.unit.outlines}
+        plain = {
+            name: Plain({token.text for token in each.body}, partial(self._outline, each))
+            for name, each in file.definitions.items()
+            if not each.library and name not in done
+        }
+        own = (each for each in file.declarations if not (each.library or each.is_typedef))
+        heads = (each for each in own if each.says("(") and not each.says("="))
+        foreign = {name for each in heads for name in each.names} - file.definitions.keys()
+        add_outlines(self.sites.unit.outlines, plain, foreign)
+
     def _declare(self, directive: Directive) -> None:
         self.sites.declare_globals(names.bind(directive, self.file.scope))
 
@@ -83,10 +98,18 @@ class Host:
         for token in (*definition.tokens, *definition.body):
             if token.text == "register":  # the glue takes addresses
                 self.glue.replace(token.start, token.end, " " * len(token.text))
-        scope = BlockScope(self.file, self.file.scope, function=definition.names[0])
-        declarations.declare_parameters(definition, scope)
+        self.sites.unit.outlines.append(self._outline(definition, body))
+
+    def _outline(self, definition: Declaration, body: Statement | None = None) -> Outline:
+        source, name = self.file.source, definition.names[0]
+        body = body or read_statement(source, definition.body)
+        scope = BlockScope(self.file, self.file.scope, function=name)
+        parameters = tuple(declarations.declare_parameters(definition, scope))
+        if any(isinstance(symbol, Unreadable) for symbol in scope.names.values()):
+            parameters = ()  # the places of the others are then unknown
         self._tokens = definition.body
-        self.sites.unit.outlines.append(self._visit(body, scope))
+        lines = tuple(statement_lines(source, body, definition.body))
+        return Outline(name, self._visit(body, scope), parameters, body.first.pos.file, lines)
 
     def _visit(self, statement: Statement, outer: BlockScope) -> Steps:
         """`statement` is a block, or has a scope of its own as if it were one."""

@@ -16,9 +16,6 @@ from .literals import UINT, string_of
 
 Builder = Callable[[Sequence[ir.Expr], Pos], ir.Expr]
 
-# The host does not go on after a call of one of these.
-ENDS_PROGRAM = ("exit", "_exit", "_Exit", "quick_exit", "abort")
-
 _ADDRESS, _TEXT = ir.Pointer(ir.VOID), ir.Pointer(ir.CHAR)
 _BYTE = ir.Scalar("uint", 1)
 _PRECISIONS = {"": ir.DOUBLE, "f": ir.FLOAT, "l": ir.LONG_DOUBLE}

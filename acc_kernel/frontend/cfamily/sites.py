@@ -22,7 +22,7 @@ from dataclasses import dataclass, field
 from ... import ir
 from ...diagnostics import BuildError, Diagnostic
 from ...ir.directives import Directive
-from ...ir.host import At, Step
+from ...ir.host import At, Steps
 from ...ir.program import Capture, Global, Site, Unit
 from .. import openmp
 from .glue import Glue
@@ -31,8 +31,6 @@ from .separate_members import with_separate_members
 # These directives make no site. Outside a compute region, the host runs their statement as it is.
 DEVICE_ONLY = ("loop", "atomic", "cache", "block", "barrier")
 MOST_ERRORS = 20  # later errors mostly follow from the first ones
-
-Steps = tuple[Step, ...]
 
 
 @dataclass

@@ -7,37 +7,33 @@ from contextlib import suppress
 
 from ... import ir
 from ...diagnostics import BuildError
-from ...ir.host import Choice, Jump, Repeat, Step, Use
+from ...ir.host import Choice, Invoke, Point, Repeat, Step, Steps, Use
 from ...ir.outline import steps_of
-from ..cfamily.library import ENDS_PROGRAM
 from ..cfamily.loops import For
+from ..cfamily.outline import control, for_loop
 from . import clang, expressions, standard, statements, types, variables
 from .clang import Cursor, K
 from .context import Frame
 
-Steps = tuple[Step, ...]
 Visit = Callable[[Cursor], Steps]
-_JUMPS = {
-    K.BREAK_STMT: Jump("break"),
-    K.CONTINUE_STMT: Jump("continue"),
-    K.RETURN_STMT: Jump("return"),
-    K.GOTO_STMT: Jump("goto"),
+_KEYWORDS = {
+    K.BREAK_STMT: "break",
+    K.CONTINUE_STMT: "continue",
+    K.RETURN_STMT: "return",
+    K.GOTO_STMT: "goto",
 }
 
 
 def steps(statement: Cursor, frame: Frame, visit: Visit) -> Steps:
     """`visit` gives the steps of a statement within this one, which may be a directive."""
     kind = statement.kind
-    if kind == K.CALL_EXPR and statement.spelling in ENDS_PROGRAM:
-        callee = statement.referenced
-        if callee is not None and callee.kind == K.FUNCTION_DECL and not clang.is_users(callee):
-            with suppress(BuildError):
-                return (*_lowered(statement, frame), Jump("return"))
     if kind.is_expression() or kind == K.VAR_DECL:
         with suppress(BuildError):
             if not frame.file.copy.has_marks(*clang.span(statement)):
-                bound = kind == K.VAR_DECL and types.is_reference(statement.type)
-                return (*_lowered(statement, frame), *(_given(statement, frame) if bound else ()))
+                lowered = _lowered(statement, frame)
+                if kind == K.VAR_DECL and types.is_reference(statement.type):
+                    return (*lowered, *_given(statement, lowered, frame))
+                return lowered
         lambdas = (n for n in _lambdas(statement) if frame.file.copy.has_marks(*clang.span(n)))
         for inner in lambdas:
             parts = inner.type.get_declaration().get_children()
@@ -45,25 +41,29 @@ def steps(statement: Cursor, frame: Frame, visit: Visit) -> Steps:
                 frame.file.templates.append(clang.span(inner))  # the unit lists its instances
             else:
                 visit(clang.body_of(inner))
-        given = _given(statement, frame) if kind == K.VAR_DECL else ()
-        return (*_lent(statement, frame), *given)
+        lent = tuple(_lent(statement, frame))
+        return (*lent, *_given(statement, lent, frame)) if kind == K.VAR_DECL else lent
     if kind.is_declaration():
         frame.file.skipped.append(clang.span(statement))
         return ()
     children = list(statement.get_children())
     if kind == K.FOR_STMT:
         return _for(statement, frame, visit)
+    pos, last_line = frame.pos(statement), statements.last_line(statement, frame)
     if kind == K.CXX_FOR_RANGE_STMT:
-        return (*_lent(children[-2], frame), Repeat(visit(children[-1])))
+        return (
+            *_lent(children[-2], frame),
+            Repeat(visit(children[-1]), pos=pos, last_line=last_line),
+        )
     parts = [visit(child) for child in children]
     joined = tuple(step for part in parts for step in part)
     if kind == K.IF_STMT and len(parts) in (2, 3) and children[0].kind.is_expression():
-        return (*parts[0], Choice((parts[1], parts[2] if parts[2:] else ())))
-    if kind in (K.WHILE_STMT, K.DO_STMT):
-        return (Repeat(joined),)
-    if kind in (K.SWITCH_STMT, K.IF_STMT, K.CXX_CATCH_STMT):
-        return (Choice(((Repeat(joined),) if kind == K.SWITCH_STMT else joined, ())),)
-    return (*joined, _JUMPS[kind]) if kind in _JUMPS else joined
+        return control("if", parts[0], parts[1:], pos, last_line)
+    if kind in (K.WHILE_STMT, K.DO_STMT, K.SWITCH_STMT):
+        return control("switch" if kind == K.SWITCH_STMT else "while", (), [joined], pos, last_line)
+    if kind in (K.IF_STMT, K.CXX_CATCH_STMT):
+        return (Choice((joined, ())),)
+    return control(_KEYWORDS.get(kind, ""), joined, (), pos, last_line)
 
 
 def _lambdas(cursor: Cursor) -> Iterator[Cursor]:
@@ -87,41 +87,55 @@ def _value(cursor: Cursor, frame: Frame) -> ir.Expr | None:
 
 def _lowered(cursor: Cursor, frame: Frame) -> Steps:
     value = _value(cursor, frame)
-    return steps_of(value) if value else ()
+    found = steps_of(value) if value else ()
+    if (
+        isinstance(value, ir.Call)
+        and value.name == "swap"
+        and not clang.is_users(cursor.referenced or cursor)
+    ):
+        pair = tuple(var for argument in value.args for var in ir.free_variables(argument))
+        if len(pair) == 2 and all(isinstance(var.type, ir.Pointer) for var in pair):
+            points = (Point(a, pair, value.pos, ir.ref(b)) for a, b in (pair, pair[::-1]))
+            return (*found[:-1], *points, found[-1])
+    return found
 
 
 def _lent(cursor: Cursor, frame: Frame) -> Iterator[Step]:
     """For what cannot be lowered: anything may happen to each variable that it names."""
+    sizes_end = 0  # numbers inside a `new T[n]` are only read
     for node in cursor.walk_preorder():
+        if node.kind == K.CXX_NEW_EXPR:
+            sizes_end = clang.span(node)[1] if "[" in frame.text(node) else sizes_end
         named = node.referenced if node.kind in (K.DECL_REF_EXPR, K.MEMBER_REF_EXPR) else None
         with suppress(BuildError):
             if named is not None and named.kind in (K.VAR_DECL, K.PARM_DECL, K.FIELD_DECL):
                 lent = standard.lent(expressions.designator(node, frame), frame, frame.pos(node))
                 for var in ir.free_variables(lent):
-                    yield Use(var, "lend", frame.pos(node), whole=True)
+                    if node.start < sizes_end and isinstance(var.type, ir.Scalar):
+                        yield Use(var, "read", frame.pos(node))
+                    else:
+                        yield Use(var, "lend", frame.pos(node), whole=True)
+            elif named is not None and named.kind in clang.FUNCTIONS and clang.is_users(named):
+                yield Invoke(named.spelling, frame.pos(node))
 
 
-def _given(declaration: Cursor, frame: Frame) -> Iterator[Step]:
+def _given(declaration: Cursor, value: Steps, frame: Frame) -> Iterator[Step]:
     """A variable that starts with a value, or an address, which the outline does not follow."""
+    targets = tuple(step.var for step in value if isinstance(step, Use))
     with suppress(BuildError):
         for var in ir.free_variables(variables.named(declaration, frame)):
             yield Use(var, "lend", frame.pos(declaration), whole=True)
+            if types.is_reference(declaration.type) or not isinstance(var.type, ir.Scalar):
+                yield Point(var, targets, frame.pos(declaration))
 
 
 def _for(statement: Cursor, frame: Frame, visit: Visit) -> Steps:
     parts, pos = statements.for_parts(statement), frame.pos(statement)
-    setup, test, step = (() if part is None else visit(part) for part in parts)
+    heads, header = [() if part is None else visit(part) for part in parts], None
     body, last_line = visit(statements.governed(statement)), statements.last_line(statement, frame)
     with suppress(BuildError):
         first, condition, change = (None if p is None else _value(p, frame) for p in parts)
-        loop = For(
+        header = For(
             [ir.Eval(first)] if first else [], condition, change, ir.Block(()), pos, 0
         ).lowered()
-        if isinstance(loop, ir.Loop) and isinstance(counted := steps_of(loop)[-1], Repeat):
-            if counted.var:
-                inside = (*test, *body)
-                return (
-                    *setup,
-                    Repeat(inside, counted.var, counted.first, counted.last, pos, last_line),
-                )
-    return (*setup, Repeat((*test, *body, *step), pos=pos, last_line=last_line))
+    return for_loop(header, heads, body, pos, last_line)

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from ... import ir
 from ...ir.directives import COMPUTE
+from ...ir.host import Outline, Steps
 from ...ir.program import Capture, Site
 from ..cfamily import refusals
+from ..cfamily.outline import statement_lines
 from ..cfamily.regions import check_jumps
-from ..cfamily.sites import DEVICE_ONLY, Sites, Steps
+from ..cfamily.sites import DEVICE_ONLY, Sites
 from ..cfamily.skeleton import read_statement
+from ..outlines import Plain, add_outlines
 from . import clang, lambdas, names, outline, routines, statements, types
 from .clang import Cursor, K
 from .clang_copy import Mark
@@ -46,17 +50,51 @@ class Host:
         if function.spelling.startswith("acc_mark"):
             self._at_file_scope(next(body.get_children()), frame)
             return
+        if body.kind == K.COMPOUND_STMT:
+            check_jumps(read_statement(file.copy.source, file.copy.tokens, self._token(body)))
+        before = len(file.unit.sites)
+        found = self._outline(function, body)
+        if len(file.unit.sites) > before:
+            file.unit.outlines.append(found)
+
+    def outline_others(self, declared: Sequence[Cursor], readable: bool) -> None:
+        """The functions that have no sites. They are not `readable` if clang found errors."""
+        file, copy = self.file, self.file.copy
+        functions = [each for each in declared if each.kind in clang.FUNCTIONS]
+        plain = {}
+        for each in functions:
+            body = clang.body_of(each) if each.is_definition() else None
+            if body is not None and not copy.has_marks(*clang.span(each)):
+                last = copy.token_at(copy.origin(body.extent.end.offset - 1))
+                words = {token.text for token in copy.tokens[self._token(body) : last]}
+                name = each.spelling
+                is_clear = readable and name not in plain  # a call names no one overload
+                read = partial(self._outline, each, body) if is_clear else partial(Outline, name)
+                plain[name] = Plain(words, read)
+        foreign = {each.spelling for each in functions if each.get_definition() is None}
+        add_outlines(file.unit.outlines, plain, foreign)
+
+    def _outline(self, function: Cursor, body: Cursor) -> Outline:
+        file, copy = self.file, self.file.copy
+        frame = Frame(file, copy.position(function.location.offset), device=False)
         method = lambdas.enclosing(function)[-1]
         if routines.has_object(method) or method.kind in (K.CONSTRUCTOR, K.DESTRUCTOR):
             owner = types.lower(file, method.semantic_parent.type, frame.at)
             this = ir.Var("this", owner, frame.at)
             frame.this, file.captures[this] = ir.ref(this), Capture(this, "*this")
-        if body.kind == K.COMPOUND_STMT:
-            check_jumps(read_statement(file.copy.source, file.copy.tokens, self._token(body)))
-        before = len(file.unit.sites)
         steps = self._visit(body, function, frame)
-        if len(file.unit.sites) > before:
-            file.unit.outlines.append(steps)
+        if body.kind != K.COMPOUND_STMT:
+            return Outline(function.spelling, steps)
+        parameters = [file.variables.get(each.canonical) for each in function.get_arguments()]
+        if frame.this is not None:
+            parameters.insert(0, this)
+        start = self._token(body)
+        skeleton = read_statement(copy.source, copy.tokens, start)
+        tokens = copy.tokens[start : copy.token_at(skeleton.last.start) + 1]
+        lines = tuple(statement_lines(copy.source, skeleton, tokens))
+        owned = ((var, each.owner) for var, each in file.captures.items() if each.owner)
+        owners = tuple(pair for pair in owned if not isinstance(pair[0].type, ir.Scalar))
+        return Outline(function.spelling, steps, tuple(parameters), frame.at.file, lines, owners)
 
     def _token(self, cursor: Cursor) -> int:
         return self.file.copy.token_at(self.file.copy.origin(cursor.extent.start.offset))

@@ -72,6 +72,7 @@ def _lower(host: Host, parsed: clang.Cursor) -> None:
         _require_all_met(host, parsed.cursor)
     _report(file, [e for e in errors if _within(e[0], file.read)])
     host.sites.raise_errors()
+    host.outline_others(declared, readable=not errors)
 
 
 def _within(offset: int | None, spans: Sequence[tuple[int, int]]) -> bool:

@@ -12,7 +12,7 @@ from tree_sitter import Node
 
 from ... import ir
 from ...diagnostics import BuildError
-from ...ir.host import At, Choice, Invoke, Jump, Repeat, Step, Use
+from ...ir.host import At, Choice, Invoke, Jump, Lines, Outline, Point, Repeat, Step, Steps, Use
 from . import expressions, inquiries, intrinsics, variables
 from .assignments import sides
 from .context import Context
@@ -20,26 +20,28 @@ from .reader import without_strings
 from .scopes import Symbol
 from .sites import Walker
 from .statements import jump_labels, keyword_of
-from .syntax import Arm, Item, child, everything_in
+from .syntax import Arm, Item, child, everything_in, text_of
 from .terms import Term, arguments_of, control_of, term_of
 
 Mode = Literal["read", "write", "lend"]
-Steps = tuple[Step, ...]
 _PLAIN = ("name", "number", "operator", "parentheses")
+_GROUP = re.compile(r"/\s*(\w+)\s*/([^/]*)")  # one group of a `namelist` statement
 
 
-def outline(walker: Walker, item: Item) -> Steps:
+def outline(walker: Walker, item: Item) -> Outline:
     reader = _Outline(walker, Context(walker.program, walker.scope))
     steps = tuple(reader.sequence(item.body[walker.scope.first_action :]))
     for site in reversed(walker.declares):
         steps = (At(site, steps),)
-    return steps
+    parameters = tuple(map(reader._var, walker.scope.dummies))
+    return Outline(walker.scope.name.lower(), steps, parameters, item.pos.file, tuple(reader.lines))
 
 
 class _Outline:
     def __init__(self, walker: Walker, cx: Context) -> None:
         self.walker, self.cx = walker, cx
         self.loops: list[str] = []  # the names of the open loops
+        self.lines: list[Lines] = []
 
     def sequence(self, items: Sequence[Item]) -> Iterator[Step]:
         done = -1
@@ -48,7 +50,28 @@ class _Outline:
                 site, block, done = self.walker.placed[item.row]
                 yield At(site, tuple(self.sequence(block)))
             elif item.row > done and item.kind != "directive":
+                self._note_lines(item)
                 yield from self._statement(item)
+
+    def _note_lines(self, item: Item) -> None:
+        rows = item.source.statements
+        before = Item(item.source, None, item.row - 1, item.row - 1)
+        if item.row and (before.pos.file, before.last_line) == item.pos[:2]:
+            return
+        if any(row.pos.line == item.last_line for row in rows[item.last_row + 1 :][:1]):
+            return
+        jumps = any(keyword_of(part)[0] in ("exit", "cycle") for part in everything_in([item]))
+        self.lines.append(Lines(item.pos.line, item.last_line, True, jumps, self._test(item)))
+
+    def _test(self, item: Item) -> str:
+        """The condition of an `if` with no `else`, if it is plain arithmetic on variables."""
+        if item.kind != "if_statement" or item.arms[1:] or not (test := item.arms[0].condition()):
+            return ""
+        parts = term_of(item.source, test).walk()
+        plain = all(
+            t.kind in _PLAIN or (t.kind == "apply" and t.root().name == "mod") for t in parts
+        )
+        return text_of(test) if plain else ""
 
     def _arm(self, arm: Arm) -> Steps:
         scope = self.walker.scopes.get(arm.row, self.cx.scope)
@@ -63,6 +86,7 @@ class _Outline:
                 yield from self._term(right, "read")
                 yield from self._term(left, "write")
             case "print_statement" | "write_statement" | "read_statement":
+                yield from self._controls(item)
                 listed = child(item.tree, "output_item_list", "input_item_list")
                 for node in listed.named_children if listed else ():
                     yield from self._node(item, node, "lend" if "read" in item.kind else "read")
@@ -78,7 +102,7 @@ class _Outline:
             case "block_construct":
                 yield from self._arm(item.arms[0])
             case "stop_statement":
-                yield Jump("return")
+                yield Jump("stop")
             case _ if jump_labels(item):
                 yield Jump("goto")
             case _ if keyword in ("exit", "cycle"):
@@ -91,21 +115,54 @@ class _Outline:
             case _:
                 yield from self._other(item)
 
+    def _controls(self, item: Item) -> Iterator[Step]:
+        """What an I/O statement uses before its list: its unit, its format, or a namelist."""
+        for node in item.tree.named_children:
+            if node.type in ("output_item_list", "input_item_list"):
+                continue
+            for name in re.findall(r"[a-zA-Z]\w*(?!\w*\s*=)", without_strings(text_of(node))):
+                for member in self._namelist(name.lower()) or [name]:
+                    if var := self._var(self.cx.scope.find(member)):
+                        yield Use(var, "lend" if "read" in item.kind else "read", item.pos)
+
+    def _namelist(self, group: str) -> list[str]:
+        """The members of every namelist of that name in the file."""
+        if self.cx.scope.find(group):
+            return []
+        texts = (row.text.lower() for row in self.walker.program.source.statements)
+        groups = (_GROUP.findall(text) for text in texts if text.startswith("namelist"))
+        listed = (members for each in groups for name, members in each if name == group)
+        return re.findall(r"\w+", " ".join(listed))
+
     def _other(self, item: Item) -> Iterator[Step]:
         """Whatever it names may change. An associate name is a second way to reach a variable."""
         masked = item.kind in ("where_statement", "forall_statement")
         for part in everything_in([item]) if masked else [item]:
             yield from self._lent(part)
+        yield from self._points(item)
         for arm in item.arms:
             scope = self.walker.scopes.get(arm.row, self.cx.scope)
             names = scope.symbols.values() if scope is not self.cx.scope else ()
             yield from (Use(s.var, "write", item.pos) for s in names if s.var)
+            selected = tuple(use.var for use in self._lent(item))
+            yield from (Point(s.var, selected, item.pos) for s in names if s.var)
         if item.kind == "associate_statement":
             yield from self._arm(item.arms[0])
         elif item.arms and not masked:
             yield Choice(tuple(map(self._arm, item.arms)))
 
-    def _lent(self, item: Item) -> Iterator[Step]:
+    def _points(self, item: Item) -> Iterator[Point]:
+        """A pointer assignment, or a statement that gives its arrays other memory."""
+        named = [use.var for use in self._lent(item)]
+        if item.kind == "pointer_association_statement" and named:
+            is_whole = len(named) == 2 and "(" not in item.statement.text
+            yield Point(
+                named[0], tuple(named[1:]), item.pos, ir.ref(named[1]) if is_whole else None
+            )
+        elif item.kind in ("allocate_statement", "deallocate_statement", "nullify_statement"):
+            yield from (Point(v, (), item.pos) for v in named if not isinstance(v.type, ir.Scalar))
+
+    def _lent(self, item: Item) -> Iterator[Use]:
         for name in re.findall(r"[a-zA-Z]\w*", without_strings(item.statement.text)):
             if var := self._var(self.cx.scope.find(name)):
                 yield Use(var, "lend", item.pos)
@@ -173,7 +230,13 @@ class _Outline:
             yield from self._term(arg, "read" if is_intrinsic else "lend")
         if is_own or not (is_intrinsic or callee.name in intrinsics.HOST_ONLY):
             host = symbol.procedure.parent if symbol and symbol.procedure else None
-            yield Invoke(callee.name, callee.pos, host is not None and host.kind != "module")
+            internal = host is not None and host.kind != "module"
+            passed = () if callee.kind == "part" else tuple(map(self._argument, args))
+            yield Invoke(callee.name, callee.pos, internal, passed)
+
+    def _argument(self, term: Term) -> ir.Expr | None:
+        var = self._var(self.cx.scope.find(term.text)) if term.kind == "name" else None
+        return ir.ref(var) if var else None
 
     def _designator(self, term: Term, mode: Mode) -> Iterator[Step]:
         """A section is shown as loops over its elements."""

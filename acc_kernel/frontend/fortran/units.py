@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from ...diagnostics import BuildError, Diagnostic, Pos, refuse
 from ...ir.directives import Directive
 from ...ir.program import Unit
 from .. import openmp
+from ..outlines import Plain, add_outlines
 from ..request import Request
 from . import expressions  # noqa: F401  (first, since the lowering modules import each other)
 from .both_models import without_redundant_openmp
@@ -17,6 +19,7 @@ from .constructs import read_declaratives
 from .declarations import PROCEDURES, UNITS
 from .globals import Globals
 from .hosttext import HostText
+from .intrinsics import HOST_ONLY
 from .modules import Modules
 from .outline import outline
 from .preprocess import physical_lines
@@ -58,7 +61,7 @@ def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> 
         for directive in (d for d in scope.directives if d.name == "routine"):
             _note_routine(program, scope, directive)
     shared = Globals(program, host)
-    with_sites = set()
+    with_sites, plain = set(), {}
     for scope in scopes:
         assert scope.item
         if scope.kind in ("module", "submodule"):
@@ -71,8 +74,15 @@ def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> 
         if len(unit.sites) > count:
             with_sites.add(scope)
             unit.outlines.append(outline(walker, scope.item))
+        else:
+            rows = source.statements[scope.item.row + 1 : scope.item.last_row]
+            words = set(re.findall(r"\w+", " ".join(row.text for row in rows).lower()))
+            plain[scope.name.lower()] = Plain(words, partial(outline, walker, scope.item))
     _lower_routines(program, with_sites)
     shared.locate()
+    called = re.findall(r"\bcall\s+(\w+)", "\n".join(s.text for s in source.statements).lower())
+    own = {scope.name.lower() for scope in scopes}
+    add_outlines(unit.outlines, plain, set(called).difference(own, HOST_ONLY))
     for row, statement in enumerate(source.statements):
         if (known := program.markers.parsed.get((statement, False))) and known.name != "wait":
             host.texts[row] = ""

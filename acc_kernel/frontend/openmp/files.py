@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 
 from ... import ir
@@ -11,7 +10,7 @@ from ...diagnostics import Diagnostic, refuse
 from ...directives.spelling import spelled
 from ...ir import intrinsics
 from ...ir.directives import Clause, Directive, Operand
-from ...ir.host import At, Choice, Repeat, Step
+from ...ir.host import with_sites
 from ...ir.program import Site, Unit
 from . import blocks, threads
 from .clauses import loops_in, with_clauses, without
@@ -70,7 +69,7 @@ def review(unit: Unit, shares_memory: bool) -> None:
         # Their barriers wait for deferred target tasks, and the host's OpenMP knows none of ours.
         new = {site: _undeferred(site) for site in sites}
         unit.sites = [new.get(site, site) for site in unit.sites]
-        unit.outlines = [_with_sites(outline, new) for outline in unit.outlines]
+        unit.outlines = [with_sites(outline, new) for outline in unit.outlines]
     fortran = unit.language == "fortran"
     for site in unit.sites:
         loops = [loop.directive for loop in loops_in(site.body)] if site.body else []
@@ -81,20 +80,6 @@ def review(unit: Unit, shares_memory: bool) -> None:
                     "openacc-equivalent", "note", directive.pos, f"In OpenACC: `{text}`"
                 )
                 unit.diagnostics.append(note)
-
-
-def _with_sites(steps: tuple[Step, ...], new: Mapping[Site, Site]) -> tuple[Step, ...]:
-    def changed(step: Step) -> Step:
-        match step:
-            case At(site, body):
-                return At(new.get(site, site), _with_sites(body, new))
-            case Repeat(body):
-                return replace(step, body=_with_sites(body, new))
-            case Choice(arms):
-                return Choice(tuple(_with_sites(arm, new) for arm in arms))
-        return step
-
-    return tuple(map(changed, steps))
 
 
 def _undeferred(site: Site) -> Site:
