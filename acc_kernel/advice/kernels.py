@@ -17,7 +17,8 @@ from .run import Run
 
 _THREADS_PER_UNIT = 128  # fewer leave a multiprocessor's lanes unused
 _WARP = 32
-_TINY, _MANY = 10e-6, 500
+_TINY = 10e-6  # seconds: about what it costs to start a kernel and wait for it
+_MANY = 500  # launches, whose waits then add up to milliseconds
 _WAITING = 6e-6  # what the host adds to a launch by waiting for it
 _SIZES = ("num_gangs", "num_workers", "vector_length")
 

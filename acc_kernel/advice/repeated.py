@@ -28,7 +28,7 @@ from . import sections
 from .host_use import HostUse, changed_names, uncast
 from .run import Loop, Run, loops_around
 
-_REPEATED = 4  # copies
+_REPEATED = 4  # copies; fewer are more likely separate steps of a program than a loop
 _MOST_CALLERS = 64  # followed from one directive
 _DEEPEST = 4  # procedures, from the directive outwards
 _WORD = re.compile(r"[A-Za-z_]\w*")  # a clause is kept as text, and this finds the names in it
@@ -70,7 +70,7 @@ class Kept:
         """One copy each way remains; or one in each round, of what the host reads in each."""
         copies = {move.transfer for move in self.moves}
         saved = sum(t.seconds for t in copies)
-        for way in ("to-device", "to-host")[: 1 + self.comes_back]:
+        for way in ("to-device", "to-host") if self.comes_back else ("to-device",):
             stays = way == "to-host" and any(use.always for use in self.host.touches)
             times = (t.seconds / (1 if stays else t.count) for t in copies if t.direction == way)
             saved -= max(times, default=0.0)
@@ -87,7 +87,7 @@ def repeated_transfers(run: Run) -> Iterator[tuple[Diagnostic, set[Transfer]]]:
     for transfer in repeated:
         for depth, move in _moves(run, transfer):
             for loop in loops_around(move.outline, move.at):
-                key = id(loop.repeat), loop.repeat.pos
+                key = id(loop.repeat), loop.repeat.pos  # hashing a loop would walk its whole body
                 found.setdefault(key, (loop, []))[1].append(move)
                 depths[key] = depth
     left = set(repeated)
@@ -286,7 +286,24 @@ def _cure(run: Run, loop: Loop, kept: list[Kept]) -> Cure:
             edits.append(insert(done + 1, f"update{sent}{when}", statement.first))
     if editor.fortran:
         edits.append(insert(last + 1, "end data", first))
-    return Cure("Keep the arrays on the device for the whole loop", tuple(edits))
+    title = "Keep the arrays on the device for the whole loop"
+    condition = "the host reads and writes them in the loop under no other name"
+    return Cure(title, tuple(edits), condition if _uses_stray_pointer(run, loop, kept) else "")
+
+
+def _uses_stray_pointer(run: Run, loop: Loop, kept: list[Kept]) -> bool:
+    """Whether the loop follows a global pointer that a procedure with no outline may have set."""
+    if all(outline.steps is not None for unit in run.units for outline in unit.outlines):
+        return False
+    own = [array.moves[0].var for array in kept]
+    used = (step.var for step in flattened(loop.repeat.body) if isinstance(step, Use))
+    others = (var for var in used if var.link_name and var not in own)
+    return any(
+        isinstance(var.type, ir.Pointer)
+        and isinstance(var.type.to, ir.Scalar | ir.Array)
+        or getattr(var.type, "may_alias", False)
+        for var in others
+    )
 
 
 def _guard(run: Run, loop: Loop, statement: Lines) -> str:
