@@ -10,16 +10,6 @@ routines, statements           lower the functions and statements of device code
 expressions, calls             lower its expressions, with `initializers` for values in braces
 """
 
-from __future__ import annotations
+from .unit import translate
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from ...ir.program import Unit
-    from ..request import Request
-
-
-def translate(request: Request) -> Unit:
-    from . import unit  # imported late, since loading pycparser takes time
-
-    return unit.translate(request)
+__all__ = ["translate"]

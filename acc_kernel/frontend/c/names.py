@@ -21,10 +21,7 @@ def bind(directive: Directive, scope: BlockScope) -> Directive:
 @dataclass
 class _Names(binding.Scope):
     scope: BlockScope
-
-    @property
-    def language(self) -> ir.Language:
-        return "c"
+    language: ir.Language = "c"
 
     @property
     def notes(self) -> list[Diagnostic]:

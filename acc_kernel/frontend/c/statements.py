@@ -130,12 +130,10 @@ def _directive(statement: Statement, scope: BlockScope) -> list[ir.Stmt]:
     match directive.name:
         case "loop":
             return [_loop(names.bind(directive, scope), statement.children[0], scope)]
-        case "atomic":
+        case "atomic" | "block":
+            make = make_atomic if directive.name == "atomic" else openmp.enclose
             body = block(statement.children[0], scope).body
-            return [make_atomic(names.bind(directive, scope), body)]
-        case "block":
-            body = block(statement.children[0], scope).body
-            return [openmp.enclose(names.bind(directive, scope), body)]
+            return [make(names.bind(directive, scope), body)]
         case "barrier":
             return [openmp.enclose(directive, ())]
         case "cache":

@@ -76,14 +76,14 @@ class ClangCopy:
 
     def _at_file_scope(self) -> Iterator[int]:
         """The directives that only namespaces and `extern "C"` enclose."""
-        depth, opens_scope, kinds = 0, False, []
+        opens_scope = False
+        kinds: list[bool] = []  # for each open brace, whether it is a function's or a class's
         for at, token in enumerate(self.tokens):
             if token.text == "{":
                 kinds.append(not (opens_scope or text_at(self.tokens, at - 2) == "extern"))
-                depth += kinds[-1]
             elif token.text == "}" and kinds:
-                depth -= kinds.pop()
-            elif token.text[0] == "#" and not depth:
+                kinds.pop()
+            elif token.text[0] == "#" and not any(kinds):
                 yield token.start
             opens_scope = token.text == "namespace" or (opens_scope and token.text not in "{;")
 

@@ -14,8 +14,6 @@ from . import clang, lambdas, routines
 from .clang import Cursor, K, T
 from .context import File, Frame
 
-TEMPLATES = (K.FUNCTION_TEMPLATE, K.CLASS_TEMPLATE, K.CLASS_TEMPLATE_PARTIAL_SPECIALIZATION)
-SCOPES = (K.TRANSLATION_UNIT, K.NAMESPACE, K.LINKAGE_SPEC, K.FRIEND_DECL, *clang.RECORDS)
 _NAMED = (*clang.FUNCTIONS, K.FUNCTION_TEMPLATE, K.VAR_DECL, K.FIELD_DECL)
 
 
@@ -25,7 +23,9 @@ def declarations(scope: Cursor, file: File) -> Iterator[Cursor]:
         if clang.is_users(child):
             if child.kind in _NAMED:
                 yield child
-            if child.kind in (*SCOPES, *TEMPLATES[1:]) or file.copy.has_marks(*clang.span(child)):
+            if child.kind in (*clang.SCOPES, *clang.TEMPLATES[1:]) or file.copy.has_marks(
+                *clang.span(child)
+            ):
                 yield from declarations(child, file)
 
 
@@ -107,7 +107,7 @@ def lower_exported(file: File) -> None:
             definition is not None
             and definition.kind in clang.FUNCTIONS
             and definition.linkage == clang.Linkage.EXTERNAL
-            and definition.semantic_parent.kind not in TEMPLATES
+            and definition.semantic_parent.kind not in clang.TEMPLATES
             and not definition.is_function_inlined()
         ):
             name = routines.require(function, Frame(file, directive.pos), directive.pos)

@@ -110,24 +110,24 @@ def _with_directives(scope: Cursor, file: File) -> Iterator[Cursor]:
     """Functions, and variables that hold lambdas. Of a template, only the instances count."""
     for child in scope.get_children():
         if (
-            child.kind in routine_directives.TEMPLATES
+            child.kind in clang.TEMPLATES
             or child.semantic_parent is None
             or not clang.is_users(child)
         ):
             continue
         if file.copy.has_marks(*clang.span(child)):
-            if child.kind in routine_directives.SCOPES:
+            if child.kind in clang.SCOPES:
                 yield from _with_directives(child, file)
-            elif child.semantic_parent.kind not in routine_directives.TEMPLATES:
+            elif child.semantic_parent.kind not in clang.TEMPLATES:
                 yield child
 
 
 def _templates(scope: Cursor) -> Iterator[tuple[int, int]]:
     for child in filter(clang.is_users, scope.get_children()):
         parents = (child, child.semantic_parent)
-        if any(each is not None and each.kind in routine_directives.TEMPLATES for each in parents):
+        if any(each is not None and each.kind in clang.TEMPLATES for each in parents):
             yield clang.span(child)
-        elif child.kind in routine_directives.SCOPES:
+        elif child.kind in clang.SCOPES:
             yield from _templates(child)
 
 

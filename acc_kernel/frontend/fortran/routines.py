@@ -25,19 +25,16 @@ class Program:
         self.request, self.unit, self.source = request, unit, source
         self.markers = markers.Markers(unit.diagnostics, openmp)
         self.externals: dict[str, ScopingUnit] = {}
-        self.bodies: dict[
-            str, ScopingUnit
-        ] = {}  # the procedures that this file defines, by link name
+        # the procedures that this file defines, by link name
+        self.bodies: dict[str, ScopingUnit] = {}
         self.directives: dict[str, Directive] = {}  # `routine`, by link name
         self.site_count = 0
         self.declares: dict[ScopingUnit, list[Directive]] = {}  # bound
-        self.orphans: list[
-            tuple[ScopingUnit, Directive]
-        ] = []  # `loop` and the like, outside regions
+        # `loop` and the like, outside regions
+        self.orphans: list[tuple[ScopingUnit, Directive]] = []
         self.started: set[str] = set()
-        self.internal: set[str] = (
-            set()
-        )  # the link names of routines that see their host's variables
+        # the link names of routines that see their host's variables
+        self.internal: set[str] = set()
         self.symbols: dict[ir.Var, Symbol] = {}
         self.definitions: dict[ir.Type, ScopingUnit] = {}
         self.unfinished: list[ScopingUnit] = []  # derived types that are being laid out
