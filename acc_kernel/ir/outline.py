@@ -9,10 +9,13 @@ from ..diagnostics import Pos
 from .host import Choice, Invoke, Jump, Point, Repeat, Step, Use
 
 _JUMPS = {ir.Break: "break", ir.Continue: "continue", ir.Return: "return", ir.Goto: "goto"}
-_ENDS_PROGRAM = ("exit", "_exit", "_Exit", "quick_exit", "abort")
+_ENDS_PROGRAM = ("exit", "_exit", "_Exit", "quick_exit")
 
 
 def steps_of(node: ir.Node) -> tuple[Step, ...]:
+    match node:
+        case ir.Intrinsic("fail") | ir.Eval(ir.Intrinsic("fail")):  # how `abort()` is lowered
+            return (Jump("stop"),)
     return tuple(_steps(node, node.pos))
 
 
