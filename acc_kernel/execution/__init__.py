@@ -1,1 +1,6 @@
-"""Running a built program in a process of its own, and making a Report of what happened."""
+"""A source text and its options come in; a `Report` of its build and its run goes out.
+
+`session` is the way in. `cells` says what to build, and `devices` where to run it. The program runs
+in a process of its own (`runner`), which `watch` follows within the `limits`. `trace` and `faults`
+read what it left behind, and `outcome` puts that into the report.
+"""

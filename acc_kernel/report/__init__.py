@@ -1,0 +1,5 @@
+"""A `Report` comes in; text, HTML, JSON or a Perfetto trace goes out. It only shows.
+
+`model` is the record, and `storage` its JSON. `profile`, `lanes` and `agreement` work out what the
+forms share: totals, the timeline's rows, and whether two runs printed the same.
+"""

@@ -1,1 +1,7 @@
-"""From source files to a program that can be loaded: compilers, NVRTC, linking and the cache."""
+"""A `Recipe` of sources and options comes in; a program that can be loaded or run goes out.
+
+`build` is the way in. `host` takes each file through its front end and its host compiler, while
+`kernels`, `images` and `nvrtc` compile the generated code; `link` joins them with the runtime,
+which `native` builds once. A `workspace` holds one build's scratch folder and `jobs`, and the
+`cache` keeps every result.
+"""

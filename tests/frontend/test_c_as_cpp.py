@@ -79,7 +79,7 @@ STALE = 'if (argc > 5) {{\n#pragma acc update self(a)\n{};\n}}\nprintf("%d", a[5
     [
         ("a[i] = i;", STALE.format("exit(1)"), "stale-host"),
         ("a[i] = i;", STALE.format("abort()"), "stale-host"),
-        ("switch (i) { case 1 ... 3000: a[i] = 1; }", "", "unsupported"),
+        ("switch (i) { case 1 ... 300000: a[i] = 1; }", "", "unsupported"),
         ("switch (i) { case 1: if (argc) { default: a[i] = 1; } }", "", "unsupported"),
         ("a[i] = rand();", "", "unsupported"),
         ("exit(1);", "", "unsupported"),

@@ -10,7 +10,7 @@ from ...diagnostics import Pos, refuse
 from . import operators as ops
 
 # Each value of GNU's `case a ... b` becomes a label, so a wide range would swamp the compiler.
-_MOST_CASES = 1024
+_MOST_CASES = 1 << 16  # each value of a range becomes a label
 
 
 @dataclass
