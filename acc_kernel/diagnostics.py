@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Severity = Literal["error", "warning", "advice", "note"]
+from .codes import Severity
 
 
 class Pos(NamedTuple):
@@ -69,7 +69,8 @@ class Diagnostic:
     cures: tuple[Cure, ...] = ()  # cheapest first
     witness: Witness | None = None
     saves: float | None = None  # seconds that following the advice would save
-    evidence: str = field(default="", compare=False)  # the runtime's, for checking/evidence.py
+    # The runtime's facts, as JSON, until diagnose/after_run has used them.
+    evidence: str = field(default="", compare=False)
 
 
 class BuildError(Exception):

@@ -1,4 +1,4 @@
-"""Read the file in which the runtime records a run. `runtime/src/trace.h` describes it.
+"""Read the file in which the runtime records a run. `runtime/src/core/trace.h` describes it.
 
 The program that wrote it may have crashed, or scribbled on it, so nothing in it is trusted:
 whatever makes sense is kept, and the rest is left out.
@@ -6,14 +6,17 @@ whatever makes sense is kept, and the rest is left out.
 
 from __future__ import annotations
 
+import json
 import os
 import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
-from ..diagnostics import NOWHERE, Cure, Diagnostic, Edit, Pos, Related, Severity
+from ..codes import Severity
+from ..diagnostics import NOWHERE, Diagnostic, Pos
 from ..report.model import DeviceInfo, Event, Kernel, Transfer
+from ..wording import worded
 
 if TYPE_CHECKING:
     from ..device_program import KernelInfo
@@ -279,27 +282,14 @@ def _memory(data: bytes, header: _Header) -> list[tuple[float, int]]:
 
 
 def _diagnostic(texts: list[str], place: Callable[[str, int], Pos]) -> Diagnostic | None:
-    code, severity, file, line, variable, message = texts[:6]
-    if severity not in get_args(Severity):
+    """The texts are the names and values of the finding's fields, in turn."""
+    facts = {name: text for name, text in zip(texts[::2], texts[1::2], strict=False) if text}
+    for name in [key.removesuffix(".file") for key in facts if key.endswith(".file")]:
+        pos = place(facts[f"{name}.file"], _number(facts.pop(f"{name}.line", "")))
+        facts |= {f"{name}.file": pos.file} | ({f"{name}.line": str(pos.line)} if pos.line else {})
+    if (severity := facts.get("severity")) not in get_args(Severity):
         return None
-    related, cures, evidence = [], [], ""
-    rest = iter(texts[6:])
-
-    def next_pos() -> Pos:
-        return place(next(rest, ""), _number(next(rest, "")))
-
-    for tag in rest:
-        if tag == "related":
-            pos, note = next_pos(), next(rest, "")
-            related += [Related(pos, note)] if pos.line else []
-        elif tag == "evidence":
-            evidence = next(rest, "")
-        elif tag == "cure":
-            title, pos, added = next(rest, ""), next_pos(), next(rest, "")
-            if added and pos.line:
-                cures.append(Cure(title, (Edit(pos.file, pos.line, 0, (added,)),)))
-            else:
-                cures.append(Cure(f"{title}: `{added}`" if added else title))
-    pos, level = place(file, _number(line)), cast(Severity, severity)
-    found = Diagnostic(code, level, pos, message, variable or None, tuple(related), tuple(cures))
-    return replace(found, evidence=evidence)
+    try:
+        return replace(worded(facts), severity=cast(Severity, severity), evidence=json.dumps(facts))
+    except (KeyError, ValueError):
+        return None

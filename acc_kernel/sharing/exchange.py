@@ -1,6 +1,6 @@
 """Runs a cell with shared variables, and brings their new values back.
 
-The program works on copies of NumPy's data, in a memory file of slots (runtime/src/share.cpp), so
+The program works on copies of NumPy's data, in a memory file of slots (the runtime's share.cpp), so
 a failed run cannot harm the originals. A CuPy array's slot holds only a CUDA IPC handle.
 """
 

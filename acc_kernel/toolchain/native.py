@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+import json
 import os
 import re
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ..codes import FINDINGS
 from ..options import Options
 from ..source import sources
 from . import compilers, package
@@ -28,7 +31,24 @@ _SYSTEM_LIBRARIES = ("-pthread", "-ldl")
 def runtime(cache: Cache) -> Path:
     """A folder with `runner`, its `libacc.so`, and `standalone.o` for executables."""
     tools = [compilers.find("c").identity, compilers.find("c++").identity]
-    return _once(cache, "runtime", digest(package.native_identity(), tools), _build_runtime)
+    key = digest(package.native_identity(), wording_table(), tools)
+    return _once(cache, "runtime", key, _build_runtime)
+
+
+@functools.cache
+def wording_table() -> str:
+    """The table that words findings, as the C++ that defines diagnostic.h's `WORDINGS`."""
+    rows = []
+    for kind, finding in FINDINGS.items():
+        rows.append((kind, "MESSAGE", finding.message, finding.code))
+        rows += [(kind, "RELATED", text, place) for place, text in finding.related.items()]
+        rows += [(kind, "CURE", remedy.title, remedy.add) for remedy in finding.remedies]
+    table = "".join(
+        f'{{"{kind}", acc::Wording::{role}, {json.dumps(text)}, {json.dumps(detail)}}},\n'
+        for kind, role, text, detail in rows
+    )
+    header = package.RUNTIME / "src/core/diagnostic.h"
+    return f'#include "{header}"\nconst acc::Wording acc::WORDINGS[] = {{\n{table}{{}}}};\n'
 
 
 def fortran_modules(cache: Cache) -> Path:
@@ -54,7 +74,11 @@ def _build_runtime(workspace: Workspace, result: Path) -> None:
     # Most of the time goes into the standard headers, so files share a compiler where they can.
     files = sorted(package.native_files("src", ".cpp"), key=lambda file: file.stat().st_size)
     count = min(4, len(os.sched_getaffinity(0)))
-    library = [_compile(workspace, sorted(files[group::count])) for group in range(count)]
+    groups = [sorted(files[group::count]) for group in range(count)]
+    library = [
+        _compile(workspace, groups[0], wording_table()),
+        *(_compile(workspace, g) for g in groups[1:]),
+    ]
     folder = package.RUNTIME / "runner"
     entries = [
         _compile(workspace, [folder / f"{name}.c"]) for name in ("runner", "standalone", "start")
@@ -88,9 +112,9 @@ def _build_modules(workspace: Workspace, result: Path) -> None:
     _finish(workspace.jobs.start(*fortran, "-r", "-nostdlib", *objects, "-o", result / "modules.o"))
 
 
-def _compile(workspace: Workspace, files: Sequence[Path]) -> Compilation:
+def _compile(workspace: Workspace, files: Sequence[Path], ending: str = "") -> Compilation:
     suffix = files[0].suffix
-    text = "".join(f'#include "{file}"\n' for file in files)
+    text = "".join(f'#include "{file}"\n' for file in files) + ending
     flags = (*_FLAGS, *(("-std=gnu11",) if suffix == ".c" else _LIBRARY_FLAGS))
     headers = [path for path in package.native_files(".", ".h") if not _FOR_KERNELS(path.name)]
     context = [stamp(path) for path in (*files, *headers)]

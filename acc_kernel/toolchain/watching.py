@@ -14,7 +14,7 @@ def _is_watched(options: Options) -> bool:
 
 
 def compile_flags(options: Options, fortran: bool) -> tuple[str, ...]:
-    """The sanitizer's calls go to runtime/src/host_accesses.cpp."""
+    """The sanitizer's calls go to runtime/src/checks/host_accesses.cpp."""
     if not _is_watched(options) or any("sanitize" in flag for flag in options.compile_flags):
         return ()
     calls = (f"-fno-builtin-{name}" for name in _C_LIBRARY if not fortran)

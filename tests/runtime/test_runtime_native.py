@@ -43,7 +43,8 @@ def plain(folder):
 @pytest.fixture(scope="module")
 def sanitized(folder):
     whole = folder / "runtime.cpp"
-    whole.write_text("".join(f'#include "{f}"\n' for f in package.native_files("src", ".cpp")))
+    includes = "".join(f'#include "{f}"\n' for f in package.native_files("src", ".cpp"))
+    whole.write_text(includes + native.wording_table())
     flags = (*SANITIZE, "-fno-exceptions", "-fno-rtti", "-no-pie")
     build(*flags, whole, folder / "exercise.o", "-o", folder / "sanitized")
     return folder / "sanitized"

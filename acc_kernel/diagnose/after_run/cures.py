@@ -5,41 +5,35 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from ...codes import Remedy
 from ...diagnostics import Cure, Diagnostic
 from ...ir.program import Unit
+from ...wording import Facts, place, plain_cure, worded
 from ..data.copies import Mention
-from ..data.warnings import WITH_COPY_IN, WITH_COPY_OUT, DataWarnings
+from ..data.warnings import DataWarnings
 from ..edits import Editor
 
-_CLAUSES = {"uninitialized-device": WITH_COPY_IN, "stale-host": WITH_COPY_OUT}
 
-
-def with_edits(found: Diagnostic, units: Sequence[Unit], sources: Mapping[str, str]) -> Diagnostic:
-    """For a warning with a related line that is a directive."""
-    lines = [related.pos[:2] for related in found.related]
-    sites = [(s, u.language) for u in units for s in u.sites if s.directive.pos[:2] in lines]
-    if not sites or not found.cures:
+def with_edits(
+    found: Diagnostic, facts: Facts, units: Sequence[Unit], sources: Mapping[str, str]
+) -> Diagnostic:
+    """New directives are written in the manner of one that the finding points at."""
+    lines = {pos[:2] for pos in (found.pos, *(related.pos for related in found.related))}
+    sites = [(s.directive, u) for u in units for s in u.sites if s.directive.pos[:2] in lines]
+    if not sites:
         return found
-    first, *others = found.cures
-    for site, language in sites:
-        editor = Editor(sources, language, site.directive)
-        if first.edits:
-            return replace(found, cures=(_between_statements(first, found, editor), *others))
-        for clause in site.directive.clauses:
-            for operand in (o for o in clause.operands if found.variable in (o.root, o.base)):
-                mention, wording = (
-                    Mention(site.directive, clause, operand),
-                    DataWarnings(editor, language),
-                )
-                if cures := wording.moved(mention, _CLAUSES.get(found.code, {})):
-                    return replace(found, cures=(*cures, *others))
-    return found
+    like, unit = sites[0]
+    warnings = DataWarnings(Editor(sources, unit.language, like), unit.language)
 
+    def cure(remedy: Remedy, facts: Facts) -> Cure | None:
+        mentions = (
+            Mention(directive, clause, operand)
+            for directive, _ in sites
+            if directive.pos[:2] == place(facts, remedy.copy_at)[:2]
+            for clause in directive.clauses
+            for operand in clause.operands
+            if found.variable in (operand.root, operand.base)
+        )
+        return warnings.cure(remedy, facts, mentions) or plain_cure(remedy, facts)
 
-def _between_statements(cure: Cure, found: Diagnostic, editor: Editor) -> Cure:
-    """A host access may be the body of a loop, or in the middle of a statement."""
-    edit, *others = cure.edits
-    if others or edit.remove or edit.line != found.pos.line or editor.like.openmp:
-        return cure
-    start = editor.statement_start(found.pos)
-    return replace(cure, edits=(editor.before(start, edit.lines[0].partition("acc ")[2]),))
+    return replace(found, cures=worded(facts, cure).cures)

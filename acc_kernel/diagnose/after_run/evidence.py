@@ -1,7 +1,7 @@
 """From the runtime's evidence back to the analysis, which alone knows the cures.
 
-race SITE LOOP ACCESS ACCESS 1,i=3,j=0 0,i=4,j=0 a[17]      (1: that iteration writes)
-alias SITE a b BYTES                                        (`b` is that far after `a`)
+Both kinds of finding name their region's `symbol`. A `race` has the analysis's own numbers for its
+loop and its two accesses. An `alias` says how many `bytes` after the variable the other name lies.
 """
 
 from __future__ import annotations
@@ -12,25 +12,28 @@ from dataclasses import replace
 from ... import ir
 from ...analysis.region import analyse_region
 from ...analysis.symbolic.accesses import Access, LoopScope
-from ...diagnostics import Cure, Diagnostic, Pos, Touch, Witness
+from ...diagnostics import Cure, Diagnostic, Touch, Witness
 from ...ir.program import Unit
 from ...schedule.regions import Region, Schedules
 from ...settings import Settings
+from ...wording import Facts, place
 from ..edits import Editor
 from ..races.cures import EditableRegion
 from ..races.gangs import gang_cures
 from ..races.loops import check_region, race_between
 
 
-def explained(found: Diagnostic, units: Sequence[Unit], settings: Settings) -> list[Diagnostic]:
+def explained(
+    found: Diagnostic, facts: Facts, units: Sequence[Unit], settings: Settings
+) -> list[Diagnostic]:
     """The program may have scribbled on its trace, so evidence that makes no sense is left out."""
-    kind, symbol, rest = [*found.evidence.split(" ", 2), "", ""][:3]
+    explain = _race if facts["kind"] == "race" else _alias
     schedules = Schedules.link(units, settings)
     for unit in schedules.linked.units:
-        for site in (s for s in unit.sites if s.symbol == symbol and s.body):
+        for site in (s for s in unit.sites if s.symbol == facts["symbol"] and s.body):
             region = Region(site, unit.language, schedules)
             try:
-                return _race(found, region, rest) if kind == "race" else _alias(found, region, rest)
+                return explain(found, region, facts)
             except (ValueError, LookupError):
                 break
     return [found]
@@ -41,17 +44,22 @@ def _editable(region: Region) -> EditableRegion:
     return EditableRegion(region.site, region.facts, region.concurrency().parallel, editor)
 
 
-def _race(found: Diagnostic, region: Region, evidence: str) -> list[Diagnostic]:
-    loop, one, two, *touches, element = evidence.split(" ", 5)
+def _race(found: Diagnostic, region: Region, facts: Facts) -> list[Diagnostic]:
+    loop, one, two = (
+        int(facts.get(n, -1)) for n in ("loop_number", "first_access", "second_access")
+    )
     run, view = region.facts.run, _editable(region)
-    places = found.pos, found.related[0].pos
-    witness = Witness(element, *map(_touch, touches, places))
-    if min(int(one), int(two)) < 0:
+    first_touch = Touch(found.pos, True, _iteration(facts.get("first", "")))
+    second_touch = Touch(
+        place(facts, "other"), "writes" in facts, _iteration(facts.get("second", ""))
+    )
+    witness = Witness(facts["element"], first_touch, second_touch)
+    if min(one, two) < 0:
         return [replace(found, witness=witness)]
-    write, other = run.accesses[int(one)], run.accesses[int(two)]
-    if int(loop) < 0:
+    write, other = run.accesses[one], run.accesses[two]
+    if loop < 0:
         return [replace(found, witness=witness, cures=gang_cures(view, write, other))]
-    scopes = [scope for scope in run.counted if scope.statement is run.counted[int(loop)].statement]
+    scopes = [scope for scope in run.counted if scope.statement is run.counted[loop].statement]
     write, other, scope = [
         (first, second, scope)
         for scope in scopes
@@ -70,10 +78,10 @@ def _of_aliases(race: Diagnostic, opening: str, a: str | None, b: str | None) ->
     return replace(race, message=opening + race.message, cures=(apart, *race.cures[-1:]))
 
 
-def _touch(text: str, pos: Pos) -> Touch:
-    writes, *values = text.split(",")
-    pairs = (value.partition("=") for value in values if value)
-    return Touch(pos, writes == "1", tuple((name, int(value)) for name, _, value in pairs))
+def _iteration(values: str) -> tuple[tuple[str, int], ...]:
+    """The runtime lists an iteration as "i=3, j=0"."""
+    pairs = (value.partition("=") for value in values.split(", ") if value)
+    return tuple((name, int(value)) for name, _, value in pairs)
 
 
 def _like(like: Access, scope: LoopScope, accesses: Sequence[Access]) -> list[Access]:
@@ -82,9 +90,9 @@ def _like(like: Access, scope: LoopScope, accesses: Sequence[Access]) -> list[Ac
     return [a for a in inside if a.expr is like.expr and a.writes == like.writes]
 
 
-def _alias(found: Diagnostic, region: Region, evidence: str) -> list[Diagnostic]:
+def _alias(found: Diagnostic, region: Region, given: Facts) -> list[Diagnostic]:
     """The races of the region with one name written in terms of the other, if they are certain."""
-    first, second, distance = evidence.split()
+    first, second, distance = given["variable"], given["alias"], given["bytes"]
     variables = {variable.var.name: variable.var for variable in region.variables.values()}
     a, b, apart = variables[first], variables[second], int(distance)
     if apart < 0 or (apart == 0 and isinstance(b.type, ir.Array)):

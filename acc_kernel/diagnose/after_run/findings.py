@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ...codes import FOUND_TWICE
 from ...diagnostics import Diagnostic
 from .ignored import unsilenced
 
 if TYPE_CHECKING:
     from ...ir.program import Unit
     from ...settings import Settings
-
-_FOUND_TWICE = (
-    *("race", "stale-host", "stale-device", "uninitialized-device"),
-    *("out-of-bounds", "async-hazard", "not-present"),
-)
 
 
 def completed(
@@ -25,25 +22,22 @@ def completed(
     settings: Settings,
     sources: Mapping[str, str],
 ) -> list[Diagnostic]:
-    found = list(diagnostics)
-    if any(diagnostic.evidence for diagnostic in found):
-        from .evidence import explained
+    """Only a finding of the runtime has evidence, and only then is the analysis imported."""
+    found = []
+    for diagnostic in diagnostics:
+        facts = json.loads(diagnostic.evidence or "{}")
+        diagnostic = replace(diagnostic, evidence="")
+        if "symbol" in facts:
+            from .evidence import explained
 
-        found = [
-            replace(each, evidence="") for d in found for each in explained(d, units, settings)
-        ]
-    found = unsilenced(_once_each(found), sources)
-    if any(map(_is_about_data, found)):
-        from .cures import with_edits
+            found += explained(diagnostic, facts, units, settings)
+        elif facts and diagnostic.cures:
+            from .cures import with_edits
 
-        found = [with_edits(d, units, sources) if _is_about_data(d) else d for d in found]
-    return found
-
-
-def _is_about_data(diagnostic: Diagnostic) -> bool:
-    """Analysis gives its own warnings their edits; only they know columns."""
-    codes = ("stale-host", "uninitialized-device", "async-hazard")
-    return diagnostic.code in codes and not any(r.pos.column for r in diagnostic.related)
+            found.append(with_edits(diagnostic, facts, units, sources))
+        else:
+            found.append(diagnostic)
+    return unsilenced(_once_each(found), sources)
 
 
 def _once_each(diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
@@ -51,7 +45,7 @@ def _once_each(diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
     given: dict[tuple[str, str | None], list[Diagnostic]] = {}
     for diagnostic in diagnostics:
         earlier = given.setdefault((diagnostic.code, diagnostic.variable), [])
-        if diagnostic.code in _FOUND_TWICE and diagnostic.severity == "warning":
+        if diagnostic.code in FOUND_TWICE and diagnostic.severity == "warning":
             if any(_is_same_fault(diagnostic, other) for other in earlier):
                 continue
         earlier.append(diagnostic)

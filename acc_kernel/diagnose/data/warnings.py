@@ -1,16 +1,21 @@
-"""The wording and the cures of the data-flow warnings."""
+"""The facts of the data-flow warnings, which codes.py words, and their cures as edits."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
 
 from ... import ir
 from ...analysis.effects import root_of
 from ...analysis.memory.footprints import Key
 from ...analysis.memory.spans import Span
 from ...analysis.symbolic.poly import to_expr
-from ...diagnostics import Cure, Diagnostic, Edit, Pos, Related
+from ...codes import Remedy
+from ...diagnostics import Cure, Diagnostic, Pos
 from ...ir.clause_table import adding
 from ...ir.directives import Directive
 from ...ir.show import show
+from ...wording import Facts, facts_of, fill, place, plain_cure, worded
 from ..edits import Editor
 from .copies import Difference, Mention, Pending, Presence
 
@@ -49,118 +54,83 @@ class DataWarnings:
         inside = f"({','.join(reversed(parts))})" if fortran else f"[{']['.join(parts)}]"
         return self._name(key) + (inside if parts else "")
 
-    def moved(self, mention: Mention, clauses: dict[str, str]) -> tuple[Cure, ...]:
-        if mention.clause.name not in clauses or mention.directive.openmp:
-            return ()
-        clause = f"{clauses[mention.clause.name]}({mention.operand.text})"
+    def cure(self, remedy: Remedy, facts: Facts, mentions: Iterable[Mention]) -> Cure | None:
+        """The remedy as an edit, if it can be one. `mentions` are clauses that it may change."""
+        plain = plain_cure(remedy, facts)
+        if plain and remedy.copy_at:
+            clauses = WITH_COPY_IN if remedy.copy_at == "mapped" else WITH_COPY_OUT
+            for mention in mentions:
+                if mention.clause.name in clauses and not mention.directive.openmp:
+                    return self._with_clause(mention, clauses[mention.clause.name])
+        text = fill(remedy.openmp if self.editor.like.openmp else remedy.add, facts)
+        if not (plain and plain.edits and text):
+            return None
+        pos = place(facts, "before")
+        start = pos if "at_end" in facts else self.editor.statement_start(pos)
+        return Cure(
+            plain.title if remedy.title else f"Add `{text}`", (self.editor.before(start, text),)
+        )
+
+    def _with_clause(self, mention: Mention, name: str) -> Cure:
+        clause = f"{name}({mention.operand.text})"
         edit = self.editor.without(mention.directive, mention.operand.base, clause)
-        return (Cure(f"Write `{clause}` in place of `{mention.clause.name}`", (edit,)),)
+        return Cure(f"Write `{clause}` in place of `{mention.clause.name}`", (edit,))
 
-    def _insert(self, text: str, pos: Pos) -> Cure:
-        return Cure(f"Add `{text}`", (self.editor.before(self.editor.statement_start(pos), text),))
-
-    def _update(self, direction: str, presence: Presence, pos: Pos) -> Cure:
-        operand = presence.mention.operand.text
-        if self.editor.like.openmp:
-            way = "from" if direction == "self" else "to"
-            return self._insert(f"target update {way}({operand})", pos)
-        return self._insert(f"update {direction}({operand})", pos)
+    def _warning(
+        self, facts: Facts, key: Key, span: Span, **mentions: Mention | None
+    ) -> Diagnostic:
+        """`mentions` are the clauses at the places `mapped` and `unmapped`."""
+        name, element = self._name(key), self._section(key, span)
+        facts = {**facts, "variable": key[0].name, "named": "1", "name": name, "element": element}
+        given = {where: mention for where, mention in mentions.items() if mention}
+        for where, mention in given.items():
+            facts |= facts_of(facts["kind"], **{where: mention.directive.pos})
+            facts[f"{where}.directive"] = mention.clause.name
+        if "mapped" in given:
+            facts["section"] = given["mapped"].operand.text
+        return worded(facts, lambda remedy, facts: self.cure(remedy, facts, given.values()))
 
     def stale_host(
         self, key: Key, pos: Pos, start: Pos, newer: Difference, presence: Presence | None
     ) -> Diagnostic:
         """`start` is where the host's loops around the read begin."""
-        name = self._name(key)
-        related = [Related(newer.pos, f"The device writes `{name}` here.")]
-        cures: tuple[Cure, ...] = ()
-        why = "and nothing has copied it back since"
+        facts = facts_of("stale-host", here=pos, writer=newer.pos, before=start)
         if (construct := newer.private) is not None:
-            why = (
-                f"but only in its own copy: in a `{construct.name}` region a scalar is firstprivate"
-            )
+            name = self._name(key)
             clause = f"map(tofrom:{name})" if construct.openmp else f"copy({name})"
-            cures = (Cure(f"Add `{clause}`", (self.editor.reword(construct, clause),)),)
-        elif (ended := newer.ended) is not None:
-            why = f"and `{ended.clause.name}` dropped the device's copy without copying it back"
-            related.append(Related(ended.directive.pos, f"This does not copy `{name}` back."))
-            cures = self.moved(ended, WITH_COPY_OUT)
-        elif presence is not None:
-            related.append(
-                Related(presence.mention.directive.pos, f"`{name}` is present from here.")
-            )
-            cures = (self._update("self", presence, start),)
-        message = (
-            f"The host reads old values of `{name}`. The device wrote "
-            f"`{self._section(key, newer.span)}` on line {newer.pos.line}, {why}."
-        )
-        return Diagnostic("stale-host", "warning", pos, message, key[0].name, tuple(related), cures)
+            cure = Cure(f"Add `{clause}`", (self.editor.reword(construct, clause),))
+            found = self._warning({**facts, "private": construct.name}, key, newer.span)
+            return replace(found, cures=(cure,))
+        mapped = presence.mention if presence and not newer.ended else None
+        return self._warning(facts, key, newer.span, mapped=mapped, unmapped=newer.ended)
 
     def stale_device(
         self, key: Key, pos: Pos, construct: Directive, newer: Difference, presence: Presence
     ) -> Diagnostic:
-        name, since = self._name(key), presence.mention.directive.pos
-        message = (
-            f"The device reads old values of `{name}`. The host wrote "
-            f"`{self._section(key, newer.span)}` on line {newer.pos.line}, and nothing has copied "
-            "it to the device since: a data clause moves nothing that is already present."
-        )
-        related = (
-            Related(newer.pos, f"The host writes `{name}` here."),
-            Related(since, f"`{name}` is present from here."),
-        )
-        cures = (self._update("device", presence, construct.pos),)
-        return Diagnostic("stale-device", "warning", pos, message, key[0].name, related, cures)
+        facts = facts_of("stale-device", here=pos, writer=newer.pos, before=construct.pos)
+        return self._warning(facts, key, newer.span, mapped=presence.mention)
 
     def uninitialized(self, key: Key, pos: Pos, unset: Difference, mention: Mention) -> Diagnostic:
-        name, section = self._name(key), self._section(key, unset.span)
-        origin = f"`{mention.clause.name}` on line {mention.directive.pos.line}"
-        if unset.kind == "garbage":
-            message = (
-                f"The host reads `{section}`, which was copied back from the device although "
-                f"nothing wrote it there: {origin} allocates it without copying it in."
-            )
-        else:
-            message = (
-                f"The device reads `{section}` before anything has written it there: {origin} "
-                "allocates it without copying it in."
-            )
-        related = (Related(mention.directive.pos, f"`{name}` is allocated here, with no values."),)
-        cures = self.moved(mention, WITH_COPY_IN)
-        return Diagnostic(
-            "uninitialized-device", "warning", pos, message, key[0].name, related, cures
-        )
+        kind = "unset-on-host" if unset.kind == "garbage" else "unset-on-device"
+        return self._warning(facts_of(kind, here=pos), key, unset.span, mapped=mention)
 
     def hazard(
         self, earlier: Pending, later: Pending, start: Pos, ending: Pos | None
     ) -> Diagnostic:
         """`ending` is the `data` construct whose last copy is the later access, if it is one."""
-        name, queue = self._name(later.key), earlier.queue_text
-        section = self._section(later.key, later.span)
-        who = "The host" if later.side == "host" and later.queue is None else "Synchronous work"
-        if later.queue is not None:
-            who = f"Work on {_queue(later.queue_text)}"
-        elif ending:
-            who = "The copy at the end of the `data` region"
-        message = (
-            f"{who} {'writes' if later.writes else 'reads'} `{section}` "
-            f"while the work of line {earlier.pos.line}, on {_queue(queue)}, may still be "
-            f"{'writing' if earlier.writes else 'reading'} it. Nothing waits for that queue."
+        queued = later.queue is not None
+        facts = facts_of(
+            "hazard",
+            here=later.pos,
+            writes=later.writes,
+            host=later.side == "host" and not queued and not ending,
+            queued=queued,
+            queue=queued and later.queue_text,
+            earlier=earlier.pos,
+            earlier_writes=earlier.writes,
+            earlier_queue=earlier.queue_text,
+            region=ending,
+            at_end=bool(ending),
+            before=start,
         )
-        text = f"wait({queue})" if queue else "wait"
-        if later.queue is not None:
-            text += f" async({later.queue_text})" if later.queue_text else " async"
-        if self.editor.like.openmp:
-            text = "taskwait"
-        edits = (Edit(start.file, start.line, 0, (self.editor.directive(text, start),)),)
-        cure = Cure(f"Add `{text}`", edits) if ending else self._insert(text, start)
-        related = (
-            Related(earlier.pos, f"This is queued, and uses `{name}`."),
-            *([Related(ending, "The region starts here.")] if ending else []),
-        )
-        return Diagnostic(
-            "async-hazard", "warning", later.pos, message, later.key[0].name, related, (cure,)
-        )
-
-
-def _queue(text: str) -> str:
-    return f"queue `{text}`" if text else "the default queue"
+        return self._warning(facts, later.key, later.span)

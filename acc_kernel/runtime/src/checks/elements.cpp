@@ -1,0 +1,212 @@
+// Under `--check`: what copies and launches do to the state of each mapped byte.
+#include "../core/heap.h"
+#include "watch.h"
+
+namespace acc::watch {
+
+Device *tracker;
+unsigned generation = 1, departed;
+
+std::map<uintptr_t, Elements *> &tracked() {
+  static auto &all = *new std::map<uintptr_t, Elements *>;
+  return all;
+}
+
+char *spare_memory(Device &device, Queue &queue, size_t bytes) {
+  size_t free = bytes > MIB ? device.free_memory() : device.memory_limit - device.in_use;
+  return bytes <= free / 3 ? device.allocate_own(queue, bytes, nullptr) : nullptr;
+}
+
+void read_back(Device &device, Queue &queue, void *host, const char *from, size_t bytes) {
+  device.move(queue, TO_HOST, Section(address(host), Range::of(host, bytes)),
+              const_cast<char *>(from), {nullptr, "checks"});
+  device.finish(queue);
+}
+
+Elements::Elements(Device &device, Block &block)
+    : described(block),
+      host(block.host),
+      block(&block),
+      name(block.name),
+      mapped(block.place),
+      device_(device),
+      states_(host.size(), UNSET),
+      chunks_((host.size() + CHUNK - 1) / CHUNK, CHANGED),
+      seen_(host.size()) {}
+
+Elements::~Elements() {
+  if (!block) heap::unwatch(host.first), departed--;
+  if (device_states_) device_.deallocate_own(device_states_, host.size(), nullptr);
+}
+
+bool Elements::followed() const {
+  return !lost_ && !(block && (block->freed_by || (block->escaped && device_.addresses_exported)));
+}
+
+Range Elements::chunk_range(size_t chunk) const {
+  return host.clip({host.first + chunk * CHUNK, host.first + (chunk + 1) * CHUNK});
+}
+
+unsigned char *Elements::states(Range range, Chunk becomes) {
+  size_t first = range.first - host.first, last = range.last - host.first;
+  for (size_t chunk = first / CHUNK; chunk * CHUNK < last; chunk++) {
+    if (chunks_[chunk] == ON_DEVICE) {
+      device_.bind();
+      read_back(device_, device_.sync_queue, &states_[chunk * CHUNK],
+                device_states_ + chunk * CHUNK, chunk_range(chunk).size());
+    }
+    chunks_[chunk] = std::max(chunks_[chunk], becomes);
+  }
+  return &states_[first];
+}
+
+void Elements::set(Range range, State state, int writer) {
+  if (!range.empty())
+    memset(states(range, state == HOST_NEWER ? HOST_WROTE : CHANGED), writer << STATE_BITS | state,
+           range.size());
+}
+
+// A copy that is newer, but has the same bytes as the other, misleads nobody.
+void Elements::forget_equal(Range range, State newer) {
+  unsigned char *state = states(range, IN_STEP);
+  auto is_newer = [&](unsigned char byte) { return (byte & STATE_MASK) == newer; };
+  if (std::none_of(state, state + range.size(), is_newer)) return;
+  std::vector<char> there(range.size());
+  device_.bind();
+  read_back(device_, device_.sync_queue, there.data(), block->translate(range.first), range.size());
+  const char *here =
+      newer == HOST_NEWER ? pointer_to(range.first) : &seen_[range.first - host.first];
+  for (size_t at = 0; at < range.size(); at++)
+    if (is_newer(state[at]) && there[at] == here[at]) state[at] = SAME;
+}
+
+int Elements::number_of(Writer writer) {
+  constexpr size_t MOST = 1 << (8 - STATE_BITS), MOST_QUEUED = MOST - 8;
+  if (!writer.queue || writer.queue->synchronous() || writers.size() >= MOST_QUEUED) {
+    writer = {writer.place};
+    for (size_t at = 1; at < writers.size(); at++)
+      if (writers[at].place == writer.place && !writers[at].queue) return at;
+  }
+  if (writers.size() == MOST) return 0;
+  writers.push_back(writer);
+  return writers.size() - 1;
+}
+
+unsigned Elements::unordered_before(const Queue &queue) const {
+  unsigned bits = 0;
+  for (size_t at = 1; at < writers.size() && !device_.streams_exported; at++)
+    if (writers[at].queue && !queue.follows({writers[at].queue, writers[at].step}))
+      bits |= 1u << at;
+  return bits;
+}
+
+void Elements::copied(Region &region, const Section &section, Direction direction) {
+  Queue &queue = *region.queue;
+  unsigned unordered = unordered_before(queue), met = 0;
+  int writer = direction == TO_DEVICE ? number_of({region.place, &queue, queue.issued}) : 0;
+  section.for_each_run([&](Range run) {
+    unsigned char *state = states(run, CHANGED);
+    for (size_t at = 0; unordered && at < run.size(); at++) met |= 1u << (state[at] >> STATE_BITS);
+    if (direction == TO_DEVICE) return set(run, SAME, writer);
+    for (size_t at = 0; at < run.size(); at++) {
+      int kind = state[at] & STATE_MASK;
+      bool may_be_unset = kind == UNSET || kind == GARBAGE || kind == HOST_NEWER;
+      state[at] += (may_be_unset ? GARBAGE : SAME) - kind;
+    }
+  });
+  if ((met &= unordered) && first_time(region.place, "async-hazard", name)) {
+    const Writer &earlier = writers[__builtin_ctz(met)];
+    unordered_with(earlier, region, name, *name ? name : described.section)
+.flag("writes", direction == TO_DEVICE).give();
+  }
+  if (queue.synchronous() || !section.dense()) return;
+  auto ended = [](const Access &copy) { return copy.step <= copy.queue->known; };
+  auto &copies = copies_under_way_;
+  copies.erase(std::remove_if(copies.begin(), copies.end(), ended), copies.end());
+  if (copies.size() < 64)
+    copies.push_back({section.span, section.span, direction == TO_HOST ? ACC_WRITES : ACC_READS,
+                      region.place, 0, &queue, queue.issued});
+}
+
+void Elements::before_launch(Queue &queue, Area &area, const acc_place *kernel, bool writes) {
+  if (!device_states_ && !(device_states_ = spare_memory(device_, queue, host.size()))) {
+    lost_ = true;
+    return report_unchecked(mapped, name, "stale and uninitialized values", NO_ROOM);
+  }
+  for (size_t chunk = 0; chunk < chunks_.size(); chunk++) {
+    Range range = chunk_range(chunk);
+    if (chunks_[chunk] == HOST_WROTE) forget_equal(range, HOST_NEWER);
+    if (chunks_[chunk] >= CHANGED) {
+      device_.send_now(queue, device_states_ + chunk * CHUNK, &states_[chunk * CHUNK],
+                       range.size());
+      memcpy(&seen_[chunk * CHUNK], pointer_to(range.first), range.size());
+    }
+  }
+  std::fill(chunks_.begin(), chunks_.end(), ON_DEVICE);
+  area.states = reinterpret_cast<unsigned char *>(device_states_);
+  area.unordered = unordered_before(queue);
+  area.writer = writes ? number_of({kernel, &queue, queue.issued + 1}) : 0;
+}
+
+bool Elements::leave_device(const acc_place *place) {
+  bool wrong = false;
+  if (!followed() || block->is_row) return false;
+  for (size_t chunk = 0; chunk < chunks_.size(); chunk++) {
+    forget_equal(chunk_range(chunk), DEVICE_NEWER);
+    for (size_t at = chunk * CHUNK, end = at + chunk_range(chunk).size(); at < end; at++) {
+      int state = states_[at] & STATE_MASK;
+      if (state == DEVICE_NEWER || state == GARBAGE) wrong = true;
+      else states_[at] = SAME;
+    }
+  }
+  if (!wrong && copies_under_way_.empty()) return false;
+  if (device_states_) device_.deallocate_own(device_states_, host.size(), nullptr);
+  device_states_ = nullptr, block = nullptr, unmapped = place;
+  heap::watch(host.first), departed++;
+  return true;
+}
+
+void drop_departed(Range range) {
+  auto &all = tracked();
+  auto at = all.upper_bound(range.first);
+  if (at != all.begin()) --at;
+  while (at != all.end() && at->first < range.last)
+    if (at->second->block || !at->second->host.overlaps(range)) ++at;
+    else delete at->second, at = all.erase(at);
+}
+
+Elements *elements_of(Device &device, const Block &block) {
+  if (&device != tracker) return nullptr;
+  auto found = tracked().find(block.host.first);
+  return found != tracked().end() && found->second->block == &block ? found->second : nullptr;
+}
+
+void mapped(Device &device, Block &block) {
+  if (program.check != ACC_CHECK_ALL || block.borrowed || block.host.empty()) return;
+  if (block.estimated)
+    return report_unchecked(block.place, block.name, "stale and uninitialized values",
+                            "no clause gives its size");
+  Device *first = nullptr;
+  __atomic_compare_exchange_n(&tracker, &first, &device, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+  if (&device != tracker)
+    return report_unchecked(block.place, block.name, "stale and uninitialized values",
+                            "only the first device that a program uses is followed");
+  drop_departed(block.host);
+  if (block.host.size() > MIB && device.in_use > usable_memory() / 6)
+    return report_unchecked(block.place, block.name, "stale and uninitialized values", NO_ROOM);
+  tracked()[block.host.first] = new Elements(device, block);
+  __atomic_add_fetch(&generation, 1, __ATOMIC_RELEASE);
+}
+
+void copied(Region &region, Block &block, const Section &section, Direction direction) {
+  if (Elements *elements = elements_of(*region.device, block); elements && elements->followed())
+    elements->copied(region, section, direction);
+}
+
+void unmapping(Device &device, Block &block, const acc_place *place) {
+  Elements *elements = elements_of(device, block);
+  if (elements && !(place && elements->leave_device(place)))
+    tracked().erase(block.host.first), delete elements;
+}
+
+}  // namespace acc::watch

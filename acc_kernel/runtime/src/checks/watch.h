@@ -1,0 +1,115 @@
+// The checks that look at single elements: instrumented launches, and under `--check` the state of
+// every mapped byte.
+#pragma once
+
+#include "../core/region.h"
+
+#pragma GCC visibility push(default)
+#include "acc_watch.h"
+#pragma GCC visibility pop
+
+namespace acc::watch {
+
+// A kernel, a copy or a statement of the host that wrote some bytes.
+struct Writer {
+  const acc_place *place = nullptr;
+  Queue *queue = nullptr;  // null if nothing can overtake it
+  uint64_t step = 0;
+};
+
+// The State of each byte of a block. It outlives the block while the host's bytes are wrong.
+//
+// Kernels change the states in device memory and the host changes them in its own, so they move
+// between the two in chunks, when they are needed.
+class Elements {
+ public:
+  Elements(Device &, Block &);
+  ~Elements();
+
+  const Block described;  // as it was mapped
+  const Range host;
+  const std::string &section = described.section;
+  Block *block;  // null once it has left the device
+  const char *const name;
+  const acc_place *const mapped, *unmapped = nullptr;
+  std::vector<Writer> writers{1};  // by the number in a State; 0 is nobody known
+
+  // ---- elements.cpp ----
+  // False if code that we cannot see may use the block.
+  bool followed() const;
+  void copied(Region &, const Section &, Direction);
+  // Fills in the area's states, if there is room for them.
+  void before_launch(Queue &, Area &, const acc_place *kernel, bool writes);
+  void set(Range, State, int writer = 0);
+  // False if there is nothing left to find.
+  bool leave_device(const acc_place *);
+
+  // ---- host_accesses.cpp ----
+  // `number` is false for a struct or a run of bytes, parts of which may rightly have no value.
+  void host_access(Range, bool writes, bool number, const void *caller);
+
+ private:
+  enum Chunk : unsigned char { ON_DEVICE, IN_STEP, CHANGED, HOST_WROTE };
+  static constexpr size_t CHUNK = 64 * KIB;
+
+  Range chunk_range(size_t chunk) const;
+  // The states of these bytes, up to date.
+  unsigned char *states(Range, Chunk becomes);
+  void forget_equal(Range, State);
+  int number_of(Writer);
+  unsigned unordered_before(const Queue &) const;
+  void check_copies_under_way(Range, bool writes, const void *caller);
+  void report_host_read(uintptr_t at, unsigned char state, const void *caller);
+
+  Device &device_;
+  std::vector<unsigned char> states_;
+  std::vector<Chunk> chunks_;
+  char *device_states_ = nullptr;
+  // The host's bytes as kernels last found them. If one differs, a library has written it since.
+  std::vector<char> seen_;
+  std::vector<Access> copies_under_way_;  // ACC_WRITES is of the host's memory
+  bool lost_ = false;                     // a kernel has run without the states
+  const void *last_caller_ = nullptr, *reported_caller_[2] = {};
+  int last_writer_ = 0;
+};
+
+// ---- elements.cpp: these do nothing without `--check` ----
+void mapped(Device &, Block &);
+void copied(Region &, Block &, const Section &, Direction);
+void unmapping(Device &, Block &, const acc_place *);
+Elements *elements_of(Device &, const Block &);
+// For the runtime's own needs. Null if it would leave too little for the program.
+char *spare_memory(Device &, Queue &, size_t bytes);
+void read_back(Device &, Queue &, void *host, const char *device, size_t bytes);
+
+// The device whose mutex guards `tracked`, which is in the order of host addresses.
+extern Device *tracker;
+std::map<uintptr_t, Elements *> &tracked();
+// Raised whenever `tracked` gains an entry.
+extern unsigned generation;
+// Those of its entries whose blocks have left the device.
+extern unsigned departed;
+void drop_departed(Range);
+
+// ---- findings.cpp ----
+// As the user would write it: "u(3,17)".
+std::string element_name(const Block &, uintptr_t);
+struct Launched {
+  Region &region;
+  const acc_kernel &kernel;
+  const acc_watched &watched;
+  const Launch &launch;                // with the host's copy of its tables
+  const std::vector<Block *> &blocks;  // for each area; null where there is none
+};
+// A stray access stops the program, unless it is harmless.
+void report(const Launched &, int site, Fault, const Finding &);
+void report_unchecked(const acc_place *, const char *variable, const char *what, const char *why);
+constexpr char NO_ROOM[] = "there is no room for the shadow memory";
+// The hazard of a region that touches `element`, which a queue may still be writing.
+Diagnostic unordered_with(const Writer &, const Region &, const char *name, const std::string &element);
+
+// ---- verify.cpp: only for a region that has a `verification` ----
+void verify_launching(Region &);
+void verify_ending(Region &);
+
+}  // namespace acc::watch

@@ -1,0 +1,286 @@
+// Launching a kernel's checked version, with the shadow memory that it needs.
+#include "../core/heap.h"
+#include "watch.h"
+
+namespace acc::watch {
+namespace {
+
+bool is_listed(const char *const *names, const char *name) {
+  while (*names && strcmp(*names, name) != 0) names++;
+  return *names;
+}
+
+const Use *use_named(const Region &region, const char *name) {
+  for (size_t at = region.uses.size(); name && at-- > 0;)
+    if (strcmp(region.uses[at].use->name, name) == 0) return &region.uses[at];
+  return nullptr;
+}
+
+// Two names for the same memory, which the analysis took for different. The reader of the trace
+// analyses the region again with what is said here, and makes a race of it or drops it.
+void look_for_aliases(const Region &region, const acc_kernel &kernel, acc_watched &watched) {
+  auto share = [](const Use &a, const Use &b) {
+    auto own = [](const Use &use) {
+      if (use.has_certain) return use.certain();
+      return use.is_estimate() || use.range.empty() ? Range{use.base, use.base + 1} : use.range;
+    };
+    return a.use != b.use && own(a).overlaps(own(b));
+  };
+  bool any = false;
+  for (const Use &a : region.uses)
+    for (const Use &b : region.uses) any |= (a.flags & ACC_WRITES) && share(a, b);
+  for (const char *const *pair = watched.aliases; any && *pair; pair += 2) {
+    const Use *a = use_named(region, pair[0]), *b = use_named(region, pair[1]);
+    if (!a || !b || !share(*a, *b)) continue;
+    watched.overlapped = true;
+    Diagnostic note("alias", kernel.place, pair[0]);
+    if (a->layout == b->layout) note.with("symbol", watched.region).with("bytes", b->base - a->base);
+    note.with("alias", pair[1]).give("note");
+  }
+}
+
+class Shadow {
+ public:
+  Shadow(Region &region, const acc_kernel &kernel, const acc_watched &watched)
+      : region_(region),
+        device_(*region.device),
+        queue_(*region.queue),
+        kernel_(kernel),
+        watched_(watched) {}
+
+  ~Shadow() {
+    for (Range memory : borrowed_)
+      device_.deallocate_own(pointer_to(memory.first), memory.size(), &queue_);
+  }
+
+  // What the kernel's `checker` is to point to.
+  char *prepare(const acc_shape &shape) {
+    find_areas();
+    launch_.granule_bits = __builtin_ctz(watched_.granule);
+    launch_.tag_bits = 32 - __builtin_clz(watched_.site_count * watched_.nest_count | 1);
+    launch_.nest_count = watched_.nest_count, launch_.area_count = areas_.size();
+    launch_.gangs_run_free =
+        watched_.gangs_run_free && shape.gangs[0] * shape.gangs[1] * shape.gangs[2] > 1;
+    add_cells();
+    add_states();
+    for (int at = 0; at < watched_.site_count; at++) {
+      const acc_site &site = watched_.sites[at];
+      const Use *use = use_named(region_, site.use);
+      int area = use && use->block ? area_of(*use) : -1;
+      sites_.push_back({site.flags, site.value, site.varies, site.floor, area, {}});
+      launch_.has_readers |= !(site.flags & ACC_SITE_WRITES) && may_race(area);
+      bool may_be_unknown = (site.flags & ACC_SITE_DOUBTED) && area < 0 && !launch_.bounded;
+      if (((site.flags & ACC_SITE_PRIVATE) || may_be_unknown) && !launch_.hashed_cells)
+        launch_.hashed_cells =
+            reinterpret_cast<HashedCell *>(zeros(sizeof(HashedCell) << HASHED_CELL_BITS));
+    }
+    return send();
+  }
+
+  void conclude() {
+    read_back(device_, queue_, image_.data(), there_, sizeof launch_ + size_of(sites_));
+    memcpy(&launch_, image_.data(), sizeof launch_);
+    memcpy(sites_.data(), image_.data() + sizeof launch_, size_of(sites_));
+    launch_.areas = areas_.data(), launch_.nests = watched_.nests;
+    mark_unseen_writes();
+    if (launch_.gaps & LARGE_ITERATION && *watched_.doubtful)
+      report_unchecked(kernel_.place, "", "races in some iterations",
+                       "they are too many, too deep, or repeated by a `goto`");
+    if (launch_.gaps & TABLE_FULL) report_unchecked(kernel_.place, "", "races", NO_ROOM);
+    Launched launched = {region_, kernel_, watched_, launch_, blocks_};
+    // A read that comes too early also finds the wrong value, which is no second fault.
+    bool early = false;
+    for (Fault fault : {STRAY, RACE, UNORDERED, READS_STALE, READS_UNSET})
+      for (size_t site = 0; site < sites_.size(); site++) {
+        const Finding &finding = sites_[site].findings[fault];
+        if (!finding.found || (early && (fault == READS_STALE || fault == READS_UNSET))) continue;
+        early |= fault == RACE;
+        report(launched, site, fault, finding);
+      }
+  }
+
+ private:
+  template <class T>
+  static size_t size_of(const std::vector<T> &items) {
+    return items.size() * sizeof(T);
+  }
+
+  // Every block, the program's own device memory, and what is used as it is.
+  void find_areas() {
+    std::map<uintptr_t, std::pair<uintptr_t, Block *>> found;
+    auto add = [&](Range range, Block *block) {
+      auto next = found.lower_bound(range.last);
+      bool taken = next != found.begin() && std::prev(next)->second.first > range.first;
+      if (!range.empty() && !taken) found[range.first] = {range.last, block};
+    };
+    for (auto [start, bytes] : device_.program_allocations) add({start, start + bytes}, nullptr);
+    for (Block *block : device_.table.within(EVERYWHERE))
+      add(Range::of(block->device, block->host.size()), block);
+    for (Range range : heap::managed_allocations()) add(range, nullptr);
+    launch_.bounded = region_.maps() && !device_.addresses_exported && !kernel_.needs_heap;
+    for (const Use &use : region_.uses) {
+      if (use.block || !use.base) continue;
+      if (!region_.maps()) add(heap::allocation_around(use.base), nullptr);
+      add(use.range, nullptr);
+      launch_.bounded &= heap::is_managed(pointer_to(use.base));
+    }
+    for (auto [first, rest] : found) {
+      areas_.push_back({pointer_to(first), pointer_to(rest.first)});
+      blocks_.push_back(rest.second);
+    }
+  }
+
+  int area_of(const Use &use) const {
+    char *inside =
+        use.block ? use.block->device : pointer_to(use.range.empty() ? use.base : use.range.first);
+    auto after = std::partition_point(areas_.begin(), areas_.end(),
+                                      [&](const Area &area) { return area.first <= inside; });
+    return after != areas_.begin() && inside < after[-1].last ? after - areas_.begin() - 1 : -1;
+  }
+
+  bool may_race(int area) const { return area < 0 || areas_[area].cells; }
+
+  char *zeros(size_t bytes) {
+    char *memory = spare_memory(device_, queue_, bytes);
+    if (!memory) return nullptr;
+    borrowed_.push_back(Range::of(memory, bytes));
+    device_.fill(queue_, memory, bytes, 0), device_.issue(queue_);
+    return memory;
+  }
+
+  // One allocation has them all, since a table of pointers may bring thousands of areas.
+  void add_cells() {
+    std::vector<size_t> counts(areas_.size());
+    auto want = [&](size_t at) {
+      counts[at] = ((areas_[at].last - areas_[at].first) >> launch_.granule_bits) + 1;
+    };
+    const char *name = "";
+    for (const Use &use : region_.uses)
+      if (int at = area_of(use); at >= 0 && is_listed(watched_.doubtful, use.use->name))
+        want(at), name = use.use->name;
+    for (size_t at = 0; at < areas_.size() && is_listed(watched_.doubtful, "*"); at++)
+      if (!blocks_[at] || blocks_[at]->escaped) want(at), name = "";
+    size_t bytes = 0;
+    for (size_t count : counts) bytes += count * sizeof(Cell);
+    if (!bytes) return;
+    char *memory = zeros(bytes);
+    if (!memory) return report_unchecked(kernel_.place, name, "races", NO_ROOM);
+    auto *next = reinterpret_cast<Cell *>(memory);
+    for (size_t at = 0; at < areas_.size(); next += counts[at++])
+      if (counts[at]) areas_[at].cells = next;
+  }
+
+  void add_states() {
+    std::vector<int> flags(areas_.size());
+    for (const Use &use : region_.uses)
+      if (int at = area_of(use); at >= 0) flags[at] |= use.flags | ACC_READS;
+    for (size_t at = 0; at < areas_.size(); at++) {
+      Elements *elements = blocks_[at] ? elements_of(device_, *blocks_[at]) : nullptr;
+      if (!elements || !elements->followed()) continue;
+      if (blocks_[at]->escaped) flags[at] |= ACC_WRITES;
+      if (flags[at])
+        elements->before_launch(queue_, areas_[at], kernel_.place, flags[at] & ACC_WRITES);
+    }
+    for (const Use &use : region_.uses)
+      if (int at = area_of(use); at >= 0 && is_listed(watched_.unseen, use.use->name))
+        areas_[at].states = nullptr;
+  }
+
+  // A scalar has surely been written. Of an array, we no longer know anything.
+  void mark_unseen_writes() {
+    for (const Use &use : region_.uses) {
+      Elements *elements = use.block ? elements_of(device_, *use.block) : nullptr;
+      if (!elements || !elements->followed() || !(use.flags & ACC_WRITES)) continue;
+      if (!is_listed(watched_.unseen, use.use->name)) continue;
+      bool scalar = use.range.size() <= size_t(use.use->element_size);
+      elements->set(use.range, scalar ? DEVICE_USED : SAME, areas_[area_of(use)].writer);
+    }
+  }
+
+  char *send() {
+    auto append = [&](const void *start, size_t bytes) {
+      size_t at = image_.size();
+      image_.resize(round_up(at + bytes, 8));
+      if (start) memcpy(&image_[at], start, bytes);
+      return at;
+    };
+    append(nullptr, sizeof launch_);
+    size_t sites = append(sites_.data(), size_of(sites_));
+    size_t areas = append(areas_.data(), size_of(areas_));
+    size_t nests = append(watched_.nests, watched_.nest_count * sizeof(acc_nest));
+    size_t nowhere = round_up(append(nullptr, NOWHERE_BYTES + 16), 16);
+    there_ = device_.allocate_own(queue_, image_.size(), kernel_.place);
+    borrowed_.push_back(Range::of(there_, image_.size()));
+    launch_.sites = reinterpret_cast<SiteState *>(there_ + sites);
+    launch_.areas = reinterpret_cast<Area *>(there_ + areas);
+    launch_.nests = reinterpret_cast<acc_nest *>(there_ + nests);
+    launch_.nowhere = there_ + nowhere;
+    memcpy(image_.data(), &launch_, sizeof launch_);
+    device_.send_now(queue_, there_, image_.data(), image_.size());
+    return there_;
+  }
+
+  Region &region_;
+  Device &device_;
+  Queue &queue_;
+  const acc_kernel &kernel_;
+  const acc_watched &watched_;
+  Launch launch_ = {};
+  std::vector<Area> areas_;
+  std::vector<Block *> blocks_;
+  std::vector<SiteState> sites_;
+  std::vector<char> image_;  // of all the tables
+  char *there_ = nullptr;
+  std::vector<Range> borrowed_;
+};
+
+}  // namespace
+}  // namespace acc::watch
+
+void acc_rt_check_attached(acc_region *region, const acc_use *use, const char *variable,
+                           const void *pointer, int certain) {
+  using namespace acc;
+  if (!region->maps() || program.managed) return;
+  Device &device = *region->device;
+  Locked locked(device.mutex);
+  const Block *parent = device.table.around_device(pointer);
+  if (!parent || device.table.attachments.count(parent->host.first +
+                                                (address(pointer) - address(parent->device))))
+    return;
+  void *target;
+  watch::read_back(device, *region->queue, &target, static_cast<const char *>(pointer),
+                   sizeof target);
+  if (!target || device.reaches(target)) return;
+  bool present = device.table.reached_from(address(target));
+  bool rows = std::string(use->name).back() == ']';
+  Diagnostic diagnostic("not-attached", region->place, variable);
+  diagnostic.at(use->line).about(*parent).with("pointer", use->name).place("before", region->place);
+  diagnostic.flag("present", present).flag(rows ? "rows" : present ? "attachable" : "absent", true);
+  if (certain) diagnostic.stop();
+  diagnostic.give();
+}
+
+void acc_rt_launch_watched(acc_region *region, acc_kernel *kernel, const acc_shape *shape,
+                           void *arguments, long long bytes, acc_watched *watched, int doubt) {
+  using namespace acc;
+  if (!region->device) return;
+  Locked locked(region->device->mutex);
+  bool always = program.check == ACC_CHECK_ALL;
+  if (!always && !watched->overlapped) watch::look_for_aliases(*region, *kernel, *watched);
+  acc_kernel *checked = watched->checked;
+  if (!checked || !(always || (doubt && !watched->launched)))
+    return acc_rt_launch(region, kernel, shape, arguments, bytes);
+  if (!always)
+    acc_rt_say(kernel->place, "checked", "note", nullptr,
+               "This kernel's first launch was checked for races, which made it slower. "
+               "`--no-check` leaves that out.");
+  watched->launched = true;
+  if (!checked->state)  // the profile counts both as one kernel
+    checked->state =
+        new KernelState{checked, trace::row(trace::KERNEL, kernel->place, kernel->name), {}};
+  watch::Shadow shadow(*region, *kernel, *watched);
+  static_cast<acc_launch *>(arguments)->checker = shadow.prepare(*shape);
+  acc_rt_launch(region, checked, shape, arguments, bytes);
+  region->device->finish(*region->queue);
+  shadow.conclude();
+}

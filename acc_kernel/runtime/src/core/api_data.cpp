@@ -1,0 +1,277 @@
+// The routines of openacc.h that map and copy data.
+#include "api.h"
+#include "../checks/checks.h"
+#include "heap.h"
+
+namespace acc {
+namespace {
+
+constexpr char UNNAMED[] = "";
+
+template <int ACTION, int FLAGS = 0>
+void *apply(Region &region, const void *host, size_t bytes) {
+  static const acc_item item = {UNNAMED, ACTION, ACC_DYNAMIC | FLAGS, 0, 0, sizeof(void *)};
+  if (!region.maps()) return const_cast<void *>(host);
+  Locked locked(region.device->mutex);
+  if (bytes == 0) return nullptr;
+  Block *block = apply_clause(region, item, address(host), Range::of(host, bytes), 0);
+  if (!block) return heap::is_managed(host) ? const_cast<void *>(host) : nullptr;
+  if (ACTION == ACC_COPYIN || ACTION == ACC_CREATE) block->escaped = true;
+  return block->translate(address(host));
+}
+
+[[noreturn]] void refuse(const Region &region, const std::string &problem) {
+  said("invalid-argument", region.place,
+             format("`%s` %s.", region.place->directive, problem.c_str()))
+      .stop();
+}
+
+void *host_address(Region &region, const void *device) {
+  if (!region.maps() || heap::is_managed(device)) return const_cast<void *>(device);
+  Locked locked(region.device->mutex);
+  Block *block = region.device->table.around_device(device);
+  return block ? pointer_to(block->host.first + (address(device) - address(block->device)))
+               : nullptr;
+}
+
+// Through the host, which every pair of devices can reach.
+void copy_between(const acc_place *place, void *to, const void *from, size_t bytes, int to_number,
+                  int from_number, int queue) {
+  if (bytes == 0 || program.device == ACC_SERIAL) return void(memmove(to, from, bytes));
+  depth_inside++;
+  std::vector<char> buffer(bytes);
+  for (Direction direction : {TO_HOST, TO_DEVICE}) {
+    Selecting selected(*device_numbered(direction == TO_HOST ? from_number : to_number, place));
+    Region &region = *acc_rt_begin(place, 1, ACC_SYNC);
+    if (direction == TO_HOST) acc_rt_wait(&region, ACC_THIS_DEVICE, queue);
+    const void *host = direction == TO_HOST ? from : to;
+    void *device = device_address(region, host, bytes);
+    if (!device)
+      checks::not_present(region, UNNAMED, format("%zu bytes at %p", bytes, host),
+                          Range::of(host, bytes));
+    if (direction == TO_HOST) copy_bytes(region, direction, buffer.data(), device, bytes);
+    else copy_bytes(region, direction, device, buffer.data(), bytes);
+    acc_rt_end();
+  }
+  depth_inside--;  // so the allocator hook sees the buffer go, in case it was pinned
+  rebind_current_device();
+}
+
+}  // namespace
+
+void *allocate_for_program(Region &region, size_t bytes) {
+  if (bytes == 0) return nullptr;
+  if (!region.maps()) return malloc(bytes);
+  Device &device = *region.device;
+  Locked locked(device.mutex);
+  char *start = device.try_allocate(*region.queue, bytes);
+  if (!start) return nullptr;
+  device.program_allocations[address(start)] = bytes;
+  device.addresses_exported = true;
+  if (program.device == ACC_CPU) device.fill(*region.queue, start, bytes, POISON);
+  return start;
+}
+
+void free_for_program(Region &region, void *start) {
+  if (!region.maps() || !start) return free(start);
+  for (Device *owner : started_devices()) {
+    Using held(*owner);
+    auto found = owner->program_allocations.find(address(start));
+    if (found == owner->program_allocations.end()) continue;
+    owner->deallocate(static_cast<char *>(start), found->second, nullptr);
+    owner->program_allocations.erase(found);
+    return;
+  }
+  refuse(region,
+         "was given an address that `acc_malloc` did not return, or that has been freed already");
+}
+
+void *device_address(Region &region, const void *host, size_t bytes) {
+  if (!region.maps() || heap::is_managed(host)) return const_cast<void *>(host);
+  Locked locked(region.device->mutex);
+  Block *block = region.device->table.holding(address(host));
+  if (!block || bytes > block->host.last - address(host)) return nullptr;
+  return block->translate(address(host));
+}
+
+void copy_bytes(Region &region, Direction direction, void *to, const void *from, size_t bytes) {
+  if (bytes == 0) return;
+  if (!to || !from) refuse(region, "was given a null address");
+  if (!region.maps()) return void(memmove(to, from, bytes));
+  Device &device = *region.device;
+  Queue &queue = *region.queue;
+  Locked locked(device.mutex);
+  for (const void *side : {direction == TO_HOST ? from : to, direction == TO_DEVICE ? to : from}) {
+    if (!device.reaches(side))
+      refuse(region,
+             "needs a device address, as `acc_malloc` and `acc_deviceptr` return, and was given "
+             "the host's");
+    if (Block *block = device.table.around_device(side))
+      block->escaped = device.addresses_exported = true;
+  }
+  if (direction == ON_DEVICE) {
+    device.copy(queue, direction,
+                {static_cast<char *>(to), static_cast<const char *>(from), bytes});
+    return device.issue(queue);
+  }
+  const void *host = direction == TO_HOST ? to : from, *there = direction == TO_HOST ? from : to;
+  if (device.owns(host)) refuse(region, "needs a host address, and was given a device's");
+  const Block *block = device.table.around_device(there);
+  trace::Row *row = trace::row(trace::Kind(direction), region.place, block ? block->name : UNNAMED);
+  device.begin_transfer(queue);
+  device.move(queue, direction, Section(address(host), Range::of(host, bytes)),
+              pointer_to(address(there)), {region.place, "data"});
+  trace::count_transfer(row, bytes, "", false, queue.id);
+  device.end_transfer(queue, row, bytes);
+}
+
+void map_data(Region &region, const void *host, const void *device, size_t bytes) {
+  static const acc_item item = {UNNAMED, ACC_CREATE, ACC_DYNAMIC, 0, 0, 0};
+  if (!region.maps() || bytes == 0 || heap::is_managed(host)) return;
+  Locked locked(region.device->mutex);
+  if (!host || !device) refuse(region, "was given a null address");
+  PresentTable &table = region.device->table;
+  Range range = Range::of(host, bytes);
+  for (Block *block : table.within(range))
+    if (checks::is_stale(*block, region.place)) unmap_block(*region.device, block, nullptr);
+    else
+      refuse(region, format("was given data that is on the device already, as `%s`",
+                            block->section.c_str()));
+  region.wholes.push_back({&item, range.first, 0, bytes, 0, 0, int(region.wholes.size())});
+  Block *block = map_block(region, region.wholes.back(), range, pointer_to(address(device)));
+  block->permanent = block->escaped = true;
+}
+
+void unmap_data(Region &region, const void *host) {
+  if (!region.maps() || heap::is_managed(host)) return;
+  Locked locked(region.device->mutex);
+  Block *block = region.device->table.holding(address(host));
+  if (!block || !block->borrowed || block->host.first != address(host))
+    refuse(region, "needs an address that `acc_map_data` has mapped");
+  if (block->structured > 0) refuse(region, "was called inside a region that names the same data");
+  unmap_block(*region.device, block, &region);
+}
+
+}  // namespace acc
+
+using namespace acc;
+
+void *acc_malloc(size_t bytes) { return allocate_for_program(ACC_CALL, bytes); }
+void acc_free(void *device) { free_for_program(ACC_CALL, device); }
+
+void *acc_copyin(const void *host, size_t bytes) {
+  return apply<ACC_COPYIN>(ACC_CALL, host, bytes);
+}
+void *acc_pcopyin(const void *host, size_t bytes) {
+  return apply<ACC_COPYIN>(ACC_CALL, host, bytes);
+}
+void *acc_present_or_copyin(const void *host, size_t bytes) {
+  return apply<ACC_COPYIN>(ACC_CALL, host, bytes);
+}
+void acc_copyin_async(const void *host, size_t bytes, int queue) {
+  apply<ACC_COPYIN>(ACC_CALL_ON(queue), host, bytes);
+}
+
+void *acc_create(const void *host, size_t bytes) {
+  return apply<ACC_CREATE>(ACC_CALL, host, bytes);
+}
+void *acc_pcreate(const void *host, size_t bytes) {
+  return apply<ACC_CREATE>(ACC_CALL, host, bytes);
+}
+void *acc_present_or_create(const void *host, size_t bytes) {
+  return apply<ACC_CREATE>(ACC_CALL, host, bytes);
+}
+void acc_create_async(const void *host, size_t bytes, int queue) {
+  apply<ACC_CREATE>(ACC_CALL_ON(queue), host, bytes);
+}
+
+void acc_copyout(void *host, size_t bytes) { apply<ACC_COPYOUT>(ACC_CALL, host, bytes); }
+void acc_copyout_async(void *host, size_t bytes, int queue) {
+  apply<ACC_COPYOUT>(ACC_CALL_ON(queue), host, bytes);
+}
+void acc_copyout_finalize(void *host, size_t bytes) {
+  apply<ACC_COPYOUT, ACC_FINALIZE>(ACC_CALL, host, bytes);
+}
+void acc_copyout_finalize_async(void *host, size_t bytes, int queue) {
+  apply<ACC_COPYOUT, ACC_FINALIZE>(ACC_CALL_ON(queue), host, bytes);
+}
+
+void acc_delete(const void *host, size_t bytes) { apply<ACC_DELETE>(ACC_CALL, host, bytes); }
+void acc_delete_async(const void *host, size_t bytes, int queue) {
+  apply<ACC_DELETE>(ACC_CALL_ON(queue), host, bytes);
+}
+void acc_delete_finalize(const void *host, size_t bytes) {
+  apply<ACC_DELETE, ACC_FINALIZE>(ACC_CALL, host, bytes);
+}
+void acc_delete_finalize_async(const void *host, size_t bytes, int queue) {
+  apply<ACC_DELETE, ACC_FINALIZE>(ACC_CALL_ON(queue), host, bytes);
+}
+
+void acc_update_device(const void *host, size_t bytes) {
+  apply<ACC_UPDATE_DEVICE>(ACC_CALL, host, bytes);
+}
+void acc_update_device_async(const void *host, size_t bytes, int queue) {
+  apply<ACC_UPDATE_DEVICE>(ACC_CALL_ON(queue), host, bytes);
+}
+void acc_update_self(void *host, size_t bytes) { apply<ACC_UPDATE_HOST>(ACC_CALL, host, bytes); }
+void acc_update_self_async(void *host, size_t bytes, int queue) {
+  apply<ACC_UPDATE_HOST>(ACC_CALL_ON(queue), host, bytes);
+}
+
+void acc_attach(void *pointer) { apply<ACC_ATTACH>(ACC_CALL, pointer, sizeof pointer); }
+void acc_attach_async(void *pointer, int queue) {
+  apply<ACC_ATTACH>(ACC_CALL_ON(queue), pointer, sizeof pointer);
+}
+void acc_detach(void *pointer) { apply<ACC_DETACH>(ACC_CALL, pointer, sizeof pointer); }
+void acc_detach_async(void *pointer, int queue) {
+  apply<ACC_DETACH>(ACC_CALL_ON(queue), pointer, sizeof pointer);
+}
+void acc_detach_finalize(void *pointer) {
+  apply<ACC_DETACH, ACC_FINALIZE>(ACC_CALL, pointer, sizeof pointer);
+}
+void acc_detach_finalize_async(void *pointer, int queue) {
+  apply<ACC_DETACH, ACC_FINALIZE>(ACC_CALL_ON(queue), pointer, sizeof pointer);
+}
+
+void acc_map_data(void *host, void *device, size_t bytes) {
+  map_data(ACC_CALL, host, device, bytes);
+}
+void acc_unmap_data(void *host) { unmap_data(ACC_CALL, host); }
+void *acc_hostptr(const void *device) { return host_address(ACC_CALL, device); }
+int acc_is_present(const void *host, size_t bytes) {
+  return device_address(ACC_CALL, host, bytes) != nullptr;
+}
+
+void *acc_deviceptr(const void *host) {
+  Call call(__func__, __builtin_return_address(0));
+  if (call.region.device) call.region.device->addresses_exported = true;
+  return acc_rt_find(&call.region, host, 1);
+}
+
+void acc_memcpy_to_device(void *device, const void *host, size_t bytes) {
+  copy_bytes(ACC_CALL, TO_DEVICE, device, host, bytes);
+}
+void acc_memcpy_to_device_async(void *device, const void *host, size_t bytes, int queue) {
+  copy_bytes(ACC_CALL_ON(queue), TO_DEVICE, device, host, bytes);
+}
+void acc_memcpy_from_device(void *host, const void *device, size_t bytes) {
+  copy_bytes(ACC_CALL, TO_HOST, host, device, bytes);
+}
+void acc_memcpy_from_device_async(void *host, const void *device, size_t bytes, int queue) {
+  copy_bytes(ACC_CALL_ON(queue), TO_HOST, host, device, bytes);
+}
+void acc_memcpy_device(void *to, const void *from, size_t bytes) {
+  copy_bytes(ACC_CALL, ON_DEVICE, to, from, bytes);
+}
+void acc_memcpy_device_async(void *to, const void *from, size_t bytes, int queue) {
+  copy_bytes(ACC_CALL_ON(queue), ON_DEVICE, to, from, bytes);
+}
+
+void acc_memcpy_d2d(void *to, const void *from, size_t bytes, int to_number, int from_number) {
+  copy_between(ACC_PLACE, to, from, bytes, to_number, from_number, ACC_SYNC);
+}
+
+void acc_memcpy_d2d_async(void *to, const void *from, size_t bytes, int to_number, int from_number,
+                          int queue) {
+  copy_between(ACC_PLACE, to, from, bytes, to_number, from_number, queue);
+}

@@ -1,0 +1,106 @@
+// A compute region's launches, and the device memory that they need for themselves.
+#include "../checks/checks.h"
+#include "heap.h"
+#include "../checks/watch.h"
+
+namespace acc {
+namespace {
+
+KernelState &state_of(acc_kernel &kernel) {
+  if (void *known = __atomic_load_n(&kernel.state, __ATOMIC_ACQUIRE))
+    return *static_cast<KernelState *>(known);
+  static Mutex mutex;
+  Locked locked(mutex);
+  if (!kernel.state)
+    __atomic_store_n(
+        &kernel.state,
+        new KernelState{&kernel, trace::row(trace::KERNEL, kernel.place, kernel.name), {}},
+        __ATOMIC_RELEASE);
+  return *static_cast<KernelState *>(kernel.state);
+}
+
+void limit_gangs(acc_shape &shape, const acc_place *place) {
+  const long long most[] = {INT32_MAX, 65535, 65535};
+  for (int at = 0; at < 3; at++) {
+    if (shape.gangs[at] > most[at])
+      acc_rt_say(place, "schedule", "note", nullptr,
+                 "%lld gangs were cut to %lld, the most in dimension %d.", shape.gangs[at],
+                 most[at], at + 1);
+    shape.gangs[at] = std::clamp(shape.gangs[at], 1LL, most[at]);
+  }
+}
+
+// Each queue has its own, because kernels of different queues run at the same time.
+void provide_partials(Region &region, size_t bytes) {
+  Device &device = *region.device;
+  Queue &queue = *region.queue;
+  if (!queue.ticket) {
+    queue.ticket = device.allocate_own(queue, sizeof(unsigned), region.place);
+    device.fill(queue, queue.ticket, sizeof(unsigned), 0);
+  }
+  if (bytes <= queue.partial_bytes) return;
+  if (queue.partials) device.deallocate_own(queue.partials, queue.partial_bytes, &queue);
+  queue.partials = device.allocate_own(queue, queue.partial_bytes = bytes, region.place);
+}
+
+}  // namespace
+}  // namespace acc
+
+using namespace acc;
+
+long long acc_rt_block_size(acc_region *region, const void *device) {
+  if (!region->device) return 0;
+  Locked locked(region->device->mutex);
+  Block *block = region->device->table.around_device(device);
+  return block ? block->host.size() : heap::allocation_around(address(device)).size();
+}
+
+void *acc_rt_scratch(acc_region *region, const char *name, const void *host, long long bytes) {
+  if (!region->device) return nullptr;
+  Device &device = *region->device;
+  Queue &queue = *region->queue;
+  Locked locked(device.mutex);
+  Range range = Range::of(host, std::max(bytes, 1LL));
+  char *memory = device.allocate(queue, range.size(), {region->place, name});
+  region->scratch.push_back({range, memory, name});
+  if (!host || bytes <= 0) return memory;
+  if (device.shares_memory) return memcpy(memory, host, bytes);
+  trace::Row *row = trace::row(trace::TO_DEVICE, region->place, name);
+  device.begin_transfer(queue);
+  if (queue.synchronous())
+    device.move(queue, TO_DEVICE, Section(range.first, range), memory, {region->place, name});
+  else device.send_now(queue, memory, host, bytes);
+  trace::count_transfer(row, bytes, name, false, queue.id);
+  device.end_transfer(queue, row, bytes);
+  return memory;
+}
+
+const acc_limits *acc_rt_limits(acc_region *region) {
+  static const acc_limits host = {1, 1};
+  return region->device ? &region->device->limits : &host;
+}
+
+void acc_rt_launch(acc_region *region, acc_kernel *kernel, const acc_shape *asked, void *arguments,
+                   long long bytes) {
+  if (!region->device) return;
+  Device &device = *region->device;
+  Queue &queue = *region->queue;
+  Locked locked(device.mutex);
+  if (region->verification) watch::verify_launching(*region);
+  KernelState &state = state_of(*kernel);
+  acc_shape shape = *asked;
+  limit_gangs(shape, kernel->place);
+  size_t partial_bytes;
+  if (__builtin_mul_overflow(shape.gangs[0] * shape.gangs[1] * shape.gangs[2], shape.partial_bytes,
+                             &partial_bytes))
+    partial_bytes = SIZE_MAX;
+  provide_partials(*region, partial_bytes);
+  auto &header = *static_cast<acc_launch *>(arguments);
+  header.stamps = nullptr, header.failure = nullptr;
+  header.ticket = reinterpret_cast<unsigned *>(queue.ticket), header.partials = queue.partials;
+  device.prepare(state, shape);
+  trace::count_launch(state.row, shape, checks::launching(*region), queue.id);
+  device.launch(queue, state, shape, arguments, bytes);
+  device.issue(queue);
+  region->launches++;
+}
