@@ -9,7 +9,7 @@ export PATH := $(abspath $(BIN)):$(PATH):$(abspath $(VENV))/tools/bin
 DRIVER := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Za-z ]*Version: *\([0-9]*\).*/\1/p' | head -n 1)
 CUDA := $(if $(DRIVER),$(if $(filter 11 12,$(DRIVER)),cuda12,cuda13),nvrtc)
 
-.PHONY: lab demo test test-slow lint ruff layout types layers compilers
+.PHONY: lab demo test test-slow lint ruff layout types layers native scripts compilers
 
 lab: compilers $(VENV)/has-lab-$(CUDA)
 	$(BIN)/acc lab
@@ -25,7 +25,7 @@ test-slow: compilers $(VENV)/has-test-$(CUDA) $(VENV)/has-lab-$(CUDA)
 	sh scripts/install-tools.sh $(VENV)/tools mpirun chromium configurable-http-proxy
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m slow
 
-lint: ruff layout types layers
+lint: ruff layout types layers native scripts
 
 ruff: $(VENV)/has-test-$(CUDA)
 	$(BIN)/ruff check .
@@ -38,6 +38,17 @@ types: $(VENV)/has-test-$(CUDA)
 
 layers: $(VENV)/has-test-$(CUDA)
 	$(BIN)/lint-imports --no-cache
+
+RUNTIME := acc_kernel/runtime
+native: compilers $(VENV)/has-test-$(CUDA)
+	$(BIN)/clang-format --dry-run --Werror $(shell find $(RUNTIME) -name '*.[ch]' -o -name '*.cpp')
+	printf '#include "%s"\n' $(wildcard $(RUNTIME)/src/*/*.cpp) | \
+		g++ -std=c++17 -fsyntax-only -Wall -Werror -I$(RUNTIME)/include -x c++ -
+
+scripts: export DENO_NO_UPDATE_CHECK := 1
+scripts: $(VENV)/has-test-$(CUDA)
+	$(BIN)/deno fmt --check
+	$(BIN)/deno lint
 
 compilers: | $(BIN)/python
 	@sh scripts/install-tools.sh $(VENV)/tools gcc g++ gfortran

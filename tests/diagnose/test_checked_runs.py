@@ -182,7 +182,7 @@ def test_the_host_is_followed_across_procedures_and_libraries(device, run):
         ("stale-host", 21),
         ("async-hazard", 23),
     ]
-    assert "an old value of `a[9]`" in said(report, "stale-host")
+    assert "The device wrote `a[9]`" in said(report, "stale-host")
 
 
 def test_verify_names_the_first_region_variable_and_element(device, run):

@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 import acc_kernel
+from acc_kernel.codes import FINDINGS, SEVERITIES
 from acc_kernel.explain import entries
 
-# These depend on measured times, so their examples are only run here. tests/report has the rules.
+PACKAGE = Path(acc_kernel.__file__).parent
+# These depend on measured times, so their examples are only run here. tests/advice has the rules.
 MEASURED = "repeated-transfer unused-transfer low-parallelism tiny-launches no-overlap".split()
 
 
@@ -31,12 +33,19 @@ def test_the_wrong_example_gets_its_code_and_the_right_one_no_warning(entry, run
     assert [d for d in right.diagnostics if d.severity in ("warning", "error")] == []
 
 
-def test_every_code_in_the_source_has_an_entry():
-    made = re.compile(r'(?:Diagnostic(?: \w+)?\(\s*|_note\(\s*|\bcode=)"([a-z-]+)"')
-    files = (p for p in Path(acc_kernel.__file__).parent.rglob("*") if p.suffix in (".py", ".cpp"))
-    codes = {code for path in files for code in made.findall(path.read_text())}
-    assert len(codes) > 30
-    assert codes - set(entries()) == set()
+def test_every_code_is_registered_and_has_an_entry():
+    made = re.compile(r'(?:Diagnostic\(\s*|_note\(\s*|\bcode=)"([a-z-]+)"')
+    used = {code for path in PACKAGE.rglob("*.py") for code in made.findall(path.read_text())}
+    used |= {finding.code for finding in FINDINGS.values()} - {"{code}"}
+    assert len(used) > 30
+    assert used <= set(SEVERITIES) == set(entries())
+
+
+def test_every_finding_of_the_runtime_has_its_words():
+    made = re.compile(r'Diagnostic(?: \w+)?\(\s*"([a-z-]+)"')
+    kinds = {kind for path in PACKAGE.rglob("*.cpp") for kind in made.findall(path.read_text())}
+    assert len(kinds) > 15
+    assert kinds <= set(FINDINGS)
 
 
 def test_the_command_prints_both_examples(acc):

@@ -1,13 +1,17 @@
-
 // The tabs, and the one selected source line that every view marks.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const all = (selector) => [...document.querySelectorAll(selector)];
 const tabs = all("[role=tab]"), panels = all("[role=tabpanel]");
-const timeline = data.timeline && new Timeline(document.getElementById("timeline"), data.timeline, select);
+const timeline = data.timeline &&
+  new Timeline(document.getElementById("timeline"), data.timeline, select);
 const TOKEN = new RegExp(
-  String.raw`(//.*)|("(?:\\.|[^"\\])*")|(^\s*#\w+|\b(?:auto|bool|const|double|else|extern|float|for|if|int|long|` +
-  String.raw`return|static|struct|unsigned|void|while|__\w+__)\b|(?<=^\s+(?:@\S+\s+)?)[a-z]+\.[\w.]+(?=\s+[%\[]))|(\b\d[\w.]*)`, "g");
+  String
+    .raw`(//.*)|("(?:\\.|[^"\\])*")|(^\s*#\w+|\b(?:auto|bool|const|double|else|extern|float|for|if|int|long|` +
+    String
+      .raw`return|static|struct|unsigned|void|while|__\w+__)\b|(?<=^\s+(?:@\S+\s+)?)[a-z]+\.[\w.]+(?=\s+[%\[]))|(\b\d[\w.]*)`,
+  "g",
+);
 let selected = "";
 
 function select(line) {
@@ -44,7 +48,11 @@ function fillGenerated(box) {
   const table = element("table", { className: "acc-lines" });
   text.trimEnd().split("\n").forEach((code, n) => {
     const line = lines[n] ?? "", starts = line && line !== lines[n - 1];
-    const number = element("td", { className: "acc-number" }, starts ? `line ${line.split(":")[1]}` : "");
+    const number = element(
+      "td",
+      { className: "acc-number" },
+      starts ? `line ${line.split(":")[1]}` : "",
+    );
     const row = element("tr", {}, number, element("td", {}, highlighted(code)));
     if (line) Object.assign(row, { tabIndex: starts ? 0 : -1 }).dataset.line = line;
     table.append(row);
@@ -87,8 +95,11 @@ if (frame) {
   const main = document.querySelector("main");
   const follow = () => {
     const outer = parent.getComputedStyle(frame);
-    const isDark = outer.color.match(/[\d.]+/g).slice(0, 3).reduce((sum, part) => sum + +part, 0) > 384;
-    frame.style.colorScheme = document.documentElement.style.colorScheme = isDark ? "dark" : "light";
+    const isDark = outer.color.match(/[\d.]+/g).slice(0, 3).reduce((sum, part) =>
+      sum + +part, 0) > 384;
+    frame.style.colorScheme = document.documentElement.style.colorScheme = isDark
+      ? "dark"
+      : "light";
     main.style.fontSize = outer.getPropertyValue("--jp-content-font-size1");
     timeline?.draw();
   };

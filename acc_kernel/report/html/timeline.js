@@ -17,16 +17,32 @@ function element(name, properties, ...children) {
   return made;
 }
 
+// deno-lint-ignore no-unused-vars -- explorer.js, which follows it in the page, uses it
 class Timeline {
   constructor(holder, data, onSelect) {
-    Object.assign(this, { data, onSelect, from: 0, to: data.end, line: "", chosen: null, rows: [] });
+    Object.assign(this, {
+      data,
+      onSelect,
+      from: 0,
+      to: data.end,
+      line: "",
+      chosen: null,
+      rows: [],
+    });
     let y = AXIS;
     for (const lane of data.lanes) {
       lane.y = y;
       for (const packed of lane.rows) {
         const row = { y, bars: [] };
-        row.bars = packed.map(([start, end, subject, bytes, count, busy]) =>
-          ({ start, end, bytes, count, busy, row, ...data.subjects[subject] }));
+        row.bars = packed.map(([start, end, subject, bytes, count, busy]) => ({
+          start,
+          end,
+          bytes,
+          count,
+          busy,
+          row,
+          ...data.subjects[subject],
+        }));
         this.rows.push(row);
         y += ROW;
       }
@@ -35,22 +51,40 @@ class Timeline {
     this.peak = Math.max(0, ...data.memory.map(([, used]) => used));
     this.memoryY = y;
     this.height = y + (this.peak ? MEMORY : 0);
-    this.canvas = element("canvas", { tabIndex: 0, role: "application", ariaLabel: `Timeline. ${HINT}` });
+    this.canvas = element("canvas", {
+      tabIndex: 0,
+      role: "application",
+      ariaLabel: `Timeline. ${HINT}`,
+    });
     this.canvas.style.height = `${this.height}px`;
     this.tip = element("div", { className: "tip", hidden: true });
     this.status = element("span", { role: "status" }, HINT);
     const button = (text, ariaLabel, onclick) => element("button", { ariaLabel, onclick }, text);
-    holder.append(this.canvas, this.tip, element("div", { className: "tools" }, this.status,
-      button("+", "Zoom in", () => this.zoom(0.4)),
-      button("−", "Zoom out", () => this.zoom(2.5)),
-      button("All", "Show the whole run", () => this.show(0, data.end))));
+    holder.append(
+      this.canvas,
+      this.tip,
+      element(
+        "div",
+        { className: "tools" },
+        this.status,
+        button("+", "Zoom in", () => this.zoom(0.4)),
+        button("−", "Zoom out", () => this.zoom(2.5)),
+        button("All", "Show the whole run", () => this.show(0, data.end)),
+      ),
+    );
     this.listen();
     new ResizeObserver(() => this.draw()).observe(this.canvas);
   }
 
-  get span() { return this.canvas.clientWidth - LEFT; }
-  x(time) { return LEFT + ((time - this.from) / (this.to - this.from)) * this.span; }
-  time(x) { return this.from + ((x - LEFT) / this.span) * (this.to - this.from); }
+  get span() {
+    return this.canvas.clientWidth - LEFT;
+  }
+  x(time) {
+    return LEFT + ((time - this.from) / (this.to - this.from)) * this.span;
+  }
+  time(x) {
+    return this.from + ((x - LEFT) / this.span) * (this.to - this.from);
+  }
 
   show(from, to) {
     const length = Math.min(Math.max(to - from, SHORTEST), this.data.end);
@@ -88,7 +122,8 @@ class Timeline {
 
   reveal(bar) {
     const half = (this.to - this.from) / 2;
-    if (bar && (bar.end < this.from || bar.start > this.to)) this.show(bar.start - half, bar.start + half);
+    if (bar && (bar.end < this.from || bar.start > this.to))
+      this.show(bar.start - half, bar.start + half);
   }
 
   choose(bar) {
@@ -114,7 +149,9 @@ class Timeline {
     this.canvas.style.cursor = bar ? "pointer" : "grab";
     this.tip.hidden = !lines;
     this.tip.textContent = lines?.join("\n") ?? "";
-    this.tip.style.left = `${Math.min(event.offsetX + 12, this.canvas.clientWidth - this.tip.offsetWidth)}px`;
+    this.tip.style.left = `${
+      Math.min(event.offsetX + 12, this.canvas.clientWidth - this.tip.offsetWidth)
+    }px`;
     this.tip.style.top = `${event.offsetY + 12}px`;
   }
 
@@ -135,13 +172,19 @@ class Timeline {
       if (drag && !drag.moved) this.choose(this.barAt(event));
       drag = null;
     };
-    canvas.onpointerleave = canvas.onpointercancel = () => { drag = null; this.tip.hidden = true; };
+    canvas.onpointerleave = canvas.onpointercancel = () => {
+      drag = null;
+      this.tip.hidden = true;
+    };
     canvas.ondblclick = (event) => this.zoom(0.2, this.time(event.offsetX));
     // A plain wheel scrolls the notebook, until the timeline has been clicked.
     canvas.addEventListener("wheel", (event) => {
       if (!event.ctrlKey && !event.metaKey && !canvas.matches(":focus")) return;
       event.preventDefault();
-      this.zoom(Math.exp(Math.max(-100, Math.min(event.deltaY, 100)) / 200), this.time(event.offsetX));
+      this.zoom(
+        Math.exp(Math.max(-100, Math.min(event.deltaY, 100)) / 200),
+        this.time(event.offsetX),
+      );
     }, { passive: false });
     canvas.onkeydown = (event) => {
       const action = {
@@ -165,7 +208,9 @@ class Timeline {
     const now = this.chosen;
     if (!now) return this.choose(nearest(this.rows[0].bars, this.from));
     const row = this.rows[this.rows.indexOf(now.row) + across] ?? now.row;
-    this.choose((across ? nearest(row.bars, now.start) : row.bars[row.bars.indexOf(now) + along]) ?? now);
+    this.choose(
+      (across ? nearest(row.bars, now.start) : row.bars[row.bars.indexOf(now) + along]) ?? now,
+    );
   }
 
   draw() {
@@ -190,7 +235,8 @@ class Timeline {
     pen.rect(LEFT, 0, this.span, this.height);
     pen.clip();
     this.drawAxis(pen);
-    const marked = this.line && this.rows.some((row) => row.bars.some((bar) => bar.line === this.line));
+    const marked = this.line &&
+      this.rows.some((row) => row.bars.some((bar) => bar.line === this.line));
     for (const row of this.rows) {
       for (const bar of row.bars) {
         if (bar.end >= this.from && bar.start <= this.to) this.drawBar(pen, bar, marked);
@@ -207,7 +253,8 @@ class Timeline {
   }
 
   drawAxis(pen) {
-    const least = ((this.to - this.from) * 100) / this.span, power = 10 ** Math.floor(Math.log10(least));
+    const least = ((this.to - this.from) * 100) / this.span,
+      power = 10 ** Math.floor(Math.log10(least));
     const step = power * [1, 2, 5, 10].find((factor) => power * factor >= least);
     const [unit, name] = TIMES.find(([unit]) => this.to >= unit) ?? TIMES.at(-1);
     const digits = Math.max(0, Math.ceil(Math.log10(unit / step) - 1e-9));
@@ -229,7 +276,9 @@ class Timeline {
   drawBar(pen, bar, marked) {
     const [x, length] = this.extent(bar), y = bar.row.y + 1, full = ROW - 2;
     const alpha = marked && bar.line !== this.line ? 0.2 : 1;
-    const height = bar.count > 1 ? Math.max(3, full * Math.min(1, bar.busy / (bar.end - bar.start || 1))) : full;
+    const height = bar.count > 1
+      ? Math.max(3, full * Math.min(1, bar.busy / (bar.end - bar.start || 1)))
+      : full;
     const drawn = length > 4 ? length - 1 : length;
     pen.fillStyle = bar.colour;
     pen.globalAlpha = alpha;
@@ -239,7 +288,8 @@ class Timeline {
     pen.fillStyle = alpha < 1 ? this.ink : "#06090d";
     pen.globalAlpha = Math.max(alpha, 0.6);
     const start = Math.max(x, LEFT) + 4;
-    if (start + pen.measureText(label).width < x + length - 2) pen.fillText(label, start, y + full / 2 + 1);
+    if (start + pen.measureText(label).width < x + length - 2)
+      pen.fillText(label, start, y + full / 2 + 1);
   }
 
   drawMemory(pen) {
@@ -271,7 +321,9 @@ function describe(bar) {
     host: "host code",
   }[bar.kind] ?? (bar.name || bar.kind);
   const many = bar.count > 1 ? `${bar.count.toLocaleString("en")} events, together ` : "";
-  const rate = bar.kind.startsWith("to-") && bar.busy ? ` at ${scaled((bar.bytes * 1e9) / bar.busy, SIZES)}/s` : "";
+  const rate = bar.kind.startsWith("to-") && bar.busy
+    ? ` at ${scaled((bar.bytes * 1e9) / bar.busy, SIZES)}/s`
+    : "";
   return [
     [what, bar.place, bar.queue === null ? "" : `queue ${bar.queue}`].filter(Boolean).join(", "),
     `${many}${scaled(bar.busy, TIMES)}, from ${scaled(bar.start, TIMES)}`,

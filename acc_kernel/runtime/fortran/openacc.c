@@ -14,7 +14,9 @@ typedef struct {
   signed char rank, type;
   short attribute;
   ptrdiff_t span;
-  struct { ptrdiff_t stride, lower, upper; } dims[];
+  struct {
+    ptrdiff_t stride, lower, upper;
+  } dims[];
 } descriptor;
 
 static size_t bytes_of(const descriptor *data, const acc_place *place) {

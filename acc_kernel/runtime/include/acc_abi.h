@@ -25,8 +25,16 @@ enum { ACC_NOVAL = -1, ACC_SYNC = -2, ACC_DEFAULT = -3 }; /* queues, as in opena
 enum { ACC_ALL_QUEUES = -100, ACC_THIS_DEVICE = -100 };
 
 /* openacc.h's acc_device_t has these values. */
-enum { ACC_TYPE_NONE, ACC_TYPE_DEFAULT, ACC_TYPE_HOST, ACC_TYPE_NOT_HOST, ACC_TYPE_NVIDIA,
-       ACC_TYPE_RADEON, ACC_TYPE_MULTICORE, ACC_TYPE_CURRENT };
+enum {
+  ACC_TYPE_NONE,
+  ACC_TYPE_DEFAULT,
+  ACC_TYPE_HOST,
+  ACC_TYPE_NOT_HOST,
+  ACC_TYPE_NVIDIA,
+  ACC_TYPE_RADEON,
+  ACC_TYPE_MULTICORE,
+  ACC_TYPE_CURRENT
+};
 
 enum { ACC_GPU, ACC_CPU, ACC_MULTICORE, ACC_SERIAL };
 enum { ACC_CHECK_NONE, ACC_CHECK_DEFAULT, ACC_CHECK_ALL };
@@ -37,7 +45,8 @@ typedef struct {
   /* The GPU's code, up to a null: cubins with some kernels each, or "./name" of one's file, which
    * lies beside the program's. */
   const char *const *images;
-  void (*declare)(void); /* applies the `declare` directives of globals; called whenever a device starts */
+  void (*declare)(
+      void); /* applies the `declare` directives of globals; called whenever a device starts */
 } acc_program;
 void acc_rt_program(const acc_program *);
 
@@ -67,16 +76,28 @@ void acc_rt_control(const acc_place *, int what, int type, int number, int defau
 
 /* ---- Data ---- */
 
-enum { ACC_COPY, ACC_COPYIN, ACC_COPYOUT, ACC_CREATE, ACC_NO_CREATE, ACC_PRESENT, ACC_DELETE,
-       ACC_ATTACH, ACC_DETACH, ACC_UPDATE_HOST, ACC_UPDATE_DEVICE, ACC_USE_DEVICE };
 enum {
-  ACC_DYNAMIC = 1,     /* `enter data`, `exit data`: the dynamic count, at once, with no exit half */
+  ACC_COPY,
+  ACC_COPYIN,
+  ACC_COPYOUT,
+  ACC_CREATE,
+  ACC_NO_CREATE,
+  ACC_PRESENT,
+  ACC_DELETE,
+  ACC_ATTACH,
+  ACC_DETACH,
+  ACC_UPDATE_HOST,
+  ACC_UPDATE_DEVICE,
+  ACC_USE_DEVICE
+};
+enum {
+  ACC_DYNAMIC = 1, /* `enter data`, `exit data`: the dynamic count, at once, with no exit half */
   ACC_ZERO = 2,
   ACC_FINALIZE = 4,
   ACC_IF_PRESENT = 8,
-  ACC_READ_ONLY = 16,  /* never copied back */
-  ACC_ALWAYS = 32,     /* OpenMP: copied even if present */
-  ACC_PERMANENT = 64,  /* `declare` of a global: no exit half */
+  ACC_READ_ONLY = 16, /* never copied back */
+  ACC_ALWAYS = 32,    /* OpenMP: copied even if present */
+  ACC_PERMANENT = 64, /* `declare` of a global: no exit half */
   ACC_IMPLICIT = 128,
   ACC_ONE_COUNT = 256, /* OpenMP: `exit data` would also end what a `data` region has mapped */
   ACC_ESTIMATED = 512, /* inferred, and perhaps larger than the array: see estimates.cpp */
@@ -99,11 +120,11 @@ void acc_rt_data(acc_region *, const acc_item *, acc_slot *operand);
 enum {
   ACC_READS = 1,
   ACC_WRITES = 2,
-  ACC_MAP_IN = 4,     /* if it is absent, it is copied in for the region */
-  ACC_MAP_OUT = 8,    /* and out at the end */
-  ACC_REQUIRED = 16,  /* `default(present)` */
-  ACC_RANGE = 32,     /* acc_reach.possible is known */
-  ACC_UNBOUNDED = 64, /* the array's own size is not known, so that range may run past its ends */
+  ACC_MAP_IN = 4,      /* if it is absent, it is copied in for the region */
+  ACC_MAP_OUT = 8,     /* and out at the end */
+  ACC_REQUIRED = 16,   /* `default(present)` */
+  ACC_RANGE = 32,      /* acc_reach.possible is known */
+  ACC_UNBOUNDED = 64,  /* the array's own size is not known, so that range may run past its ends */
   ACC_TOLERATED = 128, /* `no_create`, or never dereferenced: if it is absent, it stays as it is */
   ACC_DENSE = 256,     /* every element of the range is touched; with ACC_WRITES, is written */
   ACC_ATOMIC = 512,    /* every write is atomic */
@@ -120,20 +141,23 @@ typedef struct {
 } acc_use;
 
 /* From `first` up to, but without, `last`, counted from a variable's base. {0, 0} is unknown. */
-typedef struct { acc_slot first, last; } acc_bytes;
+typedef struct {
+  acc_slot first, last;
+} acc_bytes;
 
 typedef struct {
-  acc_bytes possible;      /* covers whatever is touched: it may clear a program, and never stops one */
-  acc_bytes read, written; /* each is empty, or its first and last bytes are certain to be so used */
-  acc_slot row;            /* what one step of the first subscript spans: mapping takes whole rows */
+  acc_bytes possible; /* covers whatever is touched: it may clear a program, and never stops one */
+  acc_bytes read,
+      written;  /* each is empty, or its first and last bytes are certain to be so used */
+  acc_slot row; /* what one step of the first subscript spans: mapping takes whole rows */
   unsigned long long layout; /* of a view: equal for two whose subscripts mean the same */
 } acc_reach;
 
 /* Lists a variable for acc_rt_map, which stores the device address that stands for `base` (a
  * pointer's value, or an array's first element) in `*device`. That takes the block that a clause of
- * an open region mapped from this base, innermost first; else a block that overlaps the range, holds
- * `base`, or was mapped from it; else it maps the range, as the flags say. Without a range that is
- * the error `unknown-size`. Null, device and managed addresses stay as they are. */
+ * an open region mapped from this base, innermost first; else a block that overlaps the range,
+ * holds `base`, or was mapped from it; else it maps the range, as the flags say. Without a range
+ * that is the error `unknown-size`. Null, device and managed addresses stay as they are. */
 void acc_rt_use(acc_region *, const acc_use *, acc_slot base, const acc_reach *, acc_slot *device);
 /* The launcher has worked out ranges from the host's copy of these bytes. If the device has another
  * value, those ranges neither map data nor stop the program. */
@@ -166,20 +190,23 @@ typedef struct {
   /* GPU: the kernel stores %globaltimer in [0] when it starts, and raises [1] to it (atomicMax) as
    * each gang ends. Null if nothing is timed. */
   unsigned long long *stamps;
-  unsigned *ticket; /* zero; counts the gangs that have finished, and the last one zeroes it again */
-  void *partials;   /* acc_shape.partial_bytes for each gang, aligned to 256 */
-  char *failure;    /* 256 bytes that the host can read after a trap: the message of `fail` */
-  void *checker;    /* the state of an instrumented launch */
+  unsigned
+      *ticket;    /* zero; counts the gangs that have finished, and the last one zeroes it again */
+  void *partials; /* acc_shape.partial_bytes for each gang, aligned to 256 */
+  char *failure;  /* 256 bytes that the host can read after a trap: the message of `fail` */
+  void *checker;  /* the state of an instrumented launch */
 } acc_launch;
 
-typedef struct { unsigned id[3], count[3]; } acc_gang;
+typedef struct {
+  unsigned id[3], count[3];
+} acc_gang;
 
 typedef struct {
   const acc_place *place;
   const char *name; /* its symbol in an image; the report knows it by this name */
   void (*on_cpu)(const void *arguments, const acc_gang *); /* runs one gang */
-  int needs_heap; /* it calls malloc on the device */
-  void *state;    /* the runtime's; starts null */
+  int needs_heap;                                          /* it calls malloc on the device */
+  void *state;                                             /* the runtime's; starts null */
 } acc_kernel;
 
 typedef struct {
@@ -197,7 +224,8 @@ const acc_limits *acc_rt_limits(acc_region *);
 /* Queues the kernel. `arguments` has the layout of its parameter list, and is copied. Workers, then
  * lanes, are halved until the kernel's registers allow the block, with a note. */
 void acc_rt_launch(acc_region *, acc_kernel *, const acc_shape *, void *arguments, long long bytes);
-/* A diagnostic from a launcher, given once for each place and message. An "error" does not return. */
+/* A diagnostic from a launcher, given once for each place and message. An "error" does not return.
+ */
 void acc_rt_say(const acc_place *, const char *code, const char *severity, const char *variable,
                 const char *format, ...);
 

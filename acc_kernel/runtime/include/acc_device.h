@@ -18,10 +18,18 @@ template <class A> constexpr bool is_same<A, A> = true;
 struct Extended;  // `long double`, in acc_device_extended.h
 template <class T> constexpr bool is_real = is_same<T, float> || is_same<T, double>;
 template <class T> constexpr bool is_any_real = is_real<T> || is_same<T, Extended>;
-template <int bytes> struct Unsigned { using type = unsigned long long; };
-template <> struct Unsigned<1> { using type = unsigned char; };
-template <> struct Unsigned<2> { using type = unsigned short; };
-template <> struct Unsigned<4> { using type = unsigned; };
+template <int bytes> struct Unsigned {
+  using type = unsigned long long;
+};
+template <> struct Unsigned<1> {
+  using type = unsigned char;
+};
+template <> struct Unsigned<2> {
+  using type = unsigned short;
+};
+template <> struct Unsigned<4> {
+  using type = unsigned;
+};
 
 struct Sum {};
 struct Product {};
@@ -38,12 +46,20 @@ struct Different {};
 // Compound assignment, for a type that only converts to and from `Value`.
 template <class Self, class Value> struct Assignable {
 #define ACC_COMPOUND(op)                               \
-  template <class T> Value operator op##=(T other) {   \
+  template <class T> Value operator op## = (T other) { \
     Self &self = static_cast<Self &>(*this);           \
     return self = Value(Value(self) op other);         \
   }
-  ACC_COMPOUND(+) ACC_COMPOUND(-) ACC_COMPOUND(*) ACC_COMPOUND(/) ACC_COMPOUND(%)
-  ACC_COMPOUND(&) ACC_COMPOUND(|) ACC_COMPOUND(^) ACC_COMPOUND(<<) ACC_COMPOUND(>>)
+  ACC_COMPOUND(+)
+  ACC_COMPOUND(-)
+  ACC_COMPOUND(*)
+  ACC_COMPOUND(/)
+  ACC_COMPOUND(%)
+  ACC_COMPOUND(&)
+  ACC_COMPOUND(|)
+  ACC_COMPOUND(^)
+  ACC_COMPOUND(<<)
+  ACC_COMPOUND(>>)
 };
 
 }  // namespace acc

@@ -7,7 +7,8 @@
 #define ACC_TABLE static const
 #define ACC_GLOBAL static
 #define ACC_MATH(name) __builtin_##name
-#define ACC_GANG acc::Team{acc_this_gang}
+#define ACC_GANG \
+  acc::Team { acc_this_gang }
 
 namespace acc {
 
@@ -67,7 +68,8 @@ template <class Word> bool swap_word(Word *place, Word &seen, Word wanted) {
 template <class Op, class T> T fetch(Op, T *place, T value) {
   return __atomic_fetch_add(place, value, __ATOMIC_ACQ_REL);
 }
-template <class Op, class T> constexpr bool can_fetch = is_same<Op, Sum> && !is_real<T> && !__is_class(T);
+template <class Op, class T> constexpr bool can_fetch =
+    is_same<Op, Sum> && !is_real<T> && !__is_class(T);
 
 inline int count_ones(unsigned long long bits) { return __builtin_popcountll(bits); }
 inline int leading_zeros(unsigned long long bits) { return bits ? __builtin_clzll(bits) : 64; }

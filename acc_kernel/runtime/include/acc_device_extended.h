@@ -100,9 +100,11 @@ ACC_INLINE Parts sum(Parts x, Parts y) {
 ACC_INLINE Parts product(Parts a, Parts b) {
   bool negative = a.negative != b.negative, zero = a.kind == ZERO || b.kind == ZERO;
   if (a.kind == NOT_A_NUMBER || b.kind == NOT_A_NUMBER) return special(NOT_A_NUMBER);
-  if (a.kind == INFINITE || b.kind == INFINITE) return special(zero ? NOT_A_NUMBER : INFINITE, negative);
+  if (a.kind == INFINITE || b.kind == INFINITE)
+    return special(zero ? NOT_A_NUMBER : INFINITE, negative);
   if (zero) return special(ZERO, negative);
-  Wide half = ~0ULL, a1 = a.digits >> 64, a0 = a.digits & half, b1 = b.digits >> 64, b0 = b.digits & half;
+  Wide half = ~0ULL, a1 = a.digits >> 64, a0 = a.digits & half, b1 = b.digits >> 64,
+       b0 = b.digits & half;
   Wide low = a0 * b0, first = a1 * b0 + (low >> 64), second = a0 * b1 + (first & half);
   Wide high = a1 * b1 + (first >> 64) + (second >> 64);
   return scaled(negative, high | Wide(((low | second) & half) != 0), a.exponent + b.exponent - 126);
@@ -119,7 +121,8 @@ ACC_INLINE Parts quotient(Parts a, Parts b) {
     digits <<= 1;
     if (rest >= divisor) rest -= divisor, digits |= 1;
   }
-  return scaled(a.negative != b.negative, digits << 1 | Wide(rest != 0), a.exponent - b.exponent - STEPS);
+  return scaled(a.negative != b.negative, digits << 1 | Wide(rest != 0),
+                a.exponent - b.exponent - STEPS);
 }
 
 // The schoolbook method, which takes two digits of the operand for each of the root.
@@ -155,9 +158,12 @@ ACC_INLINE Parts whole(Parts x, Rounding way) {
   return scaled(x.negative, (quarters >> 2) + Wide(grows), 0);
 }
 
-template <class T> constexpr bool is_plain = !__is_class(T) && !__is_union(T);  // one of C++'s own numbers
+template <class T> constexpr bool is_plain =
+    !__is_class(T) && !__is_union(T);  // one of C++'s own numbers
 template <bool holds, class T> struct Only {};
-template <class T> struct Only<true, T> { using type = T; };
+template <class T> struct Only<true, T> {
+  using type = T;
+};
 
 }  // namespace soft
 
@@ -208,9 +214,15 @@ struct alignas(16) Extended {
 
 // ---- Operators, on two of these numbers or on one and a plain number ----
 
-ACC_CALLED Extended add(Extended a, Extended b) { return Extended(soft::sum(a.parts(), b.parts())); }
-ACC_CALLED Extended multiply(Extended a, Extended b) { return Extended(soft::product(a.parts(), b.parts())); }
-ACC_CALLED Extended divide(Extended a, Extended b) { return Extended(soft::quotient(a.parts(), b.parts())); }
+ACC_CALLED Extended add(Extended a, Extended b) {
+  return Extended(soft::sum(a.parts(), b.parts()));
+}
+ACC_CALLED Extended multiply(Extended a, Extended b) {
+  return Extended(soft::product(a.parts(), b.parts()));
+}
+ACC_CALLED Extended divide(Extended a, Extended b) {
+  return Extended(soft::quotient(a.parts(), b.parts()));
+}
 
 ACC_INLINE Extended operator-(Extended x) { return x.high ^= 1ULL << (ACC_X87 ? 15 : 63), x; }
 ACC_INLINE Extended subtract(Extended a, Extended b) { return add(a, -b); }
@@ -226,29 +238,39 @@ ACC_CALLED float order(Extended a, Extended b) {
 }
 
 // As templates, these fit better than C++'s own operators do after a conversion.
-template <class A, class B, class Result> using Mixed = typename soft::Only<
-    (is_same<A, Extended> && (is_same<B, Extended> || soft::is_plain<B>)) ||
-        (is_same<B, Extended> && soft::is_plain<A>),
-    Result>::type;
+template <class A, class B, class Result> using Mixed =
+    typename soft::Only<(is_same<A, Extended> && (is_same<B, Extended> || soft::is_plain<B>)) ||
+                            (is_same<B, Extended> && soft::is_plain<A>),
+                        Result>::type;
 
-#define ACC_ARITHMETIC(op, name)                                                              \
-  template <class A, class B> ACC_INLINE Mixed<A, B, Extended> operator op(A a, B b) {        \
-    return name(a, b);                                                                        \
-  }                                                                                           \
-  template <class A, class B> ACC_INLINE Mixed<A, B, A &> operator op##=(A &a, B b) {         \
-    return a = A(name(a, b));                                                                 \
+#define ACC_ARITHMETIC(op, name)                                                         \
+  template <class A, class B> ACC_INLINE Mixed<A, B, Extended> operator op(A a, B b) {   \
+    return name(a, b);                                                                   \
+  }                                                                                      \
+  template <class A, class B> ACC_INLINE Mixed<A, B, A &> operator op## = (A & a, B b) { \
+    return a = A(name(a, b));                                                            \
   }
-ACC_ARITHMETIC(+, add) ACC_ARITHMETIC(-, subtract) ACC_ARITHMETIC(*, multiply) ACC_ARITHMETIC(/, divide)
+ACC_ARITHMETIC(+, add)
+ACC_ARITHMETIC(-, subtract)
+ACC_ARITHMETIC(*, multiply)
+ACC_ARITHMETIC(/, divide)
 
-#define ACC_COMPARISON(op)                                                                    \
-  template <class A, class B> ACC_INLINE Mixed<A, B, bool> operator op(A a, B b) {            \
-    return order(a, b) op 0;                                                                  \
+#define ACC_COMPARISON(op)                                                         \
+  template <class A, class B> ACC_INLINE Mixed<A, B, bool> operator op(A a, B b) { \
+    return order(a, b) op 0;                                                       \
   }
-ACC_COMPARISON(==) ACC_COMPARISON(!=) ACC_COMPARISON(<) ACC_COMPARISON(<=) ACC_COMPARISON(>) ACC_COMPARISON(>=)
+ACC_COMPARISON(==)
+ACC_COMPARISON(!=)
+ACC_COMPARISON(<)
+ACC_COMPARISON(<=)
+ACC_COMPARISON(>)
+ACC_COMPARISON(>=)
 
 // ---- The functions that keep the full precision. emit/extended.py lists them too. ----
 
-ACC_INLINE int isinf(Extended x) { return x.parts().kind != soft::INFINITE ? 0 : x.parts().negative ? -1 : 1; }
+ACC_INLINE int isinf(Extended x) {
+  return x.parts().kind != soft::INFINITE ? 0 : x.parts().negative ? -1 : 1;
+}
 ACC_INLINE int isfinite(Extended x) { return x.parts().kind <= soft::FINITE; }
 ACC_INLINE int signbit(Extended x) { return x.parts().negative; }
 ACC_INLINE Extended fabs(Extended x) { return signbit(x) ? -x : x; }
@@ -257,9 +279,13 @@ ACC_INLINE Extended fmax(Extended a, Extended b) { return a < b || a != a ? b : 
 ACC_INLINE Extended fmin(Extended a, Extended b) { return b < a || a != a ? b : a; }
 ACC_INLINE Extended fdim(Extended a, Extended b) { return a <= b ? Extended(0) : a - b; }
 ACC_CALLED Extended sqrt(Extended x) { return Extended(soft::root(x.parts())); }
-ACC_CALLED Extended fmod(Extended a, Extended b) { return Extended(soft::left_over(a.parts(), b.parts())); }
+ACC_CALLED Extended fmod(Extended a, Extended b) {
+  return Extended(soft::left_over(a.parts(), b.parts()));
+}
 
-ACC_CALLED Extended whole(Extended x, soft::Rounding way) { return Extended(soft::whole(x.parts(), way)); }
+ACC_CALLED Extended whole(Extended x, soft::Rounding way) {
+  return Extended(soft::whole(x.parts(), way));
+}
 ACC_INLINE Extended trunc(Extended x) { return whole(x, soft::TO_ZERO); }
 ACC_INLINE Extended floor(Extended x) { return whole(x, soft::DOWN); }
 ACC_INLINE Extended ceil(Extended x) { return whole(x, soft::UP); }
@@ -286,8 +312,12 @@ ACC_INLINE Extended frexp(Extended x, int *exponent) {
   *exponent = x.parts().kind == soft::FINITE ? x.parts().exponent + 1 : 0;
   return ldexp(x, -*exponent);
 }
-ACC_INLINE int ilogb(Extended x) { return x.parts().kind == soft::FINITE ? x.parts().exponent : ilogb(double(x)); }
-ACC_INLINE Extended logb(Extended x) { return x.parts().kind == soft::FINITE ? ilogb(x) : logb(double(x)); }
+ACC_INLINE int ilogb(Extended x) {
+  return x.parts().kind == soft::FINITE ? x.parts().exponent : ilogb(double(x));
+}
+ACC_INLINE Extended logb(Extended x) {
+  return x.parts().kind == soft::FINITE ? ilogb(x) : logb(double(x));
+}
 
 // Like the C library's, this may be wrong in the last digit. Scaling keeps the squares in range.
 ACC_CALLED Extended hypot(Extended a, Extended b) {
@@ -298,6 +328,8 @@ ACC_CALLED Extended hypot(Extended a, Extended b) {
 }
 
 // The emitter narrows the arguments of the other functions, which it cannot do for a pointer.
-ACC_INLINE void sincos(double x, Extended *sine, Extended *cosine) { *sine = sin(x), *cosine = cos(x); }
+ACC_INLINE void sincos(double x, Extended *sine, Extended *cosine) {
+  *sine = sin(x), *cosine = cos(x);
+}
 
 }  // namespace acc

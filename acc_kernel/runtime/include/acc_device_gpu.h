@@ -33,7 +33,9 @@ struct Team {
   ACC_INLINE Team worker() const { return {int(threadIdx.x), int(blockDim.x), blockDim.y == 1}; }
   ACC_INLINE int worker_id() const { return threadIdx.y; }
   ACC_INLINE int workers() const { return blockDim.y; }
-  ACC_INLINE Long gang_id(int d) const { return d == 0 ? blockIdx.x : d == 1 ? blockIdx.y : blockIdx.z; }
+  ACC_INLINE Long gang_id(int d) const {
+    return d == 0 ? blockIdx.x : d == 1 ? blockIdx.y : blockIdx.z;
+  }
   ACC_INLINE Long gangs(int d) const { return d == 0 ? gridDim.x : d == 1 ? gridDim.y : gridDim.z; }
 
   // Where there are several workers, each has whole warps, or a power of two of lanes within one.
@@ -42,12 +44,13 @@ struct Team {
   ACC_INLINE unsigned mask() const { return ~0u >> (32 - width()) << ((thread() - rank) & 31); }
 
   ACC_INLINE void sync() const {
-#ifdef ACC_RECURSION  // after such a call, ptxas lets a warp reach a block's barrier in parts
+#ifdef ACC_RECURSION     // after such a call, ptxas lets a warp reach a block's barrier in parts
     __syncwarp(mask());  // and drops this too, unless the mask is only known at run time
 #endif
     if (whole) __barrier_sync(0);  // unlike __syncthreads, it lets a warp arrive in parts
 #ifdef ACC_WIDE_WORKERS  // named barriers lower the occupancy of whatever kernel can reach them
-    else if (size > 32) asm volatile("barrier.sync %0, %1;" ::"r"(threadIdx.y + 1), "r"(size) : "memory");
+    else if (size > 32)
+      asm volatile("barrier.sync %0, %1;" ::"r"(threadIdx.y + 1), "r"(size) : "memory");
 #endif
     else __syncwarp(mask());
   }
@@ -67,7 +70,9 @@ ACC_INLINE Long all_columns(int columns) { return Long(gridDim.x) * (blockDim.x 
 ACC_INLINE Long first_row(int rows) { return (blockIdx.y * blockDim.y + threadIdx.y) * rows; }
 ACC_INLINE Long all_rows(int rows) { return gridDim.y * blockDim.y * rows; }
 
-template <class T> struct Words { unsigned at[(sizeof(T) + 3) / 4]; };
+template <class T> struct Words {
+  unsigned at[(sizeof(T) + 3) / 4];
+};
 
 // The `value` of the team's thread that is at `source` in this warp.
 template <class T> ACC_INLINE T shuffle(Team team, const T &value, int source) {
@@ -106,7 +111,8 @@ template <class T> ACC_INLINE void broadcast(Team team, T &value) {
 }
 
 // Combines the team's values in a fixed order, for every thread or only for the first.
-template <bool everyone = true, class Op, class T> ACC_INLINE void reduce(Team team, Op op, T &value) {
+template <bool everyone = true, class Op, class T>
+ACC_INLINE void reduce(Team team, Op op, T &value) {
   int lane = team.thread() & 31, width = team.width(), first = (team.thread() - team.rank) & 31;
 #pragma unroll 1
   for (int distance = 1; distance < width; distance *= 2) {
@@ -160,7 +166,8 @@ ACC_INLINE void fail(const char *message) {
   if (atomicExch(&failed, 1)) {
     for (;;) __nanosleep(1000);  // until the first one's trap
   }
-  for (int at = 0; at < 255 && (failure[at] = message[at]); at++) {}
+  for (int at = 0; at < 255 && (failure[at] = message[at]); at++) {
+  }
   __threadfence_system();
   __trap();
 }

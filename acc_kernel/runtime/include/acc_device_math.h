@@ -2,24 +2,72 @@
 namespace acc {
 
 // As templates, these cost the compiler nothing until they are used.
-#define ACC_REAL(name)                                                           \
-  template <class T, class... More> ACC_INLINE auto name(T x, More... more) {    \
-    if constexpr (is_same<T, float>) return ACC_MATH(name##f)(x, more...);       \
-    else return ACC_MATH(name)(double(x), more...);                              \
+#define ACC_REAL(name)                                                        \
+  template <class T, class... More> ACC_INLINE auto name(T x, More... more) { \
+    if constexpr (is_same<T, float>) return ACC_MATH(name##f)(x, more...);    \
+    else return ACC_MATH(name)(double(x), more...);                           \
   }
-ACC_REAL(acos) ACC_REAL(acosh) ACC_REAL(asin) ACC_REAL(asinh) ACC_REAL(atan) ACC_REAL(atan2)
-ACC_REAL(atanh) ACC_REAL(cbrt) ACC_REAL(ceil) ACC_REAL(copysign) ACC_REAL(cos) ACC_REAL(cosh)
-ACC_REAL(erf) ACC_REAL(erfc) ACC_REAL(exp) ACC_REAL(exp2) ACC_REAL(exp10) ACC_REAL(expm1)
-ACC_REAL(fabs) ACC_REAL(fdim) ACC_REAL(floor) ACC_REAL(fma) ACC_REAL(fmod) ACC_REAL(hypot)
-ACC_REAL(ilogb) ACC_REAL(j0) ACC_REAL(j1) ACC_REAL(ldexp) ACC_REAL(lgamma) ACC_REAL(llrint)
-ACC_REAL(llround) ACC_REAL(log) ACC_REAL(log10) ACC_REAL(log1p) ACC_REAL(log2) ACC_REAL(logb)
-ACC_REAL(lrint) ACC_REAL(lround) ACC_REAL(nearbyint) ACC_REAL(nextafter) ACC_REAL(pow)
-ACC_REAL(remainder) ACC_REAL(rint) ACC_REAL(round) ACC_REAL(scalbn) ACC_REAL(sin) ACC_REAL(sinh)
-ACC_REAL(sqrt) ACC_REAL(tan) ACC_REAL(tanh) ACC_REAL(tgamma) ACC_REAL(trunc) ACC_REAL(y0)
-ACC_REAL(y1) ACC_REAL(frexp) ACC_REAL(modf) ACC_REAL(sincos)
+ACC_REAL(acos)
+ACC_REAL(acosh)
+ACC_REAL(asin)
+ACC_REAL(asinh)
+ACC_REAL(atan)
+ACC_REAL(atan2)
+ACC_REAL(atanh)
+ACC_REAL(cbrt)
+ACC_REAL(ceil)
+ACC_REAL(copysign)
+ACC_REAL(cos)
+ACC_REAL(cosh)
+ACC_REAL(erf)
+ACC_REAL(erfc)
+ACC_REAL(exp)
+ACC_REAL(exp2)
+ACC_REAL(exp10)
+ACC_REAL(expm1)
+ACC_REAL(fabs)
+ACC_REAL(fdim)
+ACC_REAL(floor)
+ACC_REAL(fma)
+ACC_REAL(fmod)
+ACC_REAL(hypot)
+ACC_REAL(ilogb)
+ACC_REAL(j0)
+ACC_REAL(j1)
+ACC_REAL(ldexp)
+ACC_REAL(lgamma)
+ACC_REAL(llrint)
+ACC_REAL(llround)
+ACC_REAL(log)
+ACC_REAL(log10)
+ACC_REAL(log1p)
+ACC_REAL(log2)
+ACC_REAL(logb)
+ACC_REAL(lrint)
+ACC_REAL(lround)
+ACC_REAL(nearbyint)
+ACC_REAL(nextafter)
+ACC_REAL(pow)
+ACC_REAL(remainder)
+ACC_REAL(rint)
+ACC_REAL(round)
+ACC_REAL(scalbn)
+ACC_REAL(sin)
+ACC_REAL(sinh)
+ACC_REAL(sqrt)
+ACC_REAL(tan)
+ACC_REAL(tanh)
+ACC_REAL(tgamma)
+ACC_REAL(trunc)
+ACC_REAL(y0)
+ACC_REAL(y1)
+ACC_REAL(frexp)
+ACC_REAL(modf)
+ACC_REAL(sincos)
 
 #ifdef __CUDACC__
-ACC_REAL(fmax) ACC_REAL(fmin)
+ACC_REAL(fmax)
+ACC_REAL(fmin)
 #else  // the C library's are calls, which keep a loop from being vectorised
 template <class T> ACC_INLINE T fmax(T a, T b) { return (a < b) | (a != a) ? b : a; }
 template <class T> ACC_INLINE T fmin(T a, T b) { return (b < a) | (a != a) ? b : a; }
@@ -81,10 +129,14 @@ template <class T> ACC_INLINE T ishft(T x, Long by) {
   return abs(by) >= 8 * Long(sizeof(T)) ? 0 : by < 0 ? bits_of(x) >> -by : bits_of(x) << by;
 }
 template <class T> ACC_INLINE int popcount(T x) { return count_ones(bits_of(x)); }
-template <class T> ACC_INLINE int clz(T x) { return leading_zeros(bits_of(x)) - 64 + 8 * sizeof(T); }
+template <class T> ACC_INLINE int clz(T x) {
+  return leading_zeros(bits_of(x)) - 64 + 8 * sizeof(T);
+}
 template <class T> ACC_INLINE int ctz(T x) { return popcount(T(~x & (bits_of(x) - 1))); }
 
-template <class T> ACC_INLINE int on_device(T kind) { return kind >= 0 && kind < 32 && ACC_DEVICE_TYPES >> kind & 1; }
+template <class T> ACC_INLINE int on_device(T kind) {
+  return kind >= 0 && kind < 32 && ACC_DEVICE_TYPES >> kind & 1;
+}
 
 // As in glibc, a negative `char` stands for its unsigned value, unless it is EOF.
 ACC_INLINE int same_case(int c) { return c >= -128 && c < -1 ? c + 256 : c; }
@@ -102,8 +154,12 @@ template <bool text = false> ACC_INLINE int memcmp(const void *a, const void *b,
     if (p[at] != q[at] || (text && !p[at])) return p[at] - q[at];
   return 0;
 }
-template <class T> ACC_INLINE int strncmp(const T *a, const void *b, Size most) { return memcmp<true>(a, b, most); }
-template <class T> ACC_INLINE int strcmp(const T *a, const void *b) { return strncmp(a, b, ~Size(0)); }
+template <class T> ACC_INLINE int strncmp(const T *a, const void *b, Size most) {
+  return memcmp<true>(a, b, most);
+}
+template <class T> ACC_INLINE int strcmp(const T *a, const void *b) {
+  return strncmp(a, b, ~Size(0));
+}
 template <class T> ACC_INLINE T *strcpy(T *to, const void *from) {
   return (T *)memcpy(to, from, strlen((const T *)from) + 1);
 }

@@ -21,7 +21,8 @@ ACC_COMPLEX operator*(Complex<T> a, Complex<T> b) {
 ACC_COMPLEX operator*(Complex<T> a, T b) { return {a.re * b, a.im * b}; }
 ACC_COMPLEX operator*(T a, Complex<T> b) { return b * a; }
 ACC_COMPLEX operator/(Complex<T> a, T b) { return {a.re / b, a.im / b}; }
-ACC_COMPLEX operator/(Complex<T> a, Complex<T> b) {  // Smith's method, which does not overflow early
+ACC_COMPLEX operator/(Complex<T> a,
+                      Complex<T> b) {  // Smith's method, which does not overflow early
   if (fabs(b.re) < fabs(b.im)) a = {a.im, -a.re}, b = {b.im, -b.re};
   if (b.im == 0) return a / b.re;
   T ratio = b.im / b.re;
@@ -62,18 +63,22 @@ template <class T, int rank> struct View {
   ACC_INLINE Long stride(int d) const { return strides[d]; }
 };
 
-// gfortran's array descriptor. A `pointer`'s strides count spans, which for `p => a%x` are the size of `a(1)`.
+// gfortran's array descriptor. A `pointer`'s strides count spans, which for `p => a%x` are the size
+// of `a(1)`.
 template <class T, int rank, bool pointer = false> struct Descriptor {
   T *first;
   Long offset, element_size, kind, span;
-  struct { Long stride, lower, upper; } dims[rank];
+  struct {
+    Long stride, lower, upper;
+  } dims[rank];
 
   ACC_INLINE Long lower(int d) const { return dims[d].lower; }
   ACC_INLINE Long extent(int d) const { return max(dims[d].upper - dims[d].lower + 1, 0LL); }
   ACC_INLINE Long stride(int d) const {
     if constexpr (pointer) {
       if (first && span > element_size && element_size > 0) {
-        if (span % element_size) fail("A pointer's elements are not a whole number of elements apart.");
+        if (span % element_size)
+          fail("A pointer's elements are not a whole number of elements apart.");
         return dims[d].stride * (span / element_size);
       }
     }
@@ -99,7 +104,8 @@ ACC_INLINE Descriptor<T, rank, pointer> descriptor(T *first, const From &from) {
 }
 
 // The same bounds over contiguous storage.
-template <int rank, class T, class From> ACC_INLINE View<T, rank> dense(T *first, const From &from) {
+template <int rank, class T, class From>
+ACC_INLINE View<T, rank> dense(T *first, const From &from) {
   View<T, rank> to = view<rank>(first, from);
   for (int d = 0; d < rank; d++) to.strides[d] = d ? to.strides[d - 1] * to.extents[d - 1] : 1;
   return to;
@@ -109,11 +115,14 @@ template <int rank, class T, class From> ACC_INLINE View<T, rank> dense(T *first
 template <class T> ACC_INLINE T &element(T *first, Long at) { return first[at]; }
 template <class T, int rank> ACC_INLINE T &element(const View<T, rank> &view, Long at) {
   T *place = view.first;
-  for (int d = 0; d < rank - 1; at /= view.extents[d++]) place += at % view.extents[d] * view.strides[d];
+  for (int d = 0; d < rank - 1; at /= view.extents[d++])
+    place += at % view.extents[d] * view.strides[d];
   return place[at * view.strides[rank - 1]];
 }
 
-template <class T, Long n> struct Values { T at[n]; };
+template <class T, Long n> struct Values {
+  T at[n];
+};
 template <class T> ACC_INLINE auto *temporary(T &&value) { return &value; }
 
 template <class T> struct Bits : Assignable<Bits<T>, T> {
@@ -130,7 +139,8 @@ template <class T> struct Bits : Assignable<Bits<T>, T> {
   }
   ACC_INLINE T operator=(T value) {
     for (int at = first; at < first + width; at++)
-      bytes[at / 8] = (bytes[at / 8] & ~(1 << at % 8)) | (Long(value) >> (at - first) & 1) << at % 8;
+      bytes[at / 8] = (bytes[at / 8] & ~(1 << at % 8)) | (Long(value) >> (at - first) & 1)
+                                                             << at % 8;
     return *this;
   }
 };

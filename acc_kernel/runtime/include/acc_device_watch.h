@@ -181,8 +181,7 @@ struct Position {
       : launch((Launch *)header.checker), gang(gang_number(team)) {}
 
   // `needed` of the loops decide whether there is a race; the rest only make a better witness.
-  template <class... Values>
-  ACC_INLINE Position in(int nest, int needed, Values... loops) const {
+  template <class... Values> ACC_INLINE Position in(int nest, int needed, Values... loops) const {
     Position inner = *this;
     inner.nest = nest;
     (inner.add(Long(loops)), ...);

@@ -28,33 +28,35 @@ enum { ACC_NO_ROWS, ACC_WARP_ROWS, ACC_WIDE_ROWS }; /* the most lanes of a worke
 enum { ACC_UNKNOWN = -1 };                          /* a count that the launcher cannot work out */
 
 enum { /* CUDA's limits. */
-  ACC_WARP = 32,
-  ACC_MOST_THREADS = 1024,      /* in a block */
-  ACC_MOST_RESIDENT = 32,       /* blocks on one multiprocessor */
-  ACC_MOST_GANGS_X = 0x7FFFFFFF,
-  ACC_MOST_GANGS_YZ = 65535,
-  ACC_MOST_WIDE_WORKERS = 15    /* each needs one of a block's 16 barriers, and the gang has one */
+       ACC_WARP = 32,
+       ACC_MOST_THREADS = 1024, /* in a block */
+       ACC_MOST_RESIDENT = 32,  /* blocks on one multiprocessor */
+       ACC_MOST_GANGS_X = 0x7FFFFFFF,
+       ACC_MOST_GANGS_YZ = 65535,
+       ACC_MOST_WIDE_WORKERS =
+           15 /* each needs one of a block's 16 barriers, and the gang has one */
 };
 
 enum { /* Our choices. They affect only speed, so change them with the benchmarks at hand. */
-  ACC_LANES = 128,              /* with nothing better to go by: the customary `vector_length` */
-  ACC_BLOCK = 256,              /* threads: few enough that several blocks share a multiprocessor */
-  ACC_SMALL_BLOCK = 64,         /* so that a few long iterations still reach every multiprocessor */
-  ACC_WAVES = 4,                /* times the resident gangs: few results, yet no long idle tail */
-  ACC_UNKNOWN_WAVES = 2,        /* for unknown trips, where some gangs may find nothing to do */
-  ACC_BRIEF_WAVES = 16,         /* for short iterations, which cost less than starting a block */
-  ACC_BALANCE = 8,              /* parts for each thread, so that those of unequal length even out */
-  ACC_PRIVATE_BYTES = 1 << 29,  /* of all private arrays, which leaves memory for the user's data */
-  ACC_TRIPS_PER_LANE = 8,       /* of an inner loop, to pay for combining the lanes' results */
-  ACC_STRIDED_LANES = 16,       /* on a strided inner loop, so that a warp has neighbouring rows */
-  ACC_MANY_ROWS = 512,          /* with fewer, so few lanes would leave most of the GPU idle */
-  ACC_GUESSED_INNER = 256,      /* unknown trips are taken as enough for a block of lanes, */
-  ACC_GUESSED_Y = 64,           /* or for any block's workers */
-  ACC_SQUARE_ROWS = 8,          /* a block of this many warps lets neighbouring rows share loads */
-  ACC_IDLE_SHARE = 8,           /* at most one lane in so many may idle at the end of a row */
-  ACC_TILE_SHARE = 2,           /* tiles must leave work for one in so many of the GPU's threads; */
-  ACC_HEAVY_TILE_SHARE = 8,     /* for fewer, if an inner loop reuses the tile's loads */
-  ACC_SPARSE_SHARE = 4          /* work for under one thread in so many calls for small blocks */
+       ACC_LANES = 128,       /* with nothing better to go by: the customary `vector_length` */
+       ACC_BLOCK = 256,       /* threads: few enough that several blocks share a multiprocessor */
+       ACC_SMALL_BLOCK = 64,  /* so that a few long iterations still reach every multiprocessor */
+       ACC_WAVES = 4,         /* times the resident gangs: few results, yet no long idle tail */
+       ACC_UNKNOWN_WAVES = 2, /* for unknown trips, where some gangs may find nothing to do */
+       ACC_BRIEF_WAVES = 16,  /* for short iterations, which cost less than starting a block */
+       ACC_BALANCE = 8,       /* parts for each thread, so that those of unequal length even out */
+       ACC_PRIVATE_BYTES = 1
+           << 29,               /* of all private arrays, which leaves memory for the user's data */
+       ACC_TRIPS_PER_LANE = 8,  /* of an inner loop, to pay for combining the lanes' results */
+       ACC_STRIDED_LANES = 16,  /* on a strided inner loop, so that a warp has neighbouring rows */
+       ACC_MANY_ROWS = 512,     /* with fewer, so few lanes would leave most of the GPU idle */
+       ACC_GUESSED_INNER = 256, /* unknown trips are taken as enough for a block of lanes, */
+       ACC_GUESSED_Y = 64,      /* or for any block's workers */
+       ACC_SQUARE_ROWS = 8,     /* a block of this many warps lets neighbouring rows share loads */
+       ACC_IDLE_SHARE = 8,      /* at most one lane in so many may idle at the end of a row */
+       ACC_TILE_SHARE = 2,      /* tiles must leave work for one in so many of the GPU's threads; */
+       ACC_HEAVY_TILE_SHARE = 8, /* for fewer, if an inner loop reuses the tile's loads */
+       ACC_SPARSE_SHARE = 4      /* work for under one thread in so many calls for small blocks */
 };
 
 /* What a launcher knows of a kernel. emit/launchers/regions.py fills it in. */
@@ -71,27 +73,33 @@ typedef struct {
 } acc_request;
 
 /* Returns `given`, with a note if the user asked for something else. */
-ACC_INLINE acc_slot acc_granted(const acc_place *place, const char *clause, acc_slot asked, acc_slot given) {
+ACC_INLINE acc_slot acc_granted(const acc_place *place, const char *clause, acc_slot asked,
+                                acc_slot given) {
   if (asked && asked != given)
-    acc_rt_say(place, "schedule", "note", 0,
-               "`%s` is %lld here, not %lld: that is the nearest that a gang of this kernel can have.",
-               clause, given, asked);
+    acc_rt_say(
+        place, "schedule", "note", 0,
+        "`%s` is %lld here, not %lld: that is the nearest that a gang of this kernel can have.",
+        clause, given, asked);
   return given;
 }
 
 /* As many gangs as are worth having, if each has a result to combine or arrays of its own. */
-ACC_INLINE acc_slot acc_most_gangs(const acc_limits *limits, const acc_request *r, const acc_shape *s) {
+ACC_INLINE acc_slot acc_most_gangs(const acc_limits *limits, const acc_request *r,
+                                   const acc_shape *s) {
   acc_slot threads = s->workers * s->lanes;
-  acc_slot resident = limits->units * acc_min(acc_max(limits->threads / threads, 1), ACC_MOST_RESIDENT);
+  acc_slot resident =
+      limits->units * acc_min(acc_max(limits->threads / threads, 1), ACC_MOST_RESIDENT);
   acc_slot bytes = r->bytes[0] + r->bytes[1] * s->workers + r->bytes[2] * threads;
-  if (limits->threads == 1) return limits->units * (r->heavy && !bytes ? ACC_BALANCE : 1); /* a CPU */
+  if (limits->threads == 1)
+    return limits->units * (r->heavy && !bytes ? ACC_BALANCE : 1); /* a CPU */
   if (bytes) return acc_max(acc_min(resident, ACC_PRIVATE_BYTES / bytes), 1);
   /* A gang that hands in a result waits for all its stores, and keeps its place meanwhile. */
   if (r->reduces && r->streams && !r->heavy) return resident;
   return r->reduces || r->run_by == ACC_PER_WORKER ? resident * ACC_WAVES : ACC_MOST_GANGS_X;
 }
 
-/* The lanes that share the inner loop of each worker: few, unless more are needed to fill the GPU. */
+/* The lanes that share the inner loop of each worker: few, unless more are needed to fill the GPU.
+ */
 ACC_INLINE acc_slot acc_row_width(const acc_limits *limits, const acc_request *r) {
   acc_slot inner = r->inner < 0 ? ACC_GUESSED_INNER : r->inner;
   acc_slot wanted = (acc_slot)limits->units * limits->threads;
@@ -99,7 +107,8 @@ ACC_INLINE acc_slot acc_row_width(const acc_limits *limits, const acc_request *r
   int strided = r->outer_coalesced && !r->inner_coalesced && r->trips >= ACC_MANY_ROWS;
   acc_slot most = strided ? ACC_STRIDED_LANES : ACC_MOST_THREADS;
   if (r->inner < 0 && r->inner_coalesced) wanted *= ACC_BALANCE; /* the rows may differ in length */
-  while (r->trips >= 0 && r->trips * lanes < wanted && lanes < most && lanes * 2 <= inner) lanes *= 2;
+  while (r->trips >= 0 && r->trips * lanes < wanted && lanes < most && lanes * 2 <= inner)
+    lanes *= 2;
   return lanes;
 }
 
@@ -111,17 +120,20 @@ ACC_INLINE acc_slot acc_team_lanes(const acc_limits *limits, const acc_request *
   if (r->rows) return r->run_by == ACC_PER_WORKER ? acc_row_width(limits, r) : ACC_WARP;
   if (r->run_by == ACC_PER_LANE || r->inner < 0) return ACC_LANES;
   /* A lone gang is all the parallelism that there is, so it may be as large as a block can be. */
-  return acc_max(acc_power(r->inner, r->run_by == ACC_ONE_GANG ? ACC_MOST_THREADS : ACC_LANES), ACC_WARP);
+  return acc_max(acc_power(r->inner, r->run_by == ACC_ONE_GANG ? ACC_MOST_THREADS : ACC_LANES),
+                 ACC_WARP);
 }
 
 /* The shape of a kernel with no grid: first one gang, and then as many as the gang loop needs. */
-ACC_INLINE acc_shape acc_team_shape(acc_region *region, const acc_place *place, const acc_request *r) {
+ACC_INLINE acc_shape acc_team_shape(acc_region *region, const acc_place *place,
+                                    const acc_request *r) {
   const acc_limits *limits = acc_rt_limits(region);
   acc_shape s = {{1, 1, 1}, 1, 1, 0};
   acc_slot each = 1; /* the iterations of the gang loop that a gang runs at once */
   if (limits->threads > 1 && (r->has_lanes || r->has_workers)) {
     acc_slot lanes = acc_team_lanes(limits, r);
-    acc_slot workers = r->has_workers && lanes <= ACC_WARP ? ACC_BLOCK / acc_power(lanes, ACC_WARP) : 1;
+    acc_slot workers =
+        r->has_workers && lanes <= ACC_WARP ? ACC_BLOCK / acc_power(lanes, ACC_WARP) : 1;
     if (r->workers > 0) workers = r->workers;
     /* A worker's lanes can wait for each other only if they divide a warp or are whole warps. */
     if (r->rows && workers > 1) {
@@ -130,7 +142,8 @@ ACC_INLINE acc_shape acc_team_shape(acc_region *region, const acc_place *place, 
       if (wide) workers = acc_min(workers, ACC_MOST_WIDE_WORKERS);
     }
     if (r->has_lanes) s.lanes = acc_granted(place, "vector_length", r->lanes, lanes);
-    s.workers = acc_granted(place, "num_workers", r->workers, acc_min(workers, ACC_MOST_THREADS / lanes));
+    s.workers =
+        acc_granted(place, "num_workers", r->workers, acc_min(workers, ACC_MOST_THREADS / lanes));
     if (r->run_by == ACC_PER_WORKER) each = s.workers;
     if (r->run_by == ACC_PER_LANE) each = s.workers * s.lanes;
   }
@@ -151,8 +164,9 @@ ACC_INLINE acc_slot acc_evenly(acc_slot parts, acc_slot most) {
 
 /* The shape of a nest with one loop on x, one on y, and the rest on z, given their trips.
  * `tile` is set to 1 by 1 if there is too little work. */
-ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place, const acc_request *r,
-                                    acc_slot x, acc_slot y, acc_slot z, acc_slot tile[2]) {
+ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place,
+                                    const acc_request *r, acc_slot x, acc_slot y, acc_slot z,
+                                    acc_slot tile[2]) {
   const acc_limits *limits = acc_rt_limits(region);
   acc_slot capacity = (acc_slot)limits->units * limits->threads; /* the threads that run at once */
   acc_shape s = {{1, 1, 1}, 1, 1, 0};
@@ -161,7 +175,8 @@ ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place, 
   if (z < 0) z = 1;
 
   /* The tile. After this, x and y count threads: a warp takes tile[0] runs of 32 iterations. */
-  acc_slot enough = tile[0] * tile[1] * capacity / (r->heavy ? ACC_HEAVY_TILE_SHARE : ACC_TILE_SHARE);
+  acc_slot enough =
+      tile[0] * tile[1] * capacity / (r->heavy ? ACC_HEAVY_TILE_SHARE : ACC_TILE_SHARE);
   if (x < ACC_WARP * tile[0] || y < tile[1] || x * y * z < enough) tile[0] = tile[1] = 1;
   if (tile[0] > 1) x = acc_parts(x, ACC_WARP * tile[0]) * ACC_WARP;
   y = acc_parts(y, tile[1]);
@@ -170,7 +185,8 @@ ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place, 
   acc_slot block = z > 1 ? ACC_BLOCK / 2 : ACC_BLOCK;
   if (r->heavy && x * y * z < capacity / ACC_SPARSE_SHARE) block = ACC_SMALL_BLOCK;
   acc_slot lanes = r->heavy && y >= ACC_SQUARE_ROWS ? ACC_WARP : block;
-  while (lanes > ACC_WARP && y > 1 && acc_parts(x, lanes) * lanes - x > x / ACC_IDLE_SHARE) lanes /= 2;
+  while (lanes > ACC_WARP && y > 1 && acc_parts(x, lanes) * lanes - x > x / ACC_IDLE_SHARE)
+    lanes /= 2;
   lanes = r->lanes > 0 ? acc_min(r->lanes, ACC_MOST_THREADS) : acc_power(x, lanes);
   acc_slot workers = r->lanes > 0 ? 1 : acc_power(y, block / lanes);
   if (r->workers > 0) workers = r->workers;
@@ -190,14 +206,20 @@ ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place, 
 }
 
 /* Device memory with `bytes` for each gang, worker or thread, as `owner` is 0, 1 or 2. */
-ACC_INLINE acc_slot acc_private_arrays(acc_region *region, const acc_shape *s, int owner, acc_slot bytes) {
-  acc_slot owners = s->gangs[0] * s->gangs[1] * s->gangs[2] * (owner > 0 ? s->workers : 1) * (owner > 1 ? s->lanes : 1);
+ACC_INLINE acc_slot acc_private_arrays(acc_region *region, const acc_shape *s, int owner,
+                                       acc_slot bytes) {
+  acc_slot owners = s->gangs[0] * s->gangs[1] * s->gangs[2] * (owner > 0 ? s->workers : 1) *
+                    (owner > 1 ? s->lanes : 1);
   return (acc_slot)acc_rt_scratch(region, "private arrays", 0, owners * bytes);
 }
 
 /* In a view's slots, one of these for each dimension follows the address. See ir/slots.py. */
-typedef struct { acc_slot lower, extent, stride; } acc_dimension;
-ACC_INLINE const acc_dimension *acc_dimensions(const acc_slot *slots) { return (const void *)(slots + 1); }
+typedef struct {
+  acc_slot lower, extent, stride;
+} acc_dimension;
+ACC_INLINE const acc_dimension *acc_dimensions(const acc_slot *slots) {
+  return (const void *)(slots + 1);
+}
 
 /* A view's slots as the bytes that it covers, counted from its first element.
  * It gives whether its elements are all of those bytes, in order. */
@@ -235,8 +257,11 @@ ACC_INLINE void acc_view(const acc_place *place, const char *name, const acc_slo
     const acc_dimension *given = acc_dimensions(slots) + d;
     if (slots[0] && given->extent > 1 && size && given->stride % size)
       acc_rt_say(place, "unsupported", "error", name,
-                 "The elements of `%s` are not a whole number of elements apart. Copy it to an array of its own.", name);
-    view[1 + d] = given->lower, view[1 + rank + d] = acc_max(given->extent, 0), view[1 + 2 * rank + d] = size ? given->stride / size : 0;
+                 "The elements of `%s` are not a whole number of elements apart. Copy it to an "
+                 "array of its own.",
+                 name);
+    view[1 + d] = given->lower, view[1 + rank + d] = acc_max(given->extent, 0),
+             view[1 + 2 * rank + d] = size ? given->stride / size : 0;
   }
 }
 
@@ -246,7 +271,8 @@ ACC_INLINE acc_slot acc_device_copy(acc_region *region, void *host, acc_slot byt
   return found == host ? 0 : (acc_slot)found;
 }
 
-ACC_INLINE acc_slot acc_mean_trips(acc_region *region, acc_slot array, acc_slot size, acc_slot rows) {
+ACC_INLINE acc_slot acc_mean_trips(acc_region *region, acc_slot array, acc_slot size,
+                                   acc_slot rows) {
   acc_slot bytes = acc_rt_block_size(region, (void *)array);
   return bytes ? bytes / size / acc_max(rows, 1) : ACC_UNKNOWN;
 }

@@ -15,7 +15,8 @@ void acc_rt_finish(void);
 /* For a dying process: adds the kernels that have ended to the trace, and waits for no others.
  * It calls the driver, so a signal handler sets an alarm first. */
 void acc_rt_salvage(void);
-/* The address in this process of another's device memory: `handle` is a CUDA IPC handle, 64 bytes. */
+/* The address in this process of another's device memory: `handle` is a CUDA IPC handle, 64 bytes.
+ */
 void *acc_rt_open_shared(const void *handle);
 
 #ifdef __cplusplus

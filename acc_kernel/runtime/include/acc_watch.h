@@ -1,5 +1,6 @@
 /* What launchers tell the runtime about a kernel that is checked as it runs, and what the runtime
- * shares with the checked version of that kernel. emit/instrument/__init__.py says how it all works. */
+ * shares with the checked version of that kernel. emit/instrument/__init__.py says how it all
+ * works. */
 #ifndef ACC_WATCH_H
 #define ACC_WATCH_H
 #include "acc_abi.h"
@@ -45,8 +46,8 @@ typedef struct {
 } acc_site;
 
 typedef struct {
-  const char *region; /* the symbol of its site */
-  acc_kernel *checked;   /* null if there is none */
+  const char *region;  /* the symbol of its site */
+  acc_kernel *checked; /* null if there is none */
   const acc_site *sites;
   const acc_nest *nests;
   const acc_watched_loop *loops;
@@ -61,8 +62,8 @@ typedef struct {
   int launched, overlapped;    /* the runtime's; they start at 0 */
 } acc_watched;
 
-/* acc_rt_launch, of the checked version where that is due. `doubt` is false if a guard has cleared this
- * launch. */
+/* acc_rt_launch, of the checked version where that is due. `doubt` is false if a guard has cleared
+ * this launch. */
 void acc_rt_launch_watched(acc_region *, acc_kernel *, const acc_shape *, void *arguments,
                            long long bytes, acc_watched *, int doubt);
 /* The region is about to follow the pointer that lies at this device address; `certain`, or likely.

@@ -6,5 +6,5 @@
 #ifdef __cplusplus
 extern "C"
 #endif
-void *omp_get_mapped_ptr(const void *host, int device_number);
+    void *omp_get_mapped_ptr(const void *host, int device_number);
 #endif

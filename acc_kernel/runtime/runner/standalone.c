@@ -12,7 +12,8 @@ acc_main __real_main;
 static void report(int signal, const void *address, int stack_overflow, void **frames, int count) {
   (void)frames, (void)count;
   if (stack_overflow)
-    dprintf(STDERR_FILENO, "error: stack overflow: endless recursion, or too large a local array\n");
+    dprintf(STDERR_FILENO,
+            "error: stack overflow: endless recursion, or too large a local array\n");
   else if (signal == SIGSEGV)
     dprintf(STDERR_FILENO, "error: segmentation fault at address %p\n", address);
 }

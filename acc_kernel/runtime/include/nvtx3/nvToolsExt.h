@@ -12,8 +12,12 @@ extern "C" {
 
 enum { NVTX_COLOR_UNKNOWN, NVTX_COLOR_ARGB };
 enum { NVTX_MESSAGE_UNKNOWN, NVTX_MESSAGE_TYPE_ASCII };
-enum { NVTX_PAYLOAD_UNKNOWN, NVTX_PAYLOAD_TYPE_UNSIGNED_INT64, NVTX_PAYLOAD_TYPE_INT64,
-       NVTX_PAYLOAD_TYPE_DOUBLE };
+enum {
+  NVTX_PAYLOAD_UNKNOWN,
+  NVTX_PAYLOAD_TYPE_UNSIGNED_INT64,
+  NVTX_PAYLOAD_TYPE_INT64,
+  NVTX_PAYLOAD_TYPE_DOUBLE
+};
 
 typedef uint64_t nvtxRangeId_t;
 
@@ -24,9 +28,15 @@ typedef struct {
   int32_t colorType;
   uint32_t color;
   int32_t payloadType, reserved0;
-  union { uint64_t ullValue; int64_t llValue; double dValue; } payload;
+  union {
+    uint64_t ullValue;
+    int64_t llValue;
+    double dValue;
+  } payload;
   int32_t messageType;
-  union { const char *ascii; } message;
+  union {
+    const char *ascii;
+  } message;
 } nvtxEventAttributes_t;
 
 int nvtxRangePushA(const char *name);

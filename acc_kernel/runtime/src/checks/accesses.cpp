@@ -14,7 +14,8 @@ bool writes(const Access &access) { return access.flags & ACC_WRITES; }
 bool surely_meets(const Access &access, const Access &other) {
   Range ends = other.certain;
   if (!(access.flags & ACC_DENSE))
-    return !ends.empty() && (ends.first == access.certain.first || ends.last == access.certain.last);
+    return !ends.empty() &&
+           (ends.first == access.certain.first || ends.last == access.certain.last);
   if (access.range.holds(other.range) || (other.flags & ACC_DENSE)) return true;
   return !ends.empty() && (access.range.holds(ends.first) || access.range.holds(ends.last - 1));
 }
@@ -89,9 +90,9 @@ void copied(Region &region, Block &block, const Section &section, Direction dire
             trace::Row &row) {
   bool back = direction == TO_HOST, whole = section.dense() && section.span == block.host;
   int flags = (back ? ACC_READS : ACC_WRITES) | (section.dense() ? WHOLE_RANGE : ACC_RANGE);
-  check_order(region, block, block.name,
-              {section.span, section.span, flags, region.place, 0, region.queue,
-               region.queue->issued});
+  check_order(
+      region, block, block.name,
+      {section.span, section.span, flags, region.place, 0, region.queue, region.queue->issued});
   bool is_unset = back && !block.escaped && !block.defined.overlaps(section.span);
   if (is_unset && *block.name && first_unset(block))
     Diagnostic("unset-copied", region.place, block.name).about(block).give();

@@ -117,7 +117,8 @@ void Elements::copied(Region &region, const Section &section, Direction directio
   if ((met &= unordered) && first_time(region.place, "async-hazard", name)) {
     const Writer &earlier = writers[__builtin_ctz(met)];
     unordered_with(earlier, region, name, *name ? name : described.section)
-.flag("writes", direction == TO_DEVICE).give();
+        .flag("writes", direction == TO_DEVICE)
+        .give();
   }
   if (queue.synchronous() || !section.dense()) return;
   auto ended = [](const Access &copy) { return copy.step <= copy.queue->known; };

@@ -30,7 +30,8 @@ Diagnostic absent(const char *kind, const Region &region, const char *name, Rang
 }
 
 Diagnostic of_operand(const char *kind, const Region &region, const Operand &operand) {
-  return Diagnostic(kind, region.place, operand.item->name).with("wanted", describe(region, operand));
+  return Diagnostic(kind, region.place, operand.item->name)
+      .with("wanted", describe(region, operand));
 }
 
 std::string elements(const char *name, long long first, long long count, bool fortran) {
@@ -63,7 +64,11 @@ std::string describe_use(const Region &region, const acc_use &use, uintptr_t bas
 
 void not_present(const Region &region, const char *name, const std::string &section, Range range,
                  int line) {
-  absent("not-present", region, name, range, line).with("section", section).flag("unnamed", !*name).place("before", region.place).stop();
+  absent("not-present", region, name, range, line)
+      .with("section", section)
+      .flag("unnamed", !*name)
+      .place("before", region.place)
+      .stop();
 }
 
 void partly_present(const Region &region, const Operand &operand, const Section &section,
@@ -87,7 +92,9 @@ void still_held(const Region &region, const char *name, const Block &block) {
 }
 
 void unknown_size(const Region &region, const acc_use &use, uintptr_t base) {
-  absent("unknown-size", region, use.name, {base, base + 1}, use.line).flag("writes", use.flags & ACC_WRITES).stop();
+  absent("unknown-size", region, use.name, {base, base + 1}, use.line)
+      .flag("writes", use.flags & ACC_WRITES)
+      .stop();
 }
 
 void impossible(const Region &region, const Operand &operand) {
@@ -125,15 +132,19 @@ void out_of_bounds(const Region &region, const acc_use &use, const Block &block,
   Diagnostic diagnostic("range-outside", region.place, use.name);
   diagnostic.at(use.line).about(block).flag("writes", writes).with("element", what);
   if (what.empty())
-    diagnostic.with("distance", distance / std::max(use.element_size, 1)).flag("above", above).flag("several", distance != size_t(use.element_size));
-  if (own_terms) diagnostic.with("whole", in_terms_of(block, use.name, block.host.hull(range), fortran));
+    diagnostic.with("distance", distance / std::max(use.element_size, 1))
+        .flag("above", above)
+        .flag("several", distance != size_t(use.element_size));
+  if (own_terms)
+    diagnostic.with("whole", in_terms_of(block, use.name, block.host.hull(range), fortran));
   if (survivable) diagnostic.give();
   else diagnostic.stop();
 }
 
 // `reuser` is what needs the block's addresses now, or null if the program is ending.
 void freed(const Block &block, const acc_place *reuser) {
-  if (program.check == ACC_CHECK_NONE || !first_time(block.place, "freed-while-mapped", block.name)) return;
+  if (program.check == ACC_CHECK_NONE || !first_time(block.place, "freed-while-mapped", block.name))
+    return;
   Diagnostic found("freed-while-mapped", reuser ? reuser : block.place, block.name);
   found.about(block).place("freed", block.freed_by).flag("structured", block.structured > 0);
   found.flag("reused", reuser).flag("elsewhere", reuser && reuser != block.place);

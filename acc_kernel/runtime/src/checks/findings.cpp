@@ -87,8 +87,11 @@ class Found {
       if (site_.use && strcmp(use.use->name, site_.use) == 0) block = use.block;
     if (!block) block = just_missed();
     if (!block && !region.device->reaches(finding_.address))
-      touch("wild-pointer").flag("null", address(finding_.address) < NULL_PAGES)
-          .with("pointer", last_pointer()).place("kernel", launched_.kernel.place).stop();
+      touch("wild-pointer")
+          .flag("null", address(finding_.address) < NULL_PAGES)
+          .with("pointer", last_pointer())
+          .place("kernel", launched_.kernel.place)
+          .stop();
     Diagnostic diagnostic = touch("element-outside");
     if (block) diagnostic.about(*block);
     if (!finding_.detail) diagnostic.stop();
@@ -108,7 +111,10 @@ class Found {
 
   void unordered() const {
     if (first_time(launched_.kernel.place, "async-hazard", site_.variable))
-      unordered_with(writer(), launched_.region, site_.variable, element_).at(site_.line).flag("writes", site_.flags & ACC_SITE_WRITES).give();
+      unordered_with(writer(), launched_.region, site_.variable, element_)
+          .at(site_.line)
+          .flag("writes", site_.flags & ACC_SITE_WRITES)
+          .give();
   }
 
  private:
@@ -126,7 +132,8 @@ class Found {
 
   // A finding about one access, by one iteration.
   Diagnostic touch(const char *kind) const {
-    return Diagnostic(kind, &place_, site_.variable).with("element", element_)
+    return Diagnostic(kind, &place_, site_.variable)
+        .with("element", element_)
         .with("iteration", values_of(Iteration(launched_.launch, finding_.own)))
         .flag("writes", site_.flags & ACC_SITE_WRITES);
   }

@@ -99,17 +99,20 @@ void acc_rt_host_access(const void *start, long long bytes, int flags, const voi
   ACC_EXPORT void __tsan_##name(void *start, ##__VA_ARGS__) {                              \
     acc::watch::on_host_access(start, bytes, writes, number, __builtin_return_address(0)); \
   }
-#define ACC_ON_ACCESSES(bytes)                             \
+#define ACC_ON_ACCESSES(bytes)                              \
   ACC_ON_ACCESS(read##bytes, bytes, false, true);           \
   ACC_ON_ACCESS(write##bytes, bytes, true, true);           \
   ACC_ON_ACCESS(unaligned_read##bytes, bytes, false, true); \
   ACC_ON_ACCESS(unaligned_write##bytes, bytes, true, true)
 ACC_ON_ACCESSES(1);
-ACC_ON_ACCESSES(2); ACC_ON_ACCESSES(4); ACC_ON_ACCESSES(8); ACC_ON_ACCESSES(16);
-    ACC_ON_ACCESS(read_range, bytes, false, false, size_t bytes);
-        ACC_ON_ACCESS(write_range, bytes, true, false, size_t bytes);
+ACC_ON_ACCESSES(2);
+ACC_ON_ACCESSES(4);
+ACC_ON_ACCESSES(8);
+ACC_ON_ACCESSES(16);
+ACC_ON_ACCESS(read_range, bytes, false, false, size_t bytes);
+ACC_ON_ACCESS(write_range, bytes, true, false, size_t bytes);
 
-            ACC_EXPORT void __tsan_init() {}
+ACC_EXPORT void __tsan_init() {}
 ACC_EXPORT void __tsan_vptr_update(void *, void *) {}
 ACC_EXPORT void __tsan_func_entry(void *) { acc::watch::runs_host_code = true; }
 
@@ -141,19 +144,21 @@ ACC_EXPORT void __tsan_func_exit() {
   ACC_EXPORT void __tsan_atomic##bits##_store(uint##bits##_t *place, uint##bits##_t value, int) { \
     __atomic_store_n(place, value, __ATOMIC_SEQ_CST);                                             \
   }                                                                                               \
-  ACC_ATOMIC_SWAP(bits, strong);                                                                   \
-  ACC_ATOMIC_SWAP(bits, weak); ACC_ATOMIC_UPDATE(bits, exchange, exchange_n);                       \
-      ACC_ATOMIC_UPDATE(bits, fetch_add, fetch_add); ACC_ATOMIC_UPDATE(bits, fetch_sub, fetch_sub); \
-          ACC_ATOMIC_UPDATE(bits, fetch_and, fetch_and);                                           \
-              ACC_ATOMIC_UPDATE(bits, fetch_or, fetch_or);                                         \
-                  ACC_ATOMIC_UPDATE(bits, fetch_xor, fetch_xor);                                   \
-                      ACC_ATOMIC_UPDATE(bits, fetch_nand, fetch_nand)
+  ACC_ATOMIC_SWAP(bits, strong);                                                                  \
+  ACC_ATOMIC_SWAP(bits, weak);                                                                    \
+  ACC_ATOMIC_UPDATE(bits, exchange, exchange_n);                                                  \
+  ACC_ATOMIC_UPDATE(bits, fetch_add, fetch_add);                                                  \
+  ACC_ATOMIC_UPDATE(bits, fetch_sub, fetch_sub);                                                  \
+  ACC_ATOMIC_UPDATE(bits, fetch_and, fetch_and);                                                  \
+  ACC_ATOMIC_UPDATE(bits, fetch_or, fetch_or);                                                    \
+  ACC_ATOMIC_UPDATE(bits, fetch_xor, fetch_xor);                                                  \
+  ACC_ATOMIC_UPDATE(bits, fetch_nand, fetch_nand)
 ACC_ATOMICS(8);
-ACC_ATOMICS(16); ACC_ATOMICS(32); ACC_ATOMICS(64);
+ACC_ATOMICS(16);
+ACC_ATOMICS(32);
+ACC_ATOMICS(64);
 
-    ACC_EXPORT void __tsan_atomic_thread_fence(int) {
-  __atomic_thread_fence(__ATOMIC_SEQ_CST);
-}
+ACC_EXPORT void __tsan_atomic_thread_fence(int) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 ACC_EXPORT void __tsan_atomic_signal_fence(int) {}
 
 #endif

@@ -54,8 +54,7 @@ bool describes(const acc_number &number, const char *name) {
   return last.substr(0, last.find_first_of("[(")) == number.name;
 }
 
-template <class T>
-T load(const char *at) {
+template <class T> T load(const char *at) {
   T value;
   return memcpy(&value, at, sizeof value), value;
 }

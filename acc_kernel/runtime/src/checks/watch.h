@@ -106,7 +106,8 @@ void report(const Launched &, int site, Fault, const Finding &);
 void report_unchecked(const acc_place *, const char *variable, const char *what, const char *why);
 constexpr char NO_ROOM[] = "there is no room for the shadow memory";
 // The hazard of a region that touches `element`, which a queue may still be writing.
-Diagnostic unordered_with(const Writer &, const Region &, const char *name, const std::string &element);
+Diagnostic unordered_with(const Writer &, const Region &, const char *name,
+                          const std::string &element);
 
 // ---- verify.cpp: only for a region that has a `verification` ----
 void verify_launching(Region &);

@@ -34,7 +34,8 @@ void look_for_aliases(const Region &region, const acc_kernel &kernel, acc_watche
     if (!a || !b || !share(*a, *b)) continue;
     watched.overlapped = true;
     Diagnostic note("alias", kernel.place, pair[0]);
-    if (a->layout == b->layout) note.with("symbol", watched.region).with("bytes", b->base - a->base);
+    if (a->layout == b->layout)
+      note.with("symbol", watched.region).with("bytes", b->base - a->base);
     note.with("alias", pair[1]).give("note");
   }
 }
@@ -100,8 +101,7 @@ class Shadow {
   }
 
  private:
-  template <class T>
-  static size_t size_of(const std::vector<T> &items) {
+  template <class T> static size_t size_of(const std::vector<T> &items) {
     return items.size() * sizeof(T);
   }
 

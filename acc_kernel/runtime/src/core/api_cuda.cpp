@@ -7,8 +7,7 @@ using namespace acc;
 namespace {
 
 // `work` gets the GPU, held; without one the result is null.
-template <class Work>
-void *with_gpu(Region &region, const Work &work) {
+template <class Work> void *with_gpu(Region &region, const Work &work) {
   if (!region.device || program.device != ACC_GPU) return nullptr;
   Locked locked(region.device->mutex);
   return work(static_cast<Gpu &>(*region.device), *region.queue);

@@ -8,8 +8,7 @@ namespace {
 
 constexpr char UNNAMED[] = "";
 
-template <int ACTION, int FLAGS = 0>
-void *apply(Region &region, const void *host, size_t bytes) {
+template <int ACTION, int FLAGS = 0> void *apply(Region &region, const void *host, size_t bytes) {
   static const acc_item item = {UNNAMED, ACTION, ACC_DYNAMIC | FLAGS, 0, 0, sizeof(void *)};
   if (!region.maps()) return const_cast<void *>(host);
   Locked locked(region.device->mutex);
@@ -22,7 +21,7 @@ void *apply(Region &region, const void *host, size_t bytes) {
 
 [[noreturn]] void refuse(const Region &region, const std::string &problem) {
   said("invalid-argument", region.place,
-             format("`%s` %s.", region.place->directive, problem.c_str()))
+       format("`%s` %s.", region.place->directive, problem.c_str()))
       .stop();
 }
 

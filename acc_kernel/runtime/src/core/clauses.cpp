@@ -192,7 +192,8 @@ class Clause {
     bool is_new = block.born_in == region_.serial;
     if (is_new && !has_part_of(block, section)) block.parts.push_back(section);
     bool lacking = is_new && (!block.arrived.holds(section.span) || is_estimated(operand));
-    if (operand.is_table) {  // pointers that are never attached keep the host's value: null, for one
+    if (operand
+            .is_table) {  // pointers that are never attached keep the host's value: null, for one
       if (!lacking || block.rows_hash) return;
       device_.send_now(*region_.queue, block.translate(section.span.first),
                        pointer_to(section.span.first), section.span.size());
@@ -243,7 +244,8 @@ class Clause {
     // In `copyout(a) delete(b)`, where the two are one array, it is `b` that ends the block.
     for (Operand &earlier : region_.uncopied)
       if (earlier.block == block)
-        transfer_.add(earlier, *block, section_of(region_, earlier), TO_HOST), earlier.block = nullptr;
+        transfer_.add(earlier, *block, section_of(region_, earlier), TO_HOST),
+            earlier.block = nullptr;
     if (!operand.is_row || operand.is_table) transfer_.close(), patches_.flush();
     unmap_block(device_, block, &region_);
     return nullptr;

@@ -22,12 +22,10 @@ namespace {
 
 constexpr size_t LARGE = 64 * KIB;  // less is not worth pinning
 
-template <class T>
-struct Unhooked {
+template <class T> struct Unhooked {
   using value_type = T;
   Unhooked() = default;
-  template <class U>
-  Unhooked(const Unhooked<U> &) {}
+  template <class U> Unhooked(const Unhooked<U> &) {}
   T *allocate(size_t count) {
     void *memory = __libc_malloc(count * sizeof(T));
     if (!memory) abort();
@@ -45,8 +43,7 @@ class Table {
   // False, without the lock, for most ranges that hold no key.
   bool may_hold(Range range) const { return range.first <= highest_ && range.last > lowest_; }
 
-  template <class Work>
-  auto with(const Work &work) {
+  template <class Work> auto with(const Work &work) {
     struct Guard {
       Table &table;
       ~Guard() {

@@ -10,8 +10,7 @@ int target_count() { return own_type() == ACC_TYPE_NVIDIA ? device_count() : 0; 
 bool is_host(int number) { return number < 0 || number >= target_count(); }
 
 // Runs `work` in a region on the device with that number.
-template <class Work>
-auto on_device(int number, const acc_place *place, const Work &work) {
+template <class Work> auto on_device(int number, const acc_place *place, const Work &work) {
   struct Ending {
     ~Ending() { acc_rt_end(), rebind_current_device(); }
   } ending;

@@ -32,16 +32,16 @@ struct Block {
   bool estimated = false;  // it may have bytes of the host's other variables
   std::shared_ptr<char[]> sent;  // what the device was given, where that is so
   std::vector<Section> parts;    // if it has gaps that no clause has named: the sections that have
-  uint64_t rows_hash = 0;  // of such a table, when all its rows were last seen to be present
+  uint64_t rows_hash = 0;        // of such a table, when all its rows were last seen to be present
 
   // For messages and the timeline.
   const char *name = nullptr;
   std::string section;
   const acc_place *place = nullptr;
   Time born = 0;
-  uint64_t born_in = 0;  // the serial number of the region
-  long long lower = 0;   // the index of its first element, if it has one dimension
-  size_t element = 0;    // the size of that element; else 0
+  uint64_t born_in = 0;               // the serial number of the region
+  long long lower = 0;                // the index of its first element, if it has one dimension
+  size_t element = 0;                 // the size of that element; else 0
   std::vector<Dimension> dimensions;  // only under `--check` and `--verify`
 
   // For checks.cpp.

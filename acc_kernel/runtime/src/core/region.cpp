@@ -67,8 +67,7 @@ Region *const *open_regions() { return stack().open.data(); }
 int resolve_queue(int id, const acc_place *place) {
   if (id == ACC_NOVAL) id = default_queue();
   if (id < ACC_DEFAULT)
-    said("invalid-argument", place,
-               format("There is no queue %d. Queues are numbered from 0.", id))
+    said("invalid-argument", place, format("There is no queue %d. Queues are numbered from 0.", id))
         .stop();
   return id == ACC_DEFAULT || id == INITIAL_QUEUE ? ACC_NOVAL : id;
 }

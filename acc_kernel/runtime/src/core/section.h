@@ -31,15 +31,13 @@ struct Section {
   size_t bytes() const;
   // Whether the two have a byte in common.
   bool meets(const Section &) const;
-  template <class Test>
-  bool any_run(const Test &test, int done = 0, size_t offset = 0) const {
+  template <class Test> bool any_run(const Test &test, int done = 0, size_t offset = 0) const {
     if (done == rank) return test(Range{span.first + offset, span.first + offset + width});
     for (size_t at = 0; at < repeats[done].count; at++)
       if (any_run(test, done + 1, offset + at * repeats[done].stride)) return true;
     return false;
   }
-  template <class Visit>
-  void for_each_run(const Visit &visit) const {
+  template <class Visit> void for_each_run(const Visit &visit) const {
     any_run([&](Range run) { return visit(run), false; });
   }
   // False if it reaches outside the address space.

@@ -24,8 +24,7 @@ struct Loan {
   pid_t owner;
 };
 
-template <class Call>
-bool move_all(Call call, int file, void *start, size_t bytes, size_t offset) {
+template <class Call> bool move_all(Call call, int file, void *start, size_t bytes, size_t offset) {
   for (size_t done = 0; done < bytes;) {
     ssize_t moved = call(file, static_cast<char *>(start) + done, bytes - done, offset + done);
     if (moved <= 0 && !(moved < 0 && errno == EINTR)) return false;
@@ -44,8 +43,7 @@ void give_back(int, void *argument) {
 
 void require(bool done) {
   if (!done)
-    said("file", nullptr,
-               format("The shared variables cannot be read: %s.", strerror(errno)))
+    said("file", nullptr, format("The shared variables cannot be read: %s.", strerror(errno)))
         .stop();
 }
 

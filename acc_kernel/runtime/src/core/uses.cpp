@@ -100,7 +100,8 @@ Block *block_for(Region &region, const Use &use) {
 }
 
 // The variable is another name for memory that this construct maps, so it was not present before,
-// and makes its own copies. Where its size is unknown, that of an inferred block says nothing of it.
+// and makes its own copies. Where its size is unknown, that of an inferred block says nothing of
+// it.
 void share_block(Region &region, const Use &use, const Block &block) {
   if (!(use.flags & ACC_RANGE)) {
     if (block.inferred || block.estimated) checks::unknown_size(region, *use.use, use.base);

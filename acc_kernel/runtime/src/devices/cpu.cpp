@@ -100,8 +100,7 @@ class Cpu final : public Device {
 
   bool defers(const Queue &queue) const { return !queue.synchronous() && !shares_memory; }
 
-  template <class Work>
-  void submit(Queue &queue, Work work) {
+  template <class Work> void submit(Queue &queue, Work work) {
     if (!defers(queue)) return work();
     if (deferred(queue).work.size() >= MOST_DEFERRED) wait_natively(queue);
     deferred(queue).work.emplace_back(std::move(work));
@@ -140,8 +139,7 @@ class Cpu final : public Device {
     });
   }
 
-  template <class Work>
-  void in_parts(size_t bytes, const Work &work) {
+  template <class Work> void in_parts(size_t bytes, const Work &work) {
     int parts = std::clamp<size_t>(bytes / MIB, 1, std::min(team_->size(), 8));
     size_t part = round_up(bytes / parts + 1, 64);
     team_->run(parts, [&](int share) { work(share * part, std::min(part, bytes - share * part)); });

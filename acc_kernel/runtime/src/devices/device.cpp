@@ -104,7 +104,8 @@ size_t Device::free_memory() {
 
 void Device::out_of_memory(size_t bytes, Purpose purpose) {
   std::string wanted = purpose.name ? purpose.name : "";
-  Diagnostic full("out-of-memory", purpose.place, wanted.substr(0, wanted.find_first_of("[(")).c_str());
+  Diagnostic full("out-of-memory", purpose.place,
+                  wanted.substr(0, wanted.find_first_of("[(")).c_str());
   full.with("wanted", wanted).with("size", format_bytes(bytes));
   full.with("free", format_bytes(free_memory())).with("held", format_bytes(in_use));
   full.with("limit", format_bytes(memory_limit)).flag("limited", memory_limit < memory_size);

@@ -86,19 +86,22 @@ void Gpu::fail(cuda::Result result, const char *call) {
     failure_[255] = 0, kernel_failure(suspects_.size() == 1 ? place : nullptr, failure_).stop();
   std::string reason = cuda::explain(result);
   if (result == cuda::NO_BINARY_FOR_GPU || result == cuda::UNSUPPORTED_PTX_VERSION)
-    Diagnostic("wrong-gpu", nullptr).with("gpu", name).with("driver", driver).with("reason", reason).stop();
+    Diagnostic("wrong-gpu", nullptr)
+        .with("gpu", name)
+        .with("driver", driver)
+        .with("reason", reason)
+        .stop();
   if (result == cuda::OUT_OF_MEMORY)
     said("limit", place,
-               format("The GPU has run out of memory, in `%s`. A kernel's private arrays take "
-                      "memory for every thread.",
-                      call))
+         format("The GPU has run out of memory, in `%s`. A kernel's private arrays take "
+                "memory for every thread.",
+                call))
         .stop();
   bool by_kernel = result == cuda::ILLEGAL_ADDRESS || result == cuda::LAUNCH_TIMEOUT ||
                    result == cuda::ASSERT ||
                    (result >= cuda::HARDWARE_STACK_ERROR && result <= cuda::LAUNCH_FAILED);
   if (!by_kernel)
-    said("crash", place, format("CUDA's `%s` failed (%s).", call, reason.c_str()))
-        .stop();
+    said("crash", place, format("CUDA's `%s` failed (%s).", call, reason.c_str())).stop();
   bool illegal = result == cuda::ILLEGAL_ADDRESS;
   Diagnostic fault("kernel-fault", place);
   fault.flag("illegal", illegal).flag("stack", illegal || result == cuda::HARDWARE_STACK_ERROR);

@@ -151,7 +151,9 @@ void Device::host_memory_freed(Range host, const acc_place *place) {
     if (left.sent) continue;  // what is freed may be a neighbour
     if (!left.host.overlaps(host) || program.check == ACC_CHECK_NONE || streams_exported) continue;
     if (!first_time(left.purpose.place, "async-hazard", left.purpose.name)) continue;
-    Diagnostic("freed-in-flight", left.purpose.place, left.purpose.name).place("freed", place).give();
+    Diagnostic("freed-in-flight", left.purpose.place, left.purpose.name)
+        .place("freed", place)
+        .give();
   }
   settle(host, true, false);
   unpin(host);

@@ -61,7 +61,7 @@ void choose(int Choice::*field, int value) {
 void choose_type(int type, const acc_place *place) {
   if (type == ACC_TYPE_RADEON || type < 0 || type > ACC_TYPE_CURRENT)
     said("no-device", place,
-               "There is no device of that type. Use `acc_device_nvidia` or `acc_device_host`.")
+         "There is no device of that type. Use `acc_device_nvidia` or `acc_device_host`.")
         .stop();
   if (type != ACC_TYPE_NONE && type != ACC_TYPE_CURRENT)
     choose(&Choice::type, names_own_device(type) ? own_type() : ACC_TYPE_HOST);
@@ -75,7 +75,7 @@ void read_device_type() {
   while (type < ACC_TYPE_CURRENT && strcasecmp(asked, names[type]) != 0) type++;
   if (type == ACC_TYPE_CURRENT)
     said("no-device", nullptr,
-               format("ACC_DEVICE_TYPE is `%s`. It can be `nvidia`, `host` or `multicore`.", asked))
+         format("ACC_DEVICE_TYPE is `%s`. It can be `nvidia`, `host` or `multicore`.", asked))
         .stop();
   choose_type(type, nullptr);
 }
@@ -113,11 +113,13 @@ int default_queue() {
 
 Device *device_numbered(int number, const acc_place *place) {
   Family &own = family(program.device);
-  if (own.count == 0)
-    Diagnostic("no-gpu", place).with("reason", own.why_none).stop();
+  if (own.count == 0) Diagnostic("no-gpu", place).with("reason", own.why_none).stop();
   if (number < 0) number = current_number();
   if (number >= own.count && first_time(nullptr, "no-device"))
-Diagnostic("no-such-device", place).with("number", number).with("highest", own.count - 1).with("substitute", number % own.count)
+    Diagnostic("no-such-device", place)
+        .with("number", number)
+        .with("highest", own.count - 1)
+        .with("substitute", number % own.count)
         .give();
   return own.devices[number % own.count];
 }

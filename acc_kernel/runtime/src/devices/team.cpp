@@ -14,8 +14,7 @@ static void futex(std::atomic<int> &word, int operation, int value) {
 }
 
 // Spins for longer than the gap between two regions of a loop. False if `ready` stays false.
-template <class Ready>
-static bool spin_until(const Ready &ready) {
+template <class Ready> static bool spin_until(const Ready &ready) {
   for (Time deadline = 0;;) {
     for (int round = 0; round < 64; round++) {
       if (ready()) return true;

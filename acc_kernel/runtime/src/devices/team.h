@@ -17,12 +17,11 @@ class Team {
   // Calls `work(share)` for each share below `shares`, which is at most `size()`. If `patient`, the
   // caller waits for a thread that is asleep, or has no core, to take its share; if not, it runs
   // that share itself, which is quicker for small jobs.
-  template <class Work>
-  void run(int shares, const Work &work, bool patient = false) {
+  template <class Work> void run(int shares, const Work &work, bool patient = false) {
     run(
         shares,
-        [](const void *closure, int share) { (*static_cast<const Work *>(closure))(share); },
-        &work, patient);
+        [](const void *closure, int share) { (*static_cast<const Work *>(closure))(share); }, &work,
+        patient);
   }
 
  private:

@@ -16,9 +16,7 @@ char *Device::take_staging(size_t bytes) {
   char *start = staging_.take(bytes);
   if (!start) finish_all(), start = staging_.take(bytes);
   if (!start)
-    said("limit", nullptr,
-               "The host has no memory left for copies to and from the device.")
-        .stop();
+    said("limit", nullptr, "The host has no memory left for copies to and from the device.").stop();
   return start;
 }
 
@@ -105,13 +103,19 @@ void Device::fetch_changes(Queue &queue, Range host, const char *device, std::sh
     size_t run = std::min(STAGED_PIECE, host.size() - done);
     char *staged = take_staging(run), *to = pointer_to(host.first + done);
     copy(queue, TO_HOST, {staged, device + done, run});
-    complete_later(queue, {{}, Range::of(to, run), true, {to, staged, run}, staged, run, purpose,
-                           {sent, sent.get() + done}, element});
+    complete_later(queue, {{},
+                           Range::of(to, run),
+                           true,
+                           {to, staged, run},
+                           staged,
+                           run,
+                           purpose,
+                           {sent, sent.get() + done},
+                           element});
   }
 }
 
-template <size_t UNIT>
-static void write_changes(const Copy &copy, const char *sent) {
+template <size_t UNIT> static void write_changes(const Copy &copy, const char *sent) {
   for (size_t at = 0; at < copy.width; at += UNIT)
     if (memcmp(copy.from + at, sent + at, UNIT) != 0) memcpy(copy.to + at, copy.from + at, UNIT);
 }

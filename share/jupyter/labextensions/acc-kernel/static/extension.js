@@ -6,12 +6,14 @@
 
 (() => {
   const HEADER = /^\s*%%acc\b(.*)/;
-  const FORTRAN = /^[ \t]*(?:!\$(?:acc|omp)\b|(?:program|module|subroutine|call) +\w|implicit +none|end *do\b|print *[*'"])/im;
+  const FORTRAN =
+    /^[ \t]*(?:!\$(?:acc|omp)\b|(?:program|module|subroutine|call) +\w|implicit +none|end *do\b|print *[*'"])/im;
 
   function mimeTypeOf(text) {
     const options = HEADER.exec(text)?.[1];
     if (options === undefined) return null;
-    const language = /--lang[ =]+(\S+)/.exec(options)?.[1] ?? /--name[ =]+\S*\.(\w+)/.exec(options)?.[1];
+    const language = /--lang[ =]+(\S+)/.exec(options)?.[1] ??
+      /--name[ =]+\S*\.(\w+)/.exec(options)?.[1];
     const isFortran = language ? /^f/i.test(language) : FORTRAN.test(text);
     return isFortran ? "text/x-fortran" : "text/x-c++src";
   }
@@ -64,8 +66,14 @@
     },
     async get() {
       const versions = Object.values(shared["@jupyterlab/notebook"]);
-      const { INotebookTracker } = (await (versions.find((each) => each.loaded) ?? versions[0]).get())();
-      const plugin = { id: "acc-kernel:cells", autoStart: true, requires: [INotebookTracker], activate };
+      const { INotebookTracker } =
+        (await (versions.find((each) => each.loaded) ?? versions[0]).get())();
+      const plugin = {
+        id: "acc-kernel:cells",
+        autoStart: true,
+        requires: [INotebookTracker],
+        activate,
+      };
       return () => ({ __esModule: true, default: plugin });
     },
   };
