@@ -1,4 +1,9 @@
-"""Compiler flags as courses write them, for GCC and NVIDIA, sorted into `Options`."""
+"""Compiler flags as courses write them, for GCC and NVIDIA, sorted into `Options`.
+
+No flag is dropped on a guess. It is obeyed (`_SAME_AS`, `_READ`, `_COMPILE`, `_JOINED`), or is
+known to change no result (`_HARMLESS`), or is refused by name: with a reason if `_REFUSED` has
+one, and otherwise as unknown. The parts of `-gpu=a,b` are sorted as `-gpu=a` and `-gpu=b`.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +17,8 @@ Changes = dict[str, object]  # fields of `Options`; a tuple is appended to what 
 class OptionError(ValueError):
     """The message is for the user, as it stands."""
 
+
+NO_FUSED_MULTIPLY_ADD = "-ffp-contract=off"  # among `compile_flags`; kernels obey it too
 
 # Flags with a value, which may be attached or be the next word.
 _JOINED = {
@@ -36,13 +43,31 @@ _SAME_AS: dict[str, Changes] = {
     "-O": {"optimization": "-O2"},
     "-O4": {"optimization": "-O3"},
     "-r8": {"read_flags": ("-fdefault-real-8", "-fdefault-double-8")},
+    "-Mr8": {"read_flags": ("-fdefault-real-8", "-fdefault-double-8")},
     "-i8": {"read_flags": ("-fdefault-integer-8",)},
+    "-Mi8": {"read_flags": ("-fdefault-integer-8",)},
+    "-Mbyteswapio": {"compile_flags": ("-fconvert=swap",)},
+    "-Mdclchk": {"read_flags": ("-fimplicit-none",)},
+    "-Mrecursive": {"compile_flags": ("-frecursive",)},
+    "-Mschar": {"read_flags": ("-fsigned-char",)},
+    "-fno-unsigned-char": {"read_flags": ("-fsigned-char",)},
+    "-Muchar": {"read_flags": ("-funsigned-char",)},
+    "-fno-signed-char": {"read_flags": ("-funsigned-char",)},
+    **dict.fromkeys(
+        ("-Mnofma", "-gpu=nofma", "-ffp-contract=off"), {"compile_flags": (NO_FUSED_MULTIPLY_ADD,)}
+    ),
+    "-gpu=managed": {"managed": True},
+    "-gpu=nomanaged": {"managed": False},
+    "-gpu=separate": {"managed": False},
     "-c99": {"read_flags": ("-std=gnu99",)},
     "-c11": {"read_flags": ("-std=gnu11",)},
     "-Mfree": {"fixed_form": False},
     "-Mfreeform": {"fixed_form": False},
     "-ffree-form": {"fixed_form": False},
+    "-Mnofixed": {"fixed_form": False},
     "-Mfixed": {"fixed_form": True},
+    "-Mnofree": {"fixed_form": True},
+    "-Mnofreeform": {"fixed_form": True},
     "-ffixed-form": {"fixed_form": True},
     "-Mextend": {"read_flags": ("-ffixed-line-length-132",)},
     "-Mbounds": {"compile_flags": ("-fcheck=bounds",)},
@@ -57,14 +82,53 @@ _READ = re.compile(
     r"-std=.+|-ansi|-f(default-\w+-\d+|(fixed|free)-line-length-\w+|(un)?signed-char|permissive"
     r"|dollar-ok|implicit-none|backslash|allow-argument-mismatch)"
 )
-# Flags that would change the arithmetic, the kind of object or who offloads, and those of
-# NVIDIA's compilers that tune what we do not have.
-_IGNORED = re.compile(
-    r"-f(fast-math|unsafe-math-optimizations|offload.*|openacc-.*|openmp-targets.*|lto.*|PI[CE]"
-    r"|pi[ce]|no-pi[ce]|astsse|opt-info.*)|-M[a-z].*|-K\w+|-tp.*|-m64|-mcmodel=.*|-cuda|-gopt"
-    r"|-traceback|-pg|-static.*|-no-pie|-pie|-[ir]4|-acclibs|-(pgf90|fortran|c\+\+)libs|-nomp"
-    r"|-noswitcherror|-pipe|-s|-stdpar.*|-target=.*|-v|-fsanitize=.*|-fprofile.*"
+_HARMLESS = re.compile(
+    "|".join(
+        (
+            # They allow faster arithmetic that is less accurate, and demand none.
+            r"-f(fast-math|unsafe-math-optimizations|astsse)|-M(no)?fp(relaxed|approx)(=.*)?",
+            r"-gpu=(no)?fastmath|-Knoieee",
+            # They ask for what is done anyway.
+            r"-Kieee|-[ir]4|-M(i4|r4|nor8|noi8|nosave|fma|noflushz|nodaz|nobounds|nodclchk)|-m64",
+            r"-Mlarge_arrays|-Mallocatable=03|-Mbackslash|-nomp|-gpu=(fma|noflushz)",
+            # They tune NVIDIA's optimizer.
+            r"-M(no)?(vect|unroll|inline|autoinline|ipa|prefetch|cache_align|lre|pre|frame|smart"
+            r"|zerotrip|stack_arrays|nontemporal|movnt|idiom|concur|safeptr|depchk|reentrant)(=.*)?",
+            r"-gpu=(maxregcount|loadcache|stacklimit|pinnedalloc|(no)?(pinned|unroll|lto|rdc|llvm"
+            r"|cache|autocollapse|nvvm\d*))(:.*)?",
+            # They choose the processor, the toolkit, or who offloads.
+            r"-tp.*|-target=.*|-gpu=(cc\w+|sm_\w+|cuda[\d.]+|[\d.]+|fermi|kepler|maxwell|pascal"
+            r"|volta|turing|ampere|hopper|blackwell)|-f(offload|openacc-|openmp-targets).*",
+            r"-cuda|-stdpar.*",
+            # They choose the kind of object, and libraries that we stand in for.
+            r"-f(lto.*|PI[CE]|pi[ce]|no-pi[ce])|-K(PIC|pic)|-mcmodel=.*|-static.*|-(no-)?pie|-s",
+            r"-acclibs|-(pgf90|fortran|c\+\+)libs|-pipe",
+            # They ask for messages, listings, checks or measurements.
+            r"-M(neginfo|inform|list|anno|keepasm|prof|dwarf\d|standard|chkptr|chkstk)(=.*)?",
+            r"-gpu=((no)?(lineinfo|debug)|keep\w*|ptxinfo|time)|-gopt|-traceback|-pg|-v",
+            r"-noswitcherror|-f(opt-info|sanitize=|profile).*",
+        )
+    )
 )
+# Parts of `-acc=` that choose how much is inferred, or how much is warned of.
+_HARMLESS_FOR_ACC = "autopar noautopar strict verystrict legacy routineseq wait".split()
+# Why a flag cannot be obeyed, and what to do instead.
+_REFUSED = {
+    r"-gpu=unified": "only heap memory can be shared with the device. For that, use `-gpu=managed`",
+    r"-gpu=deepcopy": "name the members in data clauses, or use `-gpu=managed`",
+    r"-gpu=(autocompare|redundant)": "`--verify` compares each region with a sequential run",
+    r"-Msave|-fno-automatic": "write `save` in the procedures that keep values between calls",
+    r"-gpu=zeroinit|-Minit-.*|-finit-.*": "give each variable its first value in the program",
+    r"-M(flushz|daz)|-gpu=flushz|-mdaz-ftz": "subnormal numbers are always kept",
+    r"-Mfcon|-fsingle-precision-constant": "write the constants as `1.0f`",
+    r"-f(real|integer)-\d+-\w+-\d+": "use `-r8` or `-i8`, or a kind parameter",
+    r"-Mdlines|-fd-lines-as-code": "put those lines under `#ifdef`",
+    r"-f(short-(enums|wchar)|pack-(struct.*|derived))|-m(x?32|16|long-double-\d+|ms-bitfields"
+    r"|align-double)": "the host and the device would lay data out differently",
+    r"-f(no-sign-zero|(wide-)?exec-charset=.*)|-Munixlogical|-mfpmath=(387|both).*": (
+        "the host and the device would compute different values"
+    ),
+}
 _COMPILE = re.compile(r"-g(\d|gdb\d?|dwarf.*)?|-w|-W[^,]+|-pedantic(-errors)?|-[fm][a-z][-\w=,.+]+")
 _TARGETS = {
     "gpu": "gpu",
@@ -89,6 +153,7 @@ def read_flag(word: str, rest: Iterator[str], own_options: Sequence[str]) -> Cha
         raise OptionError(f"`{name}` needs two dashes: `-{name}`.")
     if word in _SAME_AS:
         return _SAME_AS[word]
+    _refuse_with_reason(word)
     if re.fullmatch(r"-O[0-3sg]", word):
         return {"optimization": word}
     if name in ("-acc", "-ta", "-gpu"):
@@ -119,40 +184,50 @@ def read_flag(word: str, rest: Iterator[str], own_options: Sequence[str]) -> Cha
     for flag, field in _JOINED.items():
         if word.startswith(flag):
             return {field: (flag + value_after(flag),)}
-    if _IGNORED.fullmatch(word):
-        if name != "-Minform":
-            _refuse_misspelt(name, ["-Minfo", "-Mfree", "-Mfixed", "-Mbounds"])
+    if _HARMLESS.fullmatch(word):
         return {"ignored": (word,)}
     if _COMPILE.fullmatch(word):
         return {"compile_flags": (word,)}
-    raise OptionError(f"There is no compiler flag `{word}`.")
+    raise _unknown(word)
 
 
 def _read_target(flag: str, value: str) -> Changes:
     """`-acc=multicore`, `-ta=tesla:managed,cc70`, `-gpu=mem:managed,lineinfo`."""
     changes: Changes = {}
-    parts = [part for part in re.split("[:,]", value) if part and part != "mem"]
+    # A colon also gives a part its value, as in `maxregcount:64`.
+    parts = re.findall(r"(?:maxregcount|loadcache|stacklimit):[^:,]*|[^:,]+", value)
     targets = [_TARGETS[part] for part in parts if part in _TARGETS]
     if flag == "-ta" and not targets:
         raise OptionError(f"`-ta={value}` names no target. Use `-ta=tesla` or `-ta=multicore`.")
     if targets:
         # A course's "GPU" is the default device, so that its flags also work without a GPU.
         changes["device"] = None if "gpu" in targets else targets[0]
-    managed = {"managed", "unified"}.intersection(parts)
-    if managed:
-        changes["managed"] = True
     if named := [int(part[2:]) for part in parts if re.fullmatch(r"cc[0-9]{2,3}", part)]:
         changes["architecture"] = named[-1]
-    others = [part for part in parts if part not in _TARGETS and part not in managed]
-    for part in others:
-        _refuse_misspelt(part, [*_TARGETS, "managed", "unified"])
-    if others:
-        changes["ignored"] = (f"{flag}={','.join(others)}",)
+    harmless = []
+    for part in (part for part in parts if part not in (*_TARGETS, "mem")):
+        word = f"-gpu={part}"
+        _refuse_with_reason(word, f"{flag}={value}")
+        if word in _SAME_AS:
+            changes |= _SAME_AS[word]
+        elif _HARMLESS.fullmatch(word) or part in _HARMLESS_FOR_ACC:
+            harmless.append(part)
+        else:
+            raise _unknown(part, [*_TARGETS, "managed"], f"`{part}` in `{flag}={value}`")
+    if harmless:
+        changes["ignored"] = (f"{flag}={','.join(harmless)}",)
     return changes
 
 
-def _refuse_misspelt(word: str, effective: Sequence[str]) -> None:
-    """Unknown words of NVIDIA's are passed over, but not a slip in one that has an effect."""
-    near = difflib.get_close_matches(word, effective, 1, cutoff=0.82)
-    if near and not word.removeprefix("-M").startswith("no"):
-        raise OptionError(f"`{word}` is not known. Did you mean `{near[0]}`?")
+def _refuse_with_reason(word: str, written: str = "") -> None:
+    for pattern, reason in _REFUSED.items():
+        if re.fullmatch(pattern, word):
+            raise OptionError(f"`{written or word}` is not supported: {reason}.")
+
+
+def _unknown(
+    word: str, known: Sequence[str] = (*_SAME_AS, "-Minfo"), what: str = ""
+) -> OptionError:
+    near = difflib.get_close_matches(word.partition("=")[0], known, 1, cutoff=0.82)
+    hint = f"Did you mean `{near[0]}`?" if near else "Leave it out if no result depends on it."
+    return OptionError(f"There is no compiler flag {what or f'`{word}`'} here. {hint}")

@@ -97,7 +97,8 @@ def main(words: Sequence[str]) -> int:
 
 
 def _always_shown(diagnostic: Diagnostic) -> bool:
-    return diagnostic.severity in ("error", "warning") or diagnostic.code in ("device", "compiler")
+    is_of_the_build = diagnostic.code in ("device", "compiler", "flag-ignored")
+    return is_of_the_build or diagnostic.severity in ("error", "warning")
 
 
 def _read(words: Sequence[str]) -> _Command:

@@ -54,13 +54,16 @@ def groups(program: DeviceProgram, most: int) -> list[str]:
 class Images:
     """Starts compiling. The methods that wait raise Rejected."""
 
-    def __init__(self, workspace: Workspace, program: DeviceProgram, architecture: int) -> None:
+    def __init__(
+        self, workspace: Workspace, program: DeviceProgram, architecture: int, fuses: bool
+    ) -> None:
         self._workspace = workspace
         texts = groups(program, len(os.sched_getaffinity(0)))
         # NVRTC parses one text at a time, so the longest goes first.
         longest_first = sorted(texts, key=len, reverse=True)
         started = {
-            text: in_background(_image, workspace, text, architecture) for text in longest_first
+            text: in_background(_image, workspace, text, architecture, fuses)
+            for text in longest_first
         }
         self._pending = {f"acc_image_{n}": started[text] for n, text in enumerate(texts)}
 
@@ -87,9 +90,13 @@ class Images:
         return "\n".join(ptx)
 
 
-def _image(workspace: Workspace, text: str, architecture: int) -> tuple[str, Entry | nvrtc.Image]:
-    key = digest("image", text, architecture, package.headers_identity(), nvrtc.version())
-    return key, workspace.cache.get(key) or nvrtc.compile_kernels(text, KERNEL_FILE, architecture)
+def _image(
+    workspace: Workspace, text: str, architecture: int, fuses: bool
+) -> tuple[str, Entry | nvrtc.Image]:
+    key = digest("image", text, architecture, fuses, package.headers_identity(), nvrtc.version())
+    return key, workspace.cache.get(key) or nvrtc.compile_kernels(
+        text, KERNEL_FILE, architecture, fuses
+    )
 
 
 def _kept(workspace: Workspace, key: str, image: Entry | nvrtc.Image) -> Entry:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..diagnostics import NOWHERE, BuildError, Diagnostic
+from ..flags import NO_FUSED_MULTIPLY_ADD
 from ..options import Options
 from ..settings import Language
 from . import compilers, messages, package
@@ -47,12 +48,14 @@ class DeviceCompiler:
         self._images: Images | None = None
 
     def start_kernels(self, program: DeviceProgram) -> None:
+        fuses = NO_FUSED_MULTIPLY_ADD not in self._options.compile_flags
         if self._architecture is not None:
-            self._images = Images(self._workspace, program, self._architecture)
+            self._images = Images(self._workspace, program, self._architecture, fuses)
         elif program.kernel_text:
             asked = self._options.optimization
             level = asked if asked in ("-O0", "-O1", "-Og") else "-O3"
             machine = [flag for flag in self._options.compile_flags if flag.startswith("-m")]
+            machine += [] if fuses else [NO_FUSED_MULTIPLY_ADD]
             flags = (level, *_KERNEL_FLAGS, *_OWN_FLAGS, *machine)
             self._start("c++", KERNEL_FILE, program.kernel_text, flags)
 

@@ -55,9 +55,12 @@ def check_fit(gpu: Gpu) -> None:
         raise NoGpu(f"NVRTC {found[0]}.{found[1]} cannot compile for the {gpu.name}. {cure}")
 
 
-def compile_kernels(text: str, name: str, architecture: int) -> Image:
+def compile_kernels(text: str, name: str, architecture: int, fuses: bool = True) -> Image:
+    """Unless it `fuses`, a product is rounded before it is added to."""
     flags = [f"-arch=sm_{architecture}", "-std=c++17", "-default-device", "-lineinfo", "-w"]
     flags.append("-device-int128")  # for `long double`
+    if not fuses:
+        flags.append("-fmad=false")
     if (version() or (0, 0)) >= (12, 4):
         flags.append("-minimal")
     if (version() or (0, 0)) >= (12, 9):
