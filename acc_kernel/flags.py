@@ -47,6 +47,8 @@ _SAME_AS: dict[str, Changes] = {
     "-i8": {"read_flags": ("-fdefault-integer-8",)},
     "-Mi8": {"read_flags": ("-fdefault-integer-8",)},
     "-Mbyteswapio": {"compile_flags": ("-fconvert=swap",)},
+    "-Mcray=pointer": {"read_flags": ("-fcray-pointer",)},
+    "-byteswapio": {"compile_flags": ("-fconvert=swap",)},
     "-Mdclchk": {"read_flags": ("-fimplicit-none",)},
     "-Mrecursive": {"compile_flags": ("-frecursive",)},
     "-Mschar": {"read_flags": ("-fsigned-char",)},
@@ -80,7 +82,7 @@ _SAME_AS: dict[str, Changes] = {
 
 _READ = re.compile(
     r"-std=.+|-ansi|-f(default-\w+-\d+|(fixed|free)-line-length-\w+|(un)?signed-char|permissive"
-    r"|dollar-ok|implicit-none|backslash|allow-argument-mismatch)"
+    r"|cray-pointer|dollar-ok|implicit-none|backslash|allow-argument-mismatch)"
 )
 _HARMLESS = re.compile(
     "|".join(

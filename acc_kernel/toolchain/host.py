@@ -234,7 +234,9 @@ def _suits(flag: str, language: Language) -> bool:
     if flag.startswith("-std="):
         is_fortran = re.fullmatch(r"-std=(f\d+|gnu|legacy)", flag)
         return language == ("c++" if "++" in flag else "fortran" if is_fortran else "c")
-    if flag.startswith(("-fdefault-", "-ffixed-", "-ffree-", "-fimplicit-none", "-fallow-arg")):
+    if flag.startswith(
+        ("-fdefault-", "-ffixed-", "-ffree-", "-fimplicit-none", "-fallow-arg", "-fcray")
+    ):
         return language == "fortran"
     return True
 

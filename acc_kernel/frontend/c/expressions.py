@@ -10,6 +10,7 @@ from ... import ir
 from ...diagnostics import Pos, refuse
 from ..cfamily import literals
 from ..cfamily import operators as ops
+from ..cfamily.statements import stores
 from ..cfamily.tokens import Tokens
 from . import calls, initializers, statements, types
 from .parsing import Node, Unparsed, parse_expression, position
@@ -142,7 +143,7 @@ def _in_memory(value: ir.Expr, scope: BlockScope) -> ir.Expr:
     if isinstance(value, ir.Ref | ir.Index | ir.Member | ir.String):
         return value
     held = scope.temporary("literal", value.type, value.pos)
-    steps = [*initializers.stores(held, value, value.pos), ops.address_of(held, value.pos)]
+    steps = [*stores(held, value, value.pos), ops.address_of(held, value.pos)]
     return ops.dereference(ops.sequence(steps), value.pos)
 
 

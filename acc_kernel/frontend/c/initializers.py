@@ -9,7 +9,6 @@ the 1 and the 2 go to `s.a[0]` and `s.a[1]`, although `a` has no braces of its o
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pycparser import c_ast
@@ -18,6 +17,7 @@ from ... import ir
 from ...diagnostics import Pos, refuse
 from ..cfamily import operators as ops
 from ..cfamily.literals import array_of
+from ..cfamily.statements import stores, zero_of
 from . import expressions, types
 from .parsing import Node, position
 from .scope import BlockScope
@@ -132,12 +132,6 @@ def _designated(whole: _Object, designators: list[Node], scope: BlockScope) -> P
     return path
 
 
-def _zero(type: ir.Type) -> ir.Expr:
-    if isinstance(type, ir.Array | ir.Struct):
-        return ir.Aggregate((), type=type)
-    return ops.convert(ir.integer(0), type)
-
-
 def _value(whole: _Object, scope: BlockScope, pos: Pos) -> ir.Expr:
     type = whole.type
     if whole.value is not None:
@@ -145,27 +139,17 @@ def _value(whole: _Object, scope: BlockScope, pos: Pos) -> ir.Expr:
             raise refuse(pos, "Device code cannot initialise a struct and then a member of it.")
         return whole.value
     if not whole.parts:
-        return _zero(type)
+        return zero_of(type)
     values = {at: _value(part, scope, pos) for at, part in whole.parts.items()}
     if isinstance(type, ir.Struct) and type.union and (at := max(values)):
         held = scope.temporary(type.name, type, pos)
         chosen = ops.member(held, type.fields[at].name, pos)
-        steps = [*stores(held, _zero(type), pos), *stores(chosen, values[at], pos)]
+        steps = [*stores(held, zero_of(type), pos), *stores(chosen, values[at], pos)]
         return ops.sequence([*steps, held])
     items = (
         ops.convert(values[at], _part_type(type, at))
         if at in values
-        else _zero(_part_type(type, at))
+        else zero_of(_part_type(type, at))
         for at in range(max(values) + 1)
     )
     return ir.Aggregate(tuple(items), type=type, pos=pos)
-
-
-def stores(target: ir.Expr, value: ir.Expr, pos: Pos) -> Iterator[ir.Expr]:
-    """The assignments that give an object its initial value. An array cannot be assigned whole."""
-    if not (isinstance(target.type, ir.Array) and isinstance(value, ir.Aggregate)):
-        yield ops.assign(target, value, pos)
-        return
-    for at in range(ir.constant_of(target.type.dims[0].extent) or 0):
-        item = value.items[at] if at < len(value.items) else _zero(target.type.element)
-        yield from stores(ops.index(target, ir.integer(at), pos), item, pos)

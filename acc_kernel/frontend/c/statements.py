@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from ... import ir
 from ...diagnostics import Pos, refuse
@@ -13,9 +13,9 @@ from ..cfamily import operators as ops
 from ..cfamily import refusals
 from ..cfamily.loops import For
 from ..cfamily.skeleton import Statement, read_statement
-from ..cfamily.statements import as_block, case_labels, evaluated
+from ..cfamily.statements import as_block, as_steps, case_labels, evaluated
 from ..cfamily.tokens import Tokens, split, text_at
-from . import declarations, expressions, initializers, names, types
+from . import declarations, expressions, names, types
 from .keywords import without_extensions
 from .parsing import parse_expression
 from .scope import BlockScope
@@ -54,6 +54,8 @@ def _lower(statement: Statement, scope: BlockScope) -> list[ir.Stmt]:
     kind, pos, children = statement.kind, statement.first.pos, statement.children
     head = statement.heads[0] if statement.heads else ()
     match kind:
+        case "simple" if braced := _braces_in_parentheses(head):
+            return [block(read_statement(scope.file.source, braced), scope)]
         case "simple":
             return _simple(head, scope)
         case "block":
@@ -90,6 +92,12 @@ def _condition(tokens: Tokens, scope: BlockScope, pos: Pos) -> ir.Expr:
     if not tokens:
         raise refuse(pos, "Expected an expression.", code="syntax")
     return expressions.read(tokens, scope)
+
+
+def _braces_in_parentheses(tokens: Tokens) -> Tokens:
+    """The block of a statement that is nothing but GNU's `({ ... })`."""
+    depths = accumulate((token.text == "(") - (token.text == ")") for token in tokens[:-1])
+    return tokens[1:-1] if text_at(tokens, 1) == "{" and all(depths) else ()
 
 
 def _simple(tokens: Tokens, scope: BlockScope) -> list[ir.Stmt]:
@@ -153,35 +161,7 @@ def as_expression(tokens: Tokens, scope: BlockScope) -> ir.Expr:
         last = leading.pop().heads[0]
     for child in leading:
         lowered = _lower(child, inner)
-        steps += _steps(inner.take_hoisted() + lowered, scope)
+        steps += as_steps(inner.take_hoisted() + lowered, scope)
     value = expressions.read(last, inner) if last else ops.nothing(pos)
-    steps += _steps(inner.take_hoisted(), scope)
+    steps += as_steps(inner.take_hoisted(), scope)
     return ops.sequence([*steps, value])
-
-
-def _steps(statements: Sequence[ir.Stmt], scope: BlockScope) -> Iterator[ir.Expr]:
-    for statement in statements:
-        pos = statement.pos
-        match statement:
-            case ir.Eval(expr):
-                yield expr
-            case ir.Block(body):
-                yield from _steps(body, scope)
-            case ir.Declare(var, init) if not any(
-                ir.constant_of(bound) is None for bound in ir.bounds_in(var.type)
-            ):
-                scope.hoisted.append(ir.Declare(var, pos=pos))
-                if init:
-                    yield from initializers.stores(ir.ref(var, pos), init, pos)
-            case ir.If(test, then, otherwise):
-                first, second = (
-                    ops.sequence([*_steps(arm.body if arm else (), scope), ops.nothing(pos)])
-                    for arm in (then, otherwise)
-                )
-                yield ops.conditional(test, first, second, pos)
-            case _:
-                raise refuse(
-                    pos,
-                    "In device code, `({ ... })` may hold declarations, expressions and `if`. "
-                    "Make this one a function.",
-                )

@@ -34,6 +34,7 @@ _OUR_HEADERS = str(Path(__file__).parents[2] / "runtime" / "include")
 _MARK = re.compile(r'\n# (\d+) "(.*)"(.*)')
 _DEFINITION = re.compile(r"\n#(?:define|undef) .*")
 _PRAGMA = re.compile(r"\n(#pragma[ \t]+(\w*)[ \t]*(.*))")
+_ADJACENT_PRAGMAS = re.compile(r"\n#pragma.*(?:\s*\n#.*)*")  # and the line marks among them
 _DIRECTIVE = re.compile(r"\n#pragma[ \t]+(?:acc|omp)\b(.*)")
 # How the preprocessor writes the `π` of a name.
 _ESCAPED_LETTER = re.compile(r"\\(?<!\\\\)U(0000[\da-c][\da-f]{3})")
@@ -69,6 +70,7 @@ class Source:
     files: dict[str, str] = field(default_factory=dict)  # the user's, by name in messages
     dependencies: list[str] = field(default_factory=list)
     notes: list[Diagnostic] = field(default_factory=list)
+    macros: set[str] = field(default_factory=set)  # every name that was one at some time
     unsigned_char: bool = False
     standard_inline: bool = True  # in GNU C89, a function that is only `inline` is exported
 
@@ -130,10 +132,11 @@ def preprocess(request: Request, language: Language, way: Callable[..., str] = _
 
     output = _with_letters("\n" + way(name, request.text, (*request.compiler, *flags), expand))
     source = Source(_DEFINITION.sub("\n", output), files={request.name: request.text})
+    source.macros = set(re.findall(r"\n#define (\w+)", output))
     source.unsigned_char = "\n#define __CHAR_UNSIGNED__ " in output
     source.standard_inline = "\n#define __GNUC_STDC_INLINE__ " in output
     _read_marks(source, request)
-    _read_pragmas(source, iter(_expanded(output, request, language)), language)
+    _read_pragmas(source, iter(_expanded(output, source.macros, request, language)), language)
     return source
 
 
@@ -184,11 +187,11 @@ def _register(source: Source, request: Request, quoted: str, flags: list[str]) -
     return name, False
 
 
-def _expanded(output: str, request: Request, language: Language) -> list[str]:
+def _expanded(output: str, macros: set[str], request: Request, language: Language) -> list[str]:
     """What follows the sentinel of each `acc` or `omp` pragma, with its macros expanded."""
     texts = _DIRECTIVE.findall(output)
     words = set(re.findall(r"[A-Za-z_]\w*", " ".join(texts)))
-    if words.isdisjoint(re.findall(r"\n#define (\w+)", output)):
+    if words.isdisjoint(macros):
         return texts
     kept = re.finditer(f"{_DEFINITION.pattern}|{_DIRECTIVE.pattern}", output)
     script = "".join(m[0] if m[1] is None else f"\n{_SEPARATOR} {m[1]}" for m in kept)
@@ -198,15 +201,35 @@ def _expanded(output: str, request: Request, language: Language) -> list[str]:
     return expanded if len(expanded) == len(texts) and not done.returncode else texts
 
 
+def _blank_redundant_openmp(source: Source) -> set[int]:
+    """Gives the offsets of the pragmas that it has blanked."""
+
+    def written(found: re.Match[str]) -> openmp.Written:
+        return openmp.Written(found[2], found[3], source.position(found.start(1)), found.start(1))
+
+    runs = [
+        [*map(written, _PRAGMA.finditer(source.text, *adjacent.span()))]
+        for adjacent in _ADJACENT_PRAGMAS.finditer(source.text)
+    ]
+    ignored = openmp.redundant_openmp(runs, source.notes)
+    source.text = _PRAGMA.sub(
+        lambda found: "\n".ljust(len(found[0])) if found.start(1) in ignored else found[0],
+        source.text,
+    )
+    return ignored
+
+
 def _read_pragmas(source: Source, expansions: Iterator[str], language: Language) -> None:
     errors: list[Diagnostic] = []
+    whole_text = source.text
+    ignored = _blank_redundant_openmp(source) if "#pragma omp" in whole_text else set()
     offloads = "#pragma omp" in source.text and openmp.wanted(source.text)
     for run in source.runs:
         line, counted = run.pos.line, run.start
-        for found in _PRAGMA.finditer(source.text, run.start - 1, run.end):
+        for found in _PRAGMA.finditer(whole_text, run.start - 1, run.end):
             whole, sentinel, written = found.groups()
             text = next(expansions).strip() if sentinel in ("acc", "omp") else ""
-            if run.library:
+            if run.library or found.start(1) in ignored:
                 continue
             start, end = found.span(1)
             line, counted = line + source.text.count("\n", counted, start), start

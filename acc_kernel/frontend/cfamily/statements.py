@@ -58,3 +58,48 @@ def evaluated(expr: ir.Expr) -> Iterator[ir.Stmt]:
                 yield ir.If(test, *arms, pos=part.pos)
             case _ if ops.has_effects(part):
                 yield ir.Eval(part, pos=part.pos)
+
+
+def as_steps(statements: Sequence[ir.Stmt], scope: Hoisting) -> Iterator[ir.Expr]:
+    """The statements of a `({ ... })` whose value is used, as operands of the comma operator."""
+    for statement in statements:
+        pos = statement.pos
+        match statement:
+            case ir.Eval(expr):
+                yield expr
+            case ir.Block(body):
+                yield from as_steps(body, scope)
+            case ir.Declare(var, init) if not any(
+                ir.constant_of(bound) is None for bound in ir.bounds_in(var.type)
+            ):
+                scope.hoisted.append(ir.Declare(var, pos=pos))
+                if init:
+                    yield from stores(ir.ref(var, pos), init, pos)
+            case ir.If(test, then, otherwise):
+                first, second = (
+                    ops.sequence([*as_steps(arm.body if arm else (), scope), ops.nothing(pos)])
+                    for arm in (then, otherwise)
+                )
+                yield ops.conditional(test, first, second, pos)
+            case _:
+                raise refuse(
+                    pos,
+                    "In device code, a `({ ... })` that has a value may hold only declarations, "
+                    "expressions and `if`. Make this one a function.",
+                )
+
+
+def stores(target: ir.Expr, value: ir.Expr, pos: Pos) -> Iterator[ir.Expr]:
+    """The assignments that give an object its initial value. An array cannot be assigned whole."""
+    if not (isinstance(target.type, ir.Array) and isinstance(value, ir.Aggregate)):
+        yield ops.assign(target, value, pos)
+        return
+    for at in range(ir.constant_of(target.type.dims[0].extent) or 0):
+        item = value.items[at] if at < len(value.items) else zero_of(target.type.element)
+        yield from stores(ops.index(target, ir.integer(at), pos), item, pos)
+
+
+def zero_of(type: ir.Type) -> ir.Expr:
+    if isinstance(type, ir.Array | ir.Struct):
+        return ir.Aggregate((), type=type)
+    return ops.convert(ir.integer(0), type)

@@ -302,5 +302,7 @@ def errors(unit: Any) -> list[tuple[int | None, str]]:
     for error in unit.diagnostics:
         if error.severity >= cindex.Diagnostic.Error and not _AS_IN_C.search(error.spelling):
             places = (d.location for d in (error, *error.children))
-            found.append((next((p.offset for p in places if _in_main(p)), None), error.spelling))
+            offset, at = next((p.offset for p in places if _in_main(p)), None), error.location
+            header = f" (in line {at.line} of {at.file})" if offset is None and at.file else ""
+            found.append((offset, error.spelling + header))
     return found

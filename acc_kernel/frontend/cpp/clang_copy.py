@@ -61,6 +61,9 @@ class ClangCopy:
         for before, run in zip(source.runs, source.runs[1:], strict=False):
             if run.library and not before.library and run.pos.file not in self.headers:
                 self.headers.append(run.pos.file)
+        # The text has been expanded, so what is left of a header's macro is a plain name here.
+        for name in sorted(source.macros.intersection(token.text for token in self.tokens)):
+            self.data += f"#undef {name}\n".encode()
         outermost = set(self._at_file_scope())
         pragmas = list(reversed(source.pragmas.values()))
         for run in runs:

@@ -8,7 +8,7 @@ from ... import ir
 from ...diagnostics import Pos, refuse
 from ..cfamily import library, literals
 from ..cfamily import operators as ops
-from . import calls, clang, lambdas, objects, types, variables
+from . import calls, clang, lambdas, objects, statements, types, variables
 from .clang import Cursor, K, T
 from .context import Frame
 
@@ -25,7 +25,6 @@ _REFUSED = {
     K.CXX_THROW_EXPR: ("`throw`", "Use `assert` to stop the program."),
     K.CXX_DYNAMIC_CAST_EXPR: ("`dynamic_cast`", ""),
     K.CXX_TYPEID_EXPR: ("`typeid`", ""),
-    K.StmtExpr: ("`({ ... })`", "Make it a function."),
 }
 
 
@@ -99,6 +98,8 @@ def lower(cursor: Cursor, frame: Frame) -> ir.Expr:
             return ops.nothing(pos) if type == ir.VOID else objects.zero(type, pos)
         case _ if kind in _CASTS:
             return _cast(cursor, parts[-1], frame, pos)
+        case K.StmtExpr:
+            return statements.as_expression(cursor, frame)
         case K.STRING_LITERAL:
             return literals.string(cursor.spelling, pos)
         case K.IMAGINARY_LITERAL:

@@ -12,7 +12,7 @@ from ..atomics import make_atomic
 from ..cfamily import operators as ops
 from ..cfamily import refusals
 from ..cfamily.loops import For
-from ..cfamily.statements import as_block, case_labels, evaluated
+from ..cfamily.statements import as_block, as_steps, case_labels, evaluated
 from . import clang, expressions, members, names, objects, ranges, routines, types, variables
 from .clang import Cursor, K
 from .clang_copy import Mark
@@ -49,6 +49,18 @@ def _with_temporaries(statement: Cursor, frame: Frame) -> list[ir.Stmt]:
     return frame.take_hoisted() + lowered
 
 
+def as_expression(cursor: Cursor, frame: Frame) -> ir.Expr:
+    """GNU's `({ ...; value; })`."""
+    leading = list(next(cursor.get_children()).get_children())
+    last = leading.pop() if leading and leading[-1].kind.is_expression() else None
+    outer = frame.take_hoisted()
+    body = [lowered for child in leading for lowered in _with_temporaries(child, frame)]
+    value = expressions.lower(last, frame) if last else ops.nothing(frame.pos(cursor))
+    steps = list(as_steps(body + frame.take_hoisted(), frame))
+    frame.hoisted[:0] = outer
+    return ops.sequence([*steps, value])
+
+
 def governed(mark: Cursor) -> Cursor:
     return list(mark.get_children())[-1]
 
@@ -67,6 +79,8 @@ def _loop(directive: Directive, statement: Cursor, frame: Frame) -> ir.Stmt:
 def _lower(statement: Cursor, frame: Frame) -> list[ir.Stmt]:
     kind, pos = statement.kind, frame.pos(statement)
     if kind.is_expression():
+        if (inner := expressions.bare(statement)).kind == K.StmtExpr:
+            return [block(next(inner.get_children()), frame)]
         value = expressions.lower(statement, frame)
         return routines.in_place(value, frame.file) or list(evaluated(value))
     if mark := frame.mark(statement):

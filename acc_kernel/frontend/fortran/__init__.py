@@ -3,7 +3,7 @@
 Start at `units`.
 
 Reading
-    preprocess, reader, both_models  give one statement or directive at a time
+    preprocess, reader               give one statement or directive at a time
     respelling, syntax, terms        give the tree of statements and of expressions
 Names
     declarations, scopes, constructs  say what each name means; `modules` has those of other files

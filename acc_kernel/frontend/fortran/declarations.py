@@ -179,7 +179,11 @@ def _specification(scope: ScopingUnit, item: Item) -> None:
         case "derived_type_definition":
             _derived_type(scope, item)
         case "cray_pointer_declaration":
-            _unreadable(scope, item)
+            for pair in node.named_children:
+                pointer, pointee = (_entity(scope, source, part) for part in pair.named_children)
+                pointer.spec = pointer.spec or TypeSpec("integer", scope, "integer*8", bytes=8)
+                pointee.cray_pointer = pointer
+                pointee.attributes.add("target")
 
 
 def _use(text: str) -> Use:

@@ -16,7 +16,7 @@ SIGNATURES: dict[str, str] = {
     "kind huge tiny epsilon digits precision range radix maxexponent minexponent": "x",
     "bit_size": "i",
     "storage_size": "a kind?",
-    "sizeof c_sizeof": "x",
+    "sizeof c_sizeof loc": "x",
     "len": "string kind?",
     "size lbound ubound": "array dim? kind?",
     "shape": "source kind?",
@@ -67,6 +67,9 @@ def call(cx: Context, name: str, terms: dict[str, Term], kind: int | None) -> Va
     match name:
         case "allocated" | "associated":
             return _association(cx, value, expressions.value(cx, target) if target else None)
+        case "loc":
+            first = value.first() if isinstance(value, Elements) else address(value)
+            return ir.Cast(first, type=ir.LONG, pos=cx.pos)
         case "rank":
             return ir.integer(value.rank if isinstance(value, Elements) else 0)
         case "size" | "lbound" | "ubound" | "shape":

@@ -55,7 +55,7 @@ HOST_ONLY = frozenset(
     """random_number random_seed rand irand system_clock cpu_time date_and_time adjustl adjustr trim
     repeat pack unpack move_alloc get_command_argument flush sleep
     erfc_scaled bessel_jn bessel_yn rrspacing set_exponent c_f_pointer c_loc
-    execute_command_line c_associated c_funloc c_f_procpointer loc same_type_as extends_type_of
+    execute_command_line c_associated c_funloc c_f_procpointer same_type_as extends_type_of
     is_contiguous is_iostat_end is_iostat_eor selected_char_kind command_argument_count get_command
     get_environment_variable getarg getenv iargc random_init ran srand second secnds etime dtime
     this_image num_images""".split()

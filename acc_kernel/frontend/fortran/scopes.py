@@ -53,6 +53,7 @@ class Symbol:
     value: Value | None = None  # of a named constant, an associate name or a construct's index
     var: ir.Var | None = None  # as the host holds it
     declaration: Item | None = None
+    cray_pointer: Symbol | None = None  # the integer that holds its address
 
     def has(self, *attributes: str) -> bool:
         return not self.attributes.isdisjoint(attributes)

@@ -84,6 +84,10 @@ def capture_of(cx: Context, var: ir.Var) -> Capture:
 def _check_apart(cx: Context, captures: Sequence[Capture]) -> None:
     """Device code takes two names for two places."""
     symbols = [symbol for c in captures if (symbol := cx.program.symbols.get(c.var))]
+    for symbol in symbols:
+        if symbol.cray_pointer in symbols:
+            message = f"A region cannot use both `{symbol.name}` and its Cray pointer."
+            raise cx.refuse(f"{message} Declare the two in a `routine`.", symbol.name)
     joined = [symbol for symbol in symbols if symbol.has("equivalence")]
     # One that is joined to a member of a common block may reach into the others.
     in_common = any(

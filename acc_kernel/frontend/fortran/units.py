@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 
 from ...diagnostics import BuildError, Diagnostic, Pos, refuse
 from ...ir.directives import Directive
@@ -14,7 +15,6 @@ from .. import openmp
 from ..outlines import Plain, add_outlines
 from ..request import Request
 from . import expressions  # noqa: F401  (first, since the lowering modules import each other)
-from .both_models import without_redundant_openmp
 from .constructs import read_declaratives
 from .declarations import PROCEDURES, UNITS
 from .globals import Globals
@@ -23,7 +23,7 @@ from .intrinsics import HOST_ONLY
 from .modules import Modules
 from .outline import outline
 from .preprocess import physical_lines
-from .reader import read
+from .reader import Statement, read
 from .routines import Program
 from .scopes import ScopingUnit
 from .sites import Walker
@@ -33,7 +33,7 @@ from .syntax import Item, Source
 def translate(request: Request) -> Unit:
     unit = Unit(request.name, "fortran", "")
     statements = read(physical_lines(request, unit), request, unit.diagnostics)
-    statements = without_redundant_openmp(statements, unit.diagnostics)
+    statements = _without_redundant_openmp(statements, unit.diagnostics)
     host = HostText(statements)
     try:
         _translate(request, unit, Source(statements), host)
@@ -44,6 +44,19 @@ def translate(request: Request) -> Unit:
     unit.diagnostics = list(dict.fromkeys(unit.diagnostics))
     openmp.review(unit, request.shares_memory)
     return unit
+
+
+def _without_redundant_openmp(
+    statements: list[Statement], notes: list[Diagnostic]
+) -> list[Statement]:
+    groups = groupby(enumerate(statements), lambda pair: bool(pair[1].chunk.sentinel))
+    runs = [
+        [openmp.Written(s.chunk.sentinel, s.text, s.pos, row) for row, s in group]
+        for are_directives, group in groups
+        if are_directives
+    ]
+    ignored = openmp.redundant_openmp(runs, notes)
+    return [statement for row, statement in enumerate(statements) if row not in ignored]
 
 
 def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> None:

@@ -9,7 +9,7 @@ from ... import ir
 from ...diagnostics import BuildError, refuse
 from . import datatypes, expressions, pointers
 from .arithmetic import convert, family
-from .context import Context, table
+from .context import Context, Frame, table
 from .scopes import Symbol
 from .terms import Term
 from .values import (
@@ -17,6 +17,7 @@ from .values import (
     Elements,
     Indices,
     Value,
+    add,
     address,
     at_least_zero,
     dense_strides,
@@ -37,6 +38,8 @@ def value_of(cx: Context, symbol: Symbol, term: Term) -> Value:
         message = f"A device routine cannot use `{symbol.name}`, which is in an `equivalence`."
         raise cx.refuse(message, symbol.name)
     if frame := cx.frame_of(symbol):
+        if symbol.cray_pointer:
+            return _pointee(cx, symbol, frame)
         if symbol not in frame.values:
             if symbol not in frame.parameters and is_saved(symbol):
                 return _saved(cx, symbol)
@@ -55,6 +58,32 @@ def value_of(cx: Context, symbol: Symbol, term: Term) -> Value:
     var = host_variable(cx, symbol)
     cx.texts[var] = term.text
     return as_stored(cx, symbol, ir.ref(var, term.pos))
+
+
+def _pointee(cx: Context, symbol: Symbol, frame: Frame) -> Value:
+    """What a routine's Cray pointer points to now. Its bounds are those it had on entry."""
+    assert symbol.cray_pointer
+    element = datatypes.element_type(cx, symbol)
+    number = expressions.as_scalar(cx, named(cx, symbol.cray_pointer))
+    first = ir.Cast(number, type=ir.Pointer(element), pos=cx.pos)
+    if not symbol.dims:
+        return stored(first)
+    if symbol not in frame.values:
+        with cx.inside(frame.scope, frame), cx.nested(frame.prologue):
+            lowers, shape = datatypes.declared_bounds(cx, symbol)
+            extents = tuple(cx.hold(extent, "extent") for extent in shape)
+        frame.values[symbol] = Elements(element, extents, lambda _: first, tuple(lowers))
+    bounds = frame.values[symbol]
+    assert isinstance(bounds, Elements)
+    strides = tuple(dense_strides(bounds.shape))
+
+    type = datatypes.view_type(element, symbol)
+    view = ir.MakeView(first, bounds.starts, bounds.shape, strides, type=type)
+
+    def at(offsets: Indices) -> ir.Expr:
+        return ir.Index(view, tuple(map(add, offsets, bounds.starts)), type=element, pos=cx.pos)
+
+    return replace(bounds, at=at, strides=strides, contiguous=True, named=True)
 
 
 def named(cx: Context, symbol: Symbol) -> Value:

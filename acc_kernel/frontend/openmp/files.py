@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from ... import ir
-from ...diagnostics import Diagnostic, refuse
+from ...diagnostics import BuildError, Diagnostic, refuse
 from ...directives.spelling import spelled
 from ...ir import intrinsics
 from ...ir.directives import Clause, Directive, Operand
@@ -42,17 +42,13 @@ def declared(directive: Directive, name: str, is_procedure: bool) -> Directive:
 
 def review(unit: Unit, shares_memory: bool) -> None:
     """Settle what concerns a whole file, and add the OpenACC equivalent of each directive."""
-    for name, routine in unit.routines.items():
-        for call in ir.find(routine, ir.Intrinsic):
-            if call.name in intrinsics.PLACES:
-                message = f"Call `{call.name}` in the `target` region, and pass its value here."
-                raise refuse(call.pos, message)
-        for critical in blocks.criticals(routine):
-            message = "On the device, `critical` must stand in the `target` region's own text."
-            raise refuse(critical.pos, message)
-        if any(isinstance(n, blocks.Construct) for n in ir.walk(routine)) or loops_in(routine):
-            body = with_levels(threads.dissolved(routine.body, (), []), ())
-            unit.routines[name] = replace(routine, body=body)
+    for name, routine in list(unit.routines.items()):
+        try:
+            unit.routines[name] = _settled(routine)
+        except BuildError:
+            if name in _needed_routines(unit):
+                raise
+            del unit.routines[name]  # it was lowered in case another file's region calls it
     sites = [site for site in unit.sites if site.directive.openmp]
     if not sites:
         return
@@ -80,6 +76,31 @@ def review(unit: Unit, shares_memory: bool) -> None:
                     "openacc-equivalent", "note", directive.pos, f"In OpenACC: `{text}`"
                 )
                 unit.diagnostics.append(note)
+
+
+def _settled(routine: ir.Routine) -> ir.Routine:
+    for call in ir.find(routine, ir.Intrinsic):
+        if call.name in intrinsics.PLACES:
+            message = f"Call `{call.name}` in the `target` region, and pass its value here."
+            raise refuse(call.pos, message)
+    for critical in blocks.criticals(routine):
+        message = "On the device, `critical` must stand in the `target` region's own text."
+        raise refuse(critical.pos, message)
+    if any(isinstance(n, blocks.Construct) for n in ir.walk(routine)) or loops_in(routine):
+        return replace(routine, body=with_levels(threads.dissolved(routine.body, (), []), ()))
+    return routine
+
+
+def _needed_routines(unit: Unit) -> set[str]:
+    """Those that have a directive, and all that they or the file's regions call."""
+    needed = {name for name, routine in unit.routines.items() if routine.directive}
+    pending = [site.body for site in unit.sites if site.body]
+    pending += [unit.routines[name].body for name in needed]
+    while pending:
+        called = {call.name for call in ir.find(pending.pop(), ir.Call)} - needed
+        needed |= called
+        pending += [unit.routines[name].body for name in called if name in unit.routines]
+    return needed
 
 
 def _undeferred(site: Site) -> Site:

@@ -14,6 +14,7 @@ from ...ir.directives import DATA_CLAUSES, Argument, Clause, Directive
 from ...ir.program import Capture, Site
 from . import blocks, threads
 from .clauses import SHARING, clause_of, loops_in, named, with_more, without, written
+from .team_scalars import team_scalars
 
 _SIZES = ("num_gangs", "vector_length")
 _ALONE = dict(zip(blocks.OF_THREAD, (ir.integer(0), ir.integer(1)), strict=True))
@@ -133,6 +134,10 @@ def _scalar_clauses(site: Site, teams: bool, notes: list[Diagnostic]) -> list[Cl
         return clause_of("copy", site, (var for var in scalars if var not in counters))
     changed = _changed_by_threads(body)
     shared = [var for var in scalars if var in changed]
+    for var in team_scalars(body, shared):
+        shared.remove(var)
+        changed.remove(var)
+        notes.append(_taken_as_private(directive, var))
     for loop in loops_in(body):
         assert loop.directive
         if teams and loop.directive.get("gang"):
@@ -141,6 +146,14 @@ def _scalar_clauses(site: Site, teams: bool, notes: list[Diagnostic]) -> list[Cl
     mapped = {o.var for d in site.enclosing for c in d.clauses for o in c.operands}
     hidden = (var for var in scalars if var in mapped and var not in changed)
     return clause_of("copyin", site, shared) + clause_of("firstprivate", site, hidden)
+
+
+def _taken_as_private(directive: Directive, var: ir.Var) -> Diagnostic:
+    message = (
+        f"Each team gets its own `{var.name}`, which it writes before it reads it. In OpenMP the "
+        f"teams share it, which is a race: add `private({var.name})` to `teams`."
+    )
+    return Diagnostic("portability", "advice", directive.pos, message, var.name)
 
 
 def _lost(directive: Directive, var: ir.Var) -> Diagnostic:

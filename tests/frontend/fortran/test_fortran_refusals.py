@@ -104,7 +104,7 @@ end module
     ),
     "a string of kind 4": region("a(i) = len(s) ! here", "character(2, kind=4) :: s"),
     "must be constants": region("a(i) = selected_int_kind(i) ! here"),
-    "`loc` has no device version": region("a(i) = loc(n) ! here", "implicit none"),
+    "`irand` has no device version": region("a(i) = irand(n) ! here", "implicit none"),
     "`intent(out)` deallocates `z`": region(
         "call s(x)", OWNER, "subroutine s(z)\ntype(t), intent(out) :: z ! here\nend subroutine"
     ),
