@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # A fault of ours raises its exception, instead of becoming a diagnostic that a test might accept.
 os.environ.setdefault("ACC_KERNEL_DEBUG", "1")
+# The second look builds each program again. A test that wants it asks for `second_look`.
+os.environ.setdefault("ACC_KERNEL_LOOK_SECONDS", "0")
 # Tests interrupt endless programs, and a shell starts a background job with interrupts ignored.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # Tests change folders, and the package need not be installed.
@@ -41,6 +43,12 @@ def pytest_runtest_setup(item):
 def device(request):
     """Each device that has memory of its own."""
     return request.param
+
+
+@pytest.fixture
+def second_look(monkeypatch):
+    """Turns the second look and the trials of cures on, with time enough for a busy machine."""
+    monkeypatch.setenv("ACC_KERNEL_LOOK_SECONDS", "30")
 
 
 @pytest.fixture

@@ -2,5 +2,6 @@
 
 `session` is the way in. `cells` says what to build, and `devices` where to run it. The program runs
 in a process of its own (`runner`), which `watch` follows within the `limits`. `trace` and `faults`
-read what it left behind, and `outcome` puts that into the report.
+read what it left behind, and `outcome` puts that into the report; `steps` strings these together.
+`trials` then runs the program again, unseen, to check it and to try its cures.
 """

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ..diagnostics import NOWHERE, refuse
@@ -22,17 +22,33 @@ Wrap = Callable[[Source], Source]
 class Cells:
     """A named cell stands for a file in the notebook's folder, and hides a real one."""
 
-    def __init__(self) -> None:
-        self.named: dict[str, Source] = {}
+    def __init__(self, named: Mapping[str, Source] = {}) -> None:
+        self.named = dict(named)
 
     def recipe(
-        self, text: str | None, options: Options, cache: Cache, wrap: Wrap = fragments.with_main
+        self,
+        text: str | None,
+        options: Options,
+        cache: Cache,
+        wrap: Wrap = fragments.with_main,
+        texts: Mapping[str, str] = {},
     ) -> Recipe:
-        """It has no sources if the cell is only kept for others to include."""
+        """It has no sources if the cell is only kept for others to include.
+
+        `texts` stand for those of the cells and listed files that have their names.
+        """
+
+        def changed(source: Source) -> Source:
+            if source.name not in texts:
+                return source
+            same = dataclasses.replace(options, lang=source.language, fixed_form=source.fixed_form)
+            return sources.make(source.name, texts[source.name], source.directory, same)
+
         here = Path.cwd()
+        self.named = {name: changed(cell) for name, cell in self.named.items()}
         listed: list[Source] = []
         if text is not None:
-            cell = sources.make(options.name, text, here, options)
+            cell = changed(sources.make(options.name, text, here, options))
             if options.name:
                 self.named[options.name] = cell
                 if not sources.language_of_name(options.name):
@@ -48,7 +64,7 @@ class Cells:
             elif name in self.named:
                 listed.append(self.named[name])
             elif sources.language_of_name(name) or options.lang:
-                source = sources.read(name, options)
+                source = changed(sources.read(name, options))
                 listed.append(wrap(source) if len(options.sources) == 1 and not listed else source)
             elif name.lower().endswith((".cu", ".cuf")):
                 language = "CUDA C" if name.lower().endswith(".cu") else "CUDA Fortran"

@@ -24,6 +24,7 @@ class Limits:
     host_memory: float = math.inf
     output: float = 8 << 20  # bytes that a cell may print
     idle_seconds: float = 90  # until a spare runner gives its GPU memory back
+    look_seconds: float = 2  # that each unasked run may take; with 0 there is none
     cache_size: float = DEFAULT_SIZE
 
 

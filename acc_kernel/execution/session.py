@@ -10,23 +10,25 @@ import itertools
 import math
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ..diagnostics import NOWHERE, BuildError, Diagnostic, refuse
 from ..options import Options
-from ..recursion import deep_recursion
 from ..report.model import DeviceInfo, Report
 from ..source import fragments
-from ..toolchain import libraries, messages, native
-from ..toolchain.build import Failure, Program, Recipe, build, settings_of
+from ..toolchain import messages
+from ..toolchain.build import Failure, Recipe, build
 from ..toolchain.cache import Cache
 from ..toolchain.jobs import in_background
-from . import devices, limits, outcome
+from . import devices, limits, outcome, steps
 from .cells import Cells, Wrap
 from .listener import Listener
 from .outcome import exit_status
 from .runner import Runner, Setup, Spare
-from .watch import Bounds, Watch, request
+from .trials.background import Looks
+from .trials.look import SecondLook
+from .trials.runs import Subject
+from .watch import Bounds
 
 __all__ = ["Session", "exit_status"]
 
@@ -48,16 +50,20 @@ class Session:
     """With `spare`, the next run's process is started ahead of time.
 
     With `terminal`, a program reads our standard input and may print without limit.
+    Unless it `waits`, a report that goes to no file comes before its second look, which the caller
+    then asks `looks` for.
     """
 
-    def __init__(self, spare: bool = False, terminal: bool = False) -> None:
-        self._keeps_spare, self._terminal = spare, terminal
+    def __init__(self, spare: bool = False, terminal: bool = False, waits: bool = True) -> None:
+        self._keeps_spare, self._terminal, self._waits = spare, terminal, waits
+        self.looks = Looks()
         self._spare = Spare()
         self._cells = Cells()
         atexit.register(self._spare.release)
 
     def close(self) -> None:
         self._keeps_spare = False
+        self.looks.stop()
         self._spare.release()
         atexit.unregister(self._spare.release)
 
@@ -69,7 +75,9 @@ class Session:
         bounds = limits.current()
         cache = Cache(int(bounds.cache_size))
         choice = devices.choose(None, cache)
-        self._replace_spare(self._setup(Options(), choice, bounds, cache), bounds)
+        self._replace_spare(
+            steps.setup_for(Options(), choice, bounds, cache, self._terminal), bounds
+        )
         # A text that is in no cache takes every stage through its first, slow, use.
         options = Options(device=choice.kind)
         recipe = Cells().recipe(_WARM_UP % (os.getpid() % 1000), options, cache)
@@ -86,10 +94,21 @@ class Session:
 
         `wrap` makes a program of bare statements. Whatever goes wrong is in the report.
         """
+        return self._report(text, options, listener, wrap, self._waits)
+
+    def _report(
+        self, text: str | None, options: Options, listener: Listener | None, wrap: Wrap, waits: bool
+    ) -> Report:
         device = DeviceInfo(options.device or "cpu", "")
         report = Report(device, label=options.label, managed=options.managed)
         with _reporting(report):
-            self._run(report, text, options, listener or Listener(), wrap)
+            self.looks.stop()
+            if look := self._run(report, text, options, listener or Listener(), wrap):
+                self.looks.add(look)
+                if waits or (not self._waits and (options.json or options.html or options.trace)):
+                    self.looks.finish(report)
+                elif self._waits and look.is_due:
+                    look.give_up("only the first run of a sweep is run again")
         with _reporting(report):
             if options.json or options.html or options.trace:
                 from ..report import files
@@ -112,14 +131,15 @@ class Session:
             return [Report(DeviceInfo(options.device or "cpu", ""), diagnostics=[error])]
         reports = []
         for settings in itertools.product(*macros):
-            reports.append(self.run(text, options.for_sweep(settings), listener, wrap))
+            waits = self._waits and not reports
+            reports.append(self._report(text, options.for_sweep(settings), listener, wrap, waits))
             if any(diagnostic.code == "interrupted" for diagnostic in reports[-1].diagnostics):
                 break
         return reports
 
     def _run(
         self, report: Report, text: str | None, options: Options, listener: Listener, wrap: Wrap
-    ) -> None:
+    ) -> SecondLook | None:
         began = time.perf_counter()
         bounds = limits.current()
         cache = Cache(int(bounds.cache_size))
@@ -128,12 +148,12 @@ class Session:
         choice = devices.choose(options.device, cache, self._spare.gpu)
         report.device = DeviceInfo(choice.kind, choice.name)
         if recipe.headers_only:
-            return
+            return None
         report.diagnostics += filter(None, [choice.note, ignored_flags(options)])
         if options.stdin and not os.access(options.stdin, os.R_OK):
             raise refuse(NOWHERE, f"`{options.stdin}` cannot be read.", code="file")
 
-        setup = self._setup(options, choice, bounds, cache)
+        setup = steps.setup_for(options, choice, bounds, cache, self._terminal)
         runner = Runner(setup) if options.mpi else self._spare.take(setup)
         used = bool(options.mpi)
         try:
@@ -145,7 +165,10 @@ class Session:
             if program.library:
                 used = True
                 listener.started(report)
-                self._execute(report, program, runner, options, bounds, listener)
+                seconds = min(options.timeout or math.inf, bounds.run_seconds)
+                output = math.inf if self._terminal else bounds.output
+                allowed = Bounds(seconds, output, bounds.host_memory)
+                steps.execute(report, program, runner, options, allowed, listener, os.getcwd())
         finally:
             if self._keeps_spare and not used:
                 self._spare.keep(runner, bounds.idle_seconds)
@@ -153,7 +176,14 @@ class Session:
                 runner.close()
                 if not options.mpi:
                     self._replace_spare(setup, bounds)
-        _advise(report, program, options)
+        steps.advise(report, program, options)
+        named = dict(self._cells.named)
+
+        def variant(options: Options, texts: Mapping[str, str]) -> Recipe:
+            return Cells(named).recipe(text, options, cache, wrap, texts)
+
+        subject = Subject(options, report.sources, variant, self._terminal)
+        return SecondLook(report, subject, program, bounds)
 
     def _describe(self, report: Report, recipe: Recipe) -> None:
         report.sources = {source.name: source.shown for source in recipe.sources}
@@ -162,45 +192,6 @@ class Session:
                 report.sources.setdefault(name, cell.shown)
         if recipe.sources:
             report.language = recipe.sources[0].language
-
-    def _execute(
-        self,
-        report: Report,
-        program: Program,
-        runner: Runner,
-        options: Options,
-        given: limits.Limits,
-        listener: Listener,
-    ) -> None:
-        assert program.library
-        seconds = min(options.timeout or math.inf, given.run_seconds)
-        bounds = Bounds(seconds, math.inf if self._terminal else given.output, given.host_memory)
-        name = os.path.splitext(next(iter(report.sources), "program"))[0]
-        inputs = [options.stdin or "", *[""] * (len(runner.ranks) - 1)]
-        watch = Watch(runner, listener, bounds)
-        watch.run([request(program.library, name, each, options.arguments) for each in inputs])
-        has_input = bool(options.stdin) or self._terminal
-        outcome.add_run(report, program, runner, watch, bounds, has_input)
-
-    def _setup(
-        self, options: Options, choice: devices.Choice, given: limits.Limits, cache: Cache
-    ) -> Setup:
-        environment = {"GFORTRAN_UNBUFFERED_PRECONNECTED": "y", **os.environ}
-        if given.device_memory < math.inf:
-            environment["ACC_KERNEL_MEMORY_LIMIT"] = str(int(given.device_memory))
-        if options.mpi:
-            environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-        elif choice.number is not None:
-            environment["ACC_DEVICE_NUM"] = str(choice.number)
-        return Setup(
-            executable=native.runtime(cache) / "runner",
-            device=choice.kind,
-            environment=tuple(sorted(environment.items())),
-            inherit_input=self._terminal,
-            mpirun=libraries.mpirun() if options.mpi else None,
-            ranks=options.mpi or 1,
-            gpu=choice.number,
-        )
 
     def _replace_spare(self, setup: Setup, given: limits.Limits) -> None:
         if self._keeps_spare and given.idle_seconds:
@@ -212,16 +203,6 @@ def ignored_flags(options: Options) -> Diagnostic | None:
         return None
     flags = ", ".join(f"`{flag}`" for flag in dict.fromkeys(options.ignored))
     return Diagnostic("flag-ignored", "note", NOWHERE, f"No effect here: {flags}.")
-
-
-@deep_recursion()
-def _advise(report: Report, program: Program, options: Options) -> None:
-    from ..advice import advise
-    from ..diagnose.after_run.findings import completed
-
-    for each in (report, *report.ranks):
-        found = advise(each, program.units)
-        each.diagnostics = completed(found, program.units, settings_of(options), report.sources)
 
 
 @contextlib.contextmanager

@@ -76,8 +76,8 @@ class Ending:
         return self.printed[stream].decode(errors="replace")
 
 
-def request(library: Path, name: str, stdin: str, arguments: Sequence[str]) -> bytes:
-    words = [str(library), os.getcwd(), stdin, name, *arguments]
+def request(library: Path, folder: str, name: str, stdin: str, arguments: Sequence[str]) -> bytes:
+    words = [str(library), folder, stdin, name, *arguments]
     body = b"".join(os.fsencode(word) + b"\0" for word in words)
     return len(body).to_bytes(4, sys.byteorder) + body
 

@@ -81,6 +81,14 @@ class Event:
     busy: float | None = None
 
 
+@dataclass(frozen=True)
+class Look:
+    """How much of the program was run with every check on."""
+
+    extent: str  # "whole", "part", "none", "pending"
+    account: str  # what was looked at; or why not, and how to ask
+
+
 @dataclass(repr=False)
 class Report:
     device: DeviceInfo
@@ -102,6 +110,7 @@ class Report:
     cuda_origins: list[Pos | None] = field(default_factory=list)  # for each line of `cuda`
     ptx: str = ""
     ranks: list[Report] = field(default_factory=list)  # with --mpi
+    look: Look | None = None  # None where there was nothing to check
 
     @property
     def errors(self) -> list[Diagnostic]:

@@ -43,7 +43,8 @@ def render(
     if report.exit_code is None or not times:
         return text
     ranks = [f"rank {n}: {render_profile(rank)}" for n, rank in enumerate(report.ranks)]
-    return text + ("".join(ranks) or render_profile(report))
+    looked = _safe(report.look.account) + "\n" if report.look else ""
+    return text + ("".join(ranks) or render_profile(report)) + looked
 
 
 def render_diagnostics(

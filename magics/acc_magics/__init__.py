@@ -28,3 +28,12 @@ def reports() -> list[Report]:
     shell = get_ipython()
     magics = shell and shell.magics_manager.registry.get("AccMagics")
     return [run.report for run in magics.history.runs] if magics else []
+
+
+def finish_looking(report: Report) -> None:
+    """Waits for the report's second look, and takes it again if a later cell stopped it."""
+    from IPython.core.getipython import get_ipython
+
+    shell = get_ipython()
+    if magics := shell and shell.magics_manager.registry.get("AccMagics"):
+        magics.session.looks.finish(report)

@@ -13,7 +13,7 @@ from acc_kernel.report.model import Report
 from acc_kernel.report.units import size
 from acc_kernel.toolchain.cache import Cache
 
-from . import reports
+from . import finish_looking, reports
 
 
 class Goal(NamedTuple):
@@ -77,6 +77,7 @@ def check(
         if name is not None and found is None:
             return Verdict((Goal(f"Run the cell with `--label {name}` first.", False),))
     assert report
+    finish_looking(report)
     if report.exit_code != 0 or report.errors:
         seen = report.errors[0].message if report.errors else _ending(report)
         return Verdict((Goal("The program runs to its end.", False, seen),))

@@ -49,7 +49,7 @@ class AccMagics(Magics):
 
     def __init__(self, shell: InteractiveShell) -> None:
         super().__init__(shell)
-        self.session = Session(spare=True)
+        self.session = Session(spare=True, waits=False)
         self.history = History()
         self._widgets = Widgets()
         self._defaults: list[str] = []
@@ -62,6 +62,7 @@ class AccMagics(Magics):
         in_background(markup.warm)
 
     def _note_cell(self, info: ExecutionInfo) -> None:
+        self.session.looks.stop()
         self._typed, self._cell_id = info.raw_cell or "", getattr(info, "cell_id", None)
 
     @line_cell_magic
@@ -103,7 +104,11 @@ class AccMagics(Magics):
                 show_comparison(ran, sweep=True)
             shown = shown or min(reports, key=lambda report: report.seconds)
         cell_key = self._cell_id if _HEADER.match(self._typed) else None
-        self._widgets.show(shown or reports[0], header, cell_key or numbers[0], options.feedback)
+        shown = shown or reports[0]
+        redraw = self._widgets.show(shown, header, cell_key or numbers[0], options.feedback)
+        self.session.looks.start(shown, redraw)
+        if options.result:  # the next cell will read its warnings
+            self.session.looks.finish(shown)
         if failed:
             raise AccError(_failure(failed))
 
@@ -134,6 +139,8 @@ class AccMagics(Magics):
 
     def _cure_command(self, words: list[str]) -> None:
         run = self.history.runs[-1] if self.history.runs else None
+        if run:
+            self.session.looks.finish(run.report)
         cures = profile.cures(run.report) if run and run.header else []
         if not run or not cures:
             raise OptionError("The report of the last `%%acc` cell has no cure to apply.")

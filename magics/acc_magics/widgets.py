@@ -6,10 +6,10 @@ no kernel. The explorer is a widget, whose frame keeps its styles and keys apart
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import ipywidgets
-from IPython.display import display
+from IPython.display import DisplayHandle, display
 
 from acc_kernel.report import text
 from acc_kernel.report.html import page
@@ -23,10 +23,24 @@ class Widgets:
     def __init__(self) -> None:
         self._live: dict[object, ipywidgets.HTML] = {}
 
-    def show(self, report: Report, header: str, cell: object, feedback: bool = False) -> None:
-        """`cell` is the same for each run of one cell, whose earlier widget is then closed."""
-        plain = text.render(report, feedback=feedback)
-        display({"text/html": page.summary(report, header), "text/plain": plain}, raw=True)
+    def show(
+        self, report: Report, header: str, cell: object, feedback: bool = False
+    ) -> Callable[[], None]:
+        """`cell` is the same for each run of one cell, whose earlier widget is then closed.
+
+        Gives the function that draws the summary again, in place, once the report has changed.
+        """
+
+        def summary() -> dict[str, str]:
+            plain = text.render(report, feedback=feedback)
+            return {"text/html": page.summary(report, header), "text/plain": plain}
+
+        handle = DisplayHandle()
+        handle.display(summary(), raw=True)
+        self._explore(report, cell)
+        return lambda: handle.update(summary(), raw=True)
+
+    def _explore(self, report: Report, cell: object) -> None:
         self._close(cell)
         if not page.has_explorer(report):
             return

@@ -40,6 +40,19 @@ def completed(
     return unsilenced(_once_each(found), sources)
 
 
+def news(found: Sequence[Diagnostic], known: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """Those of another run's findings that are about no fault that is `known`."""
+    faults = [d for d in known if d.severity in ("warning", "error")]
+    return [
+        d
+        for d in found
+        if not any(
+            (d.code, d.variable) == (other.code, other.variable) and _is_same_fault(d, other)
+            for other in faults
+        )
+    ]
+
+
 def _once_each(diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
     """Analysis and the run may find the same fault. The first has the better cures."""
     given: dict[tuple[str, str | None], list[Diagnostic]] = {}

@@ -20,11 +20,18 @@ def headline(report: Report) -> Html:
     badges = [badge(severity, count) for severity, count in profile.tally(report).items()]
     if ran and not (report.warnings or report.errors):
         clean = not report.exit_code
-        text = "\u2713 no warnings" if clean else f"{SIGNS['error']} exit status {report.exit_code}"
+        so_far = " so far" if report.look and report.look.extent != "whole" else ""
+        text = (
+            f"\u2713 no warnings{so_far}"
+            if clean
+            else f"{SIGNS['error']} exit status {report.exit_code}"
+        )
         badges.insert(0, tag("span", text, class_=f"acc-badge acc-{'ok' if clean else 'error'}"))
     label = tag("b", report.label, ": ") if report.label else None
     title = tag("span", label, tag("b", outcome, class_="acc-time"), where, class_="acc-title")
     notes = [d.message for d in report.diagnostics if d.severity == "note" and not d.pos.line]
+    if report.look:
+        notes.append(report.look.account)
     if report.managed and ran:
         notes.append("Managed memory moves page by page, and those moves are not measured.")
     if not ran and not report.errors:

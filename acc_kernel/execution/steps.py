@@ -1,0 +1,72 @@
+"""The steps that the timed run and a trial share: setting up a runner, running, and advising."""
+
+from __future__ import annotations
+
+import math
+import os
+
+from ..options import Options
+from ..recursion import deep_recursion
+from ..report.model import Report
+from ..toolchain import libraries, native
+from ..toolchain.build import Program, settings_of
+from ..toolchain.cache import Cache
+from . import outcome
+from .devices import Choice
+from .limits import Limits
+from .listener import Listener
+from .runner import Runner, Setup
+from .watch import Bounds, Watch, request
+
+
+def setup_for(
+    options: Options, choice: Choice, limits: Limits, cache: Cache, inherit_input: bool = False
+) -> Setup:
+    """What the process that runs the program is started with."""
+    environment = {"GFORTRAN_UNBUFFERED_PRECONNECTED": "y", **os.environ}
+    if limits.device_memory < math.inf:
+        environment["ACC_KERNEL_MEMORY_LIMIT"] = str(int(limits.device_memory))
+    if options.mpi:
+        environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    elif choice.number is not None:
+        environment["ACC_DEVICE_NUM"] = str(choice.number)
+    return Setup(
+        executable=native.runtime(cache) / "runner",
+        device=choice.kind,
+        environment=tuple(sorted(environment.items())),
+        inherit_input=inherit_input,
+        mpirun=libraries.mpirun() if options.mpi else None,
+        ranks=options.mpi or 1,
+        gpu=choice.number,
+    )
+
+
+def execute(
+    report: Report,
+    program: Program,
+    runner: Runner,
+    options: Options,
+    bounds: Bounds,
+    listener: Listener,
+    folder: str,
+) -> Watch:
+    """Runs the program in `folder`, and adds what it did to the report."""
+    assert program.library
+    name = os.path.splitext(next(iter(report.sources), "program"))[0]
+    inputs = [options.stdin or "", *[""] * (len(runner.ranks) - 1)]
+    watch = Watch(runner, listener, bounds)
+    watch.run([request(program.library, folder, name, each, options.arguments) for each in inputs])
+    has_input = bool(options.stdin) or runner.setup.inherit_input
+    outcome.add_run(report, program, runner, watch, bounds, has_input)
+    return watch
+
+
+@deep_recursion()
+def advise(report: Report, program: Program, options: Options) -> None:
+    """Adds the advice, and the cures of what the runtime found."""
+    from .. import advice
+    from ..diagnose.after_run.findings import completed
+
+    for each in (report, *report.ranks):
+        found = advice.advise(each, program.units)
+        each.diagnostics = completed(found, program.units, settings_of(options), report.sources)

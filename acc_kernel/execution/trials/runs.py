@@ -1,0 +1,141 @@
+"""The one way to run a variant of a program without showing it."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import signal
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ...diagnostics import BuildError
+from ...options import Options
+from ...report.agreement import Agreement, agreement
+from ...report.model import DeviceInfo, Report
+from ...toolchain.build import Program, Recipe, build
+from ...toolchain.cache import Cache
+from .. import devices, outcome, steps
+from ..limits import Limits
+from ..listener import Listener
+from ..runner import Runner
+from ..watch import KEPT_BYTES, Bounds
+from .confinement import outside_effect
+
+# A program that is sized for a GPU's memory must not crowd the notebooks out of the host's.
+MOST_MEMORY = 4 << 30
+
+Ending = Literal["finished", "failed", "cut short", "not built", "refused", "cancelled"]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A program as the user ran it."""
+
+    options: Options
+    sources: Mapping[str, str]  # as a report has them
+    # What to build with these options, where the named sources have these texts instead.
+    recipe: Callable[[Options, Mapping[str, str]], Recipe]
+    reads_terminal: bool = False
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How a variant's run ended, and its report as far as it got."""
+
+    ending: Ending  # "failed" is an error or an exit status; "cut short", a limit
+    report: Report
+    refusal: str = ""  # the effect outside itself that it may have
+
+    def compared_with(self, reference: str) -> Agreement:
+        """Its output beside `reference`. A run that did not finish agrees with nothing."""
+        if self.ending != "finished":
+            return Agreement("differs")
+        return agreement(reference, self.report.stdout)
+
+
+class Trials:
+    """Runs variants of one program, one at a time. Any thread may cancel it, for good.
+
+    Compilers and programs inherit the priority of the thread that calls `run`.
+    """
+
+    def __init__(self, subject: Subject, limits: Limits) -> None:
+        self.subject, self._limits = subject, limits
+        self._cache = Cache(int(limits.cache_size))
+        self._runner: Runner | None = None
+        self.cancelled = threading.Event()
+
+    def cancel(self) -> None:
+        """Ends the run in progress at once. A build in progress ends by itself, unused."""
+        self.cancelled.set()
+        if runner := self._runner:
+            runner.send(signal.SIGKILL)
+
+    def refusal(self, program: Program) -> str | None:
+        """Why this build of the subject may not be run unasked, if it may not."""
+        stdin = self.subject.options.stdin
+        if stdin and not os.path.isfile(stdin):
+            return "its input cannot be read twice"
+        return outside_effect(program, bool(stdin) or not self.subject.reads_terminal)
+
+    def run(self, seconds: float, texts: Mapping[str, str] = {}, **changes: Any) -> Trial:
+        """Builds the subject with `texts` for its sources of those names and with `changes` to its
+        options, and lets it run for `seconds`. Unless they say otherwise, it never gets a GPU.
+        """
+        options = self.subject.options
+        device = "cpu" if options.device == "gpu" else options.device
+        stdin = options.stdin and os.path.abspath(options.stdin)
+        options = dataclasses.replace(options, **{"device": device, "stdin": stdin, **changes})
+        choice = devices.choose(options.device, self._cache)
+        report = Report(DeviceInfo(choice.kind, choice.name), managed=options.managed)
+        report.sources = {**self.subject.sources, **texts}
+        if self.cancelled.is_set():
+            return Trial("cancelled", report)
+        try:
+            recipe = self.subject.recipe(options, texts)
+            recipe = dataclasses.replace(recipe, architecture=choice.architecture)
+            program = build(recipe, self._cache)
+        except BuildError as error:
+            report.diagnostics += error.diagnostics
+            return Trial("not built", report)
+        report.language = recipe.sources[0].language if recipe.sources else report.language
+        outcome.add_build(report, program)
+        if not program.library:
+            return Trial("not built", report)
+        if refusal := self.refusal(program):
+            return Trial("refused", report, refusal)
+        return Trial(self._execute(report, program, options, choice, seconds), report)
+
+    def _execute(
+        self,
+        report: Report,
+        program: Program,
+        options: Options,
+        choice: devices.Choice,
+        seconds: float,
+    ) -> Ending:
+        limits = self._limits
+        seconds = min(seconds, options.timeout or seconds, limits.run_seconds)
+        bounds = Bounds(seconds, KEPT_BYTES, min(limits.host_memory, MOST_MEMORY))
+        runner = self._runner = Runner(steps.setup_for(options, choice, limits, self._cache))
+        try:
+            if self.cancelled.is_set():
+                return "cancelled"
+            with self._cache.scratch() as folder:
+                watch = steps.execute(
+                    report, program, runner, options, bounds, Listener(), str(folder)
+                )
+        finally:
+            runner.close()
+        if watch.stopped == "interrupt":
+            raise KeyboardInterrupt
+        if self.cancelled.is_set():
+            return "cancelled"
+        if watch.stopped:
+            report.diagnostics = [d for d in report.diagnostics if d.code != "limit"]
+        steps.advise(report, program, options)
+        if watch.stopped:
+            return "cut short"
+        return "failed" if outcome.exit_status(report) else "finished"
