@@ -9,21 +9,9 @@ from .. import ir
 from ..diagnostics import Edit, Pos
 from ..directives.legacy import respelled
 from ..ir.directives import Directive
-from ..source.brackets import closing, group_end, listed_in
+from ..source.brackets import closing, listed_in, words
 
-_WORD = re.compile(r"[\s,]*(\w+)\s*")
 _DO = re.compile(r"\s*(do\s+[a-z_]\w*\s*=[^;&!]*?)\s*(!.*)?$", re.IGNORECASE)
-
-
-def words(text: str) -> list[tuple[str, str]]:
-    """A directive's words, each with its whole text: `("copy", "copy(a[0:n])")`."""
-    found, at = [], 0
-    while match := _WORD.match(text, at):
-        at = match.end()
-        if text[at : at + 1] == "(":
-            at = group_end(text, at)
-        found.append((match[1].lower(), text[match.start(1) : at].strip()))
-    return found
 
 
 class Editor:

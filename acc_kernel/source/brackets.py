@@ -14,6 +14,7 @@ from typing import Literal, Protocol, TypeVar
 
 CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
 CLOSERS = frozenset(CLOSER_OF.values())
+_WORD = re.compile(r"[\s,]*(\w+)\s*")
 _PARENTHESIS = re.compile(r"[()]")
 
 
@@ -55,3 +56,14 @@ def listed_in(code: str) -> list[str]:
     marks = with_depths(re.finditer(r"[][(),]", code))
     commas = [found.start() for found, depth in marks if depth == 0 and found[0] == ","]
     return [code[a + 1 : b] for a, b in zip([-1, *commas], [*commas, len(code)], strict=True)]
+
+
+def words(text: str) -> list[tuple[str, str]]:
+    """A directive's words, each with its whole text: `("copy", "copy(a[0:n])")`."""
+    found, at = [], 0
+    while match := _WORD.match(text, at):
+        at = match.end()
+        if text[at : at + 1] == "(":
+            at = group_end(text, at)
+        found.append((match[1].lower(), text[match.start(1) : at].strip()))
+    return found

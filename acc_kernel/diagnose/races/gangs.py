@@ -11,7 +11,7 @@ from ...analysis.symbolic.accesses import Access
 from ...diagnostics import Cure, Diagnostic, Edit, Pos, Related
 from ...ir.clause_table import MODERN_NAMES
 from ...ir.directives import DATA_CLAUSES
-from ..edits import words
+from ...source.brackets import words
 from .cures import EditableRegion
 from .witness import Example, describe
 
