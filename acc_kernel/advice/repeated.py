@@ -105,7 +105,7 @@ def repeated_transfers(run: Run) -> Iterator[tuple[Diagnostic, set[Transfer]]]:
     left -= needed
     if run.is_worthwhile(saves := sum(t.seconds * (1 - 1 / t.count) for t in left), left):
         first = max(left, key=lambda t: t.seconds)
-        operands = ", ".join(sorted({t.section or t.variable for t in left}))
+        operands = ", ".join(sorted({t.operand for t in left}))
         cure = Cure(
             f"Put `data copy({operands})` around the loop that leads here",
             condition="the host does not use them in that loop, except after an `update`",

@@ -49,9 +49,9 @@ def add_run(
             for number in range(len(runner.ranks))
         ]
     for rank, channels, ending in zip(ranks, runner.ranks, watch.endings, strict=True):
-        running = _add_trace(rank, program, channels.trace)
         rank.stdout, rank.stderr = ending.text("stdout"), ending.text("stderr")
         rank.seconds = ending.seconds or watch.seconds
+        running = _add_trace(rank, program, channels.trace)
         fault: Diagnostic | None
         if watch.stopped:
             rank.exit_code = 128 + signal.SIGINT if watch.stopped == "interrupt" else 1
@@ -69,7 +69,7 @@ def _add_trace(report: Report, program: Program, path: str) -> Pos | None:
     def locate(offsets: list[int]) -> dict[int, Pos]:
         return {at: chain[0] for at, chain in faults.locate(program, offsets).items() if chain}
 
-    trace = read_trace(path, program.device_code.kernels, locate)
+    trace = read_trace(path, program.device_code.kernels, locate, report.seconds)
     report.device = trace.device or report.device
     report.kernels, report.transfers = trace.kernels, trace.transfers
     report.events, report.memory = trace.events, trace.memory

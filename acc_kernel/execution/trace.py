@@ -25,11 +25,11 @@ if TYPE_CHECKING:
 Locate = Callable[[list[int]], Mapping[int, Pos]]
 
 _MAGIC = b"ACCTRC01"
-_HEADER = struct.Struct("=8s15q128s")
+_HEADER = struct.Struct("=8s17q128s")
 _BAR = struct.Struct("=5q2i")
 _SAMPLE = struct.Struct("=4q")
 _RECORD = struct.Struct("=2q")
-_ROW = struct.Struct("=16q112s")
+_ROW = struct.Struct("=17q112s")
 _MOST_BARS, _MOST_SAMPLES, _MOST_BYTES = 4096, 512, 64 << 20
 _SAMPLES_AT = _HEADER.size + _MOST_BARS * _BAR.size
 _RECORDS_AT = _SAMPLES_AT + _MOST_SAMPLES * _SAMPLE.size
@@ -37,6 +37,7 @@ _RECORDS_AT = _SAMPLES_AT + _MOST_SAMPLES * _SAMPLE.size
 _DEVICES = ("gpu", "cpu", "multicore", "serial")
 _KINDS = ("kernel", "to-device", "to-host", "wait", "range", "lifetime", "start-up", "diagnostic")
 _SYNCHRONOUS = -2
+_SEVERAL_KERNELS = -1
 
 
 class Progress(NamedTuple):
@@ -76,6 +77,8 @@ class _Header(NamedTuple):
     shared: int
     bar_count: int
     sample_count: int
+    unfinished: int
+    unfinished_since: int
     device_name: bytes
 
 
@@ -85,6 +88,7 @@ class _Row(NamedTuple):
     pos: Pos
     directive: str
     section: str
+    sections_vary: bool
     implicit: int
     times: int
     bytes: int
@@ -103,9 +107,15 @@ def progress(path: str | os.PathLike[str]) -> Progress | None:
 
 
 def read_trace(
-    path: str | os.PathLike[str], kernels: Sequence[KernelInfo] = (), locate: Locate | None = None
+    path: str | os.PathLike[str],
+    kernels: Sequence[KernelInfo] = (),
+    locate: Locate | None = None,
+    ended: float = 0.0,
 ) -> Trace:
-    """Every one of `kernels` is in the result, launched or not."""
+    """Every one of `kernels` is in the result, launched or not.
+
+    A kernel that the program's end cut short ran until `ended`, in seconds from the start.
+    """
     data = _read(path, _MOST_BYTES)
     header = _header(data)
     if header is None:
@@ -118,7 +128,7 @@ def read_trace(
     if header.truncated:
         message = "There was no room for the whole trace, so the profile leaves some lines out."
         diagnostics.append(Diagnostic("limit", "note", NOWHERE, message))
-    return Trace(
+    trace = Trace(
         device=_device(header),
         kernels=_kernels(kernels, [row for row in rows.values() if row.kind == "kernel"]),
         transfers=_transfers([row for row in rows.values() if row.kind.startswith("to-")]),
@@ -129,6 +139,22 @@ def read_trace(
         stopped=bool(header.stopped),
         running=rows[header.running].pos if header.running in rows else None,
     )
+    if header.unfinished in (*rows, _SEVERAL_KERNELS):
+        start = header.unfinished_since / 1e9
+        _add_unfinished(trace, rows.get(header.unfinished), start, trace.seconds or ended)
+    return trace
+
+
+def _add_unfinished(trace: Trace, row: _Row | None, start: float, end: float) -> None:
+    """With no row, several kernels were queued on a GPU, which does not tell which one runs."""
+    if not 0 <= start < end:
+        return
+    name, pos = (row.name, row.pos) if row else ("one of the queued kernels", NOWHERE)
+    kernels = {kernel.name: kernel for kernel in trace.kernels}
+    kernel = kernels.get(name) or Kernel(name, pos.file, pos.line)
+    kernels[name] = replace(kernel, seconds=kernel.seconds + end - start)
+    trace.kernels = list(kernels.values())
+    trace.events.append(Event("kernel", start, end, name, pos.file, pos.line))
 
 
 def _read(path: str | os.PathLike[str], size: int) -> bytes:
@@ -201,11 +227,11 @@ def _placer(records: list[_Record], locate: Locate | None) -> Callable[[str, int
 
 
 def _row(record: _Record, place: Callable[[str, int], Pos]) -> _Row:
-    line, *numbers, section = _ROW.unpack(record.fixed)
+    line, *numbers, vary, section = _ROW.unpack(record.fixed)
     implicit, times, size, nanoseconds, unused, *shape = (max(n, 0) for n in numbers[:11])
     name, file, directive = record.texts[:3]
     return _Row(
-        record.kind, name, place(file, line), directive, _text(section), implicit,
+        record.kind, name, place(file, line), directive, _text(section), bool(vary), implicit,
         times, size, nanoseconds, min(unused, times), tuple(shape), tuple(numbers[11:]),
     )  # fmt: skip
 
@@ -241,6 +267,7 @@ def _transfers(rows: list[_Row]) -> list[Transfer]:
     for row in (row for row in rows if row.times):
         key = (row.pos.file, row.pos.line, row.name, row.kind, row.directive)
         before = totals.get(key) or Transfer(*key[:4], 0, 0, 0.0, directive=row.directive)
+        is_other = before.count > 0 and before.section != row.section
         totals[key] = replace(
             before,
             count=before.count + row.times,
@@ -248,6 +275,7 @@ def _transfers(rows: list[_Row]) -> list[Transfer]:
             seconds=before.seconds + row.nanoseconds / 1e9,
             unused=before.unused + row.unused,
             section=row.section,
+            sections_vary=before.sections_vary or row.sections_vary or is_other,
             implicit=bool(row.implicit),
         )
     return sorted(totals.values(), key=lambda t: (t.file, t.line, t.direction))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -23,7 +24,7 @@ _ORDER = list(dict.fromkeys(_TITLES.values()))
 
 class Lane(NamedTuple):
     title: str
-    rows: list[list[Event]]  # within a row, events are in order and none overlaps the next
+    rows: list[list[Event]]  # within a row, events are in order, and only merged ones overlap
 
 
 def lanes(report: Report) -> list[Lane]:
@@ -54,13 +55,26 @@ def _host_code(report: Report) -> Iterator[Event]:
 
 
 def _stack(events: list[Event]) -> list[list[Event]]:
-    """Each event goes in the first row that is free, so an inner range lies under its outer one."""
+    """Each event goes in the first row that is free, so an inner range lies under its outer one.
+
+    Merged events are mostly gaps, and those of different lines interleave. So they all share the
+    first row in which no single event would hide one.
+    """
     rows: list[list[Event]] = []
-    for event in sorted(events, key=lambda e: (e.start, -e.end)):
+    for event in sorted((e for e in events if e.count == 1), key=lambda e: (e.start, -e.end)):
         for row in rows:
             if row[-1].end <= event.start:
                 row.append(event)
                 break
         else:
             rows.append([event])
-    return rows
+    if merged := [event for event in events if event.count > 1]:
+        rows.append([])
+        home = next(row for row in rows if not any(_hides(row, event) for event in merged))
+        home[:] = sorted(home + merged, key=lambda e: e.start)
+    return [row for row in rows if row]
+
+
+def _hides(row: list[Event], merged: Event) -> bool:
+    begun = bisect.bisect_right(row, merged.start, key=lambda e: e.start)
+    return begun > 0 and row[begun - 1].end >= merged.end

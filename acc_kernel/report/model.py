@@ -60,6 +60,12 @@ class Transfer:
     implicit: bool = False
     directive: str = ""  # "data", "update", "acc_copyin", ...
     unused: int = 0  # how many of the copies were of no use
+    sections_vary: bool = False
+
+    @property
+    def operand(self) -> str:
+        """The section, if every copy moved the same one, or else the variable."""
+        return self.variable if self.sections_vary else self.section or self.variable
 
 
 @dataclass(frozen=True)
@@ -111,6 +117,7 @@ class Report:
     ptx: str = ""
     ranks: list[Report] = field(default_factory=list)  # with --mpi
     look: Look | None = None  # None where there was nothing to check
+    number: int = 0  # among a notebook's runs
 
     @property
     def errors(self) -> list[Diagnostic]:

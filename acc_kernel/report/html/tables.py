@@ -74,7 +74,8 @@ def transfers(report: Report) -> Html:
     rows = []
     for t in sorted(report.transfers, key=lambda t: -t.seconds)[:_MOST_ROWS]:
         cause = t.directive + " (implicit)" * t.implicit
-        what = [tag("code", t.section or t.variable), key(t.direction), cause]
+        data = [tag("code", t.operand), " (various sections)" if t.sections_vary else None]
+        what: list[Content] = [data, key(t.direction), cause]
         totals = [f"{t.count:,}", f"{t.bytes:,}", duration(t.seconds), rate(t.bytes, t.seconds)]
         rows.append(_row(report, t.file, t.line, [*what, *totals]))
     return table(["where", "data", "direction", "by", "copies", "bytes", "time", "rate"], rows)

@@ -238,9 +238,11 @@ class Timeline {
     const marked = this.line &&
       this.rows.some((row) => row.bars.some((bar) => bar.line === this.line));
     for (const row of this.rows) {
-      for (const bar of row.bars) {
-        if (bar.end >= this.from && bar.start <= this.to) this.drawBar(pen, bar, marked);
-      }
+      const seen = row.bars.filter((bar) => bar.end >= this.from && bar.start <= this.to);
+      const merged = seen.filter((bar) => bar.count > 1);
+      this.drawDensity(pen, merged, marked ? 0.2 : 0.6);
+      if (marked) this.drawDensity(pen, merged.filter((bar) => bar.line === this.line), 0.8);
+      for (const bar of seen) if (bar.count === 1) this.drawBar(pen, bar, marked);
     }
     pen.globalAlpha = 1;
     if (this.chosen) {
@@ -272,18 +274,32 @@ class Timeline {
     return [x, Math.max(Math.min(this.x(bar.end), LEFT + this.span + 4) - x, 1)];
   }
 
-  // A bar that stands for several events is as high as it is busy.
+  // The merged bars of one row, as an area that is as high as they are busy together.
+  drawDensity(pen, bars, alpha) {
+    if (!bars.length) return;
+    const busy = new Float64Array(Math.ceil(this.span)), full = ROW - 2;
+    for (const bar of bars) {
+      const first = this.x(bar.start) - LEFT, last = this.x(bar.end) - LEFT;
+      const share = bar.busy / (bar.end - bar.start || 1);
+      for (let x = Math.max(Math.floor(first), 0); x <= last && x < busy.length; x++)
+        busy[x] += share * (Math.min(last, x + 1) - Math.max(first, x));
+    }
+    pen.fillStyle = bars[0].colour;
+    pen.globalAlpha = alpha;
+    busy.forEach((share, x) => {
+      const height = Math.max(3, full * Math.min(share, 1));
+      if (share > 0) pen.fillRect(LEFT + x, bars[0].row.y + 1 + full - height, 1, height);
+    });
+  }
+
   drawBar(pen, bar, marked) {
     const [x, length] = this.extent(bar), y = bar.row.y + 1, full = ROW - 2;
     const alpha = marked && bar.line !== this.line ? 0.2 : 1;
-    const height = bar.count > 1
-      ? Math.max(3, full * Math.min(1, bar.busy / (bar.end - bar.start || 1)))
-      : full;
     const drawn = length > 4 ? length - 1 : length;
     pen.fillStyle = bar.colour;
     pen.globalAlpha = alpha;
-    pen.fillRect(x, y + full - height, drawn, height);
-    if (length < 16 || height < full) return;
+    pen.fillRect(x, y, drawn, full);
+    if (length < 16) return;
     const label = bar.kind === "kernel" ? bar.place : bar.name || bar.kind;
     pen.fillStyle = alpha < 1 ? this.ink : "#06090d";
     pen.globalAlpha = Math.max(alpha, 0.6);
@@ -327,6 +343,7 @@ function describe(bar) {
   return [
     [what, bar.place, bar.queue === null ? "" : `queue ${bar.queue}`].filter(Boolean).join(", "),
     `${many}${scaled(bar.busy, TIMES)}, from ${scaled(bar.start, TIMES)}`,
+    ...(bar.count > 1 ? ["merged: the run's start and end show single events"] : []),
     ...(bar.bytes ? [scaled(bar.bytes, SIZES) + rate] : []),
   ];
 }

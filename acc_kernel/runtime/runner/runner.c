@@ -78,14 +78,28 @@ static void tie_child(void) {
     fcntl(file, F_SETFL, O_ASYNC);
 }
 
+/* An optimizer turns `while (1) n++;` into one jump to itself, which it gives no line. The line
+ * table then answers with the line of whatever lies before it. */
+static int is_jump_to_itself(const void *instruction) {
+#if defined(__x86_64__)
+  const unsigned char *bytes = instruction;
+  return bytes[0] == 0xeb && bytes[1] == 0xfe;
+#elif defined(__aarch64__)
+  return *(const uint32_t *)instruction == 0x14000000;
+#else
+  return (void)instruction, 0;
+#endif
+}
+
 static void report_crash(int signal, const void *address, int overflow, void **frames, int count) {
   if (getpid() != self) return;
   char line[2048];
   int length = sprintf(line, "signal %d %lu %d", signal, (unsigned long)address, overflow);
   for (int i = 0; i < count; i++) {
     uintptr_t at = (uintptr_t)frames[i] - (i > 0);
-    if (at >= program_base && at < program_end)
-      length += sprintf(line + length, " %lx", (unsigned long)(at - program_base));
+    if (at < program_base || at >= program_end) continue;
+    if (i == 0 && signal == SIGINT && is_jump_to_itself(frames[0])) continue;
+    length += sprintf(line + length, " %lx", (unsigned long)(at - program_base));
   }
   line[length++] = '\n';
   if (write(status, line, length) < 0) return;
@@ -177,6 +191,7 @@ int main(int argc, char **argv) {
   program_path = words[0];
   if (chdir(words[1])) fail(words[1], strerror(errno));
   if (*words[2]) redirect(STDIN_FILENO, words[2], O_RDONLY);
+  setvbuf(stdin, NULL, _IOLBF, 0); /* a read then flushes the prompt that was printed before it */
   atexit(finish);
   acc_start(load_and_run, count - 3, words + 3, report_crash);
 }

@@ -14,6 +14,9 @@ unsigned notices;
 namespace {
 
 constexpr size_t MOST_BARS = 4096, MOST_SAMPLES = 512, MOST_BYTES = 64 * MIB, GROWTH = 256 * KIB;
+// At each end of the run, this many bars stay as they are: a few iterations of a large program.
+constexpr int UNMERGED_BARS = 640;
+constexpr int64_t SEVERAL_KERNELS = -1;
 
 struct Bar {
   int64_t start, end, busy, bytes, count;
@@ -30,6 +33,7 @@ struct Header {
   int64_t launches, bytes_to_device, bytes_to_host, memory;
   int64_t device, units, bandwidth, shared;
   int64_t bar_count, sample_count;
+  int64_t unfinished, unfinished_since;  // a row's offset, SEVERAL_KERNELS or 0
   char device_name[128];
   Bar bars[MOST_BARS];
   Sample samples[MOST_SAMPLES];
@@ -102,15 +106,23 @@ int32_t offset_of(const Row *row) {
   return offset < MOST_BYTES ? offset : 0;
 }
 
-// Merges the bars of one row and queue that fit within the resolution. Returns the time spanned.
+// Removes the bars from `first` up to the latest ones.
+void close_gap(int first) {
+  memmove(header->bars + first, header->bars + header->bar_count - UNMERGED_BARS,
+          UNMERGED_BARS * sizeof(Bar));
+  header->bar_count = first + UNMERGED_BARS;
+}
+
+// In the middle of the run, merges the bars of one row and queue that fit within the resolution.
+// Returns the time spanned.
 Time merge_bars() {
   constexpr size_t SLOTS = 2 * MOST_BARS;
   static int16_t latest[SLOTS];  // by hash of row and queue: the index of its last bar
   std::fill_n(latest, SLOTS, -1);
   Bar *bars = header->bars;
-  int kept = 0;
+  int kept = UNMERGED_BARS;
   Time span = 0;
-  for (int at = 0; at < header->bar_count; at++) {
+  for (int at = kept; at < header->bar_count - UNMERGED_BARS; at++) {
     Bar bar = bars[at];
     span = std::max(span, bar.end);
     size_t slot = (uint32_t(bar.row) * 2654435761u + uint32_t(bar.queue) * 40503u * 256) >> 8;
@@ -128,20 +140,20 @@ Time merge_bars() {
     latest[slot] = kept;
     bars[kept++] = bar;
   }
-  header->bar_count = kept;
+  close_gap(kept);
   return span;
 }
 
 void make_room_for_bars() {
   for (;; bar_resolution *= 2) {
     Time span = merge_bars();
-    if (size_t(header->bar_count) <= MOST_BARS * 5 / 8) return;
+    if (size_t(header->bar_count) <= MOST_BARS * 3 / 4) return;
     if (bar_resolution > span) break;
   }
   // Thousands of queues or names: nothing more can be merged, so the shortest bars go.
-  std::sort(header->bars, header->bars + header->bar_count,
+  std::sort(header->bars + UNMERGED_BARS, header->bars + header->bar_count - UNMERGED_BARS,
             [](const Bar &a, const Bar &b) { return a.busy > b.busy; });
-  header->bar_count = MOST_BARS / 2;
+  close_gap(MOST_BARS / 2);
 }
 
 void add_sample(Sample sample) {
@@ -187,6 +199,13 @@ void finish() {
 void mark_stopped() { open(), header->stopped = 1; }
 void mark_shared() { header->shared = 1; }
 void running(const Row *row) { header->running = offset_of(row); }
+void kernel_ended() { header->unfinished = 0; }
+
+void kernel_in_progress(const Row *row) {
+  if (!timed) return;
+  if (!header->unfinished) header->unfinished_since = now() - origin;
+  header->unfinished = row ? offset_of(row) : SEVERAL_KERNELS;
+}
 
 void describe_device(int kind, const char *name, int units, int64_t bandwidth) {
   Locked locked(trace_mutex);
@@ -223,7 +242,9 @@ void count_transfer(Row *row, size_t bytes, const std::string &section, bool imp
   Locked locked(trace_mutex);
   row->count++, row->bytes += bytes, row->implicit = implicit;
   (row->kind == TO_DEVICE ? header->bytes_to_device : header->bytes_to_host) += bytes;
-  strcpy(row->section, section.size() < sizeof row->section ? section.c_str() : "");
+  const char *text = section.size() < sizeof row->section ? section.c_str() : "";
+  if (row->count > 1 && strcmp(row->section, text) != 0) row->sections_vary = 1;
+  strcpy(row->section, text);
   if (notices & NOTIFY_TRANSFER)
     notify(row->kind == TO_DEVICE ? "upload data" : "download data", row->file(), row->line, queue,
            format(" variable=%s bytes=%zu", section.c_str(), bytes));

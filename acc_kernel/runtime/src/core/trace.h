@@ -2,7 +2,7 @@
 //
 // The file is a Header, which holds the timeline, and then records, which are only appended. Totals
 // are exact, and are kept in place in their Row. The timeline has a fixed size: when it is full,
-// neighbouring bars are merged.
+// neighbouring bars are merged, but never the first or the latest ones.
 #pragma once
 
 #include "base.h"
@@ -18,7 +18,8 @@ struct Row {
   int64_t count, bytes, nanoseconds, unused;
   int64_t grid[3], block[3];
   int64_t registers, shared_bytes, local_bytes, occupancy;  // -1 if unknown; the last in millionths
-  char section[112];
+  int64_t sections_vary;
+  char section[112];  // the last one moved
 
   const char *name() const { return reinterpret_cast<const char *>(this + 1); }
   const char *file() const { return name() + strlen(name()) + 1; }
@@ -45,6 +46,10 @@ void bar(Row *, Time start, Time end, int queue, size_t bytes = 0);
 void memory_changed(int64_t bytes);
 // The kernel that is running, or null: a crash is blamed on it.
 void running(const Row *);
+// If the program ends before `kernel_ended`, the time from now on is this kernel's. Null stands for
+// one of several that were queued. A second call changes the kernel, and keeps the time.
+void kernel_in_progress(const Row *);
+void kernel_ended();
 // Fields that each end in a null.
 void diagnostic(const std::string &fields);
 

@@ -154,6 +154,7 @@ class Cpu final : public Device {
     alignas(64) std::atomic<uint64_t> next{shares * batch};
     running_kernel = &state;
     trace::running(state.row);
+    trace::kernel_in_progress(state.row);
     Time start = trace::timed ? now() : 0;
     auto work = [&](int share) {
       for (uint64_t first = share * batch; first < gangs;
@@ -166,6 +167,7 @@ class Cpu final : public Device {
     };
     // A kernel's first launches are sure to run their gangs at the same time, so that a race races.
     team_->run(shares, work, !shares_memory && state.row->count <= 16);
+    trace::kernel_ended();
     if (trace::timed) trace::bar(state.row, start, now(), queue);
     trace::running(nullptr);
   }

@@ -161,7 +161,17 @@ cuda::Stream Gpu::stream(Queue &queue) {
   return static_cast<cuda::Stream>(queue.native);
 }
 
-void Gpu::wait_natively(Queue &queue) { ACC_CHECK(StreamSynchronize, stream(queue)); }
+// A queued kernel may have ended unseen, so it is known to run only while the host waits for it.
+void Gpu::await_kernels() {
+  if (suspects_.empty()) return;
+  trace::kernel_in_progress(suspects_.size() == 1 ? suspects_[0]->row : nullptr);
+}
+
+void Gpu::wait_natively(Queue &queue) {
+  await_kernels();
+  ACC_CHECK(StreamSynchronize, stream(queue));
+  trace::kernel_ended();
+}
 
 bool Gpu::test_natively(Queue &queue) {
   cuda::Result result = cuda::StreamQuery(stream(queue));
@@ -243,6 +253,7 @@ void Gpu::launch(Queue &queue, KernelState &state, const acc_shape &shape, void 
             shape.gangs[0], shape.gangs[1], shape.gangs[2], shape.lanes, shape.workers, 1, 0,
             stream(queue), &arguments, nullptr);
   if (trace::timed) kernel_queued(queue);
+  if (queue.synchronous()) await_kernels();  // the wait may be inside a copy
 }
 
 }  // namespace acc

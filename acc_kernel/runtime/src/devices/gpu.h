@@ -96,6 +96,7 @@ class Gpu final : public Device {
   void start_timing();
   unsigned long long *time_kernel(Queue &, trace::Row *);
   void kernel_queued(Queue &);
+  void await_kernels();
   void open_bar(Queue &) override;
   void copy_starts(Queue &);
   void close_bar(Queue &, trace::Row *, size_t bytes) override;

@@ -84,6 +84,7 @@ void Gpu::after_finish(Queue &) {
   if (!idle()) return;
   suspects_.clear();
   trace::running(nullptr);
+  trace::kernel_ended();
   if (timed_.empty()) return;
   Time time = now();
   if (!timed_.back().seen) timed_.back().seen = time;
