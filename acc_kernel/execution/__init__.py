@@ -4,4 +4,5 @@
 in a process of its own (`runner`), which `watch` follows within the `limits`. `trace` and `faults`
 read what it left behind, and `outcome` puts that into the report; `steps` strings these together.
 `trials` then runs the program again, unseen, to check it and to try its cures.
+`prompts` gets typed input for a program, and `sweeps` refuses a sweep that changes nothing.
 """

@@ -50,6 +50,7 @@ class Cells:
         if text is not None:
             cell = changed(sources.make(options.name, text, here, options))
             if options.name:
+                self.named.pop(options.name, None)  # the order is that of the latest runs
                 self.named[options.name] = cell
                 if not sources.language_of_name(options.name):
                     return Recipe((cell,), options, headers_only=True)
@@ -85,7 +86,10 @@ class Cells:
         return Recipe(tuple(moved), options, linked=tuple(linked), folders=(folder, here))
 
     def _modules_for(self, listed: list[Source]) -> list[Source]:
-        """The named cells whose Fortran modules are used, and defined nowhere else."""
+        """The named cells whose Fortran modules are used, and defined nowhere else.
+
+        Of several cells that define one module, the one that was run last is taken.
+        """
         homes = {m: cell for cell in self.named.values() for m in sources.modules_defined(cell)}
         found: list[Source] = []
         while homes:
@@ -94,7 +98,15 @@ class Cells:
             missing = sorted((used - defined) & homes.keys())
             if not missing:
                 break
-            found.append(homes[missing[0]])
+            home = homes[missing[0]]
+            for module in sorted(sources.modules_defined(home)):
+                if (latest := homes[module]) is not home:
+                    message = (
+                        f"Module `{missing[0]}` is in `{home.name}`, whose module `{module}` was "
+                        f"defined anew in `{latest.name}`. Give each module a cell of its own."
+                    )
+                    raise refuse(NOWHERE, message, code="file")
+            found.append(home)
         return found
 
     def _folder(self, cache: Cache) -> Path:

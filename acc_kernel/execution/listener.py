@@ -14,6 +14,8 @@ Stream = Literal["stdout", "stderr"]
 class Listener:
     """Override what you need. Every call comes on the thread that called `Session.run`."""
 
+    prompts = False  # whether `input` gives the program its standard input
+
     def started(self, report: Report) -> None:
         """The build is done and the program starts. `report` holds the compiler's feedback."""
 
@@ -22,6 +24,10 @@ class Listener:
 
     def data(self, stream: Stream, data: bytes) -> None:
         """The same piece before it is decoded."""
+
+    def input(self) -> str | None:
+        """The program waits for a line. None ends its input."""
+        return None
 
     def progress(self, seconds: float, progress: Progress | None) -> None:
         """About four times a second while the program runs."""

@@ -43,7 +43,7 @@ class Channels:
     trace: str
 
 
-def _path(descriptor: int) -> str:
+def descriptor_path(descriptor: int) -> str:
     return f"/proc/{os.readlink('/proc/self')}/fd/{descriptor}"
 
 
@@ -91,13 +91,13 @@ class Runner:
 
     def _add_rank(self) -> list[str]:
         control, *outputs = [tuple(map(self._own, os.pipe())) for _ in range(4)]
-        trace = _path(self._own(memory_file("trace")))
+        trace = descriptor_path(self._own(memory_file("trace")))
         for ours, _ in outputs:
             os.set_blocking(ours, False)
         os.set_blocking(control[1], False)
         status, stdout, stderr = (ours for ours, _ in outputs)
         self.ranks.append(Channels(control[1], status, stdout, stderr, trace))
-        theirs = [_path(control[0]), *(_path(end) for _, end in outputs)]
+        theirs = [descriptor_path(control[0]), *(descriptor_path(end) for _, end in outputs)]
         return [str(self.setup.executable), str(_DEVICES[self.setup.device]), *theirs, trace]
 
     def _reap(self, ended: int) -> None:

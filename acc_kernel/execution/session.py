@@ -20,7 +20,7 @@ from ..toolchain import messages
 from ..toolchain.build import Failure, Recipe, build
 from ..toolchain.cache import Cache
 from ..toolchain.jobs import in_background
-from . import devices, limits, outcome, steps
+from . import devices, limits, outcome, steps, sweeps
 from .cells import Cells, Wrap
 from .listener import Listener
 from .outcome import exit_status
@@ -129,13 +129,24 @@ class Session:
             message = f"The sweep has {count:,} runs, and the limit is {MOST_SWEPT}."
             error = Diagnostic("limit", "error", NOWHERE, message)
             return [Report(DeviceInfo(options.device or "cpu", ""), diagnostics=[error])]
-        reports = []
+        if options.sweep and (refusal := self._check_sweep(text, options)).errors:
+            return [refusal]
+        reports: list[Report] = []
         for settings in itertools.product(*macros):
             waits = self._waits and not reports
             reports.append(self._report(text, options.for_sweep(settings), listener, wrap, waits))
             if any(diagnostic.code == "interrupted" for diagnostic in reports[-1].diagnostics):
                 break
         return reports
+
+    def _check_sweep(self, text: str | None, options: Options) -> Report:
+        report = Report(DeviceInfo(options.device or "cpu", ""), label=options.label)
+        with _reporting(report):
+            cache = Cache(int(limits.current().cache_size))
+            recipe = self._cells.recipe(text, options, cache)
+            self._describe(report, recipe)
+            sweeps.check_macros(recipe, cache)
+        return report
 
     def _run(
         self, report: Report, text: str | None, options: Options, listener: Listener, wrap: Wrap
@@ -155,7 +166,7 @@ class Session:
 
         setup = steps.setup_for(options, choice, bounds, cache, self._terminal)
         runner = Runner(setup) if options.mpi else self._spare.take(setup)
-        used = bool(options.mpi)
+        used, is_interactive = bool(options.mpi), self._terminal
         try:
             options = dataclasses.replace(options, device=choice.kind)
             recipe = dataclasses.replace(recipe, options=options, architecture=choice.architecture)
@@ -168,7 +179,10 @@ class Session:
                 seconds = min(options.timeout or math.inf, bounds.run_seconds)
                 output = math.inf if self._terminal else bounds.output
                 allowed = Bounds(seconds, output, bounds.host_memory)
-                steps.execute(report, program, runner, options, allowed, listener, os.getcwd())
+                watch = steps.execute(
+                    report, program, runner, options, allowed, listener, os.getcwd()
+                )
+                is_interactive |= watch.was_typed_to
         finally:
             if self._keeps_spare and not used:
                 self._spare.keep(runner, bounds.idle_seconds)
@@ -182,7 +196,7 @@ class Session:
         def variant(options: Options, texts: Mapping[str, str]) -> Recipe:
             return Cells(named).recipe(text, options, cache, wrap, texts)
 
-        subject = Subject(options, report.sources, variant, self._terminal)
+        subject = Subject(options, report.sources, variant, is_interactive)
         return SecondLook(report, subject, program, bounds)
 
     def _describe(self, report: Report, recipe: Recipe) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
 
@@ -15,6 +16,7 @@ from . import outcome
 from .devices import Choice
 from .limits import Limits
 from .listener import Listener
+from .prompts import Prompter
 from .runner import Runner, Setup
 from .watch import Bounds, Watch, request
 
@@ -53,11 +55,15 @@ def execute(
     """Runs the program in `folder`, and adds what it did to the report."""
     assert program.library
     name = os.path.splitext(next(iter(report.sources), "program"))[0]
-    inputs = [options.stdin or "", *[""] * (len(runner.ranks) - 1)]
-    watch = Watch(runner, listener, bounds)
-    watch.run([request(program.library, folder, name, each, options.arguments) for each in inputs])
-    has_input = bool(options.stdin) or runner.setup.inherit_input
+    prompter = Prompter(listener) if listener.prompts and not options.stdin else None
+    inputs = [prompter.path if prompter else options.stdin or "", *[""] * (len(runner.ranks) - 1)]
+    watch = Watch(runner, listener, bounds, prompter)
+    with contextlib.closing(prompter) if prompter else contextlib.nullcontext():
+        watch.run([request(program.library, folder, name, i, options.arguments) for i in inputs])
+    has_input = bool(options.stdin) or runner.setup.inherit_input or watch.was_typed_to
     outcome.add_run(report, program, runner, watch, bounds, has_input)
+    if prompter:
+        prompter.cut_pauses(report)
     return watch
 
 

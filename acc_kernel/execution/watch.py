@@ -17,12 +17,14 @@ from typing import Literal
 
 from . import trace
 from .listener import Listener, Stream
+from .prompts import Prompter
 from .runner import Channels, Runner
 
 Reason = Literal["interrupt", "time", "output", "memory"]
 
 KEPT_BYTES = 8 << 20  # of each stream, in the report
 _TICK = 0.25
+_INPUT_TICK = 0.02  # between looks at whether the program waits for input
 _GRACE = 0.3  # for a stopped program to say where it was
 
 
@@ -83,11 +85,14 @@ def request(library: Path, folder: str, name: str, stdin: str, arguments: Sequen
 
 
 class Watch:
-    def __init__(self, runner: Runner, listener: Listener, bounds: Bounds) -> None:
+    def __init__(
+        self, runner: Runner, listener: Listener, bounds: Bounds, prompter: Prompter | None = None
+    ) -> None:
         self.endings = [Ending() for _ in runner.ranks]
         self.stopped: Reason | None = None
         self.seconds = 0.0
         self._runner, self._listener, self._bounds = runner, listener, bounds
+        self._prompter = prompter
         self._began: float | None = None  # when every rank's device was ready
         self._kill_at = math.inf
         self._printed = 0
@@ -113,9 +118,12 @@ class Watch:
 
     def _follow(self) -> None:
         next_tick = time.monotonic() + _TICK
+        next_look = time.monotonic() + _INPUT_TICK if self._prompter else math.inf
         while True:
-            time_limit = (self._began or math.inf) + self._bounds.seconds
-            wake = min(next_tick, self._kill_at, math.inf if self.stopped else time_limit)
+            time_limit = (self._began or math.inf) + self._bounds.seconds + self._paused
+            wake = min(
+                next_tick, next_look, self._kill_at, math.inf if self.stopped else time_limit
+            )
             ready = dict(self._poll.poll(1000 * max(0, wake - time.monotonic())))
             for rank, ending in zip(self._runner.ranks, self.endings, strict=True):
                 self._serve(rank, ending, ready)
@@ -134,12 +142,31 @@ class Watch:
             if now >= next_tick:
                 next_tick = now + _TICK
                 self._tick()
+            if now >= next_look:
+                self._prompt()
+                next_look = time.monotonic() + _INPUT_TICK
+
+    @property
+    def was_typed_to(self) -> bool:
+        return bool(self._prompter and self._prompter.answered)
+
+    @property
+    def _paused(self) -> float:
+        return self._prompter.paused if self._prompter else 0.0
+
+    def _prompt(self) -> None:
+        pid = self.endings[0].pid
+        if self._prompter and pid and not self.stopped and self._prompter.is_awaited(pid):
+            self._drain()  # the question comes first
+            self._prompter.ask(self.seconds - self._paused)
 
     def _has_left(self) -> bool:
         return not self._runner.setup.mpirun and self.endings[0].exit_code is not None
 
     def _tick(self) -> None:
-        self._listener.progress(self.seconds, trace.progress(self._runner.ranks[0].trace))
+        self._listener.progress(
+            self.seconds - self._paused, trace.progress(self._runner.ranks[0].trace)
+        )
         if self._bounds.memory < math.inf:
             if sum(_resident(ending.pid) for ending in self.endings) > self._bounds.memory:
                 self._stop("memory")

@@ -102,6 +102,17 @@ class HostCompiler:
             raise BuildError(*(replace(each, severity="error") for each in warnings))
         return part.advice + warnings
 
+    def preprocessed(self, source: Source) -> str | None:
+        """The text with its macros replaced, in directives too, or None if that fails."""
+        folder = self._workspace.folder()
+        file = write(folder / ("source" + _SUFFIXES[source.language]), source.text)
+        mode = ("-cpp",) if source.language == "fortran" else ("-fopenacc", "-U_OPENACC")
+        flags = ("-E", "-P", *mode, *self._beside(source), *self._read_flags(source))
+        command = (*compilers.find(source.language).command, *flags, file, "-o", folder / "text")
+        if not self._workspace.jobs.start(*command, directory=folder).succeeds():
+            return None
+        return (folder / "text").read_text(errors="replace")
+
     def _start_plain(self, source: Source) -> Part:
         name, text, flags = self._as_written(source)
         flags = (*flags, *self._code_flags(source.language), "-MD", "-MF", "/proc/self/fd/2")
