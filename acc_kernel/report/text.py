@@ -14,8 +14,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..diagnostics import Cure, Diagnostic, Pos, Touch
-from . import edits, profile
-from .agreement import agreement
+from . import comparison, edits, profile
 from .model import Report
 from .units import counted, duration, figure, rate, size
 
@@ -77,13 +76,11 @@ def render_profile(report: Report) -> str:
 def render_comparison(reports: Sequence[Report]) -> str:
     """Runs side by side, such as those of a sweep, with their speed-up over the first."""
     rows = [("run", "time", "speed-up", *profile.PARTS.values(), "output")]
-    for n, report in enumerate(reports, 1):
-        gain = figure(reports[0].seconds / report.seconds) + "x" if report.seconds else "-"
+    for report, name, failure, agreed, gain in comparison.rows(reports):
         parts = map(duration, profile.breakdown(report).values())
-        output = agreement(reports[0].stdout, report.stdout).verdict if n > 1 else "the reference"
-        if report.exit_code != 0:
-            gain, output = "-", "failed"
-        rows.append((report.label or f"run {n}", duration(report.seconds), gain, *parts, output))
+        output = failure or (agreed.verdict if agreed else "the reference")
+        speed_up = figure(gain) + "x" if gain else "-"
+        rows.append((name, duration(report.seconds), speed_up, *parts, output))
     return _safe("\n".join(_columns(rows, "<>>>>>><"))) + "\n"
 
 

@@ -15,6 +15,8 @@ from acc_kernel.toolchain.cache import Cache
 
 from . import finish_looking, reports
 
+_TOLERANCE = 1e-6  # relative: an answer may be written with few digits, or summed in `float`
+
 
 class Goal(NamedTuple):
     text: str
@@ -108,12 +110,12 @@ def _ending(report: Report) -> str:
 def _answer(report: Report, prints: str | None, reference: Report | None) -> Iterator[Goal]:
     printed = report.stdout.splitlines()
     for line in filter(None, map(str.strip, (prints or "").splitlines())):
-        alike = (agreement(line, other).verdict != "differs" for other in printed)
+        alike = (agreement(line, other, _TOLERANCE).verdict != "differs" for other in printed)
         number = next((n for n, same in enumerate(alike, 1) if same), 0)
         del printed[:number]
         yield Goal(f"It prints `{line}`.", number > 0)
     if reference:
-        verdict, expected, found = agreement(reference.stdout, report.stdout)
+        verdict, expected, found, *_ = agreement(reference.stdout, report.stdout, _TOLERANCE)
         text = f"It prints what `{reference.label or 'the reference'}` does."
         yield Goal(text, verdict != "differs", f"It has `{found}` in place of `{expected}`.")
 

@@ -4,56 +4,87 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .. import profile
-from ..agreement import agreement
+from .. import comparison, profile
+from ..agreement import Agreement
+from ..comparison import Row
 from ..model import Report
-from ..units import duration, figure, size
+from ..units import counted, duration, figure, size
 from .headline import SIGNS, badge, bar, key
-from .markup import Content, Html, join, table, tag
+from .markup import Content, Html, join, prose, table, tag
 
 _LONGEST_OUTPUT = 1500  # characters, for each run of a sweep
+_LONGEST_LINE = 200
+_MOST_EXCUSED = 1000  # for each run: more would swell the notebook
+_FLOAT_ROUNDING = 1e-4  # relative: as far as a long sum of `float`s commonly drifts
 _HEADINGS = ("run", "device", "time", "speed-up", "where the time went", "moved", "output")
+_STAR = "\u2605 fastest of the runs that agree and have no warning"
 
 
 def chart(reports: Sequence[Report], sweep: bool) -> Html:
-    """The first run is the baseline. A sweep has not shown its output, so that is here too."""
+    """A sweep has not shown its output, so that is here too."""
+    compared = comparison.rows(reports)
+    fastest = comparison.fastest(compared)
     parts = [profile.breakdown(report) for report in reports]
     whole = max(sum(each.values()) for each in parts)
-    sound = [report for report in reports if not report.exit_code]
-    fastest = min(sound, key=lambda report: report.seconds) if len(sound) > 1 else None
     rows = []
-    for number, (report, each) in enumerate(zip(reports, parts, strict=True), 1):
-        timed = report.seconds and not report.exit_code and not reports[0].exit_code
-        gain = figure(reports[0].seconds / report.seconds) + "\u00d7" if timed else ""
+    for row, each in zip(compared, parts, strict=True):
+        report = row.report
+        ran = report.exit_code is not None
+        gain = figure(row.gain) + "\u00d7" if row.gain else ""
         flags = [badge(s, n) for s, n in profile.tally(report).items() if s != "advice"]
+        number = f"run {report.number} " if report.label and report.number else ""
         cells: list[Content] = [
-            [tag("b", report.label or f"run {number}"), " ", flags],
+            [tag("b", row.name), " ", tag("span", number, class_="acc-quiet"), flags],
             report.device.kind,
-            duration(report.seconds),
+            duration(report.seconds) if ran else "",
             tag("b", gain, " \u2605") if report is fastest else gain,
             tag("div", bar(each, whole), style="width:190px"),
-            size(sum(transfer.bytes for transfer in report.transfers)),
-            _output(report, reports[0], sweep),
+            size(sum(transfer.bytes for transfer in report.transfers)) if ran else "",
+            _output(row, sweep),
         ]
         rows.append(tag("tr", (tag("td", cell) for cell in cells)))
     keys = [key(part) for part in profile.PARTS]
-    legend = tag("div", keys, "\u2605 fastest" if fastest else None, class_="acc-keys")
+    legend = tag("div", keys, _STAR if fastest else None, class_="acc-keys")
     return join(table(_HEADINGS, rows), legend)
 
 
-def _output(report: Report, first: Report, sweep: bool) -> Content:
-    agreed = agreement(first.stdout, report.stdout)
-    verdict: Content = "the reference" if report is first else f"\u2713 {agreed.verdict}"
-    detail = ""
-    if report.exit_code:
-        verdict = tag("b", f"{SIGNS['error']} exit status {report.exit_code}", class_="acc-error")
-    elif agreed.verdict == "differs":
+def _output(row: Row, sweep: bool) -> Content:
+    report, agreed = row.report, row.agreed
+    verdict: Content = "the reference" if report.stdout else "none"
+    details: list[Content] = []
+    if row.failure:
+        verdict = tag("b", f"{SIGNS['error']} {row.failure}", class_="acc-error")
+        details += [tag("div", prose(error.message)) for error in report.errors[:1]]
+    elif agreed and agreed.verdict == "differs":
         # A sweep of the problem's size changes the answer by design.
         verdict = tag("b", "\u2260 differs", class_=None if sweep else "acc-warning")
-        detail = f"first: {agreed.expected[:200]}\nthis:  {agreed.found[:200]}"
-    elif not report.stdout:
-        verdict = "none"
-    if sweep:
-        detail = report.stdout + report.stderr
-        detail = detail[:_LONGEST_OUTPUT] + "\u2026" * (len(detail) > _LONGEST_OUTPUT)
-    return tag("details", tag("summary", verdict), tag("pre", detail)) if detail else verdict
+        details += _difference(agreed)
+    elif agreed and report.stdout:
+        verdict = f"\u2713 {agreed.verdict}"
+        details += _excused(agreed)
+    if sweep and (printed := report.stdout + report.stderr):
+        cut = "\u2026" if len(printed) > _LONGEST_OUTPUT else None
+        details.append(tag("pre", printed[:_LONGEST_OUTPUT], cut))
+    return tag("details", tag("summary", verdict), details) if details else verdict
+
+
+def _difference(agreed: Agreement) -> list[Content]:
+    expected, found = agreed.expected[:_LONGEST_LINE], agreed.found[:_LONGEST_LINE]
+    shown: list[Content] = [tag("pre", f"reference: {expected}\nthis run:  {found}")]
+    if agreed.gap and agreed.gap < _FLOAT_ROUNDING:
+        hint = (
+            f"They differ by {agreed.gap:.0e} of the value. A sum of `float`s can round that "
+            "differently; in `double`, look for a term too many or too few."
+        )
+        shown.append(tag("div", prose(hint)))
+    return shown
+
+
+def _excused(agreed: Agreement) -> list[Content]:
+    lines = [
+        f"taken for {each.why}: {each.expected} \u2192 {each.found}\n  {each.line[:_LONGEST_LINE]}"
+        for each in agreed.excused[:_MOST_EXCUSED]
+    ]
+    if (more := len(agreed.excused) - _MOST_EXCUSED) > 0:
+        lines.append(f"and {counted(more, 'more number')}")
+    return [tag("pre", "\n".join(lines))] if lines else []

@@ -13,7 +13,8 @@ MARKS = {"host": "\u25cb", "to-device": "\u2192", "kernel": "\u25a0", "to-host":
 
 def headline(report: Report) -> Html:
     ran = report.exit_code is not None
-    outcome = duration(report.seconds) if ran else "Not built" if report.errors else "Built"
+    unrun = "Not built" if report.errors else "Built" if report.build_seconds else "Kept"
+    outcome = duration(report.seconds) if ran else unrun
     where = (
         f" {'on' if ran else 'for'} {profile.device_name(report)} " if report.device.name else " "
     )
@@ -28,13 +29,18 @@ def headline(report: Report) -> Html:
         )
         badges.insert(0, tag("span", text, class_=f"acc-badge acc-{'ok' if clean else 'error'}"))
     label = tag("b", report.label, ": ") if report.label else None
-    title = tag("span", label, tag("b", outcome, class_="acc-time"), where, class_="acc-title")
+    number = tag("span", f"Run {report.number} \u00b7 " if ran and report.number else None)
+    title = tag(
+        "span", number, label, tag("b", outcome, class_="acc-time"), where, class_="acc-title"
+    )
     notes = [d.message for d in report.diagnostics if d.severity == "note" and not d.pos.line]
     if report.look:
         notes.append(report.look.account)
     if report.managed and ran:
         notes.append("Managed memory moves page by page, and those moves are not measured.")
-    if not ran and not report.errors:
+    if outcome == "Kept":
+        notes.append("Nothing was compiled. That happens in the cells that include this one.")
+    elif outcome == "Built":
         notes.append("There is no main program, so nothing ran.")
     return join(
         tag("div", title, [[" ", each] for each in badges], class_="acc-head"),
