@@ -137,6 +137,7 @@ class _Option(NamedTuple):
 _LANGUAGE = _one_of("c", "c++", "fortran", cpp="c++", cxx="c++", f90="fortran", f="fortran")
 _DEVICE = _one_of("gpu", "cpu", "multicore", "serial")
 _STAGE = _one_of("ir", "schedule")
+_LISTS = ("--share", "--sweep")
 _OPTIONS = {
     "--lang": _Option("lang", "else taken from the name or the text", "c|c++|fortran", _LANGUAGE),
     "--device": _Option(
@@ -173,7 +174,7 @@ _OPTIONS = {
 def parse(words: Iterable[str], cell: bool = False) -> Options:
     """Where an option is repeated the last one wins, so defaults go first. Raises OptionError."""
     values: dict[str, Any] = {}
-    rest = iter(words)
+    rest = iter(_with_whole_lists(words))
     for word in rest:
         if "\0" in word:
             raise OptionError("An option cannot contain a null character.")
@@ -194,6 +195,20 @@ def parse(words: Iterable[str], cell: bool = False) -> Options:
     values["sweep"] = tuple(dict(values.get("sweep", ())).items())
     values["share"] = tuple(dict.fromkeys(values.get("share", ())))
     return Options(**values)
+
+
+def _with_whole_lists(words: Iterable[str]) -> list[str]:
+    """`--share a, n` is `--share a,n`: a blank beside a comma does not end a list."""
+    joined: list[str] = []
+    for word in words:
+        option, value = ["", "", *joined][-2:]
+        is_list = option in _LISTS or value.startswith(tuple(f"{name}=" for name in _LISTS))
+        goes_on = word.startswith(",") or (value.endswith(",") and not re.match(r"-\D", word))
+        if is_list and goes_on and "--" not in joined:
+            joined[-1] += word
+        else:
+            joined.append(word)
+    return joined
 
 
 def _read_option(word: str, rest: Iterator[str], cell: bool) -> dict[str, object]:

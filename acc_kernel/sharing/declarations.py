@@ -6,9 +6,10 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
-from ..diagnostics import NOWHERE, BuildError, refuse
+from ..diagnostics import NOWHERE, BuildError, Pos, refuse
 from ..source import fragments
-from ..source.sources import Source
+from ..source.brackets import with_depths
+from ..source.sources import Source, without_prose
 from .variables import TYPES, Variable
 
 Placed = Sequence[tuple[Variable, int]]  # each with the offset of its slot
@@ -55,6 +56,18 @@ def _find_main(pattern: re.Pattern[str], source: Source) -> re.Match[str]:
     raise _refusal("`--share` needs a cell of statements, or one with a main program.")
 
 
+def _line_of_global(source: Source, name: str) -> int | None:
+    """Where the cell declares a variable `name` before `main`, outside every function."""
+    code = without_prose(source.text[: _find_main(_C_MAIN, source).start()], source.language)
+    code = re.sub(r"(?m)^[ \t]*#(?:\\\n|.)*", lambda m: re.sub(r".", " ", m[0]), code)
+    pointer = rf"\(\s*\*[\w\s*]*\b{name}\s*\)"  # `(*a)[N]`
+    declarator = rf"(?<!struct )\b{name}(?=\s*[\[=,;{{])|{pointer}"
+    for match, depth in with_depths(re.finditer(rf"{declarator}|[(){{}}]", code)):
+        if depth == 0 and match[0] not in "(){}":
+            return _line_at(source.text, match.start())
+    return None
+
+
 def _c_family(source: Source, placed: Placed, path: str) -> str:
     at = _find_main(_C_MAIN, source).end()
     is_cpp = source.language == "c++"
@@ -63,6 +76,12 @@ def _c_family(source: Source, placed: Placed, path: str) -> str:
         name, array = variable.name, variable.array
         if _C_KEYWORD.fullmatch(name):
             raise _refusal(f"`{name}` is a keyword of C. Share it under another name.")
+        if line := _line_of_global(source, name):
+            message = (
+                f"`--share {name}` makes a variable of `main`, which would hide this global "
+                f"`{name}`. Delete this one, and pass `{name}` to the functions that need it."
+            )
+            raise refuse(Pos(source.name, line), message, code="invalid-argument")
         element = TYPES[array.dtype.name][0]
         if array.dtype.kind == "c":
             headers.add("complex" if is_cpp else "complex.h")
@@ -119,8 +138,11 @@ def _fortran(source: Source, placed: Placed, path: str) -> str:
 
 def _line_mark(text: str, at: int) -> str:
     """The `#line` that gives what follows `at` the number that it has in `text`."""
+    return f"#line {_line_at(text, at)}\n"
+
+
+def _line_at(text: str, at: int) -> int:
     line, start = 1, 0
     for mark in re.finditer(r"(?m)^#line (\d+)\n", text[:at]):
         line, start = int(mark[1]), mark.end()
-    line += text.count("\n", start, at)
-    return f"#line {line}\n"
+    return line + text.count("\n", start, at)

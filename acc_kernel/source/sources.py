@@ -36,6 +36,7 @@ _FORTRAN_SIGNS = re.compile(
     r"|implicit[ \t]+none|end[ \t]*(?:do|if|program|subroutine|function|module)\b"
     r"|subroutine[ \t]+\w|print[ \t]*[*'\"]|write[ \t]*\([ \t]*\*[ \t]*,|call[ \t]+\w+"
     r"|do[ \t]+\w+[ \t]*=|write[ \t]*\([ \t]*\d+[ \t]*,[ \t]*\*[ \t]*\)|end[ \t]*$"
+    r"|read[ \t]*\*[ \t]*,|write[ \t]*\([ \t]*\d+[ \t]*,[ \t]*\"[^;\n]*\)[^;\n]+$"
     r"|(?:integer|real|logical|complex|character|double precision)\b[^;\n]*::[^;\n]*$)"
 )
 _CPP_SIGNS = re.compile(
@@ -89,6 +90,8 @@ def language_of_text(text: str) -> Language:
     code = without_prose(text.replace("\u00a0", " "), "c")
     # Only C's comments are blanked here, so a Fortran comment may hold anything.
     statements = re.sub(r"(?m)^[ \t]*!(?!\$).*", "", code)
+    if not re.search(r"(?m);[ \t]*$", statements):  # in C, some line would end in one
+        statements = statements.replace(";", "\n")
     if _FORTRAN_SIGNS.search(statements) and not re.search(r"(?m)^[^!\n]*\{", statements):
         return "fortran"
     return "c++" if _CPP_SIGNS.search(code) else "c"

@@ -10,17 +10,26 @@ from collections.abc import Sequence
 from typing import Any
 
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
-from IPython.core.magic import Magics, line_cell_magic, magics_class
+from IPython.core.magic import (
+    Magics,
+    line_cell_magic,
+    magics_class,
+    needs_local_scope,
+    no_var_expand,
+)
 
+from acc_kernel.diagnostics import NOWHERE, Diagnostic
 from acc_kernel.execution.session import Session, exit_status
 from acc_kernel.options import OptionError, Options, describe, parse
-from acc_kernel.report import edits, profile
+from acc_kernel.report import comparison, edits, profile
 from acc_kernel.report.html import markup
-from acc_kernel.report.model import Report
+from acc_kernel.report.model import DeviceInfo, Report
 from acc_kernel.toolchain.jobs import in_background
 
+from .header import HEADER, expanded, plain_header, split
 from .history import History
 from .live import Live
+from .prompting import Prompting
 from .widgets import Widgets, show_comparison
 
 COMMANDS = {
@@ -32,7 +41,6 @@ COMMANDS = {
     "help": " this text",
     "run": "[OPTION...] SOURCE...  build and run files",
 }
-_HEADER = re.compile(r"[\s\ufeff]*%%acc\b.*")
 _NATIVE = re.compile(r"(?im)^\s*(#\s*include\s*[<\"]|#\s*pragma\s+acc\b|!\$acc\b|end\s+program\b)")
 
 
@@ -57,7 +65,7 @@ class AccMagics(Magics):
         self._cell_id: str | None = None
         shell.events.register("pre_run_cell", self._note_cell)
         shell.events.register("post_run_cell", _hint_at_magic)
-        shell.input_transformers_cleanup.insert(0, _plain_header)
+        shell.input_transformers_cleanup.insert(0, plain_header)
         self.session.warm()
         in_background(markup.warm)
 
@@ -65,15 +73,19 @@ class AccMagics(Magics):
         self.session.looks.stop()
         self._typed, self._cell_id = info.raw_cell or "", getattr(info, "cell_id", None)
 
+    @no_var_expand
+    @needs_local_scope
     @line_cell_magic
-    def acc(self, line: str, cell: str | None = None) -> None:
+    def acc(
+        self, line: str, cell: str | None = None, local_ns: dict[str, Any] | None = None
+    ) -> None:
         """Build and run a cell of C, C++ or Fortran with OpenACC. `%acc help` lists the options."""
         try:
-            words = _split(line)
+            words = split(expanded(line, {**self.shell.user_ns, **(local_ns or {})}))
             if words[:1] in (["--help"], ["-h"]) or (cell is None and not words):
                 self._help([])
             elif cell is not None:
-                typed = _HEADER.match(self._typed)
+                typed = HEADER.match(self._typed)
                 self._execute(words, cell, typed[0] if typed else f"%%acc {line}".rstrip())
             elif words[0] in COMMANDS:
                 getattr(self, f"_{words[0]}_command", self._help)(words[1:])
@@ -89,23 +101,30 @@ class AccMagics(Magics):
         options = parse([*self._defaults, *words], cell=True)
         # The header's lines stay, blank, so that lines count as the editor shows them.
         text = None if cell is None else "\n" * (header.count("\n") + 1) + cell
-        live = Live(math.prod(len(values) for _, values in options.sweep))
+        runs = math.prod(len(values) for _, values in options.sweep)
+        live = Live(runs) if options.sweep else Prompting()
         try:
             reports = self._build_and_run(text, options, live)
+        except OptionError as error:
+            # Its label must not go on naming an older run.
+            refusal = Diagnostic("invalid-argument", "error", NOWHERE, str(error))
+            device = DeviceInfo(options.device or "cpu", "")
+            self.history.add(Report(device, diagnostics=[refusal], label=options.label), header)
+            raise
         finally:
             live.finish()
-        numbers = [self.history.add(report, header).number for report in reports]
+        for report in reports:
+            self.history.add(report, header)
         if options.result:
             self.shell.user_ns[options.result] = reports if options.sweep else reports[0]
         failed = next((report for report in reports if exit_status(report)), None)
         shown = failed or next((report for report in reports if report.warnings), None)
-        if options.sweep:
-            if ran := [report for report in reports if report.exit_code is not None]:
-                show_comparison(ran, sweep=True)
-            shown = shown or min(reports, key=lambda report: report.seconds)
-        cell_key = self._cell_id if _HEADER.match(self._typed) else None
+        if options.sweep and (len(reports) > 1 or reports[0].exit_code is not None):
+            show_comparison(reports, sweep=True)
+            shown = shown or comparison.fastest(comparison.rows(reports))
+        cell_key = self._cell_id if HEADER.match(self._typed) else None
         shown = shown or reports[0]
-        redraw = self._widgets.show(shown, header, cell_key or numbers[0], options.feedback)
+        redraw = self._widgets.show(shown, header, cell_key or reports[0].number, options.feedback)
         self.session.looks.start(shown, redraw)
         if options.result:  # the next cell will read its warnings
             self.session.looks.finish(shown)
@@ -116,6 +135,13 @@ class AccMagics(Magics):
         if options.share:
             from acc_kernel.sharing.exchange import run_sharing
 
+            if strays := [
+                word
+                for word in options.sources
+                if word.isidentifier() and word in self.shell.user_ns
+            ]:
+                names = ",".join([*options.share, *strays])
+                raise OptionError(f"Shared names have commas between them: `--share {names}`.")
             return run_sharing(self.session, text, options, live, self.shell.user_ns)
         return self.session.sweep(text, options, live)
 
@@ -170,25 +196,6 @@ class AccMagics(Magics):
         for name, text in COMMANDS.items():
             arguments, _, purpose = text.rpartition("  ")
             print(f"  {f'%acc {name} {arguments}':<36}{purpose.strip()}")
-
-
-def _plain_header(lines: list[str]) -> list[str]:
-    """IPython ends a magic's name only at a plain space, which pasted text may not have."""
-    first = next((n for n, line in enumerate(lines) if line.strip()), 0)
-    if not lines or not _HEADER.match(lines[first]):
-        return lines
-    header = re.sub(r"[^\S\n]", " ", lines[first].replace("\ufeff", ""))
-    return [*lines[:first], header, *lines[first + 1 :]]
-
-
-def _split(line: str) -> list[str]:
-    """As a shell would, but a slide's quotation marks are refused by name."""
-    if curly := re.search(r"(?:^|[\s=])([\u2018\u201c\u201e])", line):
-        raise OptionError(f'`{curly[1]}` is a typographic quotation mark. Type `"`.')
-    try:
-        return shlex.split(re.sub(r"\s", " ", line))
-    except ValueError as error:
-        raise OptionError(f"The options cannot be read: {str(error).lower()}.") from None
 
 
 def _failure(report: Report) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import sys
+import tempfile
 from dataclasses import dataclass, field
 
 from jupyter_client.kernelspec import KernelSpec
@@ -33,7 +34,8 @@ class Kernel:
     def __init__(self, manager, client):
         self.manager, self.client = manager, client
 
-    def run(self, cell, on_output=None):
+    def run(self, cell, on_output=None, on_input=None):
+        """Without `on_input`, the front end is one that cannot prompt."""
         outcome = Outcome()
 
         def take(message):
@@ -54,7 +56,12 @@ class Kernel:
                     outcome.traceback = content["traceback"]
 
         reply = self.client.execute_interactive(
-            cell, output_hook=take, timeout=300, stop_on_error=False
+            cell,
+            output_hook=take,
+            timeout=300,
+            stop_on_error=False,
+            allow_stdin=bool(on_input),
+            stdin_hook=on_input and (lambda request: on_input()),
         )
         outcome.reply = reply["content"]
         return outcome
@@ -69,7 +76,9 @@ class Kernel:
 
 @contextlib.contextmanager
 def started(folder, module="acc_kernel.kernel"):
-    manager = KernelManager()
+    """It listens on sockets in a folder of its own: parallel tests could pick the same TCP port."""
+    sockets = tempfile.TemporaryDirectory()
+    manager = KernelManager(transport="ipc", ip=f"{sockets.name}/kernel")
     argv = [
         sys.executable,
         "-m",
@@ -88,3 +97,4 @@ def started(folder, module="acc_kernel.kernel"):
     finally:
         client.stop_channels()
         manager.shutdown_kernel()
+        sockets.cleanup()
