@@ -20,6 +20,11 @@ class OptionError(ValueError):
 
 NO_FUSED_MULTIPLY_ADD = "-ffp-contract=off"  # among `compile_flags`; kernels obey it too
 
+# The compiler flags that start with two dashes, as our own options do.
+LONG_FLAG = re.compile(
+    r"--(std=.*|c\+\+\d\d|restrict|diag_(suppress|remark|warning)(=.*)?|display_error_number)"
+)
+
 # Flags with a value, which may be attached or be the next word.
 _JOINED = {
     "-D": "read_flags",
@@ -37,6 +42,7 @@ _SAME_AS: dict[str, Changes] = {
     "-fopenacc": {},
     "-cpp": {},
     "-Mpreprocess": {},
+    "-nostdpar": {"stdpar": False},
     "-noacc": {"device": "serial"},
     "-fast": {"optimization": "-O3"},
     "-Ofast": {"optimization": "-O3"},
@@ -92,7 +98,7 @@ _HARMLESS = re.compile(
             r"-gpu=(no)?fastmath|-Knoieee",
             # They ask for what is done anyway.
             r"-Kieee|-[ir]4|-M(i4|r4|nor8|noi8|nosave|fma|noflushz|nodaz|nobounds|nodclchk)|-m64",
-            r"-Mlarge_arrays|-Mallocatable=03|-Mbackslash|-nomp|-gpu=(fma|noflushz)",
+            r"--restrict|-Mlarge_arrays|-Mallocatable=03|-Mbackslash|-nomp|-gpu=(fma|noflushz)",
             # They tune NVIDIA's optimizer.
             r"-M(no)?(vect|unroll|inline|autoinline|ipa|prefetch|cache_align|lre|pre|frame|smart"
             r"|zerotrip|stack_arrays|nontemporal|movnt|idiom|concur|safeptr|depchk|reentrant)(=.*)?",
@@ -101,13 +107,14 @@ _HARMLESS = re.compile(
             # They choose the processor, the toolkit, or who offloads.
             r"-tp.*|-target=.*|-gpu=(cc\w+|sm_\w+|cuda[\d.]+|[\d.]+|fermi|kepler|maxwell|pascal"
             r"|volta|turing|ampere|hopper|blackwell)|-f(offload|openacc-|openmp-targets).*",
-            r"-cuda|-stdpar.*",
+            r"-cuda",
             # They choose the kind of object, and libraries that we stand in for.
             r"-f(lto.*|PI[CE]|pi[ce]|no-pi[ce])|-K(PIC|pic)|-mcmodel=.*|-static.*|-(no-)?pie|-s",
             r"-acclibs|-(pgf90|fortran|c\+\+)libs|-pipe",
             # They ask for messages, listings, checks or measurements.
             r"-M(neginfo|inform|list|anno|keepasm|prof|dwarf\d|standard|chkptr|chkstk)(=.*)?",
             r"-gpu=((no)?(lineinfo|debug)|keep\w*|ptxinfo|time)|-gopt|-traceback|-pg|-v",
+            r"--diag_.*|--display_error_number|-Ktrap=.*",
             r"-noswitcherror|-f(opt-info|sanitize=|profile).*",
         )
     )
@@ -162,11 +169,8 @@ def read_flag(word: str, rest: Iterator[str], own_options: Sequence[str]) -> Cha
         return _read_target(name, value)
     if name in ("-fopenmp", "-mp", "-qopenmp"):
         return {"openmp": True}
-    if name == "-stdpar" and (not value or "gpu" in value):  # such loops would miss device data
-        raise OptionError(
-            f"`{word}` is not supported: only loops in a region run on the device. "
-            "Drop it, and put each `do concurrent` under `!$acc kernels`."
-        )
+    if name == "-stdpar":
+        return {"stdpar": True, **_read_target(name, value)}
     if name == "-Minfo":
         return {"feedback": True}
     if name in ("-cudalib", "-Mcudalib"):
@@ -177,8 +181,10 @@ def read_flag(word: str, rest: Iterator[str], own_options: Sequence[str]) -> Cha
         return {"link_flags": (word,)}
     if word == "-Xlinker":
         return {"link_flags": (f"-Wl,{value_after(word)}",)}
-    if word == "-tp":
-        return {"ignored": (f"-tp {value_after(word)}",)}
+    if re.fullmatch(r"-tp|--diag_\w+", word):
+        return {"ignored": (f"{word} {value_after(word)}",)}
+    if word.startswith("--c++"):
+        word = f"-std=gnu++{word[5:]}"
     if name == "--std":
         word = word[1:]
     if _READ.fullmatch(word):

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from .flags import OptionError, read_flag
+from .flags import LONG_FLAG, OptionError, read_flag
 
 __all__ = ["OptionError", "Options", "describe", "from_keywords", "parse"]
 
@@ -49,6 +49,7 @@ class Options:
     link_flags: tuple[str, ...] = ()
     architecture: int | None = None  # -gpu=cc90: for `acc cc --device gpu` where no GPU is
     openmp: bool = False
+    stdpar: bool = False  # `do concurrent` runs on the device
     feedback: bool = False  # -Minfo
     fixed_form: bool | None = None
     module_directory: str | None = None
@@ -180,7 +181,7 @@ def parse(words: Iterable[str], cell: bool = False) -> Options:
             raise OptionError("An option cannot contain a null character.")
         if word == "--":
             changes: dict[str, Any] = {"arguments": tuple(rest)}
-        elif word.startswith("--") and not word.startswith("--std="):
+        elif word.startswith("--") and not LONG_FLAG.fullmatch(word):
             changes = _read_option(word, rest, cell)
         elif word.startswith("-"):
             changes = read_flag(word, rest, own_options=list(_OPTIONS))
@@ -192,6 +193,8 @@ def parse(words: Iterable[str], cell: bool = False) -> Options:
             changes = {"sources": (word,)}
         for field, value in changes.items():
             values[field] = values.get(field, ()) + value if isinstance(value, tuple) else value
+    if values.get("stdpar") and values.get("device") not in ("multicore", "serial"):
+        values.setdefault("managed", True)  # as with NVIDIA's compiler, unless -gpu=mem:separate
     values["sweep"] = tuple(dict(values.get("sweep", ())).items())
     values["share"] = tuple(dict.fromkeys(values.get("share", ())))
     return Options(**values)

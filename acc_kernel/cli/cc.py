@@ -41,7 +41,7 @@ It takes --device, --managed, --strict, --check, --no-check, --verify and --lang
 flags of `acc run`. -Minfo prints what it did with each directive. The executable runs alone.
 With --only-if-asked, directives are ignored unless a flag such as -acc or -ta asks for them."""
 
-_ASKS_FOR_DIRECTIVES = re.compile(r"-acc(=.*)?|-ta=.*|-mp=gpu|-fopenacc")
+_ASKS_FOR_DIRECTIVES = re.compile(r"-acc(=.*)?|-ta=.*|-mp=gpu|-fopenacc|-stdpar(=.*)?")
 _RUN_ONLY = ("sweep", "timeout", "mpi", "stdin", "json", "html", "trace", "dump", "arguments")
 _SETTINGS = (
     "device",

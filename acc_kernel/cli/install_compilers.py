@@ -9,7 +9,18 @@ import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
-_NAMES = ("nvc", "nvc++", "nvfortran", "pgcc", "pgc++", "pgfortran", "pgf90", "pgf95")
+_NAMES = (
+    "nvc",
+    "nvc++",
+    "nvfortran",
+    "pgcc",
+    "pgc++",
+    "pgCC",
+    "pgf77",
+    "pgfortran",
+    "pgf90",
+    "pgf95",
+)
 _HEAD = b"#!/bin/sh\n# Made by `acc install-compilers`.\n"
 
 

@@ -19,7 +19,8 @@ def implicit_routines(linked: Linked, site: Site, advised: set[ir.Routine]) -> I
             routine = linked.routines[call.name]
             bound = routine.link_name in linked.binds.values()
             wanted = routine.pos.file in linked.sources and routine.language != "c++"
-            if routine.directive or bound or site.directive.openmp or not wanted:
+            is_openacc = not (site.directive.openmp or site.directive.implied)
+            if routine.directive or bound or not is_openacc or not wanted:
                 continue
             if routine not in advised:
                 advised.add(routine)

@@ -51,7 +51,8 @@ def respelled(directive: Directive, text: str, fortran: bool) -> Edit:
     pos = directive.pos
     sentinel = "!$acc " if fortran else "#pragma acc "
     line = " " * (pos.column - 1 - len(sentinel)) + sentinel + text
-    return Edit(pos.file, pos.line, max(directive.last_line - pos.line, 0) + 1, (line,))
+    old_lines = 0 if directive.implied else max(directive.last_line - pos.line, 0) + 1
+    return Edit(pos.file, pos.line, old_lines, (line,))
 
 
 def advice(directive: Directive, renamed: dict[str, str], fortran: bool) -> Diagnostic:

@@ -1,4 +1,4 @@
-"""Which clauses OpenACC 3.3 allows on which directive, and in which company."""
+"""Which clauses OpenACC 3.4 allows on which directive, and in which company."""
 
 from __future__ import annotations
 
@@ -78,7 +78,22 @@ def for_our_device(directive: str, clauses: Sequence[Clause]) -> list[Clause]:
     return [default for default in groups[()] if not is_overridden(default.name)] + ours
 
 
+def refuse_capture(directive: Directive) -> None:
+    """For a device that shares the host's memory, and so keeps no second copy of anything."""
+    for clause in directive.clauses:
+        if clause.has("maps") and "capture" in clause.words:
+            raise refuse(
+                clause.pos,
+                "`capture` asks for a separate copy on the device, which `multicore` and managed "
+                "memory do not make. Use the `gpu` or `cpu` device, without `--managed`.",
+            )
+
+
 def check_complete(directive: Directive) -> None:
+    for clause in directive.clauses:
+        is_structured = directive.name in (*COMPUTE, "data")
+        if clause.has("maps") and "capture" in clause.words and not is_structured:
+            raise _misplaced(clause, "can have `capture` only on `data` or a compute construct.")
     needed = _NEEDS_ONE_OF.get(directive.name)
     if needed and not directive.all(*needed):
         choices = ", ".join(f"`{name}`" for name in needed)

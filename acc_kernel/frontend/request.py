@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-OPENACC_VERSION = 202211
+OPENACC_VERSION = 202506
 
 
 @dataclass(frozen=True)
@@ -25,4 +25,5 @@ class Request:
     module_directory: Path  # where Fortran modules, and our summaries of them, are written
     cache_directory: Path  # for what a front end keeps between builds
     fixed_form: bool = False
+    stdpar: bool = False  # the language's own parallel loops are to run on the device
     shares_memory: bool = False  # the device can follow pointers into the host's heap

@@ -82,6 +82,11 @@ class Clause:
         """Its name in messages."""
         return "self" if self.name == "host" else self.name
 
+    def always(self, copy: Trait) -> bool:
+        """Whether it "copies in", or "copies out", even what is on the device already."""
+        modifier = "alwaysin" if copy == "copies in" else "alwaysout"
+        return self.has(copy) and ("always" in self.words or modifier in self.words)
+
     def has(self, trait: Trait) -> bool:
         """The clauses that only carry notes about OpenMP are not in the table, and have none."""
         return self.name in KINDS and trait in KINDS[self.name].traits
@@ -99,6 +104,7 @@ class Directive:
     target: str | None = None  # the name in `routine(name)`
     last_line: int = 0  # of its last continuation line
     openmp: bool = False  # written as OpenMP, whose defaults then hold
+    implied: bool = False  # it has no line of its own: `pos` is that of its `do concurrent`
 
     def all(self, *names: str) -> list[Clause]:
         return [clause for clause in self.clauses if clause.name in names]

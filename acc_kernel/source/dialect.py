@@ -10,7 +10,7 @@ import dataclasses
 import re
 from collections.abc import Iterator
 
-from ..diagnostics import Diagnostic, Pos, refuse
+from ..diagnostics import Diagnostic, Pos
 from .sources import Source
 
 _STATEMENT = re.compile(r"(?:&\s*\n\s*&?|[^;\n])+")
@@ -25,7 +25,16 @@ _INDENTED_HASH = re.compile(
 _PROSE = re.compile(r"""^[ \t]*#.*|'[^'\n]*'|"[^"\n]*"|!.*""", re.M)
 _FIXED_PROSE = re.compile(rf"^[cC*].*|{_PROSE.pattern}", re.M)
 _LOCALITY = re.compile(r"\b(reduce|local|shared|default)\s*\([^()]*\)", re.I)
-_OLD_HEADER = re.compile(r"""^[ \t]*#?[ \t]*include\s*['"<]openacc_lib\.h""", re.I | re.M)
+_OLD_HEADER = re.compile(r"""^[ \t]*#?[ \t]*include\s*['"<]openacc_lib\.h.*""", re.I | re.M)
+_HEADING = re.compile(
+    r"\s*((program|module|submodule\s*\(.*\))\s+\w+\s*$|[\w\s()*=,]*\b(subroutine|function)\s+\w)",
+    re.I,
+)
+_END_OF_UNIT = re.compile(
+    r"[\s\d]*end\s*((program|(sub)?module|subroutine|function)[\w\s]*)?$", re.I
+)
+_REST_OF_LINE = re.compile(r".*\n?")
+_REST_OF_FIXED = re.compile(r".*\n?((([cC*!].*|\s*)\n)* {5}[^\s0].*\n)*")  # with its continuations
 _LONG_LINE = re.compile(r"^(?![ \t]*#).{132}(?=.*\S)", re.M)
 
 Change = tuple[int, int, str, str, str | None]  # start, end, new text, advice, variable
@@ -35,9 +44,6 @@ def standard(source: Source) -> tuple[Source, list[Diagnostic]]:
     text, advice = source.text, {}
     if source.language != "fortran":
         return source, []
-    if old := _OLD_HEADER.search(text):  # gfortran would find its own, whose constants differ
-        pos = Pos(source.name, text.count("\n", 0, old.start()) + 1)
-        raise refuse(pos, "There is no `openacc_lib.h`. Write `use openacc`, before `implicit`.")
     statements = list(_STATEMENT.finditer(source.code))
     found = (*_intents(statements), *_bits(statements, text), *_commas(statements))
     changes = {change[0]: change for change in (*found, *_layout(source))}
@@ -46,7 +52,33 @@ def standard(source: Source) -> tuple[Source, list[Diagnostic]]:
         advice[pos] = Diagnostic("portability", "advice", pos, message, variable)
         text = text[:start] + new + "\n" * text.count("\n", start, end) + text[end:]
     text = (_FIXED_PROSE if source.fixed_form else _PROSE).sub(_harmless, text)
-    return dataclasses.replace(source, text=text), list(advice.values())[::-1]
+    return _with_module_for_header(dataclasses.replace(source, text=text)), [*advice.values()][::-1]
+
+
+def _with_module_for_header(source: Source) -> Source:
+    """`include 'openacc_lib.h'` becomes `use openacc`. gfortran's own file has other constants."""
+    text, uses = source.text, set()
+    for header in _OLD_HEADER.finditer(text):
+        starts = [0]  # of the bodies of the open units; a main program may have no heading
+        for statement in _STATEMENT.finditer(source.code, 0, header.start()):
+            if _END_OF_UNIT.match(statement[0]):
+                starts = starts[:-1] if len(starts) > 2 else [_after(source, statement)]
+            elif _HEADING.match(statement[0]):
+                starts.append(_after(source, statement))
+        uses.add(starts[-1])
+    text = _OLD_HEADER.sub(lambda header: " " * len(header[0]), text)
+    for at in sorted(uses, reverse=True):
+        number = text.count("\n", 0, at) + 1
+        text = f"{text[:at]}      use openacc\n#line {number}\n{text[at:]}"
+    return dataclasses.replace(source, text=text) if uses else source
+
+
+def _after(source: Source, statement: re.Match[str]) -> int:
+    """Where the line that follows a statement starts."""
+    pattern = _REST_OF_FIXED if source.fixed_form else _REST_OF_LINE
+    rest = pattern.match(source.text, statement.end())
+    assert rest
+    return rest.end()
 
 
 def sequential(source: Source) -> Source:

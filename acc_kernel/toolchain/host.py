@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..diagnostics import BuildError, Diagnostic
+from ..directives.rules import refuse_capture
 from ..frontend.request import OPENACC_VERSION, Request
 from ..options import Options
 from ..settings import Language
@@ -136,6 +137,7 @@ class HostCompiler:
             module_directory=self._modules,
             cache_directory=self._workspace.cache.front_end_folder(package.translator_identity()),
             fixed_form=source.fixed_form,
+            stdpar=self._options.stdpar,
             shares_memory=self._options.managed or self._options.device == "multicore",
         )
         try:
@@ -179,6 +181,8 @@ class HostCompiler:
                 raise
             cure = 'In the project\'s folder, run `pip install ".[cpp]"`.'
             raise compilers.problem(f"C++ needs libclang, which is not installed. {cure}") from None
+        for site in unit.sites if request.shares_memory else ():
+            refuse_capture(site.directive)
         return unit
 
     def _check_as_written(self, source: Source) -> None:

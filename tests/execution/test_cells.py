@@ -113,7 +113,6 @@ def test_functions_alone_are_built_and_not_run(cell, text):
         ("implicit none\nprint *, 1\nx = 1", 4, "syntax", "`x`"),
         ("std::vector<int> v;\nv.push(1);", 3, "syntax", "`push`"),
         ("call f(1)\ncall f(1.0)\nend", 2, "syntax", "Type mismatch"),
-        ("program p\ninclude 'openacc_lib.h'\nend", 3, "unsupported", "`use openacc`"),
         ("use absent\nend", 2, "syntax", "module `absent`"),
         ("__global__ void k() {}\nint main() { k<<<1, 1>>>(); }", 2, "unsupported", "CUDA C"),
         ("program p\nreal, device :: a(3)\nend", 3, "unsupported", "CUDA Fortran"),

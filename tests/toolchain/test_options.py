@@ -57,7 +57,7 @@ def test_words_become_options(line, expected):
         ("-ta=teslas", "names no target"),
         ("-gpu=cc80,manged", "Did you mean `managed`"),
         ("-Minof=accel", "Did you mean `-Minfo`"),
-        ("-stdpar=gpu", "is not supported"),
+        ("-stdpar=fpga", "no compiler flag"),
         ("-Msave", "`-Msave` is not supported: write `save`"),
         ("-gpu=cc90,mem:unified", "`-gpu=cc90,mem:unified` is not supported"),
         ("-fshort-enums", "lay data out differently"),

@@ -159,7 +159,7 @@ class Transfers:
             more = old.structured + counts[0], old.dynamic + counts[1]
             state.present[key] = replace(old, structured=more[0], dynamic=more[1])
             is_new = old.ours and old.mention.directive is mention.directive and not dynamic
-            if (is_new or "always" in clause.words) and clause.has("copies in"):
+            if (is_new and clause.has("copies in")) or clause.always("copies in"):
                 self._copy(key, span, False, mention.directive.pos)
             return
         if clause.has("requires"):
@@ -185,7 +185,7 @@ class Transfers:
             old, structured=old.structured - 1 + dynamic, dynamic=left
         )
         last = not (old.structured or old.dynamic)
-        if copies and ((last and old.ours) or "always" in mention.clause.words):
+        if copies and ((last and old.ours) or mention.clause.always("copies out")):
             ending = mention.directive.pos if mention.directive.name == "data" else None
             self._copy(key, span, True, pos, ending)
             if span == old.span:

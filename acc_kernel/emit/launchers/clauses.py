@@ -92,7 +92,8 @@ class Launcher:
                 FINALIZE=directive.get("finalize"),
                 IF_PRESENT=directive.get("if_present"),
                 ZERO="zero" in clause.words,
-                ALWAYS="always" in clause.words,
+                ALWAYS_IN=clause.always("copies in"),
+                ALWAYS_OUT=clause.always("copies out"),
             )
             for operand in clause.operands:
                 self.apply(operand, KINDS[clause.name].action, flags)

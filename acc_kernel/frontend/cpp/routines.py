@@ -163,7 +163,7 @@ def _lower(
     if clang.is_users(function):
         file.read.append(clang.span(function))
         file.offloaded.append(clang.span(function))
-    if directive is None and (lambdas.is_lambda(function) or not clang.is_users(function)):
+    if directive is None and not clang.is_users(function):
         directive = _sequential(pos)
     frame.code = function
     frame.in_routine, frame.returns_reference = True, types.is_reference(function.result_type)

@@ -10,7 +10,7 @@ from ..cfamily.glue import Glue
 from ..cfamily.pragmas import remove_pragmas
 from ..cfamily.preprocess import preprocess
 from ..cfamily.sites import DEVICE_ONLY, MOST_ERRORS, Sites
-from ..cfamily.tokens import text_at
+from ..cfamily.tokens import Token, text_at
 from ..request import Request
 from . import clang, members, names, preamble, routine_directives
 from .clang import Cursor
@@ -23,6 +23,8 @@ from .sites import Host
 def translate(request: Request) -> Unit:
     source = preprocess(request, "c++", preamble.expanded)
     copy = ClangCopy(source)
+    if request.stdpar:
+        _refuse_parallel_algorithms(copy.tokens)
     parsed = _parsed(request, copy) if copy.marks else None
     moving: set[Cursor] = set()
     while True:
@@ -41,6 +43,17 @@ def translate(request: Request) -> Unit:
         for at, token in enumerate(copy.tokens)
     )
     return host.sites.finish(_host_text(host), has_main, request.shares_memory)
+
+
+def _refuse_parallel_algorithms(tokens: Sequence[Token]) -> None:
+    """They would run on the host, where the flag promises the device."""
+    for at, token in enumerate(tokens):
+        if token.text == "execution" and text_at(tokens, at - 1).endswith(":"):
+            message = (
+                "`-stdpar` does not offload C++'s parallel algorithms (`std::execution`). Write "
+                "each as a loop under `#pragma acc parallel loop`, or leave out the flag."
+            )
+            raise refuse(token.pos, message)
 
 
 def _parsed(request: Request, copy: ClangCopy) -> clang.Cursor:

@@ -10,6 +10,7 @@ Names
     datatypes, variables              give a name its IR type and its variable
 The host's side
     sites, markers, whole_arrays  walk the host's statements, and read and bind their directives
+    stdpar                        gives `do concurrent` a directive, under `-stdpar`
     glue, designators, globals    write the calls of launchers, which `hosttext` splices in
     contiguous, contiguous_glue   pass arrays to `contiguous` dummy arguments
     conformance, outline          check shapes before a region, and outline the host's statements

@@ -9,6 +9,8 @@ element may read what another writes: only then is there a temporary.
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -285,6 +287,16 @@ class Header:
     controls: list[tuple[str, Term]]
     mask: Term
     origin: str
+
+    def in_memory_order(self, cx: Context, body: Sequence[Item]) -> Header:
+        """The same, with the index that is most often a first subscript as the innermost."""
+        text = " ".join(part.statement.text for part in everything_in(body)).lower()
+        firsts = Counter(
+            index
+            for component, name, index in re.findall(r"(%?)\s*(\w+)\s*\(\s*(?=(\w+))", text)
+            if component or ((symbol := cx.scope.find(name)) and symbol.dims)
+        )
+        return replace(self, controls=sorted(self.controls, key=lambda c: firsts[c[0].lower()]))
 
     @contextmanager
     def loops(self, cx: Context, old: dict[str, Value]) -> Iterator[list[ir.Var]]:

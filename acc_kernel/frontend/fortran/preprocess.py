@@ -100,7 +100,10 @@ def _with_includes(lines: list[Line], request: Request, unit: Unit, depth: int) 
         found = _INCLUDE.match(line.text)
         folders = search_path(request) if found else []
         path = found and next((p for f in folders if os.path.isfile(p := f / found[2])), None)
-        if not path:
+        if found and found[2] == "openacc_lib.h":  # `source/dialect.py` sees only the main file
+            message = "`openacc_lib.h` cannot be included by an included file. Write `use openacc`."
+            raise refuse(Pos(line.file, line.number), message)
+        elif not path:
             yield line
         elif depth == _DEEPEST_INCLUDE:
             message = f"`{path.name}` includes itself, or includes nest over {depth} deep."

@@ -145,6 +145,10 @@ class ScopingUnit:
         """The procedure, program or module that a construct is in."""
         return next(s for s in self.outward() if s.kind not in CONSTRUCTS)
 
+    @property
+    def is_pure(self) -> bool:
+        return bool(self.prefixes & {"pure", "elemental"}) and "impure" not in self.prefixes
+
     def declare(self, name: str, pos: Pos = NOWHERE) -> Symbol:
         return self.symbols.setdefault(name.lower(), Symbol(name, pos, self))
 

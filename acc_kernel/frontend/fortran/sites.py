@@ -12,7 +12,7 @@ from ...directives import grammar
 from ...ir.directives import COMPUTE, Directive, Section
 from ...ir.program import Capture, Site
 from .. import openmp
-from . import conformance, constructs, contiguous, glue, markers, whole_arrays
+from . import conformance, constructs, contiguous, glue, markers, stdpar, whole_arrays
 from .context import Context
 from .declarations import declare_unit
 from .designators import describe, describer
@@ -41,7 +41,7 @@ def new_site(cx: Context, directive: Directive, last_line: int) -> Site:
     """A site for a directive as it was parsed. The caller adds it to the unit."""
     program = cx.program
     program.site_count += 1
-    if (unit := cx.scope.unit).prefixes & {"pure", "elemental"} and "impure" not in unit.prefixes:
+    if (unit := cx.scope.unit).is_pure:
         message = f"`{unit.name}` is pure, so the host cannot run `{directive.name}` in it."
         raise refuse(directive.pos, f"{message} Remove `pure`, or add `impure`.")
     bound = markers.bind(cx, directive)
@@ -194,6 +194,9 @@ class Walker:
         while index < len(items):
             if directive := self.program.markers.read(items[index]):
                 index = self._directive(directive, items, index)
+            elif implied := stdpar.implied_directive(self.program, self.scope, items[index]):
+                self._compute(implied, items[index : index + 1])
+                index += 1
             else:
                 self._statement(items[index])
                 index += 1
@@ -242,7 +245,7 @@ class Walker:
         first, last = items[0], items[-1]
         site = new_site(cx, whole_arrays.widen(cx, directive, items[1:]), last.last_line)
         if directive.combined:
-            Body(cx, items[1:]).lower(site.directive)
+            Body(cx, items if directive.implied else items[1:]).lower(site.directive)
         else:
             Body(cx, items[1:-1]).lower()
         cx.pos = directive.pos

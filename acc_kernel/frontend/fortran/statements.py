@@ -289,6 +289,8 @@ class Body:
         """Lower `do concurrent`. Its locality specifiers become `loop` clauses or variables."""
         cx = self.cx
         header = assignments.header_of(item, node.named_children[0], "")
+        if directive and directive.implied:
+            header = header.in_memory_order(cx, item.body)
         clauses, copies = [], []
         for locality in children(node, "concurrent_locality"):
             names = [text_of(name) for name in children(locality, "identifier")]

@@ -1,7 +1,8 @@
-! The OpenACC 3.3 runtime API. A procedure whose name starts with `f_` is in openacc.c.
+! The OpenACC 3.4 runtime API. A procedure whose name starts with `f_` is in openacc.c.
 module openacc_kinds
   implicit none
   integer, parameter :: acc_device_kind = 4, acc_device_property_kind = 4, acc_handle_kind = 4
+  integer, parameter :: acc_device_property = acc_device_property_kind
   integer(4), parameter :: acc_device_none = 0, acc_device_default = 1, acc_device_host = 2, &
     acc_device_not_host = 3, acc_device_nvidia = 4, acc_device_radeon = 5, &
     acc_device_multicore = 6, acc_device_current = 7
@@ -9,7 +10,7 @@ module openacc_kinds
     acc_property_shared_memory_support = 3, acc_property_name = 65537, &
     acc_property_vendor = 65538, acc_property_driver = 65539
   integer(4), parameter :: acc_async_noval = -1, acc_async_sync = -2, acc_async_default = -3
-  integer(4), parameter :: openacc_version = 202211
+  integer(4), parameter :: openacc_version = 202506
 end module
 
 module openacc

@@ -96,12 +96,13 @@ enum {
   ACC_FINALIZE = 4,
   ACC_IF_PRESENT = 8,
   ACC_READ_ONLY = 16, /* never copied back */
-  ACC_ALWAYS = 32,    /* OpenMP: copied even if present */
+  ACC_ALWAYS_IN = 32, /* copied to the device even if present */
   ACC_PERMANENT = 64, /* `declare` of a global: no exit half */
   ACC_IMPLICIT = 128,
   ACC_ONE_COUNT = 256, /* OpenMP: `exit data` would also end what a `data` region has mapped */
   ACC_ESTIMATED = 512, /* inferred, and perhaps larger than the array: see estimates.cpp */
   ACC_INFERRED = 1024, /* its bounds come from subscripts, and rest on what acc_rt_assume names */
+  ACC_ALWAYS_OUT = 65536, /* copied back even if it stays present */
 };
 
 typedef struct {

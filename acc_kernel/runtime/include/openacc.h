@@ -1,4 +1,4 @@
-/* The OpenACC 3.3 runtime API. */
+/* The OpenACC 3.4 runtime API. */
 #ifndef OPENACC_H
 #define OPENACC_H
 #include <stddef.h>

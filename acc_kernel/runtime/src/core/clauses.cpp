@@ -90,7 +90,8 @@ class Clause {
     if (!pointers.possible()) checks::impossible(region_, operand);
     Block *block = is_exit(item_) || is_update(item_.action) ? nullptr : apply_flat(table);
     // Kernel after kernel names the same matrix, and need not look up each row each time.
-    bool cacheable = block && !rows.further && pointers.dense() && !(item_.flags & ACC_ALWAYS);
+    bool cacheable = block && !rows.further && pointers.dense() &&
+                     !(item_.flags & (ACC_ALWAYS_IN | ACC_ALWAYS_OUT));
     uint64_t hash = cacheable ? hash_rows(pointers.span, rows.row) : 0;
     // A second name for rows that this directive has mapped still has its own copies to make.
     if (hash && block->rows_hash == hash && is_compute() && block->born_in != region_.serial)
@@ -198,7 +199,7 @@ class Clause {
       device_.send_now(*region_.queue, block.translate(section.span.first),
                        pointer_to(section.span.first), section.span.size());
       block.defined = block.defined.hull(section.span);
-    } else if (copies_in(item_.action) && (lacking || (item_.flags & ACC_ALWAYS))) {
+    } else if (copies_in(item_.action) && (lacking || (item_.flags & ACC_ALWAYS_IN))) {
       transfer_.add(operand, block, section, TO_DEVICE);
     } else if (lacking && (item_.flags & ACC_ZERO)) {
       fill(block, section.span, 0), block.defined = block.defined.hull(section.span);
@@ -237,7 +238,7 @@ class Clause {
     bool last = unreferenced(*block);
     if (copies_out(item_) && !operand.is_table && !section.span.empty() &&
         block->host.holds(section.span)) {
-      if (last || (item_.flags & ACC_ALWAYS)) transfer_.add(operand, *block, section, TO_HOST);
+      if (last || (item_.flags & ACC_ALWAYS_OUT)) transfer_.add(operand, *block, section, TO_HOST);
       else region_.uncopied.push_back(operand), region_.uncopied.back().block = block;
     }
     if (!last) return block;
@@ -381,7 +382,7 @@ void leave_clauses(Region &region) {
   Transfer transfer(region);
   for (Operand &hold : region.holds) {
     if (!hold.block || hold.is_table || !copies_out(*hold.item)) continue;
-    if (!unreferenced(*hold.block) && !(hold.item->flags & ACC_ALWAYS)) continue;
+    if (!unreferenced(*hold.block) && !(hold.item->flags & ACC_ALWAYS_OUT)) continue;
     Section section = section_of(region, hold);
     if (!hold.block->host.holds(section.span))
       section = Section(hold.base, hold.block->host.clip(section.span));

@@ -3,6 +3,8 @@
 #include "nvtx3/nvToolsExt.h"
 #pragma GCC visibility pop
 
+#include <set>
+
 #include "region.h"
 
 namespace acc {
@@ -18,7 +20,8 @@ struct OpenRange {
 struct Ranges {
   std::map<std::string, trace::Row *> rows;
   std::map<uint64_t, OpenRange> open;
-  std::map<pthread_t, std::vector<uint64_t>> stacks;
+  std::map<std::pair<pthread_t, nvtxDomainHandle_t>, std::vector<uint64_t>> stacks;
+  std::set<std::string> registered;  // a handle is the address of one of these
   uint64_t last_id = 0;
 };
 Ranges *ranges;
@@ -44,18 +47,25 @@ void end_range(uint64_t id) {
   trace::bar(range.row, range.start, now(), ACC_SYNC);
 }
 
-int push_range(const char *name) {
+int push_range(const char *name, nvtxDomainHandle_t domain = nullptr) {
   Locked locked(range_mutex);
   uint64_t id = start_range(name);
-  auto &stack = ranges->stacks[pthread_self()];
+  auto &stack = ranges->stacks[{pthread_self(), domain}];
   stack.push_back(id);
   return stack.size() - 1;
 }
 
-const char *message_of(const nvtxEventAttributes_t *attributes) {
-  return attributes && attributes->messageType == NVTX_MESSAGE_TYPE_ASCII
-             ? attributes->message.ascii
-             : "";
+template <class Handle> Handle handle_for(const char *text) {
+  Locked locked(range_mutex);
+  if (!ranges) ranges = new Ranges;
+  return Handle(ranges->registered.insert(text ? text : "").first->c_str());
+}
+
+std::string name_of(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *attributes) {
+  int type = attributes ? attributes->messageType : NVTX_MESSAGE_UNKNOWN;
+  bool is_text = type == NVTX_MESSAGE_TYPE_ASCII || type == NVTX_MESSAGE_TYPE_REGISTERED;
+  std::string message = is_text && attributes->message.ascii ? attributes->message.ascii : "";
+  return domain ? reinterpret_cast<const char *>(domain) + (": " + message) : message;
 }
 
 }  // namespace
@@ -71,22 +81,41 @@ using namespace acc;
 
 int nvtxRangePushA(const char *name) { return push_range(name); }
 int nvtxRangePushEx(const nvtxEventAttributes_t *attributes) {
-  return push_range(message_of(attributes));
+  return nvtxDomainRangePushEx(nullptr, attributes);
 }
+int nvtxRangePop() { return nvtxDomainRangePop(nullptr); }
 nvtxRangeId_t nvtxRangeStartA(const char *name) { return start_range(name); }
 nvtxRangeId_t nvtxRangeStartEx(const nvtxEventAttributes_t *attributes) {
-  return start_range(message_of(attributes));
+  return nvtxDomainRangeStartEx(nullptr, attributes);
 }
 void nvtxRangeEnd(nvtxRangeId_t id) { end_range(id); }
 void nvtxMarkA(const char *name) { end_range(start_range(name)); }
-void nvtxMarkEx(const nvtxEventAttributes_t *attributes) {
-  end_range(start_range(message_of(attributes)));
+void nvtxMarkEx(const nvtxEventAttributes_t *attributes) { nvtxDomainMarkEx(nullptr, attributes); }
+
+nvtxDomainHandle_t nvtxDomainCreateA(const char *name) {
+  return handle_for<nvtxDomainHandle_t>(name);
+}
+void nvtxDomainDestroy(nvtxDomainHandle_t) {}  // another of that name has the same handle
+nvtxStringHandle_t nvtxDomainRegisterStringA(nvtxDomainHandle_t, const char *string) {
+  return handle_for<nvtxStringHandle_t>(string);
+}
+int nvtxDomainRangePushEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *attributes) {
+  return push_range(name_of(domain, attributes).c_str(), domain);
+}
+nvtxRangeId_t nvtxDomainRangeStartEx(nvtxDomainHandle_t domain,
+                                     const nvtxEventAttributes_t *attributes) {
+  return start_range(name_of(domain, attributes).c_str());
+}
+void nvtxDomainRangeEnd(nvtxDomainHandle_t, nvtxRangeId_t id) { end_range(id); }
+void nvtxDomainMarkEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *attributes) {
+  end_range(nvtxDomainRangeStartEx(domain, attributes));
 }
 
-int nvtxRangePop() {
+int nvtxDomainRangePop(nvtxDomainHandle_t domain) {
   Locked locked(range_mutex);
-  if (!ranges || ranges->stacks[pthread_self()].empty()) return -1;
-  auto &stack = ranges->stacks[pthread_self()];
+  if (!ranges) return -1;
+  auto &stack = ranges->stacks[{pthread_self(), domain}];
+  if (stack.empty()) return -1;
   end_range(stack.back());
   stack.pop_back();
   return stack.size();

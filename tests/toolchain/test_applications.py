@@ -1,0 +1,118 @@
+"""What real applications ask of the compiler, beyond the programs in programs/applications."""
+
+import pytest
+
+import acc_kernel
+from acc_kernel.options import parse
+
+RACING = """
+program p
+  integer :: a(100), i
+  a = 1
+  do concurrent (i = 2:100)
+    a(i) = a(i - 1) + 1
+  end do
+  print '(i0)', a(1)
+end program
+"""
+CAPTURE = """
+int main(void) {
+  int a[2] = {0};
+#pragma acc %s
+  a[0] = 1;
+}
+"""
+ALGORITHM = """#include <algorithm>
+namespace std::execution { int par; }
+int main() { return std::execution::par; }
+"""
+DOMAINS = """
+#include <nvtx3/nvToolsExt.h>
+int main(void) {
+  nvtxDomainHandle_t solver = nvtxDomainCreateA("solver");
+  nvtxEventAttributes_t event = {0};
+  event.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+  event.message.registered = nvtxDomainRegisterStringA(solver, "sweep");
+  nvtxRangePushA("all");
+  int depth = nvtxDomainRangePushEx(solver, &event);
+  nvtxRangePop();
+  return depth != 0 || nvtxDomainRangePop(solver) != 0 || nvtxRangePop() != -1;
+}
+"""
+SHARED_BY_TEAMS = """
+int main(void) {
+  int a[64], t = 0;
+#pragma omp target teams distribute map(from: a)
+  for (int i = 0; i < 64; i++) {
+    %s
+    a[i] = t;
+  }
+  return a[0];
+}
+"""
+
+
+def codes_of(report):
+    return {diagnostic.code for diagnostic in report.diagnostics}
+
+
+def first_error(report):
+    return next(each for each in report.diagnostics if each.severity == "error")
+
+
+@pytest.mark.parametrize(
+    "flags, device, managed",
+    [
+        ("-stdpar", None, True),
+        ("-gpu=mem:separate -stdpar=gpu", None, False),
+        ("-stdpar=multicore", "multicore", False),
+    ],
+)
+def test_stdpar_chooses_the_device_and_its_memory(flags, device, managed):
+    options = parse(flags.split())
+    assert (options.stdpar, options.device, options.managed) == (True, device, managed)
+
+
+def test_do_concurrent_is_checked_and_its_cures_keep_the_loop():
+    report = acc_kernel.run(RACING, flags="-stdpar=multicore")
+    race = next(each for each in report.diagnostics if each.code == "race")
+    assert report.kernels[0].launches == 1
+    edits = [edit for cure in race.cures for edit in cure.edits]
+    assert edits and all(edit.remove == 0 for edit in edits)
+
+
+def test_parallel_algorithms_are_refused_under_stdpar():
+    error = first_error(acc_kernel.run(ALGORITHM, lang="c++", device="cpu", flags="-stdpar"))
+    assert error.pos.line == 2 and "parallel algorithms" in error.message
+
+
+@pytest.mark.parametrize(
+    "directive, device",
+    [("serial copy(capture: a)", "multicore"), ("enter data copyin(capture: a)", "cpu")],
+)
+def test_capture_is_refused_where_it_cannot_hold(directive, device):
+    error = first_error(acc_kernel.run(CAPTURE % directive, device=device))
+    assert error.pos.line == 4 and "`capture`" in error.message
+
+
+def test_each_nvtx_domain_has_its_own_stack_and_name(tmp_path):
+    report = acc_kernel.run(DOMAINS, device="cpu", json=tmp_path / "report.json")
+    assert report.exit_code == 0
+    assert "solver: sweep" in (tmp_path / "report.json").read_text()
+
+
+@pytest.mark.parametrize(
+    "statement, code, other",
+    [
+        ("if (i) t = i; else t = 0;", "portability", "race"),
+        ("if (i) t = i;", "race", "portability"),
+    ],
+)
+def test_a_team_has_its_own_scalar_only_if_it_always_writes_it(statement, code, other):
+    found = codes_of(acc_kernel.run(SHARED_BY_TEAMS % statement, device="cpu"))
+    assert code in found and other not in found
+
+
+def test_long_flags_of_nvidia():
+    options = parse("--c++11 --restrict --diag_suppress 177 --diag_suppress=1,2 a.cpp".split())
+    assert (options.read_flags, options.sources) == (("-std=gnu++11",), ("a.cpp",))
