@@ -77,6 +77,11 @@ _NAME_ALL = "If the array is that large, name <`{whole}`|all of it> in the data 
 FINDINGS = {
     # A sentence that a launcher or the system supplies.
     "said": Finding("{code}", "{message}", {"kernel": "in this kernel"}),
+    "mixed-builds": Finding(
+        "device",
+        "The program and its shared libraries were not all built for the same device, or with the "
+        "same `--check` and `--verify`. Build them again with the same options.",
+    ),
     # ---- Both the data-flow analysis and the runtime find these. ----
     "stale-host": Finding(
         "stale-host",

@@ -48,6 +48,7 @@ class Options:
     compile_flags: tuple[str, ...] = ()  # only the host compiler needs them: -g, -Wall, ...
     link_flags: tuple[str, ...] = ()
     architecture: int | None = None  # -gpu=cc90: for `acc cc --device gpu` where no GPU is
+    shared: bool = False  # only for `acc cc`: the output is a shared library
     openmp: bool = False
     stdpar: bool = False  # `do concurrent` runs on the device
     feedback: bool = False  # -Minfo

@@ -34,7 +34,7 @@ from ..toolchain.workspace import Workspace, open_workspace
 from .run import wants_colour, wants_help
 
 _USAGE = """\
-usage: acc cc [-c] [-o FILE] [options] [compiler flags] FILE...
+usage: acc cc [-c | -shared] [-o FILE] [options] [compiler flags] FILE...
 
 Compiles C, C++ and Fortran with OpenACC, as in: make CC="acc cc" CXX="acc cc" FC="acc cc"
 It takes --device, --managed, --strict, --check, --no-check, --verify and --lang, and the compiler
@@ -120,11 +120,11 @@ def _read(words: Sequence[str]) -> _Command:
                 others += ["--lang", "fortran" if value.startswith("f") else value]
             else:
                 command.rule[match[1]] = value
-        elif word in ("-shared", "-S"):
-            raise OptionError(f"`{word}` is not supported: it makes objects and executables.")
-        else:
+        elif word == "-S":
+            raise OptionError("`-S` is not supported: it makes objects, libraries and executables.")
+        elif word != "-shared":
             others.append(word)
-    command.options = options = parse(others)
+    command.options = options = dataclasses.replace(parse(others), shared="-shared" in words)
     for name in _RUN_ONLY:
         if getattr(options, name):
             raise OptionError(f"`--{name.replace('arguments', '')}` is for `acc run`.")
@@ -178,12 +178,13 @@ def _compile(
             feedback.sources |= part.unit.sources
             part.unit.diagnostics = []
         feedback.diagnostics += host.finish(part)
+        host.publish_modules(part)
         tells = part.unit and command.options.feedback
         told = _preview(part, command.options, workspace.cache) if tells else []
         feedback.diagnostics += told
         needed = libraries.needed_by(source)
         carried = objects.Carried(part.unit, source.language, needed, command.options, told)
-        objects.attach(workspace, part.compilation.object, carried, output.absolute())
+        objects.attach(workspace, part.compilation.object, [carried], output.absolute())
         if command.rule.keys() & {"-MD", "-MMD"}:
             _write_rule(command.rule, output, part)
 
@@ -219,8 +220,19 @@ def _link(
     choice = _target(options, workspace.cache)
     feedback.diagnostics += filter(None, [choice.note])
     options = dataclasses.replace(options, device=choice.kind)
+    if options.shared and options.managed:
+        raise compilers.problem(
+            "A shared library cannot have managed memory, which needs the executable's allocator. "
+            "Link its objects into the executable, or use `-gpu=mem:separate` and data clauses."
+        )
     recipe = dataclasses.replace(recipe, options=options, architecture=choice.architecture)
     program = assemble(workspace, recipe, output, modules, alone=True)
+    if options.shared and program.units:
+        exported = [
+            objects.Carried(objects.for_importers(unit), unit.language, set(), options, [])
+            for unit in program.units
+        ]
+        objects.attach(workspace, output, exported, output)
     told = {diagnostic for each in carried for diagnostic in each.told}
     feedback.diagnostics += (each for each in program.diagnostics if each not in told)
     feedback.sources |= program.sources

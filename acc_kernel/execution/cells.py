@@ -75,7 +75,7 @@ class Cells:
                     f"`{name}` is not named like a source file. Program arguments follow `--`."
                 )
                 raise refuse(NOWHERE, message, code="file")
-        linked += _own_archives(options)
+        linked += _own_libraries(options)
         listed += self._modules_for(listed)
         if not self.named:
             return Recipe(tuple(listed), options, linked=tuple(linked))
@@ -119,9 +119,6 @@ class Cells:
             return cache.put(key, folder).directory
 
 
-def _own_archives(options: Options) -> list[Path]:
+def _own_libraries(options: Options) -> list[Path]:
     """Those that `-L` and `-l` name and that `acc cc` filled: their units need device code."""
-    folders = [Path(flag[2:]).absolute() for flag in options.link_flags if flag[:2] == "-L"]
-    names = [f"lib{flag[2:]}.a" for flag in options.link_flags if flag[:2] == "-l"]
-    found = (next((f / name for f in folders if (f / name).is_file()), None) for name in names)
-    return [path for path in dict.fromkeys(found) if path and objects.carried_by(path)]
+    return [path for path in objects.named_by_flags(options.link_flags) if objects.carried_by(path)]

@@ -50,6 +50,10 @@ class Linked:
             for operand in site.directive.operands(*DATA_CLAUSES)
             if operand.var and site.body is None
         }
+        # Across the edge of a shared library, any global may be mapped and written out of sight.
+        bodies = self._bodies if any(unit.in_shared_library for unit in units) else []
+        self._exposed = {identity(v) for b in bodies for v in ir.free_variables(b) if v.link_name}
+        self.mapped |= self._exposed
         self._callees: dict[ir.Node, list[ir.Routine]] = {}
         self._levels: dict[ir.Routine, str | None] = {}
         self._outer: dict[ir.Routine, list[ir.Var]] = {}
@@ -125,7 +129,7 @@ class Linked:
     @cached_property
     def device_written(self) -> set[object]:
         """The variables that some region or routine may assign, whose host values may be stale."""
-        found = set()
+        found = set(self._exposed)
         for node in (n for body in self._bodies for n in ir.walk(body)):
             match node:
                 case ir.Assign(target) | ir.AddressOf(target):

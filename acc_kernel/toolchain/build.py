@@ -104,10 +104,13 @@ def assemble(
     carried = [each for path in recipe.linked for each in objects.carried_by(path)]
     host = HostCompiler(workspace, options, modules, recipe.folders)
     ordered = in_build_order(recipe.sources)
-    parts = [host.start(source, f"acc_u{number}_") for number, source in enumerate(ordered)]
+    own = digest(str(output))[:8] if options.shared else "u"  # a library's glue meets others'
+    parts = [host.start(source, f"acc_{own}{number}_") for number, source in enumerate(ordered)]
     units = [each.unit for each in parts if each.unit]
     diagnostics = [diagnostic for unit in units for diagnostic in unit.diagnostics]
     units += [each.unit for each in carried if each.unit]
+    for unit in units if options.shared else ():
+        unit.in_shared_library = True
     texts = {name: text for unit in units for name, text in unit.sources.items()}
 
     device = DeviceCompiler(workspace, options, recipe.architecture)
@@ -128,6 +131,7 @@ def assemble(
     if alone or _has_main(parts, recipe.linked):
         inputs = Inputs(
             files=[*(part.compilation.object for part in parts), *generated, *recipe.linked],
+            generated=generated,
             languages={each.language for each in ordered} | {each.language for each in carried},
             libraries=set().union(
                 *map(libraries.needed_by, ordered),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import os
 import platform
@@ -114,6 +115,18 @@ class HostCompiler:
             return None
         return (folder / "text").read_text(errors="replace")
 
+    def publish_modules(self, part: Part) -> None:
+        """Makes the modules of a finished part usable in the regions of later commands."""
+        if part.source.language != "fortran":
+            return
+        from ..frontend.fortran import summaries, summarise  # slow to load, and C does without
+
+        if part.unit is None:
+            with contextlib.suppress(BuildError):  # a region that needs the module will say so
+                summarise(self._request(part.source, ""))
+        for name in sources.modules_defined(part.source):
+            summaries.embed(self._modules, name)
+
     def _start_plain(self, source: Source) -> Part:
         name, text, flags = self._as_written(source)
         flags = (*flags, *self._code_flags(source.language), "-MD", "-MF", "/proc/self/fd/2")
@@ -126,6 +139,7 @@ class HostCompiler:
 
     def _start_translated(self, source: Source, symbol_prefix: str) -> Part:
         compiler = compilers.find(source.language)
+<<<<<<< Updated upstream
         flags = self._read_flags(source)
         request = Request(
             name=source.name,
@@ -140,6 +154,10 @@ class HostCompiler:
             stdpar=self._options.stdpar,
             shares_memory=self._options.managed or self._options.device == "multicore",
         )
+=======
+        request = self._request(source, symbol_prefix)
+        flags = request.flags
+>>>>>>> Stashed changes
         try:
             unit = self._translate(source.language, request)
         except Exception as error:
@@ -171,6 +189,21 @@ class HostCompiler:
         )
         unit.host_text = ""
         return Part(source, compilation, unit, read)
+
+    def _request(self, source: Source, symbol_prefix: str) -> Request:
+        return Request(
+            name=source.name,
+            text=source.text,
+            directory=source.directory,
+            compiler=compilers.find(source.language).command,
+            flags=self._read_flags(source),
+            symbol_prefix=symbol_prefix,
+            module_directory=self._modules,
+            cache_directory=self._workspace.cache.front_end_folder(package.translator_identity()),
+            fixed_form=source.fixed_form,
+            stdpar=self._options.stdpar,
+            shares_memory=self._options.managed or self._options.device == "multicore",
+        )
 
     def _translate(self, language: Language, request: Request) -> Unit:
         try:

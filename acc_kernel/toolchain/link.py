@@ -1,4 +1,4 @@
-"""Objects to a shared library for the runner, or to an executable that runs alone."""
+"""Objects to a library for the runner, or to an executable or shared library that needs none."""
 
 from __future__ import annotations
 
@@ -9,15 +9,16 @@ from pathlib import Path
 
 from ..options import Options
 from ..settings import Language
-from . import compilers, libraries, messages, native, watching
+from . import compilers, libraries, messages, native, objects, watching
 from .host import absolute
-from .workspace import Workspace
+from .workspace import Workspace, write
 
 
 @dataclass
 class Inputs:
     files: list[Path] = field(default_factory=list)
     languages: set[Language] = field(default_factory=set)
+    generated: list[Path] = field(default_factory=list)  # those of `files` that we wrote
     libraries: set[str] = field(default_factory=set)  # those that the sources' headers imply
     names: list[str] = field(default_factory=list)  # of the sources, for messages
 
@@ -26,17 +27,25 @@ def link(
     workspace: Workspace, inputs: Inputs, options: Options, output: Path, alone: bool
 ) -> set[str]:
     """Gives the libraries that were read, if the user named any."""
-    runtime = native.runtime(workspace.cache)
     is_fortran = "fortran" in inputs.languages
-    files = list(inputs.files)
+    found_by_flag = objects.named_by_flags(options.link_flags)
+    files = [f for f in inputs.files if f.suffix != ".so" or f not in found_by_flag]
     if is_fortran:
         files.append(native.fortran_modules(workspace.cache) / "modules.o")
     kind: list[str | Path]
-    if alone:
-        kind = ["-Wl,--wrap=main", runtime / "standalone.o"]
+    if options.shared:
+        script = _hiding(workspace, inputs.generated)
+        kind = [
+            "-shared",
+            f"-Wl,--version-script={script}",
+            native.library_runtime(workspace.cache),
+        ]
+    elif alone:
+        kind = ["-Wl,--wrap=main", native.runtime(workspace.cache) / "standalone.o"]
     else:
         # A program's own `y1` or `index` must not resolve to the C library's.
-        kind = ["-shared", "-Wl,-Bsymbolic", "-Wl,-z,defs", runtime / "libacc.so"]
+        kind = ["-shared", "-Wl,-Bsymbolic", "-Wl,-z,defs"]
+        kind.append(native.runtime(workspace.cache) / "libacc.so")
     flags, on_gpu = absolute(options.link_flags), options.device == "gpu"
     named = libraries.link_flags(flags, inputs.libraries, inputs.languages, on_gpu)
     if named:
@@ -53,6 +62,15 @@ def link(
     read = {os.path.normpath(line) for line in job.output.splitlines() if line.startswith("/")}
     read = {re.sub(r"\(.*\)$", "", path) for path in read}
     return {path for path in read if not path.startswith(f"{workspace.cache.root}/")}
+
+
+def _hiding(workspace: Workspace, generated: list[Path]) -> Path:
+    """A script that keeps a library's kernels to itself: another's may have the same names.
+
+    The runtime's names stay public, so that the first copy of it in a process serves all.
+    """
+    names = ["acc_device_images", *objects.defined_by([f for f in generated if f.suffix == ".o"])]
+    return write(workspace.folder() / "symbols.map", f"{{ local: {'; '.join(names)}; }};\n")
 
 
 def _openmp(options: Options) -> list[str]:

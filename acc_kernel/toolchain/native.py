@@ -35,6 +35,14 @@ def runtime(cache: Cache) -> Path:
     return _once(cache, "runtime", key, _build_runtime)
 
 
+def library_runtime(cache: Cache) -> Path:
+    """The runtime as one object, for a user's shared library."""
+    key = digest(
+        "shared", package.native_identity(), wording_table(), compilers.find("c++").identity
+    )
+    return _once(cache, "runtime", key, _build_for_library) / "runtime.o"
+
+
 @functools.cache
 def wording_table() -> str:
     """The table that words findings, as the C++ that defines diagnostic.h's `WORDINGS`."""
@@ -70,15 +78,25 @@ def _once(cache: Cache, name: str, key: str, build: Callable[[Workspace, Path], 
             return cache.put(key, result).directory
 
 
-def _build_runtime(workspace: Workspace, result: Path) -> None:
+def _compile_runtime(workspace: Workspace, *flags: str) -> list[Compilation]:
     # Most of the time goes into the standard headers, so files share a compiler where they can.
     files = sorted(package.native_files("src", ".cpp"), key=lambda file: file.stat().st_size)
     count = min(4, len(os.sched_getaffinity(0)))
     groups = [sorted(files[group::count]) for group in range(count)]
-    library = [
-        _compile(workspace, groups[0], wording_table()),
-        *(_compile(workspace, g) for g in groups[1:]),
+    return [
+        _compile(workspace, groups[0], wording_table(), flags),
+        *(_compile(workspace, group, "", flags) for group in groups[1:]),
     ]
+
+
+def _build_for_library(workspace: Workspace, result: Path) -> None:
+    objects = map(_object, _compile_runtime(workspace, "-DACC_FOR_SHARED_LIBRARY"))
+    c = compilers.find("c").command
+    _finish(workspace.jobs.start(*c, "-r", "-nostdlib", *objects, "-o", result / "runtime.o"))
+
+
+def _build_runtime(workspace: Workspace, result: Path) -> None:
+    library = _compile_runtime(workspace)
     folder = package.RUNTIME / "runner"
     entries = [
         _compile(workspace, [folder / f"{name}.c"]) for name in ("runner", "standalone", "start")
@@ -112,10 +130,12 @@ def _build_modules(workspace: Workspace, result: Path) -> None:
     _finish(workspace.jobs.start(*fortran, "-r", "-nostdlib", *objects, "-o", result / "modules.o"))
 
 
-def _compile(workspace: Workspace, files: Sequence[Path], ending: str = "") -> Compilation:
+def _compile(
+    workspace: Workspace, files: Sequence[Path], ending: str = "", more: Sequence[str] = ()
+) -> Compilation:
     suffix = files[0].suffix
     text = "".join(f'#include "{file}"\n' for file in files) + ending
-    flags = (*_FLAGS, *(("-std=gnu11",) if suffix == ".c" else _LIBRARY_FLAGS))
+    flags = (*_FLAGS, *more, *(("-std=gnu11",) if suffix == ".c" else _LIBRARY_FLAGS))
     headers = [path for path in package.native_files(".", ".h") if not _FOR_KERNELS(path.name)]
     context = [stamp(path) for path in (*files, *headers)]
     compiler = compilers.find("c" if suffix == ".c" else "c++")

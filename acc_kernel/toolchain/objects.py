@@ -6,10 +6,13 @@ The record is a section of the object, so it survives `ar`, and is found again b
 from __future__ import annotations
 
 import mmap
+import os
 import pickle
+import re
 import subprocess
 import zlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,11 +38,11 @@ class Carried:
     told: list[Diagnostic]  # what -Minfo has printed already
 
 
-def attach(workspace: Workspace, plain: Path, carried: Carried, output: Path) -> None:
-    packed = zlib.compress(pickle.dumps(carried), 1)
+def attach(workspace: Workspace, plain: Path, carried: Sequence[Carried], output: Path) -> None:
+    packed = [zlib.compress(pickle.dumps(each), 1) for each in carried]
     record = workspace.folder() / "record"
     version = package.format_identity().encode()
-    record.write_bytes(_MARKER + version + len(packed).to_bytes(8) + packed)
+    record.write_bytes(b"".join(_MARKER + version + len(p).to_bytes(8) + p for p in packed))
     section = (f"--add-section=.acc_unit={record}", "--set-section-flags=.acc_unit=exclude")
     job = workspace.jobs.start("objcopy", *section, plain, output)
     if not job.succeeds():
@@ -47,7 +50,7 @@ def attach(workspace: Workspace, plain: Path, carried: Carried, output: Path) ->
 
 
 def carried_by(path: Path) -> list[Carried]:
-    """Of an object, or of each member of an archive. Other compilers' objects have none."""
+    """Of an object or a shared library, or of each member of an archive. Other compilers' objects have none."""
     found = []
     try:
         with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
@@ -64,8 +67,27 @@ def carried_by(path: Path) -> list[Carried]:
     return found
 
 
-def defines_main(objects: list[Path]) -> bool:
+def for_importers(unit: Unit) -> Unit:
+    """What a shared library carries. It has its own kernels, but others may call its routines."""
+    return replace(unit, sites=[], outlines=[], diagnostics=[], in_shared_library=True)
+
+
+def named_by_flags(flags: Sequence[str]) -> list[Path]:
+    """The libraries that the linker will find for `-l` in the folders of `-L`."""
+    folders = [Path(flag[2:]).absolute() for flag in flags if flag[:2] == "-L"]
+    found = []
+    for name in dict.fromkeys(flag[2:] for flag in flags if flag[:2] == "-l"):
+        choices = (folder / f"lib{name}{end}" for folder in folders for end in (".so", ".a"))
+        found += [path for path in choices if path.is_file()][:1]
+    return found
+
+
+def defined_by(objects: list[Path]) -> list[str]:
+    """Their public symbols."""
     command = ["nm", "--defined-only", "--extern-only", "--portability", *map(str, objects)]
-    return (
-        bool(objects) and b"\nmain T" in b"\n" + subprocess.run(command, capture_output=True).stdout
-    )
+    listing = subprocess.run(command, capture_output=True).stdout if objects else b""
+    return re.findall(r"(?m)^(\S+) [A-Za-z] ", os.fsdecode(listing))
+
+
+def defines_main(objects: list[Path]) -> bool:
+    return "main" in defined_by(objects)

@@ -7,6 +7,7 @@ Reading
     respelling, syntax, terms        give the tree of statements and of expressions
 Names
     declarations, scopes, constructs  say what each name means; `modules` has those of other files
+    summaries                         keeps those in files
     datatypes, variables              give a name its IR type and its variable
 The host's side
     sites, markers, whole_arrays  walk the host's statements, and read and bind their directives
@@ -23,6 +24,6 @@ Device code
                                                  `inquiries`, `reductions` and `reshaping`
 """
 
-from .units import translate
+from .units import summarise, translate
 
-__all__ = ["translate"]
+__all__ = ["summarise", "translate"]

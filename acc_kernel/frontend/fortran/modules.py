@@ -7,7 +7,6 @@ executable. A `use` in another file reads it with the same parser.
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -16,13 +15,13 @@ from pathlib import Path
 from ...diagnostics import Pos
 from ...ir.program import Unit
 from ..request import Request
+from . import summaries
 from .declarations import DECLARATIVE, declare_unit, entry_name, unit_name
 from .preprocess import Line, search_path
 from .reader import Chunk, Statement, free_form, statements_of
 from .scopes import ScopingUnit
 from .syntax import Item, Source
 
-SUFFIX = ".accmod"
 _RUNTIME = Path(__file__).parents[2] / "runtime" / "fortran"
 _KINDS = {
     "iso_c_binding": """c_signed_char=1, c_short=2, c_int=4, c_long=8, c_long_long=8, c_size_t=8,
@@ -91,9 +90,9 @@ class Modules:
 
     def _summary(self, name: str) -> Source | None:
         for folder in (self.request.module_directory, *search_path(self.request)):
-            if os.path.isfile(path := folder / f"{name}{SUFFIX}"):
-                self.unit.dependencies.append(str(path))
-                rows = json.loads(path.read_text())
+            if found := summaries.find(folder, name):
+                self.unit.dependencies.append(str(found[0]))
+                rows = json.loads(found[1])
                 return Source(
                     [
                         Statement(text, Chunk(None, text, sentinel, [(0, Pos(file, line))]))
@@ -106,11 +105,7 @@ class Modules:
         assert module.item
         kept = (module.item.source.statements[row] for row in _declarative_rows(module))
         rows = [(s.text, s.chunk.sentinel, s.pos.file, s.pos.line) for s in kept]
-        path = self.request.module_directory / f"{_key(module.item)}{SUFFIX}"
-        # Under `make -j`, another compiler may be reading it.
-        draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_text(json.dumps(rows))
-        draft.replace(path)
+        summaries.write(self.request.module_directory, _key(module.item), json.dumps(rows))
 
 
 def _declarative_rows(scope: ScopingUnit) -> Iterator[int]:

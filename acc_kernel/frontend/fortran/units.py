@@ -46,6 +46,16 @@ def translate(request: Request) -> Unit:
     return unit
 
 
+def summarise(request: Request) -> None:
+    """Write the summaries of a file whose directives are ignored: regions may use its modules."""
+    unit = Unit(request.name, "fortran", "")
+    statements = read(physical_lines(request, unit), request, [])
+    modules = Modules(request, unit)
+    for item in Source([s for s in statements if not s.chunk.sentinel]).units():
+        if item.kind in ("module", "submodule"):
+            modules.write_summary(modules.declare(item))
+
+
 def _without_redundant_openmp(
     statements: list[Statement], notes: list[Diagnostic]
 ) -> list[Statement]:

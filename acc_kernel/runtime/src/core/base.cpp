@@ -9,6 +9,11 @@ namespace acc {
 acc_program program = {ACC_SERIAL, 0, ACC_CHECK_DEFAULT, 0, nullptr, nullptr};
 __thread int depth_inside;
 
+std::vector<const acc_program *> &linked_programs() {
+  static auto *all = new std::vector<const acc_program *>;  // it must outlast every exit handler
+  return *all;
+}
+
 Time now() {
   timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);

@@ -38,6 +38,8 @@ constexpr Time MICROSECOND = 1000, MILLISECOND = 1000 * MICROSECOND;
 constexpr size_t KIB = 1024, MIB = KIB * KIB;
 constexpr int MOST_DEVICES = 16;
 
+// The executable and each shared library from `acc cc` bring one. They agree on the settings.
+std::vector<const acc_program *> &linked_programs();
 extern acc_program program;
 
 inline uintptr_t address(const void *pointer) { return reinterpret_cast<uintptr_t>(pointer); }

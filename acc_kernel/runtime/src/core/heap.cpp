@@ -85,7 +85,8 @@ class Table {
 };
 
 Table watched, large, managed;
-Range program_image, program_data;
+Range program_image;
+Table static_data;  // of the executable, and of each shared library from `acc cc`
 uintptr_t program_bias;
 bool forked;
 
@@ -108,7 +109,8 @@ void find_program(const void *inside) {
       if (segment.p_flags & PF_W) data = data.hull(range);
     }
     if (!image.holds(address(wanted))) return 0;
-    program_image = image, program_data = data, program_bias = object->dlpi_addr;
+    if (!program.managed) program_image = image, program_bias = object->dlpi_addr;
+    static_data.add(pointer_to(data.first), data.size());
     return 1;
   };
   dl_iterate_phdr(visit, const_cast<void *>(inside));
@@ -117,7 +119,7 @@ void find_program(const void *inside) {
 size_t offset_in_program(const void *at) {
   return program_image.holds(address(at)) ? address(at) - program_bias : 0;
 }
-bool is_static(Range range) { return program_data.holds(range); }
+bool is_static(Range range) { return static_data.around(range.first).holds(range); }
 Range allocation_around(uintptr_t at) { return large.around(at); }
 bool is_managed(const void *at) { return program.managed && !managed.around(address(at)).empty(); }
 
@@ -140,8 +142,10 @@ void unwatch(uintptr_t at) {
 
 }  // namespace acc::heap
 
-// A sanitizer has an allocator of its own.
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+// A sanitizer has an allocator of its own. A shared library may be loaded after the C library, and
+// would then see some allocations but not their release.
+#if !defined(ACC_FOR_SHARED_LIBRARY) && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(__SANITIZE_THREAD__)
 
 namespace acc::heap {
 namespace {

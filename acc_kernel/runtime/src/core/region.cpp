@@ -72,9 +72,9 @@ int resolve_queue(int id, const acc_place *place) {
   return id == ACC_DEFAULT || id == INITIAL_QUEUE ? ACC_NOVAL : id;
 }
 
-void apply_declares(Device &device) {
+void apply_declares(Device &device, const acc_program &built) {
   Selecting selected(device);
-  if (program.declare) program.declare();
+  if (built.declare) built.declare();
 }
 
 }  // namespace acc

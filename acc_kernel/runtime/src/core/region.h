@@ -86,7 +86,7 @@ using Region = acc_region;
 Region *const *open_regions();
 // The queue that an `async` or `wait` argument means.
 int resolve_queue(int id, const acc_place *);
-void apply_declares(Device &);
+void apply_declares(Device &, const acc_program &);
 
 // A region for the length of an API call.
 class Call {

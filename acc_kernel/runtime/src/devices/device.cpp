@@ -27,7 +27,7 @@ void Device::start(const acc_place *place) {
   if (now() - begun > MILLISECOND)
     trace::bar(trace::row(trace::START_UP, nullptr, "device"), begun, now(), ACC_SYNC);
   started = true;
-  apply_declares(*this);
+  for (const acc_program *built : linked_programs()) apply_declares(*this, *built);
 }
 
 void Device::shut_down() {

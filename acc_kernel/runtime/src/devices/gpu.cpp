@@ -54,8 +54,18 @@ void Gpu::warm() {
 void Gpu::bind() { ACC_CHECK(CtxSetCurrent, context); }
 
 void Gpu::load_program() {
-  while (program.images && program.images[modules_.size()])
-    load_image(program.images[modules_.size()]);
+  for (const acc_program *built : linked_programs()) {
+    if (std::count(owners_.begin(), owners_.end(), built)) continue;
+    for (auto image = built->images; image && *image; image++)
+      load_image(*image), owners_.push_back(built);
+  }
+}
+
+// Whether both lie in one executable or shared library. Two of those may have kernels of one name.
+static bool are_linked_together(const void *a, const void *b) {
+  Dl_info first, second;
+  return linked_programs().size() == 1 ||
+         (dladdr(a, &first) && dladdr(b, &second) && first.dli_fbase == second.dli_fbase);
 }
 
 void Gpu::load_image(const char *image) {
@@ -204,7 +214,8 @@ void Gpu::load_kernel(KernelState &state) {
   }
   cuda::Result found = cuda::NOT_FOUND;
   for (size_t at = 0; at < modules_.size() && found == cuda::NOT_FOUND; at++)
-    found = cuda::ModuleGetFunction(&function, modules_[at], state.kernel->name);
+    if (are_linked_together(owners_[at], state.kernel))
+      found = cuda::ModuleGetFunction(&function, modules_[at], state.kernel->name);
   check(found, "cuModuleGetFunction");
   auto attribute = [&](int which) {
     int value = 0;

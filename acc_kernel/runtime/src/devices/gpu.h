@@ -55,6 +55,7 @@ class Gpu final : public Device {
 
   static constexpr size_t MOST_STREAMS = 64;  // further queues share them
   std::vector<cuda::Module> modules_;
+  std::vector<const acc_program *> owners_;  // of each module
   cuda::Event ordering_ = nullptr;
   std::vector<cuda::Stream> streams_;
   size_t streams_given_ = 0;

@@ -166,17 +166,24 @@ void acc_rt_warm(int kind) {
 }
 
 void acc_rt_program(const acc_program *built) {
+  bool is_first = linked_programs().empty(), was_managed = program.managed;
+  if (!is_first && (built->device != program.device || built->check != program.check ||
+                    built->verify != program.verify))
+    Diagnostic("mixed-builds", nullptr).stop();
+  linked_programs().push_back(built);
   heap::find_program(built);
   program = *built;
+  program.managed |= was_managed;
   if (program.device != ACC_GPU && program.device != ACC_CPU) program.managed = 0;
   acc_rt_start();
-  read_device_type();
+  if (is_first) read_device_type();
   // Where a runner has opened the device, the kernels load now, outside the program's own timers.
   Family *own = families[program.device];
   for (int number = 0; own && number < own->count; number++) {
     Device &device = *own->devices[number];
     Locked locked(device.mutex);
     if (device.opened) device.bind(), device.load_program();
+    if (device.started) apply_declares(device, *built);  // a library has been loaded late
   }
 }
 

@@ -1,0 +1,110 @@
+"""`acc cc` as build systems use it: shared libraries, and modules that are built apart."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+# Both files have a kernel of the same name, in the `step` of line 3.
+LIBRARY = """int offset = 5;
+#pragma acc declare copyin(offset)
+static void step(int *a, int n) {
+#pragma acc parallel loop present(a[0:n])
+  for (int i = 0; i < n; i++) a[i] += 100;
+}
+#pragma acc routine seq
+int shifted(int x) { return x + offset; }
+void advance(int *a, int n) {
+#pragma acc data copy(a[0:n])
+  step(a, n);
+}
+"""
+PROGRAM = """#pragma acc routine seq
+int shifted(int);
+static void step(int *a, int n) {
+#pragma acc parallel loop present(a[0:n])
+  for (int i = 0; i < n; i++) a[i] = shifted(i);
+}
+#include <stdio.h>
+void advance(int *, int);
+int main(void) {
+  int a[4] = {0};
+#pragma acc data copyout(a)
+  {
+    step(a, 4);
+    advance(a, 4);
+  }
+  printf("%d\\n", a[3]);
+}
+"""
+FROM_PYTHON = """import ctypes
+a = (ctypes.c_int * 3)(1, 2, 3)
+ctypes.CDLL("./libwork.so").advance(a, 3)
+print(*a)
+"""
+MODULE = """module phys
+  implicit none
+  integer, parameter :: wp = kind(1d0)
+  real(wp), parameter :: grav = 9.81_wp
+end module
+"""
+USER = """program fall
+  use phys
+  implicit none
+  real(wp) :: v(3)
+  integer :: i
+  !$acc parallel loop copyout(v)
+  do i = 1, 3
+    v(i) = grav*i
+  end do
+  print '(f6.2)', v(3)
+end program
+"""
+
+
+@pytest.fixture
+def cc(acc, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"work.c": LIBRARY, "main.c": PROGRAM, "phys.f90": MODULE, "fall.f90": USER}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+
+    def run(line):
+        done = acc("cc", *line.split())
+        assert done.returncode == 0, done.stderr
+
+    return run
+
+
+def output_of(*command):
+    done = subprocess.run(command, capture_output=True, text=True)
+    return done.stdout + done.stderr
+
+
+def test_a_shared_library_serves_programs_and_python(cc, device):
+    cc(f"--device {device} -fPIC -shared work.c -o libwork.so")
+    cc("main.c -L. -lwork")
+    assert output_of("./a.out") == "108\n"
+    assert output_of(sys.executable, "-c", FROM_PYTHON) == "101 102 103\n"
+    cc("--device multicore main.c -L. -lwork")
+    assert "not all built for the same device" in output_of("./a.out")
+
+
+def test_a_shared_library_cannot_be_managed(cc, acc):
+    done = acc("cc", "-gpu=managed", "-shared", "work.c")
+    assert done.returncode == 1 and "cannot have managed memory" in done.stderr
+
+
+@pytest.mark.parametrize("flag", ["-acc", "-noacc"])
+def test_a_module_is_whole_in_its_mod_file(cc, flag):
+    for folder in ("build", "include"):
+        os.mkdir(folder)
+    cc(f"{flag} -c phys.f90 -module build")
+    written = os.stat("build/phys.mod").st_mtime_ns
+    cc(f"{flag} -c phys.f90 -module build")
+    assert os.stat("build/phys.mod").st_mtime_ns == written
+    shutil.copy("build/phys.mod", "include")
+    cc("--device cpu -Iinclude fall.f90 phys.o")
+    assert output_of("./a.out") == " 29.43\n"
