@@ -83,13 +83,8 @@ KINDS = {kind.name: kind for kind in (
          meaning="allocated at the start and copied back at the end, unless already present",
          dynamic_meaning="copied back and released, when its last reference goes", openmp="from"),
     Kind("create", "variables", (*_REGIONS, "declare", "enter data"), _MAPS,
-<<<<<<< Updated upstream
-         words="zero capture", action="CREATE", old_names="pcreate present_or_create", openmp="alloc",
-         meaning="allocated on the device, and never copied"),
-=======
          words="zero capture", action="CREATE", old_names="pcreate present_or_create",
          openmp="alloc", meaning="allocated on the device, and never copied"),
->>>>>>> Stashed changes
     Kind("delete", "variables", ("exit data",), _DATA | {"releases"}, action="DELETE",
          openmp="release delete", meaning="released without being copied back"),
     Kind("present", "variables", (*_REGIONS, "declare"), _DATA | {"requires", "names target"},

@@ -139,25 +139,8 @@ class HostCompiler:
 
     def _start_translated(self, source: Source, symbol_prefix: str) -> Part:
         compiler = compilers.find(source.language)
-<<<<<<< Updated upstream
-        flags = self._read_flags(source)
-        request = Request(
-            name=source.name,
-            text=source.text,
-            directory=source.directory,
-            compiler=compiler.command,
-            flags=flags,
-            symbol_prefix=symbol_prefix,
-            module_directory=self._modules,
-            cache_directory=self._workspace.cache.front_end_folder(package.translator_identity()),
-            fixed_form=source.fixed_form,
-            stdpar=self._options.stdpar,
-            shares_memory=self._options.managed or self._options.device == "multicore",
-        )
-=======
         request = self._request(source, symbol_prefix)
         flags = request.flags
->>>>>>> Stashed changes
         try:
             unit = self._translate(source.language, request)
         except Exception as error:

@@ -50,7 +50,7 @@ def attach(workspace: Workspace, plain: Path, carried: Sequence[Carried], output
 
 
 def carried_by(path: Path) -> list[Carried]:
-    """Of an object or a shared library, or of each member of an archive. Other compilers' objects have none."""
+    """Of an object, a shared library or an archive's members. Other compilers' files have none."""
     found = []
     try:
         with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
