@@ -41,7 +41,7 @@ class Prompter:
             return False
         if _READING:
             with contextlib.suppress(OSError):
-                return _calls(pid, _READING)
+                return _reads(pid, _READING, self.path)
         self._writing.close()
         return False
 
@@ -84,12 +84,19 @@ class Prompter:
             each.memory = [(shifted(start), used) for start, used in each.memory]
 
 
-def _calls(pid: int, call: str) -> bool:
-    """Whether a thread is blocked in `call`. Raises OSError if even the main one cannot be read."""
-    if Path(f"/proc/{pid}/syscall").read_text().startswith(call):
-        return True
-    for thread in Path(f"/proc/{pid}/task").iterdir():
+def _reads(pid: int, call: str, pipe: str) -> bool:
+    """Whether a thread of the process or of its descendants is blocked in `call` on the pipe.
+
+    Raises OSError if the system hides the process's calls.
+    """
+    process = Path(f"/proc/{pid}")
+    (process / "syscall").read_text()
+    for thread in (process / "task").iterdir():
         with contextlib.suppress(OSError):  # it has just ended
             if (thread / "syscall").read_text().startswith(call):
+                if (thread / "fd/0").samefile(pipe):  # `freopen` gives it another input
+                    return True
+            children = (thread / "children").read_text().split()
+            if any(_reads(int(child), call, pipe) for child in children):
                 return True
     return False

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ..diagnostics import NOWHERE, BuildError, Pos, refuse
 from ..source import fragments
 from ..source.brackets import with_depths
-from ..source.sources import Source, without_prose
+from ..source.sources import Source
 from .variables import TYPES, Variable
 
 Placed = Sequence[tuple[Variable, int]]  # each with the offset of its slot
@@ -57,9 +57,8 @@ def _find_main(pattern: re.Pattern[str], source: Source) -> re.Match[str]:
 
 
 def _line_of_global(source: Source, name: str) -> int | None:
-    """Where the cell declares a variable `name` before `main`, outside every function."""
-    code = without_prose(source.text[: _find_main(_C_MAIN, source).start()], source.language)
-    code = re.sub(r"(?m)^[ \t]*#(?:\\\n|.)*", lambda m: re.sub(r".", " ", m[0]), code)
+    """Where the cell declares a variable `name` outside every function."""
+    code = re.sub(r"(?m)^[ \t]*#(?:\\\n|.)*", lambda m: re.sub(r".", " ", m[0]), source.code)
     pointer = rf"\(\s*\*[\w\s*]*\b{name}\s*\)"  # `(*a)[N]`
     declarator = rf"(?<!struct )\b{name}(?=\s*[\[=,;{{])|{pointer}"
     for match, depth in with_depths(re.finditer(rf"{declarator}|[(){{}}]", code)):

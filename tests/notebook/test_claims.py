@@ -180,8 +180,15 @@ def interrupted(kernel, cell, after):
     assert "interrupted" in kernel.run(cell, on_output=interrupt).traceback[0]
 
 
-def test_an_interrupt_marks_no_innocent_line(kernel):
-    interrupted(kernel, f'{SERIAL} --result r\nlong n = 0;\nputs("go");\nwhile (1) n++;', 0.2)
+@pytest.mark.parametrize(
+    "body",
+    [
+        'long n = 0;\nputs("go");\nwhile (1) n++;',
+        "integer :: n = 0\nprint *, 'go'\ndo; n = n + 1; end do",
+    ],
+)
+def test_an_interrupt_marks_no_innocent_line(kernel, body):
+    interrupted(kernel, f"{SERIAL} --result r\n{body}", 0.2)
     assert kernel.value("r.errors[0].pos.line") in (0, 4)
 
 
@@ -209,8 +216,9 @@ for (long rounds = 1;; rounds = 1L << 60) {{
         "integer :: a, b\nwrite(*, '(a)', advance='no') 'n? '\nread *, a\nread *, b\n"
         "print '(i0)', a + b",
         'int a, b;\nstd::cout << "n? ";\nstd::cin >> a >> b;\nstd::cout << a + b << "\\n";',
+        "return system(\"printf 'n? '; read a; read b; echo $((a + b))\");",
     ],
-    ids=["c", "fortran", "c++"],
+    ids=["c", "fortran", "c++", "child"],
 )
 def test_a_program_asks_for_its_input(kernel, body):
     answers = iter(["3", "4", "^D"])

@@ -54,7 +54,7 @@ def _output(row: Row, sweep: bool) -> Content:
     details: list[Content] = []
     if row.failure:
         verdict = tag("b", f"{SIGNS['error']} {row.failure}", class_="acc-error")
-        details += [tag("div", prose(error.message)) for error in report.errors[:1]]
+        details += [_paragraph(error.message) for error in report.errors[:1]]
     elif agreed and agreed.verdict == "differs":
         # A sweep of the problem's size changes the answer by design.
         verdict = tag("b", "\u2260 differs", class_=None if sweep else "acc-warning")
@@ -68,15 +68,19 @@ def _output(row: Row, sweep: bool) -> Content:
     return tag("details", tag("summary", verdict), details) if details else verdict
 
 
+def _paragraph(text: str) -> Html:
+    return tag("div", prose(text), style="white-space:normal;max-width:28em")
+
+
 def _difference(agreed: Agreement) -> list[Content]:
     expected, found = agreed.expected[:_LONGEST_LINE], agreed.found[:_LONGEST_LINE]
     shown: list[Content] = [tag("pre", f"reference: {expected}\nthis run:  {found}")]
     if agreed.gap and agreed.gap < _FLOAT_ROUNDING:
         hint = (
-            f"They differ by {agreed.gap:.0e} of the value. A sum of `float`s can round that "
+            f"They differ by {agreed.gap:.0e} of the value. A sum in `float` can round that "
             "differently; in `double`, look for a term too many or too few."
         )
-        shown.append(tag("div", prose(hint)))
+        shown.append(_paragraph(hint))
     return shown
 
 
