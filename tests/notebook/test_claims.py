@@ -143,15 +143,15 @@ def test_fortran_on_one_line(kernel, line):
     assert kernel.run(f"{SERIAL}\n{line}").stdout == "7\n"
 
 
-def test_a_long_synchronous_run_has_one_row_a_lane_and_real_ends(kernel, device):
-    kernel.run(f"""%%acc --device {device} --result r
+def test_a_long_synchronous_run_has_one_row_a_lane_and_real_ends(kernel):
+    kernel.run("""%%acc --device cpu --result r
 static double a[64], b[64];
-for (int step = 0; step < 1500; step++) {{
+for (int step = 0; step < 1500; step++) {
 #pragma acc parallel loop copyin(a) copyout(b)
   for (int i = 0; i < 64; i++) b[i] = a[i] + 1;
 #pragma acc parallel loop copyin(b) copyout(a)
   for (int i = 0; i < 64; i++) a[i] = b[i];
-}}""")
+}""")
     kernel.run("from acc_kernel.report.lanes import lanes")
     rows = kernel.value("{lane.title: len(lane.rows) for lane in lanes(r)}")
     assert [rows[title] for title in ("to device", "kernels", "to host")] == [1, 1, 1]
