@@ -42,6 +42,7 @@ _SAME_AS: dict[str, Changes] = {
     "-fopenacc": {},
     "-cpp": {},
     "-Mpreprocess": {},
+    **dict.fromkeys(("-cuda", "-Mcuda"), {"read_flags": ("-D_CUDA",)}),
     "-nostdpar": {"stdpar": False},
     "-noacc": {"device": "serial"},
     "-fast": {"optimization": "-O3"},
@@ -107,7 +108,6 @@ _HARMLESS = re.compile(
             # They choose the processor, the toolkit, or who offloads.
             r"-tp.*|-target=.*|-gpu=(cc\w+|sm_\w+|cuda[\d.]+|[\d.]+|fermi|kepler|maxwell|pascal"
             r"|volta|turing|ampere|hopper|blackwell)|-f(offload|openacc-|openmp-targets).*",
-            r"-cuda",
             # They choose the kind of object, and libraries that we stand in for.
             r"-f(lto.*|PI[CE]|pi[ce]|no-pi[ce])|-K(PIC|pic)|-mcmodel=.*|-static.*|-(no-)?pie|-s",
             r"-acclibs|-(pgf90|fortran|c\+\+)libs|-pipe",

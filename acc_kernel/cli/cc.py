@@ -146,7 +146,8 @@ def _preprocess(command: _Command, flags: Sequence[str]) -> int:
     own = ["-cpp"] * ("fortran" in compiler[0]) + [f"-I{package.INCLUDE}"]
     rule = [word for pair in command.rule.items() for word in pair if word]
     output = ["-o", command.output] if command.output else []
-    words = [*flags, *options.read_flags, *own, f"-D_OPENACC={OPENACC_VERSION}", *rule, *output]
+    own += [] if options.device == "serial" else [f"-D_OPENACC={OPENACC_VERSION}"]
+    words = [*flags, *options.read_flags, *own, *rule, *output]
     return subprocess.run([*compiler, *words, *options.sources]).returncode
 
 
@@ -182,7 +183,7 @@ def _compile(
         tells = part.unit and command.options.feedback
         told = _preview(part, command.options, workspace.cache) if tells else []
         feedback.diagnostics += told
-        needed = libraries.needed_by(source)
+        needed = libraries.needed_by(source, part.read)
         carried = objects.Carried(part.unit, source.language, needed, command.options, told)
         objects.attach(workspace, part.compilation.object, [carried], output.absolute())
         if command.rule.keys() & {"-MD", "-MMD"}:

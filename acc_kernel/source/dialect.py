@@ -35,6 +35,7 @@ _END_OF_UNIT = re.compile(
 )
 _REST_OF_LINE = re.compile(r".*\n?")
 _REST_OF_FIXED = re.compile(r".*\n?((([cC*!].*|\s*)\n)* {5}[^\s0].*\n)*")  # with its continuations
+_CUF = re.compile(r"^[ \t]*!@cuf(?= )", re.I | re.M)
 _LONG_LINE = re.compile(r"^(?![ \t]*#).{132}(?=.*\S)", re.M)
 
 Change = tuple[int, int, str, str, str | None]  # start, end, new text, advice, variable
@@ -81,9 +82,12 @@ def _after(source: Source, statement: re.Match[str]) -> int:
     return rest.end()
 
 
-def sequential(source: Source) -> Source:
-    """gfortran 14 has no `do concurrent` clauses. In sequence, only `local_init` matters."""
-    text = source.text
+def sequential(source: Source, cuda: bool = False) -> Source:
+    """gfortran 14 has no `do concurrent` clauses. In sequence, only `local_init` matters.
+
+    With `cuda`, the lines that start with `!@cuf` are code.
+    """
+    text = _CUF.sub(lambda found: " " * len(found[0]), source.text) if cuda else source.text
     for statement in _STATEMENT.finditer(source.code):
         if re.match(r"\s*(\w+\s*:\s*)?do\s+concurrent\b", statement[0], re.I):
             for clause in _LOCALITY.finditer(source.code, *statement.span()):

@@ -134,7 +134,7 @@ def assemble(
             generated=generated,
             languages={each.language for each in ordered} | {each.language for each in carried},
             libraries=set().union(
-                *map(libraries.needed_by, ordered),
+                *(libraries.needed_by(part.source, part.read) for part in parts),
                 *(each.libraries for each in carried),
                 {"mpi"} if options.mpi else (),
             ),

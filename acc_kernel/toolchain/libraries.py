@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import re
@@ -12,6 +13,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..diagnostics import BuildError
 from ..options import Options
 from ..settings import Language
 from ..source.sources import Source
@@ -19,28 +21,33 @@ from .compilers import problem
 
 _CUDA = "cublasLt|cublas|cufft|curand|cusparse|cusolver|cudart|cuda"
 _CUDA_HEADER = re.compile(rf"#[ \t]*include[ \t]*[<\"]({_CUDA})(_runtime|_v2|Dn|Xt|_api)*\.h")
-_CUDA_MODULE = re.compile(r"(?m)^[ \t]*use[ \t]+(cublas|cufft)(?:_v2)?\b")
+_CUDA_MODULE = re.compile(r"(?m)^[ \t]*use[ \t]+(cublas|cufft|curand)(?:_v2)?\b")
 # They take device addresses, which only `gpu` gives out.
 _FOR_GPU = re.compile(r"-l(cublas|cufft|curand|cusparse|cusolver)\w*")
 _MPI_HEADER = re.compile(r"""(?im)include[ \t]*[<"']mpif?\.h|^[ \t]*use[ \t]+mpi(_f08)?\b""")
+_OWN_HEADER = re.compile(r'#[ \t]*include[ \t]*"')  # which may include <mpi.h> in its turn
 _WRAPPERS = {"c": "mpicc", "c++": "mpicxx", "fortran": "mpifort"}
 _BUILT_IN = re.compile(r"-l(nvToolsExt|nvhpcwrapnvtx|nvtx3interop|acc\w*|nvomp)")
 
 
-def needed_by(source: Source) -> set[str]:
+def needed_by(source: Source, read: Iterable[str] = ()) -> set[str]:
     """The libraries whose headers it includes: they are linked without being asked for."""
     found = {name for name, suffix in _CUDA_HEADER.findall(source.text) if name != "cuda"}
     if re.search(r"#[ \t]*include[ \t]*[<\"]cuda_runtime", source.text):
         found.add("cudart")
     if source.language == "fortran":
         found |= set(_CUDA_MODULE.findall(source.text.lower()))
-    return found | ({"mpi"} if _MPI_HEADER.search(source.text) else set())
+    uses_mpi = _MPI_HEADER.search(source.text) or any(path.endswith("/mpi.h") for path in read)
+    return found | ({"mpi"} if uses_mpi else set())
 
 
 def include_flags(source: Source, options: Options) -> list[str]:
     flags = []
     if options.mpi or (_MPI_HEADER.search(source.text) and shutil.which("mpicc")):
         flags += [f for f in _mpi_flags(source.language, "compile") if f.startswith("-I")]
+    elif source.language != "fortran" and _OWN_HEADER.search(source.text):
+        with contextlib.suppress(BuildError):  # without Open MPI, a header cannot be using it
+            flags += [f for f in _mpi_flags(source.language, "compile") if f.startswith("-I")]
     if source.language == "fortran" and "mpif.h" in source.text:
         flags += ["-fallow-argument-mismatch", "-w"]  # one routine takes buffers of every type
     linked = any(re.fullmatch(f"-l({_CUDA})", flag) for flag in options.link_flags)

@@ -31,7 +31,8 @@ def link(
     found_by_flag = objects.named_by_flags(options.link_flags)
     files = [f for f in inputs.files if f.suffix != ".so" or f not in found_by_flag]
     if is_fortran:
-        files.append(native.fortran_modules(workspace.cache) / "modules.o")
+        supplied = native.fortran_modules(workspace.cache)
+        files += [supplied / "libnvidia.a", supplied / "modules.o"]
     kind: list[str | Path]
     if options.shared:
         script = _hiding(workspace, inputs.generated)
@@ -53,7 +54,7 @@ def link(
     driver = compilers.find("fortran" if is_fortran else "c").command
     own: list[str | Path] = ["-Wl,--no-as-needed", *kind, *files, "-Wl,--as-needed"]
     system = ["-lstdc++"] * (alone or "c++" in inputs.languages) + ["-lm", "-pthread"]
-    system += ["-ldl"] * alone
+    system += ["-ldl"] * (alone or is_fortran)
     system += watching.link_flags(options, is_fortran)
     command = (*driver, *own, *named, *system, "-o", output)
     job = workspace.jobs.start(*command, *_openmp(options), *_linker(driver[0], alone))

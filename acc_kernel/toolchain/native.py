@@ -13,11 +13,11 @@ from pathlib import Path
 from ..codes import FINDINGS
 from ..options import Options
 from ..source import sources
-from . import compilers, package
+from . import compilers, fortran_interfaces, nvidia_modules, package
 from .cache import Cache, digest, stamp
 from .jobs import Job
 from .messages import tool_failure
-from .workspace import Compilation, Workspace, open_workspace
+from .workspace import Compilation, Workspace, open_workspace, write
 
 _FLAGS = ("-O1", "-fPIC", "-pthread", "-w", f"-I{package.INCLUDE}")
 _LIBRARY_FLAGS = (
@@ -60,8 +60,13 @@ def wording_table() -> str:
 
 
 def fortran_modules(cache: Cache) -> Path:
-    """A folder with `openacc.mod` and our other modules, and `modules.o` with their code."""
+    """A folder with `openacc.mod` and our other modules, and their code.
+
+    That is `modules.o`, and for NVIDIA's modules `libnvidia.a`, from which a program takes only
+    those that it uses: many bring a module of such a name themselves.
+    """
     files = [stamp(path) for path in package.native_files("fortran", "")]
+    files += [stamp(Path(m.__file__ or "")) for m in (fortran_interfaces, nvidia_modules)]
     key = digest(files, package.headers_identity(), compilers.find("fortran").identity)
     return _once(cache, "modules", key, _build_modules)
 
@@ -125,6 +130,13 @@ def _build_modules(workspace: Workspace, result: Path) -> None:
         objects.append(workspace.directory / f"{len(objects)}.o")
         flags = (*_FLAGS, "-cpp", "-ffree-line-length-none")
         _finish(workspace.jobs.start(*fortran, *flags, "-c", source.name, "-o", objects[-1]))
+    for nvidias in nvidia_modules.MODULES:
+        file = write(
+            workspace.directory / f"{nvidias.name}.f90", fortran_interfaces.module_text(nvidias)
+        )
+        _finish(workspace.jobs.start(*fortran, *_FLAGS, "-ffree-line-length-none", "-c", file))
+    members = [f"{nvidias.name}.o" for nvidias in nvidia_modules.MODULES]
+    _finish(workspace.jobs.start("ar", "rcs", result / "libnvidia.a", *members))
     for module in workspace.directory.glob("*.mod"):
         shutil.copy(module, result)
     _finish(workspace.jobs.start(*fortran, "-r", "-nostdlib", *objects, "-o", result / "modules.o"))

@@ -109,6 +109,20 @@ def test_one_failed_rank_ends_them_all():
     assert report.exit_code == 134
 
 
+def test_cpp_has_mpi_through_a_header_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "comms.h").write_text("#include <mpi.h>\n")
+    text = """#include "comms.h"
+    int main() {
+      int started = 1, total = 0;
+      MPI_Initialized(&started);
+    #pragma acc parallel loop reduction(+:total)
+      for (int i = 0; i < 10; i++) total += i + started;
+      return total;
+    }"""
+    assert acc_kernel.run(text, device="cpu", lang="c++").exit_code == 45
+
+
 @pytest.mark.parametrize("head", ["use mpi", "include 'mpif.h'"])
 def test_fortran_ranks(head):
     text = f"""{head}

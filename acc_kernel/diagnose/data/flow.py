@@ -24,7 +24,8 @@ from .transfers import Transfers
 from .warnings import DataWarnings
 
 _API = re.compile(
-    r"\b(acc_(p|present_or_)?(copy|create|delete|update|map|memcpy|wait|async))", re.I
+    r"\b(acc_(p|present_or_)?(copy|create|delete|update|map|memcpy|wait|async)|cuda\w+Synchronize)",
+    re.I,
 )
 _CHOOSES_DEVICE = re.compile(
     r"acc_set_device|\bset\s+device_(type|num)|omp_set_default_device", re.I

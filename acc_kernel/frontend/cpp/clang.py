@@ -33,7 +33,7 @@ _COPIERS = ("pair", "make_pair", "tuple", "make_tuple")  # they take `T &&`, and
 _MAIN = "acc-kernel-input.cpp"
 _UNARY = ("", "x++", "x--", "++", "--", "&", "*", "+", "-", "~", "!", "re", "im", "extension")
 # Of the user's macros, only those that configure the library still matter after preprocessing.
-_FOR_HEADERS = re.compile(r"-I|-std=|-[DU](_|NDEBUG)|-f(un)?signed-char|-fshort-enums")
+_FOR_HEADERS = re.compile(r"-I|-isystem|-std=|-[DU](_|NDEBUG)|-f(un)?signed-char|-fshort-enums")
 
 _CONFIGURES = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(_GLIBCXX\w+|_\w+_SOURCE)\b[ \t]*(\w*)")
 # GCC lets a pointer to rows of variable length have a value, as in C. Clang keeps the variable.

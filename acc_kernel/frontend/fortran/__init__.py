@@ -18,6 +18,7 @@ The host's side
 Device code
     routines, statements, context                lower procedures and statements
     assignments, overlap, pointers, allocations  lower assignments, and `printing` lowers output
+    locality                                     finds the private arrays of `do concurrent`
     expressions, values, arithmetic, strings     lower expressions
     calls, arguments                             lower calls of the user's procedures
     intrinsics                                   lowers those of Fortran's own, with `bits`,

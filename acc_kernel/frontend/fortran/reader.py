@@ -93,10 +93,11 @@ def statements_of(chunks: Iterator[Chunk]) -> list[Statement]:
 
 
 def _uncommented(line: Line, request: Request) -> Line:
-    """Lines that are code only with OpenMP (`!$ `) or only with OpenACC (`!@acc `)."""
+    """Lines that are code only with OpenMP (`!$ `), OpenACC (`!@acc `) or `-cuda` (`!@cuf `)."""
     start = r"(?:[cC*]|\s*!)" if request.fixed_form else r"\s*!"
     sentinels = r"(?:@(?i:acc)|\$)" if "-fopenmp" in request.flags else "@(?i:acc)"
-    found = re.match(rf"{start}{sentinels}(?=[ &])(?!\s*acc\b)", line.text)
+    sentinels += "|@(?i:cuf)" if "-D_CUDA" in request.flags else ""
+    found = re.match(rf"{start}(?:{sentinels})(?=[ &])(?!\s*acc\b)", line.text)
     return line._replace(text=" " * found.end() + line.text[found.end() :]) if found else line
 
 

@@ -21,6 +21,7 @@ from . import allocations, assignments, calls, expressions, markers, pointers, p
 from .arithmetic import binary, cast, family
 from .context import Context, Frame
 from .declarations import declare_unit
+from .locality import scratch_arrays
 from .scopes import Symbol
 from .syntax import Arm, Item, child, children, everything_in, text_of, word
 from .terms import Term, arguments_of, control_of, term_of
@@ -291,7 +292,7 @@ class Body:
         header = assignments.header_of(item, node.named_children[0], "")
         if directive and directive.implied:
             header = header.in_memory_order(cx, item.body)
-        clauses, copies = [], []
+        clauses, copies = [], [(name, False) for name in scratch_arrays(cx.scope, item)]
         for locality in children(node, "concurrent_locality"):
             names = [text_of(name) for name in children(locality, "identifier")]
             if word(locality).startswith("reduce"):

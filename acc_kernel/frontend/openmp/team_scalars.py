@@ -15,14 +15,20 @@ from collections.abc import Iterable
 from typing import Literal
 
 from ... import ir
-from .clauses import loops_in, written
+from ...directives.openmp import leaves_of
+from .clauses import loops_in, named, written
 
 
 def team_scalars(body: ir.Block, shared: Iterable[ir.Var]) -> list[ir.Var]:
-    """Those of `shared` that only loops over teams use, and that no team's threads change."""
+    """Those of `shared` that only loops over teams use, and that threads at most reduce."""
     loops = loops_in(body)
-    of_teams = [loop for loop in loops if _levels(loop) == {"gang"}]
-    by_threads = {var for loop in loops if _levels(loop) - {"gang"} for var in written(loop)}
+    of_teams = [loop for loop in loops if _is_over_teams(loop)]
+    by_threads = {
+        var
+        for loop in loops
+        if not _is_over_teams(loop)
+        for var in written(loop) - named(loop.directive, "reduction", "private")
+    }
     if ir.find(body, ir.Goto):
         return []
 
@@ -34,9 +40,10 @@ def team_scalars(body: ir.Block, shared: Iterable[ir.Var]) -> list[ir.Var]:
     return [var for var in shared if var not in by_threads and is_reset(body, var)]
 
 
-def _levels(loop: ir.Loop) -> set[str]:
+def _is_over_teams(loop: ir.Loop) -> bool:
+    """Whether it is `distribute` or `teams loop`, and does not itself ask for threads."""
     assert loop.directive
-    return {clause.name for clause in loop.directive.all("gang", "worker", "vector")}
+    return bool(loop.directive.get("gang")) and not {"for", "simd"} & {*leaves_of(loop.directive)}
 
 
 def _first_use(node: ir.Node, var: ir.Var) -> Literal["read", "written"] | None:
@@ -44,8 +51,8 @@ def _first_use(node: ir.Node, var: ir.Var) -> Literal["read", "written"] | None:
     match node:
         case ir.Eval(ir.Assign(ir.Ref(target), value, op=None)) if target is var:
             return _first_use(value, var) or "written"
-        case ir.Ref(named):
-            return "read" if named is var else None
+        case ir.Ref(used):
+            return "read" if used is var else None
         case ir.Block(statements):
             return next(filter(None, (_first_use(each, var) for each in statements)), None)
     uses = [_first_use(part, var) for part in ir.children(node)]

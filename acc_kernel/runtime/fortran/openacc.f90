@@ -107,6 +107,10 @@ module openacc
     integer(8) function acc_get_cuda_stream(async_arg) bind(c)
       integer(4), value :: async_arg
     end function
+    subroutine acc_set_cuda_stream(async_arg, stream) bind(c)
+      integer(4), value :: async_arg
+      integer(8), value :: stream
+    end subroutine
     integer(4) function acc_wait_any(count, wait_arg) bind(c, name="f_acc_wait_any")
       integer(4), value :: count
       integer(4) :: wait_arg(*)

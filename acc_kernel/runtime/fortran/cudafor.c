@@ -1,0 +1,125 @@
+/* The routines of the `cudafor` module. They act on OpenACC's current device, of any kind.
+ *
+ * Without a GPU a stream is only a number, and waiting for one waits for every queue. With one,
+ * the queues are waited for as well: the host may have their copies to finish. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <openacc.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { SUCCESS = 0, OUT_OF_MEMORY = 2, INVALID_DEVICE = 101 }; /* CUDA's numbers */
+
+static int on_gpu(void) { return acc_get_current_cuda_context() != NULL; }
+
+/* The runtime has loaded the driver by the time that it has a context. */
+static void *driver_function(const char *name) {
+  return dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), name);
+}
+#define DRIVER(name, parameters, ...) ((int(*) parameters)driver_function(#name))(__VA_ARGS__)
+
+int f_acc_cudaGetDeviceCount(int *count) {
+  *count = acc_get_num_devices(acc_get_device_type());
+  return SUCCESS;
+}
+
+static int exists(int number) {
+  return number >= 0 && number < acc_get_num_devices(acc_get_device_type());
+}
+
+int f_acc_cudaGetDevice(int *number) {
+  *number = acc_get_device_num(acc_get_device_type());
+  return SUCCESS;
+}
+
+int f_acc_cudaSetDevice(int number) {
+  if (!exists(number)) return INVALID_DEVICE;
+  acc_set_device_num(number, acc_get_device_type());
+  return SUCCESS;
+}
+
+/* `cudaDeviceProp` of toolchain/nvidia_modules.py. */
+typedef struct {
+  char name[256];
+  int64_t memory;
+  int attributes[5];
+} Properties;
+
+int f_acc_cudaGetDeviceProperties(Properties *properties, int number) {
+  /* The driver's numbers for them, in the order of the Fortran type. Only a GPU has any. */
+  static const int asked[] = {75, 76, 16, 10, 1};
+  if (!exists(number)) return INVALID_DEVICE;
+  acc_device_t type = acc_get_device_type();
+  *properties = (Properties){.memory = acc_get_property(number, type, acc_property_memory)};
+  const char *name = acc_get_property_string(number, type, acc_property_name);
+  memset(properties->name, ' ', sizeof properties->name);
+  if (name) memcpy(properties->name, name, strnlen(name, sizeof properties->name));
+  if (!on_gpu()) return SUCCESS;
+  int device, status = DRIVER(cuDeviceGet, (int *, int), &device, number);
+  for (size_t at = 0; at < sizeof asked / sizeof *asked && status == SUCCESS; at++)
+    status = DRIVER(cuDeviceGetAttribute, (int *, int, int), &properties->attributes[at], asked[at],
+                    device);
+  return status;
+}
+
+int f_acc_cudaMemGetInfo(int64_t *available, int64_t *total) {
+  acc_device_t type = acc_get_device_type();
+  *available = acc_get_property(acc_get_device_num(type), type, acc_property_free_memory);
+  *total = acc_get_property(acc_get_device_num(type), type, acc_property_memory);
+  return SUCCESS;
+}
+
+int f_acc_cudaDeviceSynchronize(void) {
+  acc_wait_all();
+  return on_gpu() ? DRIVER(cuCtxSynchronize, (void)) : SUCCESS;
+}
+
+int f_acc_cudaStreamCreateWithFlags(void **stream, int flags) {
+  *stream = NULL;
+  return on_gpu() ? DRIVER(cuStreamCreate, (void **, unsigned), stream, flags) : SUCCESS;
+}
+
+int f_acc_cudaStreamCreate(void **stream) { return f_acc_cudaStreamCreateWithFlags(stream, 0); }
+
+int f_acc_cudaStreamSynchronize(void *stream) {
+  acc_wait_all();
+  return on_gpu() ? DRIVER(cuStreamSynchronize, (void *), stream) : SUCCESS;
+}
+
+int f_acc_cudaStreamDestroy(void *stream) {
+  acc_wait_all();
+  return on_gpu() ? DRIVER(cuStreamDestroy_v2, (void *), stream) : SUCCESS;
+}
+
+/* An event is the driver's on a GPU, and otherwise a time on the host's clock. */
+int f_acc_cudaEventCreate(void **event) {
+  if (on_gpu()) return DRIVER(cuEventCreate, (void **, unsigned), event, 0);
+  return (*event = calloc(1, sizeof(struct timespec))) ? SUCCESS : OUT_OF_MEMORY;
+}
+
+int f_acc_cudaEventRecord(void *event, void *stream) {
+  if (on_gpu()) return DRIVER(cuEventRecord, (void *, void *), event, stream);
+  acc_wait_all();
+  return clock_gettime(CLOCK_MONOTONIC, event);
+}
+
+int f_acc_cudaEventSynchronize(void *event) {
+  acc_wait_all();
+  return on_gpu() ? DRIVER(cuEventSynchronize, (void *), event) : SUCCESS;
+}
+
+int f_acc_cudaEventElapsedTime(float *milliseconds, void *start, void *end) {
+  if (on_gpu())
+    return DRIVER(cuEventElapsedTime, (float *, void *, void *), milliseconds, start, end);
+  const struct timespec *from = start, *to = end;
+  *milliseconds = (to->tv_sec - from->tv_sec) * 1e3 + (to->tv_nsec - from->tv_nsec) / 1e6;
+  return SUCCESS;
+}
+
+int f_acc_cudaEventDestroy(void *event) {
+  if (on_gpu()) return DRIVER(cuEventDestroy_v2, (void *), event);
+  free(event);
+  return SUCCESS;
+}
