@@ -1,13 +1,18 @@
 # `make lab`, `make demo` and `make test` each do all the set-up that they need.
 
-PYTHON ?= python3
+# `python3`, unless that is too old and a newer one stands beside it, as on RHEL 8.
+NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
+PYTHON ?= $(shell for each in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$each -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$each && break; done)
 VENV ?= .venv
 BIN := $(VENV)/bin
-export PATH := $(abspath $(BIN)):$(PATH):$(abspath $(VENV))/tools/bin
+export PATH := $(abspath $(BIN)):$(abspath $(VENV))/tools/bin:$(PATH)
 
-# The CUDA extra that fits the driver. With no driver, NVRTC alone still lets the tests compile kernels.
-DRIVER := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Za-z ]*Version: *\([0-9]*\).*/\1/p' | head -n 1)
-CUDA := $(if $(DRIVER),$(if $(filter 11 12,$(DRIVER)),cuda12,cuda13),nvrtc)
+ifneq ($(shell $(PYTHON) -c '$(NEW_ENOUGH)' 2>/dev/null && echo yes),yes)
+$(error Python 3.11 or later is needed. Name one, as in `make PYTHON=python3.12`, or use environment.yml)
+endif
+# The extra that fits the driver and the GPUs. On a login node, name it: `make CUDA=cuda12`.
+CUDA := $(or $(shell $(PYTHON) scripts/cuda_extra.py),$(error This machine is not supported))
 
 .PHONY: lab demo test test-slow lint ruff layout types layers native scripts compilers
 
@@ -21,7 +26,10 @@ test: compilers $(VENV)/has-test-$(CUDA)
 	sh scripts/install-tools.sh $(VENV)/tools mpirun
 	$(BIN)/python -m pytest -n auto --maxprocesses 8
 
-test-slow: compilers $(VENV)/has-test-$(CUDA) $(VENV)/has-lab-$(CUDA)
+# What tests/toolchain/test_other_machines.py builds with. None of it is on a path.
+OTHER_MACHINES := $(VENV)/gcc-10/bin/gcc $(VENV)/gcc-16/bin/gcc $(VENV)/nvrtc-12
+
+test-slow: compilers $(VENV)/has-test-$(CUDA) $(VENV)/has-lab-$(CUDA) $(OTHER_MACHINES)
 	sh scripts/install-tools.sh $(VENV)/tools mpirun chromium configurable-http-proxy
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m slow
 
@@ -54,9 +62,20 @@ compilers: | $(BIN)/python
 	@sh scripts/install-tools.sh $(VENV)/tools gcc g++ gfortran
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11 ...")'
 	$(PYTHON) -m venv $(VENV) || { rm -rf $(BIN); exit 1; }
 
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+
+# Each version's CuPy installs the same files, so what another extra brought has to go first.
+STALE = $(filter-out %-$(CUDA),$(wildcard $(VENV)/has-*))
 $(VENV)/has-%-$(CUDA): pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[cpp,$*,$(CUDA)]'
+	$(if $(STALE),$(if $(filter cuda%,$(CUDA)),$(PIP) uninstall --yes cupy-cuda12x cupy-cuda13x; rm -f $(STALE)))
+	$(PIP) install -e '.[cpp,$*,$(CUDA)]'
 	@touch $@
+
+$(VENV)/gcc-%/bin/gcc: | $(BIN)/python
+	$(BIN)/python scripts/install_conda.py $(VENV)/gcc-$* gcc=$* gxx gfortran \
+		sysroot_linux-$(subst x86_64,64,$(shell uname -m))=2.28
+
+$(VENV)/nvrtc-12: | $(BIN)/python
+	$(PIP) install --target $@ 'nvidia-cuda-nvrtc-cu12==12.9.*'

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib.util
 import shutil
-import subprocess
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from .diagnostics import BuildError
 from .execution import devices, limits
 from .execution.session import Session, diagnostics_of
 from .options import Options
-from .toolchain import compilers, libraries
+from .toolchain import compilers, libraries, nvrtc, support
 from .toolchain.cache import Cache
 
 _TRIAL = """
@@ -33,6 +32,7 @@ class Finding(NamedTuple):
 
 def examine() -> list[Finding]:
     checks: list[tuple[str, Callable[[], str], bool]] = [
+        ("System", _system, True),
         ("C compiler", lambda: _compiler("c"), True),
         ("C++ compiler", lambda: _compiler("c++"), True),
         ("Fortran compiler", lambda: _compiler("fortran"), False),
@@ -70,14 +70,14 @@ def _check(subject: str, check: Callable[[], str], needed: bool) -> Finding:
         return Finding(subject, False, detail, cure, needed)
 
 
+def _system() -> str:
+    if fault := support.system_fault():
+        raise compilers.problem(fault)
+    return support.system()
+
+
 def _compiler(language: compilers.Language) -> str:
-    command = compilers.find(language).command
-    answer = subprocess.run([*command, "-dumpfullversion"], capture_output=True, text=True)
-    major = answer.stdout.partition(".")[0]
-    if not major.isdecimal() or int(major) < 9:
-        message = f"`{command[0]}` is not GCC 9 or later. Install one, and unset CC, CXX and FC."
-        raise compilers.problem(message)
-    return f"{' '.join(command)}, GCC {answer.stdout.strip()}"
+    return f"{' '.join(compilers.find(language).command)}, GCC {compilers.version(language)}"
 
 
 def _libclang() -> str:
@@ -93,7 +93,10 @@ def _gpu() -> str:
     except BuildError as error:
         reason = error.diagnostics[0].message
         raise compilers.problem(f"{reason} Until then, programs run on the `cpu` device.") from None
-    return f"{choice.name}, sm_{choice.architecture}"
+    assert choice.architecture
+    version = ".".join(map(str, nvrtc.version(choice.architecture) or ()))
+    mode = ", for one process at a time" if choice.exclusive else ""
+    return f"{choice.name}, sm_{choice.architecture}, NVRTC {version}{mode}"
 
 
 def _kernelspec() -> str:

@@ -4,6 +4,6 @@ channels:
 dependencies:
   - python=3.12
   - pip
-  - jupyterlab>=4
+  - jupyterlab>=4,<5
   - matplotlib-base
   - nbgitpuller

@@ -1,46 +1,58 @@
 #!/bin/sh
 # Usage: install-tools.sh PREFIX TOOL...
 # Installs the tools that are missing: from Debian's packages where that needs no password, else
-# from conda-forge into PREFIX. Where neither is possible, it prints the command to run.
+# from conda-forge into PREFIX. A GCC that is too old is always replaced by conda-forge's.
 set -eu
 prefix=$1
 shift
+oldest_gcc=10 # as in toolchain/support.py
 
-found() {
-    command -v "$1" >/dev/null && return
-    for version in $(seq 9 20); do command -v "$1-$version" >/dev/null && return; done
+# Prints the tool's path. A compiler may have only a name such as gfortran-13.
+locate() {
+    for name in "$1" $(seq -f "$1-%g" 20 -1 $oldest_gcc); do command -v "$name" && return; done
     return 1
 }
 
-debian='' conda=''
-for tool in "$@"; do
-    found "$tool" && continue
-    case $tool in
-        gcc) debian="$debian gcc libc6-dev" conda="$conda gcc binutils" ;;
-        g++) debian="$debian g++" conda="$conda gxx" ;;
-        gfortran) debian="$debian gfortran" conda="$conda gfortran" ;;
-        mpirun) debian="$debian openmpi-bin libopenmpi-dev" conda="$conda openmpi" ;;
-        chromium) debian="$debian chromium chromium-driver" ;;
-        configurable-http-proxy) debian="$debian node-$tool" conda="$conda $tool" ;;
-        *) debian="$debian $tool" conda="$conda $tool" ;;
-    esac
-done
-[ -n "$debian" ] || exit 0
+# What of the tools is missing or too old, as Debian's packages and as conda-forge's.
+survey() {
+    debian='' conda='' compilers=''
+    for tool in "$@"; do
+        case $tool in gcc | g++ | gfortran)
+            # They link one another's objects, so conda-forge brings all of them or none.
+            if ! path=$(locate "$tool"); then
+                debian="$debian $tool libc6-dev" compilers='gcc=16 gxx gfortran binutils'
+            elif [ "$("$path" -dumpversion | cut -d. -f1)" -lt $oldest_gcc ]; then
+                compilers='gcc=16 gxx gfortran binutils'
+            fi
+            continue ;;
+        esac
+        locate "$tool" >/dev/null && continue
+        case $tool in
+            mpirun) debian="$debian openmpi-bin libopenmpi-dev" conda="$conda openmpi" ;;
+            chromium) debian="$debian chromium chromium-driver" ;;
+            configurable-http-proxy) debian="$debian node-$tool" conda="$conda $tool" ;;
+            *) debian="$debian $tool" conda="$conda $tool" ;;
+        esac
+    done
+    conda="$conda${compilers:+ }$compilers"
+}
 
+survey "$@"
 sudo=''
 [ "$(id -u)" = 0 ] || sudo='sudo -n'
-if command -v apt-get >/dev/null && $sudo true 2>/dev/null; then
+if [ -n "$debian" ] && command -v apt-get >/dev/null && $sudo true 2>/dev/null; then
     $sudo apt-get update -qq &&
-        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $debian &&
-        exit 0
+        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $debian ||
+        true
+    survey "$@"
 fi
-for manager in micromamba mamba conda; do
-    if [ -n "$conda" ] && command -v $manager >/dev/null; then
-        if [ -d "$prefix/conda-meta" ]; then action=install; else action=create; fi
-        exec $manager $action -y -q -p "$(realpath -m "$prefix")" --override-channels -c conda-forge $conda
-    fi
-done
+if [ -n "$conda" ]; then
+    echo "Installing from conda-forge:$conda"
+    python "$(dirname "$0")/install_conda.py" "$prefix" $conda
+    PATH=$prefix/bin:$PATH
+    survey "$@"
+fi
+[ -n "$debian" ] || exit 0
 echo "Some tools are missing. Install them, and run make again:" >&2
 echo "    sudo apt-get install$debian" >&2
-[ -z "$conda" ] || echo "or  conda install -c conda-forge$conda" >&2
 exit 1

@@ -6,6 +6,7 @@ A comment such as `// acc: --managed other.c` in a program's first lines gives i
 import dataclasses
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from acc_kernel.execution.cells import Cells
 from acc_kernel.execution.session import Session
 from acc_kernel.options import parse
 from acc_kernel.source import sources
+from acc_kernel.toolchain import gpus
 from acc_kernel.toolchain.build import finish
 from acc_kernel.toolchain.cache import Cache
 from acc_kernel.toolchain.host import HostCompiler
@@ -49,7 +51,7 @@ def test_prints_what_it_should(program, device):
     assert report.exit_code == 0
 
 
-def test_kernels_compile_for_a_gpu(program):
+def kernels_of(program):
     options = dataclasses.replace(options_of(program, "gpu"), device="gpu")
     cache = Cache()
     recipe = Cells().recipe(None, options, cache)
@@ -57,5 +59,19 @@ def test_kernels_compile_for_a_gpu(program):
         host = HostCompiler(workspace, options, workspace.directory)
         ordered = sources.in_build_order(recipe.sources)
         units = [host.start(source, f"acc_u{n}_").unit for n, source in enumerate(ordered)]
-    image = compile_kernels(finish(units, options).kernel_text, "kernels.cu", 90)
+    return finish(units, options).kernel_text
+
+
+def test_kernels_compile_for_a_gpu(program):
+    image = compile_kernels(kernels_of(program), "kernels.cu", 90)
     assert image.cubin, image.log
+
+
+@pytest.mark.slow
+def test_kernels_compile_with_nvrtc_12_for_volta_and_turing(program, monkeypatch):
+    monkeypatch.syspath_prepend(Path(sys.prefix, "nvrtc-12"))  # `make test-slow` installs it
+    monkeypatch.setattr(gpus, "fitting_cuda", lambda: 12)
+    text = kernels_of(program)
+    for architecture in (70, 75):
+        image = compile_kernels(text, "kernels.cu", architecture)
+        assert image.cubin and "release 12." in image.ptx, image.log

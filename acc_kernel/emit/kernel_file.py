@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import platform
 from collections import Counter
 
+from .. import ir
 from ..device_program import DeviceProgram
 from ..schedule.plan import Kernel
 from ..schedule.regions import Region, Schedules
@@ -28,7 +28,7 @@ class KernelFile:
         self._checked: list[Lines] = []
         self._names: Counter[str] = Counter()
         self._macros = {
-            "ACC_X87": int(platform.machine() == "x86_64"),
+            "ACC_X87": int(ir.IS_X86),
             "ACC_DEVICE_TYPES": _ON_DEVICE[schedules.settings.device],
         }
 

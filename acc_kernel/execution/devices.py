@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..diagnostics import NOWHERE, Diagnostic, refuse
-from ..toolchain import gpus, nvrtc
+from ..toolchain import gpus, nvrtc, support
 from ..toolchain.cache import Cache
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ class Choice:
     architecture: int | None = None
     number: int | None = None  # among several GPUs
     note: Diagnostic | None = None
+    exclusive: bool = False  # a context on it keeps every other process away
 
 
 def choose(wanted: Device | None, cache: Cache, held: int | None = None) -> Choice:
@@ -52,9 +53,13 @@ def elsewhere(architecture: int) -> Choice:
 
 def _gpu(cache: Cache, held: int | None) -> Choice:
     visible = gpus.visible(cache)
-    asked = os.environ.get("ACC_DEVICE_NUM", "")
-    chosen = int(asked) if asked.isdecimal() else held
-    number = gpus.least_busy(visible) if chosen is None else chosen % len(visible)
-    gpu = visible[number]
+    assigned = gpus.assigned()
+    chosen = held if assigned is None else assigned
+    if chosen is None:
+        # An old card that drives the display must not be taken for being idle.
+        usable = [gpu for gpu in visible if gpu.architecture >= support.OLDEST_ARCHITECTURE]
+        chosen = visible.index(usable[gpus.least_busy(usable)]) if usable else 0
+    gpu = visible[chosen % len(visible)]
     nvrtc.check_fit(gpu)
-    return Choice("gpu", gpu.name, gpu.architecture, number if len(visible) > 1 else None)
+    number = chosen % len(visible) if len(visible) > 1 else None
+    return Choice("gpu", gpu.name, gpu.architecture, number, exclusive=gpu.exclusive)

@@ -17,6 +17,7 @@ from pathlib import Path
 from ..memory_files import memory_file
 
 _DEVICES = {"gpu": 0, "cpu": 1, "multicore": 2, "serial": 3}  # as in acc_abi.h
+_TEARDOWN_SECONDS = 30  # it takes under a second, unless the driver hangs
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Setup:
     mpirun: str | None = None
     ranks: int = 1
     gpu: int | None = None  # among several
+    exclusive: bool = False  # while it lives, no other process can use its GPU
 
 
 @dataclass(frozen=True)
@@ -124,12 +126,14 @@ class Runner:
                 os.killpg(self._process.pid, number)
 
     def close(self) -> None:
-        """Ends it, without waiting for a GPU's context to be torn down."""
+        """Ends it, and waits for its context to be torn down only if that blocks the GPU."""
         if self.setup.mpirun:  # it removes its own files if it is given the time
             for number in (signal.SIGTERM, signal.SIGTERM):
                 self.send(number)
                 self._reaper.join(1.5)
         self.send(signal.SIGKILL)
+        if self.setup.exclusive:
+            self._reaper.join(_TEARDOWN_SECONDS)
         self._close_descriptors()
 
     def _close_descriptors(self) -> None:
@@ -160,7 +164,7 @@ class Spare:
 
     def keep(self, runner: Runner, seconds: float) -> None:
         with self._lock:
-            if self._runner is None:
+            if self._runner is None and not runner.setup.exclusive:
                 self._runner = runner
                 self._timer = threading.Timer(seconds, self.release)
                 self._timer.daemon = True

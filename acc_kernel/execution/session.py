@@ -208,7 +208,7 @@ class Session:
             report.language = recipe.sources[0].language
 
     def _replace_spare(self, setup: Setup, given: limits.Limits) -> None:
-        if self._keeps_spare and given.idle_seconds:
+        if self._keeps_spare and given.idle_seconds and not setup.exclusive:
             self._spare.keep(self._spare.take(setup), given.idle_seconds)
 
 

@@ -40,6 +40,7 @@ def setup_for(
         mpirun=libraries.mpirun() if options.mpi else None,
         ranks=options.mpi or 1,
         gpu=choice.number,
+        exclusive=choice.exclusive,
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import platform
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -110,6 +111,8 @@ class Struct(Type):
 
 VOID = Void()
 BOOL = Scalar("bool", 1)
+# There `long double` is x87's 80-bit format. On Arm, the only other host, it is IEEE binary128.
+IS_X86 = platform.machine() == "x86_64"
 CHAR = Scalar("int", 1)
 INT = Scalar("int", 4)
 LONG = Scalar("int", 8)

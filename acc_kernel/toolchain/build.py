@@ -88,7 +88,7 @@ def _key(recipe: Recipe) -> str:
         dataclasses.replace(recipe, options=recipe.options.for_build()),
         [stamp(path) for path in recipe.linked],
         [compilers.find(language).identity for language in languages],
-        recipe.architecture and nvrtc.identity(),
+        recipe.architecture and nvrtc.version(recipe.architecture),
         package.translator_identity(),
         package.native_identity(),
         os.getcwd(),

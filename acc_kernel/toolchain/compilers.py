@@ -6,19 +6,22 @@ import functools
 import os
 import shlex
 import shutil
+import subprocess
+import sys
 from typing import NamedTuple
 
 from ..diagnostics import NOWHERE, BuildError, refuse
 from ..settings import Language
+from . import support
 
-# For each language: the variable that chooses its compiler, GCC's name and conda-forge's package.
 # A GCC that can offload would otherwise build `target` regions for a GPU itself.
 HOST_OPENMP = ("-fopenmp", "-foffload=disable")
-_NAMES = {
-    "c": ("CC", "gcc", "gcc binutils"),
-    "c++": ("CXX", "g++", "gxx"),
-    "fortran": ("FC", "gfortran", "gfortran"),
-}
+# For each language: the variable that chooses its compiler, and GCC's name.
+_NAMES = {"c": ("CC", "gcc"), "c++": ("CXX", "g++"), "fortran": ("FC", "gfortran")}
+# All three together, since they link one another's objects.
+_FROM_CONDA = "`conda install -c conda-forge gcc gxx gfortran binutils`"
+# Where `make` puts conda-forge's tools, if the system's are missing or too old.
+_OWN_TOOLS = os.path.join(sys.prefix, "tools", "bin")
 # Sites set CC to these for other work, and `make CC="acc cc"` sets it to us. They are not GCC.
 _OTHERS = ("acc", "nv", "pg", "ic", "if", "clang", "flang", "amd", "mpi", "ftn")
 # What changes a compiler's result without being on its command line.
@@ -36,7 +39,7 @@ def problem(message: str) -> BuildError:
 
 
 def find(language: Language) -> Compiler:
-    variable, name, package = _NAMES[language]
+    variable, name = _NAMES[language]
     command = _locate(name, variable, os.environ.get(variable, ""), os.environ.get("PATH"))
     try:
         status = os.stat(command[0])
@@ -44,10 +47,26 @@ def find(language: Language) -> Compiler:
         _locate.cache_clear()
         raise problem(
             f"`{name}` is not installed. Run `sudo apt-get install {name}` or "
-            f"`conda install -c conda-forge {package}`, or set `{variable}` to it."
+            f"{_FROM_CONDA}, or set `{variable}` to it."
         ) from None
     environment = [os.environ.get(each) for each in _ENVIRONMENT]
     return Compiler(command, (command, status.st_size, status.st_mtime_ns, environment))
+
+
+def version(language: Language) -> str:
+    """Runs the compiler to ask. Raises BuildError unless it is a GCC that is new enough."""
+    command, variable = find(language).command, _NAMES[language][0]
+    asked = subprocess.run([*command, "-dumpfullversion"], capture_output=True, text=True)
+    found = asked.stdout.strip()
+    major = found.partition(".")[0]
+    if major.isdecimal() and int(major) >= support.OLDEST_GCC:
+        return found
+    what = f"is GCC {found}" if major.isdecimal() else "is not GCC"
+    unset = f" and unset `{variable}`" if os.environ.get(variable) else ""
+    raise problem(
+        f"`{command[0]}` {what}, and GCC {support.OLDEST_GCC} or later is needed. "
+        f"Run {_FROM_CONDA}{unset}, or set `CC`, `CXX` and `FC` to a newer GCC."
+    )
 
 
 @functools.cache
@@ -58,5 +77,6 @@ def _locate(name: str, variable: str, chosen: str, path: str | None) -> tuple[st
         if program is None:
             raise problem(f"`{variable}` is set to `{chosen}`, which is not a program here.")
         return (os.path.abspath(program), *words[1:])
-    names = (name, *(f"{name}-{version}" for version in range(20, 8, -1)))
+    versioned = (f"{name}-{major}" for major in range(20, support.OLDEST_GCC - 1, -1))
+    names = (os.path.join(_OWN_TOOLS, name), name, *versioned)
     return (next(filter(None, (shutil.which(each, path=path) for each in names)), ""),)

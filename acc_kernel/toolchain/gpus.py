@@ -1,7 +1,8 @@
 """The GPUs that this process may use.
 
 The driver is asked by this file run as a script: starting CUDA in a notebook's process would fix
-its `CUDA_VISIBLE_DEVICES` for good, and break its forked children. So it imports nothing of ours.
+its `CUDA_VISIBLE_DEVICES` for good, and break its forked children. So it imports our modules
+only inside functions.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 import ctypes
 import json
 import os
+import re
 import subprocess
 import sys
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,7 +18,11 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from .cache import Cache
 
-_MAJOR, _MINOR = 75, 76  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_*
+_COMPUTE_MODE, _MAJOR, _MINOR = 20, 75, 76  # of CUdevice_attribute
+_EXCLUSIVE_PROCESS = 3  # of CUcomputemode
+# Where launchers put a process's rank on its node, as in selection.cpp. Slurm's comes last, because
+# the ranks of an `mpirun` inherit it from their job.
+LOCAL_RANKS = ("OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID")
 
 
 class Gpu(NamedTuple):
@@ -24,6 +30,7 @@ class Gpu(NamedTuple):
     architecture: int  # 90 for compute capability 9.0
     uuid: str
     driver: int  # the CUDA version that it supports: 13000
+    exclusive: bool = False  # only one process at a time may have a context on it
 
 
 class NoGpu(Exception):
@@ -34,8 +41,8 @@ def visible(cache: Cache) -> list[Gpu]:
     """In CUDA's order. Raises NoGpu."""
     from .cache import digest, stamp
 
-    nodes = sorted(name for name in os.listdir("/dev") if name.startswith(("nvidia", "dxg")))
-    if not nodes and not os.path.exists("/proc/driver/nvidia"):
+    nodes = _driver_files()
+    if not nodes:
         raise NoGpu("this machine has no NVIDIA driver running")
     machine = (
         "/proc/sys/kernel/random/boot_id",
@@ -43,7 +50,7 @@ def visible(cache: Cache) -> list[Gpu]:
         "/proc/self/cgroup",
     )
     names = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH")
-    key = digest("gpus", nodes, *map(stamp, machine), *map(os.environ.get, names))
+    key = digest(Gpu._fields, nodes, *map(stamp, machine), *map(os.environ.get, names))
     if entry := cache.get(key):
         return [Gpu(*each) for each in entry.value]
     try:
@@ -57,23 +64,58 @@ def visible(cache: Cache) -> list[Gpu]:
         return [Gpu(*each) for each in cache.put(key, directory, json.loads(asked.stdout)).value]
 
 
+def _driver_files() -> list[str]:
+    """Under WSL2 there is only `/dev/dxg`."""
+    nodes = sorted(name for name in os.listdir("/dev") if name.startswith(("nvidia", "dxg")))
+    return nodes + list(filter(os.path.exists, ["/proc/driver/nvidia"]))
+
+
+def fitting_cuda() -> int | None:
+    """The major version of CUDA that suits the driver and all visible GPUs, if there are any."""
+    from . import support
+    from .cache import Cache
+
+    try:
+        gpus = visible(Cache())
+    except NoGpu:
+        return None
+    return support.fitting_cuda(gpus[0].driver // 1000, [gpu.architecture for gpu in gpus])
+
+
+def assigned() -> int | None:
+    """The number that the user, or else the launcher of a parallel job, has given this process."""
+    given = (os.environ.get(name, "") for name in ("ACC_DEVICE_NUM", *LOCAL_RANKS))
+    return next((int(number) for number in given if number.isdecimal()), None)
+
+
+def _loads() -> dict[str, tuple[int, int]]:
+    """For each UUID, the tenths of its time and the quarter GiBs of its memory that are in use."""
+
+    def steps(figure: str, step: int) -> int:
+        return int(figure) // step if figure.isdecimal() else 0  # under MIG it is `[N/A]`
+
+    query = ["--query-gpu=uuid,utilization.gpu,memory.used", "--format=csv,noheader,nounits"]
+    try:
+        table = subprocess.run(["nvidia-smi", *query], capture_output=True, text=True, timeout=10)
+    except (OSError, subprocess.TimeoutExpired):
+        return {}
+    rows = re.findall(r"(?m)^GPU-([^,]+), ([^,]+), (.+)$", table.stdout)
+    return {uuid.replace("-", ""): (steps(load, 10), steps(used, 256)) for uuid, load, used in rows}
+
+
 def least_busy(gpus: list[Gpu]) -> int:
     """An index into `gpus`: by load, then by memory in use, which counts idle notebooks."""
     if len(gpus) == 1:
         return 0
-    query = ["--query-gpu=uuid,utilization.gpu,memory.used", "--format=csv,noheader,nounits"]
-    try:
-        table = subprocess.run(["nvidia-smi", *query], capture_output=True, text=True, timeout=10)
-        rows = [line.split(", ") for line in table.stdout.splitlines()]
-        loads = {
-            uuid[4:].replace("-", ""): (int(load) // 10, int(used) // 256)
-            for uuid, load, used in rows
-        }
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        return 0
+    loads = _loads()
+
+    def busyness(number: int) -> tuple[bool, int, int]:
+        load, used = loads.get(gpus[number].uuid, (0, 0))
+        return gpus[number].exclusive and used > 0, load, used
+
     # A class that starts at once sees the same loads, and must not all take the same GPU.
     numbers = [(os.getpid() + step) % len(gpus) for step in range(len(gpus))]
-    return min(numbers, key=lambda number: loads.get(gpus[number].uuid, (0, 0)))
+    return min(numbers, key=busyness)
 
 
 def _ask_driver() -> list[Gpu]:
@@ -104,7 +146,8 @@ def _ask_driver() -> list[Gpu]:
         call("cuDeviceGetUuid", uuid, device)
         major, minor = (number("cuDeviceGetAttribute", each, device) for each in (_MAJOR, _MINOR))
         driver = number("cuDriverGetVersion")
-        gpus.append(Gpu(name.value.decode(), 10 * major + minor, uuid.raw.hex(), driver))
+        exclusive = number("cuDeviceGetAttribute", _COMPUTE_MODE, device) == _EXCLUSIVE_PROCESS
+        gpus.append(Gpu(name.value.decode(), 10 * major + minor, uuid.raw.hex(), driver, exclusive))
     if not gpus:
         raise NoGpu("the NVIDIA driver sees no GPU")
     return gpus

@@ -32,10 +32,10 @@ _PREPROCESSED = {"c": "host.i", "c++": "host.ii", "fortran": "host.f90"}
 CODE_FLAGS = ("-fPIC", "-fno-semantic-interposition", "-gdwarf-4", "-g1") + (
     ("-mcmodel=medium",) if platform.machine() == "x86_64" else ()
 )
-# The same with every version of GCC: from 14 on, it refuses old C that courses are written in.
-_OLD_C = "implicit-int implicit-function-declaration int-conversion incompatible-pointer-types"
+# The same with every version of GCC. From 14 on, it refuses old C that courses are written in,
+# unless it is permissive; earlier ones pass over that flag.
 _DIALECTS = {
-    "c": ("-std=gnu17", *(f"-Wno-error={name}" for name in _OLD_C.split())),
+    "c": ("-std=gnu17", "-fpermissive"),
     "c++": ("-std=gnu++17",),
     "fortran": (),
 }

@@ -93,7 +93,9 @@ class Images:
 def _image(
     workspace: Workspace, text: str, architecture: int, fuses: bool
 ) -> tuple[str, Entry | nvrtc.Image]:
-    key = digest("image", text, architecture, fuses, package.headers_identity(), nvrtc.version())
+    key = digest(
+        "image", text, architecture, fuses, package.headers_identity(), nvrtc.version(architecture)
+    )
     return key, workspace.cache.get(key) or nvrtc.compile_kernels(
         text, KERNEL_FILE, architecture, fuses
     )

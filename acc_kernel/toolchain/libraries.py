@@ -17,6 +17,7 @@ from ..diagnostics import BuildError
 from ..options import Options
 from ..settings import Language
 from ..source.sources import Source
+from . import gpus
 from .compilers import problem
 
 _CUDA = "cublasLt|cublas|cufft|curand|cusparse|cusolver|cudart|cuda"
@@ -105,7 +106,7 @@ def _ask_wrapper(wrapper: str, stage: str) -> list[str]:
     return shlex.split(answer.stdout)
 
 
-def _toolkits() -> list[Path]:
+def toolkits() -> list[Path]:
     nvcc = shutil.which("nvcc")
     homes = [os.environ.get(name) for name in ("CUDA_HOME", "CUDA_PATH")]
     homes += [nvcc and str(Path(nvcc).resolve().parent.parent), "/usr/local/cuda"]
@@ -116,7 +117,25 @@ def _toolkits() -> list[Path]:
 def _cuda_roots() -> list[Path]:
     """Folders with an `include` or a `lib`: toolkits first, then NVIDIA's wheels."""
     wheels = [wheel for folder in sys.path for wheel in sorted(Path(folder).glob("nvidia/cu*"))]
-    return list(dict.fromkeys(root.resolve() for root in _toolkits() + wheels if root.is_dir()))
+    roots = dict.fromkeys(root.resolve() for root in toolkits() + wheels if root.is_dir())
+    too_new = gpus.fitting_cuda() == 12
+    return [root for root in roots if not (too_new and _is_of_cuda_13(root))]
+
+
+def _is_of_cuda_13(root: Path) -> bool:
+    return root.name == "cu13" or any(root.glob("lib*/libcudart.so.13"))
+
+
+def install_cure(name: str) -> str:
+    """How to get the library that a header or a function of this name belongs to."""
+    library = re.match("cu(blas|fft|rand|sparse|solver)", name.lower())
+    # The headers that every library includes are in `crt`, which CUDA 12 packs with `nvcc`.
+    release, headers = ("12.9", "nvcc") if gpus.fitting_cuda() == 12 else ("13.0", "crt")
+    extras = ",".join([*([library[0]] if library else []), "cudart", headers, "cccl"])
+    return (
+        "Set `CUDA_HOME` to a CUDA toolkit, or run "
+        f'`pip install "cuda-toolkit[{extras}]=={release}.*"`.'
+    )
 
 
 def _cuda_library(name: str) -> Path | None:

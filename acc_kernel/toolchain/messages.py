@@ -9,6 +9,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from ..diagnostics import NOWHERE, BuildError, Diagnostic, Pos, Related
+from .libraries import install_cure
 
 if TYPE_CHECKING:
     from ..ir.program import Unit
@@ -27,10 +28,6 @@ _DIRECTIVE = re.compile(r"(?i)\s*(#\s*pragma\s+acc|[!c*]\$acc|.*\bomp\s+(end\s+)
 _OF_GLUE = re.compile(r"`acc_(u\d+_|[0-9a-f]{8}_|rt_)|Type specified for intrinsic")
 _MOST = 20
 _NVIDIAS = re.compile(r"cu(blas|fft|rand|sparse|solver)", re.IGNORECASE)
-_INSTALL = (
-    "Set `CUDA_HOME` to a CUDA toolkit, or run "
-    '`pip install "cuda-toolkit[cublas,cufft,cudart,crt,cccl]==13.0.*"`.'
-)
 
 
 def of_compiler(output: str, files: Collection[str], unit: Unit | None = None) -> list[Diagnostic]:
@@ -87,8 +84,9 @@ def _reworded(text: str) -> str:
         return f"The module `{module[1]}` was not found. {cure}"
     text = re.sub(r"(?<!\w)'(.+?)'(?!\w)", r"`\1`", text)
     if absent := re.fullmatch(r"([^`]*): No such file or directory", text):
-        if _NVIDIAS.match(absent[1]) or absent[1].startswith("cuda"):
-            return f"`{absent[1]}` was not found: it needs CUDA, and a GPU. {_INSTALL}"
+        if _NVIDIAS.match(absent[1]) or absent[1].startswith(("cuda", "crt/", "nv/target")):
+            cure = install_cure(absent[1])
+            return f"`{absent[1]}` was not found: it needs CUDA, and a GPU. {cure}"
         return f"The file `{absent[1]}` was not found. Give its folder with `-I`."
     return text[:1].upper() + text[1:1000]
 
@@ -109,7 +107,7 @@ def linker_failure(output: str, files: Collection[str], on_gpu: bool) -> BuildEr
         message = f"`{name}` is used but not defined. List its source file, or its `-l` library."
         if library := _NVIDIAS.match(name):
             name = f"cu{library[1].upper()}"
-            message = f"{name} was not found. {_INSTALL}"
+            message = f"{name} was not found. {install_cure(name)}"
             message = message if on_gpu else f"{name} runs only on a GPU: it needs `--device gpu`."
         found.setdefault(name, Diagnostic("link", "error", pos, message, name))
     if missing := re.search(r"cannot find (-l[^\s:]+)", output):

@@ -12,8 +12,9 @@ from pathlib import Path
 
 from ..codes import FINDINGS
 from ..options import Options
+from ..settings import Language
 from ..source import sources
-from . import compilers, fortran_interfaces, nvidia_modules, package
+from . import compilers, fortran_interfaces, nvidia_modules, package, support
 from .cache import Cache, digest, stamp
 from .jobs import Job
 from .messages import tool_failure
@@ -83,7 +84,16 @@ def _once(cache: Cache, name: str, key: str, build: Callable[[Workspace, Path], 
             return cache.put(key, result).directory
 
 
+def _check_machine(*languages: Language) -> None:
+    """Every program needs what is built here, and this happens once for each compiler."""
+    if fault := support.system_fault():
+        raise compilers.problem(fault)
+    for language in languages:
+        compilers.version(language)
+
+
 def _compile_runtime(workspace: Workspace, *flags: str) -> list[Compilation]:
+    _check_machine("c", "c++")
     # Most of the time goes into the standard headers, so files share a compiler where they can.
     files = sorted(package.native_files("src", ".cpp"), key=lambda file: file.stat().st_size)
     count = min(4, len(os.sched_getaffinity(0)))
@@ -121,6 +131,7 @@ def _build_runtime(workspace: Workspace, result: Path) -> None:
 
 
 def _build_modules(workspace: Workspace, result: Path) -> None:
+    _check_machine("c", "fortran")
     fortran = compilers.find("fortran").command
     files = package.native_files("fortran", ".f90", ".F90")
     objects = [

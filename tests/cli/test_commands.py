@@ -13,7 +13,7 @@ from acc_kernel import cli
 from acc_kernel.execution import limits
 from acc_kernel.execution.session import Session
 from acc_kernel.options import Options
-from acc_kernel.toolchain import gpus, nvrtc
+from acc_kernel.toolchain import gpus
 
 PROJECT = {
     "Makefile": """\
@@ -165,7 +165,7 @@ def test_a_program_is_built_for_a_gpu_that_is_elsewhere(project, acc):
     done = subprocess.run(["./a.out", "1"], capture_output=True, text=True, env=hidden)
     assert done.returncode == 1 and "built for a GPU" in done.stderr
     refused = acc(*words, "-gpu=cc12", env=hidden)
-    assert refused.returncode == 1 and "cannot compile for the GPU `cc12`" in refused.stderr
+    assert refused.returncode == 1 and "the GPU `cc12` is too old" in refused.stderr
 
 
 def test_modules_are_compiled_separately(capfd):
@@ -251,22 +251,6 @@ def test_without_a_gpu_the_default_is_announced_and_gpu_is_refused(monkeypatch):
     assert [d.severity for d in report.diagnostics if d.code == "device"] == ["note"]
     [error] = acc_kernel.run('puts("ran");', device="gpu").errors
     assert "driver" in error.message
-
-
-def test_a_driver_older_than_nvrtc_gets_its_cure(monkeypatch):
-    monkeypatch.setattr(gpus, "visible", lambda cache: [gpus.Gpu("T4", 75, "0", 12040)])
-    monkeypatch.setattr(nvrtc, "version", lambda: (13, 0))
-    [error] = acc_kernel.run('puts("ran");', device="gpu").errors
-    assert "older than NVRTC 13.0" in error.message and "cuda12" in error.message
-
-
-def test_the_least_busy_gpu_is_taken(monkeypatch, tmp_path):
-    tool = tmp_path / "nvidia-smi"
-    rows = ["GPU-a-a, 90, 100", "GPU-b-b, 0, 9000", "GPU-c-c, 3, 500", "GPU-d-d, 0, 0"]
-    tool.write_text("#!/bin/sh\n" + "".join(f"echo {row}\n" for row in rows))
-    tool.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert gpus.least_busy([gpus.Gpu("", 90, uuid, 13000) for uuid in ("bb", "cc", "aa")]) == 1
 
 
 def test_a_notebook_keeps_to_the_gpu_that_it_holds(monkeypatch):

@@ -36,8 +36,11 @@ def lower(node: Node, scope: BlockScope) -> ir.Expr:
     match node:
         case c_ast.ID():
             return _name(node.name, scope, pos)
+        case c_ast.Constant() if node.value[-1] in _QUOTED:
+            char = literals.plain_char(scope.file.source.unsigned_char)
+            return _QUOTED[node.value[-1]](node.value, pos, char)
         case c_ast.Constant():
-            return _QUOTED.get(node.value[-1], literals.number)(node.value, pos)
+            return literals.number(node.value, pos)
         case c_ast.BinaryOp():
             return _chain(node, scope)
         case c_ast.ArrayRef():
@@ -112,7 +115,8 @@ def _name(name: str, scope: BlockScope, pos: Pos) -> ir.Expr:
         case Unreadable(reason):
             raise refuse(pos, f"Device code cannot use `{name}`: {reason}.", name)
     if name in _FUNCTION_NAMES:
-        return literals.string_of(scope.function.encode(), pos)
+        char = literals.plain_char(scope.file.source.unsigned_char)
+        return literals.string_of(scope.function.encode(), pos, char)
     raise refuse(pos, f"`{name}` is not declared.", name, "syntax")
 
 

@@ -89,19 +89,25 @@ def _bytes(literal: str, pos: Pos) -> bytes:
     return _ESCAPE.sub(_unescaped, literal[1:-1].encode(errors="surrogateescape"))
 
 
-def character(text: str, pos: Pos) -> ir.Const:
+def plain_char(is_unsigned: bool) -> ir.Scalar:
+    """`char` has no sign on Arm, or under `-funsigned-char`."""
+    return ir.Scalar("uint", 1) if is_unsigned else ir.CHAR
+
+
+def character(text: str, pos: Pos, char: ir.Scalar) -> ir.Const:
     data = _bytes(text, pos)
-    value = ir.wrap(int.from_bytes(data, "big"), ir.CHAR if len(data) == 1 else ir.INT)
+    value = ir.wrap(int.from_bytes(data, "big"), char if len(data) == 1 else ir.INT)
     return ir.Const(value, type=ir.INT, pos=pos)
 
 
-def string(text: str, pos: Pos) -> ir.String:
+def string(text: str, pos: Pos, char: ir.Scalar) -> ir.String:
     """`text` is one literal, or several side by side."""
-    return string_of(b"".join(_bytes(part[0], pos) for part in re.finditer(QUOTED, text)), pos)
+    value = b"".join(_bytes(part[0], pos) for part in re.finditer(QUOTED, text))
+    return string_of(value, pos, char)
 
 
-def string_of(value: bytes, pos: Pos) -> ir.String:
-    return ir.String(value, type=array_of(ir.CHAR, ir.integer(len(value) + 1)), pos=pos)
+def string_of(value: bytes, pos: Pos, char: ir.Scalar = ir.CHAR) -> ir.String:
+    return ir.String(value, type=array_of(char, ir.integer(len(value) + 1)), pos=pos)
 
 
 def array_of(element: ir.Type, extent: ir.Expr | None) -> ir.Array:

@@ -33,7 +33,7 @@ _COPIERS = ("pair", "make_pair", "tuple", "make_tuple")  # they take `T &&`, and
 _MAIN = "acc-kernel-input.cpp"
 _UNARY = ("", "x++", "x--", "++", "--", "&", "*", "+", "-", "~", "!", "re", "im", "extension")
 # Of the user's macros, only those that configure the library still matter after preprocessing.
-_FOR_HEADERS = re.compile(r"-I|-isystem|-std=|-[DU](_|NDEBUG)|-f(un)?signed-char|-fshort-enums")
+_FOR_HEADERS = re.compile(r"-I|-isystem|-std=|-[DU](_|NDEBUG)|-f(un)?signed-char")
 
 _CONFIGURES = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(_GLIBCXX\w+|_\w+_SOURCE)\b[ \t]*(\w*)")
 # GCC lets a pointer to rows of variable length have a value, as in C. Clang keeps the variable.
@@ -245,6 +245,8 @@ def _system_folders(compiler: tuple[str, ...]) -> list[str]:
 
 def _arguments(request: Request) -> list[str]:
     arguments = ["-std=gnu++17", "-Wno-everything", "-ferror-limit=0", "-nostdinc++"]
+    # From GCC 15 on, the library has assertions unless it is optimized. Device code has none.
+    arguments.append("-D_GLIBCXX_NO_ASSERTIONS")
     for folder in _system_folders(request.compiler):
         # Clang has its own <stddef.h> and intrinsics, but needs GCC's <omp.h>.
         is_gccs = "/gcc/" in folder and "/c++" not in folder

@@ -101,7 +101,8 @@ def lower(cursor: Cursor, frame: Frame) -> ir.Expr:
         case K.StmtExpr:
             return statements.as_expression(cursor, frame)
         case K.STRING_LITERAL:
-            return literals.string(cursor.spelling, pos)
+            is_unsigned = cursor.type.get_canonical().element_type.kind == T.CHAR_U
+            return literals.string(cursor.spelling, pos, literals.plain_char(is_unsigned))
         case K.IMAGINARY_LITERAL:
             type = types.lower(frame.file, cursor.type, pos)
             if ir.align_of(type) == ir.LONG_DOUBLE.size:

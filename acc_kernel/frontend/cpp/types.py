@@ -13,10 +13,10 @@ from . import clang
 from .clang import REFERENCES, Cursor, K, T, Type
 from .context import File, Layout
 
-_SIGNED = (T.CHAR_S, T.SCHAR, T.WCHAR, T.SHORT, T.INT, T.LONG, T.LONGLONG)
+_SIGNED = (T.CHAR_S, T.SCHAR, T.SHORT, T.INT, T.LONG, T.LONGLONG)
 _UNSIGNED = (T.CHAR_U, T.UCHAR, T.CHAR16, T.CHAR32, T.USHORT, T.UINT, T.ULONG, T.ULONGLONG)
 _REAL = (T.FLOAT, T.DOUBLE, T.LONGDOUBLE)
-_ARITHMETIC = (*_SIGNED, *_REAL, *_UNSIGNED, T.BOOL, T.ENUM)
+_ARITHMETIC = (*_SIGNED, *_REAL, *_UNSIGNED, T.WCHAR, T.BOOL, T.ENUM)
 ARRAYS = (T.CONSTANTARRAY, T.INCOMPLETEARRAY, T.VARIABLEARRAY)
 _CODE = (T.FUNCTIONPROTO, T.FUNCTIONNOPROTO)
 # The extent of a variable-length array, given how many subscripts lead to it.
@@ -71,6 +71,8 @@ def lower(
     """A reference is lowered as the pointer that stores it."""
     type = type.get_canonical()
     kind = type.kind
+    if kind == T.WCHAR:
+        return ir.Scalar("int" if ir.IS_X86 else "uint", type.get_size())
     if kind in _SIGNED or kind in _UNSIGNED:
         return ir.Scalar("int" if kind in _SIGNED else "uint", type.get_size())
     if kind in _REAL:

@@ -85,7 +85,7 @@ def _folded(function: Callable[..., Any] | None, node: ir.Expr, *args: ir.Expr) 
     if function is None or len(values) < len(args):
         return node
     if any(ir.align_of(e.type) > ir.DOUBLE.size for e in (node, *args)):
-        return node  # Python has no arithmetic of kind 10, so the device computes it
+        return node  # Python has no arithmetic so wide, so the device computes it
     try:
         value = function(*values)
         if isinstance(value, complex) and not any(isinstance(v, complex) for v in values):

@@ -14,7 +14,8 @@ from .terms import Term
 from .values import ONE, Elements, Indices, trips
 
 _FAMILIES = {"integer": "int", "real": "float", "complex": "complex", "logical": "logical"}
-_SIZES = {4: 4, 8: 8, 10: 16}  # of the real kinds
+LONG_DOUBLE_KIND = 10 if ir.IS_X86 else 16
+_SIZES = {4: 4, 8: 8, LONG_DOUBLE_KIND: 16}  # of the real kinds
 _BARE_DESCRIPTOR, _DIMENSION = 40, 24
 
 
@@ -40,7 +41,7 @@ def scalar_type(cx: Context, base: str, kind: int | None = None) -> ir.Scalar:
 
 def kind_of(type: ir.Type) -> int:
     size = ir.align_of(type) if isinstance(type, ir.Scalar) else 1
-    return 4 if type == ir.BOOL else 10 if size == 16 else size
+    return 4 if type == ir.BOOL else LONG_DOUBLE_KIND if size == 16 else size
 
 
 def integer_constant(cx: Context, term: Term, scope: ScopingUnit) -> int | None:

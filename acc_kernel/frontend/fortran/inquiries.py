@@ -29,8 +29,9 @@ SIGNATURES: dict[str, str] = {
 }
 NAMES = frozenset(" ".join(SIGNATURES).split())
 # By size in bytes: digits, largest exponent, precision and range.
-_REAL_MODELS = {4: (24, 128, 6, 37), 8: (53, 1024, 15, 307), 16: (64, 16384, 18, 4931)}
-_REAL_KINDS = ((4, 6, 37), (8, 15, 307), (10, 18, 4931), (16, 33, 4931))
+_REAL_MODELS = {4: (24, 128, 6, 37), 8: (53, 1024, 15, 307)}
+_REAL_MODELS[16] = (64, 16384, 18, 4931) if ir.IS_X86 else (113, 16384, 33, 4931)
+_REAL_KINDS = ((4, 6, 37), (8, 15, 307), *([(10, 18, 4931)] if ir.IS_X86 else []), (16, 33, 4931))
 _INTEGER_RANGES = {1: 2, 2: 4, 4: 9, 8: 18, 16: 38}
 
 

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from ... import ir
 from ...diagnostics import Pos
 from ...ir.program import Unit
 from ..request import Request
@@ -23,14 +24,16 @@ from .scopes import ScopingUnit
 from .syntax import Item, Source
 
 _RUNTIME = Path(__file__).parents[2] / "runtime" / "fortran"
+_LONG_DOUBLE, _REAL_KINDS = (10, [4, 8, 10, 16]) if ir.IS_X86 else (16, [4, 8, 16])
 _KINDS = {
-    "iso_c_binding": """c_signed_char=1, c_short=2, c_int=4, c_long=8, c_long_long=8, c_size_t=8,
+    "iso_c_binding": f"""c_signed_char=1, c_short=2, c_int=4, c_long=8, c_long_long=8, c_size_t=8,
         c_int8_t=1, c_int16_t=2, c_int32_t=4, c_int64_t=8, c_intptr_t=8, c_ptrdiff_t=8, c_float=4,
-        c_double=8, c_long_double=10, c_float_complex=4, c_double_complex=8, c_bool=1, c_char=1""",
-    "iso_fortran_env": """int8=1, int16=2, int32=4, int64=8, real32=4, real64=8, real128=16,
+        c_double=8, c_long_double={_LONG_DOUBLE}, c_float_complex=4, c_double_complex=8, c_bool=1,
+        c_char=1""",
+    "iso_fortran_env": f"""int8=1, int16=2, int32=4, int64=8, real32=4, real64=8, real128=16,
         input_unit=5, output_unit=6, error_unit=0, iostat_end=-1, iostat_eor=-2,
         numeric_storage_size=32, character_storage_size=8, file_storage_size=8,
-        real_kinds(4)=[4, 8, 10, 16], integer_kinds(5)=[1, 2, 4, 8, 16]""",
+        real_kinds({len(_REAL_KINDS)})={_REAL_KINDS}, integer_kinds(5)=[1, 2, 4, 8, 16]""",
     "omp_lib": "omp_lock_kind=4, omp_nest_lock_kind=8, omp_sched_kind=4",
     "ieee_arithmetic": "ieee_kind_=4",
 }

@@ -43,7 +43,7 @@ int main(void) {
     whole[i][2] = 0xffffffff + 1 + (4294967295 + i);
     whole[i][3] = abs(-i) + labs(LONG_MIN + 1 + i) % 1000;
     whole[i][4] = __builtin_popcount(-1 - i) + __builtin_clzll(1 + i);
-    whole[i][5] = strlen(text) + (strcmp(text, "abc") > 0) + '\377';
+    whole[i][5] = strlen(text) + (strcmp(text, "abc") > 0) - ('\377' == (char)255);
     whole[i][6] = (uint64_t)-1 >> (60 + i);
     whole[i][7] = INT_MIN / (i + 1) + (short)(40000 + i);
   }

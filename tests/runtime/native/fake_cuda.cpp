@@ -3,6 +3,13 @@
 // It is as unforgiving as the documentation allows. Work runs only when it is waited for, the host
 // cannot touch device addresses, and a copy with memory that is not pinned aborts. A module's image
 // is a table of host functions. With FAKE_CUDA_FAIL=N, the Nth call that can fail does.
+// A real cubin loads, and its kernels do nothing, within one tick of the clock.
+//
+// With FAKE_CUDA_EXCLUSIVE=FILE, a context holds a lock on that file. With FAKE_CUDA_WSL2, the host
+// cannot touch managed memory while a kernel is in flight.
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #include <cstdint>
@@ -50,7 +57,8 @@ struct Event {
 
 using Ranges = std::map<const char *, size_t>;
 std::recursive_mutex mutex;
-Ranges &device = *new Ranges, &pinned = *new Ranges;
+Ranges &device = *new Ranges, &pinned = *new Ranges, &managed = *new Ranges;
+const FakeKernel OF_A_CUBIN = {"", nullptr, sizeof(acc_launch)};
 auto &streams = *new std::deque<Stream>(1);
 auto &events = *new std::deque<Event>;
 thread_local void *context;
@@ -63,6 +71,11 @@ Stream &of(Stream *stream) { return stream ? *stream : streams[0]; }
 bool inside(const Ranges &ranges, const char *start, size_t bytes) {
   auto after = ranges.upper_bound(start);
   return after != ranges.begin() && (--after, start + bytes <= after->first + after->second);
+}
+
+void protect_managed(int access) {
+  if (!getenv("FAKE_CUDA_WSL2")) return;
+  for (auto [start, bytes] : managed) mprotect((void *)start, bytes, access);
 }
 
 int64_t host_time() {
@@ -120,8 +133,20 @@ int cuDeviceGetCount(int *count) { return answer(count, 1); }
 int cuDeviceGet(int *handle, int number) { return answer(handle, number); }
 int cuDeviceGetName(char *name, int size, int) { return snprintf(name, size, "Fake GPU"), 0; }
 int cuDeviceGetPCIBusId(char *, int, int) { return 1; }
-int cuDeviceGetAttribute(int *value, int, int) { return answer(value, 2048); }
-int cuDevicePrimaryCtxRetain(void **made, int) { return answer(made, &context); }
+int cuDeviceGetUuid(char *, int) { return 0; }
+int cuDeviceGetAttribute(int *value, int which, int) {
+  enum { COMPUTE_MODE = 20, MAJOR = 75, MINOR = 76, CONCURRENT_MANAGED_ACCESS = 89 };
+  const std::map<int, int> known = {{COMPUTE_MODE, getenv("FAKE_CUDA_EXCLUSIVE") ? 3 : 0},
+                                    {MAJOR, 8},
+                                    {MINOR, 0},
+                                    {CONCURRENT_MANAGED_ACCESS, !getenv("FAKE_CUDA_WSL2")}};
+  return answer(value, known.count(which) ? known.at(which) : 2048);
+}
+int cuDevicePrimaryCtxRetain(void **made, int) {
+  const char *file = getenv("FAKE_CUDA_EXCLUSIVE");
+  if (file && flock(open(file, O_RDONLY), LOCK_EX | LOCK_NB)) return 46;
+  return answer(made, &context);
+}
 int cuCtxSetCurrent(void *chosen) { return answer(&context, chosen); }
 int cuCtxSetLimit(int, size_t) { return 0; }
 int cuModuleLoad(const void **module, const char *path) {
@@ -130,7 +155,7 @@ int cuModuleLoad(const void **module, const char *path) {
   REQUIRE(file && fread(magic, 1, 4, file) == 4 && strcmp(magic, "\177ELF") == 0);
   fclose(file);
   puts("loaded a cubin");
-  return answer(module, (const void *)path);
+  return answer(module, &OF_A_CUBIN);
 }
 int cuModuleLoadData(const void **module, const void *image) { return answer(module, image); }
 int cuFuncGetAttribute(int *value, int which, void *) { return answer(value, which ? 32 : 256); }
@@ -141,7 +166,9 @@ int cuMemGetInfo_v2(size_t *free, size_t *total) {
   return *total = MEMORY, answer(free, MEMORY - used);
 }
 int cuMemAllocManaged(char **start, size_t bytes, unsigned) {
-  return answer(start, (char *)malloc(bytes));
+  void *made = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  managed[(char *)made] = bytes;
+  return answer(start, (char *)made);
 }
 int cuIpcOpenMemHandle_v2() { return 1; }
 int cuStreamCreate(Stream **made, unsigned) {
@@ -154,7 +181,7 @@ int cuEventCreate(Event **made, unsigned) {
 }
 
 int cuModuleGetFunction(const FakeKernel **found, const FakeKernel *module, const char *name) {
-  while (strcmp(module->name, name) != 0) module++;
+  while (module != &OF_A_CUBIN && strcmp(module->name, name) != 0) module++;
   return answer(found, module);
 }
 
@@ -163,10 +190,13 @@ int cuLaunchKernel(const FakeKernel *kernel, unsigned x, unsigned y, unsigned z,
                    void **) {
   ENTER;
   REQUIRE(x > 0 && y > 0 && y < 65536 && z > 0 && z < 65536 && lanes * workers <= 256);
+  protect_managed(PROT_NONE);
   of(stream).work.push_back([=, copy = std::string((char *)parameters[0], kernel->argument_bytes)] {
     constexpr int64_t ANOTHER_EPOCH = 1700000000000000000;
     int64_t *stamps = reachable(*(int64_t **)copy.data());
-    if (stamps) stamps[0] = host_time() + ANOTHER_EPOCH;
+    if (stamps) stamps[0] = stamps[1] = host_time() + ANOTHER_EPOCH;
+    protect_managed(PROT_READ | PROT_WRITE);
+    if (kernel == &OF_A_CUBIN) return;
     for (acc_gang gang = {{0, 0, 0}, {x, 1, 1}}; gang.id[0] < x; gang.id[0]++)
       kernel->run(copy.data(), &gang);
     if (stamps) stamps[1] = host_time() + ANOTHER_EPOCH;

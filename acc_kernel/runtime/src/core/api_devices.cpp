@@ -33,6 +33,7 @@ int wait_for_any(Region &region, int count, const int *queues, int number) {
 }
 
 Device *device_for_property(int number, int type, const acc_place *place) {
+  if (type == acc_device_current) number = ACC_THIS_DEVICE;
   if (!names_own_device(type) || number >= device_count()) return nullptr;
   Device *device = device_numbered(number, place);
   device->start(place);
@@ -88,7 +89,7 @@ size_t acc_get_property(int number, acc_device_t type, acc_device_property_t pro
 const char *acc_get_property_string(int number, acc_device_t type, acc_device_property_t property) {
   Device *device = device_for_property(number, type, ACC_PLACE);
   rebind_current_device();
-  if (!device && acc_get_num_devices(type) <= number) return nullptr;
+  if (!device && type != acc_device_current && acc_get_num_devices(type) <= number) return nullptr;
   if (property == acc_property_name) return device ? device->name.c_str() : "host";
   if (property == acc_property_vendor)
     return device && program.device == ACC_GPU ? "NVIDIA" : "acc-kernel";

@@ -68,8 +68,11 @@ int least_busy_gpu(int count) {
     Utilization utilization;
     MemoryInfo memory;
     if (cuda::DeviceGet(&device, number) || cuda::DeviceGetPCIBusId(bus, sizeof bus, device) ||
-        find(bus, &handle) || utilization_of(handle, &utilization) || memory_of(handle, &memory))
+        find(bus, &handle))
       continue;
+    // Under MIG, these are not told.
+    if (utilization_of(handle, &utilization)) utilization = {};
+    if (memory_of(handle, &memory)) memory = {1, 1, 0};
     double load = utilization.gpu / 100.0 + double(memory.used) / memory.total;
     if (load < least) least = load, best = number;
   }

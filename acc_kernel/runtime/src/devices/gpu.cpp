@@ -30,6 +30,8 @@ std::string Gpu::open() {
   // The clock is in kHz and the bus in bits, and data moves on both edges.
   bandwidth = int64_t(attribute(cuda::MEMORY_CLOCK_RATE)) * 1000 * 2 *
               attribute(cuda::GLOBAL_MEMORY_BUS_WIDTH) / 8;
+  shares_managed_memory_ = attribute(cuda::CONCURRENT_MANAGED_ACCESS);
+  clock_tick_ = attribute(cuda::COMPUTE_CAPABILITY_MAJOR) >= 9 ? 32 : 1024;
   set_limit(cuda::STACK_SIZE, parse_size(vendor_setting("CUDA_STACKSIZE")));
   set_limit(cuda::PRINTF_FIFO_SIZE, parse_size(vendor_setting("CUDA_PRINTFIFOSIZE")));
   set_limit(cuda::MALLOC_HEAP_SIZE, heap);
@@ -40,6 +42,11 @@ std::string Gpu::open() {
   name = text, driver = format("%d.%d", version / 1000, version % 1000 / 10);
   if (result == cuda::OUT_OF_MEMORY)
     return format("GPU %d cannot start, because other programs have filled its memory.", number);
+  if (result == cuda::DEVICE_UNAVAILABLE)
+    return format(
+        "GPU %d admits one process at a time, and another has it: a second MPI rank, a notebook "
+        "that has used CuPy, or another job.",
+        number);
   return result ? format("GPU %d cannot start (%s).", number, cuda::explain(result).c_str()) : "";
 }
 
@@ -265,6 +272,7 @@ void Gpu::launch(Queue &queue, KernelState &state, const acc_shape &shape, void 
             stream(queue), &arguments, nullptr);
   if (trace::timed) kernel_queued(queue);
   if (queue.synchronous()) await_kernels();  // the wait may be inside a copy
+  if (program.managed && !shares_managed_memory_) wait_natively(queue);
 }
 
 }  // namespace acc

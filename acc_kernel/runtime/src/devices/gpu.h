@@ -61,6 +61,8 @@ class Gpu final : public Device {
   size_t streams_given_ = 0;
   char *failure_ = nullptr;
   bool heap_enlarged_ = false, faulted_ = false;
+  // Without it, as under WSL2, the host faults on all managed memory while any kernel runs.
+  bool shares_managed_memory_ = true;
   std::vector<const KernelState *> suspects_;  // launched since the GPU was last idle
 
   // ---- gpu_copy.cpp ----
@@ -113,6 +115,7 @@ class Gpu final : public Device {
   cuda::Event bar_event_ = nullptr, reference_ = nullptr;
   bool bar_open_ = false, calibrated_ = false;
   Time bar_start_ = 0, last_harvest_ = 0, sync_end_ = 0, kernel_time_ = 0, delay_time_ = 0;
+  Time clock_tick_ = 0;  // of %globaltimer: a kernel within one tick is counted as one, not as none
   int delays_ = 0;
 };
 

@@ -137,7 +137,7 @@ void Gpu::harvest() {
     bool synchronous = work.mark.queue->synchronous();
     if (!has_ended(work) && (is_kernel(work) || !synchronous)) continue;
     if (readable && is_kernel(work)) {
-      start = stamps[at][0] + offset, end = std::max(stamps[at][1] + offset, start);
+      start = stamps[at][0] + offset, end = std::max(stamps[at][1] + offset, start + clock_tick_);
       judge_sharing(work, start, end);
     } else if (readable && work.start) {
       start = reference_time - between(work.start, reference_),

@@ -1,6 +1,7 @@
 #include "selection.h"
 
 #include <strings.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "../core/heap.h"
@@ -26,6 +27,14 @@ struct Family {
 Family *families[ACC_SERIAL + 1];
 Mutex selection_mutex;
 
+// This process's rank on its node, under Open MPI, MPICH or `srun`. Slurm's comes last, because
+// the ranks of an `mpirun` inherit it from their job.
+const char *local_rank() {
+  for (const char *name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"})
+    if (const char *rank = getenv(name); rank && *rank) return rank;
+  return nullptr;
+}
+
 Family &family(int kind) {
   if (Family *known = __atomic_load_n(&families[kind], __ATOMIC_ACQUIRE)) return *known;
   Locked locked(selection_mutex);
@@ -39,7 +48,7 @@ Family &family(int kind) {
   for (int number = 0; number < made->count; number++)
     made->devices[number] =
         kind == ACC_GPU ? new_gpu(number) : new_cpu(number, kind == ACC_MULTICORE);
-  const char *asked = getenv("ACC_DEVICE_NUM"), *rank = getenv("OMPI_COMM_WORLD_LOCAL_RANK");
+  const char *asked = getenv("ACC_DEVICE_NUM"), *rank = local_rank();
   if (asked && *asked) made->preferred = std::max(atoi(asked), 0);
   else if (rank && made->count) made->preferred = parse_size(rank) % made->count;
   else if (kind == ACC_GPU && made->count > 1) made->preferred = least_busy_gpu(made->count);
@@ -53,7 +62,7 @@ int chosen(int Choice::*field) {
 
 void choose(int Choice::*field, int value) {
   static __thread int is_main = -1;
-  if (is_main < 0) is_main = gettid() == getpid();
+  if (is_main < 0) is_main = syscall(SYS_gettid) == getpid();  // `gettid` needs glibc 2.30
   thread_choice.*field = value;
   if (is_main) process_choice.*field = value;
 }
