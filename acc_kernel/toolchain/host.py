@@ -219,7 +219,7 @@ class HostCompiler:
         flags = (*self._beside(source), *self._read_flags(source))
         if source.language == "fortran":
             form = "-ffixed-form" if source.fixed_form else "-ffree-line-length-none"
-            flags, source = (*flags, "-cpp", form), dialect.sequential(source in flags)
+            flags, source = (*flags, "-cpp", form), dialect.sequential(source, "-D_CUDA" in flags)
         return "source" + _SUFFIXES[source.language], f'#line 1 "{quoted}"\n{source.text}', flags
 
     def _beside(self, source: Source) -> tuple[str, ...]:
@@ -268,7 +268,7 @@ def _suits(flag: str, language: Language) -> bool:
         is_fortran = re.fullmatch(r"-std=(f\d+|gnu|legacy)", flag)
         return language == ("c++" if "++" in flag else "fortran" if is_fortran else "c")
     if flag.startswith(
-        ("-fdefault-", "-ffixed-", "-ffree-", "-fimplicit-none", "-fallow-arg", "-fcray", "-D_CUDA")
+        ("-fdefault-", "-ffixed-", "-ffree-", "-fimplicit-none", "-fallow-arg", "-fcray")
     ):
         return language == "fortran"
     return True
