@@ -167,6 +167,6 @@ def test_a_library_is_found_in_a_wheel(tmp_path, monkeypatch):
     flags = "-shared -fPIC -Wl,-soname,libcudart.so.12 -o nvidia/cu13/lib/libcudart.so.12"
     subprocess.run(["gcc", "mock.c", *flags.split()], check=True)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(libraries, "_toolkits", list)
+    monkeypatch.setattr(libraries, "toolkits", list)
     text = '#include <cuda_runtime.h>\nprintf("%d", version());'
     assert acc_kernel.run(text, device="cpu").stdout == "12"
