@@ -252,8 +252,7 @@ class EffectTable:
     def outer_variables(self, routine: ir.Routine) -> list[ir.Var]:
         """The variables that a routine uses, itself or through calls, and does not own."""
         found = self.summary(routine)
-        outer = (found.reads | found.writes) - self._locals[routine]
-        return sorted(outer, key=lambda var: (var.name, var.pos))
+        return ir.in_order((found.reads | found.writes) - self._locals[routine])
 
     def summary(self, routine: ir.Routine) -> Effects:
         """The effects of a routine's body, in terms of its own variables."""

@@ -21,7 +21,7 @@ from .memory.extents import find_extent, neighbours, stride_of
 from .origins import Origins
 from .symbolic.accesses import Access, LoopScope
 from .symbolic.collect import Surroundings, collect
-from .symbolic.reductions import SECOND_RUN, is_certain, is_logical
+from .symbolic.reductions import SECOND_RUN, is_certain
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ class RegionFacts:
             ]
             why = next((write.ordered for write in writes if write.ordered), None)
             is_truth = var in scope.truths or var in self._around.origins.truths
-            if writes and op in ("&&", "||") and not (is_truth or is_logical(var.type)):
+            if writes and op in ("&&", "||") and not (is_truth or ir.is_logical(var.type)):
                 if not any(is_certain(scope, write) for write in writes):
                     why = why or f"a reduction makes `{var.name}` 0 or 1 even if nothing updates it"
             if why:

@@ -60,18 +60,6 @@ def quoted(text: str | bytes) -> str:
     return '"' + data.decode("latin-1").translate(_ESCAPES) + '"'
 
 
-def is_place(expr: ir.Expr) -> bool:
-    return (
-        is_place(expr.base) if isinstance(expr, ir.Member) else isinstance(expr, ir.Ref | ir.Index)
-    )
-
-
-def bits_of(expr: ir.Expr) -> tuple[int, int] | None:
-    if isinstance(expr, ir.Member) and isinstance(expr.base.type, ir.Struct):
-        return next(f.bits for f in expr.base.type.fields if f.name == expr.name)
-    return None
-
-
 class Expressions:
     def __init__(self, module: Module) -> None:
         self.module, self.types = module, module.types
@@ -119,7 +107,7 @@ class Expressions:
         match expr:
             case ir.Ref() | ir.Index() | ir.Member():
                 text = self.place(expr)
-                return self._as(text, expr.type) if bits_of(expr) else text
+                return self._as(text, expr.type) if ir.bits_of(expr) else text
             case ir.Const():
                 return self._constant(expr.value, computed(expr.type))
             case ir.Binary() if expr.op != ",":
@@ -341,7 +329,7 @@ class Expressions:
     def address(self, expr: ir.Expr) -> str:
         if isinstance(expr.type, ir.Array):
             return self.operand(expr)
-        if not is_place(expr):
+        if not ir.is_place(expr):
             return f"acc::temporary({self.converted(expr, expr.type)})"
         text = f"(&{self.place(expr)})"
         return self._as(text, ir.Pointer(ir.VOID)) if expr.type == ir.VOID else text
@@ -422,7 +410,11 @@ class Expressions:
                 return self.pointer_to(arg, param.type)
             return self.stored(arg, param.type)
         alike = ir.size_of(arg.type) == ir.size_of(param.type) or isinstance(arg.type, ir.Array)
-        if is_place(arg) and not bits_of(arg) and (alike or isinstance(param.type, ir.Struct)):
+        if (
+            ir.is_place(arg)
+            and not ir.bits_of(arg)
+            and (alike or isinstance(param.type, ir.Struct))
+        ):
             return self.pointer_to(arg, param.type)
         return f"acc::temporary({self._as(self.converted(arg, param.type), param.type)})"
 

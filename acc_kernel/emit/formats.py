@@ -19,9 +19,7 @@ _SIZES = {b"hh": b"", b"L": b"", **dict.fromkeys((b"q", b"j", b"z", b"t"), b"ll"
 
 
 def literal_format(call: ir.Intrinsic) -> ir.String | None:
-    format = call.args[0]
-    while isinstance(format, ir.Cast):
-        format = format.operand
+    format = ir.uncast(call.args[0])
     return format if isinstance(format, ir.String) else None
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from .. import ir
 from ..diagnostics import BuildError, refuse
 from ..ir.directives import Directive
+from .cfamily import operators as ops
 
 _FORMS = {
     "read": "`v = x`",
@@ -68,7 +69,7 @@ def _recognise(kind: str, assignments: list[ir.Assign]) -> ir.Atomic | None:
         case "update", [update] if _is_update(update):
             return _change(update)
         case "capture", [ir.Assign(capture, value, None)]:
-            inner = _uncast(value)
+            inner = ir.uncast(value)
             if isinstance(inner, ir.Assign) and _is_update(inner):
                 return replace(_change(inner), capture=capture, captures_new=not inner.yields_old)
         case "capture", [first, second] if _source(first) == second.target:
@@ -82,17 +83,10 @@ def _recognise(kind: str, assignments: list[ir.Assign]) -> ir.Atomic | None:
     return None
 
 
-def _uncast(expr: ir.Expr) -> ir.Expr:
-    while isinstance(expr, ir.Cast):
-        expr = expr.operand
-    return expr
-
-
 def _source(assignment: ir.Assign) -> ir.Expr | None:
     """The `x` of `v = x`."""
-    value = _uncast(assignment.value)
-    is_variable = isinstance(value, ir.Ref | ir.Index | ir.Member)
-    return value if is_variable and assignment.op is None else None
+    value = ir.uncast(assignment.value)
+    return value if ir.is_designator(value) and assignment.op is None else None
 
 
 def _is_update(assignment: ir.Assign) -> bool:
@@ -122,10 +116,7 @@ def _change(assignment: ir.Assign) -> ir.Atomic:
 def _result_type(op: str, left: ir.Type, right: ir.Type) -> ir.Type:
     if not (isinstance(left, ir.Scalar) and isinstance(right, ir.Scalar)):
         return left
-    if ir.is_complex(left) or ir.is_complex(right):
-        parts = [ir.align_of(t) for t in (left, right) if not ir.is_integer(t)]
-        return ir.Scalar("complex", 2 * max(parts))
-    return ir.promoted(left) if op in ("<<", ">>") else ir.promoted(left, right)
+    return ir.promoted(left) if op in ("<<", ">>") else ops.common_type(left, right)
 
 
 def _hoisted(expr: ir.Expr, old: ir.Var, before: list[ir.Stmt]) -> ir.Expr:

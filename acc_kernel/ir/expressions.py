@@ -7,13 +7,14 @@ must give every node its true `type`. An array used as a value decays to a point
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import field
 from fractions import Fraction
 from typing import Literal
 
 from ..diagnostics import NOWHERE, Pos
 from .frozen import statically_frozen
-from .types import LONG, Type
+from .types import LONG, Type, field_of
 
 
 @statically_frozen(eq=False)
@@ -172,3 +173,30 @@ class Intrinsic(Expr):
 
     name: str
     args: tuple[Expr, ...]
+
+
+def uncast(expr: Expr) -> Expr:
+    while isinstance(expr, Cast):
+        expr = expr.operand
+    return expr
+
+
+def is_designator(node: Node) -> bool:
+    """Whether it has the form of a variable, an element or a member."""
+    return isinstance(node, Ref | Index | Member)
+
+
+def is_place(expr: Expr) -> bool:
+    """Whether it names storage. `f().x` is a designator that does not."""
+    return is_place(expr.base) if isinstance(expr, Member) else is_designator(expr)
+
+
+def bits_of(expr: Expr) -> tuple[int, int] | None:
+    """The first bit and the width, if it is a bit field."""
+    member = field_of(expr.base.type, expr.name) if isinstance(expr, Member) else None
+    return member.bits if member else None
+
+
+def in_order(variables: Iterable[Var]) -> list[Var]:
+    """So that one source always gives one text, which the cache can find."""
+    return sorted(variables, key=lambda var: (var.name, var.pos))

@@ -74,3 +74,10 @@ def flattened(block: Block) -> Iterator[Stmt]:
             yield from flattened(statement)
         elif not isinstance(statement, Cache):
             yield statement
+
+
+def unbraced(statement: Stmt) -> Stmt:
+    """What is left without the blocks around it that hold nothing else."""
+    while isinstance(statement, Block) and len(statement.body) == 1:
+        statement = statement.body[0]
+    return statement

@@ -10,7 +10,7 @@ from __future__ import annotations
 from .build import binary, cast, constant_of, integer, promoted
 from .expressions import Conditional, Const, Expr, Intrinsic
 from .statements import Loop
-from .types import LONG, ULONG, Scalar, Type, align_of
+from .types import LONG, ULONG, Scalar, align_of, is_unsigned
 
 _NONE = Const(0, type=LONG)
 
@@ -20,23 +20,19 @@ def _compared_as(loop: Loop) -> Scalar:
     return promoted(loop.var.type, loop.var.type if loop.compare == "do" else loop.stop.type)
 
 
-def _is_unsigned(type: Type) -> bool:
-    return isinstance(type, Scalar) and type.kind == "uint"
-
-
 def start_of(loop: Loop) -> Expr:
     return cast(cast(loop.start, loop.var.type), LONG)
 
 
 def stop_of(loop: Loop) -> Expr:
     common = _compared_as(loop)
-    return cast(cast(loop.stop, common) if _is_unsigned(common) else loop.stop, LONG)
+    return cast(cast(loop.stop, common) if is_unsigned(common) else loop.stop, LONG)
 
 
 def step_of(loop: Loop) -> Expr:
     """As a signed number: to add a large unsigned one is to count down."""
     step, size = loop.step, align_of(loop.var.type)
-    if _is_unsigned(step.type) and align_of(step.type) >= max(size, 4):
+    if is_unsigned(step.type) and align_of(step.type) >= max(size, 4):
         step = cast(step, Scalar("int", max(size, 4)))
     return cast(step, LONG)
 
@@ -52,7 +48,7 @@ def has_short_formula(loop: Loop) -> bool:
     step = constant_of(step_of(loop))
     if loop.origin or loop.var.synthetic and loop.compare == "do":
         return True  # it counts the elements of an array
-    if loop.compare != "do" and (step is None or _is_unsigned(_compared_as(loop))):
+    if loop.compare != "do" and (step is None or is_unsigned(_compared_as(loop))):
         return False
     if align_of(loop.var.type) < 8:
         return True
@@ -95,7 +91,7 @@ def _tested_trips(loop: Loop, first: Expr, stop: Expr, step: Expr) -> Expr:
     if loop.compare == "do":
         up = _choice(binary("<=", first, stop), up, _NONE)
         return _choice(falls, _choice(binary(">=", first, stop), down, _NONE), up)
-    wraps = _is_unsigned(common) or _is_unsigned(loop.var.type)
+    wraps = is_unsigned(common) or is_unsigned(loop.var.type)
     if loop.compare[0] == "<":
         # `for (size_t i = n - 1; i < n; i += step)` with a negative step ends below zero.
         down = count(_NONE, first, backward, True) if wraps else up

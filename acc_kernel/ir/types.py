@@ -126,6 +126,14 @@ def is_integer(type: Type) -> bool:
     return isinstance(type, Scalar) and type.kind in ("bool", "logical", "int", "uint")
 
 
+def is_unsigned(type: Type) -> bool:
+    return isinstance(type, Scalar) and type.kind == "uint"
+
+
+def is_logical(type: Type) -> bool:
+    return isinstance(type, Scalar) and type.kind in ("bool", "logical")
+
+
 def is_complex(type: Type) -> bool:
     return isinstance(type, Scalar) and type.kind == "complex"
 
@@ -143,6 +151,12 @@ def innermost(type: Type) -> Type:
     while isinstance(type, Array | View):
         type = type.element
     return type
+
+
+def field_of(type: Type, name: object) -> Field | None:
+    """A struct's own field of this name. Any other type has none."""
+    fields = type.fields if isinstance(type, Struct) else ()
+    return next((field for field in fields if field.name == name), None)
 
 
 def align_of(type: Type) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from dataclasses import replace
 
 from .. import ir
@@ -77,7 +77,7 @@ def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, reduced: C
             if not copy.is_array or outer.verdict != "independent":
                 found.setdefault(copy.target, copy)
     counted = {s.var for s in all_statements(nest.body) if isinstance(s, ir.Loop)}
-    for var in _in_order(outer.privates - counters):
+    for var in ir.in_order(outer.privates - counters):
         own = Copy(ir.ref(var), inferred=True)
         if var in outer.live_after and var not in outer.conditional:
             own = replace(own, last=True, initialized=var in outer.all_or_none)
@@ -116,8 +116,3 @@ def unproved_temporaries(nest: Nest, facts: RegionFacts) -> Copies:
         if not (is_flag and stores[0].op is None) and var not in facts.run.originals:
             found.append(Copy(ir.ref(var), inferred=True, initialized=True))
     return tuple(found)
-
-
-def _in_order(variables: Set[ir.Var]) -> list[ir.Var]:
-    """So that one source always gives one text, which the cache can find."""
-    return sorted(variables, key=lambda var: (var.name, var.pos))

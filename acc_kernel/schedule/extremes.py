@@ -126,7 +126,7 @@ def _twice(loop: ir.Loop, facts: RegionFacts) -> ir.Block:
         return replace(node, value=ir.Intrinsic(op, (replace(node.target), marked), type=type))
 
     # The first run has left the last values of the temporaries, so the second has its own.
-    temporaries = sorted(facts.loops[loop].privates, key=lambda var: (var.name, var.pos))
+    temporaries = ir.in_order(facts.loops[loop].privates)
     own = {var: ir.Var(var.name, var.type, var.pos, synthetic=True) for var in temporaries}
 
     def in_order(node: ir.Node) -> ir.Node:

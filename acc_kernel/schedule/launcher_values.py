@@ -128,8 +128,8 @@ class LauncherValues:
 
     @staticmethod
     def _is_in_struct(expr: ir.Expr, known: set[ir.Var]) -> bool:
-        while isinstance(expr, ir.Member) and isinstance(struct := expr.base.type, ir.Struct):
-            if any(f.bits for f in struct.fields if f.name == expr.name):
+        while isinstance(expr, ir.Member) and isinstance(expr.base.type, ir.Struct):
+            if ir.bits_of(expr):
                 return False
             expr = expr.base
         return isinstance(expr, ir.Ref) and expr.var in known

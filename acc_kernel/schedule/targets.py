@@ -12,6 +12,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from .. import ir
+from ..analysis.effects import holds_address
 from ..analysis.memory.extents import reach_of
 from ..analysis.memory.spans import is_dense
 from ..analysis.symbolic.accesses import Access
@@ -66,15 +67,7 @@ def targets_of(region: Region, variable: Variable) -> list[Target]:
 
 
 def _moves_pointer(access: Access) -> bool:
-    return access.writes and _holds_pointer(access.expr.type)
-
-
-def _holds_pointer(type: ir.Type) -> bool:
-    while isinstance(type, ir.Array):
-        type = type.element
-    if isinstance(type, ir.Struct):
-        return any(_holds_pointer(field.type) for field in type.fields)
-    return isinstance(type, ir.Pointer)
+    return access.writes and holds_address(access.expr.type)
 
 
 def _split(base: ir.Expr, path: Sequence[Step]) -> tuple[ir.Expr, list[Element]] | None:
@@ -88,9 +81,7 @@ def _split(base: ir.Expr, path: Sequence[Step]) -> tuple[ir.Expr, list[Element]]
                 return None
             base = ir.Index(base, (ir.integer(at),), type=ir.element_of(base.type))
         elif isinstance(step, str):
-            fields = base.type.fields if isinstance(base.type, ir.Struct) else ()
-            field = next((field for field in fields if field.name == step), None)
-            if field is None:
+            if (field := ir.field_of(base.type, step)) is None:
                 return None
             base = ir.Member(base, step, type=field.type)
     elements = [step for step in path[start : last + 2] if isinstance(step, Element)]
@@ -168,9 +159,8 @@ def _is_readable(region: Region, expr: ir.Expr) -> bool:
             given = isinstance(source, Capture) and source.by_value
             moves = isinstance(var.type, ir.Pointer) and var in region.host.assigned
             return bool(source) and not (given or moves)
-        case ir.Member(base, name) if isinstance(base.type, ir.Struct):
-            bits = any(field.bits for field in base.type.fields if field.name == name)
-            return not bits and _is_readable(region, base)
+        case ir.Member(base) if isinstance(base.type, ir.Struct):
+            return not ir.bits_of(expr) and _is_readable(region, base)
         case ir.Index(base, (subscript,)) if ir.constant_of(subscript) is not None:
             return _is_flat(base.type) and _is_readable(region, base)
     return False

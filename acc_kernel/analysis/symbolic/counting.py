@@ -48,12 +48,12 @@ def steps_of(loop: ir.Loop, start: Poly, stop: Poly, step: Poly, fixed: bool) ->
     if loop.compare[0] in "<>" and upward != (loop.compare[0] == "<"):
         return Steps(start, None, None, None)
     gap = ONE * int(loop.compare in ("<", ">", "!="))
-    if isinstance(type := loop.var.type, ir.Scalar) and type.kind == "uint":
+    if ir.is_unsigned(loop.var.type):
         if upward and not stride and start.constant != 0:
             # A negative step ends the loop too, by passing zero: the lowest value is then 0.
             lowest = apply("max", poly(0), apply("min", start, start * step))
             return Steps(start, step, lowest, stop - gap)
-        if loop.compare == "!=" and not upward and stop.constant == ir.wrap(-1, type):
+        if loop.compare == "!=" and not upward and stop.constant == ir.wrap(-1, loop.var.type):
             stop = -ONE
         if loop.compare == "!=" and ((stop - start).constant or 0) * (stride or 0) < 0:
             return Steps(start, None, None, None)  # it wraps round on the way

@@ -162,9 +162,8 @@ class Evaluator(Machine):
         if isinstance(value, Poly) and isinstance(type, ir.Scalar) and ir.is_integer(type):
             if (constant := value.constant) is not None:
                 return poly(ir.wrap(constant, type))
-            truth = type.kind in ("bool", "logical")
             narrows = ir.align_of(source) > type.size and _is_hash(value)
-            if type == source or (type.size >= 4 and not (truth or narrows)):
+            if type == source or (type.size >= 4 and not (ir.is_logical(type) or narrows)):
                 return value
             return apply(f"cast {type}", value, expr=expr)
         if isinstance(value, Address) and isinstance(type, ir.Pointer | ir.View):
@@ -335,15 +334,12 @@ def _may_be_negative(atom: Atom) -> bool:
         low = atom.steps.low
         if low and low.constant is not None and low.constant >= 0:
             return False
-    type = atom.expr and atom.expr.type
-    return not (isinstance(type, ir.Scalar) and type.kind == "uint")
+    return not (atom.expr and ir.is_unsigned(atom.expr.type))
 
 
 def _is_natural(expr: ir.Expr, value: Poly) -> bool:
     """Whether its value is the same with and without a sign."""
-    while isinstance(expr, ir.Cast):
-        expr = expr.operand
-    unsigned = isinstance(expr.type, ir.Scalar) and expr.type.kind == "uint"
+    unsigned = ir.is_unsigned(ir.uncast(expr).type)
     if any(map(_may_be_negative, value.atoms())):
         return False
     return all(c > 0 for c in value.terms.values()) and (unsigned or value.constant is not None)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ... import ir
 from ...ir import intrinsics
+from ...ir.loops import unbraced
 from ..effects import EffectTable
 from ..origins import is_truth
 from .accesses import Access, LoopScope
@@ -92,10 +93,6 @@ def keeps_nan(target: ir.Expr, code: ir.Stmt) -> bool:
     return True
 
 
-def is_logical(type: ir.Type) -> bool:
-    return isinstance(type, ir.Scalar) and type.kind in ("bool", "logical")
-
-
 def is_certain(scope: LoopScope, write: Access) -> bool:
     """Whether a loop makes this write at least once, whenever it is reached."""
     spans = [s.counter and s.counter.steps and s.counter.steps.span for s in write.scopes]
@@ -132,7 +129,7 @@ def _fits(source: ir.Type, type: ir.Scalar) -> bool:
     if not (isinstance(source, ir.Scalar) and ir.is_integer(source)):
         return False
     widens = source.size < type.size and (type.kind == "int" or source.kind != "int")
-    return widens or source == type or is_logical(source)
+    return widens or source == type or ir.is_logical(source)
 
 
 def atomic_operator(atomic: ir.Atomic) -> str | None:
@@ -154,9 +151,9 @@ def _has_effects(expr: ir.Expr) -> bool:
 def _widened(expr: ir.Expr, type: ir.Scalar) -> ir.Expr:
     """Strips the casts that lose nothing of a value of this type."""
     while isinstance(expr, ir.Cast) and isinstance(to := expr.type, ir.Scalar):
-        truth = type.kind in ("bool", "logical")
+        truth = ir.is_logical(type)
         same_kind = ir.is_integer(to) == ir.is_integer(type) and to.size >= type.size
-        if not (truth or same_kind) or (to.kind in ("bool", "logical") and not truth):
+        if not (truth or same_kind) or (ir.is_logical(to) and not truth):
             break
         expr = expr.operand
     return expr
@@ -164,7 +161,7 @@ def _widened(expr: ir.Expr, type: ir.Scalar) -> ir.Expr:
 
 def _as_compared(expr: ir.Expr, type: ir.Scalar) -> ir.Expr:
     """As `_widened`, but a cast that narrows an integer to `type` is part of the value."""
-    if not ir.is_integer(type) or is_logical(type):
+    if not ir.is_integer(type) or ir.is_logical(type):
         return _widened(expr, type)
     while isinstance(expr, ir.Cast) and isinstance(to := expr.type, ir.Scalar):
         narrows = to == type and not _fits(expr.operand.type, to)
@@ -194,7 +191,7 @@ def _terms(
     while stack:
         top, sign = stack.pop()
         strip = _as_compared if op in ("max", "min") else _widened
-        top = _uncast(top) if op in ("&&", "||") else strip(top, type)
+        top = ir.uncast(top) if op in ("&&", "||") else strip(top, type)
         if _operator(top, type) != op:
             yield top, sign
         elif isinstance(top, ir.Binary):
@@ -203,15 +200,9 @@ def _terms(
             stack += [(arg, sign) for arg in top.args]
 
 
-def _uncast(expr: ir.Expr) -> ir.Expr:
-    while isinstance(expr, ir.Cast):
-        expr = expr.operand
-    return expr
-
-
 def _extremum(target: ir.Expr, test: ir.Expr, value: ir.Expr, taken: bool) -> Accumulation | None:
     """`target` becomes `value` when `test` is `taken`."""
-    type, test = target.type, _uncast(test)
+    type, test = target.type, ir.uncast(test)
     if not (isinstance(test, ir.Binary) and test.op in ("<", "<=", ">", ">=")):
         return None
     if not isinstance(type, ir.Scalar) or not isinstance(test.left.type, ir.Scalar):
@@ -247,10 +238,7 @@ def _chosen(target: ir.Expr, choice: ir.Conditional) -> Accumulation | None:
 
 
 def _guarded(statement: ir.If) -> Accumulation | None:
-    body: ir.Stmt = statement.then
-    while isinstance(body, ir.Block) and len(body.body) == 1:
-        body = body.body[0]
-    match body:
+    match unbraced(statement.then):
         case ir.Eval(ir.Assign(target, value, None)) if not statement.otherwise:
             return _extremum(target, statement.condition, value, True)
     return None

@@ -17,6 +17,7 @@ from ...analysis.symbolic.poly import Atom, Poly
 from ...analysis.symbolic.ranges import extreme, never_negative
 from ...analysis.symbolic.state import may_touch
 from ...diagnostics import Cure, Edit
+from ...ir.loops import unbraced
 from ...ir.reductions import spell_operator
 from ..edits import Editor
 
@@ -33,9 +34,7 @@ class EditableRegion(Concurrency):
 
 
 def only_loop_in(loop: ir.Loop) -> ir.Loop | None:
-    body: ir.Stmt = loop.body
-    while isinstance(body, ir.Block) and len(body.body) == 1:
-        body = body.body[0]
+    body = unbraced(loop.body)
     return body if isinstance(body, ir.Loop) else None
 
 

@@ -13,7 +13,7 @@ from itertools import takewhile
 from ... import ir
 from ...analysis.effects import root_of
 from ...schedule.plan import Kernel
-from ..expressions import Module, bits_of, is_place
+from ..expressions import Module
 from ..kernels import nests
 from ..kernels.statements import Statements
 from ..kernels.writers import KernelWriter, Lines, RoutineWriter
@@ -88,7 +88,7 @@ class _Watching(Statements):
         return super().assignment(expr, used)
 
     def _mark(self, place: ir.Expr, flags: int, value: ir.Expr | None = None) -> None:
-        if self._muted or not is_place(place) or bits_of(place):
+        if self._muted or not ir.is_place(place) or ir.bits_of(place):
             return
         root, through = root_of(place)
         if isinstance(place.type, ir.Scalar | ir.Pointer | ir.Struct):

@@ -11,7 +11,7 @@ from ...ir.intrinsics import WRITERS
 from ...ir.program import Unit
 from ...schedule.regions import Region
 from ...settings import Settings
-from ..expressions import Module, bits_of, quoted
+from ..expressions import Module, quoted
 from ..kernels.writers import Compiled, Lines
 from .open_races import OpenRaces, find_open_races, is_private
 from .sites import AccessSites
@@ -86,7 +86,7 @@ class Checks:
         for node in (n for code in (body, *linked.reached(body)) for n in ir.walk(code)):
             blind |= isinstance(node, ir.Intrinsic) and node.name in WRITERS
             if isinstance(node, ir.Assign) and root_of(node.target)[0]:
-                blind |= isinstance(node.type, ir.Array) or bool(bits_of(node.target))
+                blind |= isinstance(node.type, ir.Array) or bool(ir.bits_of(node.target))
         for variable in self.compiled.variables:
             if isinstance(variable.var.type, ir.Scalar) or (blind and variable.writes):
                 yield variable.var.name

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from ... import ir
 from ...diagnostics import refuse
-from ..expressions import bits_of
 from .function import Function
 from .privates import OPERATORS
 
 
 def write(out: Function, atomic: ir.Atomic) -> None:
-    if bits_of(atomic.target):
+    if ir.bits_of(atomic.target):
         raise refuse(
             atomic.pos, "A bit field cannot be the target of `atomic`. Use a whole integer."
         )

@@ -89,9 +89,8 @@ def _first_pointer(access: Access, launcher: ComputeLauncher) -> tuple[str, str]
     for step in path:
         if isinstance(step, Follow) and name != root.name:
             return name, f"{start}{offset}"
-        if not isinstance(step, str) or not isinstance(type, ir.Struct):
+        if not (field := ir.field_of(type, step)):
             return None
-        field = next(field for field in type.fields if field.name == step)
-        name, type, offset = name + dot + step, field.type, offset + field.offset
+        name, type, offset = name + dot + field.name, field.type, offset + field.offset
         dot = "%" if fortran else "."
     return None

@@ -39,9 +39,8 @@ class HostExpressions(Expressions):
     def location(self, expr: ir.Expr) -> str:
         """Its address on the host, as an integer."""
         match expr:
-            case ir.Member(base, name) if isinstance(base.type, ir.Struct):
-                offset = next(field.offset for field in base.type.fields if field.name == name)
-                return f"({self.location(base)} + {offset})"
+            case ir.Member(base, name) if field := ir.field_of(base.type, name):
+                return f"({self.location(base)} + {field.offset})"
             case ir.Index(base, (subscript,)):
                 first = self.location(base)
                 if isinstance(base.type, ir.Pointer):

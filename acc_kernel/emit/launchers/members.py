@@ -34,8 +34,7 @@ def _member(type: ir.Type, steps: Sequence[Step]) -> Member | None:
         return None
     offset, path = 0, list[str]()
     for step in steps:
-        fields = type.fields if isinstance(type, ir.Struct) else ()
-        if not (field := next((f for f in fields if f.name == step), None)):
+        if not (field := ir.field_of(type, step)):
             break
         type, offset = field.type, offset + field.offset
         path.append(field.name)

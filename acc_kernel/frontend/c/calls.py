@@ -54,7 +54,7 @@ def _offset(type: ir.Type, node: Node, scope: BlockScope, pos: Pos) -> ir.Expr:
             skipped = ir.binary("*", expressions.lower(node.subscript, scope), step)
             return outer.element, ir.binary("+", offset, skipped)
         name = node.field.name if isinstance(node, c_ast.StructRef) else node.name
-        path = ops.field_path(outer, name) if isinstance(outer, ir.Struct) else []
+        path = ops.field_path(outer, name)
         if not path:
             raise refuse(pos, "Device code does not know the member that this `offsetof` names.")
         return path[-1].type, ir.binary("+", offset, sum(field.offset for field in path))

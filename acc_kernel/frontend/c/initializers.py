@@ -122,7 +122,7 @@ def _designated(whole: _Object, designators: list[Node], scope: BlockScope) -> P
             whole = whole.part(path[-1][1])
             continue
         name = getattr(designator, "name", "")
-        members = ops.field_path(whole.type, name) if isinstance(whole.type, ir.Struct) else []
+        members = ops.field_path(whole.type, name)
         if not members:
             raise refuse(position(designator), "This designator names nothing.", code="syntax")
         for member in members:

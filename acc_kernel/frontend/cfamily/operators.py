@@ -58,12 +58,8 @@ def nothing(pos: Pos) -> ir.Expr:
 
 def promote(expr: ir.Expr) -> ir.Expr:
     """A bit field is read as `int` if that holds it, whatever type it was declared with."""
-    target = expr.target if isinstance(expr, ir.Assign) else expr
-    if isinstance(target, ir.Member) and isinstance(struct := target.base.type, ir.Struct):
-        bits = next(field.bits for field in struct.fields if field.name == target.name)
-        if bits and bits[1] < 32:
-            return ir.cast(expr, ir.INT)
-    return expr
+    bits = ir.bits_of(expr.target if isinstance(expr, ir.Assign) else expr)
+    return ir.cast(expr, ir.INT) if bits and bits[1] < 32 else expr
 
 
 def unary(op: str, operand: ir.Expr, pos: Pos) -> ir.Expr:
@@ -147,20 +143,18 @@ def address_of(operand: ir.Expr, pos: Pos) -> ir.Expr:
     return ir.AddressOf(operand, type=ir.Pointer(operand.type), pos=pos)
 
 
-def field_path(struct: ir.Struct, name: str) -> list[ir.Field]:
+def field_path(type: ir.Type, name: str) -> list[ir.Field]:
     """The field of this name, after the anonymous members that lead to it. Empty if none."""
-    for field in struct.fields:
-        if field.name == name:
-            return [field]
-    for field in struct.fields:
-        if field.name.startswith("anonymous_") and isinstance(field.type, ir.Struct):
-            if rest := field_path(field.type, name):
-                return [field, *rest]
+    if own := ir.field_of(type, name):
+        return [own]
+    for field in type.fields if isinstance(type, ir.Struct) else ():
+        if field.name.startswith("anonymous_") and (rest := field_path(field.type, name)):
+            return [field, *rest]
     return []
 
 
 def member(base: ir.Expr, name: str, pos: Pos) -> ir.Expr:
-    path = field_path(base.type, name) if isinstance(base.type, ir.Struct) else []
+    path = field_path(base.type, name)
     if not path:
         raise refuse(pos, f"There is no member `{name}` that device code can use here.")
     for field in path:
@@ -195,7 +189,7 @@ def conditional(test: ir.Expr, then: ir.Expr, otherwise: ir.Expr, pos: Pos) -> i
 def assign(
     target: ir.Expr, value: ir.Expr, pos: Pos, op: str | None = None, yields_old: bool = False
 ) -> ir.Expr:
-    if not isinstance(target, ir.Ref | ir.Index | ir.Member) or isinstance(target.type, ir.Array):
+    if not ir.is_designator(target) or isinstance(target.type, ir.Array):
         raise refuse(pos, "The left side of this assignment cannot be assigned.", code="syntax")
     if op is not None:
         result = binary(op, target, value, pos)

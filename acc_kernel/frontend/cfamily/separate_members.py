@@ -122,13 +122,10 @@ class _Members:
             for member in (node, *_around(node)):
                 if isinstance(member, ir.Member):
                     struct = member.base.type
-                    if not isinstance(struct, ir.Struct) or struct.union:
-                        return None
-                    [own] = ops.field_path(struct, member.name)
-                    if own.bits:
+                    if not isinstance(struct, ir.Struct) or struct.union or ir.bits_of(member):
                         return None
                     names.append(member.name)
-                    offset += own.offset
+                    offset += ops.field_path(struct, member.name)[0].offset
             self.captures[node] = self._capture(".".join(reversed(names)), offset, node.type)
         return ir.ref(self.captures[node].var, node.pos)
 

@@ -165,8 +165,7 @@ def moved_on_device(file: File) -> set[Cursor]:
 
 def _numbers_behind(argument: ir.Expr, file: File) -> Iterator[Cursor]:
     """What code that we cannot see may change: `memcpy`, or a routine of another file."""
-    while isinstance(argument, ir.Cast):
-        argument = argument.operand
+    argument = ir.uncast(argument)
     type = argument.type.to if isinstance(argument.type, ir.Pointer) else argument.type
     return (field for field in _fields_in(type, file) if types.is_arithmetic(field.type))
 

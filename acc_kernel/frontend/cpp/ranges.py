@@ -60,7 +60,7 @@ def _elements(
         return None
     if (known := standard.elements(whole, frame, pos)) is not None:
         return (known[0], known[1]) if known[1] else None
-    if not variables.is_place(whole):
+    if not ir.is_place(whole):
         return None
     ends = [_end(name, sequence, whole, frame, pos) for name in ("begin", "end")]
     match ends:

@@ -131,7 +131,7 @@ def stores(target: ir.Expr, value: ir.Expr, frame: Frame, pos: Pos) -> Iterator[
     if not isinstance(target.type, ir.Array):
         yield ir.Eval(ops.assign(target, value, pos), pos=pos)
         return
-    if not variables.is_place(value):
+    if not ir.is_place(value):
         held = ir.Var("elements", target.type, pos, synthetic=True)
         yield ir.Declare(held, value, pos=pos)
         value = ir.ref(held, pos)

@@ -82,18 +82,12 @@ def of(declaration: Cursor, frame: Frame, pos: Pos, mention: Cursor | None = Non
     return ir.ref(var, pos)
 
 
-def is_place(expr: ir.Expr) -> bool:
-    return (
-        is_place(expr.base) if isinstance(expr, ir.Member) else isinstance(expr, ir.Ref | ir.Index)
-    )
-
-
 def address(expr: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
     """C++ has more that can be referred to than C: `c ? a : b`, `a = b`, and any temporary."""
     match expr:
         case ir.Index(ir.Expr(type=ir.Pointer()) as pointer, (ir.Const(0),)):
             return pointer
-        case _ if is_place(expr):
+        case _ if ir.is_place(expr):
             return ops.address_of(expr, pos)
         case ir.Conditional(test, then, otherwise) if then.type == otherwise.type:
             first, second = address(then, frame, pos), address(otherwise, frame, pos)
@@ -114,7 +108,7 @@ def address(expr: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
 
 
 def place(expr: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr:
-    return expr if is_place(expr) else ops.dereference(address(expr, frame, pos), pos)
+    return expr if ir.is_place(expr) else ops.dereference(address(expr, frame, pos), pos)
 
 
 def member(whole: ir.Expr, field: Cursor, frame: Frame, pos: Pos) -> ir.Expr:

@@ -21,7 +21,6 @@ from .values import (
     address,
     at_least_zero,
     dense_strides,
-    is_designator,
     null_view,
     rank_of,
 )
@@ -72,7 +71,7 @@ def passed(cx: Context, dummy: Symbol, actual: Value | None, after: list[ir.Stmt
 def _pointer_to(cx: Context, dummy: Symbol, actual: ir.Expr) -> ir.Expr:
     """An optional scalar may be held by value, and its absence must then be passed on."""
     pointer = address(
-        actual if is_designator(actual) else cx.local("argument", actual.type, actual)
+        actual if ir.is_designator(actual) else cx.local("argument", actual.type, actual)
     )
     held = cx.program.symbols.get(actual.var) if isinstance(actual, ir.Ref) else None
     if not (held and held.has("optional") and dummy.has("optional")):
@@ -106,7 +105,7 @@ def _copied(cx: Context, array: Elements, writes: bool, after: list[ir.Stmt]) ->
         sample = array.at([ir.ref(ir.Var("i", ir.INT))] * array.rank)
     if writes and strings.is_substring(sample):
         raise cx.refuse("Device code passes substrings one element at a time. Write a loop.")
-    if writes and is_designator(sample) and not prelude:
+    if writes and ir.is_designator(sample) and not prelude:
         with cx.nested(after):
             cx.fill(array, copy, "copy of an argument")
     return copy

@@ -32,7 +32,6 @@ from .values import (
     Value,
     at_least_zero,
     element,
-    is_designator,
     pointer_behind,
     rank_of,
 )
@@ -49,7 +48,7 @@ def sides(item: Item) -> tuple[Term, Term]:
 def assignable(cx: Context, term: Term) -> Value:
     symbol = cx.scope.variable(term.root().text, term.pos)
     target = expressions.value(cx, term)
-    is_place = is_designator(cx.sample(target)) or strings.is_substring(target)
+    is_place = ir.is_designator(cx.sample(target)) or strings.is_substring(target)
     if not is_place or (cx.frame_of(symbol) and symbol.init):
         if symbol.init and not symbol.has("parameter"):
             raise cx.refuse(

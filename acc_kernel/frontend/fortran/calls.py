@@ -20,7 +20,6 @@ from .values import (
     ONE,
     Elements,
     Value,
-    is_designator,
     rank_of,
 )
 
@@ -300,8 +299,8 @@ def call(cx: Context, procedure: ScopingUnit, actuals: Actuals) -> Value:
         return cx.elementwise(one_call, *paired.values())
     places = [cx.sample(v) for d, v in paired.items() if not d.has("intent(in)", "value")]
     for dummy, value in paired.items():  # an expression is evaluated before any element changes
-        if isinstance(value, Elements) and not is_designator(sample := cx.sample(value)):
-            if any(is_designator(p) and conflicts(cx, p, [sample], None) for p in places):
+        if isinstance(value, Elements) and not ir.is_designator(sample := cx.sample(value)):
+            if any(ir.is_designator(p) and conflicts(cx, p, [sample], None) for p in places):
                 paired[dummy] = cx.copy_of(value)
     with cx.over(
         arrays[0], f"elemental `{procedure.name}`", "impure" not in procedure.prefixes

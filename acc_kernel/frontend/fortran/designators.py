@@ -83,7 +83,7 @@ def _holder(cx: Context, owner: str, name: str, pos: Pos) -> str | None:
     except BuildError:
         return None
     while isinstance(type, ir.Struct) and type.fields:
-        if field := next((f for f in type.fields if f.name == name), None):
+        if field := ir.field_of(type, name):
             return f"acc__loc({owner}) + {field.offset}"
         type = type.fields[0].type  # the type that it extends
     return None

@@ -21,7 +21,6 @@ from .values import (
     Indices,
     Value,
     add,
-    is_designator,
     stored,
     subtract,
     trips,
@@ -89,7 +88,7 @@ def _as_integer(cx: Context, result: ir.Expr) -> ir.Expr:
 
 def _as_value(expr: ir.Expr) -> ir.Expr:
     """`(x)` is not the variable `x`: as an argument, it is a copy."""
-    return ir.Cast(expr, type=expr.type, pos=expr.pos) if is_designator(expr) else expr
+    return ir.Cast(expr, type=expr.type, pos=expr.pos) if ir.is_designator(expr) else expr
 
 
 def is_bits(term: Term) -> bool:
@@ -159,9 +158,8 @@ def component(cx: Context, owner: ir.Expr, name: str) -> Value:
         return arithmetic.part(owner, name)
     for definition in datatypes.lineage(cx.program.definitions.get(owner.type)):
         assert isinstance(owner.type, ir.Struct)
-        fields = {field.name: field for field in owner.type.fields}
         own = name in definition.symbols or name == definition.extends
-        field = fields.get(name if own else definition.extends)
+        field = ir.field_of(owner.type, name if own else definition.extends)
         if field is None:
             break
         member: ir.Expr = ir.Member(owner, field.name, type=field.type, pos=owner.pos)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Set
 
 from ... import ir
 from .context import Context
-from .values import is_designator, subtract
+from .values import subtract
 
 
 def _path(designator: ir.Expr) -> list[ir.Expr]:
@@ -25,13 +25,13 @@ def accesses(node: ir.Node) -> Iterator[ir.Expr]:
     """The longest designators and the calls in `node`. Asking for a bound reads no element."""
     if isinstance(node, ir.Bound):
         return
-    if isinstance(node, ir.Expr) and is_designator(node):
+    if isinstance(node, ir.Expr) and ir.is_designator(node):
         yield node
         for step in _path(node):
             if isinstance(step, ir.Index):
                 for subscript in step.subscripts:
                     yield from accesses(subscript)
-            elif not is_designator(step):
+            elif not ir.is_designator(step):
                 yield from accesses(step)
         return
     if isinstance(node, ir.Call):

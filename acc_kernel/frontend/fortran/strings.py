@@ -21,7 +21,7 @@ from .arithmetic import (
 )
 from .context import Context
 from .terms import Term
-from .values import CHARACTER, ONE, TEXT, ZERO, Value, add, is_designator, subtract
+from .values import CHARACTER, ONE, TEXT, ZERO, Value, add, subtract
 
 SIGNATURES: dict[str, str] = {
     "len_trim": "string kind?",
@@ -84,13 +84,13 @@ def substring(cx: Context, string: ir.Expr, first: ir.Expr, last: ir.Expr) -> ir
         raise cx.refuse("In device code, a substring needs a constant length, as in `s(i:i+2)`.")
     if isinstance(string, ir.String) and (start := ir.constant_of(first)):
         return ir.String(string.value[start - 1 : start + span], type=TEXT, pos=string.pos)
-    letter = _letters(cx, string, in_place=is_designator(string))
+    letter = _letters(cx, string, in_place=ir.is_designator(string))
     return string_of([letter(add(first, ir.integer(k))) for k in range(span + 1)])
 
 
 def is_substring(value: Value) -> bool:
     is_list = isinstance(value, ir.Aggregate) and family(value.type) == "character"
-    return is_list and all(map(is_designator, _listed(value)))
+    return is_list and all(map(ir.is_designator, _listed(value)))
 
 
 def _listed(string: Value) -> Sequence[ir.Expr]:

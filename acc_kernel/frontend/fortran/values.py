@@ -91,10 +91,6 @@ def pointer_behind(value: ir.Expr) -> ir.Expr | None:
     return value.base if is_one and isinstance(value, ir.Index) else None
 
 
-def is_designator(expr: ir.Node) -> bool:
-    return isinstance(expr, ir.Ref | ir.Index | ir.Member)
-
-
 def stored(expr: ir.Expr, lowers: Sequence[int | None] = (), dense: bool = False) -> Value:
     """The value of a variable or component. `lowers` and `dense` add to what a view's type says."""
     type = expr.type
