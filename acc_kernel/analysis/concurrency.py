@@ -49,7 +49,7 @@ def is_gang_private(region: Concurrency, access: Access) -> bool:
     directive, root = region.site.directive, access.place.root
     if directive.name != "parallel":
         return False
-    named = {o.var for o in directive.operands("private", "firstprivate", "reduction")}
+    named = directive.variables("private", "firstprivate", "reduction")
     return root in named or (root in region.facts.run.homes and not access.place.follows)
 
 
@@ -80,7 +80,7 @@ def open_conflicts(region: Concurrency, scope: LoopScope) -> Iterator[Conflict]:
                 conflicts.append(Conflict(scope, write, write, "element", lowest))
         elif not uses[0].writes and not scope.called:
             conflicts.append(Conflict(scope, write, uses[0], "scalar", lowest))
-    reduced = {operand.var for operand in region.site.directive.operands("reduction")}
+    reduced = region.site.directive.variables("reduction")
     for conflict in conflicts:
         own = region.levels(scope) == ("gang",) and is_gang_private(region, conflict.write)
         if not own and conflict.write.place.root not in reduced:

@@ -214,11 +214,11 @@ def analyse_region(
 ) -> RegionFacts:
     """The facts of a compute construct. A data clause makes the `shared` scalars so."""
     assert site.body is not None
-    reduced = {operand.var for operand in site.directive.operands("reduction")}
+    reduced = site.directive.variables("reduction")
     keep = site.directive.name == "parallel"
     rules = Rules(frozenset(shared) - reduced, keep, strict, language == "fortran")
     in_kernels = site.directive.name == "kernels"
-    copied = {operand.var for operand in site.directive.operands("private", "firstprivate")}
+    copied = site.directive.variables("private", "firstprivate")
     in_memory = {
         c.var: c.owner is not None
         for c in site.captures

@@ -7,7 +7,8 @@ Legacy PGI and OpenMP spellings arrive here under their OpenACC names.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from ..diagnostics import Pos
 from .clause_table import COMPUTE as COMPUTE
@@ -40,6 +41,11 @@ class Section:
     indirect: bool = False  # reached through a pointer in the dimension before: `T **a`
     lower_expr: Expr | None = None
     count_expr: Expr | None = None
+
+    @property
+    def bounds(self) -> list[Expr]:
+        """Those of its two bounds that could be lowered."""
+        return [bound for bound in (self.lower_expr, self.count_expr) if bound]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +88,13 @@ class Clause:
         """Its name in messages."""
         return "self" if self.name == "host" else self.name
 
+    def expressions(self) -> list[Expr]:
+        """All that is lowered between its parentheses."""
+        found = [argument.expr for argument in self.arguments]
+        for operand in self.operands:
+            found += [operand.expr, *(b for section in operand.sections for b in section.bounds)]
+        return [expr for expr in found if expr]
+
     def always(self, copy: Trait) -> bool:
         """Whether it "copies in", or "copies out", even what is on the device already."""
         modifier = "alwaysin" if copy == "copies in" else "alwaysout"
@@ -114,3 +127,16 @@ class Directive:
 
     def operands(self, *names: str) -> list[Operand]:
         return [operand for clause in self.all(*names) for operand in clause.operands]
+
+    def variables(self, *names: str) -> set[Var | None]:
+        return {operand.var for operand in self.operands(*names)}
+
+    def map_operands(self, change: Callable[[Operand], Operand | None], *names: str) -> Directive:
+        """Changes the operands of these clauses, or of all. One that becomes None is left out."""
+        clauses = (
+            replace(clause, operands=tuple(filter(None, map(change, clause.operands))))
+            if clause.name in names or not names
+            else clause
+            for clause in self.clauses
+        )
+        return replace(self, clauses=tuple(clauses))

@@ -47,7 +47,7 @@ class GangChoice:
             for nest in nests
             if "gang" in nest.levels and "gang" not in linked.named_levels(nest.loops[0])
         }
-        self.reduced = {operand.var for operand in site.directive.operands("reduction")}
+        self.reduced = site.directive.variables("reduction")
         inner = {label for scope in self.chosen for label in ir.find(scope.loop, ir.Label)}
         # Whether a `goto` may lead to one of those loops again.
         self.loops_back = self.run.loops_back and set(ir.find(planner.body, ir.Label)) != inner

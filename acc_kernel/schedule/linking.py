@@ -149,20 +149,13 @@ class Linked:
 
 def variables_of(node: ir.Node) -> list[ir.Var]:
     """The free variables of `node`, with those that only its loops' clauses mention."""
-    mentions = [
-        ir.Eval(expr)
-        for loop in ir.find(node, ir.Loop)
-        if loop.directive
-        for operand in loop.directive.operands("private", "reduction")
-        for section in operand.sections
-        for expr in (section.lower_expr, section.count_expr)
-        if expr is not None
-    ]
+    directives = [loop.directive for loop in ir.find(node, ir.Loop) if loop.directive]
+    copied = [o for directive in directives for o in directive.operands("private", "reduction")]
+    mentions = [ir.Eval(b) for operand in copied for s in operand.sections for b in s.bounds]
     mentions += [
         ir.Eval(argument.expr)
-        for loop in ir.find(node, ir.Loop)
-        if loop.directive
-        for clause in loop.directive.all("gang")
+        for directive in directives
+        for clause in directive.all("gang")
         for argument in clause.arguments
         if argument.key == "static" and argument.expr
     ]

@@ -89,7 +89,7 @@ class TrafficTable:
 
     def add_copy(self, copy: Copy, found: Traffic, by_gangs: bool) -> None:
         """What making a copy, and giving its value back, does to the original."""
-        bounds = [b for s in copy.sections for b in (s.lower_expr, s.count_expr) if b]
+        bounds = [bound for section in copy.sections for bound in section.bounds]
         for bound in (*bounds, *ir.bounds_in(copy.target.type)):
             found.include(self(bound))
         if copy.last:

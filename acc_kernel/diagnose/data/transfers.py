@@ -230,7 +230,7 @@ class Transfers:
         mentions = list(self.mentions(directive))
         for key, mention in mentions:
             self.enter(key, mention)
-        own = {operand.var for operand in directive.operands("private", "firstprivate")}
+        own = directive.variables("private", "firstprivate")
         touches = [t for t in self._footprints(site, facts) if t.key[0] not in own]
         named = {key for key, _ in mentions}
         if None in facts.by_root or any(t.writes and t.key[0] in self.untracked for t in touches):
@@ -252,13 +252,13 @@ class Transfers:
 
     def _footprints(self, site: Site, facts: RegionFacts) -> Iterator[Footprint]:
         """Of what the region shares with the host. Notes the scalars whose values are lost."""
-        reduced = {operand.var for operand in site.directive.operands("reduction")}
+        reduced = site.directive.variables("reduction")
         for scope in facts.run.loops.values():
             reduced |= {*scope.reduced, *facts.loops[scope.loop].reductions}
         touches = list(self.host.region(facts))
         read = {touch.key for touch in touches if not touch.writes}
         counters = {scope.variable for scope in facts.run.loops.values()}
-        own = {operand.var for operand in site.directive.operands("private", "firstprivate")}
+        own = site.directive.variables("private", "firstprivate")
         for touch in touches:
             var = touch.key[0]
             if not isinstance(var.type, ir.Scalar) or var in facts.rules.shared or var in reduced:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from ... import ir
 from ...diagnostics import refuse
 from ...ir.directives import Directive
@@ -18,19 +16,10 @@ def used_variables(body: ir.Block) -> list[ir.Var]:
         ir.Eval(expr)
         for node in ir.walk(body)
         if isinstance(node, ir.Loop | ir.Cache) and node.directive
-        for expr in _expressions(node.directive)
-        if expr is not None
+        for clause in node.directive.all(*_LOOP_CLAUSES)
+        for expr in clause.expressions()
     ]
     return ir.free_variables(ir.Block((body, *mentions)))
-
-
-def _expressions(directive: Directive) -> Iterator[ir.Expr | None]:
-    for clause in directive.all(*_LOOP_CLAUSES):
-        yield from (argument.expr for argument in clause.arguments)
-        for operand in clause.operands:
-            yield operand.expr
-            for section in operand.sections:
-                yield from (section.lower_expr, section.count_expr)
 
 
 def check_jumps(function: Statement) -> None:

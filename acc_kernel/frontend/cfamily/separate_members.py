@@ -105,8 +105,7 @@ class _Members:
             var = new.var if new else old.var
             return replace(old, var=var, expr=new or old.expr, sections=sections)
 
-        clauses = (replace(c, operands=tuple(map(operand, c.operands))) for c in directive.clauses)
-        return replace(directive, clauses=tuple(clauses))
+        return directive.map_operands(operand)
 
     def _in(self, expr: ir.Expr | None) -> ir.Expr | None:
         return expr and self._expression(expr)

@@ -119,5 +119,4 @@ def at_file_scope(directive: Directive, file: File) -> Directive:
             return operand
         return replace(operand, base=file.captures[operand.expr.var].text)
 
-    clauses = (replace(c, operands=tuple(map(qualified, c.operands))) for c in directive.clauses)
-    return replace(directive, clauses=tuple(clauses))
+    return directive.map_operands(qualified)

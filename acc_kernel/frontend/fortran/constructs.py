@@ -15,6 +15,7 @@ from .arithmetic import in_memory
 from .context import Context
 from .declarations import DECLARATIVE
 from .designators import symbols_of
+from .markers import MISPLACED_ROUTINE
 from .routines import Program
 from .scopes import ScopingUnit, TypeSpec, spec_of
 from .statements import associations
@@ -89,8 +90,7 @@ def read_declaratives(program: Program, scope: ScopingUnit) -> None:
         if directive is None:
             continue
         if directive.name == "routine" and not directive.target and item not in scope.item.body:
-            message = "In Fortran, `routine` goes inside the procedure, after its first line."
-            raise refuse(item.pos, message, code="syntax")
+            raise refuse(item.pos, MISPLACED_ROUTINE, code="syntax")
         scope.directives += _as_openacc(scope, directive)
     for directive in scope.directives:
         for clause in directive.clauses if directive.name == "declare" else ():

@@ -9,12 +9,14 @@ from dataclasses import dataclass, replace
 from ... import ir
 from ...diagnostics import BuildError, Diagnostic, Pos, refuse
 from ...directives import binding, grammar
-from ...ir.directives import COMPUTE, Clause, Directive, Operand
+from ...ir.directives import COMPUTE, Directive, Operand
 from . import expressions
 from .context import Context
 from .syntax import Item
 from .terms import parse_term
 from .values import Elements, pointer_behind
+
+MISPLACED_ROUTINE = "In Fortran, `routine` goes inside the procedure, after its first line."
 
 
 class Markers:
@@ -49,9 +51,7 @@ class Markers:
                 assert directive
                 message = f"`{directive.name}` cannot stand here, outside a procedure's statements."
                 if directive.name == "routine":
-                    message = (
-                        "In Fortran, `routine` goes inside the procedure, after its first line."
-                    )
+                    message = MISPLACED_ROUTINE
                 raise refuse(item.pos, message, code="syntax")
 
     def _is_end(self, items: Sequence[Item], index: int, on_device: bool, *names: str) -> bool:
@@ -161,32 +161,18 @@ class _Names(binding.Scope):
 def bind(cx: Context, directive: Directive) -> Directive:
     """A named constant in a clause is left out: it is compiled into the device code."""
 
-    def is_constant(name: str) -> bool:
-        symbol = cx.scope.find(name)
-        return symbol is not None and symbol.has("parameter")
-
     clauses = []
     for clause in directive.clauses:
-        operands = tuple(o for o in clause.operands if not is_constant(o.root))
+        operands = tuple(o for o in clause.operands if not cx.scope.has(o.root, "parameter"))
         if operands or not clause.operands:
             clauses.append(replace(clause, operands=operands))
     cx.pos = directive.pos
     bound = binding.bind(replace(directive, clauses=tuple(clauses)), _Names(cx))
-    return replace(bound, clauses=tuple(_own_pointers(cx, clause) for clause in bound.clauses))
+    return bound.map_operands(lambda operand: _own_pointer(cx, operand), "private")
 
 
-def _own_pointers(cx: Context, clause: Clause) -> Clause:
+def _own_pointer(cx: Context, operand: Operand) -> Operand:
     """Make `private` copy a scalar pointer itself, and not its target."""
-
-    def itself(operand: Operand) -> Operand:
-        symbol = cx.scope.find(operand.base)
-        pointer = operand.expr and pointer_behind(operand.expr)
-        return (
-            replace(operand, expr=pointer)
-            if pointer and symbol and symbol.has("pointer")
-            else operand
-        )
-
-    if clause.name != "private":
-        return clause
-    return replace(clause, operands=tuple(map(itself, clause.operands)))
+    pointer = operand.expr and pointer_behind(operand.expr)
+    is_pointer = pointer and cx.scope.has(operand.base, "pointer")
+    return replace(operand, expr=pointer) if is_pointer else operand

@@ -117,13 +117,7 @@ def _in_clauses(code: ir.Node) -> Iterator[ir.Var]:
         for clause in directive.clauses:
             if directive.combined and clause.name != "gang":
                 continue
-            parts = [argument.expr for argument in clause.arguments]
-            for operand in clause.operands:
-                parts += [
-                    operand.expr,
-                    *(e for s in operand.sections for e in (s.lower_expr, s.count_expr)),
-                ]
-            for part in filter(None, parts):
+            for part in clause.expressions():
                 yield from (var for var in ir.free_variables(part) if var not in declared)
 
 

@@ -177,6 +177,11 @@ class ScopingUnit:
     def find(self, name: str) -> Symbol | None:
         return self.symbols.get(name.lower()) or next(self.all_named(name), None)
 
+    def has(self, name: str, *attributes: str) -> bool:
+        """Whether `name` is known here, and has any of these attributes."""
+        symbol = self.find(name)
+        return symbol is not None and symbol.has(*attributes)
+
     def find_type(self, name: str) -> ScopingUnit | None:
         suppliers = (pair for scope in self.outward() for pair in scope._suppliers(name))
         return next((s.types[there] for s, there in suppliers if there in s.types), None)

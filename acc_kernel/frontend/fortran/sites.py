@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from ... import ir
 from ...diagnostics import Pos, refuse
 from ...directives import grammar
-from ...ir.directives import COMPUTE, Directive, Section
+from ...ir.directives import COMPUTE, Directive, Operand, Section
 from ...ir.program import Capture, Site
 from .. import openmp
 from . import conformance, constructs, contiguous, glue, markers, stdpar, whole_arrays
@@ -44,19 +44,15 @@ def new_site(cx: Context, directive: Directive, last_line: int) -> Site:
     if (unit := cx.scope.unit).is_pure:
         message = f"`{unit.name}` is pure, so the host cannot run `{directive.name}` in it."
         raise refuse(directive.pos, f"{message} Remove `pure`, or add `impure`.")
-    bound = markers.bind(cx, directive)
-    clauses = []
-    for clause in bound.clauses:  # binding does not know the rank of what the device cannot use
-        operands = [
-            o
-            if o.sections
-            else replace(o, sections=(Section(),) * describe(cx, o.base, o.pos).rank)
-            for o in clause.operands
-        ]
-        clauses.append(replace(clause, operands=tuple(operands)))
+
+    def with_rank(operand: Operand) -> Operand:
+        """Binding does not know the rank of what the device cannot use."""
+        whole = operand.sections or (Section(),) * describe(cx, operand.base, operand.pos).rank
+        return replace(operand, sections=whole)
+
     return Site(
         f"{program.request.symbol_prefix}site{program.site_count}",
-        replace(bound, clauses=tuple(clauses)),
+        markers.bind(cx, directive).map_operands(with_rank),
         "" if unit.kind in ("module", "submodule") else unit.name,
         last_line,
     )

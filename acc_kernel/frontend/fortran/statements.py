@@ -54,13 +54,9 @@ def associations(item: Item) -> Iterator[tuple[str, Term]]:
 
 def _without_private(directive: Directive, indices: Sequence[ir.Var]) -> Directive:
     """Nothing can change an outer loop's index, so a private copy could only lose its value."""
-    clauses = (
-        replace(c, operands=tuple(o for o in c.operands if o.var not in indices))
-        if c.name == "private"
-        else c
-        for c in directive.clauses
-    )
-    return replace(directive, clauses=tuple(clauses)) if indices else directive
+    if not indices:
+        return directive
+    return directive.map_operands(lambda o: None if o.var in indices else o, "private")
 
 
 @dataclass

@@ -31,11 +31,7 @@ def widen(cx: Context, directive: Directive, block: Sequence[Item]) -> Directive
         cx.program.unit.diagnostics.append(advice)
         return replace(operand, text=operand.base, sections=())
 
-    clauses = (
-        replace(c, operands=tuple(map(widened, c.operands))) if c.name in _MAPPING else c
-        for c in directive.clauses
-    )
-    return replace(directive, clauses=tuple(clauses))
+    return directive.map_operands(widened, *_MAPPING)
 
 
 def _means_whole(cx: Context, operand: Operand, block: Sequence[Item]) -> bool:

@@ -21,7 +21,7 @@ def without(directive: Directive, *names: str) -> Directive:
 
 
 def named(directive: Directive | None, *clauses: str) -> set[ir.Var | None]:
-    return {operand.var for operand in directive.operands(*clauses)} if directive else set()
+    return directive.variables(*clauses) if directive else set()
 
 
 def loops_in(node: ir.Node) -> list[ir.Loop]:
