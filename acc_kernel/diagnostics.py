@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .codes import Severity
@@ -79,6 +79,10 @@ class BuildError(Exception):
     def __init__(self, *diagnostics: Diagnostic) -> None:
         super().__init__("; ".join(f"{d.pos.file}:{d.pos.line}: {d.message}" for d in diagnostics))
         self.diagnostics = diagnostics
+
+    def with_note(self, pos: Pos, message: str) -> BuildError:
+        note = Related(pos, message)
+        return BuildError(*(replace(d, related=(*d.related, note)) for d in self.diagnostics))
 
 
 def too_deep(pos: Pos) -> BuildError:

@@ -47,32 +47,19 @@ class For:
                     f"The iterations of this loop cannot be shared out, because {reason}. "
                     "Give it the form `for (i = first; i < end; i += step)`, or mark it `seq`.",
                 ) from None
-        loop = ir.While(self.condition or ir.integer(1), self.body, self.step, pos=self.pos)
-        block = self._block(*self.setup, loop)
+        repeated = ir.While(self.condition or ir.integer(1), self.body, self.step, pos=self.pos)
+        block = self._block(*self.setup, repeated)
         if directive is None:
             return block
         # A loop of one trip carries the directive's `private` and `reduction`.
         kept = (c for c in directive.clauses if c.name in ("private", "reduction"))
         directive = replace(directive, clauses=(*kept, Clause("seq", directive.pos)))
         once, zero, one = ir.Var("once", ir.INT, synthetic=True), ir.integer(0), ir.integer(1)
-        return self._loop(once, zero, "<", one, one, block, True, directive)
+        loop = ir.Loop(once, zero, "<", one, one, block, True, directive, pos=self.pos)
+        return replace(loop, last_line=self.last_line)
 
     def _block(self, *statements: ir.Stmt) -> ir.Block:
         return ir.Block(statements, pos=self.pos)
-
-    def _loop(
-        self,
-        var: ir.Var,
-        start: ir.Expr,
-        compare: Comparison,
-        stop: ir.Expr,
-        step: ir.Expr,
-        body: ir.Block,
-        declares: bool,
-        directive: Directive | None,
-    ) -> ir.Loop:
-        loop = ir.Loop(var, start, compare, stop, step, body, declares, directive, pos=self.pos)
-        return replace(loop, last_line=self.last_line)
 
     def _counted(self, directive: Directive | None) -> ir.Stmt:
         var, step = _stepping(self.step)
@@ -101,12 +88,13 @@ class For:
             body = self._block(ir.Declare(var, here, pos=self.pos), *body.body)
             var, start, declares = count, ir.integer(0), True
             stop = ops.binary("-", stop, ir.ref(first), self.pos)
-        loop = self._loop(var, start, compare, stop, step, body, declares, directive)
+        loop = ir.Loop(var, start, compare, stop, step, body, declares, directive, pos=self.pos)
+        loop = replace(loop, last_line=self.last_line)
         return self._block(*before, loop) if before else loop
 
     def _start(self, var: ir.Var) -> tuple[list[ir.Stmt], ir.Expr, bool]:
         """What runs before the loop, the first value, and whether the loop declares `var`."""
-        setup = list(self.setup)
+        setup, held = list(self.setup), ir.Var(f"{var.name}_start", var.type, synthetic=True)
         for at in reversed(range(len(setup))):
             others = setup[:at] + setup[at + 1 :]
             match setup[at]:
@@ -126,10 +114,8 @@ class For:
             if declares and var in inputs:
                 raise _NotCounted(f"`{var.name}` starts from itself, before it has a value")
             if var in inputs or ops.has_effects(start):
-                held = ir.Var(f"{var.name}_start", var.type, synthetic=True)
                 return [*others, ir.Declare(held, start, pos=self.pos)], ir.ref(held), declares
             return others, ops.convert(start, var.type), declares
-        held = ir.Var(f"{var.name}_start", var.type, synthetic=True)
         return [*setup, ir.Declare(held, ir.ref(var, self.pos), pos=self.pos)], ir.ref(held), False
 
 

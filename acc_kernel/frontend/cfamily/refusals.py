@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from ...diagnostics import BuildError, Pos, Related, refuse
+from ...diagnostics import BuildError, Pos, refuse
 from ...ir.directives import COMPUTE, Directive
 
 # What to do in place of the host's functions that device code most often calls.
@@ -62,5 +60,4 @@ def nested_case(keyword: str, pos: Pos) -> BuildError:
 
 def with_call(error: BuildError, title: str, call: Pos) -> BuildError:
     """Add to an error in a function the call that made the function device code."""
-    why = Related(call, f"{title} is called from device code here.")
-    return BuildError(*(replace(d, related=(*d.related, why)) for d in error.diagnostics))
+    return error.with_note(call, f"{title} is called from device code here.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ... import ir
-from ...diagnostics import Pos, refuse
+from ...diagnostics import NOWHERE, Pos, refuse
 from . import operators as ops
 
 # Each value of GNU's `case a ... b` becomes a label, so a wide range would swamp the compiler.
@@ -99,7 +99,7 @@ def stores(target: ir.Expr, value: ir.Expr, pos: Pos) -> Iterator[ir.Expr]:
         yield from stores(ops.index(target, ir.integer(at), pos), item, pos)
 
 
-def zero_of(type: ir.Type) -> ir.Expr:
+def zero_of(type: ir.Type, pos: Pos = NOWHERE) -> ir.Expr:
     if isinstance(type, ir.Array | ir.Struct):
-        return ir.Aggregate((), type=type)
-    return ops.convert(ir.integer(0), type)
+        return ir.Aggregate((), type=type, pos=pos)
+    return ops.convert(ir.Const(0, type=ir.INT, pos=pos), type)

@@ -38,7 +38,7 @@ def lower(call: Cursor, frame: Frame) -> ir.Expr:
     whole = None
     if callee.kind != K.FUNCTION_DECL:
         is_operator = len(written) > len(list(callee.get_arguments()))
-        receiver = written.pop(0) if is_operator else expressions.bare(clang.operands(call)[0])
+        receiver = written.pop(0) if is_operator else expressions.bare(call.operands[0])
         if routines.has_object(callee):
             read = expressions.lower if is_operator else expressions.object_of
             whole = read(expressions.bare(receiver), frame)
@@ -59,7 +59,7 @@ def applied(
     name, definition = clang.qualified_name(callee), callee.get_definition()
     directive = routines.directive_of(callee, frame.file)
     if not (directive and directive.get("bind")):
-        if not clang.is_users(callee.canonical) and not (definition and clang.is_users(definition)):
+        if not callee.canonical.is_users and not (definition and definition.is_users):
             if known := standard.call(name, callee, whole, args, frame, pos):
                 return known
         elif definition is None and (known := library.call(name, args, pos)):
@@ -74,19 +74,19 @@ def _callee(call: Cursor) -> Cursor | None:
     found = call.referenced
     if found is not None and found.kind in clang.FUNCTIONS:
         return found
-    named = next(iter(clang.operands(call)), None)
+    named = next(iter(call.operands), None)
     while named is not None:
         if named.kind == K.DECL_REF_EXPR and (target := named.referenced) is not None:
             if target.kind in clang.FUNCTIONS:
                 return target
             if target.kind == K.VAR_DECL:
-                is_fixed = target.type.get_canonical().is_const_qualified()
+                is_fixed = target.type.canonical.is_const_qualified()
                 named = clang.initializer(target) if is_fixed else None
                 continue
         passes = named.kind in (K.DECL_REF_EXPR, K.UNEXPOSED_EXPR, K.PAREN_EXPR) or (
             named.kind == K.UNARY_OPERATOR and clang.unary_operator(named) in ("&", "*")
         )
-        inner = clang.operands(named)
+        inner = named.operands
         named = inner[0] if passes and len(inner) == 1 else None
     return None
 
@@ -94,14 +94,14 @@ def _callee(call: Cursor) -> Cursor | None:
 def _is_settled(method: Cursor, receiver: Cursor) -> bool:
     """Whether nothing can override a virtual function: it is `final`, or the object is in sight."""
     declarations = (method, method.semantic_parent)
-    if any(part.kind == K.CXX_FINAL_ATTR for each in declarations for part in each.get_children()):
+    if any(part.kind == K.CXX_FINAL_ATTR for each in declarations for part in each.children):
         return True
     if receiver.kind == K.MEMBER_REF_EXPR and receiver.referenced == method:
-        receiver = next(iter(clang.operands(receiver)), receiver)
+        receiver = next(iter(receiver.operands), receiver)
     whole = expressions.bare(receiver)
     if whole.kind not in (K.DECL_REF_EXPR, K.MEMBER_REF_EXPR) or whole.referenced is None:
         return False
-    return bool(whole.referenced.type.get_canonical().kind == clang.T.RECORD)
+    return bool(whole.referenced.type.canonical.kind == clang.T.RECORD)
 
 
 def _ordering(op: str, written: Sequence[Cursor], frame: Frame, pos: Pos) -> ir.Expr | None:
@@ -119,7 +119,7 @@ def arguments(callee: Cursor, written: Sequence[Cursor], frame: Frame) -> list[i
     parameters, args = list(callee.get_arguments()), []
     for at, argument in enumerate(written):
         left_out = argument.kind == K.UNEXPOSED_EXPR and argument.extent.start.file is None
-        if left_out and not clang.operands(argument):
+        if left_out and not argument.operands:
             default = expressions.constant(argument, frame)
             if default is None and (given := clang.initializer(parameters[at])) is not None:
                 default = expressions.lower(given, frame)
@@ -133,8 +133,8 @@ def invoke(
     callee: Cursor, whole: ir.Expr | None, args: Sequence[ir.Expr], frame: Frame, pos: Pos
 ) -> ir.Expr:
     file, passed = frame.file, []
-    if callee.type.get_canonical().is_function_variadic() and frame.device:
-        if not clang.is_users(callee):
+    if callee.type.canonical.is_function_variadic() and frame.device:
+        if not callee.is_users:
             raise refusals.host_only(callee.spelling, pos)
         message = f"Device code cannot call `{callee.spelling}`: its arguments vary in number."
         raise refuse(pos, message)
@@ -168,11 +168,11 @@ def _inlined(
     function: Cursor, whole: ir.Expr | None, args: Sequence[ir.Expr], frame: Frame, pos: Pos
 ) -> ir.Expr | None:
     is_accessor = whole is not None and not lambdas.is_lambda(function)
-    if clang.is_users(function) and not is_accessor:
+    if function.is_users and not is_accessor:
         return None
     body = clang.body_of(function)
-    statements = [s for s in body.get_children() if s.kind != K.NULL_STMT] if body else []
-    if [s.kind for s in statements] != [K.RETURN_STMT] or not clang.operands(statements[0]):
+    statements = [s for s in body.children if s.kind != K.NULL_STMT] if body else []
+    if [s.kind for s in statements] != [K.RETURN_STMT] or not statements[0].operands:
         return None
     if function in frame.inlined or len(frame.inlined) >= _DEEPEST:
         return None
@@ -185,7 +185,7 @@ def _inlined(
     bound = dict(zip(function.get_arguments(), args, strict=False))
     inlined = (*frame.inlined, function)
     inner = replace(frame, at=pos, this=whole, inlined=inlined, bound=bound, hoisted=[])
-    if clang.is_users(function):
+    if function.is_users:
         frame.file.read.append(clang.span(function))
-    value = expressions.lower(clang.operands(statements[0])[0], inner)
+    value = expressions.lower(statements[0].operands[0], inner)
     return None if inner.hoisted or ops.has_effects(value) else value

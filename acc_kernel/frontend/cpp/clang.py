@@ -111,7 +111,7 @@ def _speed_up_binding() -> None:
             "operands": lambda self: [c for c in self.children if c._kind_id in expressions],
             "start": lambda self: _offset(self.extent.start),
             "type": _type_of,
-            "in_main": lambda self: bool(_in_main(self.location)),
+            "is_users": lambda self: bool(_in_main(self.location)),
         },
         type: {"kind": lambda self: type_kinds[self._kind_id], "canonical": canonical},
         cindex.SourceLocation: {"offset": _offset},
@@ -121,7 +121,6 @@ def _speed_up_binding() -> None:
             setattr(owner, name, _Kept(name, compute))
     cursor.is_null = lambda self: self._kind_id == null
     cursor.get_children = lambda self: iter(self.children)
-    type.get_canonical = lambda self: self.canonical
 
 
 _speed_up_binding()
@@ -159,17 +158,13 @@ def initializer(declaration: Cursor) -> Cursor | None:
     """Give the initialiser of a variable, a parameter or a field, if it has one."""
     if declaration.kind != K.FIELD_DECL:
         return cindex.Cursor.from_result(_initializer(declaration), declaration)
-    last = operands(declaration)[-1:]
+    last = declaration.operands[-1:]
     ends_it = last and last[0].extent.end == declaration.extent.end
     return last[0] if ends_it and not declaration.is_bitfield() else None
 
 
-def operands(cursor: Cursor) -> list[Cursor]:
-    return list(cursor.operands)
-
-
 def body_of(function: Cursor) -> Cursor | None:
-    last = list(function.get_children())[-1:]
+    last = function.children[-1:]
     return last[0] if last and last[0].kind in (K.COMPOUND_STMT, K.CXX_TRY_STMT) else None
 
 
@@ -179,7 +174,7 @@ def only_reads(code: Cursor, variable: Cursor) -> bool:
         parent.kind in (K.UNEXPOSED_EXPR, K.LAMBDA_EXPR)
         or (parent.kind == K.CALL_EXPR and parent.spelling in _COPIERS)
         for parent in code.walk_preorder()
-        for child in parent.get_children()
+        for child in parent.children
         if child.kind == K.DECL_REF_EXPR and child.referenced == variable
     )
 
@@ -205,10 +200,6 @@ def has_constructor_template(type: Type) -> bool:
 
 def _is_template(function: Cursor | None) -> bool:
     return function is not None and function.kind == K.FUNCTION_TEMPLATE
-
-
-def is_users(cursor: Cursor) -> bool:
-    return bool(cursor.in_main)
 
 
 def span(cursor: Cursor) -> tuple[int, int]:

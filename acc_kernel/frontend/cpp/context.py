@@ -129,7 +129,7 @@ class Frame(Hoisting):
     constructs: bool = False
 
     def pos(self, cursor: Cursor) -> Pos:
-        if self.inlined or not clang.is_users(cursor):
+        if self.inlined or not cursor.is_users:
             return self.at
         return self.file.copy.position(cursor.start)
 
@@ -137,8 +137,8 @@ class Frame(Hoisting):
         return refuse(self.pos(cursor), f"Device code cannot use {what}. {hint}".strip())
 
     def text(self, cursor: Cursor) -> str:
-        return self.file.copy.text(*clang.span(cursor)) if clang.is_users(cursor) else ""
+        return self.file.copy.text(*clang.span(cursor)) if cursor.is_users else ""
 
     def mark(self, statement: Cursor) -> Mark | None:
         mark = self.file.copy.marks.get(statement.start)
-        return mark if mark and clang.is_users(statement) else None
+        return mark if mark and statement.is_users else None

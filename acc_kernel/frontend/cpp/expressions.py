@@ -8,6 +8,7 @@ from ... import ir
 from ...diagnostics import Pos, refuse
 from ..cfamily import library, literals
 from ..cfamily import operators as ops
+from ..cfamily.statements import zero_of
 from . import calls, clang, lambdas, objects, statements, types, variables
 from .clang import Cursor, K, T
 from .context import Frame
@@ -83,7 +84,7 @@ def lower(cursor: Cursor, frame: Frame) -> ir.Expr:
         return _name(cursor, frame)
     if kind in _CONSTANTS and (value := constant(cursor, frame)):
         return value
-    parts, pos = clang.operands(cursor), frame.pos(cursor)
+    parts, pos = cursor.operands, frame.pos(cursor)
     match kind:
         case K.PAREN_EXPR:
             return lower(parts[0], frame)
@@ -95,7 +96,7 @@ def lower(cursor: Cursor, frame: Frame) -> ir.Expr:
             return value
         case K.CXX_NULL_PTR_LITERAL_EXPR | K.GNU_NULL_EXPR | K.UNEXPOSED_EXPR if not parts:
             type = types.lower(frame.file, cursor.type, pos)
-            return ops.nothing(pos) if type == ir.VOID else objects.zero(type, pos)
+            return ops.nothing(pos) if type == ir.VOID else zero_of(type, pos)
         case _ if kind in _CASTS:
             return _cast(cursor, parts[-1], frame, pos)
         case K.StmtExpr:
@@ -171,7 +172,7 @@ def _name(cursor: Cursor, frame: Frame) -> ir.Expr:
 
 def object_of(access: Cursor, frame: Frame) -> ir.Expr:
     """The `a` of `a.x`, the `*p` of `p->x`, or `*this`, as its own class and not as a base."""
-    written = clang.operands(access)
+    written = access.operands
     if not written:
         if frame.this is None:
             raise frame.refuse(access, f"the member `{access.spelling}` here")
@@ -179,7 +180,7 @@ def object_of(access: Cursor, frame: Frame) -> ir.Expr:
     if bare(written[0]).kind == K.CXX_THIS_EXPR and frame.this:
         return frame.this
     whole = lower(bare(written[0]), frame)
-    is_arrow = written[0].type.get_canonical().kind in (T.POINTER, *types.ARRAYS)
+    is_arrow = written[0].type.canonical.kind in (T.POINTER, *types.ARRAYS)
     return ops.dereference(whole, frame.pos(access)) if is_arrow else whole
 
 
@@ -212,7 +213,7 @@ def _converted(
     value: ir.Expr, cursor: Cursor, frame: Frame, pos: Pos, written: bool = False
 ) -> ir.Expr:
     """`value` as the type of `cursor`. Arrays are left to decay, as in C."""
-    wanted = cursor.type.get_canonical()
+    wanted = cursor.type.canonical
     if wanted.kind in types.ARRAYS:
         return value
     if wanted.kind == T.POINTER and ops.is_address(value.type) and not written:
@@ -233,7 +234,7 @@ def _cast(cursor: Cursor, inner: Cursor, frame: Frame, pos: Pos) -> ir.Expr:
     value = lower(inner, frame)
     # The tree hides whether a cast is to a reference, which reads the same bytes as another type.
     spelled = ""
-    if clang.is_users(cursor):
+    if cursor.is_users:
         spelled = frame.file.copy.text(cursor.extent.start.offset, inner.extent.start.offset)
     if spelled.rstrip(">() \n").endswith("&") and inner.kind != K.UNEXPOSED_EXPR:
         type = types.lower(frame.file, cursor.type, pos)

@@ -46,25 +46,25 @@ def _arguments(function: Cursor) -> Iterator[tuple[str, Type | str]]:
     pattern, owner = function.specialized_template, function.semantic_parent
     if pattern is not None and pattern.kind == K.FUNCTION_TEMPLATE:
         pattern = pattern.get_definition() or pattern
-        names = [child.spelling for child in pattern.get_children() if child.kind in _PARAMETERS]
+        names = [child.spelling for child in pattern.children if child.kind in _PARAMETERS]
         instance = clang.as_function(function)
         count = instance.get_num_template_arguments()
         for at, name in enumerate(names[-count:] if count > 0 else ()):
             kind = instance.get_template_argument_kind(at).name
             if name.isidentifier() and kind == "TYPE":
-                yield name, instance.get_template_argument_type(at).get_canonical()
+                yield name, instance.get_template_argument_type(at).canonical
             elif name.isidentifier() and kind == "INTEGRAL":
                 # Clang does not say whether it has a sign, so only its own bits are compared.
                 bits = f"(unsigned long long){name} & ~0ULL >> (64 - 8 * sizeof({name}))"
                 value = instance.get_template_argument_unsigned_value(at)
                 yield f"acc_value<({bits})>", f"acc_value<{value}ULL>"
     if owner.kind in clang.RECORDS and not lambdas.is_lambda(function):
-        yield owner.spelling, owner.type.get_canonical()
+        yield owner.spelling, owner.type.canonical
     names = [parameter.spelling for parameter in function.get_arguments()]
     for parameter in function.get_arguments():
-        is_plain = parameter.type.get_canonical().kind not in types.ARRAYS
+        is_plain = parameter.type.canonical.kind not in types.ARRAYS
         if parameter.spelling and names.count(parameter.spelling) == 1 and is_plain:
-            yield f"decltype({parameter.spelling})", parameter.type.get_canonical()
+            yield f"decltype({parameter.spelling})", parameter.type.canonical
 
 
 @dataclass
@@ -118,7 +118,7 @@ class Instances:
         if value is None or isinstance(value, str):
             return value is not None
         if lambdas.is_closure(types.value_type(value)):
-            return clang.is_users(types.value_type(value).get_declaration())
+            return types.value_type(value).get_declaration().is_users
         return not _UNNAMED.search(value.spelling) and not types.is_local(value)
 
     def _tag(self, closure: Cursor) -> int:

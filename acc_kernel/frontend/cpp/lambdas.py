@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ... import ir
 from ...diagnostics import Pos, refuse
 from ..cfamily import operators as ops
+from ..cfamily.statements import zero_of
 from . import clang, members, objects, types, variables
 from .clang import Cursor, K, Type
 from .context import Frame, Path
@@ -21,7 +22,7 @@ class Captured(NamedTuple):
 
 
 def is_closure(type: Type) -> bool:
-    return bool(type.get_canonical().get_declaration().spelling.startswith("(lambda"))
+    return bool(type.canonical.get_declaration().spelling.startswith("(lambda"))
 
 
 def is_lambda(function: Cursor) -> bool:
@@ -35,7 +36,7 @@ def enclosing(function: Cursor) -> list[Cursor]:
 
 
 def body_of(closure: Cursor) -> Cursor:
-    return clang.body_of(next(c for c in closure.get_children() if c.spelling == "operator()"))
+    return clang.body_of(next(c for c in closure.children if c.spelling == "operator()"))
 
 
 def captures(closure: Type, body: Cursor, frame: Frame) -> Iterator[Captured]:
@@ -51,7 +52,7 @@ def captures(closure: Type, body: Cursor, frame: Frame) -> Iterator[Captured]:
                     outer.setdefault(variable.spelling, variable)
                     named[node.location.offset] = variable
     for field in closure.get_fields():
-        if not clang.is_users(field):
+        if not field.is_users:
             raise refuse(frame.at, "Device code cannot use a lambda of the library's.")
         at = field.location.offset
         word = re.match(r"[&*\s]*(\w*)", frame.file.copy.text(at, at + 400))
@@ -67,7 +68,7 @@ def closure(expression: Cursor, frame: Frame) -> ir.Expr:
     *heads, body = expression.get_children()
     listed = {head.spelling: head.referenced for head in heads if head.kind == K.VARIABLE_REF}
     type, values = types.lower(file, expression.type, pos), []
-    for field, name, variable in captures(expression.type.get_canonical(), body, frame):
+    for field, name, variable in captures(expression.type.canonical, body, frame):
         refers, declared = types.is_reference(field.type), listed.get(name)
         if name == "this" and frame.this:
             value, refers = frame.this, field.type.kind != clang.T.RECORD
@@ -85,7 +86,7 @@ def closure(expression: Cursor, frame: Frame) -> ir.Expr:
         if isinstance(value, ir.Ref) and value.var in file.captures and not frame.portable:
             if frame.device and (refers or clang.only_reads(frame.code, variable)):
                 file.captured_from[field] = value  # analysis then sees the variable itself
-                values.append(objects.zero(types.lower(file, field.type, pos), pos))
+                values.append(zero_of(types.lower(file, field.type, pos), pos))
                 continue
         file.captured_from[field] = members.path_of(value, frame)
         if refers and variable is not None and any(_counts(loop, variable) for loop in frame.loops):
@@ -148,7 +149,7 @@ def unpack(function: Cursor, frame: Frame, pos: Pos) -> None:
 
 def _from_host(field: Cursor, path: Path, refers: bool, frame: Frame) -> ir.Ref:
     file, pos = frame.file, frame.pos(field)
-    held = field.type.get_canonical().get_pointee() if refers else field.type
+    held = field.type.canonical.get_pointee() if refers else field.type
     type = types.lower(file, held, pos)
     path = members.referred(path) if refers else path
     return members.stored(path, type, file, pos, constant=types.is_const(held))

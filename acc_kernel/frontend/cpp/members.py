@@ -118,7 +118,7 @@ def _note_span_length(first: ir.Var, owner: ir.Type, path: Path, file: File, pos
     layout = file.layouts.get(owner)
     if layout is None or layout.name != "std::span":
         return
-    fixed = re.search(r"(\d+)\w*>$", layout.type.get_canonical().spelling)
+    fixed = re.search(r"(\d+)\w*>$", layout.type.canonical.spelling)
     is_fixed = layout.type.get_size() == ir.align_of(first.type)
     count = fixed[1] if fixed and is_fixed else f"((long *){path.address})[1]"
     name = f"{path.name.rpartition('.')[0]}.size()"

@@ -66,9 +66,7 @@ class _Names(binding.Scope):
         for count, section in enumerate(operand.sections, 1):
             if not section.single or (base := f"{base}[{section.lower}]") not in self.cursors:
                 break
-            declaration = (
-                expressions.bare(self.cursors[base]).type.get_canonical().get_declaration()
-            )
+            declaration = expressions.bare(self.cursors[base]).type.canonical.get_declaration()
             if declaration.kind in clang.RECORDS and standard.owns_elements(declaration):
                 moved = replace(operand, base=base, sections=operand.sections[count:])
         return moved
@@ -90,11 +88,11 @@ class _Names(binding.Scope):
 
 
 def bind(mark: Mark, statement: Cursor, frame: Frame) -> Directive:
-    holder = list(statement.get_children())[1] if statement.kind == K.IF_STMT else statement
+    holder = statement.children[1] if statement.kind == K.IF_STMT else statement
     cursors = {
         # An expression that makes a temporary has one more node around its `(void)`.
-        mark.texts[child.start]: clang.operands(expressions.bare(child))[-1]
-        for child in holder.get_children()
+        mark.texts[child.start]: expressions.bare(child).operands[-1]
+        for child in holder.children
     }
     scope = _Names(cursors, frame)
     clauses = tuple(

@@ -14,17 +14,12 @@ from ... import ir
 from ...diagnostics import Pos, refuse
 from ..cfamily import library
 from ..cfamily import operators as ops
+from ..cfamily.statements import zero_of
 from . import calls, clang, expressions, routines, types, variables
 from .clang import Cursor, K, T, Type
 from .context import Frame
 
 _MOST_ELEMENTS = 4096  # of an array whose elements each need constructing
-
-
-def zero(type: ir.Type, pos: Pos) -> ir.Expr:
-    if isinstance(type, ir.Struct | ir.Array):
-        return ir.Aggregate((), type=type, pos=pos)
-    return ops.convert(ir.Const(0, type=ir.INT, pos=pos), type)
 
 
 def require_no_destructor(type: Type, frame: Frame, pos: Pos) -> None:
@@ -37,7 +32,7 @@ def require_no_destructor(type: Type, frame: Frame, pos: Pos) -> None:
 
 
 def require_plain_copy(type: Type, frame: Frame, pos: Pos) -> None:
-    if frame.device and not types.copies_bytes(type.get_canonical()):
+    if frame.device and not types.copies_bytes(type.canonical):
         raise refuse(
             pos, f"Device code cannot copy a `{type.spelling}`: a member has its own way to copy."
         )
@@ -49,7 +44,7 @@ def construct(
     require_no_destructor(type, frame, pos)
     lowered = types.lower(frame.file, type, pos)
     if isinstance(lowered, ir.Array) or not (written or types.is_written(constructor)):
-        return default(type, frame, pos) or zero(lowered, pos)
+        return default(type, frame, pos) or zero_of(lowered, pos)
     args = calls.arguments(constructor, written, frame)
     if not isinstance(lowered, ir.Struct):
         return _from_values(lowered, args, pos)
@@ -62,7 +57,7 @@ def construct(
 def copy_of(value: ir.Expr, type: Type, frame: Frame, pos: Pos) -> ir.Expr:
     """A copy that the tree does not show, as for a loop's variable or a capture."""
     require_no_destructor(type, frame, pos)
-    type = type.get_canonical()
+    type = type.canonical
     lowered = types.lower(frame.file, type, pos)
     if not isinstance(lowered, ir.Struct) or not frame.device:
         return ops.convert(value, lowered)
@@ -79,7 +74,7 @@ def _from_values(type: ir.Type, args: Sequence[ir.Expr], pos: Pos) -> ir.Expr:
     if len(args) == 2 and isinstance(type, ir.Scalar):
         parts = tuple(ops.convert(part, ops.part_of(type)) for part in args)
         return ir.Intrinsic("complex", parts, type=type, pos=pos)
-    return ops.convert(args[0], type) if args else zero(type, pos)
+    return ops.convert(args[0], type) if args else zero_of(type, pos)
 
 
 def _constructor_for(type: Type, count: int) -> list[Cursor]:
@@ -108,20 +103,20 @@ def _with_defaults(
 
 def default(type: Type, frame: Frame, pos: Pos) -> ir.Expr | None:
     """An object that is given no value; None if nothing needs doing."""
-    type = type.get_canonical()
+    type = type.canonical
     if types.innermost(type).kind != T.RECORD:
         return None
     lowered = types.lower(frame.file, type, pos)
     if type.kind != T.RECORD:
         each = default(type.get_array_element_type(), frame, pos)
         if each is None or isinstance(each, ir.Const):
-            return each and zero(lowered, pos)
+            return each and zero_of(lowered, pos)
         if not 0 <= type.get_array_size() <= _MOST_ELEMENTS:
             message = f"Device code can construct at most {_MOST_ELEMENTS} objects in an array."
             raise refuse(pos, message, code="limit")
         return ir.Aggregate((each,) * type.get_array_size(), type=lowered, pos=pos)
     if not isinstance(lowered, ir.Struct):
-        return zero(lowered, pos)
+        return zero_of(lowered, pos)
     if written := _constructor_for(type, 0):
         return _with_defaults(written[0], (), frame, pos)
     if frame.device and clang.has_constructor_template(type):
@@ -137,7 +132,7 @@ def default(type: Type, frame: Frame, pos: Pos) -> ir.Expr | None:
 
 def initial(type: Type, given: Cursor, frame: Frame) -> ir.Expr:
     """The value of a new object. The tree keeps braces as written: some may be left out."""
-    type, pos = type.get_canonical(), frame.pos(given)
+    type, pos = type.canonical, frame.pos(given)
     return _next(type, deque([given]), frame, pos)
 
 
@@ -145,7 +140,7 @@ def _next(type: Type, items: deque[Cursor], frame: Frame, pos: Pos) -> ir.Expr:
     """Make one object, taking as many of the items as it needs."""
     lowered = types.lower(frame.file, type, pos)
     if expressions.bare(items[0]).kind == K.INIT_LIST_EXPR:
-        inner = deque(clang.operands(expressions.bare(items.popleft())))
+        inner = deque(expressions.bare(items.popleft()).operands)
         if len(inner) == 1 and _is_whole(type, lowered, inner[0], frame):
             return _next(type, inner, frame, pos)
         return _filled(type, lowered, inner, frame, pos)
@@ -196,11 +191,11 @@ def _chosen(type: Type, items: Sequence[Cursor]) -> Cursor | None:
 
 def _filled(type: Type, lowered: ir.Type, items: deque[Cursor], frame: Frame, pos: Pos) -> ir.Expr:
     if not items:
-        return default(type, frame, pos) or zero(lowered, pos)
+        return default(type, frame, pos) or zero_of(lowered, pos)
     if not isinstance(lowered, ir.Struct | ir.Array):
         return _from_values(lowered, [expressions.lower(item, frame) for item in items], pos)
     if isinstance(lowered, ir.Array):
-        element = type.get_array_element_type().get_canonical()
+        element = type.get_array_element_type().canonical
         values: list[ir.Expr] = []
         while items and len(values) < type.get_array_size():
             values.append(_next(element, items, frame, pos))
@@ -227,7 +222,7 @@ def _members(
     for field, slot in zip(
         type.get_fields(), struct.fields[: 1 if struct.union else None], strict=False
     ):
-        wanted = field.type.get_canonical()
+        wanted = field.type.canonical
         named = list(items[0].get_children()) if items and items[0].kind == K.UNEXPOSED_EXPR else []
         is_designated = bool(named) and named[0].kind == K.MEMBER_REF
         if is_designated and named[0].referenced == field:
@@ -245,7 +240,7 @@ def _members(
         elif (preset := clang.initializer(field)) is not None:
             yield for_field(field, preset, replace(frame, at=pos, this=None))
         else:
-            yield default(wanted, frame, pos) or zero(slot.type, pos)
+            yield default(wanted, frame, pos) or zero_of(slot.type, pos)
 
 
 def for_field(field: Cursor, given: Cursor, frame: Frame) -> ir.Expr:
@@ -253,7 +248,7 @@ def for_field(field: Cursor, given: Cursor, frame: Frame) -> ir.Expr:
     if not types.is_reference(field.type):
         return initial(field.type, given, frame)
     if given.kind == K.INIT_LIST_EXPR:
-        given = clang.operands(given)[0]
+        given = given.operands[0]
     return variables.address(expressions.designator(given, frame), frame, frame.pos(given))
 
 
@@ -267,15 +262,15 @@ def braced_list(type: Type, array: Cursor, frame: Frame) -> ir.Expr:
         for at, value in enumerate(values.items)
     ]
     first = ops.sequence([*stores, ops.convert(held, ops.decayed(held.type))])
-    count = ir.cast(ir.integer(array.type.get_canonical().get_array_size()), ir.ULONG)
+    count = ir.cast(ir.integer(array.type.canonical.get_array_size()), ir.ULONG)
     return ir.Aggregate((first, count), type=types.lower(frame.file, type, pos), pos=pos)
 
 
 def new(expression: Cursor, frame: Frame) -> ir.Expr:
-    pos, element = frame.pos(expression), expression.type.get_canonical().get_pointee()
+    pos, element = frame.pos(expression), expression.type.canonical.get_pointee()
     parts = [
         p
-        for p in clang.operands(expression)
+        for p in expression.operands
         if p.kind != K.CALL_EXPR or p.referenced.kind != K.CONSTRUCTOR
     ]
     text = frame.text(expression)

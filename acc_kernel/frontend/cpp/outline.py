@@ -74,7 +74,7 @@ def _lambdas(cursor: Cursor) -> Iterator[Cursor]:
 def _value(cursor: Cursor, frame: Frame) -> ir.Expr | None:
     """An expression, or a declaration as an assignment."""
     if cursor.kind == K.DECL_STMT:
-        cursor = next(cursor.get_children())
+        cursor = cursor.children[0]
     if cursor.kind != K.VAR_DECL:
         return expressions.operand(cursor, frame)
     if (given := clang.initializer(cursor)) is None:
@@ -91,7 +91,7 @@ def _lowered(cursor: Cursor, frame: Frame) -> Steps:
     if (
         isinstance(value, ir.Call)
         and value.name == "swap"
-        and not clang.is_users(cursor.referenced or cursor)
+        and not (cursor.referenced or cursor).is_users
     ):
         pair = tuple(var for argument in value.args for var in ir.free_variables(argument))
         if len(pair) == 2 and all(isinstance(var.type, ir.Pointer) for var in pair):
@@ -115,7 +115,7 @@ def _lent(cursor: Cursor, frame: Frame) -> Iterator[Step]:
                         yield Use(var, "read", frame.pos(node))
                     else:
                         yield Use(var, "lend", frame.pos(node), whole=True)
-            elif named is not None and named.kind in clang.FUNCTIONS and clang.is_users(named):
+            elif named is not None and named.kind in clang.FUNCTIONS and named.is_users:
                 yield Invoke(named.spelling, frame.pos(node))
 
 

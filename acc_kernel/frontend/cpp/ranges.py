@@ -75,7 +75,7 @@ def _elements(
 
 def _end(name: str, sequence: Cursor, whole: ir.Expr, frame: Frame, pos: Pos) -> ir.Expr | None:
     """The `begin()` or `end()` of a class, if that is a pointer."""
-    type = sequence.type.get_canonical()
+    type = sequence.type.canonical
     methods = [m for m in type.get_methods() if m.spelling == name] if type.kind == T.RECORD else []
     usable = [m for m in methods if m.is_const_method() or not type.is_const_qualified()]
     if not usable:

@@ -19,8 +19,8 @@ _NAMED = (*clang.FUNCTIONS, K.FUNCTION_TEMPLATE, K.VAR_DECL, K.FIELD_DECL)
 
 def declarations(scope: Cursor, file: File) -> Iterator[Cursor]:
     """The user's functions and variables; of local ones, only those near a directive."""
-    for child in scope.get_children():
-        if clang.is_users(child):
+    for child in scope.children:
+        if child.is_users:
             if child.kind in _NAMED:
                 yield child
             if child.kind in (*clang.SCOPES, *clang.TEMPLATES[1:]) or file.copy.has_marks(
@@ -33,7 +33,7 @@ def _function(declaration: Cursor) -> Cursor | None:
     """A variable that holds a lambda stands for it."""
     if declaration.kind not in (K.VAR_DECL, K.FIELD_DECL):
         return declaration
-    type = declaration.type.get_canonical()
+    type = declaration.type.canonical
     methods = type.get_methods() if type.kind == T.RECORD else ()
     return next((m for m in methods if m.spelling == "operator()" and lambdas.is_lambda(m)), None)
 

@@ -11,6 +11,7 @@ from ...ir.directives import Clause, Directive
 from ..cfamily import operators as ops
 from ..cfamily import refusals
 from ..cfamily.regions import used_variables
+from ..cfamily.statements import zero_of
 from . import clang, lambdas, members, objects, statements, types, variables
 from .clang import Cursor, K, Type
 from .context import File, Frame, Path
@@ -50,7 +51,7 @@ def require(function: Cursor, caller: Frame, pos: Pos) -> str:
     name, definition = file.link_name(function), function.get_definition()
     if name in file.started:
         return name
-    if definition is None and not clang.is_users(function):
+    if definition is None and not function.is_users:
         raise refusals.host_only(clang.qualified_name(function), pos)
     file.started.add(name)
     if definition is not None:
@@ -143,7 +144,7 @@ def _for_caller(
     try:
         return _lower(function, name, directive, frame, paths)
     except BuildError as error:
-        if directive or not clang.is_users(function):
+        if directive or not function.is_users:
             raise
         title = "The lambda" if lambdas.is_lambda(function) else f"`{function.spelling}`"
         raise refusals.with_call(error, title, frame.at) from None
@@ -160,10 +161,10 @@ def _lower(
     title, owner = function.spelling, function.semantic_parent
     if body is None:
         raise refuse(pos, f"Device code cannot use `{title}`, which the compiler would write.")
-    if clang.is_users(function):
+    if function.is_users:
         file.read.append(clang.span(function))
         file.offloaded.append(clang.span(function))
-    if directive is None and not clang.is_users(function):
+    if directive is None and not function.is_users:
         directive = _sequential(pos)
     frame.code = function
     frame.in_routine, frame.returns_reference = True, types.is_reference(function.result_type)
@@ -248,7 +249,7 @@ def _initialized(type: Type, children: list[Cursor], frame: Frame, pos: Pos) -> 
     made = ir.Var("self", struct, pos)
     this = frame.this = ir.ref(made, pos)
     frame.constructs = True
-    yield ir.Declare(made, objects.zero(struct, pos), pos=pos)
+    yield ir.Declare(made, zero_of(struct, pos), pos=pos)
     written: dict[object, Cursor] = {}  # by field, or by the struct of a base
     for before, child in zip(children, children[1:], strict=False):
         if child.kind.is_expression() and before.kind == K.MEMBER_REF:

@@ -48,7 +48,7 @@ class Host:
             return
         file.read.append(clang.span(function))
         if function.spelling.startswith("acc_mark"):
-            self._at_file_scope(next(body.get_children()), frame)
+            self._at_file_scope(body.children[0], frame)
             return
         if body.kind == K.COMPOUND_STMT:
             check_jumps(read_statement(file.copy.source, file.copy.tokens, self._token(body)))

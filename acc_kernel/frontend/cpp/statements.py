@@ -35,7 +35,7 @@ def block(statement: Cursor, frame: Frame, in_switch: bool = False) -> ir.Block:
     outer = frame.take_hoisted()
     body: list[ir.Stmt] = []
     is_block = statement.kind == K.COMPOUND_STMT and not frame.mark(statement)
-    for child in statement.get_children() if is_block else (statement,):
+    for child in statement.children if is_block else (statement,):
         while child.kind in (K.CASE_STMT, K.DEFAULT_STMT) and in_switch:
             pos, (*ends, child) = frame.pos(child), child.get_children()
             body += case_labels([int(clang.value_of(end) or 0) for end in ends], pos)
@@ -51,7 +51,7 @@ def _with_temporaries(statement: Cursor, frame: Frame) -> list[ir.Stmt]:
 
 def as_expression(cursor: Cursor, frame: Frame) -> ir.Expr:
     """GNU's `({ ...; value; })`."""
-    leading = list(next(cursor.get_children()).get_children())
+    leading = list(cursor.children[0].get_children())
     last = leading.pop() if leading and leading[-1].kind.is_expression() else None
     outer = frame.take_hoisted()
     body = [lowered for child in leading for lowered in _with_temporaries(child, frame)]
@@ -62,7 +62,7 @@ def as_expression(cursor: Cursor, frame: Frame) -> ir.Expr:
 
 
 def governed(mark: Cursor) -> Cursor:
-    return list(mark.get_children())[-1]
+    return mark.children[-1]
 
 
 def _loop(directive: Directive, statement: Cursor, frame: Frame) -> ir.Stmt:
@@ -80,7 +80,7 @@ def _lower(statement: Cursor, frame: Frame) -> list[ir.Stmt]:
     kind, pos = statement.kind, frame.pos(statement)
     if kind.is_expression():
         if (inner := expressions.bare(statement)).kind == K.StmtExpr:
-            return [block(next(inner.get_children()), frame)]
+            return [block(inner.children[0], frame)]
         value = expressions.lower(statement, frame)
         return routines.in_place(value, frame.file) or list(evaluated(value))
     if mark := frame.mark(statement):
@@ -164,19 +164,16 @@ def _declare(declaration: Cursor, frame: Frame) -> Iterator[ir.Stmt]:
         message = f"Device code cannot declare the `static` variable `{name}`. Declare it outside."
         raise refuse(pos, message, name)
     given, (start, end) = clang.initializer(declaration), clang.span(declaration)
-    if clang.is_users(declaration) and any(start <= at < end for at in frame.file.copy.hidden):
+    if declaration.is_users and any(start <= at < end for at in frame.file.copy.hidden):
         what = "values in braces for an array of variable length"
         raise frame.refuse(declaration, what, "Set its elements in a loop.")
 
     def extent(depth: int) -> ir.Expr:
-        sizes = [
-            size for size in reversed(clang.operands(declaration)) if given is None or size != given
-        ]
+        sizes = [size for size in reversed(declaration.operands) if given is None or size != given]
         if types.value_type(type).kind not in types.ARRAYS or depth >= len(sizes):
             raise frame.refuse(declaration, f"the type of `{name}`")
-        length = ir.Var(f"{name}_length{depth}", ir.LONG, pos, synthetic=True)
-        frame.hoisted.append(ir.Declare(length, expressions.operand(sizes[depth], frame), pos=pos))
-        return ir.ref(length, pos)
+        length = expressions.operand(sizes[depth], frame)
+        return frame.temporary(f"{name}_length{depth}", ir.LONG, pos, length)
 
     var = variables.declare(declaration, frame, extent)
     if var.by_reference:
@@ -213,14 +210,14 @@ def _bindings(declaration: Cursor, children: list[Cursor], frame: Frame) -> list
             ops.index(ops.member(held, "_M_elems", pos), ir.integer(at), pos)
             for at in range(len(names))
         ]
-    elif layout and (layout.name == "std::pair" or clang.is_users(layout.type.get_declaration())):
+    elif layout and (layout.name == "std::pair" or layout.type.get_declaration().is_users):
         parts = [variables.member(held, field, frame, pos) for field in layout.fields]
     elif layout and layout.name == "std::tuple":  # each element is in a base, the last one first
         parts = [variables.member(held, field, frame, pos) for field in reversed(layout.fields)]
     else:
         parts = []
     if len(parts) != len(names) or (
-        layout and any(m.spelling == "get" for m in layout.type.get_declaration().get_children())
+        layout and any(m.spelling == "get" for m in layout.type.get_declaration().children)
     ):
         raise frame.refuse(declaration, "a structured binding of this type", "Name each part.")
     frame.bound.update(zip(names, parts, strict=True))
@@ -249,7 +246,7 @@ def _choice(statement: Cursor, children: list[Cursor], frame: Frame) -> list[ir.
 def _require_no_initializer(statement: Cursor, first: Cursor, frame: Frame) -> None:
     """The tree leaves out the `x = f();` of `switch (x = f(); x)`, and of a range-for."""
     head = statement.extent.start.offset, first.extent.start.offset
-    if clang.is_users(statement) and ";" in frame.file.copy.text(*head):
+    if statement.is_users and ";" in frame.file.copy.text(*head):
         word = "switch" if statement.kind == K.SWITCH_STMT else "for"
         hint = f"Move it before the `{word}`."
         raise frame.refuse(statement, f"the initialiser of this `{word}`", hint)
@@ -261,11 +258,11 @@ def _has_label(statement: Cursor) -> bool:
 
 def _ends_statement(part: Cursor, frame: Frame) -> bool:
     end = part.extent.end.offset
-    return clang.is_users(part) and frame.file.copy.text(end, end + 80).lstrip().startswith(";")
+    return part.is_users and frame.file.copy.text(end, end + 80).lstrip().startswith(";")
 
 
 def last_line(statement: Cursor, frame: Frame) -> int:
-    if not clang.is_users(statement):
+    if not statement.is_users:
         return frame.at.line
     return frame.file.copy.position(statement.extent.end.offset - 1).line
 
@@ -285,7 +282,7 @@ def for_parts(statement: Cursor) -> list[Cursor | None]:
 def _for(statement: Cursor, frame: Frame, directive: Directive | None) -> ir.Stmt:
     pos, end = frame.pos(statement), last_line(statement, frame)
     if statement.kind == K.CXX_FOR_RANGE_STMT:
-        _require_no_initializer(statement, next(statement.get_children()), frame)
+        _require_no_initializer(statement, statement.children[0], frame)
         return ranges.counted(statement, frame, pos, end).lowered(directive, frame.construct)
     first, test, third = for_parts(statement)
     if test is not None and test.kind == K.VAR_DECL:

@@ -24,22 +24,22 @@ Extents = Callable[[int], ir.Expr]
 
 
 def value_type(type: Type) -> Type:
-    type = type.get_canonical()
+    type = type.canonical
     return type.get_pointee() if type.kind in REFERENCES else type
 
 
 def is_reference(type: Type) -> bool:
-    return type.get_canonical().kind in REFERENCES
+    return type.canonical.kind in REFERENCES
 
 
 def is_arithmetic(type: Type) -> bool:
-    return type.get_canonical().kind in _ARITHMETIC
+    return type.canonical.kind in _ARITHMETIC
 
 
 def innermost(type: Type) -> Type:
-    type = type.get_canonical()
+    type = type.canonical
     while type.kind in ARRAYS:
-        type = type.get_array_element_type().get_canonical()
+        type = type.get_array_element_type().canonical
     return type
 
 
@@ -62,14 +62,14 @@ def is_const(type: Type) -> bool:
     element = innermost(type)
     if element.kind == T.RECORD and any(f.is_mutable_field() for f in element.get_fields()):
         return False
-    return bool(type.get_canonical().is_const_qualified() or element.is_const_qualified())
+    return bool(type.canonical.is_const_qualified() or element.is_const_qualified())
 
 
 def lower(
     file: File, type: Type, pos: Pos, extents: Extents | None = None, depth: int = 0
 ) -> ir.Type:
     """A reference is lowered as the pointer that stores it."""
-    type = type.get_canonical()
+    type = type.canonical
     kind = type.kind
     if kind == T.WCHAR:
         return ir.Scalar("int" if ir.IS_X86 else "uint", type.get_size())
@@ -144,7 +144,7 @@ def _fields(file: File, type: Type, layout: Layout, start: int, pos: Pos) -> Ite
                     name, lowered, offset, (at - 8 * offset, member.get_bitfield_width())
                 )
     for base in type.get_bases():
-        inherited = base.type.get_canonical()
+        inherited = base.type.canonical
         if not base.is_virtual_base():
             offset = start + base.get_base_offsetof(type.get_declaration()) // 8
             layout.bases.setdefault(lower(file, inherited, pos), offset)

@@ -121,12 +121,8 @@ def _read_notes(host: Host, declared: Sequence[Cursor]) -> None:
 
 def _with_directives(scope: Cursor, file: File) -> Iterator[Cursor]:
     """Functions, and variables that hold lambdas. Of a template, only the instances count."""
-    for child in scope.get_children():
-        if (
-            child.kind in clang.TEMPLATES
-            or child.semantic_parent is None
-            or not clang.is_users(child)
-        ):
+    for child in scope.children:
+        if child.kind in clang.TEMPLATES or child.semantic_parent is None or not child.is_users:
             continue
         if file.copy.has_marks(*clang.span(child)):
             if child.kind in clang.SCOPES:
@@ -136,7 +132,7 @@ def _with_directives(scope: Cursor, file: File) -> Iterator[Cursor]:
 
 
 def _templates(scope: Cursor) -> Iterator[tuple[int, int]]:
-    for child in filter(clang.is_users, scope.get_children()):
+    for child in (child for child in scope.children if child.is_users):
         parents = (child, child.semantic_parent)
         if any(each is not None and each.kind in clang.TEMPLATES for each in parents):
             yield clang.span(child)

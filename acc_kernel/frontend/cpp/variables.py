@@ -23,7 +23,7 @@ def declare(
 ) -> ir.Var:
     """A reference on the host is captured as what it refers to."""
     file, pos = frame.file, frame.pos(declaration)
-    if clang.is_users(declaration):
+    if declaration.is_users:
         pos = file.copy.position(declaration.location.offset)
     refers = types.is_reference(declaration.type)
     type = types.lower(file, types.value_type(declaration.type), pos, extents)

@@ -46,7 +46,7 @@ def forget(cx: Context, allocated: set[Symbol]) -> None:
 
 def _own(cx: Context, term: Term) -> Symbol:
     name = term.args[0] if term.kind == "apply" else term
-    symbol = cx.scope.find(name.text) if name.kind == "name" else None
+    symbol = cx.scope.named_by(name)
     if symbol and symbol.dims and symbol.has("allocatable") and not symbol.has("dummy"):
         is_shared = variables.is_saved(symbol) or symbol.scope.contained
         if cx.frame and symbol.scope is cx.frame.scope and not is_shared:

@@ -83,7 +83,7 @@ def _pointer_to(cx: Context, dummy: Symbol, actual: ir.Expr) -> ir.Expr:
 def _scalar_argument(cx: Context, dummy: Symbol, actual: ir.Expr, type: ir.Type) -> ir.Expr:
     if isinstance(actual, ir.String):
         return convert(cx, actual, type)
-    for definition in datatypes.lineage(cx.program.definitions.get(actual.type)):
+    for definition in datatypes.ancestry(cx, actual.type):
         if actual.type != type and definition.extends and spec_of(dummy).base == "class":
             actual = expressions.as_scalar(
                 cx, expressions.component(cx, actual, definition.extends)

@@ -61,10 +61,9 @@ def character(length: int) -> ir.Type:
 
 
 def length_of(type: ir.Type) -> int | None:
-    is_string = isinstance(type, ir.Struct) and type.size > 1 and type is character(type.size)
-    return (
-        type.size if is_string and isinstance(type, ir.Struct) else 1 if type == CHARACTER else None
-    )
+    if isinstance(type, ir.Struct) and type.size > 1 and type is character(type.size):
+        return type.size
+    return 1 if type == CHARACTER else None
 
 
 def constant(value: Any, type: ir.Type) -> ir.Const:
@@ -136,17 +135,22 @@ def string_of(letters: Sequence[ir.Expr]) -> ir.Expr:
     return letters[0]
 
 
+def letter_of(string: ir.Expr, place: ir.Expr) -> ir.Expr:
+    """The character at `place`, counted from 1. A string of length one is that character."""
+    if not isinstance(string.type, ir.Struct):
+        return string
+    letters = ir.Member(string, "letters", type=string.type.fields[0].type, pos=string.pos)
+    return ir.Index(letters, (place,), type=CHARACTER, pos=string.pos)
+
+
 def letters_of(cx: Context, value: ir.Expr, length: int) -> list[ir.Expr]:
     """A string's characters, cut or padded to `length`."""
     letters: list[ir.Expr] = [value]
     if isinstance(value, ir.String):
         letters = [ir.Const(code, type=CHARACTER) for code in value.value]
     elif isinstance(value.type, ir.Struct):
-        field = value.type.fields[0]
         held = cx.hold(value) if isinstance(value, ir.Aggregate) else cx.once(value)
-        array = ir.Member(held, field.name, type=field.type)
-        count = range(1, value.type.size + 1)
-        letters = [ir.Index(array, (ir.integer(i),), type=CHARACTER) for i in count]
+        letters = [letter_of(held, ir.integer(at + 1)) for at in range(value.type.size)]
     return [*letters, *[ir.Const(32, type=CHARACTER)] * length][:length]
 
 

@@ -22,7 +22,7 @@ from ... import ir
 from . import calls, datatypes, expressions, glue, strings
 from .arithmetic import convert, family, unary
 from .context import Context
-from .overlap import conflicts
+from .overlap import conflicts, path_of
 from .syntax import Item, child, children, everything_in
 from .terms import ABSENT, Term, control_of, term_of
 from .values import (
@@ -80,7 +80,7 @@ def assignment(cx: Context, item: Item) -> None:
 
 
 def is_allocatable(cx: Context, term: Term) -> bool:
-    symbol = cx.scope.find(term.text) if term.kind == "name" else None
+    symbol = cx.scope.named_by(term)
     return bool(symbol and symbol.dims and symbol.has("allocatable"))
 
 
@@ -141,8 +141,8 @@ def _defined(cx: Context, target: Value, value: Value, mask: Elements | None) ->
     """Whether it is the user's own `assignment(=)`, which is then called."""
     if not calls.is_defined(cx, "=", (target, value)):
         for symbol in datatypes.components_within(cx, target.type):
-            inner = cx.program.definitions.get(datatypes.known_type(cx, symbol) or ir.VOID)
-            if not symbol.is_deferred and any("=" in d.generics for d in datatypes.lineage(inner)):
+            inner = datatypes.ancestry(cx, datatypes.known_type(cx, symbol) or ir.VOID)
+            if not symbol.is_deferred and any("=" in d.generics for d in inner):
                 message = f"The component `{symbol.name}` has its own `assignment(=)`."
                 raise cx.refuse(f"{message} In device code, assign the components one by one.")
         return False
@@ -387,6 +387,5 @@ def _forall_statement(
 
 
 def _is_own(target: ir.Expr) -> bool:
-    while isinstance(target, ir.Index | ir.Member):
-        target = target.base
-    return isinstance(target, ir.Ref) and target.var.synthetic
+    root = path_of(target)[0]
+    return isinstance(root, ir.Ref) and root.var.synthetic

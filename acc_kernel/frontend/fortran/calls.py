@@ -20,6 +20,7 @@ from .values import (
     ONE,
     Elements,
     Value,
+    element,
     rank_of,
 )
 
@@ -53,7 +54,9 @@ def call_named(cx: Context, callee: Term, args: Sequence[Term], is_function: boo
         return convert(cx, defined, datatypes.element_type(cx, symbol))
     if symbol and symbol.has("dummy", "pointer"):
         raise _indirect(cx, name)
-    if symbol and any(map(_is_entry, [symbol, *map(symbol.scope.find, symbol.specifics)])):
+    if symbol and (
+        symbol.has("entry") or any(symbol.scope.has(each, "entry") for each in symbol.specifics)
+    ):
         raise cx.refuse(f"Device code cannot call `{name}`, which is an `entry`.", name)
     if name == "acc_on_device" and len(args) == 1:
         kind = expressions.as_scalar(cx, actuals_of(cx, args)[0][1])
@@ -90,10 +93,6 @@ def call_named(cx: Context, callee: Term, args: Sequence[Term], is_function: boo
     return _call_unknown(cx, f"{name}_", type, actuals_of(cx, args))
 
 
-def _is_entry(symbol: Symbol | None) -> bool:
-    return symbol is not None and symbol.has("entry")
-
-
 def _indirect(cx: Context, name: str) -> BuildError:
     message = f"Device code cannot call `{name}`: which procedure it is, only the run can tell."
     return cx.refuse(message, name)
@@ -112,16 +111,12 @@ def _call_unknown(cx: Context, link_name: str, type: ir.Type, actuals: Actuals) 
 
 
 def specifics(scope: ScopingUnit, name: str) -> list[ScopingUnit]:
-    return [
-        procedure
+    found = (
+        next(filter(None, (symbol.procedure for symbol in generic.scope.all_named(specific))), None)
         for generic in scope.all_named(name)
         for specific in generic.specifics
-        if (
-            procedure := next(
-                filter(None, (s.procedure for s in generic.scope.all_named(specific))), None
-            )
-        )
-    ]
+    )
+    return list(filter(None, found))
 
 
 def _chosen(cx: Context, procedures: Sequence[ScopingUnit], actuals: Actuals) -> ScopingUnit | None:
@@ -150,8 +145,7 @@ def _fits(cx: Context, dummy: Symbol, actual: Value) -> bool:
     if spec.base == "character" or family(actual.type) == "character":
         return spec.base == family(actual.type)
     if spec.base == "class":
-        ancestors = datatypes.lineage(cx.program.definitions.get(actual.type))
-        return spec.scope.find_type(spec.name) in list(ancestors)
+        return spec.scope.find_type(spec.name) in datatypes.ancestry(cx, actual.type)
     return datatypes.known_type(cx, dummy) == in_memory(actual.type)
 
 
@@ -199,7 +193,7 @@ def bindings_of(type: ScopingUnit | None, name: str) -> list[tuple[ScopingUnit, 
 
 
 def is_bound(cx: Context, owner: Value, name: str) -> bool:
-    types = datatypes.lineage(cx.program.definitions.get(owner.type))
+    types = datatypes.ancestry(cx, owner.type)
     return any(name in definition.bindings or name in definition.generics for definition in types)
 
 
@@ -214,7 +208,7 @@ def symbol_of(cx: Context, value: Value) -> Symbol | None:
 
 
 def _require_static(cx: Context, owner: Value, name: str) -> None:
-    types = list(datatypes.lineage(cx.program.definitions.get(owner.type)))
+    types = datatypes.ancestry(cx, owner.type)
     meant = {n for t in types for n in t.generics.get(name, ())} or {name}
     symbol = symbol_of(cx, owner)
     if symbol and symbol.is_polymorphic and meant.difference(*(t.sealed for t in types)):
@@ -305,7 +299,7 @@ def call(cx: Context, procedure: ScopingUnit, actuals: Actuals) -> Value:
     with cx.over(
         arrays[0], f"elemental `{procedure.name}`", "impure" not in procedure.prefixes
     ) as at:
-        return one_call(*(v.at(at) if isinstance(v, Elements) else v for v in paired.values()))
+        return one_call(*(element(value, at) for value in paired.values()))
 
 
 @contextmanager

@@ -57,7 +57,7 @@ def alias(
     with suppress(BuildError), cx.nested():
         term = parse_term(selector, pos)
         selected = None
-        if term.root().kind == "name" and cx.scope.find(term.root().text):
+        if cx.scope.named_by(term.root()):
             path = symbols_of(cx, selector, pos)
             symbol.spec = spec or spec_of(path[-1])
             if not (path[0].is_procedure or path[0].has("parameter")):

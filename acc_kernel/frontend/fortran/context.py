@@ -19,6 +19,7 @@ from .values import (
     at_least_zero,
     element,
     flat_offset,
+    literal,
     rank_of,
     stored,
     subtract,
@@ -76,8 +77,7 @@ class Context:
         self.emit(ir.assign(target, value, self.pos))
 
     def fail(self, message: str) -> None:
-        text = ir.String(message.encode("utf-8", "surrogateescape"), type=ir.Pointer(ir.CHAR))
-        self.emit(ir.Eval(ir.Intrinsic("fail", (text,), type=ir.VOID), pos=self.pos))
+        self.emit(ir.Eval(ir.Intrinsic("fail", (literal(message),), type=ir.VOID), pos=self.pos))
 
     def local(self, name: str, type: ir.Type, init: ir.Expr | None = None) -> ir.Ref:
         var = ir.Var(name, type, self.pos, synthetic=True)

@@ -222,7 +222,7 @@ def _actual(
     if not any(d.has("contiguous") for d in dummies) or any(d.is_deferred for d in dummies):
         return None
     term = parse_term(text, cx.pos)
-    if term.root().kind != "name" or not cx.scope.find(term.root().text):
+    if not cx.scope.named_by(term.root()):
         return None
     named = [part.name for part in term.walk() if part.kind == "name"]
     if any(name in indices or _is_procedure(cx, name) for name in named):
@@ -293,6 +293,6 @@ def _declared(cx: Context, symbol: Symbol, text: str, number: int) -> tuple[str,
         return f"type({spec.name})", ""
     module = definition and definition.unit
     if definition and module and module.kind == "module":
-        if module.access.get(definition.name.lower(), module.access.get("", True)):
+        if module.is_public(definition.name.lower()):
             return glue.module_type(module.name, definition.name, number)
     return None

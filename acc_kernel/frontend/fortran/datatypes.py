@@ -220,9 +220,14 @@ def lineage(definition: ScopingUnit | None) -> Iterator[ScopingUnit]:
         definition = parent_of(definition)
 
 
+def ancestry(cx: Context, type: ir.Type) -> list[ScopingUnit]:
+    """The lineage of a lowered type. An intrinsic type has none."""
+    return list(lineage(cx.program.definitions.get(type)))
+
+
 def components_within(cx: Context, type: ir.Type) -> Iterator[Symbol]:
     """The components at any depth, short of what pointers and allocatables lead to."""
-    for definition in lineage(cx.program.definitions.get(type)):
+    for definition in ancestry(cx, type):
         for symbol in definition.symbols.values():
             yield symbol
             if not symbol.is_deferred:
@@ -237,7 +242,7 @@ def refuse_finalised(cx: Context, type: ir.Type) -> None:
     """Where a value of this type would end, or be overwritten."""
     held = (element_type(cx, s) for s in components_within(cx, type) if not s.is_deferred)
     for each in (type, *held):
-        for definition in lineage(cx.program.definitions.get(each)):
+        for definition in ancestry(cx, each):
             if definition.has_final:
                 name = definition.name
                 raise cx.refuse(f"Device code cannot call the `final` procedure of `{name}`.")

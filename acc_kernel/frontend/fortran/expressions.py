@@ -21,6 +21,7 @@ from .values import (
     Indices,
     Value,
     add,
+    literal,
     stored,
     subtract,
     trips,
@@ -35,9 +36,9 @@ def value(cx: Context, term: Term) -> Value:
         case "name":
             return variables.value_of(cx, cx.scope.variable(term.text, term.pos), term)
         case "number" | "logical":
-            return replace(_literal(cx, term), pos=term.pos)
+            return replace(_number(cx, term), pos=term.pos)
         case "string":
-            return ir.String(term.text.encode("utf-8", "surrogateescape"), type=TEXT, pos=term.pos)
+            return literal(term.text, term.pos)
         case "parentheses":
             return cx.elementwise(_as_value, value(cx, term.args[0]))
         case "complex":
@@ -95,7 +96,7 @@ def is_bits(term: Term) -> bool:
     return term.kind == "number" and _BITS.fullmatch(term.name) is not None
 
 
-def _literal(cx: Context, term: Term) -> ir.Expr:
+def _number(cx: Context, term: Term) -> ir.Expr:
     text = term.name
     if radix := _BITS.fullmatch(text):
         bits = int(radix[2], _RADIXES[radix[1] or radix[3]])
@@ -156,7 +157,7 @@ def _part(cx: Context, owner: Value, name: str, subscripts: Sequence[Term]) -> V
 def component(cx: Context, owner: ir.Expr, name: str) -> Value:
     if ir.is_complex(owner.type) and name in ("re", "im"):
         return arithmetic.part(owner, name)
-    for definition in datatypes.lineage(cx.program.definitions.get(owner.type)):
+    for definition in datatypes.ancestry(cx, owner.type):
         assert isinstance(owner.type, ir.Struct)
         own = name in definition.symbols or name == definition.extends
         field = ir.field_of(owner.type, name if own else definition.extends)

@@ -10,7 +10,7 @@ from .arithmetic import cast, character, constant, family, part_type, text_lengt
 from .context import Context, table
 from .scopes import Symbol
 from .terms import Term
-from .values import CHARACTER, ONE, Elements, Value, address, at_least_zero, pointer_behind
+from .values import CHARACTER, ONE, Elements, Value, address, at_least_zero, pointer_behind, rank_of
 
 SIGNATURES: dict[str, str] = {
     "kind huge tiny epsilon digits precision range radix maxexponent minexponent": "x",
@@ -59,7 +59,7 @@ def call(cx: Context, name: str, terms: dict[str, Term], kind: int | None) -> Va
         return variables.presence(cx, asked)
     if name == "new_line":
         return ir.Const(ord("\n"), type=CHARACTER)
-    symbol = cx.scope.find(term.text) if term.kind == "name" else None
+    symbol = cx.scope.named_by(term)
     if name == "len" and symbol in cx.program.lengths:
         return constant(cx.program.lengths[symbol], result)
     if name == "allocated" and symbol and cx.frame_of(symbol) and not symbol.has("dummy"):
@@ -72,7 +72,7 @@ def call(cx: Context, name: str, terms: dict[str, Term], kind: int | None) -> Va
             first = value.first() if isinstance(value, Elements) else address(value)
             return ir.Cast(first, type=ir.LONG, pos=cx.pos)
         case "rank":
-            return ir.integer(value.rank if isinstance(value, Elements) else 0)
+            return ir.integer(rank_of(value))
         case "size" | "lbound" | "ubound" | "shape":
             if not isinstance(value, Elements):
                 raise cx.invalid(f"`{name}` needs an array.")

@@ -176,7 +176,7 @@ def call(cx: Context, name: str, args: Sequence[Term]) -> Value:
 
 def _if_absent(cx: Context, name: str, formal: str, term: Term, given: dict[str, Value]) -> Value:
     """An `optional` argument may stand for a `mask`, or for an operand that can be left out."""
-    symbol = cx.scope.find(term.text) if term.kind == "name" else None
+    symbol = cx.scope.named_by(term)
     is_mask = family(given[formal].type) == "logical"  # which may stand in the place of `dim`
     is_optional = f"{formal}?" in _SIGNATURES[name] and (formal != "dim" or is_mask)
     if not (is_optional and symbol and symbol.has("optional")):

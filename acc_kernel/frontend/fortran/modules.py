@@ -87,7 +87,7 @@ class Modules:
         """Read the declarations of any program unit. A submodule sees the names of its parent."""
         parent = self.find("@".join(_ancestors(item))) if item.kind == "submodule" else None
         scope = declare_unit(ScopingUnit(item.kind, unit_name(item), parent, self.find, item))
-        if scope.kind in ("module", "submodule"):
+        if scope.is_module:
             self.known[_key(item)] = scope
         return scope
 
@@ -119,7 +119,7 @@ def _declarative_rows(scope: ScopingUnit) -> Iterator[int]:
         declares = part.sentinel and DECLARATIVE.match(part.statement.text)
         if index < scope.first_action or declares or entry_name(part):
             yield from range(part.row, part.last_row + 1)
-    if scope.kind in ("module", "submodule") and scope.contained:
+    if scope.is_module and scope.contained:
         yield item.contained[0].row - 1
         for procedure in scope.contained:
             yield from _declarative_rows(procedure)

@@ -221,7 +221,7 @@ class _Outline:
         return symbol is not None and bool(symbol.dims)
 
     def _call(self, callee: Term, args: Sequence[Term]) -> Iterator[Step]:
-        symbol = self.cx.scope.find(callee.text) if callee.kind == "name" else None
+        symbol = self.cx.scope.named_by(callee)
         is_own = callee.kind != "name" or bool(symbol and symbol.is_procedure)
         if not is_own and callee.name in inquiries.NAMES:
             return
@@ -235,7 +235,7 @@ class _Outline:
             yield Invoke(callee.name, callee.pos, internal, passed)
 
     def _argument(self, term: Term) -> ir.Expr | None:
-        var = self._var(self.cx.scope.find(term.text)) if term.kind == "name" else None
+        var = self._var(self.cx.scope.named_by(term))
         return ir.ref(var) if var else None
 
     def _designator(self, term: Term, mode: Mode) -> Iterator[Step]:
@@ -281,7 +281,7 @@ class _Outline:
     def _integer(self, term: Term) -> ir.Expr | None:
         """Only plain arithmetic is lowered, since a call would ask for a device routine."""
         for part in term.walk():
-            symbol = self.cx.scope.find(part.text) if part.kind == "name" else None
+            symbol = self.cx.scope.named_by(part)
             is_derived = symbol and symbol.spec and symbol.spec.name
             if part.kind not in _PLAIN or is_derived or (part.kind == "name" and not symbol):
                 return None

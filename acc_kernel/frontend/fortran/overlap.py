@@ -13,7 +13,7 @@ from .context import Context
 from .values import subtract
 
 
-def _path(designator: ir.Expr) -> list[ir.Expr]:
+def path_of(designator: ir.Expr) -> list[ir.Expr]:
     """`a(i)%b` is `[a, a(i), a(i)%b]`."""
     path = [designator]
     while isinstance(path[0], ir.Index | ir.Member):
@@ -27,7 +27,7 @@ def accesses(node: ir.Node) -> Iterator[ir.Expr]:
         return
     if isinstance(node, ir.Expr) and ir.is_designator(node):
         yield node
-        for step in _path(node):
+        for step in path_of(node):
             if isinstance(step, ir.Index):
                 for subscript in step.subscripts:
                     yield from accesses(subscript)
@@ -37,7 +37,7 @@ def accesses(node: ir.Node) -> Iterator[ir.Expr]:
     if isinstance(node, ir.Call):
         yield node
     if isinstance(node, ir.AddressOf):  # whoever gets the address can reach the whole array
-        yield _path(node.operand)[0]
+        yield path_of(node.operand)[0]
     for part in ir.children(node):
         yield from accesses(part)
 
@@ -49,9 +49,9 @@ def conflicts(
 
     With no `indices`, whether it can touch it at all.
     """
-    written = _path(target)
+    written = path_of(target)
     for access in (access for node in code for access in accesses(node)):
-        read = _path(access)
+        read = path_of(access)
         if isinstance(access, ir.Call):
             if cx.program.may_reach(access.name, written[0]):
                 return True

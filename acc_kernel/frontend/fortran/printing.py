@@ -15,7 +15,7 @@ from .arithmetic import cast, character, convert, family, length_of, part, text_
 from .context import Context
 from .syntax import Item, child, children, word
 from .terms import Term, term_of
-from .values import CHARACTER, ONE, TEXT, Elements, add, address
+from .values import CHARACTER, ONE, TEXT, Elements, add, address, literal
 
 _SCREEN = ("", "*", "6", "output_unit", "0", "error_unit")  # a device has only standard output
 _INTEGER_WIDTHS = {1: 5, 2: 7, 4: 12, 8: 21}  # gfortran's, in list-directed output
@@ -46,7 +46,7 @@ def output(cx: Context, item: Item) -> None:
         pieces = list(_formatted(cx, _format_text(cx, item, layout), values))
     args = [arg for _, args in pieces for arg in args]
     text = "".join(text for text, _ in pieces) + ("\n" if advance else "")
-    call = ir.Intrinsic("printf", (_string(text), *args), type=ir.INT, pos=item.pos)
+    call = ir.Intrinsic("printf", (literal(text), *args), type=ir.INT, pos=item.pos)
     cx.emit(ir.Eval(call, pos=item.pos))
 
 
@@ -70,10 +70,6 @@ def _values(cx: Context, term: Term) -> Iterable[ir.Expr]:
     end = cx.hold(end)
     cx.store(strings.substring(cx, copy, end, end), ir.Const(0, type=CHARACTER))
     return [copy]
-
-
-def _string(text: str) -> ir.Expr:
-    return ir.String(text.encode("utf-8", "surrogateescape"), type=TEXT)
 
 
 def _format_text(cx: Context, item: Item, node: Node) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import ir
-from ...diagnostics import BuildError, Related
+from ...diagnostics import BuildError
 from ...ir.directives import Directive
 from ...ir.program import Unit
 from ..request import Request
@@ -52,7 +52,7 @@ class Program:
             "interface" in procedure.prefixes and "module" not in procedure.prefixes
         ):
             return f"{name}_"
-        if host.kind in ("module", "submodule"):
+        if host.is_module:
             return f"{list(host.outward())[-1].name.lower()}_MOD_{name}"
         return f"{self.link_name(host)}IN_{name}"
 
@@ -60,7 +60,6 @@ class Program:
         """Lower a procedure if it is defined here, and give the name to call it by."""
         name = link_name = self.link_name(procedure)
         body = self.bodies.get(name)
-        is_internal = body and body.parent and body.parent.kind not in ("module", "submodule")
         while caller and not (body and caller.scope is body.parent):
             caller = caller.parent
         if caller:  # its host's variables are then a routine's, not a region's
@@ -69,7 +68,7 @@ class Program:
             link_name += "".join(
                 f"_LEN{self.lengths[d]}" for d in body.dummies if d in self.lengths
             )
-        if is_internal:
+        if body and body.is_internal:
             self.internal.add(link_name)
         if body and link_name not in self.started:
             self.started.add(link_name)
@@ -147,10 +146,7 @@ def _lower(
     except BuildError as error:
         if directive:
             raise
-        why = Related(item.pos, f"`{scope.name}` is called from device code.")
-        raise BuildError(
-            *(replace(d, related=(*d.related, why)) for d in error.diagnostics)
-        ) from None
+        raise error.with_note(item.pos, f"`{scope.name}` is called from device code.") from None
     body = ir.Block((*frame.prologue, *statements), pos=item.pos)
     if isinstance(returned, ir.Expr):
         body = replace(body, body=(*body.body, ir.Return(pos=item.pos)))

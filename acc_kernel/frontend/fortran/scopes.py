@@ -146,6 +146,18 @@ class ScopingUnit:
         return next(s for s in self.outward() if s.kind not in CONSTRUCTS)
 
     @property
+    def is_module(self) -> bool:
+        return self.kind in ("module", "submodule")
+
+    @property
+    def is_internal(self) -> bool:
+        """Whether a procedure stands in another, or in a main program."""
+        return self.parent is not None and not self.parent.is_module
+
+    def is_public(self, name: str) -> bool:
+        return self.access.get(name, self.access.get("", True))
+
+    @property
     def is_pure(self) -> bool:
         return bool(self.prefixes & {"pure", "elemental"}) and "impure" not in self.prefixes
 
@@ -164,7 +176,7 @@ class ScopingUnit:
             hidden = use.only or any(name in u.names.values() for u in renamed)
             there = use.names.get(name, None if hidden else name)
             module = self.find_module(use.module) if there else None
-            if there and module and module.access.get(there, module.access.get("", True)):
+            if there and module and module.is_public(there):
                 yield from module._suppliers(there, seen)
 
     def all_named(self, name: str) -> Iterator[Symbol]:
@@ -176,6 +188,10 @@ class ScopingUnit:
 
     def find(self, name: str) -> Symbol | None:
         return self.symbols.get(name.lower()) or next(self.all_named(name), None)
+
+    def named_by(self, term: Term) -> Symbol | None:
+        """What `term` means, if it is a bare name."""
+        return self.find(term.text) if term.kind == "name" else None
 
     def has(self, name: str, *attributes: str) -> bool:
         """Whether `name` is known here, and has any of these attributes."""

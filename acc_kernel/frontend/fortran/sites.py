@@ -53,7 +53,7 @@ def new_site(cx: Context, directive: Directive, last_line: int) -> Site:
     return Site(
         f"{program.request.symbol_prefix}site{program.site_count}",
         markers.bind(cx, directive).map_operands(with_rank),
-        "" if unit.kind in ("module", "submodule") else unit.name,
+        "" if unit.is_module else unit.name,
         last_line,
     )
 
@@ -332,7 +332,7 @@ class Walker:
         for node in item.tree.named_children:
             term = term_of(item.source, node)
             named = term.args[0] if term.kind == "apply" else term
-            symbol = self.scope.find(named.text) if named.kind == "name" else None
+            symbol = self.scope.named_by(named)
             if not symbol or not _follows_allocation(symbol):
                 continue
             if item.kind == "allocate_statement":

@@ -325,7 +325,7 @@ class Body:
             cx.freezing = selector.root().kind == "name"
             value = expressions.value(cx, selector)
             cx.freezing = False
-            symbol = cx.scope.find(selector.root().text) if selector.root().kind == "name" else None
+            symbol = cx.scope.named_by(selector.root())
             if not symbol or symbol.is_procedure:
                 value = cx.copy_of(value) if isinstance(value, Elements) else cx.hold(value, name)
             values[name] = value

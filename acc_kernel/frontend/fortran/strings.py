@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial, reduce
 
 from ... import ir
@@ -14,6 +14,7 @@ from .arithmetic import (
     convert,
     family,
     function,
+    letter_of,
     letters_of,
     string_of,
     text_length,
@@ -71,7 +72,7 @@ def _host_text(cx: Context, term: Term) -> str | None:
 
 def is_hosts(cx: Context, term: Term) -> bool:
     """Whether it is a string whose length only the host knows."""
-    symbol = cx.scope.find(term.text) if term.kind == "name" else None
+    symbol = cx.scope.named_by(term)
     if not symbol or cx.frame or symbol.dims or symbol.is_deferred or symbol.has("optional"):
         return False
     return symbol.has_assumed_length and symbol.has("dummy")
@@ -84,8 +85,8 @@ def substring(cx: Context, string: ir.Expr, first: ir.Expr, last: ir.Expr) -> ir
         raise cx.refuse("In device code, a substring needs a constant length, as in `s(i:i+2)`.")
     if isinstance(string, ir.String) and (start := ir.constant_of(first)):
         return ir.String(string.value[start - 1 : start + span], type=TEXT, pos=string.pos)
-    letter = _letters(cx, string, in_place=ir.is_designator(string))
-    return string_of([letter(add(first, ir.integer(k))) for k in range(span + 1)])
+    held = string if ir.is_designator(string) else _held(cx, string)
+    return string_of([letter_of(held, add(first, ir.integer(k))) for k in range(span + 1)])
 
 
 def is_substring(value: Value) -> bool:
@@ -125,21 +126,14 @@ def call(cx: Context, name: str, given: dict[str, Value], kind: int | None) -> V
     return cx.elementwise(lambda *strings: cast(search(*strings), type), *given.values())
 
 
-def _letters(cx: Context, string: ir.Expr, in_place: bool = False) -> Callable[[ir.Expr], ir.Expr]:
-    held = string
-    if not in_place:
-        held = cx.hold(convert(cx, string, character(text_length(string) or 1)))
-    if not isinstance(held.type, ir.Struct):
-        return lambda _: held
-    field = held.type.fields[0]
-    array = ir.Member(held, field.name, type=field.type, pos=held.pos)
-    return lambda place: ir.Index(array, (place,), type=CHARACTER, pos=held.pos)
+def _held(cx: Context, string: ir.Expr) -> ir.Expr:
+    return cx.hold(convert(cx, string, character(text_length(string) or 1)))
 
 
 def _search(
     cx: Context, name: str, back: bool, string: ir.Expr, sought: ir.Expr = _BLANK
 ) -> ir.Expr:
-    letter, wanted = _letters(cx, string), _letters(cx, sought)
+    letter, wanted = (partial(letter_of, _held(cx, each)) for each in (string, sought))
     offsets = [ir.integer(k) for k in range(text_length(sought))]
     place = ir.ref(ir.Var("place", ir.INT, cx.pos, synthetic=True))
     last = text_length(string) + (1 - len(offsets) if name == "index" else 0)

@@ -87,7 +87,7 @@ def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> 
     with_sites, plain = set(), {}
     for scope in scopes:
         assert scope.item
-        if scope.kind in ("module", "submodule"):
+        if scope.is_module:
             shared.declare(scope)
             continue
         count = len(unit.sites)
@@ -120,7 +120,7 @@ def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> 
     program.markers.check_all_read(
         [Item(source, None, r, r) for r in range(len(source.statements))]
     )
-    for scope in (s for s in units if s.kind in ("module", "submodule")):
+    for scope in (s for s in units if s.is_module):
         modules.write_summary(scope)
 
 
@@ -162,15 +162,13 @@ def _lower_routines(program: Program, with_sites: set[ScopingUnit]) -> None:
     """
     unit = program.unit
     for name, scope in program.bodies.items():
-        is_internal = scope.parent and scope.parent.kind not in ("module", "submodule")
         if any(dummy.has_assumed_length for dummy in scope.dummies):
             continue  # only a call gives the lengths
         if name in unit.binds.values() or (name in program.directives and name not in unit.binds):
-            if not is_internal or not (
-                scope.parent and program.link_name(scope.parent) in program.directives
-            ):
+            host = scope.parent if scope.is_internal else None
+            if not (host and program.link_name(host) in program.directives):
                 program.require(scope)
-        elif not unit.has_main and not is_internal and scope not in with_sites:
+        elif not unit.has_main and not scope.is_internal and scope not in with_sites:
             with suppress(BuildError):
                 program.require(scope)
     for scope, directive in program.orphans:

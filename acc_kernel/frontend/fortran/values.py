@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from ... import ir
+from ...diagnostics import NOWHERE, Pos
 from ...ir.frozen import statically_frozen
 
 ONE, ZERO = ir.integer(1), ir.integer(0)
@@ -172,3 +173,7 @@ def offsets_at(flat: ir.Expr, shape: Indices) -> list[ir.Expr]:
 def null_view(type: ir.View) -> ir.Expr:
     null = ir.Const(0, type=ir.Pointer(type.element))
     return ir.MakeView(null, (ONE,) * type.rank, (ZERO,) * type.rank, (ONE,) * type.rank, type=type)
+
+
+def literal(text: str, pos: Pos = NOWHERE) -> ir.Expr:
+    return ir.String(text.encode("utf-8", "surrogateescape"), type=TEXT, pos=pos)

@@ -104,7 +104,7 @@ def host_variable(cx: Context, symbol: Symbol) -> ir.Var:
         link_name, type = None, datatypes.storage_type(cx, symbol)
         if symbol.common is not None:
             link_name = f"{symbol.common}_COMMON_{common_offset(cx, symbol)[0]}_{_spelled(type)}"
-        elif symbol.scope.kind in ("module", "submodule"):
+        elif symbol.scope.is_module:
             link_name = f"{symbol.scope.name.lower()}_MOD_{symbol.name.lower()}"
         if isinstance(type, ir.View):
             type = replace(type, assumed_size=symbol.is_assumed_size)
@@ -216,10 +216,7 @@ def _dummy(cx: Context, symbol: Symbol, parameter: ir.Var) -> Value:
         return passed
     else:
         view = passed.view(type, lowers)
-    var = ir.Var(symbol.name, type, symbol.pos)
-    cx.program.symbols[var] = symbol
-    cx.emit(ir.Declare(var, view, pos=symbol.pos))
-    local = stored(ir.ref(var, symbol.pos))
+    local = _declared(cx, symbol, type, view)
     if isinstance(local, Elements) and not isinstance(passed, Elements):
         return replace(local, shape=tuple(extents))
     return local
@@ -258,12 +255,12 @@ def declare_array(cx: Context, symbol: Symbol, lowers: Indices, shape: Indices) 
     return _declared(cx, symbol, ir.Array(datatypes.element_type(cx, symbol), dims))
 
 
-def _declared(cx: Context, symbol: Symbol, type: ir.Type) -> Value:
+def _declared(cx: Context, symbol: Symbol, type: ir.Type, init: ir.Expr | None = None) -> Value:
     var = ir.Var(symbol.name, type, symbol.pos)
     cx.program.symbols[var] = symbol
-    cx.emit(ir.Declare(var, pos=symbol.pos))
+    cx.emit(ir.Declare(var, init, pos=symbol.pos))
     value = stored(ir.ref(var, symbol.pos))
-    if not symbol.has("pointer"):
+    if not (init or symbol.has("pointer")):
         give_defaults(cx, value)
     return value
 
