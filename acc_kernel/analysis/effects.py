@@ -132,9 +132,7 @@ class EffectTable:
             case ir.Intrinsic(name, args):
                 out.external |= name in intrinsics.EFFECTS
                 for k, arg in enumerate(args):
-                    writes = name in intrinsics.WRITERS and (
-                        k == 0 or name[:3] not in ("mem", "str")
-                    )
+                    writes = intrinsics.writes_argument(name, k)
                     self._argument(arg, out, reads=name != "first", writes=writes)
             case _:
                 if isinstance(node, ir.Loop):

@@ -31,8 +31,10 @@ CASES = frozenset("toupper tolower".split())
 # `on_device(kind)` is `acc_on_device`. `first(view)` points to its first element, or is null.
 INQUIRIES = frozenset("on_device first strlen strcmp strncmp memcmp".split())
 
-# These write through their pointer arguments, and have no other effect.
-WRITERS = frozenset("frexp modf sincos memcpy memmove memset strcpy".split())
+# These write through pointers, and have no other effect. The fillers write a run of bytes through
+# their first argument, and the others one number through each pointer.
+FILLERS = frozenset("memcpy memmove memset strcpy".split())
+WRITERS = FILLERS | {"frexp", "modf", "sincos"}
 
 # OpenMP's, with no arguments: a team is a gang.
 PLACES = frozenset(
@@ -44,3 +46,7 @@ EFFECTS = frozenset("printf fail malloc free".split()) | PLACES
 
 PURE = REAL | COMPLEX | NUMERIC | CASES | INQUIRIES
 MOST_PRINTED = 32  # CUDA's limit on the values of one `printf`
+
+
+def writes_argument(name: str, position: int) -> bool:
+    return name in WRITERS and (position == 0 or name not in FILLERS)

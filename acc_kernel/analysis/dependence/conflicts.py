@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Literal
 
 from ... import ir
@@ -126,16 +127,15 @@ def _kinds(block: list[Access]) -> list[Access]:
     """One access of each kind that the rules on aliasing tell apart."""
     kinds: dict[object, Access] = {}
     for a in block:
-        members = tuple(step for step in a.place.path if isinstance(step, str))
         constants = tuple(p.constant for p in a.place.polys())
-        key = a.writes, members, a.expr.type, a.place.vague, a.atomic and a.reduces
+        key = a.writes, a.place.members, a.expr.type, a.place.vague, a.atomic and a.reduces
         kinds.setdefault((key, None in constants, any(constants), is_run(a)), a)
     return list(kinds.values())
 
 
 def _most_telling(conflicts: Iterator[Conflict]) -> Conflict | None:
     best = None
-    for _, conflict in zip(range(_MOST_PROOFS), conflicts, strict=False):
+    for conflict in islice(conflicts, _MOST_PROOFS):
         if not conflict.benign and conflict.sure:
             return conflict
         if best is None or (best.benign and not conflict.benign):

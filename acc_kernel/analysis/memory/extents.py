@@ -180,8 +180,7 @@ def _located(access: Access) -> tuple[Poly, int] | None:
                 return index, size
             total += index * size
         else:
-            fields = type.fields if isinstance(type, ir.Struct) else ()
-            field = next((field for field in fields if field.name == step), None)
+            field = ir.field_of(type, step)
             if field is None or field.bits:
                 return None
             type, total = field.type, total + field.offset

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial, reduce
 
 from ... import ir
 from ...ir import intrinsics
@@ -36,7 +37,7 @@ class Evaluator(Machine):
             case ir.Ref() | ir.Index() | ir.Member():
                 place = self.locate(expr)
                 if isinstance(expr.type, ir.Array):
-                    return self._first(place, expr)
+                    return Address(self._element(place, expr, None))
                 return self.load(place, expr)
             case ir.Const():
                 if isinstance(expr.type, ir.Pointer):
@@ -76,13 +77,7 @@ class Evaluator(Machine):
                 for item in items:
                     self.evaluate(item)
                 return self.fresh_storage() if isinstance(expr.type, ir.Array) else None
-        return self._opaque(expr)
-
-    def _opaque(self, expr: ir.Expr) -> Value:
-        """The result of an operation that we do not follow."""
-        if ir.is_integer(expr.type):
-            return poly(new_atom("unknown", self.depth, expr))
-        return Address(WILD) if isinstance(expr.type, ir.Pointer | ir.View) else None
+        return self.opaque(expr.type, expr)
 
     def fresh_storage(self) -> Address:
         root = ir.Var("memory", ir.VOID, synthetic=True)
@@ -135,9 +130,6 @@ class Evaluator(Machine):
             element = element.within(subscripts[d] if subscripts else axes[d].lower, axes[d])
         return place.at(element if element.offset else ANYWHERE)
 
-    def _first(self, place: Place, array: ir.Expr) -> Address:
-        return Address(self._element(place, array, None))
-
     def _offset(self, start: Address, base: ir.Expr, subscripts: list[Poly]) -> Place:
         """An element of what a pointer or a view refers to."""
         place, element = start.place, start.place.last
@@ -173,12 +165,12 @@ class Evaluator(Machine):
             if ir.innermost(old) == ir.innermost(new) and (last := value.place.last):
                 return Address(value.place.at(Element(last.offset, None)), value.axes)
             return Address(value.place.blurred())
-        return self._opaque(expr)
+        return self.opaque(expr.type, expr)
 
     def _arithmetic(self, op: str, a: Value, b: Value, expr: ir.Expr) -> Value:
         type = expr.type
         if not (isinstance(a, Poly) and isinstance(b, Poly) and isinstance(type, ir.Scalar)):
-            return self._opaque(expr)
+            return self.opaque(expr.type, expr)
         if op == "<<" and b.constant in range(20):
             op, b = "*", poly(1 << (b.constant or 0))
         if op not in "+-*":
@@ -246,8 +238,8 @@ class Evaluator(Machine):
         if name == "printf":
             self.prints(expr)
         for k, (arg, value) in enumerate(zip(expr.args, values, strict=True)):
-            writes = name in intrinsics.WRITERS and (k == 0 or name[:3] not in ("mem", "str"))
-            if writes and isinstance(value, Address) and name[:3] not in ("mem", "str"):
+            writes = intrinsics.writes_argument(name, k)
+            if writes and isinstance(value, Address) and name not in intrinsics.FILLERS:
                 shown = arg.operand if isinstance(arg, ir.AddressOf) else arg
                 self.store(value.place, shown, self.unknown(ir.element_of(arg.type)))
             elif name != "free":
@@ -258,12 +250,9 @@ class Evaluator(Machine):
             or len(integers) < len(values)
             or name in intrinsics.EFFECTS
         ):
-            return self._opaque(expr)
+            return self.opaque(expr.type, expr)
         if name in ("min", "max"):
-            result = integers[0]
-            for other in integers[1:]:
-                result = apply(name, result, other, expr=expr)
-            return result
+            return reduce(partial(apply, name, expr=expr), integers)
         return apply(f"function {name}", *integers, expr=expr)
 
     def branch(self, test: Test, then: Callable[[], object], other: Callable[[], object]) -> None:

@@ -74,6 +74,10 @@ class Place(NamedTuple):
         return [step for step in self.path if isinstance(step, Follow)]
 
     @property
+    def members(self) -> tuple[str, ...]:
+        return tuple(step for step in self.path if isinstance(step, str))
+
+    @property
     def last(self) -> Element | None:
         return self.path[-1] if self.path and isinstance(self.path[-1], Element) else None
 

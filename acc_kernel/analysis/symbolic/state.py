@@ -114,6 +114,10 @@ class Machine:
 
     def unknown(self, type: ir.Type, expr: ir.Expr | None = None) -> Value:
         self.varies = self.depth
+        return self.opaque(type, expr)
+
+    def opaque(self, type: ir.Type, expr: ir.Expr | None) -> Value:
+        """The result of an operation that we do not follow. It varies only if its operands do."""
         if ir.is_integer(type):
             return poly(new_atom("unknown", self.depth, expr))
         return Address(WILD) if isinstance(type, ir.Pointer | ir.View) else None
@@ -159,11 +163,10 @@ class Machine:
         return None
 
     def _function(self, op: str, place: Place, expr: ir.Expr) -> Poly:
-        members = [step for step in place.path if isinstance(step, str)]
         assert place.root is not None
         if place.root not in self._inputs:
             self._inputs[place.root] = new_atom("input", 0)
-        return apply(f"{op} {self._inputs[place.root]} {members}", *place.polys(), expr=expr)
+        return apply(f"{op} {self._inputs[place.root]} {place.members}", *place.polys(), expr=expr)
 
     def _target(self, place: Place, expr: ir.Expr) -> Address:
         """What the pointer or view in `place` has referred to since the region began."""
@@ -197,9 +200,8 @@ class Machine:
         place = read.place
         if place.root in self.homes and not place.follows:
             return False
-        members = tuple(step for step in place.path if isinstance(step, str))
         constants = tuple(p.constant for p in place.polys())
-        key = place.block(), members, read.expr.type, constants, is_run(read)
+        key = place.block(), place.members, read.expr.type, constants, is_run(read)
         if key not in self._stable:
             self._stable[key] = not any(may_touch(w, read, self.fortran) for w in self.written)
         return self._stable[key]
@@ -272,6 +274,5 @@ class Machine:
 def may_touch(a: Access, b: Access, fortran: bool) -> bool:
     """Whether two accesses may be to the same storage, whatever their subscripts."""
     if a.place.root is not None and a.place.block() == b.place.block():
-        members = ([s for s in x.place.path if isinstance(s, str)] for x in (a, b))
-        return all(x == y for x, y in zip(*members, strict=False))
+        return all(x == y for x, y in zip(a.place.members, b.place.members, strict=False))
     return may_alias(a, b, fortran)

@@ -14,16 +14,7 @@ from . import datatypes, expressions, strings, variables
 from .arithmetic import convert, in_memory
 from .context import Context
 from .scopes import Symbol, spec_of
-from .values import (
-    ONE,
-    Elements,
-    Value,
-    address,
-    at_least_zero,
-    dense_strides,
-    null_view,
-    rank_of,
-)
+from .values import ONE, Elements, Value, address, at_least_zero, dense_strides, null_view, rank_of
 
 
 def parameter_type(cx: Context, dummy: Symbol) -> ir.Type:

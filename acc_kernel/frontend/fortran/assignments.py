@@ -25,16 +25,7 @@ from .context import Context
 from .overlap import conflicts, path_of
 from .syntax import Item, child, children, everything_in
 from .terms import ABSENT, Term, control_of, term_of
-from .values import (
-    ZERO,
-    Elements,
-    Indices,
-    Value,
-    at_least_zero,
-    element,
-    pointer_behind,
-    rank_of,
-)
+from .values import ZERO, Elements, Indices, Value, at_least_zero, element, pointer_behind, rank_of
 
 _FLAG = ir.Scalar("logical", 1)
 _ASSIGNMENT = "array assignment"

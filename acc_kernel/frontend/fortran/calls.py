@@ -16,13 +16,7 @@ from .context import Context, Frame
 from .overlap import conflicts
 from .scopes import ScopingUnit, Symbol, spec_of
 from .terms import Term
-from .values import (
-    ONE,
-    Elements,
-    Value,
-    element,
-    rank_of,
-)
+from .values import ONE, Elements, Value, element, rank_of
 
 Actuals = Sequence[tuple[str, Value]]  # each with its keyword, or ""
 _HOST_MODULES = ("openacc", "openacc_data", "nvtx")
