@@ -158,79 +158,49 @@ using namespace acc;
 void *acc_malloc(size_t bytes) { return allocate_for_program(ACC_CALL, bytes); }
 void acc_free(void *device) { free_for_program(ACC_CALL, device); }
 
-void *acc_copyin(const void *host, size_t bytes) {
-  return apply<ACC_COPYIN>(ACC_CALL, host, bytes);
-}
-void *acc_pcopyin(const void *host, size_t bytes) {
-  return apply<ACC_COPYIN>(ACC_CALL, host, bytes);
-}
-void *acc_present_or_copyin(const void *host, size_t bytes) {
-  return apply<ACC_COPYIN>(ACC_CALL, host, bytes);
-}
-void acc_copyin_async(const void *host, size_t bytes, int queue) {
-  apply<ACC_COPYIN>(ACC_CALL_ON(queue), host, bytes);
-}
+// Most routines have a twin, whose name ends in `_async` and whose last argument is its queue.
+#define ASYNC(name, Host, ...)                             \
+  void name##_async(Host *host, size_t bytes, int queue) { \
+    apply<__VA_ARGS__>(ACC_CALL_ON(queue), host, bytes);   \
+  }
+#define ENTERING(name, action) \
+  void *name(const void *host, size_t bytes) { return apply<action>(ACC_CALL, host, bytes); }
+#define ON_BYTES(name, Host, ...)                                                    \
+  void name(Host *host, size_t bytes) { apply<__VA_ARGS__>(ACC_CALL, host, bytes); } \
+  ASYNC(name, Host, __VA_ARGS__)
+#define ON_POINTER(name, ...)                                                         \
+  void name(void *pointer) { apply<__VA_ARGS__>(ACC_CALL, pointer, sizeof pointer); } \
+  void name##_async(void *pointer, int queue) {                                       \
+    apply<__VA_ARGS__>(ACC_CALL_ON(queue), pointer, sizeof pointer);                  \
+  }
+#define COPYING(name, direction)                                           \
+  void name(void *to, const void *from, size_t bytes) {                    \
+    copy_bytes(ACC_CALL, direction, to, from, bytes);                      \
+  }                                                                        \
+  void name##_async(void *to, const void *from, size_t bytes, int queue) { \
+    copy_bytes(ACC_CALL_ON(queue), direction, to, from, bytes);            \
+  }
 
-void *acc_create(const void *host, size_t bytes) {
-  return apply<ACC_CREATE>(ACC_CALL, host, bytes);
-}
-void *acc_pcreate(const void *host, size_t bytes) {
-  return apply<ACC_CREATE>(ACC_CALL, host, bytes);
-}
-void *acc_present_or_create(const void *host, size_t bytes) {
-  return apply<ACC_CREATE>(ACC_CALL, host, bytes);
-}
-void acc_create_async(const void *host, size_t bytes, int queue) {
-  apply<ACC_CREATE>(ACC_CALL_ON(queue), host, bytes);
-}
-
-void acc_copyout(void *host, size_t bytes) { apply<ACC_COPYOUT>(ACC_CALL, host, bytes); }
-void acc_copyout_async(void *host, size_t bytes, int queue) {
-  apply<ACC_COPYOUT>(ACC_CALL_ON(queue), host, bytes);
-}
-void acc_copyout_finalize(void *host, size_t bytes) {
-  apply<ACC_COPYOUT, ACC_FINALIZE>(ACC_CALL, host, bytes);
-}
-void acc_copyout_finalize_async(void *host, size_t bytes, int queue) {
-  apply<ACC_COPYOUT, ACC_FINALIZE>(ACC_CALL_ON(queue), host, bytes);
-}
-
-void acc_delete(const void *host, size_t bytes) { apply<ACC_DELETE>(ACC_CALL, host, bytes); }
-void acc_delete_async(const void *host, size_t bytes, int queue) {
-  apply<ACC_DELETE>(ACC_CALL_ON(queue), host, bytes);
-}
-void acc_delete_finalize(const void *host, size_t bytes) {
-  apply<ACC_DELETE, ACC_FINALIZE>(ACC_CALL, host, bytes);
-}
-void acc_delete_finalize_async(const void *host, size_t bytes, int queue) {
-  apply<ACC_DELETE, ACC_FINALIZE>(ACC_CALL_ON(queue), host, bytes);
-}
-
-void acc_update_device(const void *host, size_t bytes) {
-  apply<ACC_UPDATE_DEVICE>(ACC_CALL, host, bytes);
-}
-void acc_update_device_async(const void *host, size_t bytes, int queue) {
-  apply<ACC_UPDATE_DEVICE>(ACC_CALL_ON(queue), host, bytes);
-}
-void acc_update_self(void *host, size_t bytes) { apply<ACC_UPDATE_HOST>(ACC_CALL, host, bytes); }
-void acc_update_self_async(void *host, size_t bytes, int queue) {
-  apply<ACC_UPDATE_HOST>(ACC_CALL_ON(queue), host, bytes);
-}
-
-void acc_attach(void *pointer) { apply<ACC_ATTACH>(ACC_CALL, pointer, sizeof pointer); }
-void acc_attach_async(void *pointer, int queue) {
-  apply<ACC_ATTACH>(ACC_CALL_ON(queue), pointer, sizeof pointer);
-}
-void acc_detach(void *pointer) { apply<ACC_DETACH>(ACC_CALL, pointer, sizeof pointer); }
-void acc_detach_async(void *pointer, int queue) {
-  apply<ACC_DETACH>(ACC_CALL_ON(queue), pointer, sizeof pointer);
-}
-void acc_detach_finalize(void *pointer) {
-  apply<ACC_DETACH, ACC_FINALIZE>(ACC_CALL, pointer, sizeof pointer);
-}
-void acc_detach_finalize_async(void *pointer, int queue) {
-  apply<ACC_DETACH, ACC_FINALIZE>(ACC_CALL_ON(queue), pointer, sizeof pointer);
-}
+ENTERING(acc_copyin, ACC_COPYIN)
+ENTERING(acc_pcopyin, ACC_COPYIN)
+ENTERING(acc_present_or_copyin, ACC_COPYIN)
+ASYNC(acc_copyin, const void, ACC_COPYIN)
+ENTERING(acc_create, ACC_CREATE)
+ENTERING(acc_pcreate, ACC_CREATE)
+ENTERING(acc_present_or_create, ACC_CREATE)
+ASYNC(acc_create, const void, ACC_CREATE)
+ON_BYTES(acc_copyout, void, ACC_COPYOUT)
+ON_BYTES(acc_copyout_finalize, void, ACC_COPYOUT, ACC_FINALIZE)
+ON_BYTES(acc_delete, const void, ACC_DELETE)
+ON_BYTES(acc_delete_finalize, const void, ACC_DELETE, ACC_FINALIZE)
+ON_BYTES(acc_update_device, const void, ACC_UPDATE_DEVICE)
+ON_BYTES(acc_update_self, void, ACC_UPDATE_HOST)
+ON_POINTER(acc_attach, ACC_ATTACH)
+ON_POINTER(acc_detach, ACC_DETACH)
+ON_POINTER(acc_detach_finalize, ACC_DETACH, ACC_FINALIZE)
+COPYING(acc_memcpy_to_device, TO_DEVICE)
+COPYING(acc_memcpy_from_device, TO_HOST)
+COPYING(acc_memcpy_device, ON_DEVICE)
 
 void acc_map_data(void *host, void *device, size_t bytes) {
   map_data(ACC_CALL, host, device, bytes);
@@ -245,25 +215,6 @@ void *acc_deviceptr(const void *host) {
   Call call(__func__, __builtin_return_address(0));
   if (call.region.device) call.region.device->addresses_exported = true;
   return acc_rt_find(&call.region, host, 1);
-}
-
-void acc_memcpy_to_device(void *device, const void *host, size_t bytes) {
-  copy_bytes(ACC_CALL, TO_DEVICE, device, host, bytes);
-}
-void acc_memcpy_to_device_async(void *device, const void *host, size_t bytes, int queue) {
-  copy_bytes(ACC_CALL_ON(queue), TO_DEVICE, device, host, bytes);
-}
-void acc_memcpy_from_device(void *host, const void *device, size_t bytes) {
-  copy_bytes(ACC_CALL, TO_HOST, host, device, bytes);
-}
-void acc_memcpy_from_device_async(void *host, const void *device, size_t bytes, int queue) {
-  copy_bytes(ACC_CALL_ON(queue), TO_HOST, host, device, bytes);
-}
-void acc_memcpy_device(void *to, const void *from, size_t bytes) {
-  copy_bytes(ACC_CALL, ON_DEVICE, to, from, bytes);
-}
-void acc_memcpy_device_async(void *to, const void *from, size_t bytes, int queue) {
-  copy_bytes(ACC_CALL_ON(queue), ON_DEVICE, to, from, bytes);
 }
 
 void acc_memcpy_d2d(void *to, const void *from, size_t bytes, int to_number, int from_number) {
