@@ -7,6 +7,7 @@
 // certain to be touched is a margin: the device gets it, and only the elements that a kernel has
 // changed come back. The host's other variables are thus never written.
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -18,6 +19,16 @@ namespace {
 
 constexpr uintptr_t PAGE = 4 * KIB;  // or a part of one, where pages are larger
 
+// As process_vm_readv of single bytes, which emulators lack and some containers forbid.
+ssize_t count_readable(const iovec *bytes, size_t count) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC)) return count;  // the system does not tell
+  size_t done = 0;
+  while (done < count && write(ends[1], bytes[done].iov_base, 1) == 1) done++;
+  close(ends[0]), close(ends[1]);
+  return done;
+}
+
 // How many of `count` pages can be read, from the one at `page` on, by `step`.
 size_t readable_pages(uintptr_t page, intptr_t step, size_t count) {
   constexpr size_t AT_ONCE = 256;
@@ -27,7 +38,7 @@ size_t readable_pages(uintptr_t page, intptr_t step, size_t count) {
     iovec to = {bytes, asked}, from[AT_ONCE];
     for (size_t at = 0; at < asked; at++) from[at] = {pointer_to(page + (done + at) * step), 1};
     ssize_t read = process_vm_readv(getpid(), &to, 1, from, asked, 0);
-    if (read < 0 && errno != EFAULT) break;  // the system does not tell
+    if (read < 0 && errno != EFAULT) read = count_readable(from, asked);
     if (read < ssize_t(asked)) return done + std::max<ssize_t>(read, 0);
   }
   return count;
