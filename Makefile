@@ -66,10 +66,11 @@ $(BIN)/python:
 
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-# Each version's CuPy installs the same files, so what another extra brought has to go first.
-STALE = $(filter-out %-$(CUDA),$(wildcard $(VENV)/has-*))
+# CuPy cannot live beside another version's packages, so what another extra brought goes first.
+STALE = $(if $(filter cuda%,$(CUDA)),$(filter-out %-$(CUDA),$(wildcard $(VENV)/has-*)))
+OF_CUDA := cupy-cuda12x cupy-cuda13x nvidia-cuda-nvrtc nvidia-cuda-runtime
 $(VENV)/has-%-$(CUDA): pyproject.toml | $(BIN)/python
-	$(if $(STALE),$(if $(filter cuda%,$(CUDA)),$(PIP) uninstall --yes cupy-cuda12x cupy-cuda13x; rm -f $(STALE)))
+	$(if $(STALE),$(PIP) uninstall --quiet --yes $(OF_CUDA) && rm -f $(STALE))
 	$(PIP) install -e '.[cpp,$*,$(CUDA)]'
 	@touch $@
 

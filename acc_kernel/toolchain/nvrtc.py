@@ -18,6 +18,10 @@ from .compilers import problem
 from .gpus import Gpu, NoGpu
 from .package import INCLUDE
 
+# What has to go before each version's extra comes. Both CuPy packages install the same files, and
+# CuPy takes the newest NVRTC and headers that it finds.
+_CLASHES = {12: ("cupy-cuda13x", "nvidia-cuda-nvrtc", "nvidia-cuda-runtime"), 13: ("cupy-cuda12x",)}
+
 
 class Image(NamedTuple):
     cubin: bytes  # empty if it failed
@@ -116,11 +120,8 @@ def check_fit(gpu: Gpu) -> None:
 def _cure(major: int) -> str:
     import importlib.metadata
 
-    # Each version's CuPy installs the same files, so the other's has to go first.
-    names = [f"cupy-cuda{each}x" for each in support.CUDA_VERSIONS]
-    there = [name for name in names if any(importlib.metadata.distributions(name=name))]
-    clashes = set(there) - {f"cupy-cuda{major}x"}
-    removal = f"`pip uninstall -y {' '.join(there)}` and then " if clashes else ""
+    there = [name for name in _CLASHES[major] if any(importlib.metadata.distributions(name=name))]
+    removal = f"`pip uninstall -y {' '.join(there)}` and then " if there else ""
     return f'In the project\'s folder, run {removal}`pip install ".[cuda{major}]"`'
 
 

@@ -168,5 +168,6 @@ def test_a_library_is_found_in_a_wheel(tmp_path, monkeypatch):
     subprocess.run(["gcc", "mock.c", *flags.split()], check=True)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(libraries, "toolkits", list)
+    monkeypatch.setattr(libraries.gpus, "fitting_cuda", lambda: 13)
     text = '#include <cuda_runtime.h>\nprintf("%d", version());'
     assert acc_kernel.run(text, device="cpu").stdout == "12"
