@@ -24,7 +24,7 @@ _BY_SEVERITY: dict[Severity, str] = {
     "error": """not-present partly-present unknown-size syntax unsupported invalid-argument link
         crash limit no-device file toolchain interrupted internal""",
     "warning": """race stale-host stale-device uninitialized-device out-of-bounds async-hazard
-        freed-while-mapped mismatch ignored-directive lost-precision input""",
+        freed-while-mapped misused-reduction mismatch ignored-directive lost-precision input""",
     "advice": """repeated-transfer unused-transfer uncoalesced low-parallelism tiny-launches
         no-overlap dependence implicit-reduction implicit-routine legacy-directive loose-directive
         portability compiler""",
@@ -62,9 +62,16 @@ class Finding(NamedTuple):
 
 _MAPPER = "`{mapped.directive}`< on line {mapped.line}>"
 _WHO = "<Iteration {iteration}|The device>"
+_READER = "<The host{host?}|Iteration {iteration}|The device>"
 _TOUCHES = "<writes{writes?}|reads>"
 _PUT = {"mapped": "`{section}` is put on the device here"}
 _PRESENT = {"mapped": "`{name}` is present from here."}
+_CONCURRENT = " Outside a compute region, `do concurrent` runs on the host.{concurrent?}"
+_DROPPED = {"unmapped": "This does not copy `{name}` back."}
+_COPY_BACK = Remedy(
+    "Use `copy` or `copyout` for it in the `{unmapped.directive}`< on line {unmapped.line}>",
+    copy_at="unmapped",
+)
 _ALLOCATED = {"mapped": "`{name}` is allocated here, with no values."}
 _ABSENT = {
     "use": "`{name}` is used here",
@@ -85,21 +92,19 @@ FINDINGS = {
     # ---- Both the data-flow analysis and the runtime find these. ----
     "stale-host": Finding(
         "stale-host",
-        "The host reads old values of `{name}`. The device wrote `{element}`"
+        "<`{routine}`|The host> reads old values of `{name}`. The device wrote `{element}`"
         "< on line {writer.line}>, <but only in its own copy: in a `{private}` region a scalar is "
         "firstprivate|and `{unmapped.directive}` dropped the device's copy without copying it back"
-        "|and nothing has copied it back since>.",
+        "|and the `{uncopied.directive}` of line {uncopied.line} copied nothing, because an "
+        "earlier directive still keeps it on the device"
+        "|and nothing has copied it back since>.<" + _CONCURRENT + ">",
         {
             "writer": "The device writes `{name}` here.",
-            "unmapped": "This does not copy `{name}` back.",
+            **_DROPPED,
             **_PRESENT,
         },
         (
-            Remedy(
-                "Use `copy` or `copyout` for it in the `{unmapped.directive}`"
-                "< on line {unmapped.line}>",
-                copy_at="unmapped",
-            ),
+            _COPY_BACK,
             Remedy("", "update self({section}){variable?}", "target update from({section})"),
         ),
     ),
@@ -107,7 +112,7 @@ FINDINGS = {
         "stale-device",
         _WHO + " reads old values of `{name}`. The host wrote `{element}`< on line {writer.line}>, "
         "and nothing has copied it to the device since: a data clause moves nothing that is "
-        "already present.",
+        "already present.<" + _CONCURRENT + ">",
         {"writer": "The host writes `{name}` here.", **_PRESENT},
         (Remedy("", "update device({section}){named?}", "target update to({section})"),),
     ),
@@ -142,7 +147,81 @@ FINDINGS = {
         },
         (Remedy("", "wait<({earlier_queue})>< async({queue})| async{queued?}>", "taskwait"),),
     ),
+    # ---- Only the data-flow analysis finds these. ----
+    "lost-scalar": Finding(
+        "stale-host",
+        "The host never gets this value of `{name}`: in a `{private}` region a scalar is "
+        "firstprivate, so the device writes only its own copy.",
+        {"region": "No clause here copies `{name}` back."},
+    ),
+    "never-set": Finding(
+        "uninitialized-device",
+        "The device reads `{element}`, but nothing has given `{name}` a value, there or on the "
+        "host. Copying it in would not help.",
+        _ALLOCATED,
+        ("Give `{name}` its first values in a loop on the device, before this",),
+    ),
     # ---- Only the runtime finds the rest. ----
+    "never-sent": Finding(
+        "stale-device",
+        _WHO + " reads the device's `{element}`, but only the host's has been given a value: "
+        f"{_MAPPER} allocates it, and nothing has copied it to the device.",
+        _ALLOCATED,
+        (Remedy("", "update device({section})", "target update to({section})"),),
+    ),
+    "host-write-lost": Finding(
+        "stale-device",
+        _READER
+        + " reads an old value of `{element}`. The host changed it< on line {writer.line}>, "
+        "but nothing sent that to the device, and `{copy.directive}`< on line {copy.line}> then "
+        "copied the device's old value over it.",
+        {"writer": "The host writes `{name}` here.", "copy": "This overwrites it."},
+        ("Send the host's change with `update device` before that copy",),
+    ),
+    "device-write-lost": Finding(
+        "stale-host",
+        _READER
+        + " reads an old value of `{element}`. The device changed it< on line {writer.line}>"
+        ", but nothing brought that back, and `{copy.directive}`< on line {copy.line}> then copied "
+        "the host's old value over it.",
+        {"writer": "The device writes `{name}` here.", "copy": "This overwrites it."},
+        ("Fetch the results with `update self` first, or send only what the host has changed",),
+    ),
+    "results-dropped": Finding(
+        "stale-host",
+        _WHO + " reads an old value of `{element}`. The device changed it< on line {writer.line}>, "
+        "but `{unmapped.directive}`< on line {unmapped.line}> dropped it without copying it back.",
+        {"writer": "The device writes `{name}` here.", **_DROPPED},
+        (_COPY_BACK,),
+    ),
+    "stale-shared": Finding(
+        "stale-host",
+        "Python gets old values of `{name}`. The device writes it here, <and "
+        "`{unmapped.directive}` dropped the device's copy without copying it back|and the program "
+        "ends without copying it back>.",
+        {**_DROPPED, **_PRESENT},
+        (_COPY_BACK, "End with `{sentinel} exit data copyout({section})`"),
+    ),
+    "unset-shared": Finding(
+        "uninitialized-device",
+        "Python gets elements of `{name}` that were copied back from the device although nothing "
+        "wrote them there: " + _NOT_COPIED_IN,
+        cures=(Remedy(f"Use `copy` for it in the {_MAPPER}", copy_at="mapped"),),
+    ),
+    "buffer-in-use": Finding(
+        "async-hazard",
+        "`{name}` leaves the device here, while `{call.directive}`< on line {call.line}> may still "
+        "be using it there. Nothing has waited for that request.",
+        {"call": "MPI is given the device's `{name}` here.", **_PRESENT},
+        ("Move the `MPI_Wait` or `MPI_Waitall` above this, while the data is still there",),
+    ),
+    "on-another-device": Finding(
+        "not-present",
+        "`{section}` is on device {there}, and this `{here.directive}` runs on device {number}. "
+        "Each device has a memory of its own.",
+        _PUT,
+        (f"Choose the device, with `acc_set_device_num`, before the {_MAPPER}",),
+    ),
     "unset-copied": Finding(
         "uninitialized-device",
         "`{name}` is copied to the host, but nothing has given it a value on the device. "

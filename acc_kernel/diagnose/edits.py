@@ -91,13 +91,14 @@ class Editor:
         kept = []
         for _, text in words(directive.text):
             head, _, inside = text.partition("(")
-            items = listed_in(inside[:-1])
+            prefix = re.match(r"(?:[^:([]*:)?", inside)[0]  # type: ignore[index]  # as in `max:`
+            items = listed_in(inside[len(prefix) : -1])
             named = re.compile(rf"\s*{re.escape(name)}\b", re.IGNORECASE if self.fortran else 0)
             rest = [item.strip() for item in items if not named.match(item)]
             if len(rest) == len(items):
                 kept.append(text)
             elif rest:
-                kept.append(f"{head}({', '.join(rest)})")
+                kept.append(f"{head}({prefix}{', '.join(rest)})")
         return self.replace(directive, " ".join([*kept, add]))
 
     def statement_start(self, pos: Pos) -> Pos:

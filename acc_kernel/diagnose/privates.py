@@ -8,6 +8,7 @@ from .. import ir
 from ..analysis.symbolic.accesses import Access
 from ..diagnostics import Cure, Diagnostic, Related
 from ..ir.directives import Directive
+from ..ir.reductions import spell_operator
 from .races.cures import EditableRegion
 
 
@@ -20,7 +21,10 @@ def check_privates(region: EditableRegion) -> Iterator[Diagnostic]:
         if isinstance(access.statement, ir.Loop) and not access.writes:
             continue  # a bound may be evaluated before the copies exist
         seen.add(root)
-        unsure = access.conditions or root in run.escaped or (access.call and run.summarised)
+        # Under a condition, an earlier trip of an inner loop may have given it a value.
+        is_set = any(a.writes and not a.reduces for a in run.accesses if a.place.root is root)
+        unsure = (access.conditions and is_set) or root in run.escaped
+        unsure = unsure or (access.call and run.summarised)
         if not (access.writes or unsure) and (directive := _privatiser(region, access, root)):
             yield _unset(region, access, root.name, directive)
 
@@ -41,13 +45,15 @@ def _unset(region: EditableRegion, read: Access, name: str, directive: Directive
         "with the value of the original."
     )
     cures = [Cure(f"Give `{name}` a value before this")]
-    if directive is region.site.directive and directive.name != "kernels":
-        accumulates = any(a.writes for a in region.facts.run.accesses if a.place == read.place)
-        clause = f"reduction({read.reduces}:{name})" if accumulates else f"firstprivate({name})"
-        if not accumulates or read.reduces in ("+", "*", "max", "min"):
-            edit = region.editor.without(directive, name, clause)
-            condition = "it is to gather all the iterations" if accumulates else ""
-            cures.insert(accumulates, Cure(f"Write `{clause}`", (edit,), condition))
+    uses = [access for access in region.facts.run.accesses if access.place == read.place]
+    if read.reduces:
+        clause = f"reduction({spell_operator(read.reduces, region.editor.fortran)}:{name})"
+        cure = Cure(f"Write `{clause}`", (region.editor.without(directive, name, clause),))
+        # A sum that the iteration goes on to use is more likely its own, and lacks its start.
+        cures.insert(not all(access.reduces for access in uses), cure)
+    elif directive is region.site.directive and directive.name != "kernels":
+        edit = region.editor.without(directive, name, f"firstprivate({name})")
+        cures.insert(0, Cure(f"Write `firstprivate({name})`", (edit,)))
     related = (Related(directive.pos, f"This makes `{name}` private."),)
     code = "uninitialized-device"
     return Diagnostic(code, "warning", read.pos, message, name, related, tuple(cures))

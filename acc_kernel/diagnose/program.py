@@ -10,15 +10,18 @@ from ..ir.program import Site
 from ..schedule.regions import Region, Schedules
 from .data.flow import check_data_flow
 from .data_notes import data_notes, implicit_data
+from .edits import Editor
 from .feedback import explain
+from .races.cures import EditableRegion
 from .races.loops import check_region
+from .reductions import check_reductions
 from .routines import implicit_routines
 
 
 def diagnose(schedules: Schedules, regions: Mapping[Site, Region]) -> Iterator[Diagnostic]:
     linked, settings = schedules.linked, schedules.settings
     advised: set[ir.Routine] = set()
-    for site in (site for unit in linked.units for site in unit.sites):
+    for site, unit in {site: each for each in linked.units for site in each.sites}.items():
         yield from data_notes(site)
         if region := regions.get(site):
             for variable in region.variables.values():
@@ -30,6 +33,8 @@ def diagnose(schedules: Schedules, regions: Mapping[Site, Region]) -> Iterator[D
                 parallel = region.concurrency().parallel
                 own = {loop: parallel[loop] for loop in parallel if loop in region.facts.loops}
                 yield from check_region(site, region.facts, own, linked.sources)
+                editor = Editor(linked.sources, unit.language, site.directive)
+                yield from check_reductions(EditableRegion(site, region.facts, own, editor), unit)
     has_two_copies = settings.device != "multicore" and not settings.managed
     if has_two_copies and settings.check != "none":
         facts = {site: region.facts for site, region in regions.items()}

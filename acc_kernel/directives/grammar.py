@@ -138,7 +138,9 @@ def _unknown_clause(directive: str, name: str, at: Piece) -> BuildError:
     if name not in _CLAUSE_NAMES:
         valid = rules.ALLOWED[directive] | ({"loop"} if directive in COMPUTE else set())
         if name == "loop" and name in valid:
-            return at.error(f"`loop` must come straight after `{directive}`.")
+            mark = "`&`" if at.fortran else "`\\`"
+            stray = f"If it is a directive of its own, remove the {mark} from the line above."
+            return at.error(f"`loop` must come straight after `{directive}`. {stray}")
         hint = did_you_mean(name, valid)
         if name in rules.ALLOWED:
             hint = " It is a directive, and needs a line of its own."

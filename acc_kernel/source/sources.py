@@ -62,6 +62,8 @@ _PLAIN = {
 _DEBRIS = {
     r"(?m)^[ \t]*```": "This line is a Markdown fence, not code. Delete it.",
     r"\x1b": "This line holds a terminal's colour codes. Copy the text without them.",
+    r"(?m)(?:\A\s*%|^[ \t]*%%)[A-Za-z]": "This line is a notebook magic, not code. A cell magic "
+    "goes above `%%acc`, and a line magic in a cell of its own.",
 }
 _C_DEBRIS = {r"(?mi)^[ \t]*!\$acc\b": "`!$acc` is for Fortran. Here it is `#pragma acc`."}
 

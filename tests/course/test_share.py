@@ -177,3 +177,15 @@ def test_cupy_arrays_are_present_without_a_copy(language):
         cell(GATHER[language], variables, "--device cpu")
     managed = cupy.ndarray(3, np.int32, cupy.cuda.malloc_managed(12))
     assert "lend" in cell(GATHER[language], variables | {"pick": managed}, "").errors[0].message
+
+
+@pytest.mark.parametrize(
+    ("clause", "first", "codes"),
+    [("copyin", 0, ["stale-host"]), ("copyout", 1, ["uninitialized-device"]), ("copyout", 0, [])],
+)
+def test_handing_an_array_back_is_a_read_by_the_host(clause, first, codes, device):
+    text = f"#pragma acc parallel loop {clause}(a)\nfor (int i = {first}; i < 50; i++) a[i] = i;\n"
+    report = cell(text, {"a": np.zeros(50)}, f"--device {device}")
+    assert [warning.code for warning in report.warnings] == codes
+    for warning in report.warnings:
+        assert warning.cures[0].edits[0].lines == ("#pragma acc parallel loop copy(a)",)

@@ -7,6 +7,7 @@ import traceback
 from dataclasses import dataclass
 
 import acc_kernel
+from acc_kernel.diagnostics import Edit
 
 # A batch takes a few seconds to build and milliseconds to run. These leave room for a busy machine.
 BUILD_SECONDS = 120
@@ -18,12 +19,15 @@ class Complaint:
     code: str  # a diagnostic's, or wrong-answer, not-parallel, traceback, hang, exit, generator
     message: str
     line: int = 0
+    variable: str = ""
+    edits: tuple[Edit, ...] = ()  # of its first cure
 
 
 @dataclass(frozen=True)
 class Outcome:
     stdout: str = ""
     complaints: tuple[Complaint, ...] = ()
+    ran: bool = False
 
 
 def _outcome(source, options):
@@ -31,11 +35,16 @@ def _outcome(source, options):
         report = acc_kernel.run(source, timeout=RUN_SECONDS, **options)
     except Exception:
         return Outcome(complaints=(Complaint("traceback", traceback.format_exc()),))
-    found = [Complaint(d.code, d.message, d.pos.line) for d in report.errors + report.warnings]
+    found = [
+        Complaint(
+            d.code, d.message, d.pos.line, d.variable or "", d.cures[0].edits if d.cures else ()
+        )
+        for d in report.errors + report.warnings
+    ]
     found += _broken_promises(report, source.splitlines())
     if report.exit_code != 0 and not report.errors:
         found.append(Complaint("exit", f"Status {report.exit_code}. {report.stderr}"))
-    return Outcome(report.stdout, tuple(found))
+    return Outcome(report.stdout, tuple(found), report.exit_code is not None)
 
 
 def _broken_promises(report, lines):

@@ -136,6 +136,16 @@ def meet(a: Span, b: Span, mapped: Span = WHOLE) -> bool:
     )
 
 
+def apart(a: Span, b: Span) -> bool:
+    """Whether one ends before the other starts, in some dimension."""
+    sizes = a.sizes() | b.sizes()
+    return any(
+        high and low and _ordered(high + 1, low, sizes)
+        for mine, theirs in _paired(a, b)
+        for high, low in ((mine[1], theirs[0]), (theirs[1], mine[0]))
+    )
+
+
 def without(span: Span, cut: Span) -> Iterator[Span]:
     """Parts of `span` that are surely not in `cut`."""
     pairs, sizes = _paired(span, cut), span.sizes()

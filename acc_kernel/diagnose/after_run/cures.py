@@ -9,7 +9,9 @@ from ...codes import Remedy
 from ...diagnostics import Cure, Diagnostic
 from ...ir.program import Unit
 from ...wording import Facts, place, plain_cure, worded
+from ..causes import is_in_do_concurrent, with_cause
 from ..data.copies import Mention
+from ..data.placing import names, update_cure
 from ..data.warnings import DataWarnings
 from ..edits import Editor
 
@@ -18,6 +20,12 @@ def with_edits(
     found: Diagnostic, facts: Facts, units: Sequence[Unit], sources: Mapping[str, str]
 ) -> Diagnostic:
     """New directives are written in the manner of one that the finding points at."""
+    if is_in_do_concurrent(facts, units, sources):
+        found = replace(found, message=worded({**facts, "concurrent": "1"}).message)
+    if explained := with_cause(found, facts, units, sources):
+        return explained
+    if update := update_cure(facts, units, sources):
+        return replace(found, cures=(update,))
     lines = {pos[:2] for pos in (found.pos, *(related.pos for related in found.related))}
     sites = [(s.directive, u) for u in units for s in u.sites if s.directive.pos[:2] in lines]
     if not sites:
@@ -32,7 +40,7 @@ def with_edits(
             if directive.pos[:2] == place(facts, remedy.copy_at)[:2]
             for clause in directive.clauses
             for operand in clause.operands
-            if found.variable in (operand.root, operand.base)
+            if names(operand, facts.get(f"{remedy.copy_at}_name", found.variable))
         )
         return warnings.cure(remedy, facts, mentions) or plain_cure(remedy, facts)
 

@@ -108,7 +108,13 @@ def _alias(found: Diagnostic, region: Region, given: Facts) -> list[Diagnostic]:
     if apart:
         moved = ir.Index(value, (ir.integer(apart // size),), type=element)
         value = ir.AddressOf(moved, type=ir.Pointer(element))
-    site = replace(region.site, body=ir.substitute(region.body, {b: value}))
+    # Only the iterations that this launch has can race.
+    sizes: dict[ir.Var, ir.Expr] = {
+        var: ir.Const(int(given[f"size.{name}"]), type=var.type)
+        for name, var in variables.items()
+        if f"size.{name}" in given
+    }
+    site = replace(region.site, body=ir.substitute(region.body, {**sizes, b: value}))
     linked, view, rules = region.schedules.linked, _editable(region), region.facts.rules
     facts = analyse_region(site, linked.effects, rules.shared, region.language, rules.strict)
     pairs = zip(region.facts.loops, facts.loops, strict=True)

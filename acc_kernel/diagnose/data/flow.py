@@ -15,6 +15,7 @@ from ...analysis.memory.footprints import Footprint, key_of
 from ...analysis.memory.spans import WHOLE
 from ...analysis.region import RegionFacts
 from ...diagnostics import Diagnostic, Pos
+from ...ir.clause_table import clauses_with
 from ...ir.directives import COMPUTE
 from ...ir.host import At, Choice, Invoke, Jump, Repeat, Step, Use, flattened
 from ...ir.program import Site, Unit
@@ -74,6 +75,7 @@ class _Walk(Transfers):
         self._lent: list[ir.Var] = []
         self._loops: list[tuple[list[Copies], list[Copies]]] = []  # at `break`, at `continue`
         self._sweep: list[Repeat] = []  # the innermost loops, which have no directives in them
+        self._repeated: list[Repeat] = []  # the loops that are on their second trip
         self._choices: list[int] = []  # the number of loops around each choice that we are in
         self._chancy: set[int] = set()  # the warnings from inside a choice inside a loop
         lent: list[ir.Var] = []
@@ -96,6 +98,16 @@ class _Walk(Transfers):
         self.untracked |= {var for var in variables if getattr(var.type, "may_alias", False)}
         self.untracked |= {v for v in variables if v.selector}
         self.untracked |= {v.selector[0] for v in variables if v.selector}
+        named = {o.var for s in sites for o in s.directive.operands("create") if o.var}
+        for site in sites:
+            regional = self.facts[site].run.accesses if site.body else ()
+            self.device_writes |= {
+                (a.place.root, ()) for a in regional if a.writes and a.place.root
+            }
+            named -= {o.var for o in site.directive.operands(*clauses_with("copies out"))}
+            named -= {capture.var for capture in site.captures if capture.outlives}
+        own = {var for var in named if not (var.link_name or isinstance(var.type, ir.Pointer))}
+        self.never_set = own - variables
         declares = {d: None for site in sites for d in site.enclosing if d.name == "declare"}
         for key, mention in (m for directive in declares for m in self.mentions(directive)):
             if key[0].link_name:
@@ -144,7 +156,12 @@ class _Walk(Transfers):
             span = self.host.use(use, sure)
             starts = [loop.pos for loop in self._sweep if loop.pos.line]
             touch = Footprint(key, lambda: span, use.mode == "write", use.pos)
-            self.host_access(touch, starts[0] if starts else use.pos)
+            self.host_access(touch, starts[0] if starts else self._place_before(use))
+
+    def _place_before(self, use: Use) -> Pos:
+        """From its second trip on, what comes before a loop's condition is the end of its body."""
+        loops = (loop for loop in self._repeated if loop.pos.line == use.pos.line < loop.last_line)
+        return next((Pos(use.pos.file, loop.last_line) for loop in loops), use.pos)
 
     def _invoke(self, call: Invoke) -> None:
         lent, self._lent, state = self._lent, [], self.state
@@ -188,7 +205,7 @@ class _Walk(Transfers):
         if sweep:
             self._sweep.append(loop)
         passes = []
-        for _ in range(1 if sweep or len(self._loops) >= _DEEPEST else 2):
+        for trip in range(1 if sweep or len(self._loops) >= _DEEPEST else 2):
             if not sweep and len(self._loops) >= _DEEPEST:
                 self.state.forget(lambda key: True, presence=True)
             for var in written | ({loop.var} if loop.var else set()):
@@ -197,7 +214,12 @@ class _Walk(Transfers):
                 self.host.count(loop.var, loop.first, loop.last, len(self._sweep))
             count = len(self.found)
             self._loops.append((breaks, []))
+            outer, self._repeated = (
+                self._repeated,
+                [*self._repeated, loop] if trip else self._repeated,
+            )
             self.follow(loop.body)
+            self._repeated = outer
             self.state = joined([self.state, *self._loops.pop()[1]])
             passes.append(self.found[count:])
             del self.found[count:]

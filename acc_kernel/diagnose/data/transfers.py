@@ -13,7 +13,7 @@ from typing import Literal
 
 from ... import ir
 from ...analysis.memory.footprints import Footprint, HostScalars, Key, key_of
-from ...analysis.memory.spans import WHOLE, Span, contains, meet
+from ...analysis.memory.spans import WHOLE, Span, apart, contains, meet
 from ...analysis.region import RegionFacts
 from ...diagnostics import Diagnostic, Pos
 from ...ir.clause_table import clauses_with
@@ -59,6 +59,8 @@ class Transfers:
         self.host = HostScalars(warnings.editor.fortran)
         self.state = Copies()
         self.untracked: set[ir.Var] = set()
+        self.never_set: set[ir.Var] = set()  # the procedure's own arrays that the host never writes
+        self.device_writes: set[Key] = set()  # by any region of the procedure
         self.found: list[Diagnostic] = []
         self._queue: tuple[Queue, str] = (None, "")
 
@@ -127,11 +129,13 @@ class Transfers:
         self._touch("host", Footprint(key, lambda: span, to_host, pos), pos, ending)
         self._settle_aliases(key, "device", "host", "garbage", "unset")
         unset = self.state.of(key, "unset")
-        self.state.settle(key, span, "device", "host", "garbage")
+        is_all = span == self._mapped(key)  # the device has nothing outside it
+        self.state.settle(key, WHOLE if is_all else span, "device")
+        self.state.settle(key, span, "host", "garbage")
         if not to_host:
             self.state.settle(key, span, "unset")
         for difference in unset if to_host else ():
-            if contains(span, difference.span) or span == self._mapped(key):
+            if contains(span, difference.span) or is_all:
                 self.state.add(key, replace(difference, kind="garbage"))
 
     def _settle_aliases(self, key: Key, *kinds: Kind) -> None:
@@ -188,8 +192,6 @@ class Transfers:
         if copies and ((last and old.ours) or mention.clause.always("copies out")):
             ending = mention.directive.pos if mention.directive.name == "data" else None
             self._copy(key, span, True, pos, ending)
-            if span == old.span:
-                state.settle(key, WHOLE, "device")  # the device has nothing outside it
         elif copies and last:
             state.forget(lambda other: overlap(key, other))
         if last:
@@ -202,6 +204,14 @@ class Transfers:
         for key, mention in self.mentions(directive, *clauses_with("copies in", "copies out")):
             span = self.host.section(mention.operand)
             self._copy(key, span, mention.clause.has("copies out"), directive.pos)
+
+    def _part(self, key: Key, newer: Difference) -> Span | None:
+        """What an `update` must keep to, lest it overwrite newer values, if that can be named."""
+        bounds = [bound for ends in newer.span.ranges for bound in ends]
+        atoms = {atom for bound in bounds if bound for atom in bound.all_atoms()}
+        current = {atom for value in self.host.values.values() for atom in value.atoms()}
+        is_named = all(bounds) and all(a in current for a in atoms if a.op == "unknown")
+        return newer.span if newer.span.fill == "all" and is_named else None
 
     def host_access(self, touch: Footprint, start: Pos) -> None:
         key, span, state = touch.key, touch.span, self.state
@@ -221,7 +231,8 @@ class Transfers:
                 found = self.warnings.uninitialized(key, touch.pos, difference, ended)
             else:
                 presence = state.present.get(key)
-                found = self.warnings.stale_host(key, touch.pos, start, difference, presence)
+                part = self._part(key, difference) if state.of(key, "host") else None
+                found = self.warnings.stale_host(key, touch.pos, start, difference, presence, part)
             self.found.append(found)
             break
 
@@ -256,22 +267,41 @@ class Transfers:
         for scope in facts.run.loops.values():
             reduced |= {*scope.reduced, *facts.loops[scope.loop].reductions}
         touches = list(self.host.region(facts))
-        read = {touch.key for touch in touches if not touch.writes}
         counters = {scope.variable for scope in facts.run.loops.values()}
         own = site.directive.variables("private", "firstprivate")
         for touch in touches:
             var = touch.key[0]
             if not isinstance(var.type, ir.Scalar) or var in facts.rules.shared or var in reduced:
                 yield touch
-            elif site.directive.name == "kernels" or var.link_name:
+            elif site.directive.name == "kernels":
                 self.state.forget(lambda key, var=var: key[0] is var)  # type: ignore[misc]
-            elif touch.key not in read and var not in counters | own | self.untracked:
-                lost = Difference("device", WHOLE, touch.pos, private=site.directive)
-                self.state.add(touch.key, lost)
+            elif touch.writes and var not in counters | own | self.untracked:
+                self._lose(site, facts, touch)
+
+    def _lose(self, site: Site, facts: RegionFacts, write: Footprint) -> None:
+        """A region writes a firstprivate scalar. That is a loss unless it is only a temporary."""
+        var = write.key[0]
+        uses = [access for access in facts.run.accesses if access.place.root is var]
+        capture = next((c for c in site.captures if c.var is var), None)
+        if capture is None or capture.owner or var in facts.run.aliased:
+            return
+        if any(access.atomic or access.by_name for access in uses) or all(a.reduces for a in uses):
+            return  # the host is given these
+        writes = [access for access in uses if access.writes]
+        is_flag = all(w.scopes and w.conditions and not w.value_depth for w in writes)
+        if not uses[-1].writes and not (is_flag and not uses[0].writes):
+            return
+        lost = Difference("device", WHOLE, write.pos, private=site.directive)
+        if (var.link_name or capture.outlives) and (is_flag or writes == uses):
+            self.found.append(self.warnings.lost(write.key, lost))
+        else:
+            self.state.add(write.key, lost)
 
     def _device_access(self, touch: Footprint, directive: Directive) -> None:
         key, state = touch.key, self.state
         presence = state.present[key]
+        if touch.writes and apart(touch.span, presence.span):
+            return  # a condition keeps it from happening, or else it is out of bounds
         self._touch("device", touch, directive.pos)
         if touch.writes:
             state.settle(key, touch.span, "host", "unset")
@@ -282,10 +312,16 @@ class Transfers:
             if not meet(difference.span, touch.span, presence.span):
                 continue
             if difference.kind == "host":
-                found = self.warnings.stale_device(key, touch.pos, directive, difference, presence)
+                part = self._part(key, difference) if key in self.device_writes else None
+                found = self.warnings.stale_device(
+                    key, touch.pos, directive, difference, presence, part
+                )
             elif any(meet(d.span, touch.span, presence.span) for d in state.of(key, "host")):
                 continue
             else:
-                found = self.warnings.uninitialized(key, touch.pos, difference, presence.mention)
+                never_set = key[0] in self.never_set
+                found = self.warnings.uninitialized(
+                    key, touch.pos, difference, presence.mention, never_set
+                )
             self.found.append(found)
             break

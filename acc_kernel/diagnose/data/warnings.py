@@ -8,7 +8,7 @@ from dataclasses import replace
 from ... import ir
 from ...analysis.effects import root_of
 from ...analysis.memory.footprints import Key
-from ...analysis.memory.spans import Span
+from ...analysis.memory.spans import WHOLE, Span
 from ...analysis.symbolic.poly import to_expr
 from ...codes import Remedy
 from ...diagnostics import Cure, Diagnostic, Pos
@@ -77,9 +77,17 @@ class DataWarnings:
         return Cure(f"Write `{clause}` in place of `{mention.clause.name}`", (edit,))
 
     def _warning(
-        self, facts: Facts, key: Key, span: Span, **mentions: Mention | None
+        self,
+        facts: Facts,
+        key: Key,
+        span: Span,
+        part: Span | None = None,
+        **mentions: Mention | None,
     ) -> Diagnostic:
-        """`mentions` are the clauses at the places `mapped` and `unmapped`."""
+        """`mentions` are the clauses at the places `mapped` and `unmapped`.
+
+        A cure updates `part` of the array if that is given, and otherwise all that is mapped.
+        """
         name, element = self._name(key), self._section(key, span)
         facts = {**facts, "variable": key[0].name, "named": "1", "name": name, "element": element}
         given = {where: mention for where, mention in mentions.items() if mention}
@@ -87,30 +95,58 @@ class DataWarnings:
             facts |= facts_of(facts["kind"], **{where: mention.directive.pos})
             facts[f"{where}.directive"] = mention.clause.name
         if "mapped" in given:
-            facts["section"] = given["mapped"].operand.text
+            facts["section"] = self._section(key, part) if part else given["mapped"].operand.text
         return worded(facts, lambda remedy, facts: self.cure(remedy, facts, given.values()))
 
     def stale_host(
-        self, key: Key, pos: Pos, start: Pos, newer: Difference, presence: Presence | None
+        self,
+        key: Key,
+        pos: Pos,
+        start: Pos,
+        newer: Difference,
+        presence: Presence | None,
+        part: Span | None,
     ) -> Diagnostic:
         """`start` is where the host's loops around the read begin."""
         facts = facts_of("stale-host", here=pos, writer=newer.pos, before=start)
         if (construct := newer.private) is not None:
-            name = self._name(key)
-            clause = f"map(tofrom:{name})" if construct.openmp else f"copy({name})"
-            cure = Cure(f"Add `{clause}`", (self.editor.reword(construct, clause),))
-            found = self._warning({**facts, "private": construct.name}, key, newer.span)
-            return replace(found, cures=(cure,))
+            return self._of_firstprivate(facts, key, construct)
         mapped = presence.mention if presence and not newer.ended else None
-        return self._warning(facts, key, newer.span, mapped=mapped, unmapped=newer.ended)
+        return self._warning(facts, key, newer.span, part, mapped=mapped, unmapped=newer.ended)
+
+    def lost(self, key: Key, write: Difference) -> Diagnostic:
+        """Of a firstprivate scalar that other procedures can read."""
+        assert write.private
+        facts = facts_of("lost-scalar", here=write.pos, region=write.private.pos)
+        return self._of_firstprivate(facts, key, write.private)
+
+    def _of_firstprivate(self, facts: Facts, key: Key, construct: Directive) -> Diagnostic:
+        name = self._name(key)
+        clause = f"map(tofrom:{name})" if construct.openmp else f"copy({name})"
+        cure = Cure(f"Add `{clause}`", (self.editor.reword(construct, clause),))
+        found = self._warning({**facts, "private": construct.name}, key, WHOLE)
+        return replace(found, cures=(cure,))
 
     def stale_device(
-        self, key: Key, pos: Pos, construct: Directive, newer: Difference, presence: Presence
+        self,
+        key: Key,
+        pos: Pos,
+        construct: Directive,
+        newer: Difference,
+        presence: Presence,
+        part: Span | None,
     ) -> Diagnostic:
         facts = facts_of("stale-device", here=pos, writer=newer.pos, before=construct.pos)
-        return self._warning(facts, key, newer.span, mapped=presence.mention)
+        return self._warning(facts, key, newer.span, part, mapped=presence.mention)
 
-    def uninitialized(self, key: Key, pos: Pos, unset: Difference, mention: Mention) -> Diagnostic:
+    def uninitialized(
+        self, key: Key, pos: Pos, unset: Difference, mention: Mention, never_set: bool = False
+    ) -> Diagnostic:
+        if never_set:
+            found = self._warning(facts_of("never-set", here=pos), key, unset.span, mapped=mention)
+            clause = f"create(zero: {mention.operand.text})"
+            edit = self.editor.without(mention.directive, mention.operand.base, clause)
+            return replace(found, cures=(Cure(f"Write `{clause}`", (edit,)), *found.cures))
         kind = "unset-on-host" if unset.kind == "garbage" else "unset-on-device"
         return self._warning(facts_of(kind, here=pos), key, unset.span, mapped=mention)
 

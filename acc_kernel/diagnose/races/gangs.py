@@ -57,7 +57,7 @@ def _worded(region: EditableRegion, race: GangRace) -> Diagnostic:
 def gang_cures(region: EditableRegion, write: Access, other: Access) -> tuple[Cure, ...]:
     first, second = sorted((write, other), key=lambda access: access.time)
     apart = gang_loop(region, write) is not gang_loop(region, other)
-    return (*(_two_regions(region, first, second) if apart else ()), _one_gang(region))
+    return (*(split_before(region, first, second) if apart else ()), _one_gang(region))
 
 
 def _one_gang(region: EditableRegion) -> Cure:
@@ -79,7 +79,7 @@ def _shared_out(region: EditableRegion, write: Access) -> list[Cure]:
     return [Cure(f"Share the `{loop.var.name}` loop among the gangs", (edit,))]
 
 
-def _two_regions(region: EditableRegion, first: Access, second: Access) -> list[Cure]:
+def split_before(region: EditableRegion, first: Access, second: Access) -> list[Cure]:
     """End the region before the statement with the second access."""
     site, editor, title = region.site, region.editor, "Split the region in two"
     assert site.body is not None
@@ -92,6 +92,7 @@ def _two_regions(region: EditableRegion, first: Access, second: Access) -> list[
     top = next(statement for statement in body if statement is tops[1])
     time = second.scopes[0].entry - 1 if second.scopes else second.time
     before = {a.place.root for a in region.facts.run.accesses[:time] if a.writes}
+    before -= {var for scope in region.facts.run.counted for var in scope.reduced}
     for access in region.facts.run.accesses[time:]:
         kept = access.is_scalar and access.place.root not in region.facts.rules.shared
         if (kept or is_gang_private(region, access)) and access.place.root in before:

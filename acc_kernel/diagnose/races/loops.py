@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from ...analysis.concurrency import Levels, governing, open_conflicts
+from ...analysis.dependence.conflicts import Conflict
 from ...analysis.region import RegionFacts
-from ...analysis.symbolic.accesses import Access, LoopScope
+from ...analysis.symbolic.accesses import Access, LoopScope, depth_of
 from ...diagnostics import Diagnostic, Related, Witness
 from ...ir.program import Site
 from ..coalescing import check_coalescing
@@ -14,6 +15,7 @@ from ..edits import Editor
 from ..privates import check_privates
 from .cures import EditableRegion, race_cures
 from .gangs import check_gangs
+from .slots import check_slots
 from .witness import Example, describe
 
 
@@ -29,17 +31,31 @@ def check_region(
     for scope in filter(region.levels, facts.run.counted):
         if not scope.called and facts.loops[scope.loop].verdict == "independent":
             continue
-        for conflict in open_conflicts(region, scope):
+        for conflict in (*open_conflicts(region, scope), *_carried(region, scope)):
             write = conflict.write
             key = write.place.block(), write.pos.line
             if key not in found and not conflict.benign and conflict.example is not None:
                 example = Example(conflict.pair, conflict.example, facts.language)
                 witness, assumption = example.witness(), example.assumption()
                 found[key] = race_between(region, scope, write, conflict.other, witness, assumption)
-    races = list(found.values())
+    races = [*found.values(), *check_slots(region)]
     raced = {race.variable for race in races}
     between_gangs = [race for race in check_gangs(region) if race.variable not in raced]
     return [*races, *between_gangs, *check_privates(region), *check_coalescing(region)]
+
+
+def _carried(region: EditableRegion, scope: LoopScope) -> Iterator[Conflict]:
+    """Scalars that only some iterations write, and that all read: `if (a[i]) last = i; use(last)`.
+
+    Where the read has a condition too, only the checked version of the kernel can tell.
+    """
+    for uses in region.facts.findings(scope).scalars.carried.values():
+        write, *others = (access for access in uses if access.writes)
+        varying = {a: [c for c in a.conditions if depth_of(c) >= scope.depth] for a in uses}
+        if others or not varying[write] or write.scopes[-1] is not scope or scope.called:
+            continue
+        for read in (access for access in uses if not access.writes and not varying[access]):
+            yield Conflict(scope, write, read, "scalar", int(region.facts.rules.fortran))
 
 
 def race_between(

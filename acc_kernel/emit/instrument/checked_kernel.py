@@ -47,11 +47,16 @@ class _Watching(Statements):
         self._around: LoopStack = ()
         self._marked: dict[int, tuple[int, ir.Expr | None]] = {}  # places about to be written out
         self._muted = False
+        self._is_set: dict[ir.Var, str] = {}  # whether this iteration has written a carried scalar
 
     def block(self, block: ir.Block) -> None:
         outside, self._around = self._around, self.sites.bodies.get(block, self._around)
+        flags = self._is_set
+        for var in self.sites.carried.get(block, ()):
+            self._is_set = {**self._is_set, var: self.fresh(f"{var.name}_is_set")}
+            self.line(f"bool {self._is_set[var]} = false;")
         super().block(block)
-        self._around = outside
+        self._around, self._is_set = outside, flags
 
     def statement(self, statement: ir.Stmt, scope: ir.Block) -> None:
         nest = self.schedules.nests.get(statement) if isinstance(statement, ir.Loop) else None
@@ -92,7 +97,7 @@ class _Watching(Statements):
             return
         root, through = root_of(place)
         if isinstance(place.type, ir.Scalar | ir.Pointer | ir.Struct):
-            if through or root is None or self.is_shared(root):
+            if through or root is None or self.is_shared(root) or root in self._is_set:
                 self._marked[id(place)] = flags, value
 
     def place(self, expr: ir.Expr) -> str:
@@ -100,6 +105,10 @@ class _Watching(Statements):
         text = super().place(expr)
         if marked is None:
             return text
+        if isinstance(expr, ir.Ref) and expr.var in self._is_set:
+            site = self.sites.carried_number(expr, self.pos or expr.pos, marked[0])
+            key = [var for each in self.sites.carried.values() for var in each].index(expr.var) + 1
+            return f"{self._position()}.carried({site}, {text}, {self._is_set[expr.var]}, {key})"
         pure = not any(isinstance(node, ir.Assign | ir.Call) for node in ir.walk(expr))
         called = isinstance(self, RoutineWriter)
         found = self.sites.number(expr, self.pos or expr.pos, *marked, pure, called)

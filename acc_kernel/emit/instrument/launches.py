@@ -9,10 +9,12 @@ from ... import ir
 from ...analysis.effects import root_of
 from ...ir.intrinsics import WRITERS
 from ...ir.program import Unit
+from ...ir.trips import trips_of
 from ...schedule.regions import Region
 from ...settings import Settings
 from ..expressions import Module, quoted
 from ..kernels.writers import Compiled, Lines
+from .mpi import wrappers
 from .open_races import OpenRaces, find_open_races, is_private
 from .sites import AccessSites
 from .tables import initializer, names, site_tables
@@ -51,6 +53,11 @@ class Checks:
             names("aliases", (var.name for pair in races.aliases for var in pair)),
             names("unseen", dict.fromkeys(self._unseen(sites)) if sites else ()),
         ]
+        sizes = self._sizes(known) if races.aliases else {}
+        lines += [
+            names("sizes", sizes),
+            f"const long long values[] = {initializer(*sizes.values(), 0)};",
+        ]
         checked: tuple[object, ...] = (0,) * 6
         if sites:
             name, entry = self.checked_name, "0" if settings.device == "gpu" else self.checked_name
@@ -60,7 +67,7 @@ class Checks:
             checked = "&checked", "sites", "nests", "loops", len(sites.sites), len(sites.nests)
         fields = initializer(
             *(quoted(self.region.site.symbol), *checked, self._granule()),
-            *(int(self.region.construct == "parallel"), "doubtful", "aliases", "unseen"),
+            *(int(self.region.construct == "parallel"), "doubtful", "aliases", "unseen", "sizes"),
         )
         guards = [known(guard, True) or "0" for guard in races.guards]
         doubt = "1" if races.likely else f"!({' && '.join(guards) or 1})"
@@ -68,8 +75,15 @@ class Checks:
             *lines,
             f"static acc_watched watched = {fields};",
             "acc_rt_launch_watched(region, &kernel, &shape, &args, sizeof args, "
-            f"&watched, {doubt});",
+            f"&watched, {doubt}, values);",
         ]
+
+    def _sizes(self, known: Callable[[ir.Expr, bool], str | None]) -> dict[str, str]:
+        """The C for each integer in the bounds of the kernel's loops that the launcher knows."""
+        loops = ir.find(self.compiled.kernel.body, ir.Loop)
+        used = (var for loop in loops for var in ir.free_variables(trips_of(loop)))
+        values = {v.name: known(ir.ref(v), False) for v in used if ir.is_integer(v.type)}
+        return {name: value for name, value in values.items() if value}
 
     def _granule(self) -> int:
         """The bytes that one cell of shadow memory stands for."""
@@ -115,4 +129,5 @@ def includes(units: Sequence[Unit], settings: Settings) -> list[str]:
         if any(unit.language == "fortran" for unit in units):
             lines.append("#define ACC_FORTRAN_HOST")
         lines.append('#include "acc_watch_host.h"')
-    return lines
+    has_two_copies = settings.device != "multicore" and not settings.managed
+    return lines + (wrappers(units) if has_two_copies and settings.check != "none" else [])

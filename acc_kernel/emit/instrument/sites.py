@@ -8,17 +8,20 @@ from dataclasses import dataclass, replace
 
 from ... import ir
 from ...analysis.concurrency import Concurrency, is_gang_private
+from ...analysis.effects import holds_address
 from ...analysis.symbolic.accesses import Access
 from ...diagnostics import Pos
 from ...ir.loops import all_statements
 from ...ir.show import show
 from ...schedule.linking import identity
-from ...schedule.plan import Kernel
+from ...schedule.plan import Kernel, Nest
 from ...schedule.regions import Region
 from .open_races import Block, is_private
 
 # As in acc_watch.h.
-READS, WRITES, ATOMIC, NUMBER, MAPPED, PRIVATE, DOUBTED = (1 << bit for bit in range(7))
+READS, WRITES, ATOMIC, NUMBER, MAPPED, PRIVATE, DOUBTED, RECORD, CARRIED = (
+    1 << n for n in range(9)
+)
 MOST_LOOPS, _MOST_SUBSCRIPTS = 8, 7
 
 
@@ -85,7 +88,9 @@ class AccessSites:
             self._find_bodies(body, ())
         self._loops = {level.statement for nest in self.bodies.values() for level in nest}
         loops = (loop for body in bodies for loop in ir.find(body, ir.Loop))
-        nests = filter(None, map(region.schedules.nests.get, loops))
+        nests = list(filter(None, map(region.schedules.nests.get, loops)))
+        # By the body of their nest.
+        self.carried = {n.body: self._carried_in(n) for n in nests} if self._everything else {}
         self.copies = [*kernel.copies, *(copy for nest in nests for copy in nest.copies)]
         names = Counter(variable.var.name for variable in region.variables.values())
         self._unique = {name for name, count in names.items() if count == 1}
@@ -142,6 +147,7 @@ class AccessSites:
         names = [access.name for access in accesses] + [v.name for v in ir.free_variables(place)]
         is_number = isinstance(place.type, ir.Scalar)
         kinds = {DOUBTED: watched, NUMBER: is_number, MAPPED: mapped, PRIVATE: private}
+        kinds[RECORD] = isinstance(place.type, ir.Struct) and not holds_address(place.type)
         site = AccessSite(
             place.pos if place.pos.line else pos,
             flags | sum(flag for flag, holds in kinds.items() if holds),
@@ -154,6 +160,33 @@ class AccessSites:
             floors.pop() or 0 if private else 0,
         )
         return self.sites.setdefault(site, len(self.sites)), subscripts
+
+    def carried_number(self, ref: ir.Ref, pos: Pos, flags: int) -> int:
+        """The number of the site of an access to a scalar that is in `carried`."""
+        accesses = self._accesses.get((ref, ref.pos), [])
+        access = next((a.time for a in accesses if a.writes == bool(flags & WRITES)), -1)
+        # Writes to the iterations' own copies never clash, so they count as writing one value.
+        value = 0 if flags & READS else self._values.setdefault(ref, len(self._values) + 1)
+        at, name = ref.pos if ref.pos.line else pos, ref.var.name
+        site = AccessSite(at, flags | CARRIED, name, name, None, value, 0, access, 0)
+        return self.sites.setdefault(site, len(self.sites))
+
+    def _carried_in(self, nest: Nest) -> list[ir.Var]:
+        """The scalars that were made private only on the user's promise of independence."""
+        run, schedules = self.region.facts.run, self.region.schedules
+        scope = run.loops.get(nest.loops[0])
+        # Where lanes share an iteration, one of them may write for all.
+        has_lanes = schedules.settings.device == "gpu" and schedules.nests_in(nest.body, calls=True)
+        if scope is None or not nest.levels or has_lanes:
+            return []
+        carried = self.region.facts.findings(scope).scalars.carried
+        inner = {c.var for each in schedules.nests_in(nest.body) for c in each.copies}
+        return [
+            copy.var
+            for copy in nest.copies
+            if copy.inferred and copy.initialized and copy.var in carried and copy.var not in inner
+            if not any(a.counts or a.call or a.atomic for a in carried[copy.var])
+        ]
 
     def _varies(self, write: Access) -> int:
         """How many of the kernel's loops, from the outermost, its value may vary in."""

@@ -159,6 +159,7 @@ def free_form(lines: list[Line]) -> Iterator[Chunk]:
 def _unfinished(chunk: Chunk) -> Exception:
     wanted = f"start with `!${chunk.sentinel}`" if chunk.sentinel else "go on with the statement"
     message = f"This line ends with `&`, so the next one must {wanted}."
+    message += " If nothing is to follow, remove the `&`."
     return refuse(chunk.starts[-1][1], message, code="syntax")
 
 

@@ -88,21 +88,19 @@ ACC_INLINE void check_order(Access &access, Cell &cell) {
 
 ACC_INLINE void check_state(Access &access, const Area &area, int bytes) {
   unsigned char *states = area.states + (access.address - area.first), before = *states;
-  int flags = access.site.flags, state = before & STATE_MASK, after = before;
+  int flags = access.site.flags, state = before & STATE_MASK;
   if (area.unordered >> (before >> STATE_BITS) & 1 && !(flags & ACC_SITE_ATOMIC))
     access.found(UNORDERED, before);
   if (flags & ACC_SITE_READS) {
-    if (flags & ACC_SITE_NUMBER) {
-      if ((state == UNSET || state == GARBAGE) && is_poison(access.address, bytes))
-        access.found(READS_UNSET, before);
+    bool may_be_unset = state == UNSET || state == GARBAGE;
+    if ((flags & ACC_SITE_NUMBER) && may_be_unset && is_poison(access.address, bytes))
+      access.found(READS_UNSET, before);
+    if (flags & (ACC_SITE_NUMBER | ACC_SITE_RECORD))
       for (int at = 0; at < bytes; at++)
-        if ((states[at] & STATE_MASK) == HOST_NEWER) access.found(READS_STALE, states[at]);
-    }
-    if (state == DEVICE_NEWER) after = before + (DEVICE_USED - DEVICE_NEWER);
+        if (is_stale_on_device(states[at])) access.found(READS_STALE, states[at]);
   }
-  if (flags & ACC_SITE_WRITES) after = area.writer << STATE_BITS | DEVICE_NEWER;
-  if (after != before || (flags & ACC_SITE_WRITES))
-    for (int at = 0; at < bytes; at++) states[at] = after;
+  if (flags & ACC_SITE_WRITES)
+    for (int at = 0; at < bytes; at++) states[at] = area.writer << STATE_BITS | DEVICE_NEWER;
 }
 
 ACC_INLINE const Area *area_around(const Launch &launch, int expected, char *first, char *last) {
@@ -144,7 +142,7 @@ struct Outcome {
 ACC_OUT_OF_LINE Outcome check(Launch &launch, int site, Token token, char *address, int bytes,
                               unsigned gang) {
   Access access = {launch, launch.sites[site], address, token, nullptr};
-  if (access.site.flags & ACC_SITE_PRIVATE) {
+  if (access.site.flags & (ACC_SITE_PRIVATE | ACC_SITE_CARRIED)) {
     if (Cell *cell = hashed_cell(launch, address, gang)) check_order(access, *cell);
     return {address, access.finding};
   }
@@ -197,6 +195,15 @@ struct Position {
     else
       values |= ((folded ^ Token(1) << (length - 1)) << 5 | length) << used, used += 4 + length,
           count++;
+  }
+
+  // An iteration's copy of a scalar. Until `is_set`, a read of it is one of the original, which
+  // every write would have changed. `key` stands for that original's address.
+  template <class T> ACC_INLINE T &carried(int site, T &copy, bool &is_set, Long key) const {
+    Token token = values << launch->tag_bits | Token(site * launch->nest_count + nest + 1);
+    if (!is_set) check(*launch, site, token, (char *)key, 1, 0);
+    is_set |= launch->sites[site].flags & ACC_SITE_WRITES;
+    return copy;
   }
 
   // `subscripts` stores their values, and is called only for a finding.

@@ -27,9 +27,11 @@ enum {
   ACC_SITE_WRITES = 2,
   ACC_SITE_ATOMIC = 4,
   ACC_SITE_NUMBER = 8, /* no struct or pointer, which may rightly be copied while it has no value */
-  ACC_SITE_MAPPED = 16,  /* it is never to private memory */
-  ACC_SITE_PRIVATE = 32, /* it is to private memory that a gang's lanes may race for */
-  ACC_SITE_DOUBTED = 64, /* analysis has not cleared it of races */
+  ACC_SITE_MAPPED = 16,   /* it is never to private memory */
+  ACC_SITE_PRIVATE = 32,  /* it is to private memory that a gang's lanes may race for */
+  ACC_SITE_DOUBTED = 64,  /* analysis has not cleared it of races */
+  ACC_SITE_RECORD = 128,  /* a struct with no pointer in it, whose two copies should be equal */
+  ACC_SITE_CARRIED = 256, /* a scalar that each iteration has a copy of, if it writes it first */
 };
 
 /* One access in the source. */
@@ -59,19 +61,26 @@ typedef struct {
   const char *const *doubtful; /* only the run can clear them of races */
   const char *const *aliases;  /* in pairs: the same, if the two overlap */
   const char *const *unseen;   /* written by code that is not instrumented */
-  int launched, overlapped;    /* the runtime's; they start at 0 */
+  const char *const *sizes;    /* the integers whose values go with a finding of aliases */
+  int launched;                /* these are the runtime's, and start at 0 */
+  long long overlapped;        /* the most bytes that a pair of aliases has been found to share */
 } acc_watched;
 
 /* acc_rt_launch, of the checked version where that is due. `doubt` is false if a guard has cleared
- * this launch. */
+ * this launch. `sizes` has the values of the `sizes` in the acc_watched. */
 void acc_rt_launch_watched(acc_region *, acc_kernel *, const acc_shape *, void *arguments,
-                           long long bytes, acc_watched *, int doubt);
+                           long long bytes, acc_watched *, int doubt, const long long *sizes);
 /* The region is about to follow the pointer that lies at this device address; `certain`, or likely.
  * `use` has its name. */
 void acc_rt_check_attached(acc_region *, const acc_use *use, const char *variable,
                            const void *pointer, int certain);
 /* An access to the host's memory, made for `caller` by a library. */
 void acc_rt_host_access(const void *start, long long bytes, int site_flags, const void *caller);
+/* The same for a buffer of MPI's, which is told without `--check` too. A nonblocking call uses it
+ * `until_awaited`, that is until acc_rt_buffers_awaited. */
+void acc_rt_lend_buffer(const void *start, long long bytes, int site_flags, int until_awaited,
+                        const char *routine, const void *caller);
+void acc_rt_buffers_awaited(void);
 
 #ifdef __cplusplus
 }
@@ -99,11 +108,20 @@ enum State : unsigned char {
   UNSET,  // the device's copy has never had a value
   SAME,   // or nothing is known
   DEVICE_NEWER,
-  DEVICE_USED,  // newer, and read there since: it may be scratch
   HOST_NEWER,
   GARBAGE,  // copied to the host, and perhaps UNSET: the bytes tell
+  // In the rest both copies are out of date, since the newer one was overwritten or dropped.
+  HOST_LOST,
+  DEVICE_LOST,
+  RESET,  // as DEVICE_LOST, by an `update device` that can only have been meant to start afresh
 };
 constexpr int STATE_BITS = 3, STATE_MASK = 7;
+
+inline State kind_of(unsigned char byte) { return State(byte & STATE_MASK); }
+inline bool is_lost(unsigned char byte) { return kind_of(byte) >= HOST_LOST; }
+inline bool is_stale_on_device(unsigned char byte) {
+  return kind_of(byte) == HOST_NEWER || (is_lost(byte) && kind_of(byte) != RESET);
+}
 
 // Some device memory that the kernel may rightly use. Either table may be null.
 struct Area {

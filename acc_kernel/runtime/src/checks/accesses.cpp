@@ -74,12 +74,21 @@ void check_defined(const Region &region, const Use &use) {
   for (const Use &alias : region.uses)
     if (alias.use != use.use && alias.block == &block && (alias.flags & ACC_WRITES)) return;
   if (!first_unset(block)) return;
-  Diagnostic unset("unset-on-device", region.place, use.use->name);
+  Diagnostic unset(unset_kind(block), region.place, use.use->name);
   unset.at(use.use->line).about(block).with("element", use.use->name).flag("partly", partly);
   unset.place("before", block.place == region.place ? nullptr : region.place).give();
 }
 
 }  // namespace
+
+// A global of a `declare create` is on the device from the start. If the host's is not all zeros,
+// it has been given values that were never sent.
+const char *unset_kind(const Block &block) {
+  const char *first = pointer_to(block.host.first), *last = pointer_to(block.host.last);
+  bool is_global = block.permanent && !block.borrowed && !block.freed_by;
+  bool is_set = is_global && std::any_of(first, last, [](char byte) { return byte != 0; });
+  return is_set ? "never-sent" : "unset-on-device";
+}
 
 void note_unread(Block &block) {
   if (block.unread && !block.escaped) trace::count_unused(block.unread);
@@ -103,6 +112,7 @@ void copied(Region &region, Block &block, const Section &section, Direction dire
     block.unread = &row, block.defined = block.defined.hull(section.span);
   }
   if (whole) block.changed = false;
+  note_copy(block, section.span, direction);
 }
 
 size_t launching(Region &region) {
@@ -115,6 +125,7 @@ size_t launching(Region &region) {
                    : use->range.size() * (!!(use->flags & ACC_READS) + !!(use->flags & ACC_WRITES));
     if (!use->block) continue;
     check_defined(region, *use);
+    note_use(region, *use);
     if (use->flags & ACC_READS) use->block->unread = nullptr;
   }
   for (Use *use = first; use < last; use++) {
@@ -140,6 +151,7 @@ void unmapping(Block &block, Region *region) {
   note_unread(block);
   if (!region) return;
   remember_unmapped(block, region->place);
+  note_departure(block, *region);
   if (!block.unfinished.empty() && !block.borrowed)
     check_order(*region, block, block.name,
                 {block.host, block.host, ACC_WRITES | WHOLE_RANGE, region->place, 0, region->queue,

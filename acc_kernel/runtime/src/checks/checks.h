@@ -33,5 +33,15 @@ void copied(Region &, Block &, const Section &, Direction, trace::Row &);
 size_t launching(Region &);
 void unmapping(Block &, Region *);
 void note_unread(Block &);
+// The kind of finding for a kernel that reads bytes of this block that have never had a value.
+const char *unset_kind(const Block &);
+
+// ---- handovers.cpp: memory that goes to MPI, or back to Python ----
+void share(Range);
+bool is_shared(Range);
+void handing_back(Range);
+void note_use(const Region &, const Use &);
+void note_copy(Block &, Range, Direction);
+void note_departure(const Block &, Region &);
 
 }  // namespace acc::checks

@@ -83,9 +83,11 @@ void Elements::forget_equal(Range range, State newer) {
 int Elements::number_of(Writer writer) {
   constexpr size_t MOST = 1 << (8 - STATE_BITS), MOST_QUEUED = MOST - 8;
   if (!writer.queue || writer.queue->synchronous() || writers.size() >= MOST_QUEUED) {
-    writer = {writer.place};
+    writer.queue = nullptr;
     for (size_t at = 1; at < writers.size(); at++)
-      if (writers[at].place == writer.place && !writers[at].queue) return at;
+      if (writers[at].place == writer.place && writers[at].lost_at == writer.lost_at &&
+          !writers[at].queue)
+        return at;
   }
   if (writers.size() == MOST) return 0;
   writers.push_back(writer);
@@ -107,11 +109,13 @@ void Elements::copied(Region &region, const Section &section, Direction directio
   section.for_each_run([&](Range run) {
     unsigned char *state = states(run, CHANGED);
     for (size_t at = 0; unordered && at < run.size(); at++) met |= 1u << (state[at] >> STATE_BITS);
-    if (direction == TO_DEVICE) return set(run, SAME, writer);
-    for (size_t at = 0; at < run.size(); at++) {
-      int kind = state[at] & STATE_MASK;
-      bool may_be_unset = kind == UNSET || kind == GARBAGE || kind == HOST_NEWER;
-      state[at] += (may_be_unset ? GARBAGE : SAME) - kind;
+    auto is_news = [](unsigned char byte) { return kind_of(byte) == HOST_NEWER; };
+    if (direction == TO_HOST && std::any_of(state, state + run.size(), is_news))
+      read_back(device_, queue, &seen_[run.first - host.first], block->translate(run.first),
+                run.size());
+    for (size_t at = 0, same; at < run.size(); at = same) {
+      for (same = at; same < run.size() && state[same] == state[at];) same++;
+      memset(state + at, after_copy(state[at], direction, region.place, writer), same - at);
     }
   });
   if ((met &= unordered) && first_time(region.place, "async-hazard", name)) {
@@ -129,7 +133,8 @@ void Elements::copied(Region &region, const Section &section, Direction directio
                       region.place, 0, &queue, queue.issued});
 }
 
-void Elements::before_launch(Queue &queue, Area &area, const acc_place *kernel, bool writes) {
+void Elements::before_launch(Queue &queue, Area &area, const acc_place *kernel,
+                             const char *writes_as) {
   if (!device_states_ && !(device_states_ = spare_memory(device_, queue, host.size()))) {
     lost_ = true;
     return report_unchecked(mapped, name, "stale and uninitialized values", NO_ROOM);
@@ -146,17 +151,33 @@ void Elements::before_launch(Queue &queue, Area &area, const acc_place *kernel, 
   std::fill(chunks_.begin(), chunks_.end(), ON_DEVICE);
   area.states = reinterpret_cast<unsigned char *>(device_states_);
   area.unordered = unordered_before(queue);
-  area.writer = writes ? number_of({kernel, &queue, queue.issued + 1}) : 0;
+  area.writer = writes_as ? number_of({kernel, &queue, queue.issued + 1, writes_as}) : 0;
+}
+
+void Elements::check_scalar(Region &region, Range range, const char *variable, int line) {
+  if (!followed() || !host.holds(range)) return;
+  forget_equal(range, HOST_NEWER);
+  const unsigned char *first = states(range, IN_STEP), *last = first + range.size();
+  const unsigned char *wrong = std::find_if(first, last, is_stale_on_device);
+  if (wrong == last && (kind_of(*first) == UNSET || kind_of(*first) == GARBAGE)) {
+    std::string there(range.size(), 0);
+    read_back(device_, *region.queue, there.data(), block->translate(range.first), range.size());
+    if (is_poison(there.data(), range.size())) wrong = first;
+  }
+  if (wrong == last || !is_first_to_read(*wrong, region.place)) return;
+  Diagnostic found = wrong_value(*wrong, false, region.place, variable).at(line);
+  found.with("element", variable).place("before", mapped == region.place ? nullptr : region.place);
+  found.give();
 }
 
 bool Elements::leave_device(const acc_place *place) {
   bool wrong = false;
-  if (!followed() || block->is_row) return false;
+  if (!followed()) return false;
   for (size_t chunk = 0; chunk < chunks_.size(); chunk++) {
     forget_equal(chunk_range(chunk), DEVICE_NEWER);
     for (size_t at = chunk * CHUNK, end = at + chunk_range(chunk).size(); at < end; at++) {
       int state = states_[at] & STATE_MASK;
-      if (state == DEVICE_NEWER || state == GARBAGE) wrong = true;
+      if (state == DEVICE_NEWER || state == GARBAGE || is_lost(state)) wrong = true;
       else states_[at] = SAME;
     }
   }
@@ -167,13 +188,19 @@ bool Elements::leave_device(const acc_place *place) {
   return true;
 }
 
-void drop_departed(Range range) {
+void drop_departed(Range range, Elements *heir) {
   auto &all = tracked();
   auto at = all.upper_bound(range.first);
   if (at != all.begin()) --at;
-  while (at != all.end() && at->first < range.last)
-    if (at->second->block || !at->second->host.overlaps(range)) ++at;
-    else delete at->second, at = all.erase(at);
+  while (at != all.end() && at->first < range.last) {
+    Elements *old = at->second;
+    if (old->block || !old->host.overlaps(range)) {
+      ++at;
+      continue;
+    }
+    if (heir) heir->inherit(*old);
+    delete old, at = all.erase(at);
+  }
 }
 
 Elements *elements_of(Device &device, const Block &block) {
@@ -184,6 +211,7 @@ Elements *elements_of(Device &device, const Block &block) {
 
 void mapped(Device &device, Block &block) {
   if (program.check != ACC_CHECK_ALL || block.borrowed || block.host.empty()) return;
+  if (block.estimated && &device == tracker) drop_departed(block.host);
   if (block.estimated)
     return report_unchecked(block.place, block.name, "stale and uninitialized values",
                             "no clause gives its size");
@@ -192,11 +220,18 @@ void mapped(Device &device, Block &block) {
   if (&device != tracker)
     return report_unchecked(block.place, block.name, "stale and uninitialized values",
                             "only the first device that a program uses is followed");
-  drop_departed(block.host);
-  if (block.host.size() > MIB && device.in_use > usable_memory() / 6)
+  bool fits = block.host.size() <= MIB || device.in_use <= usable_memory() / 6;
+  Elements *elements = fits ? new Elements(device, block) : nullptr;
+  drop_departed(block.host, elements);
+  if (!fits)
     return report_unchecked(block.place, block.name, "stale and uninitialized values", NO_ROOM);
-  tracked()[block.host.first] = new Elements(device, block);
+  tracked()[block.host.first] = elements;
   __atomic_add_fetch(&generation, 1, __ATOMIC_RELEASE);
+}
+
+void copying(Region &region, Block &block, const Section &section, Direction direction) {
+  if (Elements *elements = elements_of(*region.device, block); elements && elements->followed())
+    elements->copying(section, direction);
 }
 
 void copied(Region &region, Block &block, const Section &section, Direction direction) {

@@ -1,6 +1,7 @@
 // Data that is not where the program says: absent, partly present, out of bounds or freed.
 #include "checks.h"
 #include "../core/heap.h"
+#include "../devices/selection.h"
 
 namespace acc::checks {
 namespace {
@@ -64,6 +65,16 @@ std::string describe_use(const Region &region, const acc_use &use, uintptr_t bas
 
 void not_present(const Region &region, const char *name, const std::string &section, Range range,
                  int line) {
+  for (Device *other : started_devices()) {
+    if (other == region.device || !other->mutex.try_lock()) continue;
+    if (const Block *block = other->table.overlapping(range))
+      Diagnostic("on-another-device", region.place, name)
+          .about(*block)
+          .with("there", other->number)
+          .with("number", region.device->number)
+          .stop();
+    other->mutex.unlock();
+  }
   absent("not-present", region, name, range, line)
       .with("section", section)
       .flag("unnamed", !*name)

@@ -98,15 +98,13 @@ class Found {
     if (first_time(launched_.kernel.place, "out-of-bounds", site_.variable)) diagnostic.give();
   }
 
-  void reads_unset() const {
-    if (first_time(block_->place, "uninitialized-device", block_->name))
-      touch("unset-on-device").about(*block_).give();
-  }
-
-  void reads_stale() const {
-    if (!first_time(launched_.kernel.place, "stale-device", block_->name)) return;
-    Diagnostic stale = touch("stale-device").about(*block_).place("writer", writer().place);
-    stale.flag("named", *block_->name).place("before", launched_.region.place).give();
+  void reads_wrong_value() const {
+    unsigned char state = finding_.detail;
+    if (!elements_->is_first_to_read(state, launched_.kernel.place)) return;
+    Diagnostic found = elements_->wrong_value(state, false, &place_, site_.variable);
+    found.with("element", element_);
+    found.with("iteration", values_of(Iteration(launched_.launch, finding_.own)));
+    found.place("before", kind_of(state) == HOST_NEWER ? launched_.region.place : nullptr).give();
   }
 
   void unordered() const {
@@ -171,9 +169,8 @@ void report(const Launched &launched, int site, Fault fault, const Finding &find
   Found found(launched, site, finding);
   if (fault == STRAY) found.stray();
   else if (fault == RACE) found.race();
-  else if (fault == READS_UNSET) found.reads_unset();
-  else if (fault == READS_STALE) found.reads_stale();
-  else found.unordered();
+  else if (fault == UNORDERED) found.unordered();
+  else found.reads_wrong_value();
 }
 
 }  // namespace acc::watch

@@ -21,18 +21,19 @@ void Elements::check_copies_under_way(Range range, bool writes, const void *call
 }
 
 void Elements::report_host_read(uintptr_t at, unsigned char state, const void *caller) {
-  const acc_place *here = place_of_call("host", caller),
-                  *writer = writers[state >> STATE_BITS].place;
-  std::string element = element_name(described, at);
-  if ((state & STATE_MASK) == GARBAGE) {
-    if (first_time(mapped, "uninitialized-device", name))
-      Diagnostic("unset-on-host", here, name).about(described).with("element", element).give();
-  } else if (first_time(writer ? writer : mapped, "stale-host", name)) {
-    Diagnostic stale("stale-host", here, name);
-    if (block) stale.about(described).place("before", here);
-    else stale.place("unmapped", unmapped).with("name", *name ? name : section);
-    stale.with("element", element).place("writer", writer).give();
-  }
+  const acc_place *here = place_of_call("host", caller);
+  if (!is_first_to_read(state, here)) return;
+  Diagnostic found = wrong_value(state, true, here, name);
+  found.with("element", element_name(described, at));
+  found.place("before", block && kind_of(state) == DEVICE_NEWER ? here : nullptr).give();
+}
+
+// Of the array's elements, or of all of it if its shape is not known.
+size_t Elements::element_size() const {
+  size_t size = host.size();
+  for (const Dimension &each : described.dimensions)
+    if (each.stride > 0) size = std::min<size_t>(size, each.stride);
+  return size;
 }
 
 void Elements::host_access(Range range, bool writes, bool number, const void *caller) {
@@ -46,14 +47,18 @@ void Elements::host_access(Range range, bool writes, bool number, const void *ca
   unsigned char *state = states(range, IN_STEP);
   for (size_t at = 0; at < range.size(); at++) {
     int kind = state[at] & STATE_MASK;
-    if (kind != DEVICE_NEWER && kind != DEVICE_USED && (kind != GARBAGE || !number)) continue;
+    if (kind != DEVICE_NEWER && kind != GARBAGE && !is_lost(state[at])) continue;
     if (caller == reported_caller_[kind == GARBAGE]) return;
     uintptr_t byte = range.first + at;
     Range near = number && range.size() <= 16 ? range : Range{byte, byte + 1};
     if (kind == GARBAGE) {
-      if (!is_poison(pointer_to(near.first), near.size())) continue;
+      // A struct may rightly be copied while some of its members have no value.
+      if (!number) near = Range::of(pointer_to(byte), element_size());
+      bool is_element = number || (range.holds(near) && (byte - host.first) % near.size() == 0);
+      if (!is_element || !is_poison(pointer_to(near.first), near.size())) continue;
     } else {
-      if (block) forget_equal(chunk_range((byte - host.first) / CHUNK), State(kind));
+      if (block && kind == DEVICE_NEWER)
+        forget_equal(chunk_range((byte - host.first) / CHUNK), DEVICE_NEWER);
       bool rewritten = memcmp(pointer_to(near.first), &seen_[near.first - host.first], near.size());
       if (rewritten || (state[at] & STATE_MASK) != kind) continue;
     }

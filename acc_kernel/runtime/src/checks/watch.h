@@ -15,6 +15,9 @@ struct Writer {
   const acc_place *place = nullptr;
   Queue *queue = nullptr;  // null if nothing can overtake it
   uint64_t step = 0;
+  const char *name = "";               // by which it knows the bytes
+  const acc_place *lost_at = nullptr;  // the directive that lost what it wrote
+  const char *dropped = nullptr;       // if that ended their block, the block's name
 };
 
 // The State of each byte of a block. It outlives the block while the host's bytes are wrong.
@@ -38,11 +41,25 @@ class Elements {
   // False if code that we cannot see may use the block.
   bool followed() const;
   void copied(Region &, const Section &, Direction);
-  // Fills in the area's states, if there is room for them.
-  void before_launch(Queue &, Area &, const acc_place *kernel, bool writes);
+  // Fills in the area's states, if there is room for them. `writes_as` is the kernel's name for
+  // the block, or null if it does not write it.
+  void before_launch(Queue &, Area &, const acc_place *kernel, const char *writes_as);
+  // Gives a finding if a kernel that reads this scalar gets a wrong value.
+  void check_scalar(Region &, Range, const char *variable, int line);
   void set(Range, State, int writer = 0);
   // False if there is nothing left to find.
   bool leave_device(const acc_place *);
+
+  // ---- lost_values.cpp ----
+  // To be called before the bytes move, and `copied` afterwards.
+  void copying(const Section &, Direction);
+  // Takes over what is wrong with the host's bytes from a block that has left the device.
+  void inherit(Elements &departed);
+  // The finding for a read of a byte that has this state. It lacks the `element`.
+  Diagnostic wrong_value(unsigned char state, bool on_host, const acc_place *here,
+                         const char *variable) const;
+  // True once for each fault.
+  bool is_first_to_read(unsigned char state, const acc_place *reader) const;
 
   // ---- host_accesses.cpp ----
   // `number` is false for a struct or a run of bytes, parts of which may rightly have no value.
@@ -56,6 +73,10 @@ class Elements {
   // The states of these bytes, up to date.
   unsigned char *states(Range, Chunk becomes);
   void forget_equal(Range, State);
+  void forget_rewritten(Range);
+  void forget_attached(Range);
+  unsigned char after_copy(unsigned char state, Direction, const acc_place *copy, int sender);
+  size_t element_size() const;
   int number_of(Writer);
   unsigned unordered_before(const Queue &) const;
   void check_copies_under_way(Range, bool writes, const void *caller);
@@ -69,12 +90,14 @@ class Elements {
   std::vector<char> seen_;
   std::vector<Access> copies_under_way_;  // ACC_WRITES is of the host's memory
   bool lost_ = false;                     // a kernel has run without the states
+  bool sends_news_ = false;               // the copy under way has bytes that the host has changed
   const void *last_caller_ = nullptr, *reported_caller_[2] = {};
   int last_writer_ = 0;
 };
 
 // ---- elements.cpp: these do nothing without `--check` ----
 void mapped(Device &, Block &);
+void copying(Region &, Block &, const Section &, Direction);
 void copied(Region &, Block &, const Section &, Direction);
 void unmapping(Device &, Block &, const acc_place *);
 Elements *elements_of(Device &, const Block &);
@@ -89,7 +112,7 @@ std::map<uintptr_t, Elements *> &tracked();
 extern unsigned generation;
 // Those of its entries whose blocks have left the device.
 extern unsigned departed;
-void drop_departed(Range);
+void drop_departed(Range, Elements *heir = nullptr);
 
 // ---- findings.cpp ----
 // As the user would write it: "u(3,17)".

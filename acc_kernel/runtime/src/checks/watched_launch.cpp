@@ -18,13 +18,18 @@ const Use *use_named(const Region &region, const char *name) {
 
 // Two names for the same memory, which the analysis took for different. The reader of the trace
 // analyses the region again with what is said here, and makes a race of it or drops it.
-void look_for_aliases(const Region &region, const acc_kernel &kernel, acc_watched &watched) {
-  auto share = [](const Use &a, const Use &b) {
+// A small launch may have no race where a larger one has, so it is told again as the overlap
+// doubles.
+void look_for_aliases(const Region &region, const acc_kernel &kernel, acc_watched &watched,
+                      const long long *sizes) {
+  long long known = watched.overlapped;
+  auto share = [&](const Use &a, const Use &b) {
     auto own = [](const Use &use) {
       if (use.has_certain) return use.certain();
       return use.is_estimate() || use.range.empty() ? Range{use.base, use.base + 1} : use.range;
     };
-    return a.use != b.use && own(a).overlaps(own(b));
+    long long bytes = a.use != b.use && own(a).overlaps(own(b)) ? own(a).clip(own(b)).size() : 0;
+    return bytes >= 2 * known ? bytes : 0;
   };
   bool any = false;
   for (const Use &a : region.uses)
@@ -32,10 +37,12 @@ void look_for_aliases(const Region &region, const acc_kernel &kernel, acc_watche
   for (const char *const *pair = watched.aliases; any && *pair; pair += 2) {
     const Use *a = use_named(region, pair[0]), *b = use_named(region, pair[1]);
     if (!a || !b || !share(*a, *b)) continue;
-    watched.overlapped = true;
+    watched.overlapped = std::max(watched.overlapped, share(*a, *b));
     Diagnostic note("alias", kernel.place, pair[0]);
     if (a->layout == b->layout)
       note.with("symbol", watched.region).with("bytes", b->base - a->base);
+    for (int at = 0; watched.sizes[at]; at++)
+      note.with(std::string("size.") + watched.sizes[at], sizes[at]);
     note.with("alias", pair[1]).give("note");
   }
 }
@@ -71,7 +78,8 @@ class Shadow {
       sites_.push_back({site.flags, site.value, site.varies, site.floor, area, {}});
       launch_.has_readers |= !(site.flags & ACC_SITE_WRITES) && may_race(area);
       bool may_be_unknown = (site.flags & ACC_SITE_DOUBTED) && area < 0 && !launch_.bounded;
-      if (((site.flags & ACC_SITE_PRIVATE) || may_be_unknown) && !launch_.hashed_cells)
+      if (((site.flags & (ACC_SITE_PRIVATE | ACC_SITE_CARRIED)) || may_be_unknown) &&
+          !launch_.hashed_cells)
         launch_.hashed_cells =
             reinterpret_cast<HashedCell *>(zeros(sizeof(HashedCell) << HASHED_CELL_BITS));
     }
@@ -90,8 +98,9 @@ class Shadow {
     if (launch_.gaps & TABLE_FULL) report_unchecked(kernel_.place, "", "races", NO_ROOM);
     Launched launched = {region_, kernel_, watched_, launch_, blocks_};
     // A read that comes too early also finds the wrong value, which is no second fault.
+    // A stray access ends the program, and comes last: a wrong subscript may be why it strayed.
     bool early = false;
-    for (Fault fault : {STRAY, RACE, UNORDERED, READS_STALE, READS_UNSET})
+    for (Fault fault : {RACE, UNORDERED, READS_STALE, READS_UNSET, STRAY})
       for (size_t site = 0; site < sites_.size(); site++) {
         const Finding &finding = sites_[site].findings[fault];
         if (!finding.found || (early && (fault == READS_STALE || fault == READS_UNSET))) continue;
@@ -172,18 +181,34 @@ class Shadow {
 
   void add_states() {
     std::vector<int> flags(areas_.size());
-    for (const Use &use : region_.uses)
-      if (int at = area_of(use); at >= 0) flags[at] |= use.flags | ACC_READS;
+    std::vector<const char *> names(areas_.size(), "");
+    for (const Use &use : region_.uses) {
+      int at = area_of(use);
+      if (at < 0) continue;
+      flags[at] |= use.flags | ACC_READS;
+      if (use.flags & ACC_WRITES) names[at] = use.use->name;
+      Elements *elements = use.block ? elements_of(device_, *use.block) : nullptr;
+      bool is_input =
+          (use.flags & ACC_READS_FIRST) || (use.flags & (ACC_READS | ACC_WRITES)) == ACC_READS;
+      if (elements && is_input && is_unseen_scalar(use))
+        elements->check_scalar(region_, use.range, use.use->name, use.use->line);
+    }
     for (size_t at = 0; at < areas_.size(); at++) {
       Elements *elements = blocks_[at] ? elements_of(device_, *blocks_[at]) : nullptr;
       if (!elements || !elements->followed()) continue;
       if (blocks_[at]->escaped) flags[at] |= ACC_WRITES;
       if (flags[at])
-        elements->before_launch(queue_, areas_[at], kernel_.place, flags[at] & ACC_WRITES);
+        elements->before_launch(queue_, areas_[at], kernel_.place,
+                                flags[at] & ACC_WRITES ? names[at] : nullptr);
     }
     for (const Use &use : region_.uses)
       if (int at = area_of(use); at >= 0 && is_listed(watched_.unseen, use.use->name))
         areas_[at].states = nullptr;
+  }
+
+  bool is_unseen_scalar(const Use &use) const {
+    return use.range.size() <= size_t(use.use->element_size) &&
+           is_listed(watched_.unseen, use.use->name);
   }
 
   // A scalar has surely been written. Of an array, we no longer know anything.
@@ -192,8 +217,8 @@ class Shadow {
       Elements *elements = use.block ? elements_of(device_, *use.block) : nullptr;
       if (!elements || !elements->followed() || !(use.flags & ACC_WRITES)) continue;
       if (!is_listed(watched_.unseen, use.use->name)) continue;
-      bool scalar = use.range.size() <= size_t(use.use->element_size);
-      elements->set(use.range, scalar ? DEVICE_USED : SAME, areas_[area_of(use)].writer);
+      elements->set(use.range, is_unseen_scalar(use) ? DEVICE_NEWER : SAME,
+                    areas_[area_of(use)].writer);
     }
   }
 
@@ -261,12 +286,13 @@ void acc_rt_check_attached(acc_region *region, const acc_use *use, const char *v
 }
 
 void acc_rt_launch_watched(acc_region *region, acc_kernel *kernel, const acc_shape *shape,
-                           void *arguments, long long bytes, acc_watched *watched, int doubt) {
+                           void *arguments, long long bytes, acc_watched *watched, int doubt,
+                           const long long *sizes) {
   using namespace acc;
   if (!region->device) return;
   Locked locked(region->device->mutex);
   bool always = program.check == ACC_CHECK_ALL;
-  if (!always && !watched->overlapped) watch::look_for_aliases(*region, *kernel, *watched);
+  if (!always) watch::look_for_aliases(*region, *kernel, *watched, sizes);
   acc_kernel *checked = watched->checked;
   if (!checked || !(always || (doubt && !watched->launched)))
     return acc_rt_launch(region, kernel, shape, arguments, bytes);

@@ -178,7 +178,8 @@ class Clause {
     Block *block = map_block(region_, operand, room);
     if (!section.dense()) block->parts = {section};
     bool arrives = copies_in(item_.action) && section.dense() && room == section.span;
-    if (!arrives && (program.device == ACC_CPU || program.check == ACC_CHECK_ALL))
+    if (!arrives &&
+        (program.device == ACC_CPU || program.check == ACC_CHECK_ALL || checks::is_shared(room)))
       fill(*block, room, POISON);
     return block;
   }
@@ -240,6 +241,7 @@ class Clause {
         block->host.holds(section.span)) {
       if (last || (item_.flags & ACC_ALWAYS_OUT)) transfer_.add(operand, *block, section, TO_HOST);
       else region_.uncopied.push_back(operand), region_.uncopied.back().block = block;
+      block->uncopied = last ? nullptr : region_.place;
     }
     if (!last) return block;
     // In `copyout(a) delete(b)`, where the two are one array, it is `b` that ends the block.
@@ -382,7 +384,9 @@ void leave_clauses(Region &region) {
   Transfer transfer(region);
   for (Operand &hold : region.holds) {
     if (!hold.block || hold.is_table || !copies_out(*hold.item)) continue;
-    if (!unreferenced(*hold.block) && !(hold.item->flags & ACC_ALWAYS_OUT)) continue;
+    bool is_held = !unreferenced(*hold.block) && !(hold.item->flags & ACC_ALWAYS_OUT);
+    if (is_held && !(hold.item->flags & ACC_IMPLICIT)) hold.block->uncopied = region.place;
+    if (is_held) continue;
     Section section = section_of(region, hold);
     if (!hold.block->host.holds(section.span))
       section = Section(hold.base, hold.block->host.clip(section.span));

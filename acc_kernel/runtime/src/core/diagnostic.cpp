@@ -53,7 +53,9 @@ Diagnostic &Diagnostic::place(const std::string &field, const acc_place *place, 
 
 Diagnostic &Diagnostic::about(const Block &block) {
   facts_.insert({"name", block.section});
-  return with("section", block.section).place("mapped", block.place);
+  return with("section", block.section)
+      .with("mapped_name", block.name)
+      .place("mapped", block.place);
 }
 
 Diagnostic &Diagnostic::queues(const Queue &earlier, const Queue *later) {

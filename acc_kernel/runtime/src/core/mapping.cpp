@@ -110,6 +110,7 @@ void Transfer::add(const Operand &operand, Block &block, const Section &section,
     for (Range margin : {Range{part.span.first, middle.first}, Range{middle.last, part.span.last}})
       if (!margin.empty()) move_margin(region_, block, margin, operand.element, direction, purpose);
   };
+  watch::copying(region_, block, section, direction);
   // An attached pointer has one value on the host and another on the device, and keeps both.
   auto &attachments = device.table.attachments;
   auto next = section.dense() ? attachments.lower_bound(section.span.first) : attachments.end();

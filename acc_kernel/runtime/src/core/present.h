@@ -51,7 +51,17 @@ struct Block {
   bool changed = true;                  // the device's bytes may differ from the last copied
   trace::Row *unread = nullptr;         // the last copy to the device, until something reads it
   const acc_place *freed_by = nullptr;  // the host's memory is gone
+  const acc_place *uncopied = nullptr;  // the last `copyout` that a count kept from copying
   std::vector<Access> unfinished;       // queued, and not waited for
+
+  // For handovers.cpp: the last write on each side, until anything is copied.
+  struct Change {
+    Range range;
+    const acc_place *place = nullptr;
+    const char *name = "";
+    bool is_certain = false;  // both ends of the range are written
+  };
+  Change unreturned, received;  // by a kernel, and by MPI
 
   char *translate(uintptr_t at) const { return pointer_to(address(device) + (at - host.first)); }
 };

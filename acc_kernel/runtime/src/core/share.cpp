@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include "../devices/device.h"
+#include "../checks/checks.h"
 
 using namespace acc;
 
@@ -36,6 +36,8 @@ template <class Call> bool move_all(Call call, int file, void *start, size_t byt
 void give_back(int, void *argument) {
   const Loan &loan = *static_cast<Loan *>(argument);
   int64_t returned = 1;
+  if (getpid() == loan.owner && !depth_inside)
+    checks::handing_back(Range::of(loan.variable, loan.bytes));
   if (getpid() == loan.owner &&
       move_all(pwrite, loan.file, loan.variable, loan.bytes, loan.slot + sizeof(Slot) + loan.bytes))
     move_all(pwrite, loan.file, &returned, sizeof returned, loan.slot);
@@ -63,5 +65,6 @@ ACC_EXPORT void acc_rt_share(void *variable, size_t bytes, const char *path, siz
   slot.returned = 0;  // an earlier run of a sweep may have set it
   require(move_all(pwrite, file, &slot, sizeof slot, at));
   require(move_all(pread, file, variable, bytes, at + sizeof slot));
+  checks::share(Range::of(variable, bytes));
   on_exit(give_back, new Loan{variable, bytes, at, file, getpid()});
 }

@@ -233,6 +233,9 @@ void *acc_rt_find(acc_region *region, const void *host, long long bytes) {
   Locked locked(region->device->mutex);
   Block *block = region->device->table.overlapping(Range::of(host, std::max(bytes, 1LL)));
   if (!block) return nullptr;
+  if (watch::Elements *elements = watch::elements_of(*region->device, *block);
+      elements && block->host.size() == size_t(bytes) && block->dimensions.empty())
+    elements->check_scalar(*region, block->host, block->name, 0);
   block->escaped = true;
   return block->translate(address(host));
 }
