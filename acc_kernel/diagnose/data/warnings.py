@@ -11,7 +11,7 @@ from ...analysis.memory.footprints import Key
 from ...analysis.memory.spans import WHOLE, Span
 from ...analysis.symbolic.poly import to_expr
 from ...codes import Remedy
-from ...diagnostics import Cure, Diagnostic, Pos
+from ...diagnostics import Cure, Diagnostic, Edit, Pos
 from ...ir.clause_table import adding
 from ...ir.directives import Directive
 from ...ir.show import show
@@ -71,9 +71,15 @@ class DataWarnings:
             plain.title if remedy.title else f"Add `{text}`", (self.editor.before(start, text),)
         )
 
+    def _without(self, mention: Mention, clause: str) -> Edit:
+        """The user wrote `v` for the operand whose base is `v.data()`."""
+        name = mention.operand.base.removesuffix(".data()")
+        written = name if mention.operand.base not in mention.operand.text else mention.operand.base
+        return self.editor.without(mention.directive, written, clause)
+
     def _with_clause(self, mention: Mention, name: str) -> Cure:
         clause = f"{name}({mention.operand.text})"
-        edit = self.editor.without(mention.directive, mention.operand.base, clause)
+        edit = self._without(mention, clause)
         return Cure(f"Write `{clause}` in place of `{mention.clause.name}`", (edit,))
 
     def _warning(
@@ -145,7 +151,7 @@ class DataWarnings:
         if never_set:
             found = self._warning(facts_of("never-set", here=pos), key, unset.span, mapped=mention)
             clause = f"create(zero: {mention.operand.text})"
-            edit = self.editor.without(mention.directive, mention.operand.base, clause)
+            edit = self._without(mention, clause)
             return replace(found, cures=(Cure(f"Write `{clause}`", (edit,)), *found.cures))
         kind = "unset-on-host" if unset.kind == "garbage" else "unset-on-device"
         return self._warning(facts_of(kind, here=pos), key, unset.span, mapped=mention)
