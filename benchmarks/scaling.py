@@ -72,7 +72,7 @@ def running(body: str) -> Callable[[int], float]:
         began = time.perf_counter()
         report = acc_kernel.run(text, device="cpu", args=[count])
         assert report.exit_code == 0, report.errors
-        page.summary(report, "%%acc")
+        page.summary(report, dict.fromkeys(report.sources, "%%acc"))
         return time.perf_counter() - began
 
     return measure

@@ -69,11 +69,14 @@ def findings(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return sorted(found, key=lambda d: (_URGENCY[d.severity], -(d.saves or 0.0)))
 
 
-def cures(report: Report) -> list[Cure]:
-    """Those that change the main source and nothing else, in the order in which they are shown."""
-    main = next(iter(report.sources), None)
+def cures(report: Report, files: Iterable[str] | None = None) -> list[Cure]:
+    """Those that change one of `files` and nothing else, in the order in which they are shown.
+
+    By default that is the main source.
+    """
+    wanted = [{file} for file in (list(report.sources)[:1] if files is None else files)]
     offered = (cure for found in findings(report.diagnostics) for cure in found.cures)
-    return [cure for cure in offered if {edit.file for edit in cure.edits} == {main}]
+    return [cure for cure in offered if {edit.file for edit in cure.edits} in wanted]
 
 
 def device_name(report: Report) -> str:

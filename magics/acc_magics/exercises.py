@@ -37,7 +37,7 @@ class Verdict:
         return "\n".join([self._title(), *self._lines()])
 
     def _repr_html_(self) -> str:
-        lines = "".join(f"<br>{html.escape(line)}" for line in self._lines())
+        lines = "".join(f"<div>{html.escape(line)}</div>" for line in self._lines())
         style = f"border-left:4px solid {'#2e8540' if self else '#c77700'};padding:4px 10px"
         return f'<div style="{style}"><b>{self._title()}</b>{lines}</div>'
 

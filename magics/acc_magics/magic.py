@@ -21,11 +21,12 @@ from IPython.core.magic import (
 from acc_kernel.diagnostics import NOWHERE, Diagnostic
 from acc_kernel.execution.session import Session, exit_status
 from acc_kernel.options import OptionError, Options, describe, parse
-from acc_kernel.report import comparison, edits, profile
+from acc_kernel.report import comparison
 from acc_kernel.report.html import markup
 from acc_kernel.report.model import DeviceInfo, Report
 from acc_kernel.toolchain.jobs import in_background
 
+from . import cures
 from .header import HEADER, expanded, plain_header, split
 from .history import History
 from .live import Live
@@ -60,6 +61,8 @@ class AccMagics(Magics):
         self.session = Session(spare=True, waits=False)
         self.history = History()
         self._widgets = Widgets()
+        self._named: dict[str, str] = {}  # the `%%acc` line of each named cell, by its file
+        self._shown: tuple[Report, dict[str, str]] | None = None  # with its cells' headers
         self._defaults: list[str] = []
         self._typed = ""  # the running cell, before IPython strips its leading lines
         self._cell_id: str | None = None
@@ -124,7 +127,12 @@ class AccMagics(Magics):
             shown = shown or comparison.fastest(comparison.rows(reports))
         cell_key = self._cell_id if HEADER.match(self._typed) else None
         shown = shown or reports[0]
-        redraw = self._widgets.show(shown, header, cell_key or reports[0].number, options.feedback)
+        own = {file: header for file in list(shown.sources)[:1] if header}
+        if options.name:
+            self._named |= own
+        headers = {file: self._named[file] for file in shown.sources if file in self._named} | own
+        self._shown = shown, headers
+        redraw = self._widgets.show(shown, headers, cell_key or reports[0].number, options.feedback)
         self.session.looks.start(shown, redraw)
         if options.result:  # the next cell will read its warnings
             self.session.looks.finish(shown)
@@ -164,16 +172,12 @@ class AccMagics(Magics):
         print(f"Every cell starts with: %%acc {shlex.join(self._defaults)}".rstrip())
 
     def _cure_command(self, words: list[str]) -> None:
-        run = self.history.runs[-1] if self.history.runs else None
-        if run:
-            self.session.looks.finish(run.report)
-        cures = profile.cures(run.report) if run and run.header else []
-        if not run or not cures:
-            raise OptionError("The report of the last `%%acc` cell has no cure to apply.")
-        choices = {str(number): cure for number, cure in enumerate(cures, 1)}
-        if (cure := choices.get(" ".join(words) or "1")) is None:
-            raise OptionError(f"`%acc cure` takes a number from 1 to {len(cures)}.")
-        self.shell.set_next_input(edits.cured_cell(cure, run.report.sources, run.header))
+        if not self._shown:
+            raise OptionError("There is no cure to apply: run an `%%acc` cell first.")
+        report, headers = self._shown
+        self.session.looks.finish(report)
+        cure, cell = cures.chosen(report, headers, words)
+        self.shell.set_next_input(cell)
         print(f"The next cell has the cure: {cure.title}")
         if cure.condition:
             print(f"It is right only if {cure.condition}")

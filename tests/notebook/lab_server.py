@@ -52,7 +52,7 @@ class Lab:
     def run(self, index):
         self.cell(index).locator(".cm-line").first.click()
         self.page.keyboard.press("Control+Enter")
-        expect(self.cell(index).locator(".acc").last).to_be_visible()
+        expect(self.cell(index).locator(".acc").first).to_be_visible()
         return self.cell(index)
 
     def theme(self, name):
@@ -64,12 +64,15 @@ class Lab:
 
 
 @contextlib.contextmanager
-def lab(home, browser, **view):
+def lab(home, browser, disabled=(), **view):
     folder, runtime, token = home / "notebooks", home / "runtime", secrets.token_hex(16)
     folder.mkdir()
     settings = home / "config/lab/user-settings/@jupyterlab/apputils-extension"
     settings.mkdir(parents=True)
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+    (home / "config/labconfig").mkdir()
+    extensions = {"disabledExtensions": dict.fromkeys(disabled, True)}
+    (home / "config/labconfig/page_config.json").write_text(json.dumps(extensions))
     environment = {
         **os.environ,
         "JUPYTER_PATH": str(ROOT / "share/jupyter"),

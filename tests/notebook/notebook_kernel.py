@@ -10,6 +10,7 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
+FULL_HTML = "text/vnd.acc-kernel.report+html"
 
 
 @dataclass
@@ -68,6 +69,11 @@ class Kernel:
 
     def value(self, expression):
         return json.loads(self.run(f"print(__import__('json').dumps({expression}))").stdout)
+
+    def inspect(self, text):
+        """What Shift-Tab says with the cursor at the `|`."""
+        reply = self.client.inspect(text.replace("|", ""), text.index("|"), reply=True, timeout=60)
+        return " ".join(reply["content"]["data"].get("text/plain", "").split())
 
     def complete(self, text):
         content = self.client.complete(text, reply=True, timeout=60)["content"]

@@ -1,6 +1,8 @@
 """Reports in a real JupyterLab and as pages, in Chromium."""
 
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +35,22 @@ program shift
   end do
   !$acc end parallel loop
 end program"""
+# Two races, and a line of only spaces, as Enter leaves. It is too long to be stored in each button.
+TWO_RACES = f"""%%acc --device cpu
+/*
+Program to add up numbers. {"And so on. " * 1200}
+*/
+int main(void) {{
+  int sum = 0, product = 1;
+{"  "}
+#pragma acc parallel loop copy(sum)
+  for (int i = 0; i < 9; i++) sum += i;
+#pragma acc parallel loop copy(product)
+  for (int i = 1; i < 9; i++) product *= i;
+}}"""
+SWEEP = f"""%%acc --device serial --sweep N=1,2 --label {"a_very_long_label" * 6}
+printf("%d", N);"""
+RELEASED = Path(__file__).with_name("released.ipynb")  # outputs that version 0.1.0 saved
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +96,8 @@ def explore(frame, page):
 
     frame.locator("#source tr[data-line='0:7']").click()
     expect(canvas).to_have_attribute("data-line", "0:7")
+    frame.locator("#source tr[data-line='0:10']").click()
+    expect(canvas).to_have_attribute("data-line", "0:9")
     frame.locator("#source tr[data-line='0:8']").click()
     frame.get_by_role("tab", name="Generated code").click()
     expect(frame.locator("[data-generated] .selected", has_text="v[").first).to_be_visible()
@@ -101,7 +121,7 @@ def test_a_notebook_is_run_explored_saved_and_reopened(browser, tmp_path):
         page.on("request", lambda request: requests.append(request.url))
         lab.create("heat.ipynb", HEAT, RACE, "x = 1")
         types = "[...jupyterapp.shell.currentWidget.model.cells].map((cell) => cell.mimeType)"
-        assert page.evaluate(types)[:2] == ["text/x-c++src", "text/x-fortran"]
+        assert page.evaluate(types)[:2] == ["text/x-c++src", "text/x-acc-fortran"]
         assert "python" in page.evaluate(types)[2]
         expect(lab.cell(0).locator(".cm-line span", has_text="double")).to_have_text("double")
 
@@ -116,8 +136,10 @@ def test_a_notebook_is_run_explored_saved_and_reopened(browser, tmp_path):
         lab.command("docmanager:save")
         shutil.copy(lab.folder / "heat.ipynb", lab.folder / "trusted.ipynb")
 
-        cell.get_by_role("button", name="Apply to the cell").click()
-        expect(cell.locator(".cm-content")).to_contain_text("#pragma acc data copy(u, v)")
+        cell.frame_locator("iframe").locator("canvas").click()
+        count = cell.locator(".jp-InputPrompt").inner_text()
+        page.keyboard.press("Shift+Enter")
+        expect(cell.locator(".jp-InputPrompt")).not_to_have_text(count)
         assert page.evaluate("window.broken") is None
 
         saved = (lab.folder / "trusted.ipynb").read_text()
@@ -128,13 +150,101 @@ def test_a_notebook_is_run_explored_saved_and_reopened(browser, tmp_path):
             expect(lab.cell(0).locator(".acc style")).to_have_count(styles)
         assert all(url.startswith((lab.url, "data:", "blob:")) for url in requests)
 
-        exported, _ = nbconvert.HTMLExporter(template_name="basic").from_filename(
-            lab.folder / "trusted.ipynb"
+        shutil.copy(RELEASED, lab.folder)
+        lab.open(RELEASED.name)
+        expect(page.get_by_text("repeated-transfer").first).to_be_visible()
+        expect(page.locator("img[alt^='Timeline']")).to_have_js_property("naturalWidth", 860)
+        expect(page.locator(".acc-listing")).to_have_count(1)
+
+        for sanitize in (False, True):
+            exporter = nbconvert.HTMLExporter(sanitize_html=sanitize, exclude_input=True)
+            (lab.folder / "out.html").write_text(
+                exporter.from_filename(lab.folder / "trusted.ipynb")[0]
+            )
+            page.route("http*://**", lambda route: route.abort())  # MathJax and the like
+            page.goto((lab.folder / "out.html").as_uri())
+            shown = page.locator("body").inner_text()
+            assert "#pragma acc data copy(u, v)" in shown and "race" in shown
+            assert re.search("to device [\u00b7\u2591\u2592\u2588]{72}", shown)
+            assert not re.search(r"</?(style|details|summary|img src=.data)|\.acc", shown)
+            assert page.evaluate("window.broken") is None
+
+
+def test_cures_comments_and_highlighting_in_the_editor(browser, tmp_path):
+    with lab_server.lab(tmp_path, browser) as lab:
+        page = lab.page
+        lab.create("edit.ipynb", TWO_RACES, RACE)
+
+        def model(index, what):
+            return page.evaluate(f"jupyterapp.shell.currentWidget.model.cells.get({index}).{what}")
+
+        assert model(0, "mimeType") == "text/x-c++src"
+        first, second = (
+            lab.run(0).locator(".acc-card").nth(0),
+            lab.cell(0).locator(".acc-card").nth(1),
         )
-        page.goto("about:blank")
-        page.set_content(exported)
-        expect_the_saved_report(page)
-        assert page.evaluate("window.broken") is None
+        first, second = (card.get_by_role("button").first for card in (first, second))
+        for button in (first, second):
+            button.click()
+            expect(button).to_contain_text("Applied")
+        cured = model(0, "sharedModel.source")
+        assert "reduction(+:sum)" in cured and "reduction(*:product)" in cured
+        assert "\n  \n" in cured
+        page.keyboard.press("Control+z")
+        expect(second).to_contain_text("Apply to the cell")
+        expect(first).to_contain_text("Applied")
+        model(0, "sharedModel.setSource('%%acc')")
+        second.click()
+        expect(second).to_contain_text("the cell has changed")
+
+        line = lab.cell(1).locator(".cm-line", has_text="acc parallel loop").first
+        expect(line.locator("span")).to_have_text("!$acc parallel loop")
+        colour = "span => getComputedStyle(span).color"
+        as_directive = line.locator("span").evaluate(colour)
+        line.click()
+        page.keyboard.press("Control+/")
+        expect(line).to_have_text("! !$acc parallel loop")
+        assert line.locator("span").evaluate(colour) != as_directive
+        page.keyboard.press("Control+/")
+        assert model(1, "sharedModel.source") == RACE
+        page.keyboard.press("End")
+        page.keyboard.type(" redu")
+        page.keyboard.press("Tab")
+        expect(line).to_have_text("!$acc parallel loop reduction")
+        page.keyboard.press("Shift+Tab")
+        expect(page.locator(".jp-Tooltip")).to_contain_text("each thread has its own copy")
+
+
+def test_a_narrow_dark_window(browser, tmp_path):
+    with lab_server.lab(tmp_path, browser, viewport={"width": 720, "height": 2000}) as lab:
+        lab.create("narrow.ipynb", HEAT, SWEEP)
+        lab.page.evaluate("jupyterapp.shell.expandLeft()")
+        lab.theme("Dark")
+        frame = lab.run(0).frame_locator("iframe")
+        source = frame.locator("#source")
+        expect(source).to_be_visible()
+        chart = lab.run(1).locator(".acc-scroll").first
+        for box in (source, chart):
+            assert box.evaluate("box => box.scrollWidth <= box.clientWidth")
+        code = frame.locator("tr[data-line='0:8'] .acc-code")
+        assert code.bounding_box()["width"] > 0.75 * source.bounding_box()["width"]
+        assert min(bar.bounding_box()["width"] for bar in chart.locator(".acc-bar div").all()) >= 2
+
+
+def test_the_report_is_whole_where_our_extension_does_not_load(browser, tmp_path):
+    clipboard = ["clipboard-read", "clipboard-write"]
+    with lab_server.lab(tmp_path, browser, disabled=["acc-kernel"], permissions=clipboard) as lab:
+        lab.create("bare.ipynb", HEAT)
+        cell = lab.run(0)
+        expect(lab.page.locator(".acc-edits-cells")).to_have_count(0)
+        expect(cell.locator("pre", has_text="repeated-transfer")).to_be_hidden()
+        explore(cell.frame_locator("iframe"), lab.page)
+        cell.get_by_role("button", name="Copy the cured cell").click()
+        expect(cell.get_by_role("button", name="Copied")).to_be_visible()
+        copied = lab.page.evaluate("navigator.clipboard.readText()")
+        assert copied == HEAT.replace(
+            "  for (int step", "#pragma acc data copy(u, v)\n  for (int step"
+        )
 
 
 def test_a_page_stands_alone(browser, tmp_path):
@@ -148,3 +258,9 @@ def test_a_page_stands_alone(browser, tmp_path):
     expect(page.locator(".acc-output")).to_contain_text("<b>0.")
     explore(page, page)
     assert [url for url in seen if not url.startswith("data:")] == [(tmp_path / "r.html").as_uri()]
+
+    with browser.new_context(java_script_enabled=False) as untrusted:
+        page = untrusted.new_page()
+        page.goto((tmp_path / "r.html").as_uri())
+        expect(page.locator("img[alt^='Timeline']")).to_be_visible()
+        expect(page.get_by_label("Transfers")).to_be_visible()

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
-from notebook_kernel import started
+from notebook_kernel import FULL_HTML, started
 
 SERIAL = "%%acc --device serial"
 
@@ -32,13 +32,13 @@ def test_a_comparison_lists_each_number_that_it_lets_through(kernel):
         kernel.run(f'{SERIAL} --label {label}\nputs("checksum {checksum} seconds {seconds}");')
     outcome = kernel.run("%acc compare a b c")
     assert verdicts(outcome) == ["the reference", "same but for timings", "differs"]
-    assert "taken for timing: 0.31 \u2192 0.11" in outcome.shown("text/html")
+    assert "taken for timing: 0.31 \u2192 0.11" in outcome.shown(FULL_HTML)
 
 
 def test_runs_are_compared_by_the_numbers_that_their_reports_show(kernel):
     numbers = []
     for text in "12":
-        shown = kernel.run(f'{SERIAL} --label twice --result r\nputs("{text}");').shown("text/html")
+        shown = kernel.run(f'{SERIAL} --label twice --result r\nputs("{text}");').shown(FULL_HTML)
         numbers.append(kernel.value("r.number"))
         assert f"Run {numbers[-1]} " in shown
     outcome = kernel.run("%acc compare {} {}".format(*numbers))
@@ -54,7 +54,7 @@ def test_a_label_names_its_latest_run_even_if_that_was_not_built(kernel, broken)
 
 
 def test_a_cell_that_is_only_kept_is_not_called_built(kernel):
-    shown = kernel.run(f"{SERIAL} --name kept.h\nthis is not C").shown("text/html")
+    shown = kernel.run(f"{SERIAL} --name kept.h\nthis is not C").shown(FULL_HTML)
     assert ">Kept<" in shown and "Built" not in shown
 
 
@@ -113,7 +113,7 @@ for (int i = 0; i < (WAY == 3 ? 10 : 100); i++) sum += i;
 if (WAY != 3) usleep(200000);
 printf("%d\\n", sum);""")
     assert verdicts(outcome) == ["not built", "the reference", "same", "differs"]
-    (starred,) = (r for r in outcome.shown("text/html").split("<tr") if "\u2605</b>" in r)
+    (starred,) = (r for r in outcome.shown(FULL_HTML).split("<tr") if "\u2605</b>" in r)
     assert "WAY=1" in starred or "WAY=2" in starred
 
 

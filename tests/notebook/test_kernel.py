@@ -7,7 +7,7 @@ import sys
 
 import psutil
 import pytest
-from notebook_kernel import WIDGET, started
+from notebook_kernel import FULL_HTML, WIDGET, started
 
 SERIAL = "%%acc --device serial"
 PI = """
@@ -44,7 +44,7 @@ def test_a_cell_prints_then_shows_its_summary_and_its_widget(kernel, device):
     summary, widget = [data for data in outcome.displays if "progress" not in str(data)[:200]]
     assert kernel.value("r.device.name") in summary["text/html"]
     assert WIDGET in widget
-    assert "reduction(+ : sum)" in outcome.widgets[-1]["value"]
+    assert "reduction(+ : sum)" in outcome.widgets[-1]["explorer"]
     assert kernel.value("[(k.line, k.launches) for k in r.kernels]") == [[5, 1]]
 
 
@@ -126,7 +126,7 @@ def test_a_sweep_and_a_comparison(kernel):
 
 def test_the_cure_comes_as_a_new_cell_that_runs_clean(kernel):
     racy = PI.replace("reduction(+ : sum)", "copy(sum)")
-    shown = kernel.run(f"\n%%acc --device cpu --result r{racy}").shown("text/html")
+    shown = kernel.run(f"\n%%acc --device cpu --result r{racy}").shown(FULL_HTML)
     assert "Fix next: race" in shown and 'alt="A race on sum' in shown
     (payload,) = kernel.run("%acc cure").reply["payload"]
     assert payload["text"].startswith("\n%%acc --device cpu --result r\n#include")
@@ -203,6 +203,8 @@ def test_the_magics_work_on_colabs_versions(tmp_path, monkeypatch):
         assert colab.run("%load_ext acc_magics").ok
         assert colab.run(f"\n{SERIAL}\nint n = oops;").traceback[0].startswith("cell.c:3: ")
         assert "%%acc --device" in colab.complete("%%acc --de")
+        assert colab.complete("%%acc\n!$acc ker") == ["%%acc\n!$acc kernels"]
+        assert colab.inspect("%%acc\n!$acc loop se|q").startswith("seq: ")
         outcome = colab.run(f"%%acc --device cpu{PI}")
         assert (outcome.ok, outcome.stdout) == (True, "pi = 3.1415926536\n")
         assert WIDGET in outcome.displays[-1]

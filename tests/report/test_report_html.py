@@ -9,7 +9,7 @@ import pytest
 
 import acc_kernel
 from acc_kernel.diagnostics import Cure, Diagnostic, Edit, Pos, Related, Touch, Witness
-from acc_kernel.report.html import page
+from acc_kernel.report.html import page, portable
 from acc_kernel.report.model import DeviceInfo, Event, Kernel, Report, Transfer
 
 SAMPLE = Path(__file__).with_name("format1.json")
@@ -46,13 +46,22 @@ def test_every_text_of_the_users_stays_text():
         **dict.fromkeys(("stdout", "stderr", "label", "cuda", "ptx"), MARKUP),
     )
     pair = [report, replace(report, stdout="<evil>")]
-    pages = page.page(report), page.summary(report, MARKUP), page.comparison(pair, sweep=True)
+    pages = page.page(report), page.summary(report, {MARKUP: MARKUP}), page.comparison(pair, True)
+    pages += portable.summary(report, "id"), portable.reduced(pages[-1])
     for text in pages:
         parsed = Parsed(text)
         assert "evil" not in parsed.tags
-        assert MARKUP in parsed.text
+        assert MARKUP.removesuffix("\x01") in parsed.text
         for data in re.findall(r"base64,([\w+/=]+)", text):
             assert not ElementTree.fromstring(base64.b64decode(data)).findall(".//{*}evil")
+
+
+def test_portable_html_passes_nbconverts_sanitizer_with_all_its_text():
+    clean_html = pytest.importorskip("nbconvert.filters").clean_html
+    report = Report.load(SAMPLE)
+    chart = page.comparison([report, replace(report, stdout="other")], sweep=True)
+    for shown in (portable.summary(report, "id"), portable.reduced(chart)):
+        assert Parsed(clean_html(shown)).text == Parsed(shown).text
 
 
 def test_a_race_shows_its_lines_its_picture_and_its_cure():

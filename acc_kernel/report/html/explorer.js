@@ -20,7 +20,7 @@ function select(line) {
     row.classList.toggle("selected", Boolean(line) && row.dataset.line === line);
     row.ariaCurrent = row.classList.contains("selected");
   }
-  timeline?.mark(line);
+  timeline?.mark(data.kernelOf[line] ?? line);
   // Only the panel scrolls: `scrollIntoView` would move the whole notebook.
   for (const box of all("#source, [data-generated]")) {
     const frame = box.getBoundingClientRect();

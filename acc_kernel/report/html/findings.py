@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 
 from ...diagnostics import Cure, Diagnostic, Pos
 from .. import edits, profile
@@ -14,25 +16,36 @@ from .markup import Content, Html, code, join, prose, tag
 from .witness import witness
 
 _MOST_OPEN, _MOST_SHOWN, _MOST_CURES = 3, 20, 4
-_LONGEST_COPIED = 12_000  # characters of source: each copy button holds the whole cured text
-_COPY = "navigator.clipboard.writeText(this.dataset.cured).then(()=>this.textContent='Copied')"
+# A button holds its edits, and the cards hold each source once. Our JupyterLab
+# extension cancels the event and edits the cell. Anywhere else the cured text is copied.
+_ON_CLICK = (
+    "const {file, edits, elsewhere} = JSON.parse(this.dataset.cure),"
+    "ran = JSON.parse(this.closest('[data-sources]').dataset.sources)[file],"
+    "lines = ran.split('\\n');"
+    "for (const [at, gone, added] of [...edits].reverse()) lines.splice(at - 1, gone, ...added);"
+    "const detail = {ran, edits, elsewhere, cured: lines.join('\\n')},"
+    "request = new CustomEvent('acc-cure', {detail, bubbles: true, cancelable: true});"
+    "if (!this.querySelector('.acc-apply') || this.dispatchEvent(request))"
+    "navigator.clipboard.writeText(detail.cured).then(() => this.textContent = 'Copied')"
+)
 _EDGES = {"error": "#d93a3a", "warning": "#d98a00", "advice": "#3b8fd9"}
 
 
-def cards(report: Report, header: str = "") -> Html:
-    """The first is the one to fix next. `header` is the cell's `%%acc` line."""
+def cards(report: Report, headers: Mapping[str, str]) -> Html:
+    """The first is the one to fix next. `headers` has the `%%acc` line of each cell, by file."""
     found = profile.findings(report.diagnostics)
+    headers = dict.fromkeys(list(report.sources)[:1], "") | dict(headers)
     shown = []
     for n, finding in enumerate(found[:_MOST_SHOWN]):
         pressing = finding.severity != "advice" and n < _MOST_OPEN
         is_next = n == 0 and (pressing or bool(finding.saves))
-        shown.append(_card(report, finding, header, is_next, pressing or is_next))
+        shown.append(_card(report, finding, headers, is_next, pressing or is_next))
     rest = len(found) - _MOST_SHOWN
     more = f"And {counted(rest, 'more finding')}: `--json` and `--result` have them all."
     shown += [tag("div", prose(more), class_="acc-quiet")] * (rest > 0)
-    # JupyterLab applies a cure only to a cell that still has the text that ran.
-    ran = edits.cured_cell(Cure(""), report.sources, header) if profile.cures(report) else ""
-    return tag("div", shown, data_ran=ran.rstrip() if len(ran) <= _LONGEST_COPIED else None)
+    files = {cure.edits[0].file for cure in profile.cures(report, headers)}
+    ran = {f: edits.cured_cell(Cure(""), {f: report.sources[f]}, headers[f]) for f in sorted(files)}
+    return tag("div", shown, data_sources=json.dumps(ran) if ran else None)
 
 
 def place(report: Report, pos: Pos) -> str:
@@ -41,7 +54,9 @@ def place(report: Report, pos: Pos) -> str:
     return f"{pos.file}:{pos.line}" if pos.line else pos.file
 
 
-def _card(report: Report, found: Diagnostic, header: str, is_next: bool, is_open: bool) -> Html:
+def _card(
+    report: Report, found: Diagnostic, headers: Mapping[str, str], is_next: bool, is_open: bool
+) -> Html:
     where = place(report, found.pos)
     lead = "Fix next: " * (is_next and found.severity != "error")
     title = tag("b", f"{SIGNS[found.severity]} {lead}{found.code}", class_=f"acc-{found.severity}")
@@ -55,7 +70,7 @@ def _card(report: Report, found: Diagnostic, header: str, is_next: bool, is_open
     excerpt = None if found.severity == "advice" and found.cures else _excerpt(report, found)
     body: list[Content] = [excerpt, witness(found.witness) if found.witness else None]
     for n, cure in enumerate(found.cures[:_MOST_CURES]):
-        body.append(_cure(report, cure, header, first=n == 0))
+        body.append(_cure(report, cure, headers, first=n == 0))
     style = f"border-left:4px solid {_EDGES[found.severity]};padding:6px 10px;margin:8px 0"
     if not any(body):
         return tag("div", heading, class_="acc-card", style=style)
@@ -98,20 +113,12 @@ def _underlined(text: str, column: int, language: str) -> Html:
     return join(code(text[:start], language), tag("u", text[start:end]), code(text[end:], language))
 
 
-def _cure(report: Report, cure: Cure, header: str, first: bool) -> Html:
+def _cure(report: Report, cure: Cure, headers: Mapping[str, str], first: bool) -> Html:
     title: list[Content] = [tag("b", "Cure: " if first else "Or: "), prose(cure.title)]
     if cure.condition:
         title += [" \N{EM DASH} ", tag("b", "only if "), prose(cure.condition)]
-    if cure in profile.cures(report):
-        text = edits.cured_cell(cure, report.sources, header)
-        if len(text) <= _LONGEST_COPIED:
-            # The style sheet shows the button, and is stripped wherever its handler is.
-            label = [
-                tag("span", f"Copy the cured {'cell' if header else 'source'}", class_="acc-copy"),
-                tag("span", "Apply to the cell", class_="acc-apply") if header else None,
-            ]
-            hidden = "display:none"
-            title += [" ", tag("button", label, data_cured=text, onclick=_COPY, style=hidden)]
+    if cure in profile.cures(report, headers):
+        title += [" ", _button(report, cure, headers)]
     rows = []
     for row in edits.rows(cure, report.sources):
         style = {"+": "acc-added", "-": "acc-removed"}.get(row.mark)
@@ -121,6 +128,20 @@ def _cure(report: Report, cure: Cure, header: str, first: bool) -> Html:
     if first or not rows:
         return tag("div", tag("div", title), _lines(rows) if rows else None, class_="acc-cure")
     return tag("details", tag("summary", title), _lines(rows), class_="acc-cure")
+
+
+def _button(report: Report, cure: Cure, headers: Mapping[str, str]) -> Html:
+    file = cure.edits[0].file
+    elsewhere = file != next(iter(report.sources))
+    cell = f"the cell {file}" if elsewhere else "the cell"
+    label = [
+        tag("span", f"Copy the cured {'cell' if headers[file] else 'source'}", class_="acc-copy"),
+        tag("span", f"Apply to {cell}", class_="acc-apply") if headers[file] else None,
+    ]
+    changes = [(e.line, e.remove, e.lines) for e in sorted(cure.edits, key=lambda e: e.line)]
+    data = json.dumps({"file": file, "edits": changes, "elsewhere": elsewhere})
+    # The style sheet shows the button, and is stripped wherever its handler is.
+    return tag("button", label, data_cure=data, onclick=_ON_CLICK, style="display:none")
 
 
 def _row(number: str, mark: str, text: Html, style: str | None, remark: Content = None) -> Html:

@@ -22,6 +22,8 @@ COLOURS = {
     "lifetime": "#b2d8e0",
 }
 GREY = "#757c85"  # legible on white and on black: a picture cannot follow the theme
+# MathJax would take the text between two `!$acc` for a formula, but for these classes.
+NO_FORMULAS = "tex2jax_ignore mathjax_ignore"
 
 _TOKENS = ((Comment.Preproc, "p"), (Comment, "c"), (Keyword, "k"), (String, "s"), (Number, "n"))
 _DIRECTIVE = re.compile(r"(?i)\s*(#\s*pragma\s+|[!c*]\$)(acc|omp)\b")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,10 @@ from . import compare, tables, timeline
 from .findings import cards
 from .headline import headline
 from .listing import line_key, listing
-from .markup import Content, Html, join, tag
+from .markup import NO_FORMULAS, Content, Html, join, tag
 
 _LONGEST_CODE = 120_000  # characters each of CUDA and PTX
 _LONGEST_OUTPUT = 300_000
-# MathJax would take the text between two `!$acc` for a formula.
-_ROOT = "acc tex2jax_ignore mathjax_ignore"
 _NO_NETWORK = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 )
@@ -29,14 +27,14 @@ def has_explorer(report: Report) -> bool:
     return bool(report.kernels or report.transfers or any(e.line for e in report.events))
 
 
-def summary(report: Report, header: str = "") -> str:
+def summary(report: Report, headers: Mapping[str, str] | None = None) -> str:
     """All that a saved notebook shows. The picture and the listing give way to a live explorer."""
     still = None
     if has_explorer(report):
         feedback = tag("details", tag("summary", "Feedback by line"), listing(report, False))
         picture = timeline.still(report) if report.events else None
         still = tag("div", picture, feedback, class_="acc-still")
-    return _fragment(headline(report), cards(report, header), still)
+    return _fragment(headline(report), cards(report, headers or {}), still)
 
 
 def comparison(reports: Sequence[Report], sweep: bool = False) -> str:
@@ -56,9 +54,17 @@ def page(report: Report) -> str:
         tag("h1", title),
         tag("pre", output, class_="acc-output") if output else None,
         headline(report),
-        cards(report),
+        cards(report, {}),
+        _without_scripts(report) if has_explorer(report) else None,
         _explorer(report) if has_explorer(report) else None,
     )
+
+
+def _without_scripts(report: Report) -> Html:
+    """JupyterLab runs no script in a page until it is trusted. The panels then follow a picture."""
+    picture = timeline.still(report) if report.events else None
+    note = "Zooming and the generated code need scripts. In JupyterLab, press Trust HTML."
+    return tag("noscript", picture, tag("div", note, class_="acc-quiet"))
 
 
 @functools.cache
@@ -68,7 +74,9 @@ def _asset(name: str) -> Html:
 
 
 def _fragment(*contents: Content) -> str:
-    return str(tag("div", tag("style", _asset("report.css")), *contents, class_=_ROOT))
+    return str(
+        tag("div", tag("style", _asset("report.css")), *contents, class_=f"acc {NO_FORMULAS}")
+    )
 
 
 def _document(title: str, *contents: Content) -> str:
@@ -106,6 +114,7 @@ def _explorer(report: Report) -> Html:
             panels[title] = tag("div", data_generated=name)
     tabs = (tag("button", title, role="tab") for title in panels)
     data = {"timeline": timeline.data(report) if report.events else None, **_generated(report)}
+    data["kernelOf"] = _kernel_of_lines(report)
     # No `<` is left in the data, so nothing in it can end its element.
     packed = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     return join(
@@ -114,6 +123,17 @@ def _explorer(report: Report) -> Html:
         tag("script", Html(packed), type="application/json", id="data"),
         tag("script", _asset("timeline.js"), _asset("explorer.js")),
     )
+
+
+def _kernel_of_lines(report: Report) -> dict[str, str]:
+    """For each line of a kernel that has no bars of its own, the line that has the kernel's."""
+    with_bars = {(event.file, event.line) for event in report.events}
+    return {
+        line_key(report, kernel.file, line): line_key(report, kernel.file, kernel.line)
+        for kernel in report.kernels
+        for line in range(kernel.line + 1, kernel.last_line + 1)
+        if (kernel.file, line) not in with_bars
+    }
 
 
 def _generated(report: Report) -> dict[str, Any]:

@@ -4,6 +4,7 @@
 const TIMES = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"], [1, "ns"]];
 const SIZES = [[1e12, "TB"], [1e9, "GB"], [1e6, "MB"], [1e3, "kB"], [1, "B"]];
 const LEFT = 92, AXIS = 18, ROW = 17, GAP = 4, MEMORY = 24, SHORTEST = 200;
+const DIMMED = 0.35; // the opacity of other lines' bars: any less is lost on a dark page
 const HINT = "Drag to pan, Ctrl-scroll to zoom, click a bar for its line. Keys: arrows, + − 0.";
 
 function scaled(value, units) {
@@ -270,8 +271,9 @@ class Timeline {
   }
 
   extent(bar) {
-    const x = Math.max(this.x(bar.start), LEFT - 4);
-    return [x, Math.max(Math.min(this.x(bar.end), LEFT + this.span + 4) - x, 1)];
+    // Whole pixels, and at least two: a bar that is blended into a dark page cannot be seen.
+    const x = Math.round(Math.max(this.x(bar.start), LEFT - 4));
+    return [x, Math.max(Math.round(Math.min(this.x(bar.end), LEFT + this.span + 4)) - x, 2)];
   }
 
   // The merged bars of one row, as an area that is as high as they are busy together.
@@ -294,7 +296,7 @@ class Timeline {
 
   drawBar(pen, bar, marked) {
     const [x, length] = this.extent(bar), y = bar.row.y + 1, full = ROW - 2;
-    const alpha = marked && bar.line !== this.line ? 0.2 : 1;
+    const alpha = marked && bar.line !== this.line ? DIMMED : 1;
     const drawn = length > 4 ? length - 1 : length;
     pen.fillStyle = bar.colour;
     pen.globalAlpha = alpha;

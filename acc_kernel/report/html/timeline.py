@@ -12,12 +12,14 @@ from ..model import Event, Report
 from ..units import duration
 from .findings import place
 from .listing import line_key
-from .markup import COLOURS, GREY, Html, picture, tag
+from .markup import COLOURS, GREY, Content, Html, join, picture, tag
 
 _MOST_ROWS = 6  # in a lane; further ones are drawn over the last
 _MOST_LANES = 24
 _MOST_BARS = 6000  # over all ranks
 _WIDTH, _LEFT, _ROW = 860, 96, 16
+_COLUMNS = 72  # of the picture in characters: with the titles, it fits GitHub's page
+_SHADES = "\u00b7\u2591\u2592\u2588"
 
 
 def _lanes(report: Report) -> list[Lane]:
@@ -79,20 +81,13 @@ def data(report: Report) -> dict[str, Any]:
 def still(report: Report) -> Html:
     """The device's lanes and the ranges, a pixel at a time."""
     end, span = _end(report), _WIDTH - _LEFT - 2
-    shown = [lane for lane in _lanes(report) if not lane.title.endswith(("host", "on device"))
-             or lane.title.endswith("to host")]  # fmt: skip
+    shown = _device_lanes(report)
     shapes = []
     for n, lane in enumerate(shown):
         y = 18 + n * (_ROW + 3)
         shapes.append(tag("text", lane.title, x=_LEFT - 8, y=y + 12, text_anchor="end"))
         shapes.append(tag("rect", x=_LEFT, y=y, width=span, height=_ROW, opacity=0.12))
-        cover = [0.0] * (span + 1)
-        for event in itertools.chain(*lane.rows):
-            first, last = event.start / end * span, min(event.end / end, 1) * span
-            busy = 1.0 if event.busy is None else event.busy / (event.end - event.start or 1)
-            for x in range(min(int(first), span), int(last) + 1):
-                cover[x] += max(busy * (min(last, x + 1) - max(first, x)), 1e-9)
-        shapes += _strokes(cover, y, COLOURS.get(lane.rows[0][0].kind, GREY))
+        shapes += _strokes(_shades(lane, end, span), y, _colour(lane))
     step = 10.0 ** math.floor(math.log10(end / 4))
     step *= next(factor for factor in (1, 2, 5, 10) if end / (step * factor) <= 8)
     for n in range(math.ceil(0.94 * end / step)):
@@ -105,16 +100,48 @@ def still(report: Report) -> Html:
     return picture(_WIDTH, 18 + len(shown) * (_ROW + 3), alt, shapes, style="max-width:100%")
 
 
-def _strokes(cover: list[float], y: int, colour: str) -> list[Html]:
+def strips(report: Report) -> Html:
+    """The same picture in characters, for viewers that let no image through."""
+    end, shown = _end(report), _device_lanes(report)
+    left = max((len(lane.title) for lane in shown), default=0)
+    lines: list[Content] = [f"{'Timeline':<{left}} 0".ljust(left + 1 + _COLUMNS - 10)]
+    lines.append(duration(end).rjust(10))
+    for lane in shown:
+        marks = "".join(_SHADES[shade] for shade in _shades(lane, end, _COLUMNS))
+        lines += [f"\n{lane.title:>{left}} ", tag("span", marks, style=f"color:{_colour(lane)}")]
+    return join(lines if shown else None)
+
+
+def _device_lanes(report: Report) -> list[Lane]:
+    return [lane for lane in _lanes(report) if not lane.title.endswith(("host", "on device"))
+            or lane.title.endswith("to host")]  # fmt: skip
+
+
+def _colour(lane: Lane) -> str:
+    return COLOURS.get(lane.rows[0][0].kind, GREY)
+
+
+def _shades(lane: Lane, end: float, columns: int) -> list[int]:
+    """For each column of the run, 0 if the lane is idle then, and up to 3 the busier it is."""
+    cover = [0.0] * columns
+    for event in itertools.chain(*lane.rows):
+        first, last = event.start / end * columns, min(event.end / end, 1) * columns
+        busy = 1.0 if event.busy is None else event.busy / (event.end - event.start or 1)
+        for x in range(min(int(first), columns - 1), min(int(last) + 1, columns)):
+            cover[x] += max(busy * (min(last, x + 1) - max(first, x)), 1e-9)
+    return [min(math.ceil(3 * part), 3) for part in cover]
+
+
+def _strokes(shades: list[int], y: int, colour: str) -> list[Html]:
     """A pixel is darker the more of its time is busy, and never too faint to see."""
     paths: dict[int, str] = {}
     x = _LEFT
-    for shade, run in itertools.groupby(min(math.ceil(3 * part), 3) for part in cover):
+    for shade, run in itertools.groupby(shades):
         width = len(list(run))
         paths[shade] = paths.get(shade, "") + f"M{x} {y + _ROW // 2}h{width}"
         x += width
     return [
-        tag("path", d=path, stroke=colour, stroke_width=_ROW, opacity=(0, 0.45, 0.7, 1)[shade])
+        tag("path", d=path, stroke=colour, stroke_width=_ROW, opacity=(0, 0.65, 0.82, 1)[shade])
         for shade, path in paths.items()
         if shade
     ]
