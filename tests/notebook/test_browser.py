@@ -136,7 +136,8 @@ def test_a_notebook_is_run_explored_saved_and_reopened(browser, tmp_path):
         lab.command("docmanager:save")
         shutil.copy(lab.folder / "heat.ipynb", lab.folder / "trusted.ipynb")
 
-        cell.frame_locator("iframe").locator("canvas").click()
+        frame.get_by_role("tab").first.click()
+        frame.locator("canvas").click()
         count = cell.locator(".jp-InputPrompt").inner_text()
         page.keyboard.press("Shift+Enter")
         expect(cell.locator(".jp-InputPrompt")).not_to_have_text(count)

@@ -39,7 +39,7 @@
   // JupyterLab's own Fortran, but a directive is no comment, and Ctrl-/ knows what one is.
   async function fortran(languages) {
     const { LanguageSupport, StreamLanguage } = await sharedModule("@codemirror/language");
-    const plain = (await languages.getLanguage("text/x-fortran")).language.streamParser;
+    const plain = (await languages.getLanguage("text/x-fortran")).support.language.streamParser;
     return new LanguageSupport(StreamLanguage.define({
       ...plain,
       token: (stream, state) =>
