@@ -15,7 +15,7 @@ from .headline import SIGNS
 from .markup import Content, Html, code, join, prose, tag
 from .witness import witness
 
-_MOST_OPEN, _MOST_SHOWN, _MOST_CURES = 3, 20, 4
+_MOST_OPEN, MOST_SHOWN, _MOST_CURES = 3, 20, 4
 # A button holds its edits, and the cards hold each source once. Our JupyterLab
 # extension cancels the event and edits the cell. Anywhere else the cured text is copied.
 _ON_CLICK = (
@@ -28,24 +28,29 @@ _ON_CLICK = (
     "if (!this.querySelector('.acc-apply') || this.dispatchEvent(request))"
     "navigator.clipboard.writeText(detail.cured).then(() => this.textContent = 'Copied')"
 )
-_EDGES = {"error": "#d93a3a", "warning": "#d98a00", "advice": "#3b8fd9"}
+EDGES = {"error": "#d93a3a", "warning": "#d98a00", "advice": "#3b8fd9"}
 
 
 def cards(report: Report, headers: Mapping[str, str]) -> Html:
     """The first is the one to fix next. `headers` has the `%%acc` line of each cell, by file."""
     found = profile.findings(report.diagnostics)
     headers = dict.fromkeys(list(report.sources)[:1], "") | dict(headers)
-    shown = []
-    for n, finding in enumerate(found[:_MOST_SHOWN]):
+    shown: list[Content] = []
+    for n, finding in enumerate(found[:MOST_SHOWN]):
         pressing = finding.severity != "advice" and n < _MOST_OPEN
         is_next = n == 0 and (pressing or bool(finding.saves))
         shown.append(_card(report, finding, headers, is_next, pressing or is_next))
-    rest = len(found) - _MOST_SHOWN
-    more = f"And {counted(rest, 'more finding')}: `--json` and `--result` have them all."
-    shown += [tag("div", prose(more), class_="acc-quiet")] * (rest > 0)
+    shown.append(rest_of(found))
     files = {cure.edits[0].file for cure in profile.cures(report, headers)}
     ran = {f: edits.cured_cell(Cure(""), {f: report.sources[f]}, headers[f]) for f in sorted(files)}
     return tag("div", shown, data_sources=json.dumps(ran) if ran else None)
+
+
+def rest_of(found: list[Diagnostic]) -> Html | None:
+    """What stands for the findings that are too many to show."""
+    rest = len(found) - MOST_SHOWN
+    more = f"And {counted(rest, 'more finding')}: `--json` and `--result` have them all."
+    return tag("div", prose(more), class_="acc-quiet") if rest > 0 else None
 
 
 def place(report: Report, pos: Pos) -> str:
@@ -71,7 +76,7 @@ def _card(
     body: list[Content] = [excerpt, witness(found.witness) if found.witness else None]
     for n, cure in enumerate(found.cures[:_MOST_CURES]):
         body.append(_cure(report, cure, headers, first=n == 0))
-    style = f"border-left:4px solid {_EDGES[found.severity]};padding:6px 10px;margin:8px 0"
+    style = f"border-left:4px solid {EDGES[found.severity]};padding:6px 10px;margin:8px 0"
     if not any(body):
         return tag("div", heading, class_="acc-card", style=style)
     opened = "" if is_open else None
@@ -84,7 +89,7 @@ def _excerpt(report: Report, found: Diagnostic) -> Html | None:
     """The finding's line and the related ones, in the order of the source."""
     remarks: dict[tuple[str, int], list[str]] = defaultdict(list)
     remarks[found.pos[:2]] = []
-    for related in found.related[:_MOST_SHOWN]:
+    for related in found.related[:MOST_SHOWN]:
         remarks[related.pos[:2]].append(related.message)
     touches = (found.witness.first, found.witness.second) if found.witness else ()
     marked = {found.pos[:2], *(touch.pos[:2] for touch in touches)}

@@ -15,7 +15,7 @@ from .findings import source_cell
 from .headline import MARKS, SIGNS
 from .markup import COLOURS, Content, Html, code, join, prose, tag
 
-_MOST_ROWS = 400  # with a remark; in all files together
+MOST_ROWS = 400  # with a remark; in all files together
 _MOST_FOLDED = 600  # lines of a file that can be unfolded
 _CONTEXT = 6  # lines of a kernel that are shown under its directive
 
@@ -35,7 +35,7 @@ def line_key(report: Report, file: str, line: int) -> str:
 def listing(report: Report, foldable: bool) -> Html:
     """Lines with nothing to say are left out or, if `foldable`, hidden until asked for."""
     margin = _margin(report, foldable)
-    kept = dict(itertools.islice(sorted(margin.items()), _MOST_ROWS))
+    kept = dict(itertools.islice(sorted(margin.items()), MOST_ROWS))
     files = [name for name in report.sources if any(file == name for file, _ in kept)]
     tables = [_file(report, name, kept, foldable, named=len(report.sources) > 1) for name in files]
     rest = len(margin) - len(kept)
