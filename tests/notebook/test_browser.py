@@ -211,6 +211,8 @@ def test_cures_comments_and_highlighting_in_the_editor(browser, tmp_path):
         page.keyboard.press("End")
         page.keyboard.type(" redu")
         page.keyboard.press("Tab")
+        expect(page.locator(".jp-Completer-item")).to_have_text(["reduction"])
+        page.keyboard.press("Enter")
         expect(line).to_have_text("!$acc parallel loop reduction")
         page.keyboard.press("Shift+Tab")
         expect(page.locator(".jp-Tooltip")).to_contain_text("each thread has its own copy")
