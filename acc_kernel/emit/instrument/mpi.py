@@ -17,7 +17,7 @@ class _Buffer(NamedTuple):
     """Of one call. The strings are C, in which `a0` is the first argument."""
 
     start: int
-    count: int
+    length: int
     type: int
     flags: str
     condition: str = "1"
@@ -73,7 +73,7 @@ def _definitions(name: str, fortran: bool) -> Iterator[str]:
     parameters = ", ".join(f"long {argument}" for argument in arguments)
     body = [f"const int fortran = {int(fortran)};"] if buffers else ["acc_rt_buffers_awaited();"]
     for each in buffers:
-        size = f"acc_mpi_bytes(fortran, a{each.count}, a{each.type})"
+        size = f"acc_mpi_bytes(fortran, a{each.length}, a{each.type})"
         body.append(
             f"if ({each.condition}) acc_rt_lend_buffer((void *)a{each.start}, {size}, {each.flags},"
             f' {int(name in _NONBLOCKING)}, "MPI_{name}", __builtin_return_address(0));'

@@ -154,16 +154,19 @@ void Elements::before_launch(Queue &queue, Area &area, const acc_place *kernel,
   area.writer = writes_as ? number_of({kernel, &queue, queue.issued + 1, writes_as}) : 0;
 }
 
+bool Elements::is_poisoned(Queue &queue, Range range) {
+  std::string there(range.size(), 0);
+  read_back(device_, queue, there.data(), block->translate(range.first), range.size());
+  return is_poison(there.data(), range.size());
+}
+
 void Elements::check_scalar(Region &region, Range range, const char *variable, int line) {
   if (!followed() || !host.holds(range)) return;
   forget_equal(range, HOST_NEWER);
   const unsigned char *first = states(range, IN_STEP), *last = first + range.size();
   const unsigned char *wrong = std::find_if(first, last, is_stale_on_device);
-  if (wrong == last && (kind_of(*first) == UNSET || kind_of(*first) == GARBAGE)) {
-    std::string there(range.size(), 0);
-    read_back(device_, *region.queue, there.data(), block->translate(range.first), range.size());
-    if (is_poison(there.data(), range.size())) wrong = first;
-  }
+  bool may_be_unset = kind_of(*first) == UNSET || kind_of(*first) == GARBAGE;
+  if (wrong == last && may_be_unset && is_poisoned(*region.queue, range)) wrong = first;
   if (wrong == last || !is_first_to_read(*wrong, region.place)) return;
   Diagnostic found = wrong_value(*wrong, false, region.place, variable).at(line);
   found.with("element", variable).place("before", mapped == region.place ? nullptr : region.place);

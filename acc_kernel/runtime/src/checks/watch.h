@@ -44,6 +44,8 @@ class Elements {
   // Fills in the area's states, if there is room for them. `writes_as` is the kernel's name for
   // the block, or null if it does not write it.
   void before_launch(Queue &, Area &, const acc_place *kernel, const char *writes_as);
+  // Whether the device's bytes may still be new memory's filling.
+  bool is_poisoned(Queue &, Range);
   // Gives a finding if a kernel that reads this scalar gets a wrong value.
   void check_scalar(Region &, Range, const char *variable, int line);
   void set(Range, State, int writer = 0);

@@ -211,12 +211,13 @@ class Shadow {
            is_listed(watched_.unseen, use.use->name);
   }
 
-  // A scalar has surely been written. Of an array, we no longer know anything.
+  // A scalar that has a value is taken to have been written. Of an array, we no longer know anything.
   void mark_unseen_writes() {
     for (const Use &use : region_.uses) {
       Elements *elements = use.block ? elements_of(device_, *use.block) : nullptr;
       if (!elements || !elements->followed() || !(use.flags & ACC_WRITES)) continue;
       if (!is_listed(watched_.unseen, use.use->name)) continue;
+      if (is_unseen_scalar(use) && elements->is_poisoned(queue_, use.range)) continue;
       elements->set(use.range, is_unseen_scalar(use) ? DEVICE_NEWER : SAME,
                     areas_[area_of(use)].writer);
     }
