@@ -71,6 +71,8 @@ class Checks:
         )
         guards = [known(guard, True) or "0" for guard in races.guards]
         doubt = "1" if races.likely else f"!({' && '.join(guards) or 1})"
+        if any(nest.guards for nest in self.compiled.nests):
+            doubt = f"in_order ? ACC_IN_ORDER : {doubt}"
         return [
             *lines,
             f"static acc_watched watched = {fields};",

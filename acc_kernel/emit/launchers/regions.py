@@ -157,9 +157,6 @@ class RegionLauncher(Mapper):
         ]
         checked = self.checks[kernel].launch(self.known) if self.checks else None
         plain = "acc_rt_launch(region, &kernel, &shape, &args, sizeof args);"
-        if checked and any(nest.guards for nest in compiled.nests):
-            # The checker would take the iterations of a loop that runs in order for a race.
-            checked = [f"if (in_order) {plain} else {{", *checked, "}"]
         lines += checked or [plain]
 
     def _trips(self, loops: Sequence[ir.Loop]) -> str | None:

@@ -66,6 +66,9 @@ typedef struct {
   long long overlapped;        /* the most bytes that a pair of aliases has been found to share */
 } acc_watched;
 
+/* A `doubt`: a guard has failed, so that the loops run in order and nothing can race. */
+enum { ACC_IN_ORDER = -1 };
+
 /* acc_rt_launch, of the checked version where that is due. `doubt` is false if a guard has cleared
  * this launch. `sizes` has the values of the `sizes` in the acc_watched. */
 void acc_rt_launch_watched(acc_region *, acc_kernel *, const acc_shape *, void *arguments,

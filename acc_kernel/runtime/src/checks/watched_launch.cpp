@@ -62,7 +62,10 @@ class Shadow {
   }
 
   // What the kernel's `checker` is to point to.
-  char *prepare(const acc_shape &shape) {
+  char *prepare(const acc_shape &shape, bool in_order) {
+    nests_.assign(watched_.nests, watched_.nests + watched_.nest_count);
+    for (acc_nest &nest : nests_)
+      if (in_order) nest.parallel = nest.gang = 0;
     find_areas();
     launch_.granule_bits = __builtin_ctz(watched_.granule);
     launch_.tag_bits = 32 - __builtin_clz(watched_.site_count * watched_.nest_count | 1);
@@ -211,7 +214,8 @@ class Shadow {
            is_listed(watched_.unseen, use.use->name);
   }
 
-  // A scalar that has a value is taken to have been written. Of an array, we no longer know anything.
+  // A scalar that has a value is taken to have been written. Of an array, we no longer know
+  // anything.
   void mark_unseen_writes() {
     for (const Use &use : region_.uses) {
       Elements *elements = use.block ? elements_of(device_, *use.block) : nullptr;
@@ -233,7 +237,7 @@ class Shadow {
     append(nullptr, sizeof launch_);
     size_t sites = append(sites_.data(), size_of(sites_));
     size_t areas = append(areas_.data(), size_of(areas_));
-    size_t nests = append(watched_.nests, watched_.nest_count * sizeof(acc_nest));
+    size_t nests = append(nests_.data(), size_of(nests_));
     size_t nowhere = round_up(append(nullptr, NOWHERE_BYTES + 16), 16);
     there_ = device_.allocate_own(queue_, image_.size(), kernel_.place);
     borrowed_.push_back(Range::of(there_, image_.size()));
@@ -254,6 +258,7 @@ class Shadow {
   Launch launch_ = {};
   std::vector<Area> areas_;
   std::vector<Block *> blocks_;
+  std::vector<acc_nest> nests_;
   std::vector<SiteState> sites_;
   std::vector<char> image_;  // of all the tables
   char *there_ = nullptr;
@@ -293,6 +298,8 @@ void acc_rt_launch_watched(acc_region *region, acc_kernel *kernel, const acc_sha
   if (!region->device) return;
   Locked locked(region->device->mutex);
   bool always = program.check == ACC_CHECK_ALL;
+  if (!always && doubt == ACC_IN_ORDER)
+    return acc_rt_launch(region, kernel, shape, arguments, bytes);
   if (!always) watch::look_for_aliases(*region, *kernel, *watched, sizes);
   acc_kernel *checked = watched->checked;
   if (!checked || !(always || (doubt && !watched->launched)))
@@ -306,7 +313,7 @@ void acc_rt_launch_watched(acc_region *region, acc_kernel *kernel, const acc_sha
     checked->state =
         new KernelState{checked, trace::row(trace::KERNEL, kernel->place, kernel->name), {}};
   watch::Shadow shadow(*region, *kernel, *watched);
-  static_cast<acc_launch *>(arguments)->checker = shadow.prepare(*shape);
+  static_cast<acc_launch *>(arguments)->checker = shadow.prepare(*shape, doubt == ACC_IN_ORDER);
   acc_rt_launch(region, checked, shape, arguments, bytes);
   region->device->finish(*region->queue);
   shadow.conclude();
