@@ -3,7 +3,6 @@
  * Without a GPU a stream is only a number, and waiting for one waits for every queue. With one,
  * the queues are waited for as well: the host may have their copies to finish. */
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <openacc.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -14,11 +13,10 @@ enum { SUCCESS = 0, OUT_OF_MEMORY = 2, INVALID_DEVICE = 101 }; /* CUDA's numbers
 
 static int on_gpu(void) { return acc_get_current_cuda_context() != NULL; }
 
-/* The runtime has loaded the driver by the time that it has a context. */
-static void *driver_function(const char *name) {
-  return dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), name);
-}
-#define DRIVER(name, parameters, ...) ((int(*) parameters)driver_function(#name))(__VA_ARGS__)
+/* It is the runtime's, since a program that imports `dlopen` gets no second look. */
+void *acc_rt_driver_function(const char *name);
+#define DRIVER(name, parameters, ...) \
+  ((int(*) parameters)acc_rt_driver_function(#name))(__VA_ARGS__)
 
 int f_acc_cudaGetDeviceCount(int *count) {
   *count = acc_get_num_devices(acc_get_device_type());

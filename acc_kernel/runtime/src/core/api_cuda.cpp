@@ -1,4 +1,6 @@
 // The routines that let a program work with CUDA libraries.
+#include <dlfcn.h>
+
 #include "api.h"
 #include "../devices/gpu.h"
 
@@ -47,4 +49,9 @@ void *acc_rt_open_shared(const void *handle) {
                   cuda::LAZY_PEER_ACCESS);
     return start;
   });
+}
+
+// For Fortran's `cudafor`. The driver has been loaded by the time that there is a context.
+ACC_EXPORT void *acc_rt_driver_function(const char *name) {
+  return dlsym(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), name);
 }
