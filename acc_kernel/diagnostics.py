@@ -37,9 +37,13 @@ class Edit:
 
 @dataclass(frozen=True)
 class Cure:
+    """In a report it has `edits` only if it is proved, or has passed a trial."""
+
     title: str
     edits: tuple[Edit, ...] = ()
     condition: str = ""  # what must hold for the cure to be right, where we cannot prove it
+    untried: tuple[Edit, ...] = ()  # the edits of an unproved cure, until a trial bears them out
+    seen: str = ""  # what its trial showed: "same output, 1,200 copies become 2"
 
 
 @dataclass(frozen=True)

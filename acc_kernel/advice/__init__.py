@@ -1,9 +1,9 @@
 """Advice from the measured run, each piece with the time that it would save.
 
 In come the report of a run, and the units of the program that ran. Out go the report's diagnostics,
-with advice added. `repeated` and `copies` look at transfers, and `kernels` at launches. What they
-know of the host's code comes from its outlines (`ir/host.py`), through `run` and `host_use`: a cure
-has edits only where the outlines show that it keeps the program's meaning.
+with advice added. `repeated`, `copies` and `planes` look at transfers, and `kernels` at launches.
+What they know of the host's code comes from its outlines (`ir/host.py`), through `run` and
+`host_use`. A cure that these do not prove has a condition, and so waits for a trial.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ def advise(report: Report, units: Sequence[Unit]) -> list[Diagnostic]:
     """All the report's diagnostics: those it has, priced where the run allows, and the new ones."""
     if report.errors or not any(kernel.launches for kernel in report.kernels):
         return report.diagnostics
-    from . import copies, kernels
+    from . import copies, kernels, planes
     from .repeated import repeated_transfers
     from .run import Run
 
@@ -33,6 +33,7 @@ def advise(report: Report, units: Sequence[Unit]) -> list[Diagnostic]:
         *(kernels.priced(found, report) for found in report.diagnostics),
         *(advice for advice, _ in repeated),
         *copies.unused_transfers(run, (t for t in report.transfers if t not in explained)),
+        *planes.whole_updates(run),
         *kernels.low_parallelism(run),
         *(() if repeated else (*kernels.tiny_launches(run), *copies.missed_overlap(run))),
     ]

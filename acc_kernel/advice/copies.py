@@ -11,11 +11,12 @@ from ..ir.program import Site
 from ..report import profile
 from ..report.model import Transfer
 from ..report.units import duration, size
-from . import sections
+from . import sections, writes
 from .queues import on_queues
 from .run import Run
 
 _SMALLEST = 4096  # bytes in a copy that is worth a word
+_ALWAYS = "that holds for every input, as it did in this run"
 _COPIES: dict[str, Trait] = {"to-host": "copies out", "to-device": "copies in"}
 
 
@@ -47,7 +48,6 @@ def unused_transfers(run: Run, transfers: Iterable[Transfer]) -> Iterator[Diagno
 
 def _lighter(run: Run, site: Site, moved: Transfer) -> Iterator[Cure]:
     directive, editor, name = site.directive, run.editor(site), moved.variable
-    condition = "that holds for every input, as it did in this run"
     named = [
         (c, o) for c in directive.clauses for o in c.operands if o.base.lower() == name.lower()
     ]
@@ -55,7 +55,7 @@ def _lighter(run: Run, site: Site, moved: Transfer) -> Iterator[Cure]:
         edit = editor.without(directive, name, "")
         if len(directive.operands("host", "device")) == 1:
             edit = Edit(edit.file, edit.line, edit.remove, ())
-        yield Cure(f"Leave `{name}` out of the update", (edit,), condition)
+        yield Cure(f"Leave `{name}` out of the update", (edit,), _ALWAYS)
     elif len(named) == 1:
         clause, operand = named[0]
         lighter = dropping(_COPIES[moved.direction], clause.name)
@@ -63,7 +63,7 @@ def _lighter(run: Run, site: Site, moved: Transfer) -> Iterator[Cure]:
             lighter = "delete"
         if lighter:
             edit = editor.without(directive, name, f"{lighter}({operand.text})")
-            yield Cure(f"Use `{lighter}` in place of `{clause.name}`", (edit,), condition)
+            yield _cure(run, site, moved, f"Use `{lighter}` in place of `{clause.name}`", edit)
     elif moved.implicit and (var := sections.variable(site, name)):
         lighter = dropping(_COPIES[moved.direction], "copy")
         # `copyout` of elements before those that the kernel writes would spoil them.
@@ -71,7 +71,17 @@ def _lighter(run: Run, site: Site, moved: Transfer) -> Iterator[Cure]:
         text = sections.reached(run, [site], name, exact) if is_pointer else name
         if text:
             edit = editor.reword(directive, f"{lighter}({text})")
-            yield Cure(f"Say `{lighter}`: the default is `copy`", (edit,), condition)
+            yield _cure(run, site, moved, f"Say `{lighter}`: the default is `copy`", edit)
+
+
+def _cure(run: Run, site: Site, moved: Transfer, title: str, edit: Edit) -> Cure:
+    """No trial can show that every input has every element written, so that takes a proof."""
+    if moved.direction == "to-host":
+        is_proved = writes.leaves_alone(run, site, moved.variable)
+        return Cure(title, (edit,), "" if is_proved else _ALWAYS)
+    if writes.fills(run, site, moved.variable):
+        return Cure(title, (edit,))
+    return Cure(title, (), "the device writes every element before it is read or copied back")
 
 
 def missed_overlap(run: Run) -> Iterator[Diagnostic]:

@@ -7,7 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .. import ir
+from ..analysis.effects import EffectTable
+from ..analysis.region import RegionFacts, analyse_region
 from ..diagnose.edits import Editor
+from ..ir.directives import DATA_CLAUSES
 from ..ir.host import At, Invoke, Jump, Lines, Outline, Point, Repeat, Step, flattened, sites_in
 from ..ir.program import Site, Unit
 from ..report.model import Kernel, Report, Transfer
@@ -58,6 +61,13 @@ class Run:
 
     def editor(self, site: Site) -> Editor:
         return Editor(self.report.sources, self.unit_of[site].language, site.directive)
+
+    def facts(self, site: Site) -> RegionFacts:
+        """The analysis of a compute construct, made anew: a cached build does not keep it."""
+        routines = {name: each for unit in self.units for name, each in unit.routines.items()}
+        shared = {each.var for each in site.directive.operands(*DATA_CLAUSES) if each.var}
+        language = self.unit_of[site].language
+        return analyse_region(site, EffectTable(routines), shared, language, False)
 
     @cached_property
     def steps(self) -> list[tuple[Outline, Step]]:

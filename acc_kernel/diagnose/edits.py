@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Mapping
 
@@ -9,9 +10,14 @@ from .. import ir
 from ..diagnostics import Edit, Pos
 from ..directives.legacy import respelled
 from ..ir.directives import Directive
+from ..ir.show import show
 from ..source.brackets import closing, listed_in, words
 
 _DO = re.compile(r"\s*(do\s+[a-z_]\w*\s*=[^;&!]*?)\s*(!.*)?$", re.IGNORECASE)
+
+
+def _tokens(expr: ir.Expr) -> list[str]:
+    return re.findall(r"\w+|\S", show(expr, "c"))
 
 
 class Editor:
@@ -72,6 +78,57 @@ class Editor:
         if found is None or (end := closing(line, found.end() - 1)) is None:
             return None
         return found[1], line[found.end(1) : end], line[end:]
+
+    def bounds(self, loop: ir.Loop) -> tuple[str, str] | None:
+        """The first value and the trips of a loop that counts up by one, in the user's words."""
+        if (header := self.header(loop)) is None:
+            return None
+        if self.fortran:
+            first, last = (each.strip() for each in listed_in(header[1].partition("=")[2])[:2])
+        elif found := re.match(r"for\s*\([^=;]*=([^;,]+);\s*\w+\s*<=?([^;]+);", header[1]):
+            first, last = found[1].strip(), found[2].strip()
+        else:
+            return None
+        more = int(loop.compare != "<")
+        if not first.isdecimal():
+            return first, f"{last}-({first})" + ("+1" if more else "")
+        return first, last if int(first) == more else f"{last}{more - int(first):+}"
+
+    def has_block(self, loop: ir.Loop) -> bool:
+        """Whether a statement can be added to its body with no new braces."""
+        return self.fortran or self.line(loop.pos).rstrip().endswith("{")
+
+    def holds_one_statement(self, pos: Pos) -> bool:
+        """Whether the line is one assignment or increment, and no more."""
+        code = re.sub(r"!.*" if self.fortran else r"//.*", "", self.line(pos)).strip()
+        is_plain = not re.search(r"(?i)[{};&]|^(if|else|for|do|while)\b", code.removesuffix(";"))
+        return is_plain and (self.fortran or code.endswith(";"))
+
+    def free_name(self, wanted: str, pos: Pos) -> str:
+        taken = set(re.findall(r"\w+", self.sources.get(pos.file, "")))
+        names = (f"{wanted}{number or ''}" for number in itertools.count())
+        return next(name for name in names if name not in taken)
+
+    def with_capture(self, pos: Pos, slot: str, increment: ir.Assign) -> list[Edit]:
+        """Moves the `count++` of a C statement into an `atomic capture` of a new variable."""
+        line, count = self.line(pos), r"\s*".join(map(re.escape, _tokens(increment.target)))
+        taken = re.search(rf"\+\+\s*{count}(?![\w\[.])|(?<![\w.>]){count}\s*\+\+", line)
+        if taken is None:
+            return []
+        head = re.match(r"\s*(?:else\s+)?if\s*\(", line)
+        start = (head and closing(line, head.end() - 1)) or 0
+        statement = (line[start : taken.start()] + slot + line[taken.end() :]).strip()
+        if start > taken.start() or not re.fullmatch(r"[^;{}]*;(\s*//.*)?", statement):
+            return []
+        indent, is_declaration = self.indent(pos), re.match(r"\w+\s+\w", statement)
+        if re.match(r"(else|for|while|do)\b", statement):
+            return []
+        inner = indent if is_declaration else indent + "  "
+        lines = [f"{inner}long {slot};", self.directive("atomic capture", pos)]
+        lines += [f"{inner}{slot} = {taken[0]};", inner + statement]
+        if not is_declaration:
+            lines = [f"{line[:start]} {{" if start else indent + "{", *lines, indent + "}"]
+        return [Edit(pos.file, pos.line, 1, tuple(lines))]
 
     def interchange(self, outer: ir.Loop, inner: ir.Loop, between: str | None) -> list[Edit] | None:
         """Swap two loops' headers. With `between`, that replaces the directive of the inner one."""

@@ -17,6 +17,7 @@ from ..schedule.plan import Copy, Kernel, Nest
 from ..schedule.regions import Region
 from ..schedule.wording import levels_of, listed, subject_of
 from .edits import Editor
+from .sequential import dependence_cures
 
 
 def note(code: str, pos: Pos, message: str, variable: str | None = None) -> Diagnostic:
@@ -190,7 +191,8 @@ def _sequential(
             for c in causes
             if c.pos.line != loop.pos.line
         )
-        yield Diagnostic("dependence", "advice", loop.pos, message, causes[0].variable, related)
+        name, cures = causes[0].variable, dependence_cures(region, loop)
+        yield Diagnostic("dependence", "advice", loop.pos, message, name, related, cures)
     if not (loop.origin and inside):
         where = ", on the host, around its kernels" if loop.var in region.counters else ""
         yield note("schedule", loop.pos, f"{subject}: seq{' in each thread' if inside else where}.")

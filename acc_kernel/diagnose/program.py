@@ -12,6 +12,7 @@ from .data.flow import check_data_flow
 from .data_notes import data_notes, implicit_data
 from .edits import Editor
 from .feedback import explain
+from .portability import present_device_memory, undeclared_globals
 from .races.cures import EditableRegion
 from .races.loops import check_region
 from .reductions import check_reductions
@@ -21,6 +22,9 @@ from .routines import implicit_routines
 def diagnose(schedules: Schedules, regions: Mapping[Site, Region]) -> Iterator[Diagnostic]:
     linked, settings = schedules.linked, schedules.settings
     advised: set[ir.Routine] = set()
+    told: set[str] = set()
+    for outline in (outline for unit in linked.units for outline in unit.outlines):
+        yield from present_device_memory(outline)
     for site, unit in {site: each for each in linked.units for site in each.sites}.items():
         yield from data_notes(site)
         if region := regions.get(site):
@@ -28,6 +32,7 @@ def diagnose(schedules: Schedules, regions: Mapping[Site, Region]) -> Iterator[D
                 yield from implicit_data(region, variable)
             yield from explain(region)
             yield from implicit_routines(linked, site, advised)
+            yield from undeclared_globals(linked, site, told)
             if settings.check != "none":
                 # A routine's loop is blamed before the run only for the levels that it names.
                 parallel = region.concurrency().parallel

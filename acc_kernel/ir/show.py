@@ -49,6 +49,9 @@ class _Printer:
 
     def text(self, expr: Expr, context: int = 0) -> str:
         """`expr`, in parentheses if it binds less tightly than `context`."""
+        match expr:
+            case Index(AddressOf(named) | Cast(AddressOf(named))) if _follows(expr):
+                return self.text(named, context)  # a reference, as the front end has it
         text, level = (self.fortran and self._fortran(expr)) or self._c(expr)
         return f"({text})" if level < context else text
 

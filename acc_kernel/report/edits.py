@@ -111,6 +111,14 @@ def _replacement(
     return replace(edit, line=at + 1, lines=(opening[1] + " ".join(kept + added),))
 
 
+def caption(cure: Cure) -> str:
+    """Its title; with the place, where it has no lines to show until it is tried."""
+    if len(cure.untried) != 1:
+        return cure.title
+    (edit,) = cure.untried
+    return f"{cure.title} ({'on' if edit.remove else 'before'} line {edit.line})"
+
+
 def rows(cure: Cure, sources: Mapping[str, str]) -> Iterator[Row]:
     """The changes in order. An insertion comes with the lines around it, to show where it goes."""
     for file in dict.fromkeys(edit.file for edit in cure.edits):

@@ -148,7 +148,9 @@ class _Writer:
             yield f"      | {' ' * _width(text[: pos.column - 1])}{self.paint(style, caret)}"
 
     def cure(self, lead: str, cure: Cure) -> Iterator[str]:
-        yield _safe(f"  {lead}: {cure.title}")
+        yield _safe(f"  {lead}: {edits.caption(cure)}")
+        if cure.seen:
+            yield _safe(f"  tried: {cure.seen}")
         if cure.condition:
             yield _safe(f"  only if: {cure.condition}")
         for row in edits.rows(cure, self.sources):

@@ -179,8 +179,8 @@ class AccMagics(Magics):
         cure, cell = cures.chosen(report, headers, words)
         self.shell.set_next_input(cell)
         print(f"The next cell has the cure: {cure.title}")
-        if cure.condition:
-            print(f"It is right only if {cure.condition}")
+        if cure.seen:
+            print(f"It was tried: {cure.seen}.")
 
     def _doctor_command(self, words: list[str]) -> None:
         from acc_kernel import doctor

@@ -291,7 +291,7 @@ printf("%d\\n", a[63]);
     assert all(event.queue is not None for event in after.events if event.kind == "kernel")
 
 
-def test_blocks_go_to_queues_of_their_own(as_on_a_gpu):
+def test_blocks_go_to_queues_of_their_own(as_on_a_gpu, second_look):
     source = """
 static double a[8000];
 #pragma acc data create(a)

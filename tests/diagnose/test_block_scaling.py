@@ -47,7 +47,7 @@ def test_left_to_the_compiler_it_stays_sequential_for_two_reasons(run, device):
 
 
 @pytest.mark.parametrize("element", ["ijk", "n"])
-def test_independent_is_a_race_with_cures_that_work(run, device, element):
+def test_independent_is_a_race_with_cures_that_work(run, device, element, second_look):
     text = PROGRAM.format(INDEPENDENT, BLOCKS, ROWS, element=element)
     report = run(text, "--device", device)
     (race,) = warnings(report)
@@ -56,7 +56,7 @@ def test_independent_is_a_race_with_cures_that_work(run, device, element):
     assert first["nbl"] != second["nbl"] and first["n"] == second["n"]
     (atomic,) = (cure for cure in race.cures if "atomic" in cure.title)
     (interchange,) = (cure for cure in race.cures if "Interchange" in cure.title)
-    assert interchange.condition == ("`ijkpr` holds no duplicates" if element == "ijk" else "")
+    assert "the output is the serial program's" in interchange.seen
     assert bool(of(report, "uncoalesced")) == (element == "ijk")
     for cure in (atomic, interchange):
         cured = run(apply(cure, text), "--device", device)

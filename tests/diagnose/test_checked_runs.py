@@ -290,7 +290,7 @@ def test_coalescing_advice_follows_the_vector_loop(run):
     assert [d.pos.line for d in report.diagnostics if d.code == "uncoalesced"] == [9]
 
 
-def test_the_cures_for_what_the_host_reads_are_edits_that_work(run):
+def test_the_cures_for_what_the_host_reads_are_edits_that_work(run, second_look):
     text = """
     double a[50], b[50], sum;
     void fill(void) {

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...codes import FOUND_TWICE
-from ...diagnostics import Diagnostic
+from ...diagnostics import Cure, Diagnostic
 from .ignored import unsilenced
 
 if TYPE_CHECKING:
     from ...ir.program import Unit
     from ...settings import Settings
+
+_UPDATE = re.compile(r"\b(acc|target) update\b")
 
 
 def completed(
@@ -37,7 +40,23 @@ def completed(
             found.append(with_edits(diagnostic, facts, units, sources))
         else:
             found.append(diagnostic)
-    return unsilenced(_once_each(found), sources)
+    return [_with_proved_edits(each) for each in unsilenced(_once_each(found), sources)]
+
+
+def _with_proved_edits(diagnostic: Diagnostic) -> Diagnostic:
+    """The other cures' edits wait for a trial.
+
+    A new `update` is never proved right: it may overwrite elements that are newer where it lands.
+    """
+
+    def offered(cure: Cure) -> Cure:
+        added = (line for edit in cure.edits if not edit.remove for line in edit.lines)
+        overwrites = diagnostic.severity != "advice" and any(map(_UPDATE.search, added))
+        if cure.edits and (cure.condition or overwrites):
+            return replace(cure, edits=(), untried=cure.edits)
+        return cure
+
+    return replace(diagnostic, cures=tuple(map(offered, diagnostic.cures)))
 
 
 def news(found: Sequence[Diagnostic], known: Sequence[Diagnostic]) -> list[Diagnostic]:

@@ -1,4 +1,7 @@
-"""The changes that remove a race and keep the sequential program's result, cheapest first."""
+"""The changes that remove a race and keep the sequential program's result.
+
+Those that leave the loop parallel come first, the cheapest ahead. `seq` comes last.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +23,7 @@ from ...diagnostics import Cure, Edit
 from ...ir.loops import unbraced
 from ...ir.reductions import spell_operator
 from ..edits import Editor
+from .counters import atomic_capture, computed_index
 
 _SCHEDULE = ("gang", "worker", "vector", "independent", "auto", "collapse", "tile", "kernel")
 # Every thread gets a copy of a reduced array, so a larger one is better off with `atomic`.
@@ -53,10 +57,20 @@ def race_cures(
     cures: list[Cure | None] = []
     if len(blocks) == 1 and write.place.root and not any(a.by_name for a in uses):
         cures += [_reduction(region, scope, uses), _private(region, scope, uses)]
+    # A race on `kept[count]` has its cause in `count`.
+    is_counted = any(
+        a.op in ("unknown", "load") for p in write.place.polys() for a in p.all_atoms()
+    )
+    carried = region.facts.findings(scope).scalars.carried.values() if is_counted else ()
+    for counts in (uses, *carried):
+        computed = computed_index(region.editor, scope, counts)
+        cures.append(computed or atomic_capture(region.editor, region.site, counts))
     interchange = _interchange(region, scope)
     sure = interchange is not None and not interchange.condition
     cures += [interchange if sure else None, _atomic(region, uses), None if sure else interchange]
-    return tuple(filter(None, [*cures, _sequential(region, scope)]))
+    return tuple(
+        filter(None, [*cures, _second_array(scope, write, uses), _sequential(region, scope)])
+    )
 
 
 def _with_clause(
@@ -107,7 +121,10 @@ def _reduction(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> 
     return Cure(f"Add `{clause}`", _with_clause(region, wanted, clause))
 
 
-def _private(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> Cure | None:
+def scratch_clause(
+    region: EditableRegion, scope: LoopScope, uses: list[Access]
+) -> tuple[str, str] | None:
+    """The `private` clause for what each iteration writes and then reads, and its condition."""
     reads = [access for access in uses if not access.writes]
     if not reads or not uses[0].writes or (operand := _operand(region, uses)) is None:
         return None
@@ -117,9 +134,15 @@ def _private(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> Cu
             return None
     elif any(scope.counter in set(p.all_atoms()) for a in uses for p in a.place.polys()):
         return None
-    elif not all(any(_covers(w, read, scope) for w in uses if w.writes) for read in reads):
+    elif not all(any(_covers(w, read) for w in uses if w.writes) for read in reads):
         condition += ", and each iteration writes every element that it reads"
-    clause = f"private({operand[0]})"
+    return f"private({operand[0]})", condition
+
+
+def _private(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> Cure | None:
+    if (scratch := scratch_clause(region, scope, uses)) is None:
+        return None
+    clause, condition = scratch
     directive = governing(scope)
     if directive is region.site.directive and directive is not None:
         # One directive cannot both move a variable and make it private.
@@ -130,14 +153,15 @@ def _private(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> Cu
     return Cure(f"Add `{clause}`", _with_clause(region, [scope], clause), condition)
 
 
-def _covers(write: Access, read: Access, scope: LoopScope) -> bool:
+def _covers(write: Access, read: Access) -> bool:
     """Whether the same iteration has surely written the element before."""
     if write.time > read.time or write.conditions != read.conditions[: len(write.conditions)]:
         return False
     if write.place == read.place:
         return True
+    scope = [s for s in write.scopes if s in read.scopes][-1]  # the innermost loop around both
     inner, filled, wanted = write.scopes[scope.depth :], write.place.polys(), read.place.polys()
-    if len(filled) != len(wanted) or any(s in read.scopes or not s.counter for s in inner):
+    if len(filled) != len(wanted) or not all(s.counter for s in inner):
         return False
     for have, need in zip(filled, wanted, strict=True):
         steps = (c for m, c in have.terms.items() if any(a.depth > scope.depth for a in m))
@@ -220,9 +244,32 @@ def _looks_up(atom: Atom, counter: Atom) -> bool:
     return atom.op == "load" and any(map(moves, atom.args))
 
 
+def _second_array(scope: LoopScope, write: Access, uses: list[Access]) -> Cure | None:
+    """For an iteration that reads what a later one writes: `a[i] = a[i + 1]`."""
+    counter = scope.counter
+    stride = counter.steps.stride if counter and counter.steps else None
+    written = write.place.polys()
+    for read in (a for a in uses if not a.writes and len(a.place.polys()) == len(written)):
+        for mine, theirs in zip(written, read.place.polys(), strict=True):
+            ahead = (
+                (theirs - mine) * mine.split(counter)[0] * stride if counter and stride else None
+            )
+            if ahead and ahead.terms and all(factor > 0 for factor in ahead.terms.values()):
+                return Cure(
+                    f"Write the results to a second array, and copy that to `{write.name}` in a "
+                    "loop of its own",
+                    condition=f"every iteration is meant to read the old values of `{write.name}`",
+                )
+    return None
+
+
 def _sequential(region: EditableRegion, scope: LoopScope) -> Cure | None:
     directive, site, editor = governing(scope), region.site.directive, region.editor
-    title = f"Run the `{scope.loop.var.name}` loop in sequence"
+    inside = region.facts.run.accesses[scope.entry : scope.exit]
+    nest = dict.fromkeys(s for access in inside for s in access.scopes if region.levels(s))
+    left = [f"`{s.loop.var.name}`" for s in nest if governing(s) is not directive]
+    cost = f"only the {left[0]} loop stays parallel" if left else "one thread does all its work"
+    title = f"Run the `{scope.loop.var.name}` loop in sequence, which is far slower: {cost}"
     if directive is None or directive.openmp:
         return Cure(title)
     outermost = not any(
@@ -236,9 +283,18 @@ def _sequential(region: EditableRegion, scope: LoopScope) -> Cure | None:
     # Every gang would run the whole loop, so there must be only one.
     outermost &= not scope.called
     alone = site.name == "parallel" and outermost and (others or bool(site.get("num_gangs")))
-    if alone and directive is site:
-        edits = [editor.reword(site, "seq num_gangs(1)", (*_SCHEDULE, "num_gangs"))]
+    # Unless a clause copies it, the host never sees what the loop leaves in a scalar.
+    named = {operand.var for clause in site.clauses for operand in clause.operands}
+    own = {*named, *region.facts.rules.shared, *region.facts.run.homes}
+    carried = region.facts.findings(scope).scalars.carried
+    kept = [var.name for var in carried if var not in own and isinstance(var.type, ir.Scalar)]
+    added = ["num_gangs(1)"] if alone else []
+    if kept and site.name == "parallel" and outermost:
+        added.append(f"copy({', '.join(kept)})")
+    sizes = ("num_gangs",) if alone else ()
+    if directive is site:
+        edits = [editor.reword(site, " ".join(["seq", *added]), (*_SCHEDULE, *sizes))]
     else:
-        edits = [editor.reword(site, "num_gangs(1)", ("num_gangs",))] if alone else []
+        edits = [editor.reword(site, " ".join(added), sizes)] if added else []
         edits.append(editor.reword(directive, "seq", _SCHEDULE))
     return Cure(title, tuple(edits))

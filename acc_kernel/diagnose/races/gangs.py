@@ -63,7 +63,7 @@ def gang_cures(region: EditableRegion, write: Access, other: Access) -> tuple[Cu
 def _one_gang(region: EditableRegion) -> Cure:
     size = "num_teams" if region.site.directive.openmp else "num_gangs"
     edit = region.editor.reword(region.site.directive, f"{size}(1)", (size,))
-    return Cure("Use a single gang", (edit,))
+    return Cure("Use a single gang, which is far slower: most of the device then idles", (edit,))
 
 
 def _shared_out(region: EditableRegion, write: Access) -> list[Cure]:

@@ -56,7 +56,7 @@ class Looks:
             if owed is self._started:
                 self._started = None
                 owed.look.cancel()
-            _take(owed, owed.look.trials, after=0)
+            _take(owed, owed.look.trials)
             self._owed.remove(owed)
 
     def _owed_to(self, report: Report) -> _Owed | None:
@@ -66,13 +66,14 @@ class Looks:
 def _take_unhurried(owed: _Owed, trials: Trials) -> None:
     # On Linux a priority belongs to one thread, and passes to the processes that it starts.
     os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _LOWEST_PRIORITY)
-    _take(owed, trials, _PAUSE_SECONDS)
+    if not trials.cancelled.wait(_PAUSE_SECONDS):
+        _take(owed, trials)
 
 
-def _take(owed: _Owed, trials: Trials, after: float) -> None:
+def _take(owed: _Owed, trials: Trials) -> None:
     """The timed run's report stands, whatever becomes of its look."""
     try:
-        is_done = owed.look.take(trials, after)
+        owed.look.take(trials, owed.changed)
     except KeyboardInterrupt:
         owed.look.give_up("the second look was interrupted")
         raise
@@ -80,6 +81,4 @@ def _take(owed: _Owed, trials: Trials, after: float) -> None:
         if os.environ.get("ACC_KERNEL_DEBUG"):
             raise
         owed.look.give_up(f"the second look failed with {error!r}")
-        is_done = True
-    if is_done:
         owed.changed()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...diagnose.after_run.findings import news
@@ -11,6 +12,7 @@ from ...report.model import Look, Report
 from ...report.units import counted
 from ...toolchain.build import Program
 from ..limits import Limits
+from .cures import may_be_quick_when_cured, with_cures_tried, worth_trying
 from .runs import Subject, Trial, Trials
 
 # What the checks find. Anything else that ends the checked run may be due to its other device.
@@ -19,6 +21,7 @@ _FAULTS = {
     *("async-hazard", "not-present", "partly-present", "freed-while-mapped"),
 }
 _ENDINGS = {"crash", "limit", "toolchain", "no-device", "internal", "unsupported"}
+_STOPS = {"limit", "interrupted"}  # after these, the user wants no more runs
 _ASK = "`--check` runs it with every check on."
 
 
@@ -30,50 +33,76 @@ class SecondLook:
         self._program = replace(program, units=[])
         self.trials = Trials(subject, limits)
         self._lock = threading.Lock()
-        self.is_due = False
-        if not _has_used_the_device(report) or subject.options.check == "none":
+        self._checks_are_due = False
+        self._checked: Report | None = None  # the run to compare cures with, while they are due
+        check, errors = subject.options.check, {error.code for error in report.errors}
+        if check == "none" or subject.options.device == "serial" or report.exit_code is None:
             return
-        if subject.options.check == "all":
-            report.look = Look("whole", "Every check was on.")
-        elif any(error.code != "crash" for error in report.errors):
-            return  # the error says what to do next
-        elif not limits.look_seconds:
+        if check == "all" or errors - {"crash"}:
+            if check == "all" and _has_used_the_device(report):
+                report.look = Look("whole", "Every check was on.")
+            if limits.look_seconds and errors.isdisjoint(_STOPS) and worth_trying(report):
+                self._checked = report
+        elif _has_used_the_device(report) and not limits.look_seconds:
             report.look = _not_taken("`look_seconds` is 0")
-        else:
-            self.is_due = True
+        elif _has_used_the_device(report):
+            self._checks_are_due = True
             report.look = Look("pending", "A second look, with every check on, is to follow.")
+
+    @property
+    def is_due(self) -> bool:
+        return self._checks_are_due or self._checked is not None
 
     def cancel(self) -> None:
         """Stops a `take` that has the present `trials`. The look stays due, with new ones."""
         with self._lock:
             self.trials.cancel()
             self.trials = Trials(self._subject, self._limits)
-            if self.is_due:
+            if self._checks_are_due:
                 self.report.look = _not_taken("another cell started first")
 
-    def take(self, trials: Trials, after: float = 0.0) -> bool:
-        """Adds what the checks find to the report, starting `after` some seconds.
+    def take(self, trials: Trials, changed: Callable[[], None]) -> None:
+        """Adds what the checks find to the report; then tries the cures. Each calls `changed`."""
+        for stage in (self._check, self._try_cures):
+            if not trials.cancelled.is_set() and stage(trials):
+                changed()
 
-        Gives False if it was cancelled, and so has changed nothing.
-        """
-        if not self.is_due or trials.cancelled.wait(after):
+    def _check(self, trials: Trials) -> bool:
+        if not self._checks_are_due:
             return False
-        diagnostics = self.report.diagnostics
         if refusal := trials.refusal(self._program):
-            look = _not_taken(refusal)
+            checked = Trial("refused", Report(self.report.device), refusal)
         else:
             checked = trials.run(self._limits.look_seconds, check="all", verify=False)
-            look = _extent(checked, self.report)
-            diagnostics = [*diagnostics, *news(_faults(checked.report), diagnostics)]
         with self._lock:
             if trials.cancelled.is_set():
                 return False
-            self.report.diagnostics, self.report.look, self.is_due = diagnostics, look, False
+            report, self._checks_are_due = self.report, False
+            found = news(_faults(checked.report), report.diagnostics)
+            report.diagnostics, report.look = report.diagnostics + found, _extent(checked, report)
+            if checked.ending in ("finished", "failed") and worth_trying(report):
+                self._checked = checked.report
+            elif checked.ending == "cut short" and may_be_quick_when_cured(report):
+                self._checked = report
+            return True
+
+    def _try_cures(self, trials: Trials) -> bool:
+        if (checked := self._checked) is None:
+            return False
+        diagnostics = self.report.diagnostics
+        if not trials.refusal(self._program):
+            diagnostics = with_cures_tried(self.report, checked, trials, self._limits.look_seconds)
+        with self._lock:
+            if trials.cancelled.is_set():
+                return False
+            self.report.diagnostics, self._checked = diagnostics, None
             return True
 
     def give_up(self, reason: str) -> None:
         """Ends a look that could not be taken."""
-        self.report.look, self.is_due = _not_taken(reason), False
+        if self._checks_are_due:
+            self.report.look = _not_taken(reason)
+        self._checks_are_due, self._checked = False, None
 
 
 def _has_used_the_device(report: Report) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import os
 import signal
 import threading
@@ -25,6 +26,8 @@ from .confinement import outside_effect
 
 # A program that is sized for a GPU's memory must not crowd the notebooks out of the host's.
 MOST_MEMORY = 4 << 30
+# Relative. Variants sum in different orders, and many programs sum in single precision.
+TOLERANCE = 1e-6
 
 Ending = Literal["finished", "failed", "cut short", "not built", "refused", "cancelled"]
 
@@ -48,11 +51,11 @@ class Trial:
     report: Report
     refusal: str = ""  # the effect outside itself that it may have
 
-    def compared_with(self, reference: str) -> Agreement:
+    def compared_with(self, reference: str, tolerance: float = TOLERANCE) -> Agreement:
         """Its output beside `reference`. A run that did not finish agrees with nothing."""
         if self.ending != "finished":
             return Agreement("differs")
-        return agreement(reference, self.report.stdout)
+        return agreement(reference, self.report.stdout, tolerance)
 
 
 class Trials:
@@ -66,6 +69,11 @@ class Trials:
         self._cache = Cache(int(limits.cache_size))
         self._runner: Runner | None = None
         self.cancelled = threading.Event()
+
+    @functools.cached_property
+    def changeable(self) -> set[str]:
+        """The names of the sources that a variant can have another text for: no header file is."""
+        return {source.name for source in self.subject.recipe(self.subject.options, {}).sources}
 
     def cancel(self) -> None:
         """Ends the run in progress at once. A build in progress ends by itself, unused."""

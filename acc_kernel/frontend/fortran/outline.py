@@ -13,7 +13,7 @@ from tree_sitter import Node
 from ... import ir
 from ...diagnostics import BuildError
 from ...ir.host import At, Choice, Invoke, Jump, Lines, Outline, Point, Repeat, Step, Steps, Use
-from . import expressions, inquiries, intrinsics, variables
+from . import callees, expressions, inquiries, intrinsics, variables
 from .assignments import sides
 from .context import Context
 from .reader import without_strings
@@ -231,8 +231,9 @@ class _Outline:
         if is_own or not (is_intrinsic or callee.name in intrinsics.HOST_ONLY):
             host = symbol.procedure.parent if symbol and symbol.procedure else None
             internal = host is not None and host.kind != "module"
-            passed = () if callee.kind == "part" else tuple(map(self._argument, args))
-            yield Invoke(callee.name, callee.pos, internal, passed)
+            unresolved = callee.name, () if callee.kind == "part" else args
+            name, given = callees.resolved(self.cx, callee, args) or unresolved
+            yield Invoke(name, callee.pos, internal, tuple(map(self._argument, given)))
 
     def _argument(self, term: Term) -> ir.Expr | None:
         var = self._var(self.cx.scope.named_by(term))

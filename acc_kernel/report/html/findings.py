@@ -119,7 +119,9 @@ def _underlined(text: str, column: int, language: str) -> Html:
 
 
 def _cure(report: Report, cure: Cure, headers: Mapping[str, str], first: bool) -> Html:
-    title: list[Content] = [tag("b", "Cure: " if first else "Or: "), prose(cure.title)]
+    title: list[Content] = [tag("b", "Cure: " if first else "Or: "), prose(edits.caption(cure))]
+    if cure.seen:
+        title += [" \N{EM DASH} ", tag("b", "tried: "), prose(cure.seen)]
     if cure.condition:
         title += [" \N{EM DASH} ", tag("b", "only if "), prose(cure.condition)]
     if cure in profile.cures(report, headers):

@@ -1,0 +1,169 @@
+"""Trying cures: each is applied, and the program is run with every check on.
+
+Advice must keep the program's output and bring no warning. A warning's cure must remove that
+warning and, once no other is left, give the output of the `serial` device. A cure that passes has
+its edits, and says what was seen. One that fails has none, even if analysis vouched for it.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from ...diagnostics import Cure, Diagnostic, Pos
+from ...report import edits, profile
+from ...report.agreement import agreement
+from ...report.model import Report
+from ...report.units import counted, size
+from .runs import TOLERANCE, Trial, Trials
+
+# Most of a trial is its build, so the time for all of them is a multiple of one run's.
+_RUNS_IN_BUDGET = 3
+# A long sum of `float`s can change this much with its order. Such a trial neither passes nor fails.
+_MAYBE_ROUNDING = 1e-3
+_ABOUT_COPIES = ("repeated-transfer", "unused-transfer")
+
+
+def worth_trying(report: Report) -> list[tuple[Diagnostic, Cure]]:
+    """The cures to try, every finding's first before any second.
+
+    While the program has a fault its output is no measure, so advice must wait.
+    """
+    found = _faults(report) or report.advice
+    ranked = [
+        (rank, finding, cure)
+        for finding in found
+        for rank, cure in enumerate(each for each in finding.cures if each.edits or each.untried)
+        if cure.untried or finding.severity != "advice" or finding.code in _ABOUT_COPIES
+    ]
+    return [(finding, cure) for _, finding, cure in sorted(ranked, key=lambda each: each[0])]
+
+
+def may_be_quick_when_cured(report: Report) -> bool:
+    """Whether to try the cures of a program that is itself too slow for a trial.
+
+    Only advice makes it faster, and only an unproved cure has enough to gain from the attempt.
+    """
+    return any(
+        finding.severity == "advice" and cure.untried for finding, cure in worth_trying(report)[:1]
+    )
+
+
+def with_cures_tried(
+    report: Report, checked: Report, trials: Trials, seconds: float
+) -> list[Diagnostic]:
+    """The report's diagnostics afterwards.
+
+    `checked` is the unchanged program's checked run; or `report` itself, where there is no other.
+    """
+    judge = _Judge(report, checked, trials, seconds)
+    ends = time.monotonic() + _RUNS_IN_BUDGET * seconds
+    verdicts: dict[tuple[int, Cure], Cure | None] = {}
+    for finding, cure in worth_trying(report):
+        if time.monotonic() > ends or not judge.can_go_on:
+            break
+        verdicts[id(finding), cure] = judge.verdict(finding, cure)
+
+    def judged(finding: Diagnostic) -> Diagnostic:
+        cures = filter(None, (verdicts.get((id(finding), cure), cure) for cure in finding.cures))
+        return replace(finding, cures=tuple(sorted(cures, key=_has_failed)))
+
+    return list(map(judged, report.diagnostics))
+
+
+def _differ(expected: str, found: str, tolerance: float) -> bool:
+    return agreement(expected, found, tolerance).verdict == "differs"
+
+
+def _has_failed(cure: Cure) -> bool:
+    return bool(cure.seen) and not cure.edits
+
+
+def _faults(report: Report) -> list[Diagnostic]:
+    return [found for found in profile.findings(report.diagnostics) if found.severity != "advice"]
+
+
+class _Judge:
+    def __init__(self, report: Report, checked: Report, trials: Trials, seconds: float) -> None:
+        self._report, self._checked, self._trials, self._seconds = report, checked, trials, seconds
+        self.can_go_on = True  # until a trial shows that the next would end no better
+
+    def verdict(self, finding: Diagnostic, cure: Cure) -> Cure | None:
+        """The cure as it is to be shown: unchanged if the trial shows nothing; None to drop it."""
+        full = replace(cure, edits=cure.edits or cure.untried, untried=(), condition="")
+        files = {edit.file for edit in full.edits}
+        if not files <= self._trials.changeable:
+            return cure
+        texts = {file: edits.apply(full, self._report.sources[file], file) for file in files}
+        trial = self._trials.run(self._seconds, texts, check="all", verify=False)
+        if trial.ending in ("cut short", "refused", "cancelled"):
+            self.can_go_on = False
+            return cure
+        if trial.ending == "not built":
+            return None
+        if finding.severity == "advice":
+            return self._of_advice(finding, cure, full, trial)
+        return self._of_fault(finding, cure, full, trial)
+
+    def _of_advice(self, finding: Diagnostic, cure: Cure, full: Cure, trial: Trial) -> Cure | None:
+        before, after = self._checked, trial.report
+        if _faults(after) or after.exit_code != before.exit_code:
+            return None
+        if not before.stdout or _differ(self._report.stdout, before.stdout, _MAYBE_ROUNDING):
+            return cure  # it prints nothing, or something else on each run
+        if _differ(before.stdout, after.stdout, TOLERANCE):
+            is_repeatable = before is not self._report
+            is_wrong = _differ(before.stdout, after.stdout, _MAYBE_ROUNDING)
+            return None if is_wrong and (is_repeatable or cure.untried) else cure
+        if finding.code in _ABOUT_COPIES and _bytes(after) >= _bytes(before):
+            return None
+        return replace(full, seen=", ".join(["same output", *_gains(before, after)]))
+
+    def _of_fault(self, finding: Diagnostic, cure: Cure, full: Cure, trial: Trial) -> Cure | None:
+        left = _faults(trial.report)
+        same = finding.code, finding.variable, _line_after(full, finding.pos)
+        if any((other.code, other.variable, other.pos.line) == same for other in left):
+            return replace(cure, edits=(), untried=(), seen=f"this {finding.severity} stays")
+        gone = f"this {finding.severity} goes"
+        if left:
+            return replace(full, seen=f"{gone}, leaving {counted(len(left), 'other')}")
+        if self._serial.ending != "finished" or not self._serial.report.stdout:
+            return cure if cure.condition else replace(full, seen=gone)
+        output = trial.compared_with(self._serial.report.stdout)
+        loosely = trial.compared_with(self._serial.report.stdout, _MAYBE_ROUNDING)
+        if output.verdict == "differs" and loosely.verdict != "differs":
+            return cure
+        if output.verdict != "differs":
+            return replace(full, seen=f"{gone}, and the output is the serial program's")
+        seen = (
+            f"it then prints `{output.found}` where the serial program prints `{output.expected}`"
+        )
+        seen = seen if trial.ending == "finished" else "the program then fails"
+        return replace(cure, edits=(), untried=(), seen=seen)
+
+    @cached_property
+    def _serial(self) -> Trial:
+        return self._trials.run(self._seconds, device="serial", check="default", verify=False)
+
+
+def _line_after(cure: Cure, pos: Pos) -> int:
+    above = (e for e in cure.edits if e.file == pos.file and e.line + e.remove <= pos.line)
+    return pos.line + sum(len(edit.lines) - edit.remove for edit in above)
+
+
+def _bytes(report: Report) -> int:
+    return sum(transfer.bytes for transfer in report.transfers)
+
+
+def _gains(before: Report, after: Report) -> Iterator[str]:
+    """Only counts, which hold on any device. Times under the checks would mislead."""
+    copies, fewer = (sum(t.count for t in run.transfers) for run in (before, after))
+    if fewer < copies:
+        yield f"{counted(copies, 'copy', 'copies')} become {fewer:,}"
+    elif _bytes(after) < _bytes(before):
+        yield f"{size(_bytes(before))} of copies become {size(_bytes(after))}"
+    launches, fewer = (sum(k.launches for k in run.kernels) for run in (before, after))
+    if fewer < launches:
+        yield f"{counted(launches, 'launch', 'launches')} become {fewer:,}"

@@ -1,0 +1,125 @@
+"""A cure has edits only if it is proved or has been tried, and then says what was seen."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import acc_kernel
+from acc_kernel.report import edits
+from tests.generated.check import source_of
+from tests.generated.model import LANGUAGES
+from tests.generated.programs import generate
+
+RACES = Path(__file__).parent / "races"
+SEEDS = range(2 * int(os.environ.get("ACC_TEST_SEEDS", 1)))
+
+
+def run(source):
+    return acc_kernel.run(source, device="cpu")
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("claimed_slot.c", "`atomic capture`"),
+        ("claimed_slot.f90", "`atomic capture`"),
+        ("running_index.c", "`k = c + r*N`"),
+        ("in_place_stencil.c", "a second array"),
+    ],
+)
+def test_the_first_cure_keeps_the_loop_parallel_and_seq_is_last(name, words, second_look):
+    source = (RACES / name).read_text()
+    right = acc_kernel.run(source, device="serial").stdout
+    races = [found for found in run(source).warnings if found.code == "race"]
+    assert races and all(words in race.cures[0].title for race in races)
+    assert "in sequence, which is far slower" in races[0].cures[-1].title
+    assert races[0].cures[-1].edits
+    for cure in (each for each in races[0].cures if each.edits):
+        assert "the output is the serial program's" in cure.seen
+        cured = run(edits.apply(cure, source))
+        assert (cured.stdout, cured.warnings) == (right, [])
+        assert not any(each.edits for found in cured.advice for each in found.cures)
+
+
+SCRATCH = """
+int w[4] = {0}, a[500];
+#pragma acc parallel loop copy(w) copyout(a)
+for (int i = 0; i < 500; i++) {
+  for (int k = 0; k < 4; k++) w[k] = i + k;
+  a[i] = w[0] + w[3];
+}
+printf("%d\\n", SHOWN);
+"""
+
+
+def test_an_unproved_cure_is_a_sentence_until_it_is_tried(monkeypatch):
+    source = SCRATCH.replace("SHOWN", "a[77]")
+    private = run(source).warnings[0].cures[0]
+    assert (private.title, private.edits) == ("Add `private(w)`", ())
+    assert edits.caption(private) == "Add `private(w)` (on line 3)"
+    monkeypatch.setenv("ACC_KERNEL_LOOK_SECONDS", "30")
+    private = run(source).warnings[0].cures[0]
+    assert (private.condition, run(edits.apply(private, source)).stdout) == ("", "157\n")
+
+
+def test_a_cure_that_gives_a_wrong_answer_has_no_edits(second_look):
+    sequential, private = run(SCRATCH.replace("SHOWN", "w[3]")).warnings[0].cures
+    assert sequential.edits and not private.edits
+    assert private.seen == "it then prints `0` where the serial program prints `502`"
+
+
+def test_tried_advice_shows_its_gain(second_look):
+    source = """
+    static double a[50000];
+    for (int round = 0; round < 30; round++) {
+    #pragma acc parallel loop
+      for (int i = 0; i < 50000; i++) a[i]++;
+    }
+    printf("%g\\n", a[5]);
+    """
+    assert run(source).advice[0].cures[0].seen == "same output, 60 copies become 2"
+
+
+@pytest.mark.parametrize(
+    ("loop", "is_proved"),
+    [
+        ("for (int i = 0; i < n; i++) a[i] = i;", True),
+        ("for (int i = 0; i < n; i++) if (b[i % 4] >= 0) a[i] = i;", False),
+        ("for (int i = 0; i < m; i++) a[i] = i;", False),
+    ],
+)
+def test_copyout_needs_every_element_written_for_every_input(loop, is_proved, second_look):
+    source = f"""
+    int n = 500000, m = n, b[4] = {{0}};
+    double *a = calloc(n, 8);
+    #pragma acc parallel loop copy(a[0:n])
+    {loop}
+    printf("%g\\n", a[9]);
+    """
+    cures = [cure for found in run(source).advice for cure in found.cures]
+    assert any(cure.edits for cure in cures) == is_proved
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_on_generated_programs_every_cure_keeps_the_output(language, monkeypatch):
+    """Each cure with edits is run alone. All advice is given here, however little it would save."""
+    monkeypatch.setattr(
+        "acc_kernel.advice.run.Run.is_worthwhile", lambda _, saved, *rest: saved > 0
+    )
+    monkeypatch.setattr("acc_kernel.advice.copies._SMALLEST", 0)
+    options = {
+        "device": "cpu",
+        "lang": language,
+        "flags": "-O0" + " -std=c++20" * (language == "c++"),
+    }
+    offered = 0
+    for seed in SEEDS:
+        source, _ = source_of([generate(seed, language)])
+        report = acc_kernel.run(source, **options)
+        for cure in {cure: None for d in report.diagnostics for cure in d.cures if cure.edits}:
+            cured = acc_kernel.run(edits.apply(cure, source), **options)
+            said = f"seed {seed}: {cure}"
+            assert (cured.stdout, cured.errors, cured.warnings) == (report.stdout, [], []), said
+            offered += 1
+    assert offered
