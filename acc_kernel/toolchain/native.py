@@ -134,9 +134,12 @@ def _build_modules(workspace: Workspace, result: Path) -> None:
     _check_machine("c", "fortran")
     fortran = compilers.find("fortran").command
     files = package.native_files("fortran", ".f90", ".F90")
-    objects = [
-        _object(_compile(workspace, [file])) for file in package.native_files("fortran", ".c")
-    ]
+    in_c = {
+        f.stem: _object(_compile(workspace, [f])) for f in package.native_files("fortran", ".c")
+    }
+    # A program that does not use such a module must not import what its C half does.
+    halves = [in_c.pop(each.name) for each in nvidia_modules.MODULES if each.name in in_c]
+    objects = list(in_c.values())
     for source in sources.in_build_order([sources.read(str(file), Options()) for file in files]):
         objects.append(workspace.directory / f"{len(objects)}.o")
         flags = (*_FLAGS, "-cpp", "-ffree-line-length-none")
@@ -147,7 +150,7 @@ def _build_modules(workspace: Workspace, result: Path) -> None:
         )
         _finish(workspace.jobs.start(*fortran, *_FLAGS, "-ffree-line-length-none", "-c", file))
     members = [f"{nvidias.name}.o" for nvidias in nvidia_modules.MODULES]
-    _finish(workspace.jobs.start("ar", "rcs", result / "libnvidia.a", *members))
+    _finish(workspace.jobs.start("ar", "rcs", result / "libnvidia.a", *members, *halves))
     for module in workspace.directory.glob("*.mod"):
         shutil.copy(module, result)
     _finish(workspace.jobs.start(*fortran, "-r", "-nostdlib", *objects, "-o", result / "modules.o"))

@@ -1,7 +1,9 @@
 /* The routines of the `cudafor` module. They act on OpenACC's current device, of any kind.
  *
  * Without a GPU a stream is only a number, and waiting for one waits for every queue. With one,
- * the queues are waited for as well: the host may have their copies to finish. */
+ * the queues are waited for as well: the host may have their copies to finish.
+ *
+ * Like the module, this is linked only into programs that use it. */
 #define _GNU_SOURCE
 #include <openacc.h>
 #include <stdint.h>
