@@ -12,7 +12,8 @@ from tests.generated.model import LANGUAGES
 from tests.generated.programs import generate
 
 RACES = Path(__file__).parent / "races"
-SEEDS = range(2 * int(os.environ.get("ACC_TEST_SEEDS", 1)))
+BATCHES = range(int(os.environ.get("ACC_TEST_SEEDS", 1)))
+PROGRAMS = 12  # in a batch
 
 
 def run(source):
@@ -101,25 +102,27 @@ def test_copyout_needs_every_element_written_for_every_input(loop, is_proved, se
     assert any(cure.edits for cure in cures) == is_proved
 
 
+@pytest.mark.parametrize("batch", BATCHES)
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_on_generated_programs_every_cure_keeps_the_output(language, monkeypatch):
-    """Each cure with edits is run alone. All advice is given here, however little it would save."""
+def test_on_generated_programs_every_cure_keeps_the_output(language, batch, monkeypatch):
+    """All advice is given here, however little it would save, and no trial weeds out its cures."""
     monkeypatch.setattr(
         "acc_kernel.advice.run.Run.is_worthwhile", lambda _, saved, *rest: saved > 0
     )
     monkeypatch.setattr("acc_kernel.advice.copies._SMALLEST", 0)
-    options = {
-        "device": "cpu",
-        "lang": language,
-        "flags": "-O0" + " -std=c++20" * (language == "c++"),
-    }
-    offered = 0
-    for seed in SEEDS:
-        source, _ = source_of([generate(seed, language)])
-        report = acc_kernel.run(source, **options)
-        for cure in {cure: None for d in report.diagnostics for cure in d.cures if cure.edits}:
-            cured = acc_kernel.run(edits.apply(cure, source), **options)
-            said = f"seed {seed}: {cure}"
-            assert (cured.stdout, cured.errors, cured.warnings) == (report.stdout, [], []), said
-            offered += 1
-    assert offered
+    flags = "-O0 -std=c++20" if language == "c++" else "-O0"
+    seeds = range(batch * PROGRAMS, (batch + 1) * PROGRAMS)
+    source, _ = source_of([generate(seed, language) for seed in seeds])
+    report = acc_kernel.run(source, device="cpu", lang=language, flags=flags)
+    left = list({cure: None for d in report.advice for cure in d.cures if cure.edits})
+    assert left
+    while left:  # one build takes all the cures that fit together
+        text, applied = source, []
+        for cure in left:
+            if moved := edits.rebased(cure, source, text):
+                text = edits.apply(moved, text)
+                applied.append(cure)
+        cured = acc_kernel.run(text, device="cpu", lang=language, flags=flags)
+        assert applied
+        assert (cured.errors, cured.warnings, cured.stdout) == ([], [], report.stdout), applied
+        left = [cure for cure in left if cure not in applied]
