@@ -49,6 +49,7 @@ def device(request):
 def second_look(monkeypatch):
     """Turns the second look and the trials of cures on, with time enough for a busy machine."""
     monkeypatch.setenv("ACC_KERNEL_LOOK_SECONDS", "30")
+    monkeypatch.setenv("ACC_KERNEL_TRIAL_SECONDS", "300")
 
 
 @pytest.fixture

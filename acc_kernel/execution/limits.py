@@ -25,6 +25,7 @@ class Limits:
     output: float = 8 << 20  # bytes that a cell may print
     idle_seconds: float = 90  # until a spare runner gives its GPU memory back
     look_seconds: float = 2  # that each unasked run may take; with 0 there is none
+    trial_seconds: float = 5  # after which no further cure is tried
     cache_size: float = DEFAULT_SIZE
 
 

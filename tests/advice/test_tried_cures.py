@@ -60,6 +60,7 @@ def test_an_unproved_cure_is_a_sentence_until_it_is_tried(monkeypatch):
     assert (private.title, private.edits) == ("Add `private(w)`", ())
     assert edits.caption(private) == "Add `private(w)` (on line 3)"
     monkeypatch.setenv("ACC_KERNEL_LOOK_SECONDS", "30")
+    monkeypatch.setenv("ACC_KERNEL_TRIAL_SECONDS", "300")
     private = run(source).warnings[0].cures[0]
     assert (private.condition, run(edits.apply(private, source)).stdout) == ("", "157\n")
 

@@ -31,7 +31,9 @@ PROGRAMS = sorted(
 )
 BATCH = 24  # programs in one file
 MOST_CURES = 4  # for one mistake
-PATIENT = {"ACC_KERNEL_LOOK_SECONDS": "30"}  # a busy machine must not cut a second look short
+# A busy machine must not cut a second look short. A file holds many programs, so trying each cure
+# would take a long build: they are followed untried, and judged here.
+PATIENT = {"ACC_KERNEL_LOOK_SECONDS": "30", "ACC_KERNEL_TRIAL_SECONDS": "0"}
 LEAST_TOLD, LEAST_CURED = 0.99, 0.90
 
 

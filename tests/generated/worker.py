@@ -30,15 +30,18 @@ class Outcome:
     ran: bool = False
 
 
+def _first_edits(found):
+    """Those of the first cure that has any, whether or not they still wait for a trial."""
+    return next(filter(None, (cure.edits or cure.untried for cure in found.cures)), ())
+
+
 def _outcome(source, options):
     try:
         report = acc_kernel.run(source, timeout=RUN_SECONDS, **options)
     except Exception:
         return Outcome(complaints=(Complaint("traceback", traceback.format_exc()),))
     found = [
-        Complaint(
-            d.code, d.message, d.pos.line, d.variable or "", d.cures[0].edits if d.cures else ()
-        )
+        Complaint(d.code, d.message, d.pos.line, d.variable or "", _first_edits(d))
         for d in report.errors + report.warnings
     ]
     found += _broken_promises(report, source.splitlines())

@@ -136,7 +136,7 @@ def test_fault_is_named(name, device):
     report, lines = run(body, device)
     [found] = [d for d in report.diagnostics if d.severity in ("warning", "error")]
     assert (found.code, found.variable) == (code, variable)
-    edits = [line for cure in found.cures for edit in cure.edits for line in edit.lines]
+    edits = [line for c in found.cures for edit in c.edits or c.untried for line in edit.lines]
     assert words in " ".join([found.message, *(cure.title for cure in found.cures), *edits])
     marked = {number for number, line in enumerate(lines, 1) if line.endswith("// !")}
     assert marked <= {found.pos.line, *(related.pos.line for related in found.related)}

@@ -17,10 +17,9 @@ from ...report import edits, profile
 from ...report.agreement import agreement
 from ...report.model import Report
 from ...report.units import counted, size
+from ..limits import Limits
 from .runs import TOLERANCE, Trial, Trials
 
-# Most of a trial is its build, so the time for all of them is a multiple of one run's.
-_RUNS_IN_BUDGET = 3
 # A long sum of `float`s can change this much with its order. Such a trial neither passes nor fails.
 _MAYBE_ROUNDING = 1e-3
 _ABOUT_COPIES = ("repeated-transfer", "unused-transfer")
@@ -52,17 +51,17 @@ def may_be_quick_when_cured(report: Report) -> bool:
 
 
 def with_cures_tried(
-    report: Report, checked: Report, trials: Trials, seconds: float
+    report: Report, checked: Report, trials: Trials, limits: Limits
 ) -> list[Diagnostic]:
     """The report's diagnostics afterwards.
 
     `checked` is the unchanged program's checked run; or `report` itself, where there is no other.
     """
-    judge = _Judge(report, checked, trials, seconds)
-    ends = time.monotonic() + _RUNS_IN_BUDGET * seconds
+    judge = _Judge(report, checked, trials, limits.look_seconds)
+    ends = time.monotonic() + limits.trial_seconds
     verdicts: dict[tuple[int, Cure], Cure | None] = {}
     for finding, cure in worth_trying(report):
-        if time.monotonic() > ends or not judge.can_go_on:
+        if time.monotonic() >= ends or not judge.can_go_on:
             break
         verdicts[id(finding), cure] = judge.verdict(finding, cure)
 

@@ -91,7 +91,7 @@ class SecondLook:
             return False
         diagnostics = self.report.diagnostics
         if not trials.refusal(self._program):
-            diagnostics = with_cures_tried(self.report, checked, trials, self._limits.look_seconds)
+            diagnostics = with_cures_tried(self.report, checked, trials, self._limits)
         with self._lock:
             if trials.cancelled.is_set():
                 return False
