@@ -51,7 +51,8 @@ def computed_index(editor: Editor, scope: LoopScope, uses: Sequence[Access]) -> 
         return None
     if any(access.scopes != write.scopes for access in uses) or scope.depth > 1:
         return None
-    terms, stride = [], ""
+    terms: list[str] = []
+    stride = ""
     for inner in reversed(nest):
         steps = inner.counter.steps if inner.counter and not inner.jump else None
         if not steps or steps.stride != 1 or any(p.depth for p in steps.polys()):
