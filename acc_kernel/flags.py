@@ -65,6 +65,8 @@ _SAME_AS: dict[str, Changes] = {
     **dict.fromkeys(
         ("-Mnofma", "-gpu=nofma", "-ffp-contract=off"), {"compile_flags": (NO_FUSED_MULTIPLY_ADD,)}
     ),
+    "-gpu=fastmath": {"fast_math": True},
+    "-gpu=nofastmath": {"fast_math": False},
     "-gpu=managed": {"managed": True},
     "-gpu=nomanaged": {"managed": False},
     "-gpu=separate": {"managed": False},
@@ -96,7 +98,7 @@ _HARMLESS = re.compile(
         (
             # They allow faster arithmetic that is less accurate, and demand none.
             r"-f(fast-math|unsafe-math-optimizations|astsse)|-M(no)?fp(relaxed|approx)(=.*)?",
-            r"-gpu=(no)?fastmath|-Knoieee",
+            r"-Knoieee",
             # They ask for what is done anyway.
             r"-Kieee|-[ir]4|-M(i4|r4|nor8|noi8|nosave|fma|noflushz|nodaz|nobounds|nodclchk)|-m64",
             r"--restrict|-Mlarge_arrays|-Mallocatable=03|-Mbackslash|-nomp|-gpu=(fma|noflushz)",

@@ -49,6 +49,7 @@ class Options:
     link_flags: tuple[str, ...] = ()
     architecture: int | None = None  # -gpu=cc90: for `acc cc --device gpu` where no GPU is
     shared: bool = False  # only for `acc cc`: the output is a shared library
+    fast_math: bool = False  # -gpu=fastmath
     openmp: bool = False
     stdpar: bool = False  # `do concurrent` runs on the device
     feedback: bool = False  # -Minfo

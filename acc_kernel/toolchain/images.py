@@ -55,14 +55,18 @@ class Images:
     """Starts compiling. The methods that wait raise Rejected."""
 
     def __init__(
-        self, workspace: Workspace, program: DeviceProgram, architecture: int, fuses: bool
+        self,
+        workspace: Workspace,
+        program: DeviceProgram,
+        architecture: int,
+        arithmetic: nvrtc.Arithmetic,
     ) -> None:
         self._workspace = workspace
         texts = groups(program, len(os.sched_getaffinity(0)))
         # NVRTC parses one text at a time, so the longest goes first.
         longest_first = sorted(texts, key=len, reverse=True)
         started = {
-            text: in_background(_image, workspace, text, architecture, fuses)
+            text: in_background(_image, workspace, text, architecture, arithmetic)
             for text in longest_first
         }
         self._pending = {f"acc_image_{n}": started[text] for n, text in enumerate(texts)}
@@ -91,13 +95,18 @@ class Images:
 
 
 def _image(
-    workspace: Workspace, text: str, architecture: int, fuses: bool
+    workspace: Workspace, text: str, architecture: int, arithmetic: nvrtc.Arithmetic
 ) -> tuple[str, Entry | nvrtc.Image]:
     key = digest(
-        "image", text, architecture, fuses, package.headers_identity(), nvrtc.version(architecture)
+        "image",
+        text,
+        architecture,
+        arithmetic,
+        package.headers_identity(),
+        nvrtc.version(architecture),
     )
     return key, workspace.cache.get(key) or nvrtc.compile_kernels(
-        text, KERNEL_FILE, architecture, fuses
+        text, KERNEL_FILE, architecture, arithmetic
     )
 
 

@@ -14,6 +14,7 @@ from ..settings import Language
 from . import compilers, messages, package
 from .host import CODE_FLAGS
 from .images import KERNEL_FILE, Images, Rejected
+from .nvrtc import Arithmetic
 from .workspace import Compilation, Workspace
 
 if TYPE_CHECKING:
@@ -50,7 +51,8 @@ class DeviceCompiler:
     def start_kernels(self, program: DeviceProgram) -> None:
         fuses = NO_FUSED_MULTIPLY_ADD not in self._options.compile_flags
         if self._architecture is not None:
-            self._images = Images(self._workspace, program, self._architecture, fuses)
+            arithmetic = Arithmetic(fuses, self._options.fast_math)
+            self._images = Images(self._workspace, program, self._architecture, arithmetic)
         elif program.kernel_text:
             asked = self._options.optimization
             level = asked if asked in ("-O0", "-O1", "-Og") else "-O3"

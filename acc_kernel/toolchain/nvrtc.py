@@ -29,6 +29,14 @@ class Image(NamedTuple):
     log: str
 
 
+class Arithmetic(NamedTuple):
+    fuses: bool = True  # else a product is rounded before it is added to
+    fast: bool = False  # single precision is approximate, and takes subnormal numbers for zero
+
+
+IEEE = Arithmetic()
+
+
 class _Library:
     def __init__(self, path: str) -> None:
         self.functions = ctypes.CDLL(path)
@@ -125,14 +133,17 @@ def _cure(major: int) -> str:
     return f'In the project\'s folder, run {removal}`pip install ".[cuda{major}]"`'
 
 
-def compile_kernels(text: str, name: str, architecture: int, fuses: bool = True) -> Image:
-    """Unless it `fuses`, a product is rounded before it is added to."""
+def compile_kernels(
+    text: str, name: str, architecture: int, arithmetic: Arithmetic = IEEE
+) -> Image:
     library = _find(architecture)
     if library is None:
         raise problem(f"No NVRTC here compiles for sm_{architecture}. Run `acc doctor`.")
     flags = [f"-arch=sm_{architecture}", "-std=c++17", "-default-device", "-lineinfo", "-w"]
     flags.append("-device-int128")  # for `long double`
-    if not fuses:
+    if arithmetic.fast:
+        flags.append("-use_fast_math")
+    if not arithmetic.fuses:
         flags.append("-fmad=false")
     if library.version >= (12, 4):
         flags.append("-minimal")

@@ -31,6 +31,7 @@ def read(line, cell=True):
         ("-gpu=nomanaged -Mnofree", {"fixed_form": True}),
         ("-Mr8", {"read_flags": ("-fdefault-real-8", "-fdefault-double-8")}),
         ("-gpu=maxregcount:64,lineinfo", {"ignored": ("-gpu=maxregcount:64,lineinfo",)}),
+        ("-gpu=fastmath", {"fast_math": True}),
         ("-ta=tesla:nofma", {"compile_flags": ("-ffp-contract=off",)}),
         ("-Mneginfo -Minform=warn", {"ignored": ("-Mneginfo", "-Minform=warn")}),
         ("-acc=host", {"device": "serial"}),
