@@ -70,6 +70,13 @@ def explain(region: Region) -> Iterator[Diagnostic]:
             if copy.op:
                 message = f"`reduction({_spelled(region, copy)})` over all gangs."
                 yield note("reduction", kernel.pos, message, copy.var.name)
+        for tally in kernel.tallies:
+            message = (
+                f"Each gang updates a copy of `{tally.var.name}` in shared memory, and combines it "
+                f"into the original as it ends, if that has at most {tally.room:,} elements and "
+                "no other name here."
+            )
+            yield note("schedule", kernel.pos, message, tally.var.name)
     nests = schedules.nests_in(region.body)
     parallel = {loop: nest.levels for nest in nests for loop in nest.loops}
     for nest in nests:
@@ -121,6 +128,8 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
             details.append(f"with `{nest.loops[nest.grid.order[-1]].var.name}` across the lanes")
         if (results := nest.grid.tile[0] * nest.grid.tile[1]) > 1:
             details.append(f"{results} iterations at a time in each thread when there are many")
+        if nest.grid.stacks:
+            details.append("neighbouring planes in each gang")
     message = f"{subject_of(nest.loops)}: {'; '.join([levels_of(nest), *details])}."
     for loop in {loop.pos.line: loop for loop in nest.loops}.values():
         yield note("schedule", loop.pos, message)

@@ -30,6 +30,7 @@ class Binding(NamedTuple):
 
     text: str
     shared: bool = False  # by the threads of the team: only one of them may write it
+    origin: tuple[ir.Expr, ir.Expr] | None = None  # it is their sum; see kernels/addresses.py
 
 
 class Bindings(ChainMap[object, Binding]):
@@ -282,11 +283,10 @@ class Expressions:
                 return binding.text
             case ir.Member(base, name):
                 return self.member(self.place(base), base.type, name)
-            case ir.Index(base):
-                first, offset = self._element(expr)
-                if isinstance(expr.type, ir.Array):
-                    return f"({first} + {self.operand(offset)})"
-                return f"{first}[{self.value(offset)}]"
+            case ir.Index() if isinstance(expr.type, ir.Array):
+                return f"({self.start_of(expr)} + {self.operand(self.offset_of(expr))})"
+            case ir.Index():
+                return self.element(expr)
         return self.operand(expr)
 
     def member(self, base: str, type: ir.Type, name: str) -> str:
@@ -302,12 +302,21 @@ class Expressions:
         pointer = self._as(start, ir.Pointer(flat(found.type)))
         return pointer if isinstance(found.type, ir.Array) else f"(*{pointer})"
 
-    def _element(self, expr: ir.Index) -> tuple[str, ir.Expr]:
-        """A pointer, and how many innermost elements after it the element lies."""
-        base, type = expr.base, expr.base.type
-        first, offset = self.operand(base), expr.subscripts[0]
+    def element(self, index: ir.Index) -> str:
+        return f"{self.start_of(index)}[{self.value(self.offset_of(index))}]"
+
+    def start_of(self, expr: ir.Index) -> str:
+        """The pointer that is subscripted."""
+        first = self.operand(expr.base)
+        if isinstance(expr.base.type, ir.View):
+            return f"{first}.first"
+        return self._as(first, ir.Pointer(ir.CHAR)) if flat(expr.type) == ir.VOID else first
+
+    def offset_of(self, expr: ir.Index) -> ir.Expr:
+        """How many innermost elements after that pointer the element lies."""
+        base, type, offset = expr.base, expr.base.type, expr.subscripts[0]
         if isinstance(type, ir.View):
-            first, offset = f"{first}.first", ir.integer(0)
+            offset = ir.integer(0)
             for dim, subscript in enumerate(expr.subscripts):
                 step = ir.binary("-", subscript, ir.Bound(base, dim, "lower"))
                 if dim or not type.contiguous:
@@ -320,11 +329,9 @@ class Expressions:
             for bounds, subscript in reversed(list(zip(type.dims, expr.subscripts, strict=True))):
                 step = ir.binary("-", ir.cast(subscript, ir.LONG), bounds.lower)
                 offset = ir.binary("+", step, ir.binary("*", offset, bounds.extent or 0))
-        elif flat(expr.type) == ir.VOID:
-            first = self._as(first, ir.Pointer(ir.CHAR))
         if isinstance(expr.type, ir.Array):
             offset = ir.binary("*", offset, elements_in(expr.type) or 0)
-        return first, offset
+        return offset
 
     def address(self, expr: ir.Expr) -> str:
         if isinstance(expr.type, ir.Array):
@@ -360,17 +367,28 @@ class Expressions:
             steps = " ".join(self.initialization("acc_made", type, expr))
             return f"([&] {{ {name} acc_made = {{}}; {steps} return acc_made; }})()"
         length = ir.constant_of(elements_in(type)) or len(expr.items)
-        simple = isinstance(type.element, ir.Scalar) and ir.align_of(element) <= 8
-        if simple and not ir.is_complex(element) and not ir.free_variables(expr):
-            if not any(isinstance(n, ir.Call | ir.Intrinsic) for n in ir.walk(expr)):
-                items = ", ".join(self.converted(item, element) for item in expr.items)
-                if "acc::" not in items:
-                    table = f"acc_table{len(self.module.tables)}"
-                    self.module.tables.append(f"ACC_TABLE {name} {table}[{length}] = {{{items}}};")
-                    return self._as(table, type)
+        if table := self.table(expr):
+            return table
         steps = " ".join(self.initialization("acc_made.at", type, expr))
         made = f"acc::Values<{name}, {length}> acc_made = {{}}; {steps} return acc_made;"
         return f"acc::temporary([&] {{ {made} }}())->at"
+
+    def table(self, expr: ir.Aggregate) -> str | None:
+        """A list of plain numbers, in read-only memory."""
+        type = expr.type
+        if not (isinstance(type, ir.Array) and isinstance(element := type.element, ir.Scalar)):
+            return None
+        if ir.align_of(element) > 8 or ir.is_complex(element) or ir.free_variables(expr):
+            return None
+        if any(isinstance(node, ir.Call | ir.Intrinsic) for node in ir.walk(expr)):
+            return None
+        items = ", ".join(self.converted(item, element) for item in expr.items)
+        if "acc::" in items:
+            return None
+        table, name = f"acc_table{len(self.module.tables)}", self.types.name(element)
+        length = ir.constant_of(elements_in(type)) or len(expr.items)
+        self.module.tables.append(f"ACC_TABLE {name} {table}[{length}] = {{{items}}};")
+        return self._as(table, type)
 
     def initialization(self, place: str, type: ir.Type, value: ir.Expr) -> Iterator[str]:
         """The statements that give `value` to a place that holds zeros."""

@@ -19,6 +19,7 @@ from collections.abc import Set
 from dataclasses import dataclass, field, replace
 
 from .. import ir
+from ..analysis.memory.extents import stride_of
 from ..diagnostics import Related, refuse
 from ..directives.rules import LEVELS
 from ..ir.directives import Argument
@@ -30,7 +31,7 @@ from .copies import (
 )
 from .independence import Independence, is_marked
 from .joining import collapsed, merged
-from .loops import is_short
+from .loops import is_short, is_unrolled
 from .plan import Copy, Nest, Nests
 
 _CHUNK = 128  # for `gang(static:*)`: one iteration for each lane of the usual gang
@@ -233,10 +234,22 @@ class Planner(Independence):
             return any(self._is_vector_loop(inner, nest) for inner in outer_loops(loop.body))
         if loop.directive:
             return True
-        return (
-            not nest.coalesced
-            and self.facts.loops[loop].unit_strides > 0
-            or any(self._is_vector_loop(inner, nest) for inner in outer_loops(loop.body))
+        return (not nest.coalesced and self._walks_along_rows(loop, nest)) or any(
+            self._is_vector_loop(inner, nest) for inner in outer_loops(loop.body)
+        )
+
+    def _walks_along_rows(self, loop: ir.Loop, nest: Nest) -> bool:
+        """A few elements of a private array are no row: one thread has them in its registers."""
+        if not is_unrolled(loop):
+            return self.facts.loops[loop].unit_strides > 0
+        scope = self.facts.run.loops[loop]
+        private = {var for var in declared_in(nest.body) if isinstance(var.type, ir.Array)}
+        private |= {copy.var for copy in nest.copies}
+        private |= {copy for copy, var in self.facts.run.originals.items() if var in private}
+        return any(
+            access.place.path and stride_of(access, scope) in (1, 2)
+            for access in self.facts.findings(scope).memory
+            if access.place.root not in private
         )
 
     def _has_arrays(self, nest: Nest) -> bool:

@@ -6,7 +6,7 @@ from .. import ir
 from ..analysis.effects import EffectTable, root_of
 from ..ir.loops import all_statements, crossings, flattened
 from ..ir.trips import trips_of
-from .plan import Nest
+from .plan import WARP, Nest
 
 _FEW_TRIPS = 8  # not worth a team's barriers
 
@@ -14,6 +14,12 @@ _FEW_TRIPS = 8  # not worth a team's barriers
 def is_short(loop: ir.Loop) -> bool:
     trips = ir.constant_of(trips_of(loop))
     return trips is not None and trips <= _FEW_TRIPS
+
+
+def is_unrolled(loop: ir.Loop) -> bool:
+    """Whether it has too few trips to fill a warp, so few that a GPU's compiler writes them out."""
+    trips = ir.constant_of(trips_of(loop))
+    return trips is not None and trips < WARP
 
 
 def may_trap(expr: ir.Expr) -> bool:

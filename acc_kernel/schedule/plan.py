@@ -49,6 +49,7 @@ class Grid:
     block: tuple[ir.Expr | None, ir.Expr | None] = (None, None)  # as the user asked
     shift: int = 0  # idle lanes before the first trip of x, so that warps start on whole lines
     heavy: bool = False  # each iteration has a loop of its own
+    stacks: bool = False  # a block's rows may lie in neighbouring planes, to share their loads
     suits_cpu: bool = False  # `order` makes more accesses contiguous than the source's does
 
 
@@ -69,6 +70,7 @@ class Nest:
     coalesced: bool = False  # its iterations touch neighbouring elements
     grid: Grid | None = None
     unroll: int = 1  # the iterations that a GPU's lane runs together, where there is no grid
+    full_rounds: bool = False  # with `unroll`: those that every lane has get a loop with no tests
     simd: bool = False  # a CPU may run several iterations at once
 
     @property
@@ -82,6 +84,16 @@ class Nest:
 Nests = dict[ir.Loop, Nest]
 
 
+@dataclass(frozen=True)
+class Tally:
+    """An array that a kernel only updates atomically, so that each gang may have a copy."""
+
+    var: ir.Var
+    op: str
+    element: ir.Type
+    room: int  # the most elements that a copy holds
+
+
 @dataclass(eq=False)
 class Kernel:
     pos: Pos
@@ -90,6 +102,7 @@ class Kernel:
     copies: tuple[Copy, ...] = ()  # each gang's
     counters: tuple[ir.Var, ...] = ()  # of the host's loops around it
     answer: ir.Var | None = None  # a condition that it evaluates, and the launcher waits for
+    tallies: tuple[Tally, ...] = ()
     name: str = ""
     bounds: tuple[int, int] | None = None  # a block's most threads, and the blocks to a processor
 

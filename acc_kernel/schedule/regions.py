@@ -29,6 +29,7 @@ from .modes import reduced_variables, settle_variables
 from .plan import WARP, Copy, Kernel, Nest, Nests, Step, kernels_in
 from .results import Results
 from .splitting import Splitter
+from .tallies import find_tallies
 from .traffic import Traffic, TrafficTable
 from .variables import Variable, host_variables
 
@@ -129,6 +130,8 @@ class Region:
             tiling.lay_out_kernel(self, kernel)
             kernel.bounds = tiling.launch_bounds(kernel, schedules.nests_in(kernel.body))
         settle_variables(self)
+        for kernel in self.kernels:
+            kernel.tallies = find_tallies(self, kernel)
 
     def extent(self, variable: Variable) -> Extent | None:
         """The part of an array that is reached. Under `--strict` it only checks a clause."""

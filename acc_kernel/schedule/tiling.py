@@ -10,14 +10,17 @@ from ..analysis.memory.extents import stride_of
 from ..analysis.region import RegionFacts
 from ..directives.rules import LEVELS
 from ..ir.loops import all_statements, clauses_of, crossings, declared_in
-from .loops import is_short
+from ..ir.trips import trips_of
+from .loops import is_short, is_unrolled
 from .plan import WARP, Grid, Kernel, Nest, Nests
+from .tallies import simple_update
 
 if TYPE_CHECKING:
     from .regions import Region
 
 # The most nodes in a tile's copies of the body: it bounds the registers and the time to compile.
 _BUDGET = 720
+_MANY_PLANES = 4  # a stencil that reads fewer finds them in the second-level cache soon enough
 
 
 def lay_out_kernel(region: Region, kernel: Kernel) -> None:
@@ -29,6 +32,9 @@ def lay_out_kernel(region: Region, kernel: Kernel) -> None:
             nest.simd = _can_vectorize(nest, effects)
             if "gang" not in nest.levels and not settings.conventional:
                 nest.unroll = _unrolling(nest, region.schedules.nests, effects)
+                # Rows of unequal length would wait for each other twice, once in each loop.
+                is_even = region.host.value(trips_of(nest.loops[0]), hint=True) is not None
+                nest.full_rounds = nest.unroll > 1 and is_even and settings.device == "gpu"
     if len(nests) != 1 or nests[0].loops[0] not in region.facts.loops:
         return
     (nest,), directive = nests, region.site.directive
@@ -61,20 +67,52 @@ def _grid(nest: Nest, nests: Nests, facts: RegionFacts, effects: EffectTable, ti
         order.append(order.pop(best))
     heavy = any(isinstance(s, ir.Loop | ir.While) for s in all_statements(nest.body))
     if not tiles or block != (None, None) or not _can_interleave(nest, nests, effects):
-        return Grid(tuple(order), block=block, heavy=heavy, suits_cpu=gains)
+        return Grid(
+            tuple(order), block=block, heavy=heavy and not _is_straight(nest), suits_cpu=gains
+        )
     most = _BUDGET // sum(1 for _ in ir.walk(nest.body))
-    # The first that fits is taken. With an inner loop, a square tile reuses each load most often;
-    # without one, a column lets a stencil's rows share their loads.
+    # The first that fits is taken. With a long inner loop, a square tile reuses each load most
+    # often; without one, a column lets a stencil's rows share their loads.
     shapes = [(4, 1), (2, 1)]
     if len(order) > 1:
-        shapes = [(4, 4), (2, 4), (2, 2), (1, 2)] if heavy else [(1, 8), (1, 4), (1, 2)]
+        is_stencil = all(map(is_short, ir.find(nest.body, ir.Loop)))
+        shapes = (
+            [(4, 4), (2, 4), (2, 2), (1, 2)]
+            if heavy and not is_stencil
+            else [(1, 8), (1, 4), (1, 2)]
+        )
+    elif any(ir.align_of(index.type) < 4 for index in ir.find(nest.body, ir.Index)):
+        shapes.insert(0, (8, 1))  # it takes more loads of such small elements to keep memory busy
     if any(copy.op for copy in nest.copies) and not heavy:
         most = min(most, 4)
     tile = next((shape for shape in shapes if shape[0] * shape[1] <= most), (1, 1))
     x, shift = nest.loops[order[-1]], 0
     if tile[0] == 1 and ir.constant_of(x.step) == 1 and (first := ir.constant_of(x.start)):
         shift = (first - (facts.language == "fortran")) % WARP if len(order) > 1 else 0
-    return Grid(tuple(order), tile, shift=shift, heavy=heavy)
+    stacks = len(order) > 2 and tile[1] > 1
+    stacks = stacks and _planes_read(nest.loops[order[-3]], facts) >= _MANY_PLANES
+    return Grid(tuple(order), tile, shift=shift, heavy=heavy, stacks=stacks)
+
+
+def _is_straight(nest: Nest) -> bool:
+    """Whether its inner loops come to no more than a few dozen copies of their bodies."""
+    loops = ir.find(nest.body, ir.Loop)
+    simple = all(is_unrolled(loop) and not ir.find(loop.body, ir.Loop) for loop in loops)
+    return simple and not ir.find(nest.body, ir.While)
+
+
+def _planes_read(loop: ir.Loop, facts: RegionFacts) -> int:
+    """The most places along this loop at which one array is read: 2 for `a[k-1] + a[k+1]`."""
+    scope = facts.run.loops[loop]
+    assert scope.counter is not None
+    places: dict[ir.Var | None, set[int]] = {}
+    for access in (access for access in facts.findings(scope).memory if not access.writes):
+        for plane, rest in (subscript.split(scope.counter) for subscript in access.place.polys()):
+            # In `(k+1)*ny*nx + j*nx`, the term in `ny*nx` tells the plane.
+            if term := max(plane.terms.items(), key=lambda term: len(term[0]), default=None):
+                distance = round(rest.terms.get(term[0], 0) / term[1])
+                places.setdefault(access.place.root, set()).add(distance)
+    return max(map(len, places.values()), default=0)
 
 
 def _unrolling(nest: Nest, nests: Nests, effects: EffectTable) -> int:
@@ -118,7 +156,7 @@ def _asked_block(nest: Nest) -> tuple[ir.Expr | None, ir.Expr | None]:
 
 def _can_interleave(nest: Nest, nests: Nests, effects: EffectTable) -> bool:
     """Whether the statements of several iterations can alternate, and would gain by it."""
-    if effects(nest.body).external or crossings(nest.body, nest.body):
+    if _has_ordered_effects(nest.body, effects) or crossings(nest.body, nest.body):
         return False
     called = (effects.routines[call.name] for call in ir.find(nest.body, ir.Call))
     if any(ir.find(routine, ir.Loop) or ir.find(routine, ir.While) for routine in called):
@@ -139,6 +177,17 @@ def _can_interleave(nest: Nest, nests: Nests, effects: EffectTable) -> bool:
                 if any(not varying.isdisjoint(effects(bound).reads) for bound in bounds):
                     return False
     return bool(ir.find(nest.body, ir.Index))
+
+
+def _has_ordered_effects(node: ir.Node, effects: EffectTable) -> bool:
+    """Any effect on the outside, except an atomic update that no iteration can be waiting for."""
+    if not effects(node).external:
+        return False
+    if isinstance(node, ir.Atomic) and not node.capture and simple_update(node):
+        return not all(effects(part).pure for part in ir.children(node))
+    if isinstance(node, ir.Block | ir.If):
+        return any(_has_ordered_effects(child, effects) for child in ir.children(node))
+    return True
 
 
 def _can_vectorize(nest: Nest, effects: EffectTable) -> bool:

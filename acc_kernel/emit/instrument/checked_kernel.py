@@ -63,7 +63,9 @@ class _Watching(Statements):
         if nest and nest.levels:
             grid = nest.grid and replace(nest.grid, tile=(1, 1))
             self.pos = statement.pos if statement.pos.line else self.pos
-            return nests.write(self, replace(nest, grid=grid, simd=False, unroll=1))
+            return nests.write(
+                self, replace(nest, grid=grid, simd=False, unroll=1, full_rounds=False)
+            )
         if isinstance(statement, ir.While) and (passes := self.sites.passes.get(statement)):
             count = ir.Assign(ir.ref(passes), ir.integer(1), "+", type=ir.LONG)
             test = ir.Binary(",", count, statement.condition, type=statement.condition.type)

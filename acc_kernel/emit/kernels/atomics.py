@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from ... import ir
 from ...diagnostics import refuse
+from ...schedule.linking import identity
+from ...schedule.tallies import array_of, simple_update
 from .function import Function
 from .privates import OPERATORS
 
@@ -14,18 +16,20 @@ def write(out: Function, atomic: ir.Atomic) -> None:
             atomic.pos, "A bit field cannot be the target of `atomic`. Use a whole integer."
         )
     type, place = atomic.target.type, out.address(atomic.target)
-    name = out.types.name(type)
+    name, array = out.types.name(type), array_of(atomic.target)
     with out.braces():
         old = out.fresh("old")
         if atomic.value is None:
             call = f"acc::atomic_read({place})"
-        elif simple := _simple(atomic):
-            call = f"acc::atomic({OPERATORS[simple[0]]}, {place}, ({name}){out.operand(simple[1])})"
+        elif simple := simple_update(atomic):
+            tally = array and out.tallies.get(identity(array))
+            update = f"{tally}.update" if tally else "acc::atomic"
+            call = f"{update}({OPERATORS[simple[0]]}, {place}, ({name}){out.operand(simple[1])})"
         out.bind(atomic.old, old)
         new = atomic.value and _with_operands_held(
-            out, atomic.value, atomic.old, hold=not _simple(atomic) or atomic.captures_new
+            out, atomic.value, atomic.old, hold=not simple_update(atomic) or atomic.captures_new
         )
-        if new and not _simple(atomic):
+        if new and not simple_update(atomic):
             change = f"[&]({name} {old}) -> {name} {{ return {out.stored(new, type)}; }}"
             call = f"acc::atomic_update({place}, {change})"
         out.line(f"{name} {old} = {call};" if atomic.capture else f"{call};")
@@ -46,25 +50,3 @@ def _with_operands_held(out: Function, expr: ir.Expr, old: ir.Var, hold: bool) -
     out.bindings[held] = out.variable(held.name, held.type, shared=False)
     out.line(f"{out.place(ir.ref(held))} = {out.stored(expr, expr.type)};")
     return ir.ref(held)
-
-
-def _simple(atomic: ir.Atomic) -> tuple[str, ir.Expr] | None:
-    """The operator and the operand, if converting the operand first gives the same result."""
-    value, old, type = atomic.value, ir.ref(atomic.old), atomic.target.type
-    if isinstance(value, ir.Cast):
-        value = value.operand
-    match value:
-        case ir.Binary(op, a, b) | ir.Intrinsic("min" | "max" as op, (a, b)) if old in (a, b):
-            operand = b if a == old else a
-        case _:
-            return None
-    if op not in ("+", "-", "&", "|", "^", "min", "max") or (op == "-" and a != old):
-        return None
-    if atomic.old in ir.free_variables(operand) or not isinstance(type, ir.Scalar):
-        return None
-    wraps = type.kind in ("int", "uint") and ir.is_integer(value.type) and op not in ("min", "max")
-    if not wraps and (
-        value.type != type or type.kind not in ("int", "uint", "float") or type.size > 8
-    ):
-        return None
-    return ("+", ir.Unary("-", ir.cast(operand, type), type=type)) if op == "-" else (op, operand)

@@ -12,6 +12,7 @@ from ...diagnostics import Pos
 from ...schedule.linking import identity
 from ..expressions import Binding, Expressions, Module
 from ..types import elements_in, flat
+from . import addresses
 
 if TYPE_CHECKING:
     from ...schedule.launcher_values import LauncherValues
@@ -43,11 +44,13 @@ class Function(Expressions):
         self.schedules, self.host = schedules, host
         self.effects, self.traffic = module.linked.effects, schedules.traffic
         self.on_gpu = schedules.settings.device == "gpu"
+        self.splits_addresses = self.on_gpu and not schedules.settings.conventional
         self.lines: list[tuple[str, Pos | None]] = []
         self.pos: Pos | None = None
         self.owner: Owner = "gang"
         self.together = False
         self.scratch: list[Scratch] = []
+        self.tallies: dict[object, str] = {}  # the gang's copies of tables, by their identities
         self.uses_heap = False
         self.met = True  # nothing has happened since the team's last barrier
         self._depth = 0
@@ -98,6 +101,9 @@ class Function(Expressions):
         with self.braces(f"if ({self.team}.rank == 0)"), self.run_by(self.owner, False):
             yield
         self.barrier()
+
+    def element(self, index: ir.Index) -> str:
+        return (self.splits_addresses and addresses.element(self, index)) or super().element(index)
 
     def is_shared(self, var: ir.Var) -> bool:
         binding = self.bindings.get(identity(var))

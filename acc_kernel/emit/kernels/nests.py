@@ -155,6 +155,9 @@ class NestWriter:
         type, cast = ("unsigned", "(unsigned)") if narrow else ("acc::Long", "")
         end, step = f"{cast}{mine}.end", f"{cast}{mine}.step"
         out.line(f"{type} {trip} = {mine}.first;")
+        if nest.full_rounds:
+            # The test leaves out the lane's own rank, so that all the lanes agree on it.
+            tiles.write_full_rounds(self, trip, step, f"{end} + {cast}{mine}.first")
         if out.on_gpu:
             out.line("#pragma unroll 1")
         stride = f"{nest.unroll} * {step}" if nest.unroll > 1 else step

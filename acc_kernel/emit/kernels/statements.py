@@ -15,6 +15,7 @@ from ...analysis.effects import root_of
 from ...ir.loops import all_statements, crossings
 from ...ir.trips import trips_of
 from ...schedule.linking import identity
+from ...schedule.loops import is_unrolled
 from ...schedule.wording import subject_of
 from ..expressions import Binding
 from ..types import flat
@@ -162,6 +163,10 @@ class Statements(Function):
                 var, pointer if isinstance(var.type, ir.Array) else f"(*{pointer})", shared=True
             )
             return
+        if var.constant and isinstance(init, ir.Aggregate) and init.type == var.type:
+            if table := self.table(init):
+                self.bind(var, table, shared=self.together)
+                return
         shared = self.needs_sharing(var, scope)
         if init and not (shared or self._jumps or self.together or isinstance(var.type, ir.Array)):
             self.bind(var, name := self.fresh(var.name))
@@ -196,16 +201,27 @@ class Statements(Function):
         with self.braces():
             outer = self.bindings.get(identity(loop.var))
             start = self.evaluated(loop.start, self.stored(loop.start, loop.var.type))
-            counter = self.variable(loop.var.name, loop.var.type, shared=False) if own else outer
+            counter = self.counter(loop) if own else outer
             assert counter is not None
             head = self.loop_head(loop, counter, start)
             for copy in nest.copies if nest else ():
                 Private(self, copy, loop.body).bind()
             kept = outer if own and shared and (not nest or nest.finals) else None
+            # Along a long loop, the CUDA compiler does better by stepping each address itself.
+            splits = self.splits_addresses
+            self.splits_addresses &= is_unrolled(loop)
             with self.braces(head):
                 self._publish(kept, counter)
                 self.block(loop.body)
+            self.splits_addresses = splits
             self._publish(kept, counter)
+
+    def counter(self, loop: ir.Loop) -> Binding:
+        """A new variable for a sequential loop."""
+        binding = self.variable(loop.var.name, loop.var.type, shared=False)
+        if is_unrolled(loop) and loop.var.type in (ir.INT, ir.LONG):
+            return binding._replace(origin=(ir.integer(0), ir.ref(loop.var)))
+        return binding
 
     def _publish(self, original: Binding | None, counter: Binding) -> None:
         if original:

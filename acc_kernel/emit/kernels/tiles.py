@@ -6,14 +6,18 @@ The loads then overlap in time, and the CUDA compiler drops those that neighbour
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, nullcontext
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ... import ir
 from ...analysis.effects import root_of
 from ...schedule.linking import identity
+from ...schedule.loops import is_short
 from ...schedule.plan import WARP, Grid
+from ...schedule.tallies import array_of
 from ..expressions import Binding
 
 if TYPE_CHECKING:
@@ -24,6 +28,7 @@ if TYPE_CHECKING:
 Names = dict[object, Binding]
 Trips = dict[ir.Loop, ir.Expr]
 
+_WIDEST_LOAD = 16  # bytes
 _GUARD = object()  # among an iteration's names: the condition under which it runs, if there is one
 
 
@@ -49,12 +54,19 @@ def write_grid(writer: NestWriter, grid: Grid) -> None:
             return name
 
         nx, ny, y0 = out.operand(x.trips), out.operand(y.trips) if y else "1", "0"
+        stacked = "args.acc_tiled == 2" if grid.stacks else ""
         if rest:
             count = " * ".join(out.operand(axis.trips) for axis in rest)
-            z = counting("z", "blockIdx.z", count, "gridDim.z")
+            if stacked:
+                z = counting(
+                    "z", f"acc::first_plane({stacked})", count, f"acc::all_planes({stacked})"
+                )
+            else:
+                z = counting("z", "blockIdx.z", count, "gridDim.z")
             outer = writer.decomposed(rest, writer.named(z))
         if y:
-            y0 = counting("y", f"acc::first_row({rows})", ny, f"acc::all_rows({rows})")
+            layout = f"{rows}, {stacked}" if stacked else rows
+            y0 = counting("y", f"acc::first_row({layout})", ny, f"acc::all_rows({layout})")
         first = f"acc::first_column({columns})" + (f" - {grid.shift}" if grid.shift else "")
         x0 = counting("x", first, nx, f"acc::all_columns({columns})")
         if grid.shift:
@@ -72,7 +84,7 @@ def write_grid(writer: NestWriter, grid: Grid) -> None:
                 for row in range(tall)
                 for column in range(wide)
             ]
-            with out.braces(f"if (args.acc_tiled && {' && '.join(fits)})"):
+            with _if_aligned(writer, "if", ["args.acc_tiled", *fits]):
                 scopes, privates = _write_tile(writer, offsets, at(x0, y0))
                 with out.scope(scopes[-1]):
                     writer.leave(at(*last), privates)
@@ -83,6 +95,51 @@ def write_grid(writer: NestWriter, grid: Grid) -> None:
                 end = f"acc::min<acc::Long>({x0} + {WARP} * {columns}, {nx})"
                 x0 = counting("x", x0, end, str(WARP))
         writer.iteration(at(x0, y0))
+
+
+@contextmanager
+def _if_aligned(writer: NestWriter, keyword: str, tests: Sequence[str]) -> Iterator[None]:
+    """An `if` or a `while` that also tests whether the nest's structs can be loaded in one piece.
+
+    A struct of four floats need only be aligned to 4 bytes, though it nearly always is to 16.
+    """
+    out, arrays = writer.out, _arrays_of_structs(writer)
+    tests = [*tests, *(f"acc::is_aligned<{n}>({out.place(ir.ref(v))})" for v, n in arrays.items())]
+    with out.braces(f"{keyword} ({' && '.join(tests)})"):
+        for var, size in arrays.items():
+            name, binding = out.fresh(var.name), out.bindings[identity(var)]
+            out.line(f"const auto {name} = acc::aligned<{size}>({binding.text});")
+            out.bind(var, name, binding.shared)
+        yield
+
+
+def _arrays_of_structs(writer: NestWriter) -> dict[ir.Var, int]:
+    """Those in the device's memory that the nest leaves in place, each with its widest load."""
+    out, nest, found = writer.out, writer.nest, {}
+    done = out.effects(nest.loops[0])
+    for index in ir.find(nest.body, ir.Index):
+        var, size = array_of(index), ir.constant_of(ir.size_of(index.type))
+        if not (var and size and (isinstance(index.type, ir.Struct) or ir.is_complex(index.type))):
+            continue
+        if isinstance(var.type, ir.Array):
+            stays = out.is_shared(var)
+        else:
+            described = isinstance(var.type, ir.View) and var.type.descriptor
+            stays = not (described or var.optional or out.is_shared(var) or var in done.writes)
+        widest = math.gcd(size, _WIDEST_LOAD)
+        if stays and identity(var) in out.bindings and widest > ir.align_of(index.type):
+            found[var] = widest
+    return found
+
+
+def write_full_rounds(writer: NestWriter, trip: str, step: str, end: str) -> None:
+    """A lane's iterations of one loop, a few at a time, for as long as every lane has that many."""
+    out, (axis,), count = writer.out, writer.axes, writer.nest.unroll
+    offsets = [{axis: f"{k} * (int){step}"} if k else {} for k in range(count)]
+    out.line("#pragma unroll 1")
+    with _if_aligned(writer, "while", [f"{trip} + {count} * {step} <= {end}"]):
+        _write_tile(writer, offsets, {axis.loop: writer.named(trip)})
+        out.line(f"{trip} += {count} * {step};")
 
 
 def write_unrolled(writer: NestWriter, trip: str, step: str, end: str) -> None:
@@ -115,8 +172,26 @@ def _write_tile(
                 values[axis.loop] += f" + {offset[axis]}{step}"
         with out.scope(scope):
             privates = writer.enter(first, values)
+    if writer.nest.grid:
+        _relate(writer, offsets, scopes)
     _interleave(out, writer.nest.body, scopes)
     return scopes, privates
+
+
+def _relate(
+    writer: NestWriter, offsets: Sequence[Mapping[Axis, int | str]], scopes: Sequence[Names]
+) -> None:
+    """Notes how far each iteration's loop variables are from the first's, for `addresses.py`."""
+    written = writer.out.effects(writer.nest.body).writes
+    for axis in writer.axes:
+        var, step = axis.loop.var, ir.constant_of(axis.step)
+        if step is None or var.type not in (ir.INT, ir.LONG) or var in written:
+            continue
+        key, first = identity(var), ir.Var(var.name, var.type)
+        writer.out.bind(first, scopes[0][key].text)
+        for scope, offset in zip(scopes, offsets, strict=True):
+            distance = int(offset.get(axis, 0)) * step
+            scope[key] = scope[key]._replace(origin=(ir.ref(first), ir.integer(distance)))
 
 
 def _interleave(out: Statements, block: ir.Block, scopes: Sequence[Names]) -> None:
@@ -136,6 +211,13 @@ def _interleave(out: Statements, block: ir.Block, scopes: Sequence[Names]) -> No
                     )
                 for step in (ir.Declare(held, value), ir.assign(target, ir.ref(held))):
                     _for_each(out, step, block, scopes)
+            case ir.Atomic(ir.Index(_, subscripts) as target):
+                # No load may pass an atomic, so those of the subscripts all come first.
+                places = [ir.Var("at", subscript.type) for subscript in subscripts]
+                for place, subscript in zip(places, subscripts, strict=True):
+                    _for_each(out, ir.Declare(place, subscript), block, scopes)
+                target = replace(target, subscripts=tuple(map(ir.ref, places)))
+                _for_each(out, replace(statement, target=target), block, scopes)
             case _:
                 _for_each(out, statement, block, scopes)
 
@@ -166,10 +248,13 @@ def _is_plain_store(out: Statements, store: ir.Assign) -> bool:
 def _loop(out: Statements, loop: ir.Loop, scopes: Sequence[Names]) -> None:
     """Its bounds are the same for every iteration of the tile, so one loop serves them all."""
     with out.braces():
-        counter = out.variable(loop.var.name, loop.var.type, shared=False)
+        counter = out.counter(loop)
         head = out.loop_head(loop, counter, out.stored(loop.start, loop.var.type))
         inner = [scope | {identity(loop.var): counter} for scope in scopes]
-        if not ir.find(loop.body, ir.Loop):
+        nested = ir.find(loop, ir.Loop)
+        if len(nested) <= 2 and all(map(is_short, nested)):  # a stencil's window
+            out.line("#pragma unroll")
+        elif len(nested) == 1:
             out.line("#pragma unroll 4")
         with out.braces(head):
             _interleave(out, loop.body, inner)

@@ -15,6 +15,7 @@ from ...schedule.variables import Variable
 from ..expressions import Binding, Module
 from ..formats import literal_format
 from ..types import flat
+from . import tallies
 from .function import Scratch
 from .privates import Private, Reductions
 from .statements import Statements
@@ -32,7 +33,8 @@ class Compiled:
     """What the launcher must know of a kernel.
 
     After `acc_launch`, its arguments are each of `variables` (a value, an address, or both in that
-    order), each scratch block's address and bytes, and whether to tile.
+    order), each scratch block's address and bytes, each tally's length, and `acc_tiled`: 0 for no
+    tiles, 1 for tiles, 2 for tiles with the block's rows stacked in neighbouring planes.
     """
 
     kernel: Kernel
@@ -64,8 +66,10 @@ class KernelWriter(Statements):
             self.line(f"const acc::Team {self.team} = ACC_GANG;")
             setup = len(self.lines)
             self._arguments()
+            tallies.open_copies(self, kernel.tallies)
             with self.region.host.counting(*kernel.counters):
                 self._body()
+            tallies.close_copies(self, kernel.tallies)
             self.barrier()
             self.line("acc::stop(args.launch);")
         calls = [kernel.body, *self.module.linked.reached(kernel.body)]
@@ -79,6 +83,7 @@ class KernelWriter(Statements):
             self.lines.insert(setup, ("  acc::may_fail(args.launch);", kernel.pos))
         for number in range(len(self.scratch)):
             self.fields += [f"char *acc_scratch{number}", f"acc::Long acc_scratch{number}_bytes"]
+        self.fields += [f"acc::Long acc_tally{number}" for number in range(len(kernel.tallies))]
         self.compiled.scratch = self.scratch
         self.compiled.partial_bytes = self.reductions.partial_bytes
         fields = [f"  alignas(8) {field};" for field in (*self.fields, "acc::Long acc_tiled")]

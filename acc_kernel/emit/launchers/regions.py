@@ -129,7 +129,7 @@ class RegionLauncher(Mapper):
             self.place("here", kernel.pos.line, kernel.last_line),
             f"static acc_kernel kernel = {{&here, {quoted(kernel.name)}, {entry}, "
             f"{int(compiled.uses_heap)}, 0}};",
-            "acc_slot tile[2] = {1, 1};",
+            "acc_slot tile[3] = {1, 1, 0};",
         ]
         sizes = [f"bytes{number}" for number in range(len(compiled.scratch))]
         for size, scratch in zip(sizes, compiled.scratch, strict=True):
@@ -137,7 +137,14 @@ class RegionLauncher(Mapper):
                 f"acc_slot {size} = acc_parts(acc_max({self.host.value(scratch.bytes)}, 1), "
                 "16) * 16;"
             )
-        self._shape(compiled, sizes)
+        lengths = [f"tally{number}" for number in range(len(kernel.tallies))]
+        for length, tally in zip(lengths, kernel.tallies, strict=True):
+            table = self.words[self.region.variables[identity(tally.var)]]
+            each = ir.align_of(tally.element)
+            lines.append(
+                f"acc_slot {length} = acc_tally_length(region, {table}, {each}, {tally.room});"
+            )
+        self._shape(compiled, sizes, lengths)
         lines.append(f"shape.partial_bytes = {compiled.partial_bytes};")
         words = []
         for variable in compiled.variables:
@@ -150,7 +157,7 @@ class RegionLauncher(Mapper):
                 f"acc_private_arrays(region, &shape, {_OWNERS.index(scratch.owner)}, {size})",
                 size,
             ]
-        words.append("tile[0] * tile[1] > 1")
+        words += [*lengths, "tile[0] * tile[1] > 1 ? 1 + tile[2] : 0"]
         lines += [
             f"struct {{ acc_launch launch; acc_slot words[{len(words)}]; }} args = {{{{0}}, "
             f"{{{', '.join(words)}}}}};",
@@ -193,7 +200,7 @@ class RegionLauncher(Mapper):
         given = (self.known(a.expr, hint=True) for a in arguments if a.key in ("num", "length"))
         return self.argument(clause, next(filter(None, given), "0"))
 
-    def _shape(self, compiled: Compiled, sizes: Sequence[str]) -> None:
+    def _shape(self, compiled: Compiled, sizes: Sequence[str], tallies: Sequence[str]) -> None:
         nests, lines = compiled.nests, self.lines
         if self.region.construct == "serial":
             lines.append("acc_shape shape = {{1, 1, 1}, 1, 1, 0};")
@@ -216,6 +223,7 @@ class RegionLauncher(Mapper):
         # Arrays that are reduced make gangs dear, however small they are.
         if any(copy.is_array and copy.op for copy in copies):
             owned[0] += " + 1"
+        owned[0] = " + ".join([owned[0], *tallies])
         request = {
             "gangs": f"{{{', '.join(gangs)}}}",
             "workers": self._asked(own, "worker", "num_workers"),
@@ -243,10 +251,12 @@ class RegionLauncher(Mapper):
             wide, tall = (self.known(size, hint=True) for size in grid.block)
             request |= {
                 "gangs": "{0}",
+                "heavy": int(grid.heavy),
                 "lanes": wide or request["lanes"],
                 "workers": (tall or 0) if rest else 0,
             }
             lines.append(f"tile[0] = {grid.tile[0]}, tile[1] = {grid.tile[1]};")
+            lines += ["tile[2] = 1;"] if grid.stacks else []
             call = f"acc_grid_shape(region, &here, &request, {', '.join(counts)}, tile)"
         lines.append(
             f"acc_request request = {{{', '.join(f'.{k} = {v}' for k, v in request.items())}}};"

@@ -174,6 +174,9 @@ enum { ACC_MAPPED = 1, ACC_ABSENT };
 int acc_rt_whereabouts(acc_region *, acc_slot address);
 /* The size of the block around a device address, or 0: a hint for the launch shape. */
 long long acc_rt_block_size(acc_region *, const void *device);
+/* The bytes from the address that acc_rt_map has stored in `*device` to the end of its block. 0 if
+ * another of the region's variables may lead to that block too. */
+long long acc_rt_unshared_bytes(acc_region *, const acc_slot *device);
 /* Where a kernel combines a reduction into a scalar: its device copy if it is present; else a cell
  * with the host's value, which is the host's again when the region completes. It is no transfer. */
 void *acc_rt_result(acc_region *, const acc_use *, void *host, long long bytes);

@@ -236,6 +236,37 @@ template <class Op, class T> ACC_INLINE T atomic(Op op, T *place, T value) {
   return atomic_update(place, [&](T old) { return acc_combine(op, old, value), old; });
 }
 
+// A gang's copy of the first `length` elements of a table that the kernel only updates.
+template <class T> struct Tally {
+  T *table, *own;
+  Long length;
+
+  template <class Op> ACC_INLINE void clear(Team team, Op op) const {
+    for (int at = team.rank; at < length; at += team.size) acc_identity(op, own[at]);
+  }
+
+  template <class Op> ACC_INLINE void update(Op op, T *place, T value) const {
+    Size at = place - table;
+    if (at >= Size(length)) {
+      atomic(op, place, value);
+    } else if constexpr (is_same<Op, Sum> && sizeof(T) == 8) {
+      // Shared memory has no addition of 64 bits, so this adds the halves and carries.
+      unsigned *halves = (unsigned *)(own + at), low = value;
+      unsigned high = (Size(value) >> 32) + (atomic(op, halves, low) + low < low);
+      if (high) atomic(op, halves + 1, high);
+    } else {
+      atomic(op, own + at, value);
+    }
+  }
+
+  template <class Op> ACC_INLINE void hand_in(Team team, Op op) const {
+    T untouched;
+    acc_identity(op, untouched);
+    for (int at = team.rank; at < length; at += team.size)
+      if (own[at] != untouched) atomic(op, table + at, own[at]);
+  }
+};
+
 template <class T> ACC_INLINE T atomic_read(T *place) {
   if constexpr (sizeof(T) <= 8 && alignof(T) == sizeof(T))
     return bit_cast<T>(load_word((typename Unsigned<sizeof(T)>::type *)place));

@@ -70,6 +70,18 @@ ACC_INLINE Long all_columns(int columns) { return Long(gridDim.x) * (blockDim.x 
 ACC_INLINE Long first_row(int rows) { return (blockIdx.y * blockDim.y + threadIdx.y) * rows; }
 ACC_INLINE Long all_rows(int rows) { return gridDim.y * blockDim.y * rows; }
 
+// The same for three dimensions, where the block's rows may be `stacked` in neighbouring planes.
+ACC_INLINE Long first_row(int rows, bool stacked) {
+  return stacked ? blockIdx.y * rows : first_row(rows);
+}
+ACC_INLINE Long all_rows(int rows, bool stacked) {
+  return stacked ? gridDim.y * rows : all_rows(rows);
+}
+ACC_INLINE Long first_plane(bool stacked) {
+  return stacked ? blockIdx.z * blockDim.y + threadIdx.y : blockIdx.z;
+}
+ACC_INLINE Long all_planes(bool stacked) { return stacked ? gridDim.z * blockDim.y : gridDim.z; }
+
 template <class T> struct Words {
   unsigned at[(sizeof(T) + 3) / 4];
 };

@@ -111,6 +111,20 @@ ACC_INLINE View<T, rank> dense(T *first, const From &from) {
   return to;
 }
 
+// Where the first is true of an array, the second lets the compiler load its structs in one piece.
+template <int bytes, class T> ACC_INLINE bool is_aligned(T *first) {
+  return Size(first) % bytes == 0;
+}
+template <int bytes, class T> ACC_INLINE T *aligned(T *first) {
+  return (T *)__builtin_assume_aligned(first, bytes);
+}
+template <int bytes, class T, int rank> ACC_INLINE bool is_aligned(const View<T, rank> &view) {
+  return is_aligned<bytes>(view.first);
+}
+template <int bytes, class T, int rank> ACC_INLINE View<T, rank> aligned(View<T, rank> view) {
+  return view.first = aligned<bytes>(view.first), view;
+}
+
 // Elements in storage order.
 template <class T> ACC_INLINE T &element(T *first, Long at) { return first[at]; }
 template <class T, int rank> ACC_INLINE T &element(const View<T, rank> &view, Long at) {

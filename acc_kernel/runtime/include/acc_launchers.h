@@ -53,6 +53,8 @@ enum { /* Our choices. They affect only speed, so change them with the benchmark
        ACC_GUESSED_INNER = 256, /* unknown trips are taken as enough for a block of lanes, */
        ACC_GUESSED_Y = 64,      /* or for any block's workers */
        ACC_SQUARE_ROWS = 8,     /* a block of this many warps lets neighbouring rows share loads */
+       ACC_STACKED_LANES = 64,  /* a block whose rows lie in neighbouring planes is narrow, */
+       ACC_STACKED_ROWS = 4,    /* so that it can have this many */
        ACC_IDLE_SHARE = 8,      /* at most one lane in so many may idle at the end of a row */
        ACC_TILE_SHARE = 2,      /* tiles must leave work for one in so many of the GPU's threads; */
        ACC_HEAVY_TILE_SHARE = 8, /* for fewer, if an inner loop reuses the tile's loads */
@@ -163,10 +165,11 @@ ACC_INLINE acc_slot acc_evenly(acc_slot parts, acc_slot most) {
 }
 
 /* The shape of a nest with one loop on x, one on y, and the rest on z, given their trips.
- * `tile` is set to 1 by 1 if there is too little work. */
+ * `tile` is set to 1 by 1 if there is too little work. Its third number says whether the block's
+ * rows may be stacked in neighbouring planes, and is left saying whether they are. */
 ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place,
                                     const acc_request *r, acc_slot x, acc_slot y, acc_slot z,
-                                    acc_slot tile[2]) {
+                                    acc_slot tile[3]) {
   const acc_limits *limits = acc_rt_limits(region);
   acc_slot capacity = (acc_slot)limits->units * limits->threads; /* the threads that run at once */
   acc_shape s = {{1, 1, 1}, 1, 1, 0};
@@ -190,6 +193,8 @@ ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place,
   lanes = r->lanes > 0 ? acc_min(r->lanes, ACC_MOST_THREADS) : acc_power(x, lanes);
   acc_slot workers = r->lanes > 0 ? 1 : acc_power(y, block / lanes);
   if (r->workers > 0) workers = r->workers;
+  tile[2] = tile[2] && tile[1] > 1 && z >= ACC_STACKED_ROWS * ACC_IDLE_SHARE;
+  if (tile[2]) lanes = acc_min(lanes, ACC_STACKED_LANES), workers = ACC_STACKED_ROWS;
   s.lanes = acc_granted(place, "vector_length", r->lanes, lanes);
   s.workers = acc_granted(place, "tile", r->workers, acc_min(workers, ACC_MOST_THREADS / lanes));
 
@@ -198,9 +203,11 @@ ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place,
   acc_slot most = acc_most_gangs(limits, r, &s);
   int brief = tile[0] * tile[1] == 1 && !r->heavy && !r->reduces;
   if (brief) most = acc_min(most, ACC_BRIEF_WAVES * capacity / (s.lanes * s.workers));
-  acc_slot across = brief ? most / acc_max(acc_parts(y, s.workers) * z, 1) : most;
+  if (tile[2]) z = acc_parts(z, s.workers);
+  else y = acc_parts(y, s.workers);
+  acc_slot across = brief ? most / acc_max(y * z, 1) : most;
   s.gangs[0] = acc_evenly(acc_parts(x, s.lanes), across);
-  s.gangs[1] = acc_evenly(acc_parts(y, s.workers), acc_min(most / s.gangs[0], ACC_MOST_GANGS_YZ));
+  s.gangs[1] = acc_evenly(y, acc_min(most / s.gangs[0], ACC_MOST_GANGS_YZ));
   s.gangs[2] = acc_evenly(z, acc_min(most / s.gangs[0] / s.gangs[1], ACC_MOST_GANGS_YZ));
   return s;
 }
@@ -211,6 +218,13 @@ ACC_INLINE acc_slot acc_private_arrays(acc_region *region, const acc_shape *s, i
   acc_slot owners = s->gangs[0] * s->gangs[1] * s->gangs[2] * (owner > 0 ? s->workers : 1) *
                     (owner > 1 ? s->lanes : 1);
   return (acc_slot)acc_rt_scratch(region, "private arrays", 0, owners * bytes);
+}
+
+/* The elements of a table that each gang is to have a copy of: all, or none. */
+ACC_INLINE acc_slot acc_tally_length(acc_region *region, const acc_slot *table, acc_slot size,
+                                     acc_slot room) {
+  acc_slot length = acc_rt_unshared_bytes(region, table) / size;
+  return length <= room ? length : 0;
 }
 
 /* In a view's slots, one of these for each dimension follows the address. See ir/slots.py. */

@@ -121,7 +121,8 @@ size_t offset_in_program(const void *at) {
 }
 bool is_static(Range range) { return static_data.around(range.first).holds(range); }
 Range allocation_around(uintptr_t at) { return large.around(at); }
-bool is_managed(const void *at) { return program.managed && !managed.around(address(at)).empty(); }
+Range managed_around(uintptr_t at) { return program.managed ? managed.around(at) : Range{}; }
+bool is_managed(const void *at) { return !managed_around(address(at)).empty(); }
 
 std::vector<Range> managed_allocations() {
   auto all = managed.with([](Table::Map &map) { return map; });

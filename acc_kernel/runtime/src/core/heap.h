@@ -13,6 +13,7 @@ size_t offset_in_program(const void *);
 bool is_static(Range);
 // The large allocation around an address, or an empty range. Its release will be seen.
 Range allocation_around(uintptr_t);
+Range managed_around(uintptr_t);
 bool is_managed(const void *);
 std::vector<Range> managed_allocations();
 

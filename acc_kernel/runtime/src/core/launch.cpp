@@ -43,6 +43,12 @@ void provide_partials(Region &region, size_t bytes) {
   queue.partials = device.allocate_own(queue, queue.partial_bytes = bytes, region.place);
 }
 
+// The device's addresses of the block or the managed allocation. Empty if it is neither.
+Range memory_of(const Use &use) {
+  if (use.block) return Range::of(use.block->device, use.block->host.size());
+  return heap::managed_around(use.base);
+}
+
 }  // namespace
 }  // namespace acc
 
@@ -53,6 +59,19 @@ long long acc_rt_block_size(acc_region *region, const void *device) {
   Locked locked(region->device->mutex);
   Block *block = region->device->table.around_device(device);
   return block ? block->host.size() : heap::allocation_around(address(device)).size();
+}
+
+long long acc_rt_unshared_bytes(acc_region *region, const acc_slot *device) {
+  if (!region->device) return 0;
+  Locked locked(region->device->mutex);
+  Range own = {};
+  for (const Use &use : region->uses)
+    if (use.device == device) own = memory_of(use);
+  for (const Use &use : region->uses) {
+    if (use.device == device || !(use.flags & (ACC_READS | ACC_WRITES))) continue;
+    if (Range other = memory_of(use); other.empty() || other.overlaps(own)) return 0;
+  }
+  return own.holds(uintptr_t(*device)) ? own.last - *device : 0;
 }
 
 void *acc_rt_scratch(acc_region *region, const char *name, const void *host, long long bytes) {
