@@ -55,6 +55,11 @@ def edited(source: str) -> str:
     return source.replace("0.25", f"0.2{random.randrange(10**9)}")
 
 
+def host_edited(source: str) -> str:
+    """The kernels stay as they are."""
+    return f"{source}int unused(void) {{ return {random.randrange(10**9)}; }}\n"
+
+
 def with_gcc_alone(folder: str) -> float:
     command = ["gcc", "-O2", f"-I{HERE}/programs", "-xc", "-", "-lm"]
     began = time.perf_counter()
@@ -72,6 +77,7 @@ def main() -> None:
         print(f"first cell {wait(kernel, options, edited(C))[0]:.3f} s", flush=True)
         print("on", kernel.value("r.device.name"))
         rows = [("unchanged C", [C] * (given.rounds + 1))]
+        rows.append(("host code of C", [host_edited(C) for _ in range(given.rounds + 1)]))
         for name, source in CELLS.items():
             rows.append((f"edited {name}", [edited(source) for _ in range(given.rounds + 1)]))
         for name, sources in rows:

@@ -103,8 +103,11 @@ def build_with_gcc(programs: list[Path], folder: Path) -> None:
 
 def hand_written(folder: Path, runs: int) -> Rows:
     flags = ["-O3", "-arch=native", "-Xcompiler", "-fopenmp"]
-    subprocess.run(["nvcc", *flags, PROGRAMS / "ceiling.cu", "-o", folder / "ceiling"], check=True)
-    return measure([str(folder / "ceiling")], runs)
+    rows: Rows = {}
+    for source in sorted(PROGRAMS.glob("*.cu")):
+        subprocess.run(["nvcc", *flags, source, "-o", folder / source.stem], check=True)
+        rows |= measure([str(folder / source.stem)], runs)
+    return rows
 
 
 def best_by_hand(name: str, rows: Rows) -> tuple[float, float] | None:
