@@ -10,6 +10,7 @@ restores the output. It is *silent* if it ever has a wrong output and no warning
 import argparse
 import bisect
 import random
+import re
 import sys
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -86,7 +87,7 @@ class Subject:
 
 
 def _root(variable):
-    return variable.lower().replace("%", ".").replace("->", ".").partition(".")[0]
+    return re.match(r"\w*", variable.lower())[0]
 
 
 def _choose(lines, rng):

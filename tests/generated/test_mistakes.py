@@ -7,7 +7,7 @@ from .worker import Worker
 def test_planted_mistakes_are_told_and_cured(device):
     tried = []
     with Worker(PATIENT) as worker:
-        for subjects in batches(range(45), written=range(6)):
+        for subjects in batches(range(45), written=()):
             try_out(worker, subjects, device)
             tried += subjects
     counts = tally(tried)
