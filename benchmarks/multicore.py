@@ -6,6 +6,7 @@ The OpenMP twin of a program has `omp parallel for` in place of each `acc parall
 """
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -54,4 +55,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    os.environ.setdefault("ACC_KERNEL_LOOK_SECONDS", "0")  # only the timed run is measured
     main()

@@ -114,4 +114,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    os.environ.setdefault("ACC_KERNEL_LOOK_SECONDS", "0")  # only the timed run is measured
     main()
