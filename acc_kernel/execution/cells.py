@@ -11,7 +11,7 @@ from ..diagnostics import NOWHERE, refuse
 from ..options import Options
 from ..source import fragments, sources
 from ..source.sources import Source
-from ..toolchain import objects
+from ..toolchain import libraries, objects
 from ..toolchain.build import Recipe
 from ..toolchain.cache import Cache, digest
 from ..toolchain.workspace import write
@@ -121,4 +121,6 @@ class Cells:
 
 def _own_libraries(options: Options) -> list[Path]:
     """Those that `-L` and `-l` name and that `acc cc` filled: their units need device code."""
-    return [path for path in objects.named_by_flags(options.link_flags) if objects.carried_by(path)]
+    return [
+        path for path in libraries.named_by_flags(options.link_flags) if objects.carried_by(path)
+    ]

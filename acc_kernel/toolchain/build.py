@@ -104,8 +104,11 @@ def assemble(
     carried = [each for path in recipe.linked for each in objects.carried_by(path)]
     host = HostCompiler(workspace, options, modules, recipe.folders)
     ordered = in_build_order(recipe.sources)
-    own = digest(str(output))[:8] if options.shared else "u"  # a library's glue meets others'
-    parts = [host.start(source, f"acc_{own}{number}_") for number, source in enumerate(ordered)]
+    parts = []
+    for number, source in enumerate(ordered):
+        # A shared library's glue meets that of others, and so needs names of its own.
+        own = digest(str(output), number)[:8] if options.shared else f"u{number}"
+        parts.append(host.start(source, f"acc_{own}_"))
     units = [each.unit for each in parts if each.unit]
     diagnostics = [diagnostic for unit in units for diagnostic in unit.diagnostics]
     units += [each.unit for each in carried if each.unit]

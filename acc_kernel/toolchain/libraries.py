@@ -10,7 +10,8 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from ctypes.util import find_library
 from pathlib import Path
 
 from ..diagnostics import BuildError
@@ -25,6 +26,8 @@ _CUDA_HEADER = re.compile(rf"#[ \t]*include[ \t]*[<\"]({_CUDA})(_runtime|_v2|Dn|
 _CUDA_MODULE = re.compile(r"(?m)^[ \t]*use[ \t]+(cublas|cufft|curand)(?:_v2)?\b")
 # They take device addresses, which only `gpu` gives out.
 _FOR_GPU = re.compile(r"-l(cublas|cufft|curand|cusparse|cusolver)\w*")
+# NVIDIA's compilers come with these, so Makefiles name them for programs that call none.
+_BUNDLED = re.compile(r"-l(cutensor|nccl|nvshmem|nvlamath)")
 _MPI_HEADER = re.compile(r"""(?im)include[ \t]*[<"']mpif?\.h|^[ \t]*use[ \t]+mpi(_f08)?\b""")
 _OWN_HEADER = re.compile(r'#[ \t]*include[ \t]*"')  # which may include <mpi.h> in its turn
 _WRAPPERS = {"c": "mpicc", "c++": "mpicxx", "fortran": "mpifort"}
@@ -67,7 +70,9 @@ def link_flags(
     for flag in flags + [each for each in implied if each not in flags]:
         if _FOR_GPU.fullmatch(flag) and not on_gpu:
             continue
-        if flag.startswith("-L"):
+        if _BUNDLED.fullmatch(flag):
+            result += _if_installed(flag, flags)
+        elif flag.startswith("-L"):
             result += [flag, "-Xlinker", "-rpath", "-Xlinker", flag[2:]]
         elif re.fullmatch(f"-l({_CUDA})", flag) and (library := _cuda_library(flag[2:])):
             result += [str(library), "-Xlinker", "-rpath", "-Xlinker", str(library.parent)]
@@ -76,6 +81,24 @@ def link_flags(
     if "mpi" in needed and shutil.which("mpicc"):
         result += [flag for language in sorted(languages) for flag in _mpi_flags(language, "link")]
     return result
+
+
+def named_by_flags(flags: Sequence[str]) -> list[Path]:
+    """The libraries that the linker will find for `-l` in the folders of `-L`."""
+    folders = [Path(flag[2:]).absolute() for flag in flags if flag[:2] == "-L"]
+    found = []
+    for name in dict.fromkeys(flag[2:] for flag in flags if flag[:2] == "-l"):
+        choices = (folder / f"lib{name}{end}" for folder in folders for end in (".so", ".a"))
+        found += [path for path in choices if path.is_file()][:1]
+    return found
+
+
+def _if_installed(flag: str, flags: list[str]) -> list[str]:
+    """A program that does call a missing library is told of the function that it lacks."""
+    if library := _cuda_library(flag[2:]):
+        return [str(library), "-Xlinker", "-rpath", "-Xlinker", str(library.parent)]
+    folders = [each for each in flags if each.startswith("-L")]
+    return [flag] if named_by_flags([*folders, flag]) or find_library(flag[2:]) else []
 
 
 def mpirun() -> str:

@@ -28,7 +28,7 @@ def link(
 ) -> set[str]:
     """Gives the libraries that were read, if the user named any."""
     is_fortran = "fortran" in inputs.languages
-    found_by_flag = objects.named_by_flags(options.link_flags)
+    found_by_flag = libraries.named_by_flags(options.link_flags)
     files = [f for f in inputs.files if f.suffix != ".so" or f not in found_by_flag]
     if is_fortran:
         supplied = native.fortran_modules(workspace.cache)

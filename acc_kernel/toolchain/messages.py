@@ -25,7 +25,7 @@ _UNDEFINED = re.compile(
     r"(?:(?P<file>[^:\n]+):(?P<line>\d+):.*)?undefined reference to [`'](?P<name>.+)'$"
 )
 _DIRECTIVE = re.compile(r"(?i)\s*(#\s*pragma\s+acc|[!c*]\$acc|.*\bomp\s+(end\s+)?target)\b")
-_OF_GLUE = re.compile(r"`acc_(u\d+_|[0-9a-f]{8}_|rt_)|Type specified for intrinsic")
+_OF_GLUE = re.compile(r"`acc_(_|u\d+_|[0-9a-f]{8}_|rt_)|Type specified for intrinsic")
 _MOST = 20
 _NVIDIAS = re.compile(r"cu(blas|fft|rand|sparse|solver)", re.IGNORECASE)
 

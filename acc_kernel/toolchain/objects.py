@@ -72,16 +72,6 @@ def for_importers(unit: Unit) -> Unit:
     return replace(unit, sites=[], outlines=[], diagnostics=[], in_shared_library=True)
 
 
-def named_by_flags(flags: Sequence[str]) -> list[Path]:
-    """The libraries that the linker will find for `-l` in the folders of `-L`."""
-    folders = [Path(flag[2:]).absolute() for flag in flags if flag[:2] == "-L"]
-    found = []
-    for name in dict.fromkeys(flag[2:] for flag in flags if flag[:2] == "-l"):
-        choices = (folder / f"lib{name}{end}" for folder in folders for end in (".so", ".a"))
-        found += [path for path in choices if path.is_file()][:1]
-    return found
-
-
 def defined_by(objects: list[Path]) -> list[str]:
     """Their public symbols."""
     command = ["nm", "--defined-only", "--extern-only", "--portability", *map(str, objects)]

@@ -116,3 +116,14 @@ def test_a_team_has_its_own_scalar_only_if_it_always_writes_it(statement, code, 
 def test_long_flags_of_nvidia():
     options = parse("--c++11 --restrict --diag_suppress 177 --diag_suppress=1,2 a.cpp".split())
     assert (options.read_flags, options.sources) == (("-std=gnu++11",), ("a.cpp",))
+
+
+def test_a_bundled_library_that_is_never_called_may_be_missing():
+    flags = "-cudalib=cublas,cutensor"
+    assert acc_kernel.run("int main(void) { return 3; }", device="cpu", flags=flags).exit_code == 3
+
+
+def test_wall_says_nothing_of_the_glue():
+    text = RACING.replace("a(i - 1)", "a(i)")
+    report = acc_kernel.run(text, device="cpu", flags="-stdpar -Wall")
+    assert report.stdout == "1\n" and "compiler" not in codes_of(report)
