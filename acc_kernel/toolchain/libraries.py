@@ -79,7 +79,10 @@ def link_flags(
         else:
             result.append(flag)
     if "mpi" in needed and shutil.which("mpicc"):
+        # Our wrappers of MPI's routines name the real ones weakly, which keeps no library linked.
+        result.append("-Wl,--no-as-needed")
         result += [flag for language in sorted(languages) for flag in _mpi_flags(language, "link")]
+        result.append("-Wl,--as-needed")
     return result
 
 

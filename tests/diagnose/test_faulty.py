@@ -6,6 +6,7 @@ program whose cures have edits has a `.out`: what gcc or gfortran prints with no
 
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,11 @@ from generated.planting import edited
 CASES = sorted(p for p in (Path(__file__).parent / "faulty").iterdir() if p.suffix != ".out")
 LANGUAGES = {".c": "c", ".cpp": "c++", ".f90": "fortran"}
 MOST_CURES = 4
+
+
+def mpi_takes_gpu_addresses():
+    settings = subprocess.run(["ompi_info", "--parsable", "--all"], capture_output=True).stdout
+    return b"mpi_built_with_cuda_support:value:true" in settings
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.name)
@@ -25,6 +31,8 @@ def test_the_cause_is_named_and_first_cures_end_in_the_meant_output(
     if "mpi_init" in text.lower():
         if not shutil.which("mpirun"):
             pytest.skip("Open MPI is not installed.")
+        if device == "gpu" and "use_device" in text and not mpi_takes_gpu_addresses():
+            pytest.skip("This Open MPI was built without CUDA.")
         options += " --mpi 1"
     if "acc_set_device_num" in text:
         if device == "gpu":
