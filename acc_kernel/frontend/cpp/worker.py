@@ -76,14 +76,14 @@ def _translate_here(request: Request) -> Unit:
     """ctypes wraps a RecursionError in its own error or, in a callback, drops it and goes on."""
     from . import unit
 
-    dropped: list[BaseException | None] = []
-    sys.unraisablehook = lambda event: dropped.append(event.exc_value)
+    dropped: list[sys.UnraisableHookArgs] = []
+    sys.unraisablehook = dropped.append  # a full stack has no room for a function of Python's
     try:
         return unit.translate(request)
     except ctypes.ArgumentError as error:
         raise RecursionError if "RecursionError" in str(error) else error from None
     finally:
-        if any(isinstance(error, RecursionError) for error in dropped):
+        if any(event.exc_type is RecursionError for event in dropped):
             raise RecursionError
 
 
