@@ -43,6 +43,7 @@ def test_python_example():
 def test_limits_example(monkeypatch):
     Path("limits.toml").write_text(*blocks("toml"))
     monkeypatch.setattr(limits, "files", lambda: [Path("limits.toml")])
+    monkeypatch.delenv("ACC_KERNEL_LOOK_SECONDS")
     assert limits.current() == limits.Limits(run_seconds=120, device_memory=4 << 30)
 
 

@@ -113,7 +113,7 @@ FAULTS = {
 @parallel loop copy(a[0:n]) async // !
   for (int i = 0; i < n; i++) a[i] = i;
 """),
-    "freed and allocated again": ("freed-while-mapped", "c", "exit data delete(c[0:1000])", """
+    "freed and allocated again": ("freed-while-mapped", "c", "exit data delete(c[0:n])", """
   for (int round = 0; round < 2; round++) {
     int *c = calloc(n, sizeof *c);
 @enter data copyin(c[0:n]) // !

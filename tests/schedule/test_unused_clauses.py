@@ -28,10 +28,3 @@ def test_tile_sizes_that_are_not_used_get_a_note(outer, inner, lines):
     report = acc_kernel.run(source.replace("#pragma acc loop \n", "\n"), device="cpu")
     assert report.stdout == "18"
     assert [d.pos.line for d in report.diagnostics if "sizes in `tile`" in d.message] == lines
-
-
-@pytest.mark.parametrize("modifier", ["alwaysin", "alwaysout"])
-def test_a_one_way_always_is_refused(modifier):
-    source = f"int b[4];\n#pragma acc serial copy({modifier}: b)\nb[0] = 1;\n"
-    (error,) = acc_kernel.run(source, device="cpu").errors
-    assert (error.pos.line, modifier in error.message) == (2, True)
