@@ -1,4 +1,4 @@
-"""Scalars that `private` gives no value, and that are read before anything does."""
+"""Variables that `private` gives no value, and that are read before anything does."""
 
 from __future__ import annotations
 
@@ -16,7 +16,9 @@ def check_privates(region: EditableRegion) -> Iterator[Diagnostic]:
     run, seen = region.facts.run, set()
     for access in run.accesses:
         root = access.place.root
-        if root is None or root in seen or not isinstance(root.type, ir.Scalar):
+        if root is None or root in seen:
+            continue
+        if not isinstance(root.type, ir.Scalar) and not _is_only_accumulated(region, access):
             continue
         if isinstance(access.statement, ir.Loop) and not access.writes:
             continue  # a bound may be evaluated before the copies exist
@@ -27,6 +29,14 @@ def check_privates(region: EditableRegion) -> Iterator[Diagnostic]:
         unsure = unsure or (access.call and run.summarised)
         if not (access.writes or unsure) and (directive := _privatiser(region, access, root)):
             yield _unset(region, access, root.name, directive)
+
+
+def _is_only_accumulated(region: EditableRegion, access: Access) -> bool:
+    """Whether the region does nothing with an array but add to its elements, or the like."""
+    run, root = region.facts.run, access.place.root
+    if not access.reduces or run.summarised or None in region.facts.by_root:
+        return False
+    return all(a.reduces for a in region.facts.by_root.get(root, [access])) and access.is_direct
 
 
 def _privatiser(region: EditableRegion, access: Access, root: ir.Var) -> Directive | None:
@@ -47,7 +57,8 @@ def _unset(region: EditableRegion, read: Access, name: str, directive: Directive
     cures = [Cure(f"Give `{name}` a value before this")]
     uses = [access for access in region.facts.run.accesses if access.place == read.place]
     if read.reduces:
-        clause = f"reduction({spell_operator(read.reduces, region.editor.fortran)}:{name})"
+        text = next(o.text for o in directive.operands("private") if o.root.lower() == name.lower())
+        clause = f"reduction({spell_operator(read.reduces, region.editor.fortran)}:{text})"
         cure = Cure(f"Write `{clause}`", (region.editor.without(directive, name, clause),))
         # A sum that the iteration goes on to use is more likely its own, and lacks its start.
         cures.insert(not all(access.reduces for access in uses), cure)
