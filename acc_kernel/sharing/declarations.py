@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from ..diagnostics import NOWHERE, BuildError, Pos, refuse
+from ..diagnostics import NOWHERE, BuildError, Diagnostic, refuse
 from ..source import fragments
-from ..source.brackets import with_depths
 from ..source.sources import Source
 from .variables import TYPES, Variable
 
@@ -19,6 +18,12 @@ _C_KEYWORD = re.compile(
     "|restrict|short|signed|sizeof|static|struct|switch|typedef|union|unsigned|void|volatile"
 )
 _C_MAIN = re.compile(r"\bmain\s*\([^;{}]*\)\s*\{")
+# The compiler finds the globals that would be hidden, since a header or a macro may declare them.
+_WITHOUT_HIDING = (
+    r'_Pragma("GCC diagnostic push") _Pragma("GCC diagnostic error \"-Wshadow\"") '
+    r'{} _Pragma("GCC diagnostic pop")'
+)
+_HIDES = re.compile(r"Declaration of `(\w+)` shadows a global")
 _PROGRAM = re.compile(r"(?im)^[ \t]*program[ \t]+\w+")
 _END_PROGRAM = re.compile(r"(?i)\bend[ \t]*program\b[ \t]*\w*")
 # The rest of the `program` line, and what must come before declarations.
@@ -56,15 +61,21 @@ def _find_main(pattern: re.Pattern[str], source: Source) -> re.Match[str]:
     raise _refusal("`--share` needs a cell of statements, or one with a main program.")
 
 
-def _line_of_global(source: Source, name: str) -> int | None:
-    """Where the cell declares a variable `name` outside every function."""
-    code = re.sub(r"(?m)^[ \t]*#(?:\\\n|.)*", lambda m: re.sub(r".", " ", m[0]), source.code)
-    pointer = rf"\(\s*\*[\w\s*]*\b{name}\s*\)"  # `(*a)[N]`
-    declarator = rf"(?<!struct )\b{name}(?=\s*[\[=,;{{])|{pointer}"
-    for match, depth in with_depths(re.finditer(rf"{declarator}|[(){{}}]", code)):
-        if depth == 0 and match[0] not in "(){}":
-            return _line_at(source.text, match.start())
-    return None
+def explained(diagnostic: Diagnostic, names: Collection[str]) -> Diagnostic:
+    """The compiler's error that one of `names` hides a global, in our words and at that global.
+
+    Any other diagnostic stays as it is.
+    """
+    match = _HIDES.match(diagnostic.message)
+    if not match or match[1] not in names or diagnostic.severity != "error":
+        return diagnostic
+    name = match[1]
+    message = (
+        f"`--share {name}` makes a variable of `main`, which would hide this global "
+        f"`{name}`. Delete this one, and pass `{name}` to the functions that need it."
+    )
+    pos = diagnostic.related[0].pos if diagnostic.related else diagnostic.pos
+    return Diagnostic("invalid-argument", "error", pos, message)
 
 
 def _c_family(source: Source, placed: Placed, path: str) -> str:
@@ -75,23 +86,18 @@ def _c_family(source: Source, placed: Placed, path: str) -> str:
         name, array = variable.name, variable.array
         if _C_KEYWORD.fullmatch(name):
             raise _refusal(f"`{name}` is a keyword of C. Share it under another name.")
-        if line := _line_of_global(source, name):
-            message = (
-                f"`--share {name}` makes a variable of `main`, which would hide this global "
-                f"`{name}`. Delete this one, and pass `{name}` to the functions that need it."
-            )
-            raise refuse(Pos(source.name, line), message, code="invalid-argument")
         element = TYPES[array.dtype.name][0]
         if array.dtype.kind == "c":
             headers.add("complex" if is_cpp else "complex.h")
             element = f"std::complex<{element.split()[0]}>" if is_cpp else element
         statements.append(f"static {element} {name}{''.join(f'[{n}]' for n in array.shape)};")
         statements.append(f'acc_rt_share(&{name}, sizeof {name}, "{path}", {slot});')
+    declared = _WITHOUT_HIDING.format(" ".join(statements))
     linkage = 'extern "C" ' if is_cpp else ""
     return (
         "".join(f"#include <{header}>\n" for header in sorted(headers))
         + f"{linkage}void acc_rt_share(void *, unsigned long, const char *, unsigned long);\n"
-        + f"#line 1\n{source.text[:at]} {' '.join(statements)} {source.text[at:]}"
+        + f"#line 1\n{source.text[:at]} {declared} {source.text[at:]}"
     )
 
 

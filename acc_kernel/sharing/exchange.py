@@ -24,7 +24,7 @@ from ..memory_files import memory_file
 from ..options import OptionError, Options
 from ..report.model import Report
 from ..source.sources import Source
-from .declarations import Placed, with_variables
+from .declarations import Placed, explained, with_variables
 from .variables import Variable, look_up
 
 _SLOT = struct.Struct("qqq64s")  # returned, on the GPU, offset in the block, the block's handle
@@ -59,6 +59,8 @@ def run_sharing(
     try:
         with _choosing(gpu):
             reports = session.sweep(text, options, listener, wrap)
+        for report in reports:
+            report.diagnostics[:] = [explained(d, options.share) for d in report.diagnostics]
         last = reports[-1]
         if last.exit_code == 0 and not any(map(exit_status, reports)):
             if fault := _receive(placed, _order(last.language), namespace):

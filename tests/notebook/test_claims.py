@@ -124,6 +124,30 @@ def test_sharing_does_not_hide_a_global(kernel, declaration):
     assert kernel.run(cell).traceback[0].startswith("cell.c:3: `--share a`")
 
 
+@pytest.mark.parametrize(
+    ("options", "loop"),
+    [
+        ("serial --lang c", ""),
+        ("cpu --lang c", "#pragma acc parallel loop"),
+        ("cpu --lang c++", "#pragma acc parallel loop"),
+    ],
+)
+def test_sharing_does_not_hide_a_global_of_a_header(kernel, options, loop):
+    kernel.run("import numpy; a, y1 = numpy.zeros(2), numpy.zeros(2)")
+    kernel.run(f"{SERIAL} --name globals.h\n#include <math.h>\nstatic double a[2];")
+
+    def share(name):
+        return kernel.run(f"""%%acc --device {options} --share {name}
+#include "globals.h"
+int main(void) {{
+{loop}
+  for (int i = 0; i < 2; i++) {name}[i] = 7;
+}}""")
+
+    assert share("a").traceback[0].startswith("globals.h:3: `--share a`")
+    assert share("y1").ok and kernel.value("y1.tolist()") == [7, 7]  # a function of math.h
+
+
 def test_the_first_line_takes_what_people_type(kernel, folder):
     kernel.run("a, n = 1.5, 2")
     page = os.path.relpath(folder / "x.html", Path.home())
