@@ -1,6 +1,7 @@
 """What a notebook says of its runs is what happened: comparisons, sweeps, interrupts, input."""
 
 import os
+import re
 import time
 from pathlib import Path
 
@@ -55,7 +56,14 @@ def test_a_label_names_its_latest_run_even_if_that_was_not_built(kernel, broken)
 
 def test_a_cell_that_is_only_kept_is_not_called_built(kernel):
     shown = kernel.run(f"{SERIAL} --name kept.h\nthis is not C").shown(FULL_HTML)
-    assert ">Kept<" in shown and "Built" not in shown
+    assert ">Kept<" in shown and "Built" not in shown and "CPU thread" not in shown
+
+
+def test_a_failed_build_shows_the_number_that_comparisons_know_it_by(kernel):
+    shown = kernel.run(f"{SERIAL}\nputs(oops);").shown(FULL_HTML)
+    (number,) = re.findall(r"Run (\d+)", shown)
+    kernel.run(f'{SERIAL} --label sound\nputs("1");')
+    assert verdicts(kernel.run(f"%acc compare sound {number}")) == ["the reference", "not built"]
 
 
 def test_use_gets_the_module_that_was_run_last(kernel):

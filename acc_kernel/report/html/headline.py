@@ -15,9 +15,8 @@ def headline(report: Report) -> Html:
     ran = report.exit_code is not None
     unrun = "Not built" if report.errors else "Built" if report.build_seconds else "Kept"
     outcome = duration(report.seconds) if ran else unrun
-    where = (
-        f" {'on' if ran else 'for'} {profile.device_name(report)} " if report.device.name else " "
-    )
+    has_device = report.device.name and outcome != "Kept"
+    where = f" {'on' if ran else 'for'} {profile.device_name(report)} " if has_device else " "
     badges = [badge(severity, count) for severity, count in profile.tally(report).items()]
     if ran and not (report.warnings or report.errors):
         clean = not report.exit_code
@@ -29,7 +28,8 @@ def headline(report: Report) -> Html:
         )
         badges.insert(0, tag("span", text, class_=f"acc-badge acc-{'ok' if clean else 'error'}"))
     label = tag("b", report.label, ": ") if report.label else None
-    number = tag("span", f"Run {report.number} \u00b7 " if ran and report.number else None)
+    is_numbered = report.number and (ran or report.errors)  # comparisons list failed builds too
+    number = tag("span", f"Run {report.number} \u00b7 " if is_numbered else None)
     title = tag(
         "span", number, label, tag("b", outcome, class_="acc-time"), where, class_="acc-title"
     )
