@@ -25,8 +25,8 @@ def check_privates(region: EditableRegion) -> Iterator[Diagnostic]:
         seen.add(root)
         # Under a condition, an earlier trip of an inner loop may have given it a value.
         is_set = any(a.writes and not a.reduces for a in run.accesses if a.place.root is root)
-        unsure = (access.conditions and is_set) or root in run.escaped
-        unsure = unsure or (access.call and run.summarised)
+        is_summarised = access.call and run.summarised
+        unsure = (access.conditions and is_set) or root in run.escaped or is_summarised
         if not (access.writes or unsure) and (directive := _privatiser(region, access, root)):
             yield _unset(region, access, root.name, directive)
 
