@@ -160,7 +160,7 @@ def _runs(worker, subjects, **options):
         flags = "-Og -std=c++20" if subject.language == "c++" else "-Og"
         given = {"lang": subject.language, "flags": flags, "args": arguments, **options}
         outcome = worker.run(source, **given)
-        if not outcome.ran and len(subjects) > 1:  # one of them is refused, and stops the build
+        if not outcome.ran and at == 0 and len(subjects) > 1:  # one is refused, and stops the build
             half = len(subjects) // 2
             yield from _runs(worker, subjects[:half], **options)
             yield from _runs(worker, subjects[half:], **options)
