@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ..diagnostics import NOWHERE, Diagnostic, Pos, Related
 from ..source.sources import language_of_name
@@ -31,22 +32,34 @@ _FORTRAN_FAULT = re.compile(
 _NO_INPUT = "The program read standard input, which is empty here. Give it one with `--stdin FILE`."
 
 
+class Frame(NamedTuple):
+    pos: Pos
+    symbol: str  # of its procedure, demangled if it is C++
+
+
 def locate(program: Program, offsets: Iterable[int]) -> dict[int, list[Pos]]:
     """The user's lines at offsets into the program: more than one where a call was inlined."""
-    command = ["addr2line", "-a", "-i", "-e", str(program.library)]
+    return {at: [f.pos for f in chain] for at, chain in frames_at(program, offsets).items()}
+
+
+def frames_at(program: Program, offsets: Iterable[int]) -> dict[int, list[Frame]]:
+    """As `locate`, with each line's procedure. The innermost comes first."""
+    command = ["addr2line", "-a", "-i", "-f", "-C", "-e", str(program.library)]
     addresses = "".join(f"{offset:x}\n" for offset in offsets)
     try:
         answer = subprocess.run(command, input=addresses.encode(), capture_output=True, timeout=10)
     except (OSError, subprocess.TimeoutExpired):
         return {}
-    places: dict[int, list[Pos]] = {}
-    chain: list[Pos] = []
-    for line in os.fsdecode(answer.stdout).splitlines():
+    frames: dict[int, list[Frame]] = {}
+    chain: list[Frame] = []
+    lines = iter(os.fsdecode(answer.stdout).splitlines())
+    for line in lines:  # an address, or a procedure with its place on the next line
         if line.startswith("0x"):
-            chain = places[int(line, 16)] = []
-        elif (match := re.match(r"(.*):(\d+)", line)) and int(match[2]):
-            chain += filter(None, [_own_place(program, match[1], int(match[2]))])
-    return places
+            chain = frames[int(line, 16)] = []
+        elif (match := re.match(r"(.*):(\d+)", next(lines, ""))) and int(match[2]):
+            if pos := _own_place(program, match[1], int(match[2])):
+                chain.append(Frame(pos, line))
+    return frames
 
 
 def _own_place(program: Program, path: str, line: int) -> Pos | None:

@@ -16,6 +16,7 @@ from ..diagnostics import NOWHERE, BuildError, Diagnostic, refuse
 from ..options import Options
 from ..report.model import DeviceInfo, Report
 from ..source import fragments
+from ..source.sources import Source
 from ..toolchain import messages
 from ..toolchain.build import Failure, Recipe, build
 from ..toolchain.cache import Cache
@@ -60,6 +61,10 @@ class Session:
         self._spare = Spare()
         self._cells = Cells()
         atexit.register(self._spare.release)
+
+    @property
+    def named_cells(self) -> Mapping[str, Source]:
+        return self._cells.named
 
     def close(self) -> None:
         self._keeps_spare = False

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
+
+from ..diagnostics import Pos
 
 OPENACC_VERSION = 202506
 
@@ -27,3 +30,14 @@ class Request:
     fixed_form: bool = False
     stdpar: bool = False  # the language's own parallel loops are to run on the device
     shares_memory: bool = False  # the device can follow pointers into the host's heap
+
+
+class LoopSpan(NamedTuple):
+    """The lines of a loop in the host's code, which is not lowered to find them."""
+
+    pos: Pos
+    last_line: int
+    may_count: bool  # it is a `for`, or a `do` with a variable
+
+    def holds(self, pos: Pos) -> bool:
+        return pos.file == self.pos.file and self.pos.line <= pos.line <= self.last_line

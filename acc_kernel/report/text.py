@@ -42,7 +42,7 @@ def render(
     if report.exit_code is None or not times:
         return text
     ranks = [f"rank {n}: {render_profile(rank)}" for n, rank in enumerate(report.ranks)]
-    looked = _safe(report.look.account) + "\n" if report.look else ""
+    looked = safe(report.look.account) + "\n" if report.look else ""
     return text + ("".join(ranks) or render_profile(report)) + looked
 
 
@@ -69,8 +69,8 @@ def render_profile(report: Report) -> str:
         amount = f"{size(t.bytes)}  {rate(t.bytes, t.seconds)}"
         rows.append((t.file, t.line, what, counted(t.count, "copy", "copies"), t.seconds, amount))
     rows.sort(key=lambda row: row[:2])
-    lines += _columns([(f"{r[0]}:{r[1]}", r[2], r[3], duration(r[4]), r[5]) for r in rows], "<<>><")
-    return _safe("\n".join(lines)) + "\n"
+    lines += columns([(f"{r[0]}:{r[1]}", r[2], r[3], duration(r[4]), r[5]) for r in rows], "<<>><")
+    return safe("\n".join(lines)) + "\n"
 
 
 def render_comparison(reports: Sequence[Report]) -> str:
@@ -81,7 +81,7 @@ def render_comparison(reports: Sequence[Report]) -> str:
         output = failure or (agreed.verdict if agreed else "the reference")
         speed_up = figure(gain) + "x" if gain else "-"
         rows.append((name, duration(report.seconds), speed_up, *parts, output))
-    return _safe("\n".join(_columns(rows, "<>>>>>><"))) + "\n"
+    return safe("\n".join(columns(rows, "<>>>>>><"))) + "\n"
 
 
 def place(pos: Pos) -> str:
@@ -92,13 +92,13 @@ def iteration(touch: Touch) -> str:
     return ", ".join(f"{name}={value}" for name, value in touch.iteration)
 
 
-def _columns(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
+def columns(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     formats = [f"{align}{width}" for align, width in zip(alignment, widths, strict=False)]
     return ["  " + "  ".join(map(format, row, formats)).rstrip() for row in rows]
 
 
-def _safe(text: str) -> str:
+def safe(text: str) -> str:
     return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
@@ -116,11 +116,11 @@ class _Writer:
 
     def paint(self, style: str, text: str) -> str:
         code = _COLOURS.get(style) if self.colour else None
-        return f"\x1b[{code}m{_safe(text)}\x1b[0m" if code else _safe(text)
+        return f"\x1b[{code}m{safe(text)}\x1b[0m" if code else safe(text)
 
     def heading(self, pos: Pos, severity: str, message: str) -> str:
-        where = _safe(place(pos)) or "acc"
-        return f"{where}: {self.paint(severity, severity + ':')} {_safe(message)}"
+        where = safe(place(pos)) or "acc"
+        return f"{where}: {self.paint(severity, severity + ':')} {safe(message)}"
 
     def diagnostic(self, d: Diagnostic) -> Iterator[str]:
         yield self.heading(d.pos, d.severity, f"{d.message} [{d.code}]")
@@ -141,18 +141,18 @@ class _Writer:
         if not 0 < pos.line <= len(lines):
             return
         text = lines[pos.line - 1]
-        yield f"{pos.line:>5} | {_safe(text.expandtabs())}".rstrip()
+        yield f"{pos.line:>5} | {safe(text.expandtabs())}".rstrip()
         if 0 < pos.column <= len(text) + 1:
             word = re.match(r"\w*", text[pos.column - 1 :])
             caret = "^".ljust(_width(word[0]) if word else 1, "~")
             yield f"      | {' ' * _width(text[: pos.column - 1])}{self.paint(style, caret)}"
 
     def cure(self, lead: str, cure: Cure) -> Iterator[str]:
-        yield _safe(f"  {lead}: {edits.caption(cure)}")
+        yield safe(f"  {lead}: {edits.caption(cure)}")
         if cure.seen:
-            yield _safe(f"  tried: {cure.seen}")
+            yield safe(f"  tried: {cure.seen}")
         if cure.condition:
-            yield _safe(f"  only if: {cure.condition}")
+            yield safe(f"  only if: {cure.condition}")
         for row in edits.rows(cure, self.sources):
             mark = "|" if row.mark == " " else row.mark
             text = f"{row.line or '':>5} {mark} {row.text.expandtabs()}".rstrip()

@@ -19,7 +19,8 @@ _ACTION = re.compile(
 )
 # A statement that cannot be a declaration: a keyword, a call, an assignment or stream output.
 _STATEMENT = re.compile(
-    r"\s*(?:(?:for|while|if|do|switch|return)\b|\{|(?:std::)?c(?:out|err)\b"
+    r'\s*(?:_Pragma\s*\("\s*\)\s*)?'
+    r"(?:(?:for|while|if|do|switch|return)\b|\{|(?:std::)?c(?:out|err)\b"
     r"|(?!_?[sS]tatic_assert|typedef|void|int|long|float|double|char|[A-Z_0-9]+\b)[\w:]+\s*"
     r"(?:\(.*\)\s*;|(?:\[.*?\]\s*|(?:\.|->)\w+\s*)*(?:[-+*/]?=|\+\+|--|\(.*\)\s*;)))",
     re.DOTALL,

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from ..diagnostics import BuildError, Diagnostic
 from ..directives.rules import refuse_capture
-from ..frontend.request import OPENACC_VERSION, Request
+from ..frontend.request import OPENACC_VERSION, LoopSpan, Request
 from ..options import Options
 from ..settings import Language
 from ..source import dialect, sources
@@ -114,6 +114,21 @@ class HostCompiler:
         if not self._workspace.jobs.start(*command, directory=folder).succeeds():
             return None
         return (folder / "text").read_text(errors="replace")
+
+    def unit_of(self, source: Source, symbol_prefix: str) -> Unit:
+        """What the front end makes of it, with nothing compiled. Raises BuildError."""
+        request = self._request(dialect.standard(source)[0], symbol_prefix)
+        return self._translate(source.language, request)
+
+    def loops_of(self, source: Source) -> list[LoopSpan]:
+        """Where its loops are, and those of the user's files that it includes."""
+        from ..frontend.cfamily.spans import loop_spans as in_c_family
+        from ..frontend.fortran.spans import loop_spans as in_fortran
+
+        request = self._request(dialect.standard(source)[0], "")
+        if source.language == "fortran":
+            return in_fortran(request)
+        return in_c_family(request, source.language)
 
     def publish_modules(self, part: Part) -> None:
         """Makes the modules of a finished part usable in the regions of later commands."""

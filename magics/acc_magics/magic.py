@@ -34,6 +34,7 @@ from .prompting import Prompting
 from .widgets import Widgets, show_comparison
 
 COMMANDS = {
+    "assess": "[OPTION...] [SOURCE...]  the costly loops of the last cell or of files",
     "compare": "[RUN...]  runs side by side, by label or number",
     "cure": "[N]  a new cell: the last one with the Nth cure of its report",
     "defaults": "[OPTION...|--reset]  options for every later cell",
@@ -66,6 +67,7 @@ class AccMagics(Magics):
         self._defaults: list[str] = []
         self._typed = ""  # the running cell, before IPython strips its leading lines
         self._cell_id: str | None = None
+        self._last_cell: tuple[Sequence[str], str] | None = None  # its header's words, and its text
         shell.events.register("pre_run_cell", self._note_cell)
         shell.events.register("post_run_cell", _hint_at_magic)
         shell.input_transformers_cleanup.insert(0, plain_header)
@@ -104,6 +106,7 @@ class AccMagics(Magics):
         options = parse([*self._defaults, *words], cell=True)
         # The header's lines stay, blank, so that lines count as the editor shows them.
         text = None if cell is None else "\n" * (header.count("\n") + 1) + cell
+        self._last_cell = self._last_cell if text is None else (words, text)
         runs = math.prod(len(values) for _, values in options.sweep)
         live = Live(runs) if options.sweep else Prompting()
         try:
@@ -157,6 +160,18 @@ class AccMagics(Magics):
         if not parse(words, cell=True).sources:
             raise OptionError("Name a source file: `%acc run laplace.c`.")
         self._execute(words, None, "")
+
+    def _assess_command(self, words: list[str]) -> None:
+        from acc_kernel.cli import assess
+
+        text, earlier = None, self._defaults
+        if not assess.read(words).options.sources:
+            if self._last_cell is None:
+                raise OptionError("Run a `%%acc` cell first, or name a file: `%acc assess a.c`.")
+            earlier, text = [*earlier, *self._last_cell[0]], self._last_cell[1]
+        report = assess.show(assess.read(words, earlier), text, self.session.named_cells)
+        if exit_status(report):
+            raise AccError(_failure(report))
 
     def _compare_command(self, words: list[str]) -> None:
         show_comparison(self.history.select(words))

@@ -80,8 +80,13 @@ class Dependences:
     aliases: list[tuple[Access, Access]] = field(default_factory=list)  # a write, and another block
 
 
-def find_dependences(scope: LoopScope, accesses: Sequence[Access], fortran: bool) -> Dependences:
-    """`accesses` are those of the loop to memory that its iterations share."""
+def find_dependences(
+    scope: LoopScope, accesses: Sequence[Access], fortran: bool, rows_apart: bool = False
+) -> Dependences:
+    """`accesses` are those of the loop to memory that its iterations share.
+
+    `rows_apart` supposes that the pointers of one table all lead to separate memory.
+    """
     found = Dependences()
     blocks: dict[object, list[Access]] = {}
     for access in accesses:
@@ -92,7 +97,7 @@ def find_dependences(scope: LoopScope, accesses: Sequence[Access], fortran: bool
         if not any(access.writes for access in block):
             continue
         guards: dict[ir.Expr, None] = {}
-        if conflict := _most_telling(_conflicts(scope, block, guards, int(fortran))):
+        if conflict := _most_telling(_conflicts(scope, block, guards, int(fortran), rows_apart)):
             found.conflicts.append(conflict)
             doubtful[key] = None
         elif guards:
@@ -154,7 +159,11 @@ def _runs_once(scope: LoopScope) -> bool:
 
 
 def _conflicts(
-    scope: LoopScope, block: list[Access], guards: dict[ir.Expr, None], lowest: int
+    scope: LoopScope,
+    block: list[Access],
+    guards: dict[ir.Expr, None],
+    lowest: int,
+    rows_apart: bool,
 ) -> Iterator[Conflict]:
     if _runs_once(scope) or _one_subscript_separates(scope, block):
         return
@@ -173,7 +182,7 @@ def _conflicts(
         if _commute(write, other) or not may_touch(write, other, bool(lowest)):
             continue
         pair = Pair(write, other, scope.depth)
-        if pair.rows_may_alias():
+        if pair.rows_may_alias() and not rows_apart:
             yield Conflict(scope, write, other, "rows", lowest)
             continue
         key = tuple((a.place, a.scopes, a.conditions) for a in (write, other))

@@ -46,16 +46,9 @@ def race_cures(
     region: EditableRegion, scope: LoopScope, write: Access, other: Access
 ) -> tuple[Cure, ...]:
     """The cures for a race between iterations of this loop."""
-    inside = region.facts.run.accesses[scope.entry : scope.exit]
-    blocks = {write.place.block(), other.place.block()}
-    uses = [
-        access
-        for access in inside
-        if access.place.block() in blocks
-        and any(may_touch(access, a, region.facts.rules.fortran) for a in (write, other))
-    ]
+    uses = uses_around(region, scope, write, other)
     cures: list[Cure | None] = []
-    if len(blocks) == 1 and write.place.root and not any(a.by_name for a in uses):
+    if can_be_copied(uses):
         cures += [_reduction(region, scope, uses), _private(region, scope, uses)]
     # A race on `kept[count]` has its cause in `count`.
     is_counted = any(
@@ -71,6 +64,25 @@ def race_cures(
     return tuple(
         filter(None, [*cures, _second_array(scope, write, uses), _sequential(region, scope)])
     )
+
+
+def uses_around(
+    region: EditableRegion, scope: LoopScope, write: Access, other: Access
+) -> list[Access]:
+    """The loop's accesses that may touch what these two do."""
+    blocks = {write.place.block(), other.place.block()}
+    return [
+        access
+        for access in region.facts.run.accesses[scope.entry : scope.exit]
+        if access.place.block() in blocks
+        and any(may_touch(access, a, region.facts.rules.fortran) for a in (write, other))
+    ]
+
+
+def can_be_copied(uses: list[Access]) -> bool:
+    """Whether they are all to one variable, and would follow a clause to its copy."""
+    one = len({access.place.block() for access in uses}) == 1
+    return one and all(access.place.root and not access.by_name for access in uses)
 
 
 def _with_clause(
@@ -104,7 +116,8 @@ def _operand(region: EditableRegion, uses: list[Access]) -> tuple[str, int | Non
     return f"{var.name}[0:{region.show(length)}]", ir.constant_of(length)
 
 
-def _reduction(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> Cure | None:
+def reduction_clause(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> str | None:
+    """The clause for a scalar or small array into which the loop only accumulates."""
     op = accumulator(scope, uses)
     if op is None or any(isinstance(step, str) for a in uses for step in a.place.path):
         return None
@@ -115,28 +128,42 @@ def _reduction(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> 
             operand = (element if region.editor.fortran else f"{element[:-1]}:1]"), 1
     if operand is None or operand[1] is None or operand[1] > _SMALL_ARRAY:
         return None
-    clause = f"reduction({spell_operator(op, region.editor.fortran)}:{operand[0]})"
+    return f"reduction({spell_operator(op, region.editor.fortran)}:{operand[0]})"
+
+
+def _reduction(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> Cure | None:
+    if (clause := reduction_clause(region, scope, uses)) is None:
+        return None
     loops = (s for a in uses for s in a.scopes[scope.depth - 1 :] if not s.called)
     wanted = [s for s in loops if region.levels(s) and uses[0].place.root not in s.reduced]
     return Cure(f"Add `{clause}`", _with_clause(region, wanted, clause))
+
+
+def private_operand(
+    region: EditableRegion, scope: LoopScope, uses: list[Access]
+) -> tuple[str, bool] | None:
+    """How `private` names a temporary, and whether a write is seen before each of its reads."""
+    reads = [access for access in uses if not access.writes]
+    if not reads or not uses[0].writes or (operand := _operand(region, uses)) is None:
+        return None
+    if uses[0].is_scalar:
+        return (operand[0], True) if is_overwritten(scope, uses) else None
+    if any(scope.counter in set(p.all_atoms()) for a in uses for p in a.place.polys()):
+        return None
+    return operand[0], all(any(_covers(w, r) for w in uses if w.writes) for r in reads)
 
 
 def scratch_clause(
     region: EditableRegion, scope: LoopScope, uses: list[Access]
 ) -> tuple[str, str] | None:
     """The `private` clause for what each iteration writes and then reads, and its condition."""
-    reads = [access for access in uses if not access.writes]
-    if not reads or not uses[0].writes or (operand := _operand(region, uses)) is None:
+    if (found := private_operand(region, scope, uses)) is None:
         return None
+    operand, is_written_first = found
     condition = f"the values of `{uses[0].name}` are not needed after the loop"
-    if uses[0].is_scalar:
-        if not is_overwritten(scope, uses):
-            return None
-    elif any(scope.counter in set(p.all_atoms()) for a in uses for p in a.place.polys()):
-        return None
-    elif not all(any(_covers(w, read) for w in uses if w.writes) for read in reads):
+    if not is_written_first:
         condition += ", and each iteration writes every element that it reads"
-    return f"private({operand[0]})", condition
+    return f"private({operand})", condition
 
 
 def _private(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> Cure | None:

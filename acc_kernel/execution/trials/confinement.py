@@ -50,7 +50,7 @@ def _any_of(patterns: str) -> str:
 _HARMLESS = re.compile(
     "|".join(
         [
-            _any_of(_MATHEMATICS) + "[fl]?",
+            r"(_ZGV[a-z][NM]\d+v+_)?" + _any_of(_MATHEMATICS) + "[fl]?",  # on vectors too
             f"(__isoc\\d\\d_|__)?{_any_of(_C_LIBRARY)}(_chk)?",
             "_gfortran_" + _any_of(_FORTRAN_LIBRARY),
             _any_of(_SUPPORT),

@@ -14,6 +14,7 @@ The host's side
     stdpar                        gives `do concurrent` a directive, under `-stdpar`
     glue, designators, globals    write the calls of launchers, which `hosttext` splices in
     contiguous, contiguous_glue   pass arrays to `contiguous` dummy arguments
+    spans                         finds the lines of every loop, for `acc assess`
     conformance, outline          check shapes before a region, and outline the host's statements
 Device code
     routines, statements, context                lower procedures and statements

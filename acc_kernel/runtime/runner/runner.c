@@ -23,6 +23,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "fence.h"
+#include "sampler.h"
 #include "start.h"
 
 static int control = -1, status = STDERR_FILENO;
@@ -137,6 +139,10 @@ static int find_program_end(struct dl_phdr_info *info, size_t size, void *unused
 static const char *program_path;
 static int load_and_run(int argc, char **argv, char **environment) {
   acc_rt_start();
+  const char *samples = getenv("ACC_KERNEL_SAMPLES"); /* behind the fence, it could not be opened */
+  if (samples && acc_open_samples(samples)) fail(samples, strerror(errno));
+  if (getenv("ACC_KERNEL_FENCE") && acc_fence_writes())
+    fail("keeping it from your files needs Landlock, of Linux 5.13", strerror(errno));
   began = now();
   void *program = dlopen(program_path, RTLD_NOW | RTLD_GLOBAL);
   struct link_map *map;
@@ -145,6 +151,7 @@ static int load_and_run(int argc, char **argv, char **environment) {
   dl_iterate_phdr(find_program_end, NULL);
   acc_main *entry = (acc_main *)dlsym(program, "main");
   if (!entry) fail("loading it", "it has no main");
+  if (samples && acc_start_sampling(program_base, program_end)) fail("sampling", strerror(errno));
   return entry(argc, argv, environment);
 }
 
