@@ -19,10 +19,11 @@ _C_KEYWORD = re.compile(
 )
 _C_MAIN = re.compile(r"\bmain\s*\([^;{}]*\)\s*\{")
 # The compiler finds the globals that would be hidden, since a header or a macro may declare them.
-_WITHOUT_HIDING = (
-    r'_Pragma("GCC diagnostic push") _Pragma("GCC diagnostic error \"-Wshadow\"") '
-    r'{} _Pragma("GCC diagnostic pop")'
-)
+# This goes at the end of the cell, where all of them are known.
+_HIDING_CHECK = """
+#pragma GCC diagnostic error "-Wshadow"
+static inline void acc_shared_names(void) {{ {} }}
+"""
 _HIDES = re.compile(r"Declaration of `(\w+)` shadows a global")
 _PROGRAM = re.compile(r"(?im)^[ \t]*program[ \t]+\w+")
 _END_PROGRAM = re.compile(r"(?i)\bend[ \t]*program\b[ \t]*\w*")
@@ -92,12 +93,13 @@ def _c_family(source: Source, placed: Placed, path: str) -> str:
             element = f"std::complex<{element.split()[0]}>" if is_cpp else element
         statements.append(f"static {element} {name}{''.join(f'[{n}]' for n in array.shape)};")
         statements.append(f'acc_rt_share(&{name}, sizeof {name}, "{path}", {slot});')
-    declared = _WITHOUT_HIDING.format(" ".join(statements))
+    namesakes = (f"int {variable.name}; (void)&{variable.name};" for variable, _ in placed)
     linkage = 'extern "C" ' if is_cpp else ""
     return (
         "".join(f"#include <{header}>\n" for header in sorted(headers))
         + f"{linkage}void acc_rt_share(void *, unsigned long, const char *, unsigned long);\n"
-        + f"#line 1\n{source.text[:at]} {declared} {source.text[at:]}"
+        + f"#line 1\n{source.text[:at]} {' '.join(statements)} {source.text[at:]}"
+        + _HIDING_CHECK.format(" ".join(namesakes))
     )
 
 
