@@ -44,7 +44,8 @@ _SAME_AS: dict[str, Changes] = {
     "-Mpreprocess": {},
     **dict.fromkeys(("-cuda", "-Mcuda"), {"read_flags": ("-D_CUDA",)}),
     "-nostdpar": {"stdpar": False},
-    "-noacc": {"device": "serial"},
+    **dict.fromkeys(("-noacc", "-fno-openacc"), {"device": "serial"}),
+    "-fno-openmp": {"openmp": False},
     "-fast": {"optimization": "-O3"},
     "-Ofast": {"optimization": "-O3"},
     "-O": {"optimization": "-O2"},
@@ -91,14 +92,15 @@ _SAME_AS: dict[str, Changes] = {
 
 _READ = re.compile(
     r"-std=.+|-ansi|-f(default-\w+-\d+|(fixed|free)-line-length-\w+|(un)?signed-char|permissive"
-    r"|cray-pointer|dollar-ok|implicit-none|backslash|allow-argument-mismatch)"
+    r"|cray-pointer|dollar-ok|implicit-none|(no-)?backslash|allow-argument-mismatch)"
 )
 _HARMLESS = re.compile(
     "|".join(
         (
             # They allow faster arithmetic that is less accurate, and demand none.
             r"-f(fast-math|unsafe-math-optimizations|astsse)|-M(no)?fp(relaxed|approx)(=.*)?",
-            r"-Knoieee",
+            r"-f(finite-math-only|(associative|reciprocal)-math|no-signed-zeros|no-protect-parens)",
+            r"-Knoieee|-fcx-limited-range|-mrecip(=.*)?",
             # They ask for what is done anyway.
             r"-Kieee|-[ir]4|-M(i4|r4|nor8|noi8|nosave|fma|noflushz|nodaz|nobounds|nodclchk)|-m64",
             r"--restrict|-Mlarge_arrays|-Mallocatable=03|-Mbackslash|-nomp|-gpu=(fma|noflushz)",
@@ -111,7 +113,8 @@ _HARMLESS = re.compile(
             r"-tp.*|-target=.*|-gpu=(cc\w+|sm_\w+|cuda[\d.]+|[\d.]+|fermi|kepler|maxwell|pascal"
             r"|volta|turing|ampere|hopper|blackwell)|-f(offload|openacc-|openmp-targets).*",
             # They choose the kind of object, and libraries that we stand in for.
-            r"-f(lto.*|PI[CE]|pi[ce]|no-pi[ce])|-K(PIC|pic)|-mcmodel=.*|-static.*|-(no-)?pie|-s",
+            r"-f(no-)?(lto.*|fat-lto-objects|use-linker-plugin|whole-(program|file)|PI[CE]|pi[ce])",
+            r"-K(PIC|pic)|-mcmodel=.*|-static.*|-(no-)?pie|-s",
             r"-acclibs|-(pgf90|fortran|c\+\+)libs|-pipe",
             # They ask for messages, listings, checks or measurements.
             r"-M(neginfo|inform|list|anno|keepasm|prof|dwarf\d|standard|chkptr|chkstk)(=.*)?",
@@ -133,14 +136,60 @@ _REFUSED = {
     r"-M(flushz|daz)|-gpu=flushz|-mdaz-ftz": "subnormal numbers are always kept",
     r"-Mfcon|-fsingle-precision-constant": "write the constants as `1.0f`",
     r"-f(real|integer)-\d+-\w+-\d+": "use `-r8` or `-i8`, or a kind parameter",
+    r"-fwrapv|-fno-strict-overflow": (
+        "signed integers do not wrap around in kernels. Where they must, use unsigned ones"
+    ),
     r"-Mdlines|-fd-lines-as-code": "put those lines under `#ifdef`",
     r"-f(short-(enums|wchar)|pack-(struct.*|derived))|-m(x?32|16|long-double-\d+|ms-bitfields"
-    r"|align-double)": "the host and the device would lay data out differently",
+    r"|align-double)|-f(sso-struct=.*|no-align-commons|(un|no-)signed-bitfields)": (
+        "the host and the device would lay data out differently"
+    ),
     r"-f(no-sign-zero|(wide-)?exec-charset=.*)|-Munixlogical|-mfpmath=(387|both).*": (
         "the host and the device would compute different values"
     ),
 }
-_COMPILE = re.compile(r"-g(\d|gdb\d?|dwarf.*)?|-w|-W[^,]+|-pedantic(-errors)?|-[fm][a-z][-\w=,.+]+")
+# GCC's flags that leave a program's meaning alone, so that only the host compiler needs them. They
+# are listed because many other `-f` and `-m` flags change types, layouts or the language.
+_COMPILE = re.compile(
+    "|".join(
+        (
+            # They ask for messages, debugging information or checks.
+            r"-g(\d|gdb\d?|dwarf.*)?|-w|-W[^,]+|-pedantic(-errors)?",
+            r"-f(no-)?(diagnostics-.+|(max-errors|message-length)=\d+|show-column|analyzer"
+            r"|backtrace|dump-.+|verbose-asm|(debug|file)-prefix-map=.+|var-tracking.*|stack-usage"
+            r"|check(=.+|-array-temporaries|-new)|bounds-check|range-check|fpe-(trap|summary)=.*"
+            r"|trapv|stack-(protector.*|clash-protection|check)|cf-protection(=.+)?"
+            r"|sanitize[-=].+|instrument-functions|test-coverage|syntax-only|record-gcc-switches)",
+            # They tune the optimizer.
+            r"-f(no-)?((tree|loop|ipa|inline|unroll|sched|gcse|graphite|vect|simd|frontend|move"
+            r"|modulo-sched|force-addr|split|reorder|peephole|devirtualize|early|keep-inline)[-\w=]*"
+            r"|align-(functions|loops|jumps|labels)(=.+)?|(peel|unswitch|finite)-loops"
+            r"|prefetch-loop-arrays|predictive-commoning|(expensive|aggressive-loop)-optimizations"
+            r"|omit-frame-pointer|optimize-sibling-calls|strength-reduce|rename-registers|tracer"
+            r"|web|ivopts|caller-saves|variable-expansion-in-unroller|strict-aliasing|builtin.*"
+            r"|delete-null-pointer-checks|openmp-simd|external-blas|blas-matmul-limit=\d+"
+            r"|repack-arrays|realloc-lhs|stack-arrays|max-(stack-var-size|array-constructor)=\d+)",
+            # They keep arithmetic as it is written, or concern only `errno` and exception flags.
+            r"-f(no-)?(math-errno|(trapping|rounding)-math|signaling-nans|float-store)",
+            r"-fno-(fast-math|unsafe-math-optimizations|finite-math-only|cx-limited-range"
+            r"|(associative|reciprocal)-math)",
+            r"-f(signed-zeros|protect-parens|cx-fortran-rules|(excess-precision|fp-contract)=\w+)",
+            # They concern symbols, files, or features that only host code has.
+            r"-f(no-)?(common|visibility.+|(function|data)-sections|plt|semantic-interposition"
+            r"|second-underscore|underscoring|gnu89-inline|(asynchronous-)?unwind-tables|ident"
+            r"|exceptions|rtti|threadsafe-statics|(template|constexpr)-[-a-z]+[-=]\d+|recursive"
+            r"|(convert|record-marker|max-subrecord-length|max-identifier-length|use-ld)=.+"
+            r"|allow-invalid-boz|all-intrinsics|coarray=(single|none)|concepts|coroutines"
+            r"|aligned-new|sized-deallocation|lax-vector-conversions)",
+            # They ask for what is done anyway.
+            r"-f(automatic|sign-zero|strict-overflow|no-(wrapv|f2c|short-enums))",
+            # They choose the processor's instructions.
+            r"-m(arch|tune|cpu|prefer-vector-width|branch-protection)=.+|-mfpmath=sse|-mieee-fp",
+            r"-m(sse[\d.a]*|(no-)?(sse[34][\d.a]*|ssse3|avx[-\w.]*|fma4?|bmi2?|f16c|popcnt|lzcnt"
+            r"|mmx|aes|pclmul|cx16|prefer-avx128|vzeroupper|omit-leaf-frame-pointer))",
+        )
+    )
+)
 _TARGETS = {
     "gpu": "gpu",
     "tesla": "gpu",

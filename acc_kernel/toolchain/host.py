@@ -282,9 +282,7 @@ def _suits(flag: str, language: Language) -> bool:
     if flag.startswith("-std="):
         is_fortran = re.fullmatch(r"-std=(f\d+|gnu|legacy)", flag)
         return language == ("c++" if "++" in flag else "fortran" if is_fortran else "c")
-    if flag.startswith(
-        ("-fdefault-", "-ffixed-", "-ffree-", "-fimplicit-none", "-fallow-arg", "-fcray")
-    ):
+    if re.match(r"-f(default-|fixed-|free-|implicit-none|allow-arg|cray|(no-)?backslash)", flag):
         return language == "fortran"
     return True
 

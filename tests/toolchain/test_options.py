@@ -62,6 +62,11 @@ def test_words_become_options(line, expected):
         ("-Msave", "`-Msave` is not supported: write `save`"),
         ("-gpu=cc90,mem:unified", "`-gpu=cc90,mem:unified` is not supported"),
         ("-fshort-enums", "lay data out differently"),
+        ("-fsso-struct=big-endian", "lay data out differently"),
+        ("-fwrapv", "do not wrap around in kernels"),
+        ("-fdec", "no compiler flag `-fdec`"),
+        ("-r8 -fno-default-real-8", "no compiler flag `-fno-default-real-8`"),
+        ("-mabi=ms", "no compiler flag `-mabi=ms`"),
         ("-Mupcase", "no compiler flag `-Mupcase`"),
         ("-gpu=cc80,tripcount:host", "`tripcount` in `-gpu=cc80,tripcount:host`"),
         ("-Z", "no compiler flag"),
@@ -70,6 +75,14 @@ def test_words_become_options(line, expected):
 def test_mistakes_are_named(line, message):
     with pytest.raises(OptionError, match=message):
         read(line)
+
+
+def test_flags_that_keep_the_meaning_reach_the_host_compiler():
+    flags = """-g3 -Wall -march=native -mavx2 -msse4.2 -funroll-loops -ftree-vectorize -fcommon
+        -fno-strict-aliasing -fno-omit-frame-pointer -fstack-protector-strong -fno-math-errno
+        -fcheck=all -fbacktrace -ffpe-trap=invalid,zero -fconvert=big-endian -fno-range-check
+        -fmax-errors=3 -fvisibility=hidden -fno-exceptions -fdiagnostics-color=always"""
+    assert read(flags).compile_flags == tuple(flags.split())
 
 
 def test_cell_options_are_refused_elsewhere():

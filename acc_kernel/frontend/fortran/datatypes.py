@@ -23,9 +23,11 @@ def default_kind(cx: Context, base: str) -> int:
     flags = cx.program.request.flags
     if base in ("integer", "logical"):
         return 8 if "-fdefault-integer-8" in flags else 4
+    # Of several, gfortran obeys the narrowest, whatever their order.
+    real = next((kind for kind in (8, 10, 16) if f"-fdefault-real-{kind}" in flags), 4)
     if base.startswith("double"):
-        return 16 if "-fdefault-real-8" in flags and "-fdefault-double-8" not in flags else 8
-    return 8 if "-fdefault-real-8" in flags else 4
+        return 8 if real == 4 or "-fdefault-double-8" in flags else 16
+    return real
 
 
 def scalar_type(cx: Context, base: str, kind: int | None = None) -> ir.Scalar:

@@ -11,6 +11,7 @@ from functools import partial
 from ... import ir
 from . import arithmetic, calls, datatypes, strings, variables
 from .context import Context, table
+from .escapes import unescaped
 from .scopes import ScopingUnit, TypeSpec
 from .terms import ABSENT, Term, parse_term
 from .values import (
@@ -38,7 +39,7 @@ def value(cx: Context, term: Term) -> Value:
         case "number" | "logical":
             return replace(_number(cx, term), pos=term.pos)
         case "string":
-            return literal(term.text, term.pos)
+            return literal(unescaped(term.text, cx.program.request.flags), term.pos)
         case "parentheses":
             return cx.elementwise(_as_value, value(cx, term.args[0]))
         case "complex":
