@@ -2,6 +2,7 @@
 #include <nvToolsExt.h>
 #include <stdlib.h>
 #include <string.h>
+#include "underscores.h"
 
 static char *trimmed(const char *name, size_t length) {
   while (length > 0 && name[length - 1] == ' ') length--;
@@ -19,3 +20,6 @@ void f_nvtx_mark_(const char *name, size_t length) {
   nvtxMarkA(text ? text : "");
   free(text);
 }
+
+WITH_ANY_UNDERSCORES(f_nvtx_push)
+WITH_ANY_UNDERSCORES(f_nvtx_mark)

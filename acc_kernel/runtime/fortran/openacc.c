@@ -5,6 +5,7 @@
 #include <acc_abi.h>
 #include <openacc.h>
 #include <string.h>
+#include "underscores.h"
 
 /* gfortran's array descriptor. Strides are in units of `span` bytes. */
 typedef struct {
@@ -35,14 +36,17 @@ static size_t bytes_of(const descriptor *data, const acc_place *place) {
   return bytes;
 }
 
-#define ROUTINE(type, name, call, ...)                                                  \
-  type f_##name##_(const descriptor *data, ##__VA_ARGS__) {                             \
-    static const acc_place place = {"", 0, 0, #name, 1};                                \
-    size_t bytes = bytes_of(data, &place);                                              \
-    return call;                                                                        \
-  }                                                                                     \
-  type f_##name##_4_(const descriptor *data, int bytes, ##__VA_ARGS__) { return call; } \
-  type f_##name##_8_(const descriptor *data, size_t bytes, ##__VA_ARGS__) { return call; }
+#define ROUTINE(type, name, call, ...)                                                     \
+  type f_##name##_(const descriptor *data, ##__VA_ARGS__) {                                \
+    static const acc_place place = {"", 0, 0, #name, 1};                                   \
+    size_t bytes = bytes_of(data, &place);                                                 \
+    return call;                                                                           \
+  }                                                                                        \
+  type f_##name##_4_(const descriptor *data, int bytes, ##__VA_ARGS__) { return call; }    \
+  type f_##name##_8_(const descriptor *data, size_t bytes, ##__VA_ARGS__) { return call; } \
+  WITH_ANY_UNDERSCORES(f_##name)                                                           \
+  WITH_ANY_UNDERSCORES(f_##name##_4)                                                       \
+  WITH_ANY_UNDERSCORES(f_##name##_8)
 
 #define DATA_ROUTINE(name)                            \
   ROUTINE(void, name, (void)name(data->first, bytes)) \
@@ -80,3 +84,4 @@ void f_acc_get_property_string_(int number, int type, int property, char *string
   memset(string, ' ', length);
   if (value) memcpy(string, value, strnlen(value, length));
 }
+WITH_ANY_UNDERSCORES(f_acc_get_property_string)
