@@ -71,6 +71,68 @@ def test_a_cure_that_gives_a_wrong_answer_has_no_edits(second_look):
     assert private.seen == "it then prints `0` where the serial program prints `502`"
 
 
+def test_a_cure_is_not_blamed_for_output_that_never_repeats(second_look):
+    source = """
+    #include <time.h>
+    int a[9] = {0};
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    #pragma acc parallel loop copyin(a)
+    for (int i = 0; i < 9; i++) a[i] += i;
+    printf("%d %ld\\n", a[3], now.tv_nsec);
+    """
+    cure = run(source).warnings[0].cures[0]
+    assert cure.seen == "this warning goes"
+    assert run(edits.apply(cure, source)).stdout.startswith("3 ")
+
+
+BOUNDARY_C = """
+#include <stdio.h>
+void step(int *x, int n) {
+#pragma acc parallel loop present(x[0:n])
+  for (int i = 1; i < n - 1; i++) x[i] += x[0] + x[n - 1];
+}
+int main(void) {
+  int n = 9, a[9] = {0};
+#pragma acc data copy(a)
+  for (int t = 1; t <= 3; t++) {
+    a[0] = t;
+    a[n - 1] = 2 * t;
+    step(a, n);
+  }
+  printf("%d\\n", a[4]);
+}
+"""
+BOUNDARY_FORTRAN = """
+program boundary
+  integer :: a(9) = 0, t
+  !$acc data copy(a)
+  do t = 1, 3
+    a(1) = 3 * t
+    call step(a)
+  end do
+  !$acc end data
+  print *, a(5)
+contains
+  subroutine step(x)
+    integer :: x(9), i
+    !$acc parallel loop present(x)
+    do i = 2, 9
+      x(i) = x(i) + x(1)
+    end do
+  end subroutine
+end program
+"""
+
+
+@pytest.mark.parametrize("source", [BOUNDARY_C, BOUNDARY_FORTRAN], ids=["c", "fortran"])
+def test_an_update_of_boundary_values_keeps_the_devices_results(source, second_look):
+    elements, whole = run(source).warnings[0].cures
+    assert not whole.edits and "overwrites newer values" in whole.seen
+    cured = run(edits.apply(elements, source))
+    assert (cured.stdout.strip(), cured.warnings) == ("18", [])
+
+
 def test_tried_advice_shows_its_gain(second_look):
     source = """
     static double a[50000];

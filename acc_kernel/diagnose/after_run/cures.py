@@ -11,7 +11,7 @@ from ...ir.program import Unit
 from ...wording import Facts, place, plain_cure, worded
 from ..causes import is_in_do_concurrent, with_cause
 from ..data.copies import Mention
-from ..data.placing import names, update_cure
+from ..data.placing import element_cure, names, update_cure
 from ..data.warnings import DataWarnings
 from ..edits import Editor
 
@@ -25,7 +25,8 @@ def with_edits(
     if explained := with_cause(found, facts, units, sources):
         return explained
     if update := update_cure(facts, units, sources):
-        return replace(found, cures=(update,))
+        elements = element_cure(facts, units, sources)
+        return replace(found, cures=(elements, update) if elements else (update,))
     lines = {pos[:2] for pos in (found.pos, *(related.pos for related in found.related))}
     sites = [(s.directive, u) for u in units for s in u.sites if s.directive.pos[:2] in lines]
     if not sites:

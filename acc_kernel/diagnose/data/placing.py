@@ -7,6 +7,7 @@ only if that procedure can name the array, and otherwise straight after the writ
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,11 @@ from ...ir.host import At, Invoke, Outline, Repeat, Use, flattened, sites_in
 from ...ir.program import Site, Unit
 from ...wording import Facts, place
 from ..edits import Editor
+
+# A clause evaluates the subscript again, so it may hold no call, assignment or `++`.
+_INDEX = r"(?P<index>(?:[\w\s*/,:]|[-+](?![-+]))+)"
+_C_ASSIGNMENT = re.compile(rf"(?P<name>\w+)\s*\[{_INDEX}\]\s*=[^=;][^;]*;\s*(?://.*|/\*.*\*/)?")
+_FORTRAN_ASSIGNMENT = re.compile(rf"(?P<name>\w+)\s*\({_INDEX}\)\s*=[^=>;][^;]*")
 
 
 def names(operand: Operand, name: str | None) -> bool:
@@ -145,6 +151,41 @@ def update_cure(facts: Facts, units: Sequence[Unit], sources: Mapping[str, str])
         where = f" after line {last}" if after else ""
         return Cure(f"Add `{directive}`{where}", (editor.before(start, directive),))
     return None
+
+
+def element_cure(facts: Facts, units: Sequence[Unit], sources: Mapping[str, str]) -> Cure | None:
+    """Sends only what the host has assigned, where that is a few lines such as `a[0] = t;`.
+
+    Boundary values are set so between kernels, while the rest of the array is newer on the device.
+    """
+    if facts["kind"] not in ("stale-device", "host-write-lost") or "unmapped.file" in facts:
+        return None
+    writer = place(facts, "writer")
+    own = procedure_at(writer, units)
+    if not own or not own.sites or own.sites[0].directive.openmp:
+        return None
+    editor = Editor(sources, own.unit.language, own.sites[0].directive)
+    pattern = _FORTRAN_ASSIGNMENT if editor.fortran else _C_ASSIGNMENT
+
+    def assignment(line: int) -> re.Match[str] | None:
+        pos = Pos(writer.file, line)
+        stands_alone = any(s.in_block and s.first == s.last == line for s in own.outline.statements)
+        if not stands_alone or own.extent(pos) != (line, line):
+            return None
+        return pattern.fullmatch(editor.line(pos).strip())
+
+    if not (written := assignment(writer.line)):
+        return None
+    run = {writer.line: written}
+    for step in (-1, 1):
+        line = writer.line + step
+        while (neighbour := assignment(line)) and neighbour["name"] == written["name"]:
+            run[line], line = neighbour, line + step
+    form = "{name}({index})" if editor.fortran else "{name}[{index}:1]"
+    sections = dict.fromkeys(form.format_map(run[line].groupdict()) for line in sorted(run))
+    directive, last = f"update device({', '.join(sections)})", max(run)
+    edit = editor.before(Pos(writer.file, last + 1), directive)
+    return Cure(f"Add `{directive}` after line {last}", (edit,))
 
 
 def _is_global(facts: Facts, units: Sequence[Unit]) -> bool:

@@ -62,7 +62,8 @@ _HARMLESS = re.compile(
 )
 # These name what an import does, and overrule the list above: C++ has its files in `std` too.
 _EFFECTS = {
-    "uses files": r"f?open(64)?|_gfortran_st_open|_Z.*(fstream|filebuf|basic_file|filesystem).*",
+    "uses files": r"f?open(64)?|_gfortran_st_(open|close|rewind|backspace|endfile|inquire)"
+    r"|_Z.*(fstream|filebuf|basic_file|filesystem).*",
     "shares variables with Python": r"acc_rt_share",
     "uses MPI": r"(?i)[op]?mpi_.*",
     "calls a CUDA library": r"cu(da|blas|fft|rand|sparse|solver)\w+",

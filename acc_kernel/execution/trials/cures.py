@@ -10,7 +10,6 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 from ...diagnostics import Cure, Diagnostic, Pos
 from ...report import edits, profile
@@ -88,6 +87,7 @@ class _Judge:
     def __init__(self, report: Report, checked: Report, trials: Trials, seconds: float) -> None:
         self._report, self._checked, self._trials, self._seconds = report, checked, trials, seconds
         self.can_go_on = True  # until a trial shows that the next would end no better
+        self._serial: Trial | None = None
 
     def verdict(self, finding: Diagnostic, cure: Cure) -> Cure | None:
         """The cure as it is to be shown: unchanged if the trial shows nothing; None to drop it."""
@@ -96,6 +96,8 @@ class _Judge:
         if not files <= self._trials.changeable:
             return cure
         texts = {file: edits.apply(full, self._report.sources[file], file) for file in files}
+        if finding.severity != "advice" and self._serial is None:
+            self._serial = self._run_serially()  # before the trial: see `_is_repeatable`
         trial = self._trials.run(self._seconds, texts, check="all", verify=False)
         if trial.ending in ("cut short", "refused", "cancelled"):
             self.can_go_on = False
@@ -125,26 +127,54 @@ class _Judge:
         same = finding.code, finding.variable, _line_after(full, finding.pos)
         if any((other.code, other.variable, other.pos.line) == same for other in left):
             return replace(cure, edits=(), untried=(), seen=f"this {finding.severity} stays")
+        if any(_is_overwritten_by(full, other) for other in left):
+            seen = "it overwrites newer values, so name only the elements that have changed"
+            return replace(cure, edits=(), untried=(), seen=seen)
         gone = f"this {finding.severity} goes"
         if left:
             return replace(full, seen=f"{gone}, leaving {counted(len(left), 'other')}")
-        if self._serial.ending != "finished" or not self._serial.report.stdout:
-            return cure if cure.condition else replace(full, seen=gone)
-        output = trial.compared_with(self._serial.report.stdout)
-        loosely = trial.compared_with(self._serial.report.stdout, _MAYBE_ROUNDING)
+        uncompared = cure if cure.condition else replace(full, seen=gone)
+        serial = self._serial
+        if not serial or serial.ending != "finished" or not serial.report.stdout:
+            return uncompared
+        output = trial.compared_with(serial.report.stdout)
+        loosely = trial.compared_with(serial.report.stdout, _MAYBE_ROUNDING)
         if output.verdict == "differs" and loosely.verdict != "differs":
             return cure
         if output.verdict != "differs":
             return replace(full, seen=f"{gone}, and the output is the serial program's")
+        if trial.ending == "finished" and not self._is_repeatable(serial):
+            return uncompared
         seen = (
             f"it then prints `{output.found}` where the serial program prints `{output.expected}`"
         )
         seen = seen if trial.ending == "finished" else "the program then fails"
         return replace(cure, edits=(), untried=(), seen=seen)
 
-    @cached_property
-    def _serial(self) -> Trial:
+    def _run_serially(self) -> Trial:
         return self._trials.run(self._seconds, device="serial", check="default", verify=False)
+
+    def _is_repeatable(self, serial: Trial) -> bool:
+        """Whether the serial program still prints what it did before the trial.
+
+        One that prints a bare time does not, nor one with `srand(time(0))` once the seed has moved.
+        """
+        again = self._run_serially()
+        return again.ending != "finished" or not _differ(
+            serial.report.stdout, again.report.stdout, TOLERANCE
+        )
+
+
+def _is_overwritten_by(cure: Cure, fault: Diagnostic) -> bool:
+    """Whether a fault of the cured program blames its old values on a line that the cure added."""
+    added = {
+        (edit.file, _line_after(cure, Pos(edit.file, edit.line)) - back)
+        for edit in cure.edits
+        if not edit.remove
+        for back in range(1, len(edit.lines) + 1)
+    }
+    is_stale = fault.code in ("stale-host", "stale-device")
+    return is_stale and any(related.pos[:2] in added for related in fault.related)
 
 
 def _line_after(cure: Cure, pos: Pos) -> int:
