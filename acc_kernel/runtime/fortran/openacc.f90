@@ -13,6 +13,7 @@ module openacc_kinds
   integer(4), parameter :: openacc_version = 202506
 end module
 
+! Each interface is written out: through `procedure(...)`, gfortran 12 loses `value` on the way.
 module openacc
   use openacc_kinds
   use openacc_data
@@ -25,10 +26,19 @@ module openacc
     integer(4) function acc_get_num_devices(dev_type) bind(c)
       integer(4), value :: dev_type
     end function
+    subroutine acc_set_device_type(dev_type) bind(c)
+      integer(4), value :: dev_type
+    end subroutine
+    subroutine acc_set_device(dev_type) bind(c)
+      integer(4), value :: dev_type
+    end subroutine
     integer(4) function acc_get_device_type() bind(c)
     end function
     integer(4) function acc_get_device() bind(c)
     end function
+    subroutine acc_set_device_num(dev_num, dev_type) bind(c)
+      integer(4), value :: dev_num, dev_type
+    end subroutine
     integer(4) function acc_get_device_num(dev_type) bind(c)
       integer(4), value :: dev_type
     end function
@@ -40,6 +50,12 @@ module openacc
       integer(4), value :: dev_type
     end subroutine
     subroutine acc_init_device(dev_num, dev_type) bind(c)
+      integer(4), value :: dev_num, dev_type
+    end subroutine
+    subroutine acc_shutdown(dev_type) bind(c)
+      integer(4), value :: dev_type
+    end subroutine
+    subroutine acc_shutdown_device(dev_num, dev_type) bind(c)
       integer(4), value :: dev_num, dev_type
     end subroutine
     pure logical(4) function acc_on_device(dev_type) bind(c)
@@ -79,8 +95,16 @@ module openacc
     subroutine acc_wait_all_device_async(async_arg, dev_num) bind(c)
       integer(4), value :: async_arg, dev_num
     end subroutine
+    subroutine acc_async_wait(wait_arg) bind(c)
+      integer(4), value :: wait_arg
+    end subroutine
+    subroutine acc_async_wait_all() bind(c)
+    end subroutine
     integer(4) function acc_get_default_async() bind(c)
     end function
+    subroutine acc_set_default_async(async_arg) bind(c)
+      integer(4), value :: async_arg
+    end subroutine
     integer(8) function acc_get_cuda_stream(async_arg) bind(c)
       integer(4), value :: async_arg
     end function
@@ -98,11 +122,6 @@ module openacc
       integer(4) :: wait_arg(*)
     end function
   end interface
-  procedure(acc_init), bind(c) :: acc_shutdown, acc_set_device_type, acc_set_device
-  procedure(acc_init_device), bind(c) :: acc_shutdown_device, acc_set_device_num
-  procedure(acc_wait), bind(c) :: acc_async_wait
-  procedure(acc_wait_all), bind(c) :: acc_async_wait_all
-  procedure(acc_wait_all_async), bind(c) :: acc_set_default_async
   interface acc_get_property_string
     subroutine f_acc_get_property_string(dev_num, dev_type, property, string)
       integer(4), value :: dev_num, dev_type, property
