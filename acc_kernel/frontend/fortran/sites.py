@@ -72,7 +72,7 @@ def capture_of(cx: Context, var: ir.Var) -> Capture:
         )
         raise cx.refuse(message, text)
     symbol = cx.program.symbols[var]
-    outlives = symbol.scope is not cx.scope or symbol is cx.scope.result
+    outlives = symbol.scope.unit is not cx.scope.unit or symbol is cx.scope.unit.result
     outlives |= symbol.has("dummy", "target", "equivalence")
     return Capture(var, text, by_value=isinstance(var.type, ir.Pointer), outlives=outlives)
 
