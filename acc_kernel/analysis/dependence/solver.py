@@ -269,6 +269,8 @@ def _sample(
         return points.project_out(islpy.dim_type.set, len(sizes), len(order) - len(sizes))
 
     meets, large = system.set(meeting, order), system.set(premise, order)
+    if sizes and large.is_empty():
+        return None  # the loops are never long, so nothing would be asked of the sizes
     if meets.is_empty() or not sizes_in(large).is_subset(sizes_in(meets)):
         return None
     box = [f"-{_LARGE} <= {name} <= {_LARGE}" for name in system.names.values()]
