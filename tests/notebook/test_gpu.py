@@ -63,6 +63,30 @@ def cured(kernel, code):
     return run(kernel, payload["text"])
 
 
+def cured_on_trust(kernel, code, options):
+    """Runs the cell with the untried edits of the advice `code`: it is too large for a trial."""
+    kernel.run(f"""
+import dataclasses
+from acc_kernel.report import edits
+cure = next(d for d in r.advice if d.code == {code!r}).cures[0]
+cure = dataclasses.replace(cure, edits=cure.edits or cure.untried)""")
+    text = kernel.value("edits.apply(cure, r.sources['cell.c'], 'cell.c')")
+    return run(kernel, f"%%acc {options}\n{text}")
+
+
+def test_an_untried_cure_has_edits_for_a_script(kernel, device):
+    options = f"--device {device} --result r"
+    cell = """
+int seat[64], guest[64];
+for (int i = 0; i < 64; i++) seat[i] = 63 - i;
+#pragma acc kernels
+for (int i = 0; i < 64; i++) guest[seat[i]] = i;
+printf("%d\\n", guest[1]);"""
+    run(kernel, f"%%acc {options}{cell}")
+    assert cured_on_trust(kernel, "dependence", options).stdout == "62\n"
+    assert "dependence" not in kernel.value("[d.code for d in r.advice]")
+
+
 def test_the_generated_code_is_linked_to_the_cells_lines(kernel, folder, device):
     run(kernel, f"%%acc --device {device} --html views.html{TINY.replace('3000', '1')}")
     page = (folder / "views.html").read_text()
@@ -112,12 +136,13 @@ def test_tiny_launches_are_found_and_cured(kernel):
 def test_blocks_that_take_turns_are_found_and_cured(kernel):
     """The advice needs copies and kernels of like length, which depends on the GPU and its load."""
     for work in (8000, 32000, 2000, 128000):
-        printed = run(kernel, f"%%acc --device gpu --result r -DWORK={work}{BLOCKS}").stdout
+        options = f"--device gpu --result r -DWORK={work}"
+        printed = run(kernel, f"%%acc {options}{BLOCKS}").stdout
         if "no-overlap" in kernel.value("[d.code for d in r.advice]"):
             break
     else:
         pytest.fail(kernel.run("print(r, r.kernels, r.transfers)").stdout)
-    assert cured(kernel, "no-overlap").stdout == printed == "2.000 2.000\n"
+    assert cured_on_trust(kernel, "no-overlap", options).stdout == printed == "2.000 2.000\n"
     assert kernel.value("sorted({e.queue for e in r.events if e.kind == 'kernel'})") == [0, 1, 2]
     assert "no-overlap" not in kernel.value("[d.code for d in r.advice]")
 
