@@ -25,7 +25,8 @@ FULL_HTML = "text/vnd.acc-kernel.report+html"
 
 
 class LiveReport(anywidget.AnyWidget):
-    _esm = Path(__file__).with_name("widget.js")
+    # As text: anywidget would watch a path for changes, and so keep every widget alive.
+    _esm = Path(__file__).with_name("widget.js").read_text(encoding="utf-8")
     summary = traitlets.Unicode().tag(sync=True)
     explorer = traitlets.Unicode().tag(sync=True)
     portable_id = traitlets.Unicode().tag(sync=True)
