@@ -40,6 +40,7 @@ def test_the_middle_is_density_and_the_start_has_single_events(tmp_path):
         for _ in range(4):
             if not status.inner_text().startswith("kernel"):
                 page.keyboard.press("ArrowDown")
+        page.keyboard.press("Home")
         said = []
         for _ in range(4):
             said.append(status.inner_text())

@@ -197,6 +197,7 @@ class Timeline {
         ArrowRight: () => this.step(1, 0),
         ArrowUp: () => this.step(0, -1),
         ArrowDown: () => this.step(0, 1),
+        Home: () => this.choose((this.chosen?.row ?? this.rows[0]).bars[0]),
         Escape: () => this.choose(null),
       }[event.key];
       if (!action || event.ctrlKey || event.metaKey) return;
