@@ -47,9 +47,10 @@ def run_sharing(
     gpu = _their_gpu(variables, options)
     if gpu is not None:
         options = dataclasses.replace(options, device="gpu")
+    flags = [flag for flag in options.compile_flags if flag != "-w"]  # a warning finds hidden names
     if sum(v.array.nbytes for v in variables) > _NEAR_BYTES and platform.machine() == "x86_64":
-        flags = (*options.compile_flags, "-mcmodel=medium")
-        options = dataclasses.replace(options, compile_flags=flags)
+        flags.append("-mcmodel=medium")
+    options = dataclasses.replace(options, compile_flags=tuple(flags))
     placed: list[tuple[Variable, int]] = []
 
     def wrap(source: Source) -> Source:

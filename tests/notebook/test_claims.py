@@ -134,7 +134,7 @@ def test_sharing_does_not_hide_a_global(kernel, declaration):
 
 def test_sharing_does_not_hide_a_global_that_follows_main(kernel):
     kernel.run("import numpy; a = numpy.zeros(2)")
-    cell = f"{SERIAL} --share a\nint main(void) {{}}\ndouble a[2];"
+    cell = f"{SERIAL} --share a -w\nint main(void) {{}}\ndouble a[2];"
     assert kernel.run(cell).traceback[0].startswith("cell.c:3: `--share a`")
 
 
