@@ -110,7 +110,7 @@ _HARMLESS = re.compile(
             r"-gpu=(maxregcount|loadcache|stacklimit|pinnedalloc|(no)?(pinned|unroll|lto|rdc|llvm"
             r"|cache|autocollapse|nvvm\d*))(:.*)?",
             # They choose the processor, the toolkit, or who offloads.
-            r"-tp.*|-target=.*|-gpu=(cc\w+|sm_\w+|cuda[\d.]+|[\d.]+|fermi|kepler|maxwell|pascal"
+            r"-tp.*|-target=.*|-gpu=(cc[-\w]+|sm_\w+|cuda[\d.]+|[\d.]+|fermi|kepler|maxwell|pascal"
             r"|volta|turing|ampere|hopper|blackwell)|-f(offload|openacc-|openmp-targets).*",
             # They choose the kind of object, and libraries that we stand in for.
             r"-f(no-)?(lto.*|fat-lto-objects|use-linker-plugin|whole-(program|file)|PI[CE]|pi[ce])",

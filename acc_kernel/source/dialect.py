@@ -36,6 +36,8 @@ _END_OF_UNIT = re.compile(
 _REST_OF_LINE = re.compile(r".*\n?")
 _REST_OF_FIXED = re.compile(r".*\n?((([cC*!].*|\s*)\n)* {5}[^\s0].*\n)*")  # with its continuations
 _CUF = re.compile(r"^[ \t]*!@cuf(?= )", re.I | re.M)
+_DEVICE_STATEMENT = re.compile(r"^([ \t]*)attributes *\( *device *\)(?= *::)", re.I | re.M)
+_DEVICE_ATTRIBUTE = re.compile(r"^([^!'\"\n:]*), *device *(?=(,[^!'\"\n]*)?::)", re.I | re.M)
 _LONG_LINE = re.compile(r"^(?![ \t]*#).{132}(?=.*\S)", re.M)
 
 Change = tuple[int, int, str, str, str | None]  # start, end, new text, advice, variable
@@ -85,15 +87,25 @@ def _after(source: Source, statement: re.Match[str]) -> int:
 def sequential(source: Source, cuda: bool = False) -> Source:
     """gfortran 14 has no `do concurrent` clauses. In sequence, only `local_init` matters.
 
-    With `cuda`, the lines that start with `!@cuf` are code.
+    With `cuda`, the lines that start with `!@cuf` are code, and device variables are ordinary ones.
     """
     text = _CUF.sub(lambda found: " " * len(found[0]), source.text) if cuda else source.text
+    text = without_device_attribute(text) if cuda else text
     for statement in _STATEMENT.finditer(source.code):
         if re.match(r"\s*(\w+\s*:\s*)?do\s+concurrent\b", statement[0], re.I):
             for clause in _LOCALITY.finditer(source.code, *statement.span()):
                 blanks = re.sub(r"[^&\n]", " ", clause[0])
                 text = text[: clause.start()] + blanks + text[clause.end() :]
     return dataclasses.replace(source, text=text)
+
+
+def without_device_attribute(text: str) -> str:
+    """CUDA Fortran's declarations as gfortran reads them, at the same length.
+
+    The statement must give some attribute, and `asynchronous` suits every variable.
+    """
+    text = _DEVICE_STATEMENT.sub(lambda found: f"{found[1]}asynchronous".ljust(len(found[0])), text)
+    return _DEVICE_ATTRIBUTE.sub(lambda found: found[1].ljust(len(found[0])), text)
 
 
 def _harmless(prose: re.Match[str]) -> str:

@@ -7,6 +7,7 @@ A routine's parameters are written as `integer(4) n, real(8)& alpha, real(8)[] x
 | `T[..]` | an array of any rank, where rows of one name differ in `T` |
 | `address` | anything at all, by reference |
 | `wide` | a 64-bit integer by value, for which the caller may give either kind |
+| `queue` | the same for a C `int`, with no conversion: C reads the low half of its register |
 
 Most routines need only an interface. With `wide` or `[..]`, a generic name has procedures that
 convert their arguments and then call the library.
@@ -51,10 +52,9 @@ def module_text(module: Module) -> str:
     for number, routine in enumerate(module.routines):
         parameters = _PARAMETER.findall(routine.parameters.replace(",", " "))
         if not any(type == "wide" or type.endswith("[..]") for type, _ in parameters):
-            interfaces += _interface(routine.name, routine, parameters)
+            interfaces += _interfaces(number, routine, parameters)
             continue
-        kinds = [("integer(4)", "integer(8)") if t == "wide" else (t,) for t, _ in parameters]
-        for variant, types in enumerate(product(*kinds)):
+        for variant, types in enumerate(_variants(parameters, "wide")):
             name = f"converting_{number}_{variant}"
             interfaces += [f"private :: {name}", f"interface {routine.name}"]
             interfaces += [f"module procedure {name}", "end interface"]
@@ -64,6 +64,24 @@ def module_text(module: Module) -> str:
     lines += ["implicit none", "private :: c_loc, c_ptr"]
     lines += [constants and f"integer(4), parameter :: {constants}", module.types]
     return "\n".join([*lines, *interfaces, "contains", *procedures, "end module", ""])
+
+
+def _variants(parameters: Sequence[Parameter], either: str) -> list[tuple[str, ...]]:
+    """The lists of types that a caller may give, where the type `either` is any integer."""
+    kinds = [("integer(4)", "integer(8)") if type == either else (type,) for type, _ in parameters]
+    return list(product(*kinds))
+
+
+def _interfaces(number: int, routine: Routine, parameters: Sequence[Parameter]) -> Iterator[str]:
+    variants = _variants(parameters, "queue")
+    if len(variants) == 1:
+        yield from _interface(routine.name, routine, parameters)
+        return
+    for variant, types in enumerate(variants):
+        name = f"direct_{number}_{variant}"
+        yield f"private :: {name}"
+        typed = [(type, each) for type, (_, each) in zip(types, parameters, strict=True)]
+        yield from _interface(name, routine, typed, generic=routine.name)
 
 
 def _heading(name: str, result: str, parameters: Sequence[Parameter]) -> str:
@@ -78,9 +96,11 @@ def _declaration(type: str, name: str) -> str:
     return _DECLARATIONS[mark].format(type=type.removesuffix(mark), name=name)
 
 
-def _interface(name: str, routine: Routine, parameters: Sequence[Parameter]) -> Iterator[str]:
+def _interface(
+    name: str, routine: Routine, parameters: Sequence[Parameter], generic: str = ""
+) -> Iterator[str]:
     symbol = routine.symbol or routine.name
-    yield "interface"
+    yield f"interface {generic}"
     yield f'{_heading(name, routine.result, parameters)} bind(c, name="{symbol}")'
     yield "import"
     yield from (_declaration(*parameter) for parameter in parameters)

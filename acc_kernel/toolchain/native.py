@@ -14,7 +14,7 @@ from ..codes import FINDINGS
 from ..options import Options
 from ..settings import Language
 from ..source import sources
-from . import compilers, fortran_interfaces, nvidia_modules, package, support
+from . import compilers, fortran_interfaces, nvidia_modules, package, queue_routines, support
 from .cache import Cache, digest, stamp
 from .jobs import Job
 from .messages import tool_failure
@@ -67,7 +67,8 @@ def fortran_modules(cache: Cache) -> Path:
     those that it uses: many bring a module of such a name themselves.
     """
     files = [stamp(path) for path in package.native_files("fortran", "")]
-    files += [stamp(Path(m.__file__ or "")) for m in (fortran_interfaces, nvidia_modules)]
+    tables = (fortran_interfaces, nvidia_modules, queue_routines)
+    files += [stamp(Path(table.__file__ or "")) for table in tables]
     key = digest(files, package.headers_identity(), compilers.find("fortran").identity)
     return _once(cache, "modules", key, _build_modules)
 
@@ -139,15 +140,14 @@ def _build_modules(workspace: Workspace, result: Path) -> None:
     # A program that does not use such a module must not import what its C half does.
     halves = [in_c.pop(each.name) for each in nvidia_modules.MODULES if each.name in in_c]
     objects = list(in_c.values())
+    for table in (queue_routines.MODULE, *nvidia_modules.MODULES):
+        text = fortran_interfaces.module_text(table)
+        file = write(workspace.directory / f"{table.name}.f90", text)
+        _finish(workspace.jobs.start(*fortran, *_FLAGS, "-ffree-line-length-none", "-c", file))
     for source in sources.in_build_order([sources.read(str(file), Options()) for file in files]):
         objects.append(workspace.directory / f"{len(objects)}.o")
         flags = (*_FLAGS, "-cpp", "-ffree-line-length-none")
         _finish(workspace.jobs.start(*fortran, *flags, "-c", source.name, "-o", objects[-1]))
-    for nvidias in nvidia_modules.MODULES:
-        file = write(
-            workspace.directory / f"{nvidias.name}.f90", fortran_interfaces.module_text(nvidias)
-        )
-        _finish(workspace.jobs.start(*fortran, *_FLAGS, "-ffree-line-length-none", "-c", file))
     members = [f"{nvidias.name}.o" for nvidias in nvidia_modules.MODULES]
     _finish(workspace.jobs.start("ar", "rcs", result / "libnvidia.a", *members, *halves))
     for module in workspace.directory.glob("*.mod"):

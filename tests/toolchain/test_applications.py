@@ -127,3 +127,23 @@ def test_wall_says_nothing_of_the_glue():
     text = RACING.replace("a(i - 1)", "a(i)")
     report = acc_kernel.run(text, device="cpu", flags="-stdpar -Wall")
     assert report.stdout == "1\n" and "compiler" not in codes_of(report)
+
+
+DEVICE_VARIABLE = """module buffers
+  real, allocatable :: work(:)
+  %s
+end module
+program p
+  use buffers, only: renamed => work
+  %s
+end program
+"""
+
+
+@pytest.mark.parametrize(
+    "use", ["allocate(renamed(3))", "if (.true.) print *, renamed", "!$acc update self(renamed)"]
+)
+def test_a_use_of_a_device_variable_is_refused_at_its_line(use):
+    text = DEVICE_VARIABLE % ("!@cuf attributes(device) :: work", use)
+    error = first_error(acc_kernel.run(text, device="cpu", flags="-cuda -gpu=ccall-major"))
+    assert error.pos.line == 7 and "`renamed` is a `device` variable" in error.message

@@ -14,6 +14,7 @@ The host's side
     stdpar                        gives `do concurrent` a directive, under `-stdpar`
     glue, designators, globals    write the calls of launchers, which `hosttext` splices in
     contiguous, contiguous_glue   pass arrays to `contiguous` dummy arguments
+    device_data                   lets CUDA Fortran's device variables be declared, but not used
     spans                         finds the lines of every loop, for `acc assess`
     conformance, outline          check shapes before a region, and outline the host's statements
 Device code

@@ -227,7 +227,7 @@ def _variables(scope: ScopingUnit, item: Item) -> None:
     node, source = item.tree, item.source
     typed = node.child_by_field_name("type")
     spec = type_spec(scope, source, typed) if typed else None
-    qualifiers = children(node, "type_qualifier")
+    qualifiers = children(node, "type_qualifier") + children(node, "variable_attributes")
     qualifiers += children(typed, "procedure_attribute") if typed else []
     attributes = {word(qualifier) for qualifier in qualifiers}
     dims = next((d for q in qualifiers if (d := arguments_of(source, q))), ())

@@ -30,7 +30,7 @@ _ENDS_IN_KEYWORD = re.compile(
 )
 _OFFSET = itemgetter(0)
 _LABEL = re.compile(r"\s*(\d{1,5}\s+)?")
-_CUDA_PREFIX = re.compile(r"\s*attributes\s*\(\s*[gd]", re.I)
+_CUDA_PREFIX = re.compile(r"\s*attributes\s*\(\s*[gd](?!evice\s*\)\s*::)", re.I)
 _IF = re.compile(r"if\s*\(", re.I)
 _LABELLED_DO = re.compile(r"((?:\w+\s*:\s*)?do)\s*(\d+)\s*,?", re.I)
 _END = re.compile(r"end\s*(do|if|select|block|associate|program|subroutine|function|$)", re.I)

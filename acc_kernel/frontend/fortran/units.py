@@ -14,7 +14,10 @@ from ...ir.program import Unit
 from .. import openmp
 from ..outlines import Plain, add_outlines
 from ..request import Request
-from . import expressions  # noqa: F401  (first, since the lowering modules import each other)
+from . import (
+    device_data,
+    expressions,  # noqa: F401  (first, since the lowering modules import each other)
+)
 from .constructs import read_declaratives
 from .declarations import PROCEDURES, UNITS
 from .globals import Globals
@@ -83,6 +86,8 @@ def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> 
         read_declaratives(program, scope)
         for directive in (d for d in scope.directives if d.name == "routine"):
             _note_routine(program, scope, directive)
+    if "-D_CUDA" in request.flags:
+        device_data.declare_for_host(scopes, host)
     shared = Globals(program, host)
     with_sites, plain = set(), {}
     for scope in scopes:

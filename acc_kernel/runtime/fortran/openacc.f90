@@ -1,7 +1,9 @@
 ! The OpenACC 3.4 runtime API. A procedure whose name starts with `f_` is in openacc.c.
+! The module `openacc_queues` is written from the table in toolchain/queue_routines.py.
 module openacc_kinds
   implicit none
-  integer, parameter :: acc_device_kind = 4, acc_device_property_kind = 4, acc_handle_kind = 4
+  ! As with NVIDIA's compiler, a handle is wide enough for a CUDA stream: programs keep one there.
+  integer, parameter :: acc_device_kind = 4, acc_device_property_kind = 4, acc_handle_kind = 8
   integer, parameter :: acc_device_property = acc_device_property_kind
   integer(4), parameter :: acc_device_none = 0, acc_device_default = 1, acc_device_host = 2, &
     acc_device_not_host = 3, acc_device_nvidia = 4, acc_device_radeon = 5, &
@@ -9,7 +11,7 @@ module openacc_kinds
   integer(4), parameter :: acc_property_memory = 1, acc_property_free_memory = 2, &
     acc_property_shared_memory_support = 3, acc_property_name = 65537, &
     acc_property_vendor = 65538, acc_property_driver = 65539
-  integer(4), parameter :: acc_async_noval = -1, acc_async_sync = -2, acc_async_default = -3
+  integer(8), parameter :: acc_async_noval = -1, acc_async_sync = -2, acc_async_default = -3
   integer(4), parameter :: openacc_version = 202506
 end module
 
@@ -17,6 +19,7 @@ end module
 module openacc
   use openacc_kinds
   use openacc_data
+  use openacc_queues
   use iso_c_binding, only: c_ptr, c_size_t
   implicit none
   private :: c_ptr, c_size_t
@@ -61,65 +64,39 @@ module openacc
     pure logical(4) function acc_on_device(dev_type) bind(c)
       integer(4), value :: dev_type
     end function
-    logical(4) function acc_async_test(wait_arg) bind(c)
-      integer(4), value :: wait_arg
-    end function
-    logical(4) function acc_async_test_device(wait_arg, dev_num) bind(c)
-      integer(4), value :: wait_arg, dev_num
-    end function
     logical(4) function acc_async_test_all() bind(c)
     end function
     logical(4) function acc_async_test_all_device(dev_num) bind(c)
       integer(4), value :: dev_num
     end function
-    subroutine acc_wait(wait_arg) bind(c)
-      integer(4), value :: wait_arg
-    end subroutine
-    subroutine acc_wait_device(wait_arg, dev_num) bind(c)
-      integer(4), value :: wait_arg, dev_num
-    end subroutine
-    subroutine acc_wait_async(wait_arg, async_arg) bind(c)
-      integer(4), value :: wait_arg, async_arg
-    end subroutine
-    subroutine acc_wait_device_async(wait_arg, async_arg, dev_num) bind(c)
-      integer(4), value :: wait_arg, async_arg, dev_num
-    end subroutine
     subroutine acc_wait_all() bind(c)
     end subroutine
     subroutine acc_wait_all_device(dev_num) bind(c)
       integer(4), value :: dev_num
     end subroutine
-    subroutine acc_wait_all_async(async_arg) bind(c)
-      integer(4), value :: async_arg
-    end subroutine
-    subroutine acc_wait_all_device_async(async_arg, dev_num) bind(c)
-      integer(4), value :: async_arg, dev_num
-    end subroutine
-    subroutine acc_async_wait(wait_arg) bind(c)
-      integer(4), value :: wait_arg
-    end subroutine
     subroutine acc_async_wait_all() bind(c)
     end subroutine
-    integer(4) function acc_get_default_async() bind(c)
+    integer(8) function acc_get_default_async() bind(c, name="f_acc_get_default_async")
     end function
-    subroutine acc_set_default_async(async_arg) bind(c)
-      integer(4), value :: async_arg
-    end subroutine
-    integer(8) function acc_get_cuda_stream(async_arg) bind(c)
-      integer(4), value :: async_arg
-    end function
-    subroutine acc_set_cuda_stream(async_arg, stream) bind(c)
-      integer(4), value :: async_arg
-      integer(8), value :: stream
-    end subroutine
-    integer(4) function acc_wait_any(count, wait_arg) bind(c, name="f_acc_wait_any")
+  end interface
+  interface acc_wait_any
+    integer(4) function f_acc_wait_any(count, wait_arg) bind(c)
       integer(4), value :: count
       integer(4) :: wait_arg(*)
     end function
-    integer(4) function acc_wait_any_device(count, wait_arg, dev_num) &
-        bind(c, name="f_acc_wait_any_device")
+    integer(4) function f_acc_wait_any_8(count, wait_arg) bind(c)
+      integer(4), value :: count
+      integer(8) :: wait_arg(*)
+    end function
+  end interface
+  interface acc_wait_any_device
+    integer(4) function f_acc_wait_any_device(count, wait_arg, dev_num) bind(c)
       integer(4), value :: count, dev_num
       integer(4) :: wait_arg(*)
+    end function
+    integer(4) function f_acc_wait_any_device_8(count, wait_arg, dev_num) bind(c)
+      integer(4), value :: count, dev_num
+      integer(8) :: wait_arg(*)
     end function
   end interface
   interface acc_get_property_string
@@ -162,46 +139,21 @@ module openacc
       type(*), dimension(*), target :: data_host_src
       integer(c_size_t), value :: bytes
     end subroutine
-    subroutine acc_memcpy_to_device_async(data_dev_dest, data_host_src, bytes, async_arg) bind(c)
-      import
-      type(c_ptr), value :: data_dev_dest
-      type(*), dimension(*), target :: data_host_src
-      integer(c_size_t), value :: bytes
-      integer(4), value :: async_arg
-    end subroutine
     subroutine acc_memcpy_from_device(data_host_dest, data_dev_src, bytes) bind(c)
       import
       type(*), dimension(*), target :: data_host_dest
       type(c_ptr), value :: data_dev_src
       integer(c_size_t), value :: bytes
     end subroutine
-    subroutine acc_memcpy_from_device_async(data_host_dest, data_dev_src, bytes, async_arg) bind(c)
-      import
-      type(*), dimension(*), target :: data_host_dest
-      type(c_ptr), value :: data_dev_src
-      integer(c_size_t), value :: bytes
-      integer(4), value :: async_arg
-    end subroutine
     subroutine acc_memcpy_device(data_dev_dest, data_dev_src, bytes) bind(c)
       import
       type(c_ptr), value :: data_dev_dest, data_dev_src
       integer(c_size_t), value :: bytes
     end subroutine
-    subroutine acc_memcpy_device_async(data_dev_dest, data_dev_src, bytes, async_arg) bind(c)
-      import
-      type(c_ptr), value :: data_dev_dest, data_dev_src
-      integer(c_size_t), value :: bytes
-      integer(4), value :: async_arg
-    end subroutine
     subroutine acc_memcpy_d2d(data_arg_dest, data_arg_src, bytes, dev_num_dest, dev_num_src) &
         bind(c, name="f_acc_memcpy_d2d")
       type(*), dimension(*), target :: data_arg_dest, data_arg_src
       integer(4), value :: bytes, dev_num_dest, dev_num_src
-    end subroutine
-    subroutine acc_memcpy_d2d_async(data_arg_dest, data_arg_src, bytes, dev_num_dest, dev_num_src, &
-        async_arg_src) bind(c, name="f_acc_memcpy_d2d_async")
-      type(*), dimension(*), target :: data_arg_dest, data_arg_src
-      integer(4), value :: bytes, dev_num_dest, dev_num_src, async_arg_src
     end subroutine
   end interface
 
@@ -213,21 +165,21 @@ contains
   end subroutine
   subroutine acc_attach_async(ptr_addr, async_arg)
     type(*), dimension(..), target :: ptr_addr
-    integer(4), value :: async_arg
+    type(*) :: async_arg
   end subroutine
   subroutine acc_detach(ptr_addr)
     type(*), dimension(..), target :: ptr_addr
   end subroutine
   subroutine acc_detach_async(ptr_addr, async_arg)
     type(*), dimension(..), target :: ptr_addr
-    integer(4), value :: async_arg
+    type(*) :: async_arg
   end subroutine
   subroutine acc_detach_finalize(ptr_addr)
     type(*), dimension(..), target :: ptr_addr
   end subroutine
   subroutine acc_detach_finalize_async(ptr_addr, async_arg)
     type(*), dimension(..), target :: ptr_addr
-    integer(4), value :: async_arg
+    type(*) :: async_arg
   end subroutine
 
 end module

@@ -1,10 +1,14 @@
 ! The data routines of the `openacc` module. Each takes an array, or a number of bytes from its
-! start in either kind of integer. They are in openacc.c.
+! start. That number, and a queue, may be either kind of integer. They are in openacc.c.
 !
 ! Macros write every interface out: through `procedure(...)`, gfortran 12 passes no descriptor.
 #define ARRAY type(*), target :: data_arg(..)
 #define BYTES(kind) ARRAY; integer(kind), value :: bytes
-#define QUEUE integer(4), value :: async_arg
+#define QUEUE(kind) integer(kind), value :: async_arg
+#define ON_QUEUE(name, kind) \
+  subroutine f_/**/name(data_arg, async_arg); ARRAY; QUEUE(kind); end; \
+  subroutine f_/**/name/**/_4(data_arg, bytes, async_arg); BYTES(4); QUEUE(kind); end; \
+  subroutine f_/**/name/**/_8(data_arg, bytes, async_arg); BYTES(8); QUEUE(kind); end
 #define GENERIC(name, procedure) \
   interface name; \
     procedure f_/**/name(data_arg); ARRAY; end; \
@@ -14,9 +18,8 @@
 #define DATA_ROUTINE(name) \
   GENERIC(name, subroutine); \
   interface name/**/_async; \
-    subroutine f_/**/name/**/_async(data_arg, async_arg); ARRAY; QUEUE; end; \
-    subroutine f_/**/name/**/_async_4(data_arg, bytes, async_arg); BYTES(4); QUEUE; end; \
-    subroutine f_/**/name/**/_async_8(data_arg, bytes, async_arg); BYTES(8); QUEUE; end; \
+    ON_QUEUE(name/**/_async, 4); \
+    ON_QUEUE(name/**/_async_handle, 8); \
   end interface
 
 module openacc_data

@@ -15,7 +15,7 @@ program runtime_api
   type(pair) :: pairs(3)
   integer :: count
   character(80) :: name
-  integer :: queues(2) = [acc_async_sync, 1]
+  integer :: queues(2) = [integer :: acc_async_sync, 1]
 
   call nvtxStartRange('whole program')
   print *, _OPENACC == openacc_version, acc_get_num_devices(acc_get_device_type()) > 0
