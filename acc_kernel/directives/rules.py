@@ -91,8 +91,9 @@ def refuse_capture(directive: Directive) -> None:
 
 def check_complete(directive: Directive) -> None:
     for clause in directive.clauses:
-        is_structured = directive.name in (*COMPUTE, "data")
-        if clause.has("maps") and "capture" in clause.words and not is_structured:
+        # `copy` may have it wherever it stands, which adds `declare`.
+        may_capture = directive.name in (*COMPUTE, "data") or clause.name == "copy"
+        if clause.has("maps") and "capture" in clause.words and not may_capture:
             raise _misplaced(clause, "can have `capture` only on `data` or a compute construct.")
     needed = _NEEDS_ONE_OF.get(directive.name)
     if needed and not directive.all(*needed):
