@@ -154,6 +154,10 @@ def _preprocess(command: _Command, flags: Sequence[str]) -> int:
 @deep_recursion()
 def _build(command: _Command, feedback: _Feedback) -> None:
     cache, options = Cache(int(limits.current().cache_size)), command.options
+    # Old Fortran passes one external procedure arguments of several types, which NVIDIA's compiler
+    # allows. A Makefile cannot be expected to have the flag with which gfortran only warns.
+    lenient = ("-fallow-argument-mismatch", *options.read_flags)
+    options = command.options = dataclasses.replace(options, read_flags=lenient)
     recipe = Cells().recipe(None, options, cache, wrap=lambda source: source)
     recipe = dataclasses.replace(recipe, folders=(Path.cwd(),) if options.module_directory else ())
     feedback.sources |= {source.name: source.shown for source in recipe.sources}

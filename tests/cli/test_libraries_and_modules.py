@@ -108,3 +108,21 @@ def test_a_module_is_whole_in_its_mod_file(cc, flag):
     shutil.copy("build/phys.mod", "include")
     cc("--device cpu -Iinclude fall.f90 phys.o")
     assert output_of("./a.out") == " 29.43\n"
+
+
+OLD_FORTRAN = """      real one, two(2)
+      data one, two / 1, 2, 3 /
+      call show(one, 1)
+      call show(two, 2)
+      end
+      subroutine show(x, n)
+      real x(n)
+      print '(2f4.1)', x
+      end
+"""
+
+
+def test_an_external_procedure_takes_a_scalar_and_an_array(cc, tmp_path):
+    (tmp_path / "old.f").write_text(OLD_FORTRAN)
+    cc("-noacc old.f")
+    assert output_of("./a.out") == " 1.0\n 2.0 3.0\n"
