@@ -13,13 +13,11 @@ from ..diagnostics import Cure, Diagnostic, Pos
 from ..ir.program import Site
 from ..report import profile
 from ..report.model import Kernel, Report
+from ..report.roofline import SHORT_LAUNCH, THREADS_PER_UNIT, used_share
 from ..report.units import counted, duration
 from .queues import on_queues
 from .run import Run
 
-_THREADS_PER_UNIT = 128  # fewer leave a multiprocessor's lanes unused
-_WARP = 32
-_TINY = 10e-6  # seconds: about what it costs to start a kernel and wait for it
 _MANY = 500  # launches, whose waits then add up to milliseconds
 _WAITING = 6e-6  # what the host adds to a launch by waiting for it
 _LONG = 1e-3  # seconds on the CPU: a shorter kernel could not fill a GPU however it were shared out
@@ -32,7 +30,7 @@ def priced(advice: Diagnostic, report: Report) -> Diagnostic:
     if advice.code not in ("uncoalesced", "dependence"):
         return advice
     for kernel in report.kernels:
-        if kernel.file != advice.pos.file or not kernel.line <= advice.pos.line <= kernel.last_line:
+        if not kernel.has(advice.pos):
             continue
         if advice.code == "dependence":
             share = _idle_share(report, kernel)
@@ -46,12 +44,9 @@ def priced(advice: Diagnostic, report: Report) -> Diagnostic:
 
 def _idle_share(report: Report, kernel: Kernel) -> float:
     """Of a device that the launch does not even half fill."""
-    units, gangs, threads = report.device.units, math.prod(kernel.grid), math.prod(kernel.block)
-    if not units or not kernel.launches or kernel.seconds < 5 * _TINY * kernel.launches:
+    if not report.device.units or kernel.seconds <= 5 * SHORT_LAUNCH * kernel.launches:
         return 0.0
-    used = gangs / units
-    if report.device.kind == "gpu":
-        used = min(used, used * threads / _THREADS_PER_UNIT, threads / _WARP)
+    used = used_share(report, kernel) if kernel.launches else 1.0
     return 1 - used if used <= 0.5 else 0.0
 
 
@@ -65,16 +60,14 @@ def low_parallelism(run: Run) -> Iterator[Diagnostic]:
         if not run.is_worthwhile(saves):
             yield from _few_gangs_for_a_gpu(run, site, kernel)
             continue
-        if any(
-            p.file == kernel.file and kernel.line <= p.line <= kernel.last_line for p in explained
-        ):
+        if any(map(kernel.has, explained)):
             continue
         gangs, threads = counted(math.prod(kernel.grid), "gang"), math.prod(kernel.block)
         message = f"This kernel ran as {gangs}, on a device with {report.device.units} threads."
         if report.device.kind == "gpu":
             message = (
                 f"This kernel ran as {gangs} of {counted(threads, 'thread')}. The GPU needs at "
-                f"least {report.device.units} gangs of {_THREADS_PER_UNIT} threads to be busy."
+                f"least {report.device.units} gangs of {THREADS_PER_UNIT} threads to be busy."
             )
         pos, cures = Pos(kernel.file, kernel.line), tuple(_wider(run, site, kernel))
         if cures or report.device.kind == "gpu":
@@ -163,7 +156,7 @@ def tiny_launches(run: Run) -> Iterator[Diagnostic]:
     tiny = [
         kernel
         for kernel in report.kernels
-        if kernel.launches >= _MANY and kernel.seconds < _TINY * kernel.launches
+        if kernel.launches >= _MANY and kernel.seconds < SHORT_LAUNCH * kernel.launches
         if kernel.name not in queued
     ]
     launches = sum(kernel.launches for kernel in tiny)

@@ -24,12 +24,12 @@ if TYPE_CHECKING:
 # The lines of calls, such as those to `acc_copyin` and `free`, by their addresses in the program.
 Locate = Callable[[list[int]], Mapping[int, Pos]]
 
-_MAGIC = b"ACCTRC01"
-_HEADER = struct.Struct("=8s17q128s")
+_MAGIC = b"ACCTRC02"
+_HEADER = struct.Struct("=8s19q128s")
 _BAR = struct.Struct("=5q2i")
 _SAMPLE = struct.Struct("=4q")
 _RECORD = struct.Struct("=2q")
-_ROW = struct.Struct("=17q112s")
+_ROW = struct.Struct("=16q5d2q112s")
 _MOST_BARS, _MOST_SAMPLES, _MOST_BYTES = 4096, 512, 64 << 20
 _SAMPLES_AT = _HEADER.size + _MOST_BARS * _BAR.size
 _RECORDS_AT = _SAMPLES_AT + _MOST_SAMPLES * _SAMPLE.size
@@ -38,6 +38,9 @@ _DEVICES = ("gpu", "cpu", "multicore", "serial")
 _KINDS = ("kernel", "to-device", "to-host", "wait", "range", "lifetime", "start-up", "diagnostic")
 _SYNCHRONOUS = -2
 _SEVERAL_KERNELS = -1
+_MOST_WORK = 1e30  # more operations or bytes than any run has
+_COUNTED = ("about", "at least", "at most", "unknown")  # by the first two bits of acc_work's doubts
+_BYTES_UNKNOWN = 4
 
 
 class Progress(NamedTuple):
@@ -73,8 +76,10 @@ class _Header(NamedTuple):
     memory: int
     device: int
     units: int
-    bandwidth: int
     shared: int
+    bandwidth: int
+    single_peak: int
+    double_peak: int
     bar_count: int
     sample_count: int
     unfinished: int
@@ -96,6 +101,8 @@ class _Row(NamedTuple):
     unused: int
     shape: tuple[int, ...]  # the grid, then the block
     resources: tuple[int, ...]  # registers, shared and local bytes, occupancy in millionths
+    work: tuple[int, ...]  # single and double operations, atomics, bytes requested and touched
+    doubts: int
 
 
 def progress(path: str | os.PathLike[str]) -> Progress | None:
@@ -178,10 +185,11 @@ def _header(data: bytes) -> _Header | None:
 def _device(header: _Header) -> DeviceInfo | None:
     if not 0 <= header.device < len(_DEVICES):
         return None
-    bandwidth = float(header.bandwidth) if header.bandwidth > 0 else None
+    peaks = (header.bandwidth, header.single_peak, header.double_peak)
+    bandwidth, single, double = (float(peak) if peak > 0 else None for peak in peaks)
     units = header.units if header.units > 0 else None
-    name = _text(header.device_name)
-    return DeviceInfo(_DEVICES[header.device], name, bandwidth, units, bool(header.shared))
+    kind, name = _DEVICES[header.device], _text(header.device_name)
+    return DeviceInfo(kind, name, bandwidth, units, bool(header.shared), single, double)
 
 
 class _Record(NamedTuple):
@@ -227,12 +235,14 @@ def _placer(records: list[_Record], locate: Locate | None) -> Callable[[str, int
 
 
 def _row(record: _Record, place: Callable[[str, int], Pos]) -> _Row:
-    line, *numbers, vary, section = _ROW.unpack(record.fixed)
+    line, *numbers, doubts, vary, section = _ROW.unpack(record.fixed)
     implicit, times, size, nanoseconds, unused, *shape = (max(n, 0) for n in numbers[:11])
+    work = tuple(round(n) if 0 < n < _MOST_WORK else 0 for n in numbers[15:])
     name, file, directive = record.texts[:3]
     return _Row(
         record.kind, name, place(file, line), directive, _text(section), bool(vary), implicit,
-        times, size, nanoseconds, min(unused, times), tuple(shape), tuple(numbers[11:]),
+        times, size, nanoseconds, min(unused, times), tuple(shape), tuple(numbers[11:15]),
+        work, doubts,
     )  # fmt: skip
 
 
@@ -247,6 +257,8 @@ def _kernels(built: Sequence[KernelInfo], rows: list[_Row]) -> list[Kernel]:
     for row in rows:
         kernel = kernels.get(row.name) or Kernel(row.name, row.pos.file, row.pos.line)
         registers, shared, local, occupancy = (n if n >= 0 else None for n in row.resources)
+        single, double, atomics, requested, touched = row.work
+        touched += kernel.bytes_touched or 0
         kernels[row.name] = replace(
             kernel,
             launches=kernel.launches + row.times,
@@ -257,7 +269,12 @@ def _kernels(built: Sequence[KernelInfo], rows: list[_Row]) -> list[Kernel]:
             shared_bytes=shared,
             local_bytes=local,
             occupancy=None if occupancy is None else min(occupancy / 1e6, 1.0),
-            bytes_touched=(kernel.bytes_touched or 0) + row.bytes or None,
+            bytes_touched=None if row.doubts & _BYTES_UNKNOWN else touched,
+            bytes_requested=kernel.bytes_requested + requested,
+            single_operations=kernel.single_operations + single,
+            double_operations=kernel.double_operations + double,
+            atomics=kernel.atomics + atomics,
+            counted=_COUNTED[row.doubts % len(_COUNTED)] if row.times else kernel.counted,
         )
     return list(kernels.values())
 

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..diagnostics import Diagnostic, Pos
+
+if TYPE_CHECKING:
+    from .roofline import Point
 
 FORMAT = 1
 TABLES = ("kernels", "transfers", "events", "diagnostics")
@@ -19,6 +22,8 @@ class DeviceInfo:
     bandwidth: float | None = None  # the memory's peak, in bytes a second
     units: int | None = None  # multiprocessors, or threads
     shared: bool = False  # another process used the GPU during the run
+    single_peak: float | None = None  # floating-point operations a second
+    double_peak: float | None = None
 
 
 @dataclass(frozen=True)
@@ -40,9 +45,18 @@ class Kernel:
     shared_bytes: int | None = None
     local_bytes: int | None = None
     occupancy: float | None = None
-    bytes_touched: int | None = None  # the ranges that it read, plus those that it wrote
+    bytes_touched: int | None = None  # an estimate of those that it read, plus those it wrote
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
+    # Further estimates, from its source and its loops' lengths.
+    bytes_requested: int = 0  # by all its loads and stores, however often they return to a byte
+    single_operations: int = 0  # floating-point ones, in each precision
+    double_operations: int = 0
+    atomics: int = 0
+    counted: str = "unknown"  # its operations are "about", "at least" or "at most" so many
+
+    def has(self, pos: Pos) -> bool:
+        return pos.file == self.file and self.line <= pos.line <= max(self.line, self.last_line)
 
 
 @dataclass(frozen=True)
@@ -133,6 +147,13 @@ class Report:
         from .profile import findings
 
         return [d for d in findings(self.diagnostics) if d.severity == "advice"]
+
+    @property
+    def roofline(self) -> list[Point]:
+        """Each kernel that ran, against the device's peaks. The slowest comes first."""
+        from .roofline import points
+
+        return points(self)
 
     def records(self, table: str) -> list[dict[str, Any]]:
         """One of `TABLES` as the JSON has it: `pandas.DataFrame(report.records("kernels"))`."""

@@ -14,9 +14,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..diagnostics import Cure, Diagnostic, Pos, Touch
-from . import comparison, edits, profile
+from . import comparison, costs, edits, profile
 from .model import Report
-from .units import counted, duration, figure, rate, size
+from .units import duration, figure, percent
 
 _COLOURS = {"error": "1;31", "warning": "1;35", "advice": "1;36", "note": "1", "+": "32", "-": "31"}
 # The user's text must not steer the terminal.
@@ -41,9 +41,9 @@ def render(
     text = render_diagnostics(shown, report.sources, colour=colour)
     if report.exit_code is None or not times:
         return text
-    ranks = [f"rank {n}: {render_profile(rank)}" for n, rank in enumerate(report.ranks)]
+    ranks = [f"rank {n}: {render_profile(rank, feedback)}" for n, rank in enumerate(report.ranks)]
     looked = safe(report.look.account) + "\n" if report.look else ""
-    return text + ("".join(ranks) or render_profile(report)) + looked
+    return text + ("".join(ranks) or render_profile(report, feedback)) + looked
 
 
 def render_diagnostics(
@@ -54,22 +54,30 @@ def render_diagnostics(
     return "".join(line + "\n" for d in diagnostics for line in writer.diagnostic(d))
 
 
-def render_profile(report: Report) -> str:
+def render_profile(report: Report, whole: bool = False) -> str:
+    """The costliest rows come first. Unless it is `whole`, the cheap ones are one line."""
     parts = profile.breakdown(report)
     shares = [f"{profile.PARTS[part]} {duration(s)}" for part, s in parts.items() if s]
     lines = [f"{duration(report.seconds)} on {profile.device_name(report)}"]
     lines[0] += ": " + ", ".join(shares) if len(shares) > 1 else ""
+    every = costs.ranked(report)
+    shown, rest = (every, []) if whole else costs.folded(every, report.seconds)
     rows = [
-        (k.file, k.line, "kernel", counted(k.launches, "launch", "launches"), k.seconds, k.schedule)
-        for k in report.kernels
-        if k.launches
+        (
+            place(c.pos),
+            c.what,
+            c.count,
+            duration(c.seconds),
+            percent(c.seconds, report.seconds),
+            c.detail,
+        )
+        for c in shown
     ]
-    for t in report.transfers:
-        what = f"{t.variable} {profile.PARTS[t.direction]}"
-        amount = f"{size(t.bytes)}  {rate(t.bytes, t.seconds)}"
-        rows.append((t.file, t.line, what, counted(t.count, "copy", "copies"), t.seconds, amount))
-    rows.sort(key=lambda row: row[:2])
-    lines += columns([(f"{r[0]}:{r[1]}", r[2], r[3], duration(r[4]), r[5]) for r in rows], "<<>><")
+    for cost, row in zip(shown, columns(rows, "<<>>><"), strict=True):
+        lines += [row, f"      {cost.limit}"] if cost.limit else [row]
+    if rest:
+        total = duration(sum(cost.seconds for cost in rest))
+        lines.append(f"  and {len(rest):,} more, {total} in all (-Minfo lists them)")
     return safe("\n".join(lines)) + "\n"
 
 

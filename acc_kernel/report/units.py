@@ -4,6 +4,7 @@ from __future__ import annotations
 
 _TIMES = ((1.0, "s"), (1e-3, "ms"), (1e-6, "\N{MICRO SIGN}s"), (1e-9, "ns"))
 _SIZES = ((1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB"))
+_FLOPS = ((1e12, "TFLOP"), (1e9, "GFLOP"), (1e6, "MFLOP"), (1e3, "kFLOP"))
 
 
 def figure(value: float) -> str:
@@ -25,6 +26,15 @@ def size(count: float) -> str:
 
 def rate(count: float, seconds: float) -> str:
     return f"{size(count / seconds)}/s" if seconds > 0 else ""
+
+
+def flops(speed: float) -> str:
+    """Floating-point operations a second."""
+    return f"{_scaled(speed, _FLOPS) or f'{speed:.0f} FLOP'}/s"
+
+
+def percent(part: float, whole: float) -> str:
+    return f"{part / whole:.0%}" if whole > 0 else ""
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

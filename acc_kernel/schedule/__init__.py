@@ -14,5 +14,6 @@ so every later stage speaks of the same nodes. `acc run --dump schedule` prints 
 - Variables: `variables.py` lists them, `traffic.py` finds how the kernels use them, and `modes.py`
   settles how each is passed. `results.py` and `afterwards.py` find the scalars that the host gets
   back, and `targets.py` the sections that lie behind pointers.
+- `work.py` estimates a launch's arithmetic and bytes, for the report.
 - `wording.py` has the words for a nest.
 """

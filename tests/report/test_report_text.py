@@ -55,3 +55,13 @@ def test_overlapping_queues_leave_the_host_its_own_time():
 )
 def test_durations(seconds, shown):
     assert units.duration(seconds) == shown
+
+
+def test_the_costliest_rows_come_first_and_the_rest_are_one_line():
+    report = Report(DeviceInfo("gpu", ""), 0, seconds=1000.0)
+    report.kernels = [Kernel("k", "a", n, launches=1, seconds=n / 10) for n in range(1, 81)]
+    report.transfers = [Transfer("a", 99, "u", "to-device", 1, 8, 500.0)]
+    _, *rows, rest = text.render(report).splitlines()
+    assert [row.split()[0] for row in rows] == [f"a:{n}" for n in (99, *range(80, 69, -1))]
+    assert "50%" in rows[0] and "69 more, 242 s in all" in rest
+    assert len(text.render(report, feedback=True).splitlines()) == 82

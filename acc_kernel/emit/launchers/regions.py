@@ -18,6 +18,7 @@ from . import verify
 from .attachments import attachment_checks
 from .implicit import implicit_clauses
 from .mapping import Mapper, word_count
+from .work import expected_work
 
 _OWNERS = ("gang", "worker", "thread")
 
@@ -162,6 +163,7 @@ class RegionLauncher(Mapper):
             f"struct {{ acc_launch launch; acc_slot words[{len(words)}]; }} args = {{{{0}}, "
             f"{{{', '.join(words)}}}}};",
         ]
+        lines += expected_work(self, kernel)
         checked = self.checks[kernel].launch(self.known) if self.checks else None
         plain = "acc_rt_launch(region, &kernel, &shape, &args, sizeof args);"
         lines += checked or [plain]

@@ -51,6 +51,10 @@ def _margin(report: Report, foldable: bool) -> dict[tuple[str, int], _Line]:
         count = counted(kernel.launches, "launch", "launches") if kernel.launches else ""
         facts = filter(None, ["kernel", kernel.schedule, count])
         line.remarks.append(_chip("kernel", " \u00b7 ".join(facts)))
+    for point in report.roofline:
+        if point.sentence and point.kernel.seconds >= profile.NOTABLE * report.seconds:
+            sentence = tag("div", prose(point.sentence), class_="acc-note")
+            margin[point.kernel.file, point.kernel.line].remarks.append(sentence)
     alike: dict[tuple[str, int, str, int, int], list[str]] = defaultdict(list)
     for t in report.transfers:
         margin[t.file, t.line].parts[t.direction] += t.seconds

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model import Report
-from . import compare, tables, timeline
+from . import compare, roofs, tables, timeline
 from .findings import cards
 from .headline import headline
 from .listing import line_key, listing
@@ -107,6 +107,8 @@ def _explorer(report: Report) -> Html:
     }
     if report.kernels:
         panels["Kernels"] = tables.kernels(report)
+    if roofline := roofs.panel(report):
+        panels["Roofline"] = roofline
     if report.transfers:
         panels["Transfers"] = tables.transfers(report)
     for title, name in ((generated, "cuda"), ("PTX", "ptx")):

@@ -225,6 +225,22 @@ typedef struct {
 } acc_limits;
 const acc_limits *acc_rt_limits(acc_region *);
 
+/* The bytes that a launch reads, or writes, through one variable; negative if that is not known.
+ * `device` is as given to acc_rt_use, or null for other memory. */
+typedef struct {
+  const acc_slot *device;
+  double bytes;
+} acc_share;
+enum { ACC_MAY_BE_MORE = 1, ACC_MAY_BE_LESS = 2, ACC_BYTES_UNKNOWN = 4 };
+/* An estimate of one launch, for the report. schedule/work.py makes it. */
+typedef struct {
+  double single_operations, double_operations, atomics, bytes_requested;
+  int doubts, share_count;
+  const acc_share *shares;
+} acc_work;
+/* Describes the region's next launch, and must last until then. */
+void acc_rt_expect(acc_region *, const acc_work *);
+
 /* Queues the kernel. `arguments` has the layout of its parameter list, and is copied. Workers, then
  * lanes, are halved until the kernel's registers allow the block, with a note. */
 void acc_rt_launch(acc_region *, acc_kernel *, const acc_shape *, void *arguments, long long bytes);

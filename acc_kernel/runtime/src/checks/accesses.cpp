@@ -115,14 +115,10 @@ void copied(Region &region, Block &block, const Section &section, Direction dire
   note_copy(block, section.span, direction);
 }
 
-size_t launching(Region &region) {
-  size_t touched = 0;
+void launching(Region &region) {
   Use *first = region.uses.data() + region.uses_launched,
       *last = region.uses.data() + region.uses.size();
   for (Use *use = first; use < last; use++) {
-    touched += use->range.empty()
-                   ? 0
-                   : use->range.size() * (!!(use->flags & ACC_READS) + !!(use->flags & ACC_WRITES));
     if (!use->block) continue;
     check_defined(region, *use);
     note_use(region, *use);
@@ -144,7 +140,6 @@ size_t launching(Region &region) {
     block.defined = block.defined.hull(use->range), block.changed = true;
   }
   region.uses_launched = region.uses.size();
-  return touched;
 }
 
 void unmapping(Block &block, Region *region) {

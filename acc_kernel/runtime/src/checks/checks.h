@@ -29,8 +29,8 @@ std::string describe_use(const Region &, const acc_use &, uintptr_t base, Range)
 
 // ---- accesses.cpp: the order of reads and writes ----
 void copied(Region &, Block &, const Section &, Direction, trace::Row &);
-// Checks the uses since the last launch. Returns the bytes that they read, plus those they write.
-size_t launching(Region &);
+// Checks the uses since the last launch.
+void launching(Region &);
 void unmapping(Block &, Region *);
 void note_unread(Block &);
 // The kind of finding for a kernel that reads bytes of this block that have never had a value.

@@ -1,4 +1,6 @@
 // A compute region's launches, and the device memory that they need for themselves.
+#include <utility>
+
 #include "../checks/checks.h"
 #include "heap.h"
 #include "../checks/watch.h"
@@ -47,6 +49,25 @@ void provide_partials(Region &region, size_t bytes) {
 Range memory_of(const Use &use) {
   if (use.block) return Range::of(use.block->device, use.block->host.size());
   return heap::managed_around(use.base);
+}
+
+// However often a kernel reaches a variable's section, each byte of it has to move only once.
+void count_work(const Region &region, const acc_work &work, trace::Row &row) {
+  row.single_operations += work.single_operations, row.double_operations += work.double_operations;
+  row.atomics += work.atomics, row.bytes_requested += work.bytes_requested;
+  row.doubts |= work.doubts;
+  for (const acc_share *share = work.shares; share < work.shares + work.share_count; share++) {
+    double bytes = share->bytes;
+    for (const Use &use : region.uses) {
+      if (!share->device || use.device != share->device) continue;
+      Range section = use.range.empty() ? heap::allocation_around(use.base) : use.range;
+      if (section.empty()) section = memory_of(use);
+      if (!section.empty() && (bytes < 0 || bytes > section.size())) bytes = section.size();
+      break;
+    }
+    if (bytes < 0) row.doubts |= ACC_BYTES_UNKNOWN;
+    else row.bytes_touched += bytes;
+  }
 }
 
 }  // namespace
@@ -99,8 +120,11 @@ const acc_limits *acc_rt_limits(acc_region *region) {
   return region->device ? &region->device->limits : &host;
 }
 
+void acc_rt_expect(acc_region *region, const acc_work *work) { region->work = work; }
+
 void acc_rt_launch(acc_region *region, acc_kernel *kernel, const acc_shape *asked, void *arguments,
                    long long bytes) {
+  const acc_work *work = std::exchange(region->work, nullptr);
   if (!region->device) return;
   Device &device = *region->device;
   Queue &queue = *region->queue;
@@ -118,7 +142,9 @@ void acc_rt_launch(acc_region *region, acc_kernel *kernel, const acc_shape *aske
   header.stamps = nullptr, header.failure = nullptr;
   header.ticket = reinterpret_cast<unsigned *>(queue.ticket), header.partials = queue.partials;
   device.prepare(state, shape);
-  trace::count_launch(state.row, shape, checks::launching(*region), queue.id);
+  checks::launching(*region);
+  trace::count_launch(state.row, shape, queue.id);
+  if (work && trace::recorded) count_work(*region, *work, *state.row);
   device.launch(queue, state, shape, arguments, bytes);
   device.issue(queue);
   region->launches++;

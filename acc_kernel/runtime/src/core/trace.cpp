@@ -31,7 +31,8 @@ struct Header {
   char magic[8];
   int64_t used, nanoseconds, stopped, truncated, running;
   int64_t launches, bytes_to_device, bytes_to_host, memory;
-  int64_t device, units, bandwidth, shared;
+  int64_t device, units, shared;
+  Peaks peaks;
   int64_t bar_count, sample_count;
   int64_t unfinished, unfinished_since;  // a row's offset, SEVERAL_KERNELS or 0
   char device_name[128];
@@ -179,7 +180,7 @@ void open() {
   known_rows = new std::map<std::array<uintptr_t, 3>, Row *>;
   auto *fresh = static_cast<Header *>(memory ? memory : map_private(nullptr));
   fresh->used = sizeof(Header), fresh->nanoseconds = fresh->device = -1;
-  memcpy(fresh->magic, "ACCTRC01", 8);
+  memcpy(fresh->magic, "ACCTRC02", 8);
   origin = now();
   __atomic_store_n(&header, fresh, __ATOMIC_RELEASE);
   pthread_atfork(nullptr, nullptr, leave_parent);
@@ -207,10 +208,10 @@ void kernel_in_progress(const Row *row) {
   header->unfinished = row ? offset_of(row) : SEVERAL_KERNELS;
 }
 
-void describe_device(int kind, const char *name, int units, int64_t bandwidth) {
+void describe_device(int kind, const char *name, int units, Peaks peaks) {
   Locked locked(trace_mutex);
   snprintf(header->device_name, sizeof header->device_name, "%s", name);
-  header->units = units, header->bandwidth = bandwidth, header->device = kind;
+  header->units = units, header->peaks = peaks, header->device = kind;
 }
 
 Row *row(Kind kind, const acc_place *place, const char *name) {
@@ -227,9 +228,9 @@ Row *row(Kind kind, const acc_place *place, const char *name) {
   return found = static_cast<Row *>(append(record));
 }
 
-void count_launch(Row *row, const acc_shape &shape, size_t bytes_touched, int queue) {
+void count_launch(Row *row, const acc_shape &shape, int queue) {
   Locked locked(trace_mutex);
-  row->count++, row->bytes += bytes_touched, header->launches++;
+  row->count++, header->launches++;
   std::copy_n(shape.gangs, 3, row->grid);
   row->block[0] = shape.lanes, row->block[1] = shape.workers, row->block[2] = 1;
   if (notices & NOTIFY_LAUNCH)

@@ -18,11 +18,19 @@ struct Row {
   int64_t count, bytes, nanoseconds, unused;
   int64_t grid[3], block[3];
   int64_t registers, shared_bytes, local_bytes, occupancy;  // -1 if unknown; the last in millionths
+  double single_operations, double_operations, atomics, bytes_requested, bytes_touched;
+  int64_t doubts;  // these six are the totals of a kernel's acc_work
   int64_t sections_vary;
   char section[112];  // the last one moved
 
   const char *name() const { return reinterpret_cast<const char *>(this + 1); }
   const char *file() const { return name() + strlen(name()) + 1; }
+};
+
+// What a device can do in a second: bytes of its memory, and floating-point operations. 0 if
+// unknown.
+struct Peaks {
+  int64_t bandwidth, single_operations, double_operations;
 };
 
 // Whether anyone will read times. If not, back ends do not take them.
@@ -34,11 +42,11 @@ void open();
 void finish();
 void mark_stopped();
 void mark_shared();
-void describe_device(int kind, const char *name, int units, int64_t bandwidth);
+void describe_device(int kind, const char *name, int units, Peaks);
 
 // The row for these; `name` is told apart by its address. `place` may be null.
 Row *row(Kind, const acc_place *place, const char *name);
-void count_launch(Row *, const acc_shape &, size_t bytes_touched, int queue);
+void count_launch(Row *, const acc_shape &, int queue);
 void count_transfer(Row *, size_t bytes, const std::string &section, bool implicit, int queue);
 void count_unused(Row *);
 // Adds to the timeline, and to the row's time.

@@ -21,7 +21,7 @@ void Device::start(const acc_place *place) {
   memory_limit = allowed ? std::min(allowed, memory_size) : memory_size;
   // More managed memory than is free can hang a GPU.
   if (program.managed) memory_limit = std::min(memory_limit, free_memory() + in_use);
-  trace::describe_device(program.device, name.c_str(), limits.units, bandwidth);
+  trace::describe_device(program.device, name.c_str(), limits.units, peaks);
   load_program();
   atexit(acc_rt_finish);  // after the driver's own handlers, so that it runs before them
   if (now() - begun > MILLISECOND)

@@ -77,7 +77,7 @@ class Device : public Supplier {
   std::string name, driver;
   acc_limits limits = {1, 1};
   size_t memory_size = 0, memory_limit = 0, in_use = 0;
-  int64_t bandwidth = 0;
+  trace::Peaks peaks = {};
   PresentTable table;
   Queue sync_queue{ACC_SYNC};
 

@@ -28,8 +28,16 @@ std::string Gpu::open() {
   if (!result) result = cuda::MemGetInfo(&free_bytes, &memory_size);
   limits = {attribute(cuda::MULTIPROCESSOR_COUNT), attribute(cuda::MAX_THREADS_PER_MULTIPROCESSOR)};
   // The clock is in kHz and the bus in bits, and data moves on both edges.
-  bandwidth = int64_t(attribute(cuda::MEMORY_CLOCK_RATE)) * 1000 * 2 *
-              attribute(cuda::GLOBAL_MEMORY_BUS_WIDTH) / 8;
+  peaks.bandwidth = int64_t(attribute(cuda::MEMORY_CLOCK_RATE)) * 1000 * 2 *
+                    attribute(cuda::GLOBAL_MEMORY_BUS_WIDTH) / 8;
+  // A multiprocessor has 64 lanes for floats up to compute capability 8.0, and 128 after it. Each
+  // does a multiplication and an addition in a cycle.
+  int capability =
+      10 * attribute(cuda::COMPUTE_CAPABILITY_MAJOR) + attribute(cuda::COMPUTE_CAPABILITY_MINOR);
+  peaks.single_operations =
+      int64_t(attribute(cuda::CLOCK_RATE)) * 1000 * limits.units * (capability > 80 ? 128 : 64) * 2;
+  peaks.double_operations =
+      peaks.single_operations / std::max(attribute(cuda::SINGLE_TO_DOUBLE_RATIO), 1);
   shares_managed_memory_ = attribute(cuda::CONCURRENT_MANAGED_ACCESS);
   clock_tick_ = attribute(cuda::COMPUTE_CAPABILITY_MAJOR) >= 9 ? 32 : 1024;
   set_limit(cuda::STACK_SIZE, parse_size(vendor_setting("CUDA_STACKSIZE")));
