@@ -175,7 +175,7 @@ def _substituted(section: str, values: dict[str, ir.Expr | None]) -> str | None:
     texts = {}
     for word in values.keys() & _WORD.findall(section):
         value = values[word]
-        if value is None or any(isinstance(n, ir.Call | ir.Assign) for n in ir.walk(value)):
+        if value is None or ir.assigns_or_calls(value):
             return None
         text = show(value, "c")
         texts[word] = text if re.fullmatch(r"\w+", text) else f"({text})"

@@ -53,7 +53,7 @@ class Shaper:
             for node in ir.walk(operand.expr)
             if operand.sections or node is not operand.expr
         )
-        size = ir.constant_of(ir.size_of(type)) if isinstance(type, ir.View) else None
+        size = ir.bytes_in(type) if isinstance(type, ir.View) else None
         return replace(
             operand, read_only=var.constant and not through_pointer, pointer_size=size or 8
         )
@@ -153,8 +153,7 @@ class Shaper:
 
     def _advise_on_pointer(self, clause: Clause, operand: Operand) -> None:
         """Deep copies by hand name a pointer on purpose, in `declare` or beside its target."""
-        directive = self.directive
-        operands = (other for each in directive.clauses for other in each.operands)
+        directive, operands = self.directive, self.directive.every_operand
         if sum(other.base == operand.base for other in operands) > 1 or operand.base == "this":
             return
         if directive.openmp or directive.name in ("declare", "exit data"):

@@ -9,7 +9,7 @@ from . import rules
 
 def spelled(directive: Directive, fortran: bool) -> str:
     """The directive without its sentinel, and without clauses that OpenACC does not have."""
-    name = f"{directive.name} loop" if directive.combined else directive.name
+    name = directive.title
     clauses = [_clause(c, fortran) for c in directive.clauses if c.name in rules.ALLOWED[name]]
     if any("finalize" in clause.words for clause in directive.clauses):
         clauses.append("finalize")

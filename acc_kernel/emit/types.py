@@ -107,7 +107,7 @@ class Types:
             found: dict[str, str] = {}
             end = 0
             for field in sorted(struct.fields, key=lambda f: f.offset):
-                size = ir.constant_of(ir.size_of(field.type))
+                size = ir.bytes_in(field.type)
                 placed = field.offset == 0 if struct.union else field.offset >= end
                 if size and placed and not field.bits:
                     name = identifier(field.name)
@@ -143,7 +143,7 @@ class Types:
                 if field.offset > end and not struct.union:
                     body.append(f"  char acc_gap{end}[{field.offset - end}];")
                 body.append(f"  {self.declaration(field.type, members[field.name])};")
-                end = field.offset + (ir.constant_of(ir.size_of(field.type)) or 0)
+                end = field.offset + (ir.bytes_in(field.type) or 0)
         if rest := struct.size - (0 if struct.union else end):
             body.append(f"  char acc_rest[{rest}];")
         lines = [f"{_keyword(struct)} alignas({struct.align}) {name} {{", *body, "};"]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from .. import ir
 from ..diagnostics import BuildError, refuse
 from ..ir.directives import Directive
+from ..ir.loops import flattened
 from .cfamily import operators as ops
 
 _FORMS = {
@@ -23,7 +24,7 @@ def make_atomic(directive: Directive, statements: Sequence[ir.Stmt]) -> ir.Stmt:
     kind = next((name for name in _FORMS if directive.get(name)), "update")
     before: list[ir.Stmt] = []
     assignments: list[ir.Assign] = []
-    for statement in _flattened(statements):
+    for statement in flattened(ir.Block(tuple(statements))):
         match statement:
             case ir.Declare(ir.Var(synthetic=True)) | ir.Eval(
                 ir.Assign(ir.Ref(ir.Var(synthetic=True)))
@@ -50,14 +51,6 @@ def _wrong_form(directive: Directive, kind: str) -> BuildError:
     return refuse(
         directive.pos, f"`{written}` must be followed by {_FORMS[kind]}.{hint}", code="syntax"
     )
-
-
-def _flattened(statements: Sequence[ir.Stmt]) -> Iterator[ir.Stmt]:
-    for statement in statements:
-        if isinstance(statement, ir.Block):
-            yield from _flattened(statement.body)
-        else:
-            yield statement
 
 
 def _recognise(kind: str, assignments: list[ir.Assign]) -> ir.Atomic | None:
@@ -123,7 +116,7 @@ def _hoisted(expr: ir.Expr, old: ir.Var, before: list[ir.Stmt]) -> ir.Expr:
     """Evaluate calls and assignments once, beforehand: the update itself may be tried again."""
     if old in ir.free_variables(expr):
         return ir.map_children(expr, lambda child: _hoisted(child, old, before))
-    if not any(isinstance(node, ir.Call | ir.Assign) for node in ir.walk(expr)):
+    if not ir.assigns_or_calls(expr):
         return expr
     held = ir.Var("operand", expr.type, expr.pos, synthetic=True)
     before.append(ir.Declare(held, expr, pos=expr.pos))

@@ -181,6 +181,11 @@ def length_of(array: Array) -> Expr | None:
     return length
 
 
+def bytes_in(type: Type) -> int | None:
+    """`size_of`, where that is a constant."""
+    return constant_of(size_of(type))
+
+
 def size_of(type: Type) -> Expr | None:
     """The bytes that a value of this type takes; None if the type is incomplete."""
     match type:

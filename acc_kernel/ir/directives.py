@@ -119,6 +119,20 @@ class Directive:
     openmp: bool = False  # written as OpenMP, whose defaults then hold
     implied: bool = False  # it has no line of its own: `pos` is that of its `do concurrent`
 
+    @property
+    def title(self) -> str:
+        """Its name in messages, with the `loop` of a combined construct."""
+        return f"{self.name} loop" if self.combined else self.name
+
+    @property
+    def every_operand(self) -> list[Operand]:
+        return [operand for clause in self.clauses for operand in clause.operands]
+
+    @property
+    def mentioned(self) -> set[Var | None]:
+        """The variables that its clauses name."""
+        return {operand.var for operand in self.every_operand}
+
     def all(self, *names: str) -> list[Clause]:
         return [clause for clause in self.clauses if clause.name in names]
 

@@ -12,7 +12,7 @@ from operator import is_not
 from typing import Any, TypeVar, get_args, get_type_hints
 from weakref import WeakKeyDictionary
 
-from .expressions import Expr, Node, Ref, Var
+from .expressions import Assign, Call, Expr, Node, Ref, Var
 from .statements import Atomic, Block, Declare, Loop, Routine
 from .types import Array, Pointer, Scalar, Type
 
@@ -74,6 +74,11 @@ def _walked(stack: list[Any]) -> list[Node]:
 
 def find(node: Node, kind: type[N]) -> list[N]:
     return [n for n in walk(node) if isinstance(n, kind)]
+
+
+def assigns_or_calls(*nodes: Node) -> bool:
+    """Whether evaluating these a second time might do more than repeat their values."""
+    return any(isinstance(each, Assign | Call) for node in nodes for each in walk(node))
 
 
 def map_children(node: N, change: Callable[[Any], Node]) -> N:

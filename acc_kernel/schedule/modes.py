@@ -106,9 +106,7 @@ def _imply(region: Region, variable: Variable, reduced: bool) -> None:
     follows = (
         variable.is_address and (variable.reads or variable.writes) and variable.mode != "snapshot"
     )
-    named = {
-        o.var for d in (*region.site.enclosing, directive) for c in d.clauses for o in c.operands
-    }
+    named = {var for each in (*region.site.enclosing, directive) for var in each.mentioned}
     if variable.clause:
         return
     if (

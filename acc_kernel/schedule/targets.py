@@ -90,7 +90,7 @@ def _split(base: ir.Expr, path: Sequence[Step]) -> tuple[ir.Expr, list[Element]]
         if not _is_flat(type):
             return None
         type = ir.element_of(type)
-    return (base, elements) if last >= 0 and ir.constant_of(ir.size_of(type)) else None
+    return (base, elements) if last >= 0 and ir.bytes_in(type) else None
 
 
 def _is_flat(type: ir.Type) -> bool:

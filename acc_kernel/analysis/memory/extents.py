@@ -151,7 +151,7 @@ def certain_bytes(accesses: Iterable[Access]) -> Extent | None:
     found = []
     for access in accesses:
         reach = reach_of(access.scopes, access.conditions)
-        size = ir.constant_of(ir.size_of(access.expr.type))
+        size = ir.bytes_in(access.expr.type)
         if not (reach.exact and size and (located := _located(access))):
             continue
         value, unit = located
@@ -174,7 +174,7 @@ def _located(access: Access) -> tuple[Poly, int] | None:
             if not isinstance(type, ir.Pointer | ir.Array | ir.View):
                 return None
             type = ir.innermost(ir.element_of(type))
-            if index is None or not (size := ir.constant_of(ir.size_of(type))):
+            if index is None or not (size := ir.bytes_in(type)):
                 return None
             if len(steps) == 1:
                 return index, size

@@ -99,7 +99,7 @@ def _alias(found: Diagnostic, region: Region, given: Facts) -> list[Diagnostic]:
         a, b, apart = b, a, -apart
     types = [v.type for v in (a, b) if isinstance(v.type, ir.Pointer | ir.Array | ir.View)]
     element, other = map(ir.element_of, types)
-    size = ir.constant_of(ir.size_of(element))
+    size = ir.bytes_in(element)
     if element != other or not size or apart % size or (apart and region.language == "fortran"):
         return [found]
     if region.language == "fortran" and isinstance(a.type, ir.Array) and a.type != b.type:

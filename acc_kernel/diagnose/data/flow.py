@@ -271,7 +271,7 @@ class _Walk(Transfers):
     def _uncertain(self, step: At) -> None:
         """A directive that may or may not take effect."""
         site = step.site
-        keys = [key_of(o) for clause in site.directive.clauses for o in clause.operands]
+        keys = [key_of(o) for o in site.directive.every_operand]
         self.state.pending = []
         if site.directive.name in (*COMPUTE, "update"):
             variables = {c.var for c in site.captures} | {key[0] for key in keys if key}

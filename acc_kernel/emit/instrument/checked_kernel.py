@@ -111,7 +111,7 @@ class _Watching(Statements):
             site = self.sites.carried_number(expr, self.pos or expr.pos, marked[0])
             key = [var for each in self.sites.carried.values() for var in each].index(expr.var) + 1
             return f"{self._position()}.carried({site}, {text}, {self._is_set[expr.var]}, {key})"
-        pure = not any(isinstance(node, ir.Assign | ir.Call) for node in ir.walk(expr))
+        pure = not ir.assigns_or_calls(expr)
         called = isinstance(self, RoutineWriter)
         found = self.sites.number(expr, self.pos or expr.pos, *marked, pure, called)
         if found is None:

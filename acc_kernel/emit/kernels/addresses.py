@@ -39,7 +39,7 @@ def element(out: Expressions, index: ir.Index) -> str | None:
     while isinstance(inner.base, ir.Index) and isinstance(inner.base.type, ir.Array):
         inner = inner.base
         subscripts += inner.subscripts
-    if any(isinstance(n, ir.Assign | ir.Call) for each in subscripts for n in ir.walk(each)):
+    if ir.assigns_or_calls(*subscripts):
         return None
     first, offset = _flattened(out, index)
     parts = [part for part in _split(out, offset) if not _is_zero(part)] or [_ZERO]

@@ -253,7 +253,7 @@ class Reductions:
             type = copy.target.type
             name = out.types.name(type)
             parts = f"acc::partials<{name}>(args.launch, {out.team}, {self.partial_bytes})"
-            self.partial_bytes += -(-(ir.constant_of(ir.size_of(type)) or 0) // 16) * 16
+            self.partial_bytes += -(-(ir.bytes_in(type) or 0) // 16) * 16
             out.line(f"if ({out.team}.rank == 0) {parts}[acc::gang_number({out.team})] = {total};")
             gathers.append(
                 f"{_unless_nan(out, copy)}acc::gather("

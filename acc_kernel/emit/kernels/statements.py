@@ -24,10 +24,6 @@ from .function import Function
 from .privates import Private, Reductions
 
 
-def _may_change(expr: ir.Expr) -> bool:
-    return any(isinstance(node, ir.Assign | ir.Call) for node in ir.walk(expr))
-
-
 class Statements(Function):
     body: ir.Block  # the whole function's
     result: ir.Type = ir.VOID
@@ -181,7 +177,7 @@ class Statements(Function):
                 self.line(f"acc::memset({binding.text}, 0, {self.bytes_of(var.type)});")
                 for step in self.initialization(binding.text, var.type, init):
                     self.line(step)
-        elif isinstance(init, ir.MakeView) and not shared and not _may_change(init):
+        elif isinstance(init, ir.MakeView) and not shared and not ir.assigns_or_calls(init):
             # Making a view writes nothing through it, so each thread can make its own.
             self.line(f"{binding.text} = {self.stored(init, var.type)};")
         else:
@@ -189,7 +185,7 @@ class Statements(Function):
 
     def evaluated_address(self, place: ir.Expr, type: ir.Type) -> str:
         text = self.pointer_to(place, type)
-        return self.evaluated(place, text) if _may_change(place) else text
+        return self.evaluated(place, text) if ir.assigns_or_calls(place) else text
 
     def _loop(self, loop: ir.Loop) -> None:
         nest = self.schedules.nests.get(loop)

@@ -118,7 +118,7 @@ def _arrays_of_structs(writer: NestWriter) -> dict[ir.Var, int]:
     out, nest, found = writer.out, writer.nest, {}
     done = out.effects(nest.loops[0])
     for index in ir.find(nest.body, ir.Index):
-        var, size = array_of(index), ir.constant_of(ir.size_of(index.type))
+        var, size = array_of(index), ir.bytes_in(index.type)
         if not (var and size and (isinstance(index.type, ir.Struct) or ir.is_complex(index.type))):
             continue
         if isinstance(var.type, ir.Array):

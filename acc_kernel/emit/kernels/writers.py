@@ -25,7 +25,7 @@ Lines = list[tuple[str, Pos | None]]
 
 def words_of(type: ir.Type) -> int:
     """The 64-bit words that a value takes among a kernel's arguments."""
-    return -(-(ir.constant_of(ir.size_of(type)) or 8) // 8)
+    return -(-(ir.bytes_in(type) or 8) // 8)
 
 
 @dataclass

@@ -83,7 +83,7 @@ def _first_pointer(access: Access, launcher: ComputeLauncher) -> tuple[str, str]
             loops = (scope.statement for scope in access.scopes)
             if any(isinstance(loop, ir.Loop) and ir.find(loop.stop, ir.Index) for loop in loops):
                 return None  # the first row may be empty
-            if not (first and (size := ir.constant_of(ir.size_of(type)))):
+            if not (first and (size := ir.bytes_in(type))):
                 return None
             name, path, start = f"{name}[i]", tuple(rest), f"{first} * {size} + "
     for step in path:

@@ -79,7 +79,7 @@ class ComputeLauncher(Launcher):
                     self.lines.append(f"  acc_rt_preserve(region, (void *){at}[0], {size});")
 
     def assumption(self, place: ir.Expr) -> str:
-        size = ir.constant_of(ir.size_of(place.type))
+        size = ir.bytes_in(place.type)
         return f"acc_rt_assume(region, {self.host.location(place)}, {size});"
 
     def assume(self, bound: ir.Expr) -> None:
@@ -96,7 +96,7 @@ class ComputeLauncher(Launcher):
         type = variable.var.type
         element = ir.innermost(type.to if isinstance(type, ir.Pointer) else type)
         line = (variable.first_use or self.directive.pos).line
-        size = ir.constant_of(ir.size_of(element)) or 1
+        size = ir.bytes_in(element) or 1
         return (
             f"static const acc_use use = {{{quoted(variable.var.name)}, {combined(flags)}, "
             f"{line}, {size}}};"

@@ -63,7 +63,7 @@ def _map_target(out: ComputeLauncher, target: Target) -> None:
     bounds, part = [], base
     for first, last in sections:
         part = ir.Index(part, (first,), type=ir.element_of(part.type))
-        size = ir.constant_of(ir.size_of(part.type))
+        size = ir.bytes_in(part.type)
         count = f"acc_max({host.operand(last)} - {host.operand(first)} + 1, 0)"
         bounds.append(SectionSlots("0", host.operand(first), count, str(size)))
     is_pointer = isinstance(base.type, ir.Pointer)

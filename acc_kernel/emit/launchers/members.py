@@ -38,5 +38,5 @@ def _member(type: ir.Type, steps: Sequence[Step]) -> Member | None:
             break
         type, offset = field.type, offset + field.offset
         path.append(field.name)
-    size = ir.constant_of(ir.size_of(type))
+    size = ir.bytes_in(type)
     return Member(offset, size, tuple(path)) if path and size else None

@@ -103,7 +103,7 @@ def _compared(region: Region) -> Iterator[tuple[str, ir.Type]]:
 
 def _rows(region: Region, name: str, type: ir.Type) -> Iterator[str]:
     dot = "%" if region.language == "fortran" else "."
-    stride = ir.constant_of(ir.size_of(type))
+    stride = ir.bytes_in(type)
     for _, (offset, part, member) in zip(range(_MOST_NUMBERS), _numbers(type, dot), strict=False):
         kind = {"float": "'f'", "int": "'i'"}.get(part.kind, "'u'")
         if stride and (part.size <= 8 or part.kind == "float"):
@@ -120,7 +120,7 @@ def _numbers(type: ir.Type, dot: str) -> Iterator[tuple[int, ir.Scalar, str]]:
         for field in (field for field in type.fields if not field.bits):
             for offset, part, member in _numbers(field.type, dot):
                 yield field.offset + offset, part, f"{dot}{field.name}{member}"
-    elif isinstance(type, ir.Array) and (each := ir.constant_of(ir.size_of(type.element))):
+    elif isinstance(type, ir.Array) and (each := ir.bytes_in(type.element)):
         for at in range(min(ir.constant_of(ir.length_of(type)) or 0, _MOST_NUMBERS)):
             subscript = f"({at + 1})" if dot == "%" else f"[{at}]"
             for offset, part, member in _numbers(type.element, dot):

@@ -68,7 +68,7 @@ def _lay_out(struct: ir.Struct, nodes: list[Node], scope: BlockScope) -> None:
             scope.file.unusable[struct] = "it is packed"
             return
         flexible = isinstance(type, ir.Array) and type.dims[0].extent is None
-        size = 0 if flexible else ir.constant_of(ir.size_of(type))
+        size = 0 if flexible else ir.bytes_in(type)
         if size is None:
             why = scope.file.unusable.get(ir.innermost(type), "its size is not known")
             scope.file.unusable[struct] = f"it cannot use its member `{name}`: {why}"

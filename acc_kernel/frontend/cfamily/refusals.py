@@ -33,8 +33,7 @@ def before_declaration(directive: Directive) -> BuildError:
 
 
 def without_loop(directive: Directive) -> BuildError:
-    name = f"{directive.name} loop" if directive.combined else "loop"
-    return _misplaced(directive, f"`{name}` must be followed by a `for` loop.")
+    return _misplaced(directive, f"`{directive.title}` must be followed by a `for` loop.")
 
 
 def without_function(routine: Directive) -> BuildError:

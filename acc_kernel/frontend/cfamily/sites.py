@@ -112,8 +112,7 @@ class Sites:
         known, declared = self.unit.globals, set[str | None]()
         for site in self.declares:
             glue.declare_globals(site)
-            operands = (operand for clause in site.directive.clauses for operand in clause.operands)
-            declared.update(operand.var.link_name for operand in operands if operand.var)
+            declared.update(var.link_name for var in site.directive.mentioned if var)
         for routine in self.unit.routines.values():
             for var in ir.free_variables(routine):
                 if (name := var.link_name) and name not in known:

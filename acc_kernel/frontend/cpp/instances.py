@@ -79,10 +79,8 @@ class Instances:
         if len(sites) == 1:
             return {}
         pos = sites[0].directive.pos
-        named = {
-            tuple(o.base for c in site.directive.clauses for o in c.operands) for site in sites
-        }
-        if len({tuple(base for base in bases if "char *" not in base) for bases in named}) > 1:
+        named = (site.directive.every_operand for site in sites)
+        if len({tuple(o.base for o in each if "char *" not in o.base) for each in named}) > 1:
             message = "A variable in this directive is a container in only some instances."
             raise refuse(pos, f"{message} Name a pointer to its elements.")
         return dict(zip(self._conditions(functions, pos), sites, strict=True))

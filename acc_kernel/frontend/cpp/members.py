@@ -35,14 +35,14 @@ def path_of(place: ir.Expr, frame: Frame) -> Path | None:
         case ir.Index(ir.Ref(ir.Var(type=ir.Pointer()) as var), (ir.Const(0),)) if var in captures:
             return Path(var, f"(*{var.name})", f"*(char **){_address(captures[var])}", sure=False)
         case ir.Index(ir.Expr(type=ir.Array()) as base, (ir.Const(int() as at),)):
-            path, size = path_of(base, frame), ir.constant_of(ir.size_of(place.type))
+            path, size = path_of(base, frame), ir.bytes_in(place.type)
             return path.part(f"{path.name}[{at}]", at * size) if path and size else None
         case ir.Index(base, (at,)) if frame.device and (number := _fixed(at, frame)):
             is_array = isinstance(base.type, ir.Array)
             path = path_of(
                 base if is_array else ir.Index(base, (ir.integer(0),), type=place.type), frame
             )
-            if path and (size := ir.constant_of(ir.size_of(place.type))):
+            if path and (size := ir.bytes_in(place.type)):
                 name = f"{path.name if is_array else path.name[2:-1]}[{number}]"
                 return Path(path.root, name, f"({path.address} + {number} * {size}L)", sure=False)
         case ir.Member(ir.Expr(type=ir.Struct(union=False) as struct) as base, name):
@@ -81,7 +81,7 @@ def stored(path: Path, type: ir.Type, file: File, pos: Pos, constant: bool = Fal
     if key not in file.variables:
         var = ir.Var(path.name, type, pos, constant=constant)
         # The type may have no name that the glue can use, but a clause needs its size.
-        bytes_there = f"*(char (*)[{ir.constant_of(ir.size_of(type)) or 1}]){path.address}"
+        bytes_there = f"*(char (*)[{ir.bytes_in(type) or 1}]){path.address}"
         text = path.address if isinstance(type, ir.Array) else bytes_there
         file.variables[key], file.captures[var] = var, Capture(var, text, owner=path.root)
     return ir.ref(file.variables[key], pos)

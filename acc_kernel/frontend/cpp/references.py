@@ -32,7 +32,7 @@ def with_shared_captures(site: Site, function: Cursor, file: File) -> Site:
         own = file.variables.get(declaration.canonical)
         names.setdefault(declaration, [own] if own and own in used else []).append(var)
     kept: dict[ir.Var, ir.Var] = {}
-    shared = []
+    shared, named = [], site.directive.mentioned
     for declaration, (first, *others) in names.items():
         is_own = declaration.semantic_parent == function
         if changed.isdisjoint((first, *others)):
@@ -47,7 +47,7 @@ def with_shared_captures(site: Site, function: Cursor, file: File) -> Site:
             raise refuse(site.directive.pos, message, declaration.spelling)
         kept |= dict.fromkeys(others, first)
         counts = any(loop.var is first for loop in ir.find(body, ir.Loop))
-        if isinstance(first.type, ir.Scalar) and not counts and not _is_named(first, site):
+        if isinstance(first.type, ir.Scalar) and not counts and first not in named:
             shared.append(first)
     if kept:
         body = _renamed(body, kept, file)
@@ -55,10 +55,6 @@ def with_shared_captures(site: Site, function: Cursor, file: File) -> Site:
         site = replace(site, body=body, captures=captures)
     added = openmp.clause_of("copy", site, shared)
     return openmp.with_clauses(site, (*site.directive.clauses, *added))
-
-
-def _is_named(var: ir.Var, site: Site) -> bool:
-    return any(o.var is var for clause in site.directive.clauses for o in clause.operands)
 
 
 def _changed(body: ir.Block, file: File) -> Set[ir.Var]:

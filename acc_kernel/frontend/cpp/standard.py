@@ -63,7 +63,7 @@ def elements(whole: ir.Expr, frame: Frame, pos: Pos) -> tuple[ir.Expr, ir.Expr |
         if not is_sized:
             return data, None
         ends = f"((char **){path.address})"
-        count = f"({ends}[1] - {ends}[0]) / {ir.constant_of(ir.size_of(pointer.to))}"
+        count = f"({ends}[1] - {ends}[0]) / {ir.bytes_in(pointer.to)}"
         count = f"{ends}[1]" if is_string else count
         key = path.root, path.address
         size = file.host_value(key, f"{path.name}.size()", ir.LONG, count, pos, path.root)

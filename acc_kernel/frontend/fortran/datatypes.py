@@ -171,7 +171,7 @@ Member = tuple[
 
 
 def member(name: str, type: ir.Type) -> Member:
-    return name, type, ir.constant_of(ir.size_of(type)) or 0, ir.align_of(type)
+    return name, type, ir.bytes_in(type) or 0, ir.align_of(type)
 
 
 def _members(cx: Context, definition: ScopingUnit, with_pointers: bool) -> Iterator[Member]:

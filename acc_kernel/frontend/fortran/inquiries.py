@@ -84,7 +84,7 @@ def call(cx: Context, name: str, terms: dict[str, Term], kind: int | None) -> Va
             sample = value if isinstance(value, ir.Expr) else ir.ref(ir.Var("x", value.type))
             return constant(text_length(sample), result)
         case "storage_size" | "bit_size":
-            return constant(8 * (ir.constant_of(ir.size_of(value.type)) or 0), result)
+            return constant(8 * (ir.bytes_in(value.type) or 0), result)
         case "sizeof" | "c_sizeof":
             count = value.size() if isinstance(value, Elements) else ONE
             return ir.binary("*", ir.size_of(value.type) or 0, count)

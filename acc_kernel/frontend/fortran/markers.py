@@ -77,8 +77,8 @@ class Markers:
                 raise items[at].source.unreadable_error(items[at].row)
             if at < len(items):
                 self.read(items[at])  # a line of clauses gets its own message
-            name = f"{directive.name} loop" if directive.combined else directive.name
-            raise refuse(directive.pos, f"`{name}` must be followed by a `do` loop.", code="syntax")
+            message = f"`{directive.title}` must be followed by a `do` loop."
+            raise refuse(directive.pos, message, code="syntax")
         after, at = at + 1, self._past_threads(items, at + 1)
         if self._is_end(items, at, not directive.combined, "loop"):
             if not directive.openmp:
@@ -111,11 +111,10 @@ class Markers:
 
     def _check_match(self, opener: Directive, item: Item) -> None:
         end = None if opener.openmp else self.read(item)
-        if end and (end.name, end.combined) != (f"end {opener.name}", opener.combined):
-            right = f"end {opener.name}{' loop' if opener.combined else ''}"
-            self._advise_on_spelling(
-                item, f"`{end.text}` is taken as `{right}`, to match line {opener.pos.line}."
-            )
+        right = f"end {opener.title}"
+        if end and end.title != right:
+            message = f"`{end.text}` is taken as `{right}`, to match line {opener.pos.line}."
+            self._advise_on_spelling(item, message)
 
     def note_end_loop(self, item: Item) -> None:
         self._advise_on_spelling(item, "`end loop` is not OpenACC: the loop ends at its `end do`.")
@@ -128,9 +127,7 @@ class Markers:
 class _Names(binding.Scope):
     cx: Context
 
-    @property
-    def language(self) -> ir.Language:
-        return "fortran"
+    language: ir.Language = "fortran"
 
     @property
     def notes(self) -> list[Diagnostic]:

@@ -15,7 +15,7 @@ from ...diagnostics import refuse
 from ...directives.openmp import leaves_of
 from ...ir.directives import Clause, Directive
 from ...ir.frozen import statically_frozen
-from .clauses import loops_in
+from .clauses import loop_directives
 
 _DEFAULT_TEAMS, _DEFAULT_THREADS = 4, 32
 _OF_TEAM = ("omp_get_team_num", "omp_get_num_teams")
@@ -86,9 +86,7 @@ def counted(
 
 def for_teams(body: ir.Block, directive: Directive) -> ir.Block:
     """Gangs run a block as teams do. It needs a loop only for the teams to have numbers."""
-    leaves = {
-        leaf for loop in loops_in(body) if loop.directive for leaf in leaves_of(loop.directive)
-    }
+    leaves = {leaf for loop in loop_directives(body) for leaf in leaves_of(loop)}
     if not asks(body, _OF_TEAM) or leaves & {"distribute", "loop"}:
         return body
     count = _size(directive, "num_gangs") or ir.integer(_DEFAULT_TEAMS)

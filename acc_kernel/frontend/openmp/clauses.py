@@ -28,6 +28,15 @@ def loops_in(node: ir.Node) -> list[ir.Loop]:
     return [loop for loop in ir.find(node, ir.Loop) if loop.directive and loop.directive.openmp]
 
 
+def loop_directives(node: ir.Node) -> list[Directive]:
+    return [loop.directive for loop in loops_in(node) if loop.directive]
+
+
+def lasting(directive: Directive) -> list[Operand]:
+    """Those of its `lastprivate` clauses."""
+    return [o for c in directive.all("private") if "last" in c.words for o in c.operands]
+
+
 def written(node: ir.Node) -> set[ir.Var]:
     """The variables whose own storage `node` may change."""
     targets: list[ir.Expr | None] = []

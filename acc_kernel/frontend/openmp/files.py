@@ -13,7 +13,7 @@ from ...ir.directives import Clause, Directive, Operand
 from ...ir.host import with_sites
 from ...ir.program import Site, Unit
 from . import blocks, threads
-from .clauses import loops_in, with_clauses, without
+from .clauses import loop_directives, loops_in, with_clauses, without
 from .regions import with_levels
 
 _SENTINEL = r"(?im)^[ \t]*(?:#[ \t]*pragma[ \t]+|[!c*]\$)omp[ \t]+"
@@ -68,9 +68,9 @@ def review(unit: Unit, shares_memory: bool) -> None:
         unit.outlines = [with_sites(outline, new) for outline in unit.outlines]
     fortran = unit.language == "fortran"
     for site in unit.sites:
-        loops = [loop.directive for loop in loops_in(site.body)] if site.body else []
+        loops = loop_directives(site.body) if site.body else []
         for directive in dict.fromkeys([site.directive, *loops]):
-            if directive and directive.openmp:
+            if directive.openmp:
                 text = ("!$acc " if fortran else "#pragma acc ") + spelled(directive, fortran)
                 note = Diagnostic(
                     "openacc-equivalent", "note", directive.pos, f"In OpenACC: `{text}`"

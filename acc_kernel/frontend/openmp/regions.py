@@ -13,7 +13,17 @@ from ...directives.rules import LEVELS
 from ...ir.directives import DATA_CLAUSES, Argument, Clause, Directive
 from ...ir.program import Capture, Site
 from . import blocks, threads
-from .clauses import SHARING, clause_of, loops_in, named, with_more, without, written
+from .clauses import (
+    SHARING,
+    clause_of,
+    lasting,
+    loop_directives,
+    loops_in,
+    named,
+    with_more,
+    without,
+    written,
+)
 from .team_scalars import team_scalars
 
 _SIZES = ("num_gangs", "vector_length")
@@ -65,14 +75,10 @@ def _own_copies(loop: ir.Loop) -> ir.Block:
     return ir.Block((*first, ir.substitute(loop.body, copies)), pos=loop.body.pos)
 
 
-def _lasting(directive: Directive) -> list[Clause]:
-    return [clause for clause in directive.all("private") if "last" in clause.words]
-
-
 def _with_last_values(directive: Directive, loop: ir.Loop, levels: Sequence[str]) -> Directive:
     """A loop that runs in order leaves the last value of a `lastprivate` variable anyway."""
     counters = {each.var for each in ir.find(loop, ir.Loop)}
-    for operand in (operand for clause in _lasting(directive) for operand in clause.operands):
+    for operand in lasting(directive):
         is_number = isinstance(operand.expr, ir.Ref) and isinstance(operand.expr.type, ir.Scalar)
         if (
             not is_number
@@ -84,7 +90,7 @@ def _with_last_values(directive: Directive, loop: ir.Loop, levels: Sequence[str]
                 "neither a loop's counter nor `firstprivate`."
             )
             raise refuse(operand.pos, message, operand.root)
-    kept = (clause for clause in directive.clauses if levels or clause not in _lasting(directive))
+    kept = (clause for clause in directive.clauses if levels or "last" not in clause.words)
     return replace(directive, clauses=tuple(kept))
 
 
@@ -109,9 +115,9 @@ def _changed_by_threads(node: ir.Node) -> set[ir.Var]:
     if not (isinstance(node, ir.Loop) and node.directive and node.directive.all(*LEVELS)):
         return set().union(*(_changed_by_threads(child) for child in ir.children(node)))
     own = named(node.directive, "private") | {loop.var for loop in ir.find(node, ir.Loop)}
-    for inner in loops_in(node.body):
-        own |= named(inner.directive, "private")
-    own -= {operand.var for clause in _lasting(node.directive) for operand in clause.operands}
+    for inner in loop_directives(node.body):
+        own |= inner.variables("private")
+    own -= {operand.var for operand in lasting(node.directive)}
     return written(node.body) - own
 
 
@@ -119,10 +125,8 @@ def _scalar_clauses(site: Site, teams: bool, notes: list[Diagnostic]) -> list[Cl
     """A scalar with no clause is firstprivate in the region, and shared by its threads."""
     directive, body = site.directive, site.body
     assert body is not None
-    mentioned = {o.var for clause in directive.clauses for o in clause.operands}
-    on_device = {
-        o.var for d in site.enclosing if d.name == "declare" for c in d.clauses for o in c.operands
-    }
+    mentioned = directive.mentioned
+    on_device = {var for d in site.enclosing if d.name == "declare" for var in d.mentioned}
     scalars = [
         var
         for capture in site.captures
@@ -138,12 +142,10 @@ def _scalar_clauses(site: Site, teams: bool, notes: list[Diagnostic]) -> list[Cl
         shared.remove(var)
         changed.remove(var)
         notes.append(_taken_as_private(directive, var))
-    for loop in loops_in(body):
-        assert loop.directive
-        if teams and loop.directive.get("gang"):
-            reduced = named(loop.directive, "reduction")
-            notes += [_lost(directive, var) for var in shared if var in reduced]
-    mapped = {o.var for d in site.enclosing for c in d.clauses for o in c.operands}
+    for loop in loop_directives(body):
+        if teams and loop.get("gang"):
+            notes += [_lost(directive, var) for var in shared if var in loop.variables("reduction")]
+    mapped = {var for around in site.enclosing for var in around.mentioned}
     hidden = (var for var in scalars if var in mapped and var not in changed)
     return clause_of("copyin", site, shared) + clause_of("firstprivate", site, hidden)
 
@@ -180,7 +182,7 @@ def settle(site: Site, notes: list[Diagnostic]) -> Site:
     body = threads.dissolved(body, [] if "parallel" in leaves else [directive], hoisted)
     if leaves[-1] == "teams":
         body = blocks.for_teams(body, directive)
-    inner = hoisted + [loop.directive for loop in loops_in(body) if loop.directive]
+    inner = hoisted + loop_directives(body)
     teams = leaves == ("target", "loop") or any(
         "teams" in leaves_of(d) for d in (directive, *inner)
     )
@@ -199,8 +201,8 @@ def settle(site: Site, notes: list[Diagnostic]) -> Site:
         ]
         added += [] if directive.get(size) else sizes[:1]
     mapped = named(directive, *DATA_CLAUSES)
-    lasting = [o for clause in _lasting(directive) for o in clause.operands if o.var not in mapped]
-    added += [Clause("copy", directive.pos, operands=tuple(lasting))] if lasting else []
+    returned = tuple(operand for operand in lasting(directive) if operand.var not in mapped)
+    added += [Clause("copy", directive.pos, operands=returned)] if returned else []
     if not teams:
         one = Argument("1", expr=ir.integer(1))
         added.append(Clause("num_gangs", directive.pos, (one,)))

@@ -27,7 +27,7 @@ from ...ir.trips import start_of, step_of, trips_of
 from ..cfamily import operators as ops
 from . import blocks
 from .blocks import OF_THREAD, Construct
-from .clauses import SHARING, named, with_more, without, written
+from .clauses import SHARING, lasting, named, with_more, without, written
 
 _THREAD = ir.Intrinsic(OF_THREAD[0], (), type=ir.INT)
 
@@ -155,9 +155,8 @@ class _Team:
                 body = replace(statement.body, body=(*statement.body.body, last))
                 statement = replace(statement, body=body, step=None)
         tests = [child for child in ir.children(statement) if isinstance(child, ir.Expr)]
-        if not isinstance(statement, ir.Block | ir.If | ir.Loop | ir.While | ir.Break) or any(
-            isinstance(node, ir.Assign | ir.Call) for test in tests for node in ir.walk(test)
-        ):
+        is_plain = isinstance(statement, ir.Block | ir.If | ir.Loop | ir.While | ir.Break)
+        if not is_plain or ir.assigns_or_calls(*tests):
             raise _cannot(
                 statement.pos,
                 "barriers and worksharing loops may stand only in an `if` or a "
@@ -201,7 +200,7 @@ class _Team:
             is_counter = var in counters
             if is_counter and not self._is_read_elsewhere(var):
                 continue
-            if is_counter or var.by_reference or ir.constant_of(ir.size_of(var.type)) is None:
+            if is_counter or var.by_reference or ir.bytes_in(var.type) is None:
                 raise _cannot(var.pos, f"a thread cannot keep its `{var.name}` across a barrier")
             yield var
 
@@ -257,7 +256,7 @@ class _Team:
         assert directive
         if not blocks.asks(loop, OF_THREAD):
             return replace(loop, directive=with_more(directive, *self._clauses()))
-        if any("last" in clause.words for clause in directive.all("private")):
+        if lasting(directive):
             raise _cannot(pos, "a loop with `lastprivate` cannot use what a thread keeps")
         loop = _with_own_counter(loop)
         trip = ir.Var("trip", ir.LONG, pos, synthetic=True)
