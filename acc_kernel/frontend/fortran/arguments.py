@@ -61,9 +61,8 @@ def passed(cx: Context, dummy: Symbol, actual: Value | None, after: list[ir.Stmt
 
 def _pointer_to(cx: Context, dummy: Symbol, actual: ir.Expr) -> ir.Expr:
     """An optional scalar may be held by value, and its absence must then be passed on."""
-    pointer = address(
-        actual if ir.is_designator(actual) else cx.local("argument", actual.type, actual)
-    )
+    place = actual if ir.is_designator(actual) else cx.local("argument", actual.type, actual)
+    pointer = address(place)
     held = cx.program.symbols.get(actual.var) if isinstance(actual, ir.Ref) else None
     if not (held and held.has("optional") and dummy.has("optional")):
         return pointer
@@ -123,4 +122,4 @@ def _check_contiguous(cx: Context, array: Elements) -> None:
     """A copy for each thread, of a size that only the run knows, would cost every caller dear."""
     for gap in () if array.contiguous else _gaps(array):
         with cx.when(gap):
-            cx.fail(f"line {cx.pos.line}: an argument is not contiguous, as its dummy must be")
+            cx.fail("an argument is not contiguous, as its dummy must be")

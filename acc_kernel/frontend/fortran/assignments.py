@@ -27,8 +27,8 @@ from .syntax import Item, child, children, everything_in
 from .terms import ABSENT, Term, control_of, term_of
 from .values import ZERO, Elements, Indices, Value, at_least_zero, element, pointer_behind, rank_of
 
+Branches = Sequence[tuple[Term, Sequence[Item]]]  # the masks of a `where`, each with its statements
 _FLAG = ir.Scalar("logical", 1)
-_ASSIGNMENT = "array assignment"
 
 
 def sides(item: Item) -> tuple[Term, Term]:
@@ -58,15 +58,13 @@ def assignment(cx: Context, item: Item) -> None:
     value = expressions.value(cx, strings.padded(cx, right))
     target = assignable(cx, left)
     if isinstance(target, Elements) and isinstance(value, Elements):
-        is_component = (
-            left.kind == "part" and target.whole and isinstance(target.whole.type, ir.View)
-        )
-        if is_component or is_allocatable(cx, left):
+        is_view = target.whole and isinstance(target.whole.type, ir.View)
+        if (is_view and left.kind == "part") or is_allocatable(cx, left):
             _require_shape(cx, left.text, target, value)
     elif isinstance(target, ir.Expr) and (pointer := pointer_behind(target)):
         if (symbol := calls.symbol_of(cx, target)) and symbol.has("allocatable"):
             with cx.when(ir.Binary("==", pointer, ir.Const(0, type=pointer.type), type=ir.BOOL)):
-                cx.fail(f"{cx.pos.file}:{cx.pos.line}: {glue.cannot_allocate(symbol.name)}")
+                cx.fail(glue.cannot_allocate(symbol.name))
     assign(cx, target, value)
 
 
@@ -84,7 +82,7 @@ def _require_shape(cx: Context, name: str, target: Elements, value: Elements) ->
     ]
     if tests:
         with cx.when(reduce(partial(ir.binary, "||"), tests)):
-            cx.fail(f"{cx.pos.file}:{cx.pos.line}: {glue.cannot_allocate(name)}")
+            cx.fail(glue.cannot_allocate(name))
 
 
 def assign(cx: Context, target: Value, value: Value, mask: Elements | None = None) -> None:
@@ -114,8 +112,9 @@ def assign(cx: Context, target: Value, value: Value, mask: Elements | None = Non
     if not isinstance(value, Elements):
         reads = conflicts(cx, cx.sample(target), [value], None)
         value = cx.hold(value) if reads else cx.once(value)
+    origin = "`where`" if mask else "array assignment"
     with cx.nested() as direct:
-        written = _copy(cx, target, value, mask)
+        written = cx.fill(target, value, origin, mask)
     if not conflicts(cx, written, direct, _indices(direct, target.rank)):
         cx.emit(*direct)
         return
@@ -124,8 +123,8 @@ def assign(cx: Context, target: Value, value: Value, mask: Elements | None = Non
             "The subscripts on the left read the array that is assigned. Copy them first."
         )
     temporary = cx.temporary(target.type, target.shape, target.starts)
-    _copy(cx, temporary, value, mask)
-    _copy(cx, target, temporary, mask)
+    cx.fill(temporary, value, origin, mask)
+    cx.fill(target, temporary, origin, mask)
 
 
 def _defined(cx: Context, target: Value, value: Value, mask: Elements | None) -> bool:
@@ -147,23 +146,12 @@ def _defined(cx: Context, target: Value, value: Value, mask: Elements | None) ->
     return True
 
 
-def _copy(cx: Context, target: Elements, value: Value, mask: Elements | None) -> ir.Expr:
-    with (
-        cx.over(target, "`where`" if mask else _ASSIGNMENT) as at,
-        cx.when(mask.at(at) if mask else None),
-    ):
-        written = target.at(at)
-        cx.store(written, element(value, at))
-    return written
-
-
 def _indices(code: Sequence[ir.Stmt], count: int) -> set[ir.Var]:
     """The variables of the outermost loops of the last nest."""
     return {loop.var for loop in ir.find(code[-1], ir.Loop)[:count]}
 
 
-def _branches(item: Item) -> list[tuple[Term, Sequence[Item]]]:
-    """The masks of a `where`, each with its statements."""
+def _branches(item: Item) -> Branches:
     if item.arms:
         return [(term_of(item.source, arm.condition()), arm.body) for arm in item.arms]
     return [(term_of(item.source, item.tree.named_children[0]), _action(item))]
@@ -189,65 +177,55 @@ def _checked(cx: Context, item: Item, *kinds: str) -> Item:
     return item
 
 
-@dataclass
-class _Fused:
-    """A `where` as one loop nest with an `if` in it."""
+def where(cx: Context, item: Item) -> None:
+    """One loop nest with an `if` in it, unless an element may read what another writes."""
+    early: list[ir.Stmt] = []  # what must be done before the loops, such as a `sum`
+    targets: list[ir.Expr] = []
 
-    cx: Context
-    early: list[ir.Stmt]  # what must be done before the loops, such as a `sum`
-    targets: list[ir.Expr]
-
-    def branches(self, branches: Sequence[tuple[Term, Sequence[Item]]], at: Indices) -> None:
-        cx = self.cx
+    def choose(branches: Branches, at: Indices) -> None:
         (term, body), *rest = branches
-        with cx.nested(self.early):
+        with cx.nested(early):
             mask = _mask(cx, term) if term else None
         test = mask.at(at) if mask else None
         with cx.nested() as then:
-            for item in body:
-                self.statement(_checked(cx, item), at)
+            for part in body:
+                statement(_checked(cx, part), at)
         with cx.nested() as otherwise:
             if rest:
-                self.branches(rest, at)
+                choose(rest, at)
         if test is None:
             cx.emit(*then)
         else:
             cx.emit(ir.If(test, cx.block(then), cx.block(otherwise) if rest else None, pos=cx.pos))
 
-    def statement(self, item: Item, at: Indices) -> None:
-        if item.kind == "where_statement":
-            self.branches(_branches(item), at)
-            return
-        left, right = sides(item)
-        with self.cx.nested(self.early):
-            target, value = assignable(self.cx, left), expressions.value(self.cx, right)
+    def statement(part: Item, at: Indices) -> None:
+        if part.kind == "where_statement":
+            return choose(_branches(part), at)
+        left, right = sides(part)
+        with cx.nested(early):
+            target, value = assignable(cx, left), expressions.value(cx, right)
         if rank_of(target) != len(at) or rank_of(value) not in (0, len(at)):
-            raise self.cx.invalid("The arrays of a `where` must have the same rank.")
-        self.targets.append(element(target, at))
-        assign(self.cx, self.targets[-1], element(value, at))
+            raise cx.invalid("The arrays of a `where` must have the same rank.")
+        targets.append(element(target, at))
+        assign(cx, targets[-1], element(value, at))
 
-
-def where(cx: Context, item: Item) -> None:
     branches = _branches(item)
-    fused = _Fused(cx, [], [])
     with cx.nested():
         model = _mask(cx, branches[0][0])
     with cx.nested() as loops, cx.over(model, "`where`") as at:
-        fused.branches(branches, at)
+        choose(branches, at)
     indices = _indices(loops, model.rank)
     if any(
         conflicts(cx, target, loops, indices)
-        or (len(fused.targets) > 1 and conflicts(cx, target, fused.early, None))
-        for target in fused.targets
+        or (len(targets) > 1 and conflicts(cx, target, early, None))
+        for target in targets
     ):
         _stepwise(cx, branches, None)
     else:
-        cx.emit(*fused.early, *loops)
+        cx.emit(*early, *loops)
 
 
-def _stepwise(
-    cx: Context, branches: Sequence[tuple[Term, Sequence[Item]]], pending: Elements | None
-) -> None:
+def _stepwise(cx: Context, branches: Branches, pending: Elements | None) -> None:
     """Lower a `where` one statement after another, under masks that are kept in memory."""
     for term, body in branches:
         control = pending

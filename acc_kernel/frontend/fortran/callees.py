@@ -8,7 +8,7 @@ from contextlib import suppress
 from ...diagnostics import BuildError
 from . import calls, datatypes
 from .context import Context
-from .scopes import ScopingUnit, Symbol
+from .scopes import ScopingUnit
 from .terms import Term
 
 
@@ -22,12 +22,8 @@ def resolved(cx: Context, callee: Term, args: Sequence[Term]) -> tuple[str, list
     return (fitting[0][0].name.lower(), fitting[0][1]) if len(fitting) == 1 else None
 
 
-def _symbol(cx: Context, term: Term) -> Symbol | None:
-    return cx.scope.find(term.text) if term.kind == "name" else None
-
-
 def _bound(cx: Context, callee: Term, args: Sequence[Term]) -> list[tuple[ScopingUnit, list[Term]]]:
-    owner = _symbol(cx, callee.args[0]) if callee.kind == "part" else None
+    owner = cx.scope.named_by(callee.args[0]) if callee.kind == "part" else None
     if owner is None or owner.spec is None or not owner.spec.name:
         return []
     type = owner.spec.scope.find_type(owner.spec.name)
@@ -52,7 +48,7 @@ def _fits(cx: Context, procedure: ScopingUnit, args: Sequence[Term]) -> bool:
         return len(args) <= len(dummies)
     if len(args) > len(dummies) or not all(each.has("optional") for each in dummies[len(args) :]):
         return False
-    for dummy, actual in zip(dummies, (_symbol(cx, arg) for arg in args), strict=False):
+    for dummy, actual in zip(dummies, map(cx.scope.named_by, args), strict=False):
         if actual is None or actual.is_procedure:
             continue
         if len(actual.dims) != len(dummy.dims) and "elemental" not in procedure.prefixes:

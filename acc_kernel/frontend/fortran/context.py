@@ -77,12 +77,19 @@ class Context:
         self.emit(ir.assign(target, value, self.pos))
 
     def fail(self, message: str) -> None:
-        self.emit(ir.Eval(ir.Intrinsic("fail", (literal(message),), type=ir.VOID), pos=self.pos))
+        """Stop the program. The runtime reads the place from the start of the text."""
+        text = literal(f"{self.pos.file}:{self.pos.line}: {message}")
+        self.emit(ir.Eval(ir.Intrinsic("fail", (text,), type=ir.VOID), pos=self.pos))
 
     def local(self, name: str, type: ir.Type, init: ir.Expr | None = None) -> ir.Ref:
         var = ir.Var(name, type, self.pos, synthetic=True)
         self.emit(ir.Declare(var, init, pos=self.pos))
         return ir.ref(var, self.pos)
+
+    def host_test(self, text: str, name: str) -> ir.Expr:
+        """A condition that the glue evaluates, and gives to the region in a variable."""
+        flag = ir.Var(name, ir.INT, self.pos, synthetic=True)
+        return ir.binary("!=", ir.ref(self.program.host_tests.setdefault(text, flag), self.pos), 0)
 
     def hold(self, expr: ir.Expr, name: str = "held") -> ir.Expr:
         """The value that `expr` has now."""
@@ -167,9 +174,14 @@ class Context:
         assert isinstance(array, Elements)
         return array
 
-    def fill(self, target: Elements, value: Value, origin: str) -> None:
-        with self.over(target, origin) as at:
-            self.store(target.at(at), element(value, at))
+    def fill(
+        self, target: Elements, value: Value, origin: str, mask: Elements | None = None
+    ) -> ir.Expr:
+        """Gives the element that the loops assign."""
+        with self.over(target, origin) as at, self.when(mask.at(at) if mask else None):
+            written = target.at(at)
+            self.store(written, element(value, at))
+        return written
 
     def copy_of(self, array: Elements, origin: str = "array temporary") -> Elements:
         copy = self.temporary(array.type, array.shape, array.starts)

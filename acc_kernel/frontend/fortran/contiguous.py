@@ -224,9 +224,9 @@ def _actual(
     term = parse_term(text, cx.pos)
     if not cx.scope.named_by(term.root()):
         return None
-    named = [part.name for part in term.walk() if part.kind == "name"]
-    if any(name in indices or _is_procedure(cx, name) for name in named):
-        return None
+    for part in (part for part in term.walk() if part.kind == "name"):
+        if part.name in indices or ((symbol := cx.scope.named_by(part)) and symbol.is_procedure):
+            return None
     array, symbols = describe(cx, text, cx.pos), symbols_of(cx, text, cx.pos)
     is_section = term.kind == "apply"
     subscripts = term.args[1:] if is_section else ()
@@ -260,11 +260,6 @@ def _with_held_subscripts(text: str, number: int) -> tuple[str, tuple[tuple[str,
                 piece = held[-1][0]
             result += piece + mark[0]
     return result, tuple(held)
-
-
-def _is_procedure(cx: Context, name: str) -> bool:
-    symbol = cx.scope.find(name)
-    return symbol is not None and symbol.is_procedure
 
 
 def _has_other_ranks(cx: Context, term: Term) -> bool:

@@ -13,10 +13,8 @@ from .scopes import ScopingUnit, Symbol, TypeSpec, spec_of
 from .terms import Term
 from .values import ONE, Elements, Indices, trips
 
-_FAMILIES = {"integer": "int", "real": "float", "complex": "complex", "logical": "logical"}
 LONG_DOUBLE_KIND = 10 if ir.IS_X86 else 16
 _SIZES = {4: 4, 8: 8, LONG_DOUBLE_KIND: 16}  # of the real kinds
-_BARE_DESCRIPTOR, _DIMENSION = 40, 24
 
 
 def default_kind(cx: Context, base: str) -> int:
@@ -34,7 +32,7 @@ def scalar_type(cx: Context, base: str, kind: int | None = None) -> ir.Scalar:
     kind = default_kind(cx, base) if kind is None else kind
     base = {"double": "real", "doublecomplex": "complex"}.get(base, base)
     if base in ("integer", "logical") and kind in (1, 2, 4, 8):
-        return ir.Scalar(_FAMILIES[base], kind)  # type: ignore[arg-type]
+        return ir.Scalar("int" if base == "integer" else "logical", kind)
     if base in ("real", "complex") and kind in _SIZES:
         size = _SIZES[kind] * (2 if base == "complex" else 1)
         return ir.Scalar("float" if base == "real" else "complex", size)
@@ -165,9 +163,8 @@ def struct_of(cx: Context, definition: ScopingUnit) -> ir.Struct:
     return struct
 
 
-Member = tuple[
-    str, ir.Type | None, int, int
-]  # name, type if the device can use it, size, alignment
+# Its name, its type if the device can use it, its size and its alignment.
+Member = tuple[str, ir.Type | None, int, int]
 
 
 def member(name: str, type: ir.Type) -> Member:
@@ -188,7 +185,8 @@ def _members(cx: Context, definition: ScopingUnit, with_pointers: bool) -> Itera
                 raise cx.refuse(f"The bounds of the component `{name}` could not be worked out.")
             yield member(name, type)
             continue
-        size = _BARE_DESCRIPTOR + _DIMENSION * len(symbol.dims) if symbol.dims else 8
+        held = ir.View(ir.VOID, len(symbol.dims), descriptor=True) if symbol.dims else ir.LONG
+        size = ir.bytes_in(held) or 0
         if symbol.is_polymorphic:  # its address or descriptor comes first, then its type
             size += 16 if spec.name == "*" else 8
         lengths += spec.length.kind == ":"

@@ -121,7 +121,7 @@ def is_for_host(name: str) -> bool:
 
 def call_subroutine(cx: Context, name: str, args: Sequence[Term]) -> None:
     if name != "mvbits":
-        cx.fail(f"{cx.pos.file}:{cx.pos.line}: call {name}")
+        cx.fail(f"call {name}")
         return
     if len(args) != 5 or any(arg.kind == "keyword" for arg in args):
         raise cx.refuse("In device code, `mvbits` takes its five arguments by position.")

@@ -33,12 +33,7 @@ def mark(file: str, line: int) -> str:
 
 def search_path(request: Request) -> list[Path]:
     """Where included files and modules are looked for."""
-    flags = request.flags
-    named = [
-        flag[2:] or after
-        for flag, after in zip(flags, (*flags[1:], ""), strict=False)
-        if flag[:2] in ("-I", "-J")
-    ]
+    named = (flag[2:] for flag in request.flags if flag.startswith("-I"))
     return [request.directory, *map(Path, named)]
 
 
@@ -58,13 +53,8 @@ def _numbered(text: str, file: str) -> list[Line]:
 
 def _needs_preprocessor(request: Request) -> bool:
     """Most cells do not, and starting it takes longer than all the rest of this front end."""
-    flags = request.flags
-    macros = ["__", "_OPEN", "_LP64"] + [
-        re.split(r"[=(]", flag[2:] or after)[0]
-        for flag, after in zip(flags, (*flags[1:], ""), strict=False)
-        if flag.startswith("-D")
-    ]
-    return any(sign in f"\n{request.text}" for sign in ("\n#", *macros))
+    defined = (re.split(r"[=(]", flag[2:])[0] for flag in request.flags if flag.startswith("-D"))
+    return any(sign in f"\n{request.text}" for sign in ("\n#", "__", "_OPEN", "_LP64", *defined))
 
 
 def _preprocessed(request: Request, unit: Unit) -> Iterator[Line]:

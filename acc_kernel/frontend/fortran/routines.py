@@ -38,7 +38,6 @@ class Program:
         self.symbols: dict[ir.Var, Symbol] = {}
         self.definitions: dict[ir.Type, ScopingUnit] = {}
         self.unfinished: list[ScopingUnit] = []  # derived types that are being laid out
-        self.presence: dict[Symbol, ir.Var] = {}  # of the host's optional arguments
         self.host_tests: dict[str, ir.Var] = {}  # conditions that the host evaluates, by their text
         self.lengths: dict[Symbol, int] = {}  # of `character(*)` arguments, for the call at hand
         self.constants: dict[Symbol, tuple[Indices, ir.Type, Indices, Indices]] = {}

@@ -59,9 +59,6 @@ def new_site(cx: Context, directive: Directive, last_line: int) -> Site:
 
 
 def capture_of(cx: Context, var: ir.Var) -> Capture:
-    for symbol, flag in cx.program.presence.items():
-        if flag is var:
-            return Capture(var, f"acc__merge(1, 0, acc__present({symbol.name}))", by_value=True)
     for test, flag in cx.program.host_tests.items():
         if flag is var:
             return Capture(var, f"acc__merge(1, 0, {test})", by_value=True)
@@ -336,12 +333,10 @@ class Walker:
             if not symbol or not _follows_allocation(symbol):
                 continue
             if item.kind == "allocate_statement":
-                self.host.after[item.row] += self._made(
-                    f"enter data create({named.text})", item.pos
-                )
+                lines, text = self.host.after, f"enter data create({named.text})"
             else:
-                text = f"exit data delete({named.text}) finalize"
-                self.host.before[item.row] += self._made(text, item.pos)
+                lines, text = self.host.before, f"exit data delete({named.text}) finalize"
+            lines[item.row] += self._made(text, item.pos)
 
     def _attachment(self, item: Item) -> None:
         """No procedure can learn where its argument's descriptor is, so these become directives."""

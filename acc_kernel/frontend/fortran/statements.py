@@ -17,6 +17,7 @@ from ...ir.directives import Clause, Directive, Operand
 from ...ir.reductions import FROM_FORTRAN
 from .. import openmp
 from ..atomics import make_atomic
+from ..openmp.clauses import with_more
 from . import allocations, assignments, calls, expressions, markers, pointers, printing, strings
 from .arithmetic import binary, cast, family
 from .context import Context, Frame
@@ -178,7 +179,7 @@ class Body:
                 case "keyword_statement" | "arithmetic_if_statement":
                     self._jump(item)
                 case "stop_statement":
-                    cx.fail(f"{item.pos.file}:{item.pos.line}: {item.statement.text}")
+                    cx.fail(item.statement.text)
                 case "print_statement" | "write_statement":
                     printing.output(cx, item)
                 case _:
@@ -301,9 +302,7 @@ class Body:
                 copies += [(name, word(locality).startswith("local_init")) for name in names]
         if clauses:
             made = markers.bind(cx, Directive("loop", item.pos, "loop", tuple(clauses)))
-            directive = (
-                replace(directive, clauses=directive.clauses + made.clauses) if directive else made
-            )
+            directive = with_more(directive, *made.clauses) if directive else made
         with header.loops(cx, {}):
             with cx.naming({name: assignments.local_copy(cx, name, full) for name, full in copies}):
                 cx.emit(*self._loop_body(item).body)

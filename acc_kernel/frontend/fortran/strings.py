@@ -55,9 +55,7 @@ def compared_by_host(cx: Context, op: str, sides: Sequence[Term]) -> ir.Expr | N
     texts = [_host_text(cx, side) for side in sides]
     if not all(texts) or all(side.kind == "string" for side in sides):
         return None
-    flag = ir.Var("compared", ir.INT, cx.pos, synthetic=True)
-    flag = cx.program.host_tests.setdefault(f"{texts[0]} {op} {texts[1]}", flag)
-    return ir.binary("!=", ir.ref(flag, cx.pos), 0)
+    return cx.host_test(f"{texts[0]} {op} {texts[1]}", "compared")
 
 
 def _host_text(cx: Context, term: Term) -> str | None:

@@ -88,8 +88,9 @@ def address(designator: ir.Expr) -> ir.Expr:
 
 def pointer_behind(value: ir.Expr) -> ir.Expr | None:
     """The IR pointer of a scalar that is a Fortran pointer, allocatable or optional."""
-    is_one = isinstance(value, ir.Index) and isinstance(value.base.type, ir.Pointer)
-    return value.base if is_one and isinstance(value, ir.Index) else None
+    if isinstance(value, ir.Index) and isinstance(value.base.type, ir.Pointer):
+        return value.base
+    return None
 
 
 def stored(expr: ir.Expr, lowers: Sequence[int | None] = (), dense: bool = False) -> Value:

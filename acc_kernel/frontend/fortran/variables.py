@@ -307,6 +307,4 @@ def presence(cx: Context, symbol: Symbol) -> ir.Expr:
         held = stored(ir.ref(frame.parameters[symbol], cx.pos))
         first = held.first() if isinstance(held, Elements) else address(held)
         return ir.Binary("!=", first, ir.Const(0, type=first.type), type=ir.BOOL, pos=cx.pos)
-    made = ir.Var(f"present_{symbol.name}", ir.INT, cx.pos, synthetic=True)
-    var = cx.program.presence.setdefault(symbol, made)
-    return ir.binary("!=", ir.ref(var, cx.pos), 0)
+    return cx.host_test(f"acc__present({symbol.name})", f"present_{symbol.name}")
