@@ -12,7 +12,7 @@ from operator import is_not
 from typing import Any, TypeVar, get_args, get_type_hints
 from weakref import WeakKeyDictionary
 
-from .expressions import Assign, Call, Expr, Node, Ref, Var
+from .expressions import AddressOf, Assign, Call, Expr, Node, Ref, Var
 from .statements import Atomic, Block, Declare, Loop, Routine
 from .types import Array, Pointer, Scalar, Type
 
@@ -79,6 +79,16 @@ def find(node: Node, kind: type[N]) -> list[N]:
 def assigns_or_calls(*nodes: Node) -> bool:
     """Whether evaluating these a second time might do more than repeat their values."""
     return any(isinstance(each, Assign | Call) for node in nodes for each in walk(node))
+
+
+def changed_places(node: Node) -> Iterator[Expr]:
+    """What `node` assigns, or takes the address of."""
+    for each in walk(node):
+        match each:
+            case Assign(target) | AddressOf(target):
+                yield target
+            case Atomic(target, _, value, capture):
+                yield from filter(None, (value and target, capture))
 
 
 def map_children(node: N, change: Callable[[Any], Node]) -> N:

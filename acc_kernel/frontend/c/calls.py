@@ -79,6 +79,4 @@ def _type_generic(nodes: list[Node], scope: BlockScope, pos: Pos) -> ir.Expr:
     if ir.is_complex(type):
         plain = next((n for n in ("cabs", f"c{plain}") if n in names), plain)
     name = plain + {4: "f", 8: "", 16: "l"}[ops.part_of(type).size]
-    if (call := library.call(name, args, pos)) is None:
-        raise refusals.host_only(name, pos)
-    return call
+    return library.known_call(name, args, pos)

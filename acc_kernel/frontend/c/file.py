@@ -54,9 +54,7 @@ class File:
         self.typedefs |= {"bool"} - self._declaring.keys()
 
     def find(self, name: str) -> Symbol | None:
-        for at in self._declaring.get(name, ()):
-            if at not in self._read:
-                self._postponed.add(at)
+        self._postponed |= set(self._declaring.get(name, ())) - self._read
         self._catch_up()
         return self.scope.names.get(name)
 

@@ -132,13 +132,9 @@ def _extent(node: Node, scope: BlockScope, designator: str | None, name: str) ->
         return scope.temporary(name, ir.LONG, pos, expr)
     if designator is None:
         raise refuse(pos, "The length of this array is not known to device code.")
-    return measured(designator, name, scope, pos)
-
-
-def measured(array: str, name: str, scope: BlockScope, pos: Pos) -> ir.Expr:
-    """The length of one of the host's arrays, as the glue finds it."""
+    # One of the host's arrays, whose length the glue finds.
     length = ir.Var(name, ir.LONG, pos, constant=True, synthetic=True)
-    scope.file.host_text[length] = length_text(array)
+    scope.file.host_text[length] = length_text(designator)
     return ir.ref(length)
 
 

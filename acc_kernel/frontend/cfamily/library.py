@@ -13,6 +13,7 @@ from ...diagnostics import Pos, refuse
 from ...ir import intrinsics
 from . import operators as ops
 from .literals import UINT, string_of
+from .refusals import host_only
 
 Builder = Callable[[Sequence[ir.Expr], Pos], ir.Expr]
 
@@ -53,6 +54,13 @@ def call(name: str, args: Sequence[ir.Expr], pos: Pos) -> ir.Expr | None:
     if len(args) != count if count >= 0 else not args:
         raise refuse(pos, f"`{name}` is given the wrong number of arguments.", code="syntax")
     return build(args, pos)
+
+
+def known_call(name: str, args: Sequence[ir.Expr], pos: Pos) -> ir.Expr:
+    """As `call`, but a function that devices do not have is refused."""
+    if lowered := call(name, args, pos):
+        return lowered
+    raise host_only(name, pos)
 
 
 def _intrinsic(name: str, result: ir.Type, *parameters: ir.Type) -> tuple[int, Builder]:

@@ -172,11 +172,5 @@ def _wraps(var: ir.Var, start: ir.Expr, compare: Comparison, stop: ir.Expr) -> b
 
 
 def _changes(node: ir.Node, var: ir.Var) -> bool:
-    for part in ir.walk(node):
-        match part:
-            case ir.Assign(ir.Ref(changed)) | ir.AddressOf(ir.Ref(changed)) | ir.Loop(changed):
-                if changed is var:
-                    return True
-            case ir.Atomic() if ir.ref(var) in (part.capture, part.value and part.target):
-                return True
-    return False
+    counts = any(loop.var is var for loop in ir.find(node, ir.Loop))
+    return counts or ir.ref(var) in ir.changed_places(node)

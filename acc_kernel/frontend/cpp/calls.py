@@ -33,8 +33,7 @@ def lower(call: Cursor, frame: Frame) -> ir.Expr:
     if frame.device:
         standard.check_available(name, call, frame)
     if name == "fprintf" and written and expressions.bare(written[0]).spelling == "stdout":
-        if printed := library.call("printf", arguments(callee, written[1:], frame), pos):
-            return printed
+        return library.known_call("printf", arguments(callee, written[1:], frame), pos)
     whole = None
     if callee.kind != K.FUNCTION_DECL:
         is_operator = len(written) > len(list(callee.get_arguments()))
@@ -118,14 +117,13 @@ def _ordering(op: str, written: Sequence[Cursor], frame: Frame, pos: Pos) -> ir.
 def arguments(callee: Cursor, written: Sequence[Cursor], frame: Frame) -> list[ir.Expr]:
     parameters, args = list(callee.get_arguments()), []
     for at, argument in enumerate(written):
+        default = None
         left_out = argument.kind == K.UNEXPOSED_EXPR and argument.extent.start.file is None
         if left_out and not argument.operands:
             default = expressions.constant(argument, frame)
             if default is None and (given := clang.initializer(parameters[at])) is not None:
                 default = expressions.lower(given, frame)
-            args.append(default or expressions.lower(argument, frame))
-        else:
-            args.append(expressions.lower(argument, frame))
+        args.append(default or expressions.lower(argument, frame))
     return args
 
 

@@ -84,22 +84,14 @@ class File:
             name = f"{self.prefix}_private{number}"
         return name if name == title else f"{name}::{title}"
 
-    def host_value(
-        self,
-        key: object,
-        name: str,
-        type: ir.Type,
-        text: str,
-        pos: Pos,
-        owner: ir.Var | None = None,
+    def host_length(
+        self, key: object, name: str, text: str, pos: Pos, owner: ir.Var | None = None
     ) -> ir.Ref:
-        """A variable that holds what the host makes of `text`."""
+        """A variable that holds the number which the host makes of `text`."""
         if key not in self.variables:
-            var = ir.Var(name, type, pos, synthetic=True)
-            self.variables[key], self.captures[var] = (
-                var,
-                Capture(var, text, by_value=True, owner=owner),
-            )
+            var = ir.Var(name, ir.LONG, pos, synthetic=True)
+            self.variables[key] = var
+            self.captures[var] = Capture(var, text, by_value=True, owner=owner)
         return ir.ref(self.variables[key], pos)
 
 

@@ -143,9 +143,7 @@ def lower(cursor: Cursor, frame: Frame) -> ir.Expr:
         case K.CXX_NEW_EXPR:
             return objects.new(cursor, frame)
         case K.CXX_DELETE_EXPR if not types.needs_destructor(parts[0].type.get_pointee()):
-            freed = library.call("free", [lower(parts[0], frame)], pos)
-            assert freed
-            return freed
+            return library.known_call("free", [lower(parts[0], frame)], pos)
         case K.CXX_UNARY_EXPR if parts and (size := ir.size_of(lower(parts[-1], frame).type)):
             return ir.cast(size, ir.ULONG)
     text = " ".join(frame.text(cursor).split())

@@ -121,24 +121,26 @@ def _note_span_length(first: ir.Var, owner: ir.Type, path: Path, file: File, pos
     fixed = re.search(r"(\d+)\w*>$", layout.type.canonical.spelling)
     is_fixed = layout.type.get_size() == ir.align_of(first.type)
     count = fixed[1] if fixed and is_fixed else f"((long *){path.address})[1]"
-    name = f"{path.name.rpartition('.')[0]}.size()"
-    size = file.host_value((path.root, path.address), name, ir.LONG, count, pos, path.root)
+    note_length(first, path, path.name.rpartition(".")[0], count, file, pos)
+
+
+def note_length(first: ir.Var, path: Path, name: str, count: str, file: File, pos: Pos) -> ir.Ref:
+    """The container `name` at `path` has `count` elements, from `first` on. Gives their number."""
+    size = file.host_length((path.root, path.address), f"{name}.size()", count, pos, path.root)
     file.captures[first] = replace(file.captures[first], length=size.var)
+    return size
 
 
 def changed_places(node: ir.Node, routines: Mapping[str, ir.Routine]) -> Iterator[ir.Expr]:
-    """What `node` assigns, or gives away the address of."""
+    """With what `node` binds a reference to, and what it expects others to change atomically."""
+    yield from ir.changed_places(node)
     for each in ir.walk(node):
         match each:
-            case ir.Assign(target) | ir.AddressOf(target) | ir.Atomic(target):
-                yield target
-            case ir.Declare(ir.Var(by_reference=True), ir.Expr() as target):
+            case ir.Declare(ir.Var(by_reference=True), ir.Expr() as target) | ir.Atomic(target):
                 yield target
             case ir.Call(name, args) if name in routines:
                 pairs = zip(routines[name].params, args, strict=False)
                 yield from (arg for param, arg in pairs if param.by_reference)
-        if isinstance(each, ir.Atomic) and each.capture:
-            yield each.capture
 
 
 def moved_on_device(file: File) -> set[Cursor]:

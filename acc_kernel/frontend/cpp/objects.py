@@ -14,7 +14,7 @@ from ... import ir
 from ...diagnostics import Pos, refuse
 from ..cfamily import library
 from ..cfamily import operators as ops
-from ..cfamily.statements import zero_of
+from ..cfamily.statements import stores, zero_of
 from . import calls, clang, expressions, routines, types, variables
 from .clang import Cursor, K, T, Type
 from .context import Frame
@@ -132,8 +132,7 @@ def default(type: Type, frame: Frame, pos: Pos) -> ir.Expr | None:
 
 def initial(type: Type, given: Cursor, frame: Frame) -> ir.Expr:
     """The value of a new object. The tree keeps braces as written: some may be left out."""
-    type, pos = type.canonical, frame.pos(given)
-    return _next(type, deque([given]), frame, pos)
+    return _next(type.canonical, deque([given]), frame, frame.pos(given))
 
 
 def _next(type: Type, items: deque[Cursor], frame: Frame, pos: Pos) -> ir.Expr:
@@ -141,10 +140,10 @@ def _next(type: Type, items: deque[Cursor], frame: Frame, pos: Pos) -> ir.Expr:
     lowered = types.lower(frame.file, type, pos)
     if expressions.bare(items[0]).kind == K.INIT_LIST_EXPR:
         inner = deque(expressions.bare(items.popleft()).operands)
-        if len(inner) == 1 and _is_whole(type, lowered, inner[0], frame):
+        if len(inner) == 1 and _is_whole(lowered, inner[0], frame):
             return _next(type, inner, frame, pos)
         return _filled(type, lowered, inner, frame, pos)
-    if not _is_whole(type, lowered, items[0], frame):
+    if not _is_whole(lowered, items[0], frame):
         if type.kind == T.RECORD and _has_constructors(type):
             items = deque([items.popleft()])
         return _filled(type, lowered, items, frame, pos)
@@ -157,7 +156,7 @@ def _next(type: Type, items: deque[Cursor], frame: Frame, pos: Pos) -> ir.Expr:
     return value if isinstance(lowered, ir.Array) else ops.convert(value, lowered)
 
 
-def _is_whole(type: Type, lowered: ir.Type, item: Cursor, frame: Frame) -> bool:
+def _is_whole(lowered: ir.Type, item: Cursor, frame: Frame) -> bool:
     if not isinstance(lowered, ir.Struct | ir.Array):
         return True
     if expressions.bare(item).kind == K.INIT_LIST_EXPR:
@@ -231,12 +230,10 @@ def _members(
         elif is_designated and struct.union:
             raise refuse(pos, "Device code can initialise only the first member of a union.")
         elif items and not is_designated:
-            refers = types.is_reference(wanted)
-            yield (
-                for_field(field, items.popleft(), frame)
-                if refers
-                else _next(wanted, items, frame, pos)
-            )
+            if types.is_reference(wanted):
+                yield for_field(field, items.popleft(), frame)
+            else:
+                yield _next(wanted, items, frame, pos)
         elif (preset := clang.initializer(field)) is not None:
             yield for_field(field, preset, replace(frame, at=pos, this=None))
         else:
@@ -257,11 +254,7 @@ def braced_list(type: Type, array: Cursor, frame: Frame) -> ir.Expr:
     pos, values = frame.pos(array), initial(array.type, array, frame)
     assert isinstance(values, ir.Aggregate)
     held = frame.temporary("list", values.type, pos)
-    stores = [
-        ops.assign(ops.index(held, ir.integer(at), pos), value, pos)
-        for at, value in enumerate(values.items)
-    ]
-    first = ops.sequence([*stores, ops.convert(held, ops.decayed(held.type))])
+    first = ops.sequence([*stores(held, values, pos), ops.convert(held, ops.decayed(held.type))])
     count = ir.cast(ir.integer(array.type.canonical.get_array_size()), ir.ULONG)
     return ir.Aggregate((first, count), type=types.lower(frame.file, type, pos), pos=pos)
 
@@ -278,6 +271,5 @@ def new(expression: Cursor, frame: Frame) -> ir.Expr:
     if not (is_plain and text.endswith("]") and len(parts) == 1 and "(" not in text.split("[")[0]):
         raise frame.refuse(expression, "this form of `new`", "It has `new T[n]`, for plain types.")
     count = ops.convert(expressions.lower(parts[0], frame), ir.ULONG)
-    memory = library.call("malloc", [ir.binary("*", count, element.get_size())], pos)
-    assert memory
+    memory = library.known_call("malloc", [ir.binary("*", count, element.get_size())], pos)
     return ops.convert(memory, types.lower(frame.file, expression.type, pos))

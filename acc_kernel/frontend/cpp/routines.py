@@ -58,7 +58,9 @@ def require(function: Cursor, caller: Frame, pos: Pos) -> str:
         try:
             directive = directive_of(function, file) or directive
             frame = Frame(file, pos, portable=True)
-            file.unit.routines[name] = _for_caller(definition, name, directive, frame)
+            file.unit.routines[name] = replace(
+                _for_caller(definition, directive, frame), link_name=name
+            )
         except BuildError:
             file.started.remove(name)
             raise
@@ -87,7 +89,7 @@ def version(
     key = definition, paths, tuple(file.captured_from.values())
     if key not in file.versions:
         frame = Frame(file, pos, callers=(*caller.callers, definition))
-        routine = _for_caller(definition, "", directive_of(function, file), frame, paths)
+        routine = _for_caller(definition, directive_of(function, file), frame, paths)
         outer = [var for var in from_host(routine.body, file) if not var.link_name]
         file.versions[key] = None
         if outer:
@@ -135,14 +137,10 @@ def from_host(body: ir.Block, file: File) -> list[ir.Var]:
 
 
 def _for_caller(
-    function: Cursor,
-    name: str,
-    directive: Directive | None,
-    frame: Frame,
-    paths: Sequence[Path | None] = (),
+    function: Cursor, directive: Directive | None, frame: Frame, paths: Sequence[Path | None] = ()
 ) -> ir.Routine:
     try:
-        return _lower(function, name, directive, frame, paths)
+        return _lower(function, directive, frame, paths)
     except BuildError as error:
         if directive or not function.is_users:
             raise
@@ -151,12 +149,9 @@ def _for_caller(
 
 
 def _lower(
-    function: Cursor,
-    name: str,
-    directive: Directive | None,
-    frame: Frame,
-    paths: Sequence[Path | None],
+    function: Cursor, directive: Directive | None, frame: Frame, paths: Sequence[Path | None]
 ) -> ir.Routine:
+    """The caller gives the routine its link name."""
     file, pos, body = frame.file, frame.pos(function), clang.body_of(function)
     title, owner = function.spelling, function.semantic_parent
     if body is None:
@@ -173,10 +168,9 @@ def _lower(
     first: list[ir.Stmt] = []
     last: list[ir.Stmt] = []
     if has_object(function):
-        parameters.insert(
-            0, ir.Var("self", types.lower(file, owner.type, pos), pos, by_reference=True)
-        )
-        frame.this = ir.ref(parameters[0], pos)
+        own = ir.Var("self", types.lower(file, owner.type, pos), pos, by_reference=True)
+        parameters.insert(0, own)
+        frame.this = ir.ref(own, pos)
     for parameter, path in zip(map(ir.ref, parameters), paths, strict=False):
         if path:
             points = isinstance(parameter.type, ir.Pointer)
@@ -189,7 +183,7 @@ def _lower(
     lowered = statements.block(body, frame)
     lowered = replace(lowered, body=(*first, *lowered.body, *last))
     title = "lambda" if lambdas.is_lambda(function) else title
-    routine = ir.Routine(title, name, tuple(parameters), result, lowered, "c++", directive, pos=pos)
+    routine = ir.Routine(title, "", tuple(parameters), result, lowered, "c++", directive, pos=pos)
     if frame.constructs and frame.this:
         _require_movable(frame.this, routine)
     layout = file.layouts.get(result)
@@ -267,11 +261,10 @@ def _initialized(type: Type, children: list[Cursor], frame: Frame, pos: Pos) -> 
     for base in type.get_bases():
         inherited = types.lower(frame.file, base.type, pos)
         given = written.get(inherited)
-        value = (
-            objects.default(base.type, frame, pos)
-            if given is None
-            else objects.initial(base.type, given, frame)
-        )
+        if given is None:
+            value = objects.default(base.type, frame, pos)
+        else:
+            value = objects.initial(base.type, given, frame)
         if value is not None:
             # Field by field: the padding at the end of a base may hold members of this class.
             held = frame.temporary("base", inherited, pos)
@@ -281,11 +274,10 @@ def _initialized(type: Type, children: list[Cursor], frame: Frame, pos: Pos) -> 
                 yield from store(ops.member(this, own, pos), ops.member(held, name, pos))
     for field in type.get_fields():
         given = written[field.spelling] if field.spelling in written else clang.initializer(field)
-        value = (
-            objects.default(field.type, frame, pos)
-            if given is None
-            else objects.for_field(field, given, frame)
-        )
+        if given is None:
+            value = objects.default(field.type, frame, pos)
+        else:
+            value = objects.for_field(field, given, frame)
         if value is not None:
             yield from store(ops.member(this, frame.file.layouts[struct].fields[field], pos), value)
     for given in written.keys() - frame.file.layouts[struct].fields.values():

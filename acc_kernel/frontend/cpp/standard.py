@@ -7,7 +7,6 @@ A `std::vector` of the host reaches the device as a pointer to its elements, and
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import BuildError, Pos, refuse
@@ -65,10 +64,7 @@ def elements(whole: ir.Expr, frame: Frame, pos: Pos) -> tuple[ir.Expr, ir.Expr |
         ends = f"((char **){path.address})"
         count = f"({ends}[1] - {ends}[0]) / {ir.bytes_in(pointer.to)}"
         count = f"{ends}[1]" if is_string else count
-        key = path.root, path.address
-        size = file.host_value(key, f"{path.name}.size()", ir.LONG, count, pos, path.root)
-        file.captures[data.var] = replace(file.captures[data.var], length=size.var)
-        return data, size
+        return data, members.note_length(data.var, path, path.name, count, file, pos)
     if frame.device and not (frame.portable or file.shares_memory):
         raise _unreachable(layout.name, "inside an array or another container", pos)
     stored = ops.convert(variables.address(whole, frame, pos), ir.Pointer(pointer))
@@ -118,8 +114,7 @@ def call(
     short: str = callee.spelling
     values = [*([whole] if whole else []), *args]
     if whole and isinstance(whole.type, ir.Struct):
-        contents = elements(whole, frame, pos)
-        return contents and _of_container(name, short, *contents, args, frame, pos)
+        return _of_container(name, whole, args, frame, pos)
     if name in _SAME and len(args) == 1:
         return args[0]
     if name in ("std::addressof", "std::__addressof"):
@@ -129,8 +124,7 @@ def call(
     if short.endswith("is_constant_evaluated"):
         return ir.integer(0)
     if any(isinstance(value.type, ir.Struct) for value in values):
-        contents = elements(args[0], frame, pos) if len(args) == 1 else None
-        return contents and _of_container(name, short, *contents, (), frame, pos)
+        return _of_container(name, args[0], (), frame, pos) if len(args) == 1 else None
     if short.startswith("operator") and values:  # of `std::complex`, or of an iterator
         return _operator(short.removeprefix("operator"), values, frame, pos)
     if values and ir.is_complex(values[0].type) and name.startswith("std::"):
@@ -149,22 +143,20 @@ def call(
         precision = args[0].type if args and ir.is_integer(result) else result
         short += _SUFFIXES.get(precision, "")
     if short in ("hypot", "hypotf", "hypotl") and len(args) == 3:
-        inner = library.call(short, args[:2], pos)
-        args = [inner, args[2]] if inner else args
+        args = [library.known_call(short, args[:2], pos), args[2]]
     known = library.call(short, args, pos)
     return known and ops.convert(known, result)
 
 
 def _of_container(
-    name: str,
-    method: str,
-    first: ir.Expr,
-    count: ir.Expr | None,
-    args: Sequence[ir.Expr],
-    frame: Frame,
-    pos: Pos,
+    name: str, whole: ir.Expr, args: Sequence[ir.Expr], frame: Frame, pos: Pos
 ) -> ir.Expr | None:
-    match method:
+    """A member function of a container, or a free one such as `std::size`."""
+    contents = elements(whole, frame, pos)
+    if contents is None:
+        return None
+    first, count = contents
+    match name.rpartition("::")[2]:
         case "operator[]" | "at":
             subscript = args[0]
             if isinstance(subscript, ir.Cast) and ir.is_integer(subscript.operand.type):

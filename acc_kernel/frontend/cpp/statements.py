@@ -68,9 +68,9 @@ def governed(mark: Cursor) -> Cursor:
 def _loop(directive: Directive, statement: Cursor, frame: Frame) -> ir.Stmt:
     """The loop under a bound `loop` directive or combined construct."""
     while statement.kind in (K.COMPOUND_STMT, K.UNEXPOSED_STMT):
-        if len(inner := list(statement.get_children())) != 1:
+        if len(statement.children) != 1:
             break
-        statement = inner[0]
+        statement = statement.children[0]
     if statement.kind not in _LOOPS:
         raise refusals.without_loop(directive)
     return _for(statement, frame, directive)
@@ -107,10 +107,8 @@ def _lower(statement: Cursor, frame: Frame) -> list[ir.Stmt]:
             return _choice(statement, children, frame)
         case K.WHILE_STMT | K.DO_STMT if len(children) == 2:
             test, body = children if kind == K.WHILE_STMT else reversed(children)
-            condition = expressions.operand(test, frame)
-            return [
-                ir.While(condition, block(body, frame), test_first=kind == K.WHILE_STMT, pos=pos)
-            ]
+            condition, test_first = expressions.operand(test, frame), kind == K.WHILE_STMT
+            return [ir.While(condition, block(body, frame), test_first=test_first, pos=pos)]
         case K.BREAK_STMT:
             return [ir.Break(pos=pos)]
         case K.CONTINUE_STMT:

@@ -69,11 +69,10 @@ def of(declaration: Cursor, frame: Frame, pos: Pos, mention: Cursor | None = Non
             text = written if written.endswith(">") else text  # an instance of a template
 
         def extent(depth: int) -> ir.Expr:
-            name, length = (
-                f"{declaration.spelling}_length{depth}",
-                length_text(text + "[0]" * depth),
+            name = f"{declaration.spelling}_length{depth}"
+            return file.host_length(
+                (declaration, depth), name, length_text(text + "[0]" * depth), pos
             )
-            return file.host_value((declaration, depth), name, ir.LONG, length, pos)
 
         var = declare(declaration.get_definition() or declaration, frame, extent, on_host=True)
         is_static = declaration.storage_class.name == "STATIC"

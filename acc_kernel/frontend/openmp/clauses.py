@@ -39,16 +39,8 @@ def lasting(directive: Directive) -> list[Operand]:
 
 def written(node: ir.Node) -> set[ir.Var]:
     """The variables whose own storage `node` may change."""
-    targets: list[ir.Expr | None] = []
-    for n in ir.walk(node):
-        if isinstance(n, ir.Assign):
-            targets.append(n.target)
-        elif isinstance(n, ir.Atomic):
-            targets += [n.value and n.target, n.capture]
-        elif isinstance(n, ir.AddressOf):
-            targets.append(n.operand)
     found = set()
-    for target in targets:
+    for target in ir.changed_places(node):
         while isinstance(target, ir.Member | ir.Index) and not isinstance(
             target.base.type, ir.Pointer
         ):
