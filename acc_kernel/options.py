@@ -73,14 +73,16 @@ class Options:
         return dataclasses.replace(self, **files, read_flags=flags, label=label, sweep=())
 
 
-def _one_of(*choices: str, **aliases: str) -> Callable[[str], str]:
+def _one_of(*choices: str, **aliases: str) -> tuple[str, Callable[[str], str]]:
+    """The `value` and the `convert` of an option that takes one of these words."""
+
     def convert(word: str) -> str:
         word = aliases.get(word.lower(), word.lower())
         if word not in choices:
             raise ValueError("one of " + ", ".join(choices))
         return word
 
-    return convert
+    return "|".join(choices), convert
 
 
 def _seconds(word: str) -> float:
@@ -142,10 +144,8 @@ _DEVICE = _one_of("gpu", "cpu", "multicore", "serial")
 _STAGE = _one_of("ir", "schedule")
 _LISTS = ("--share", "--sweep")
 _OPTIONS = {
-    "--lang": _Option("lang", "else taken from the name or the text", "c|c++|fortran", _LANGUAGE),
-    "--device": _Option(
-        "device", "gpu if one works, else cpu", "gpu|cpu|multicore|serial", _DEVICE
-    ),
+    "--lang": _Option("lang", "else taken from the name or the text", *_LANGUAGE),
+    "--device": _Option("device", "gpu if one works, else cpu", *_DEVICE),
     "--managed": _Option("managed", "heap memory is managed: data clauses are optional"),
     "--strict": _Option("strict", "infer only what the specification implies"),
     "--check": _Option("check", "every run-time check", setting="all"),
@@ -158,9 +158,7 @@ _OPTIONS = {
     "--json": _Option("json", "write the report", "FILE", _output_file),
     "--html": _Option("html", "write the report as a page that stands alone", "FILE", _output_file),
     "--trace": _Option("trace", "write a trace for Perfetto", "FILE", _output_file),
-    "--dump": _Option(
-        "dump", "print a stage, and do not run", "ir|schedule", _STAGE, only="`acc run`"
-    ),
+    "--dump": _Option("dump", "print a stage, and do not run", *_STAGE, only="`acc run`"),
     "--name": _Option(
         "name", "keep the cell for later cells", "FILE", _file_name, only="notebook cells"
     ),

@@ -9,15 +9,12 @@ import os
 import re
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from ..device_program import DeviceProgram
 from . import nvrtc, package
 from .cache import Entry, digest
 from .jobs import in_background
 from .workspace import Workspace, write
-
-if TYPE_CHECKING:
-    from ..device_program import DeviceProgram
 
 KERNEL_FILE = "acc_kernels.cpp"
 _MOST_LOCAL_BYTES = 512 * 1024
@@ -97,17 +94,10 @@ class Images:
 def _image(
     workspace: Workspace, text: str, architecture: int, arithmetic: nvrtc.Arithmetic
 ) -> tuple[str, Entry | nvrtc.Image]:
-    key = digest(
-        "image",
-        text,
-        architecture,
-        arithmetic,
-        package.headers_identity(),
-        nvrtc.version(architecture),
-    )
-    return key, workspace.cache.get(key) or nvrtc.compile_kernels(
-        text, KERNEL_FILE, architecture, arithmetic
-    )
+    tools = package.headers_identity(), nvrtc.version(architecture)
+    key = digest("image", text, architecture, arithmetic, tools)
+    known = workspace.cache.get(key)
+    return key, known or nvrtc.compile_kernels(text, KERNEL_FILE, architecture, arithmetic)
 
 
 def _kept(workspace: Workspace, key: str, image: Entry | nvrtc.Image) -> Entry:

@@ -81,7 +81,7 @@ class Job:
 
 
 class Jobs:
-    """A context manager. `directory` takes the compilers' temporary files."""
+    """`directory` takes the compilers' temporary files."""
 
     def __init__(self, directory: Path) -> None:
         self.directory = directory
@@ -94,9 +94,6 @@ class Jobs:
         self._jobs.append(Job(command, directory or self.directory, self.directory))
         return self._jobs[-1]
 
-    def __enter__(self) -> Jobs:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         for job in self._jobs:
             job.stop()

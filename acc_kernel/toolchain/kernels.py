@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..diagnostics import NOWHERE, BuildError, Diagnostic
+from ..device_program import DeviceProgram
+from ..diagnostics import NOWHERE, BuildError, refuse
 from ..flags import NO_FUSED_MULTIPLY_ADD
 from ..options import Options
 from ..settings import Language
@@ -16,9 +16,6 @@ from .host import CODE_FLAGS
 from .images import KERNEL_FILE, Images, Rejected
 from .nvrtc import Arithmetic
 from .workspace import Compilation, Workspace
-
-if TYPE_CHECKING:
-    from ..device_program import DeviceProgram
 
 _OWN_FLAGS = (*CODE_FLAGS, *messages.PLAIN, "-w", f"-I{package.INCLUDE}")
 _KERNEL_FLAGS = (
@@ -100,7 +97,7 @@ def _failure(program: DeviceProgram, log: str) -> BuildError:
     for sign, message in _GPU_LIMITS.items():
         if line := next((line for line in log.splitlines() if sign in line), None):
             named = (kernel.pos for kernel in program.kernels if kernel.name in line)
-            return BuildError(Diagnostic("limit", "error", next(named, NOWHERE), message))
+            return refuse(next(named, NOWHERE), message, code="limit")
     errors = [line for line in log.splitlines() if "error" in line] or log.splitlines()
     pos, quoted = NOWHERE, ""
     first = errors[0].replace(")", ":").split(":") if errors else []
@@ -110,4 +107,4 @@ def _failure(program: DeviceProgram, log: str) -> BuildError:
         quoted = "".join(program.kernel_text.splitlines()[number - 1 : number]).strip()
     message = "The device code for this did not compile, which is a fault of acc-kernel:"
     details = "\n".join([message, *errors[:1], quoted, *errors[1:3]])
-    return BuildError(Diagnostic("internal", "error", pos, details[:3000]))
+    return refuse(pos, details[:3000], code="internal")

@@ -22,6 +22,7 @@ from . import gpus
 from .compilers import problem
 
 _CUDA = "cublasLt|cublas|cufft|curand|cusparse|cusolver|cudart|cuda"
+_CUDA_FLAG = re.compile(f"-l({_CUDA})")
 _CUDA_HEADER = re.compile(rf"#[ \t]*include[ \t]*[<\"]({_CUDA})(_runtime|_v2|Dn|Xt|_api)*\.h")
 _CUDA_MODULE = re.compile(r"(?m)^[ \t]*use[ \t]+(cublas|cufft|curand)(?:_v2)?\b")
 # They take device addresses, which only `gpu` gives out.
@@ -54,8 +55,7 @@ def include_flags(source: Source, options: Options) -> list[str]:
             flags += [f for f in _mpi_flags(source.language, "compile") if f.startswith("-I")]
     if source.language == "fortran" and "mpif.h" in source.text:
         flags += ["-fallow-argument-mismatch", "-w"]  # one routine takes buffers of every type
-    linked = any(re.fullmatch(f"-l({_CUDA})", flag) for flag in options.link_flags)
-    if linked or _CUDA_HEADER.search(source.text):
+    if any(map(_CUDA_FLAG.fullmatch, options.link_flags)) or _CUDA_HEADER.search(source.text):
         flags += [f"-isystem{r / 'include'}" for r in _cuda_roots() if (r / "include").is_dir()]
     return flags
 
@@ -70,13 +70,12 @@ def link_flags(
     for flag in flags + [each for each in implied if each not in flags]:
         if _FOR_GPU.fullmatch(flag) and not on_gpu:
             continue
-        if _BUNDLED.fullmatch(flag):
-            result += _if_installed(flag, flags)
-        elif flag.startswith("-L"):
+        is_bundled = _BUNDLED.fullmatch(flag)
+        if flag.startswith("-L"):
             result += [flag, "-Xlinker", "-rpath", "-Xlinker", flag[2:]]
-        elif re.fullmatch(f"-l({_CUDA})", flag) and (library := _cuda_library(flag[2:])):
+        elif (is_bundled or _CUDA_FLAG.fullmatch(flag)) and (library := _cuda_library(flag[2:])):
             result += [str(library), "-Xlinker", "-rpath", "-Xlinker", str(library.parent)]
-        else:
+        elif not is_bundled or _is_installed(flag, flags):
             result.append(flag)
     if "mpi" in needed and shutil.which("mpicc"):
         # Our wrappers of MPI's routines name the real ones weakly, which keeps no library linked.
@@ -96,32 +95,27 @@ def named_by_flags(flags: Sequence[str]) -> list[Path]:
     return found
 
 
-def _if_installed(flag: str, flags: list[str]) -> list[str]:
+def _is_installed(flag: str, flags: list[str]) -> bool:
     """A program that does call a missing library is told of the function that it lacks."""
-    if library := _cuda_library(flag[2:]):
-        return [str(library), "-Xlinker", "-rpath", "-Xlinker", str(library.parent)]
     folders = [each for each in flags if each.startswith("-L")]
-    return [flag] if named_by_flags([*folders, flag]) or find_library(flag[2:]) else []
+    return bool(named_by_flags([*folders, flag]) or find_library(flag[2:]))
 
 
 def mpirun() -> str:
-    if launcher := shutil.which("mpirun"):
-        return launcher
-    raise _no_mpi()
+    return _of_open_mpi("mpirun")
 
 
-def _no_mpi() -> Exception:
-    return problem(
+def _of_open_mpi(program: str) -> str:
+    if path := shutil.which(program):
+        return path
+    raise problem(
         "Open MPI is not installed. Run `sudo apt-get install openmpi-bin libopenmpi-dev` or "
         "`conda install -c conda-forge openmpi`."
     )
 
 
 def _mpi_flags(language: Language, stage: str) -> list[str]:
-    wrapper = shutil.which(_WRAPPERS[language])
-    if wrapper is None:
-        raise _no_mpi()
-    return _ask_wrapper(wrapper, stage)
+    return _ask_wrapper(_of_open_mpi(_WRAPPERS[language]), stage)
 
 
 @functools.cache

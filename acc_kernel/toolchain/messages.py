@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from ..diagnostics import NOWHERE, BuildError, Diagnostic, Pos, Related
+from ..diagnostics import NOWHERE, BuildError, Diagnostic, Pos, Related, refuse
 from .libraries import install_cure
 
 if TYPE_CHECKING:
@@ -112,10 +112,10 @@ def linker_failure(output: str, files: Collection[str], on_gpu: bool) -> BuildEr
         found.setdefault(name, Diagnostic("link", "error", pos, message, name))
     if missing := re.search(r"cannot find (-l[^\s:]+)", output):
         message = f"The library `{missing[1]}` was not found. Give its folder with `-L`."
-        return BuildError(Diagnostic("link", "error", NOWHERE, message))
+        return refuse(NOWHERE, message, code="link")
     if twice := re.search(r"multiple definition of [`']([^']+)'", output):
         message = f"`{twice[1]}` is defined in more than one of the program's files."
-        return BuildError(Diagnostic("link", "error", NOWHERE, message, twice[1]))
+        return refuse(NOWHERE, message, twice[1], "link")
     if not found:
         return tool_failure("The linker", output, "link")
     return BuildError(*list(found.values())[:_MOST])
@@ -123,10 +123,8 @@ def linker_failure(output: str, files: Collection[str], on_gpu: bool) -> BuildEr
 
 def tool_failure(tool: str, output: str, code: str = "toolchain") -> BuildError:
     if "No space left on device" in output or "Disk quota exceeded" in output:
-        code, message = "toolchain", DISK_FULL
-    else:
-        message = f"{tool} failed:\n{output.strip()[:3000]}"
-    return BuildError(Diagnostic(code, "error", NOWHERE, message))
+        return refuse(NOWHERE, DISK_FULL, code="toolchain")
+    return refuse(NOWHERE, f"{tool} failed:\n{output.strip()[:3000]}", code=code)
 
 
 DISK_FULL = (

@@ -33,7 +33,7 @@ class Workspace:
 def open_workspace(cache: Cache) -> Iterator[Workspace]:
     with contextlib.ExitStack() as stack:
         workspace = Workspace(cache, stack)
-        with workspace.jobs:
+        with contextlib.closing(workspace.jobs):
             yield workspace
 
 
