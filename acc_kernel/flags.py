@@ -71,6 +71,11 @@ _SAME_AS: dict[str, Changes] = {
     "-gpu=managed": {"managed": True},
     "-gpu=nomanaged": {"managed": False},
     "-gpu=separate": {"managed": False},
+    # NVIDIA's compiler still takes `//` comments, which GCC does only in its own dialect.
+    **dict.fromkeys(
+        ("-ansi", "-c89"),
+        {"read_flags": ("-std=gnu89", "-std=gnu++98", "-D__STRICT_ANSI__", "-Ulinux", "-Uunix")},
+    ),
     "-c99": {"read_flags": ("-std=gnu99",)},
     "-c11": {"read_flags": ("-std=gnu11",)},
     "-Mfree": {"fixed_form": False},
@@ -91,7 +96,7 @@ _SAME_AS: dict[str, Changes] = {
 }
 
 _READ = re.compile(
-    r"-std=.+|-ansi|-f(default-\w+-\d+|(fixed|free)-line-length-\w+|(un)?signed-char|permissive"
+    r"-std=.+|-f(default-\w+-\d+|(fixed|free)-line-length-\w+|(un)?signed-char|permissive"
     r"|cray-pointer|dollar-ok|implicit-none|(no-)?backslash|allow-argument-mismatch)"
 )
 _HARMLESS = re.compile(

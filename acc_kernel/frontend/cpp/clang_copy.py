@@ -11,6 +11,7 @@ last child in clang's tree.
 
 from __future__ import annotations
 
+import os
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -53,13 +54,17 @@ class ClangCopy:
         self.marks: dict[int, Mark] = {}  # by offset in the copy
         self.refusals: dict[int, BuildError] = {}  # of OpenMP that a device cannot run
         self.hidden: list[int] = []  # the declarators whose values clang does not see
-        self.headers: list[str] = []  # the library's files that the user's text includes
+        self.headers: list[str] = []  # the library's files that the user's text or `-include` names
         runs = [run for run in source.runs if not run.library]
         self.tokens: list[Token] = [token for run in runs for token in source.tokens(run)]
         self._positions: dict[int, Pos] = {}
         self._pieces: list[_Piece] = []
         for before, run in zip(source.runs, source.runs[1:], strict=False):
-            if run.library and not before.library and run.pos.file not in self.headers:
+            by_flag = before.pos.file == "<command-line>" and (
+                os.path.abspath(run.pos.file) in source.dependencies
+            )
+            is_asked_for = by_flag or not before.library
+            if run.library and is_asked_for and run.pos.file not in self.headers:
                 self.headers.append(run.pos.file)
         # The text has been expanded, so what is left of a header's macro is a plain name here.
         for name in sorted(source.macros.intersection(token.text for token in self.tokens)):
