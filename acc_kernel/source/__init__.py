@@ -7,4 +7,7 @@ sources    cleans the text, tells its language, and orders Fortran modules befor
 fragments  puts a main program around a cell of bare statements
 dialect    rewrites Fortran that only NVIDIA's compiler accepts
 brackets   counts brackets, for every package that reads text without a parser
+
+The `openacc` module is partly written from a table, `openacc_routines`, by `fortran_interfaces`.
+The build compiles that text, and the Fortran front end takes the routines' names from the table.
 """

@@ -13,8 +13,8 @@ from pathlib import Path
 from ..codes import FINDINGS
 from ..options import Options
 from ..settings import Language
-from ..source import sources
-from . import compilers, fortran_interfaces, nvidia_modules, package, queue_routines, support
+from ..source import fortran_interfaces, openacc_routines, sources
+from . import compilers, nvidia_modules, package, support
 from .cache import Cache, digest, stamp
 from .jobs import Job
 from .messages import tool_failure
@@ -67,7 +67,7 @@ def fortran_modules(cache: Cache) -> Path:
     those that it uses: many bring a module of such a name themselves.
     """
     files = [stamp(path) for path in package.native_files("fortran", "")]
-    tables = (fortran_interfaces, nvidia_modules, queue_routines)
+    tables = (fortran_interfaces, nvidia_modules, openacc_routines)
     files += [stamp(Path(table.__file__ or "")) for table in tables]
     key = digest(files, package.headers_identity(), compilers.find("fortran").identity)
     return _once(cache, "modules", key, _build_modules)
@@ -140,7 +140,7 @@ def _build_modules(workspace: Workspace, result: Path) -> None:
     # A program that does not use such a module must not import what its C half does.
     halves = [in_c.pop(each.name) for each in nvidia_modules.MODULES if each.name in in_c]
     objects = list(in_c.values())
-    for table in (queue_routines.MODULE, *nvidia_modules.MODULES):
+    for table in (openacc_routines.MODULE, *nvidia_modules.MODULES):
         text = fortran_interfaces.module_text(table)
         file = write(workspace.directory / f"{table.name}.f90", text)
         _finish(workspace.jobs.start(*fortran, *_FLAGS, "-ffree-line-length-none", "-c", file))

@@ -1,13 +1,14 @@
 """The table of the Fortran modules that NVIDIA's compiler brings, as OpenACC programs use them.
 
-`fortran_interfaces.py` explains the notation. The constants are those of the libraries' C headers.
+source/fortran_interfaces.py explains the notation. The constants are those of the libraries' C
+headers.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .fortran_interfaces import Module, Routine
+from ..source.fortran_interfaces import Module, Routine
 
 _NUMBERS = {"S": "real(4)", "D": "real(8)", "C": "complex(4)", "Z": "complex(8)"}
 # `T` is the type of an element, `SCALAR` that of a factor, and `OP` that of a transposition.

@@ -19,7 +19,7 @@ from .terms import Term
 from .values import ONE, Elements, Value, element, rank_of
 
 Actuals = Sequence[tuple[str, Value]]  # each with its keyword, or ""
-_HOST_MODULES = ("openacc", "openacc_data", "openacc_queues", "nvtx")
+_HOST_MODULES = ("openacc", "openacc_data", "acc_openacc_routines", "nvtx")
 _NOTHING = ir.Const(0, type=ir.VOID)  # the value of a subroutine call
 
 

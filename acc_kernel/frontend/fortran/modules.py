@@ -15,6 +15,7 @@ from pathlib import Path
 from ... import ir
 from ...diagnostics import Pos
 from ...ir.program import Unit
+from ...source import openacc_routines
 from ..request import Request
 from . import summaries
 from .declarations import DECLARATIVE, declare_unit, entry_name, unit_name
@@ -57,8 +58,19 @@ def _supplied(name: str) -> Source | None:
         return _parsed([f"module {name}", constants, *types, "end module"], name)
     if name == "openacc_kinds":
         return _supplied("openacc")
+    if routines := _host_routines(name):
+        return _parsed([f"module {name}", f"external :: {', '.join(routines)}", "end module"], name)
     path = _RUNTIME / f"{name}.f90"
     return _parsed(path.read_text().split("\n"), path.name) if path.is_file() else None
+
+
+def _host_routines(module: str) -> list[str]:
+    """Of the parts of `openacc` that macros or a table write. Device code can call none of them."""
+    if module == "openacc_data":
+        names = re.findall(r"\bacc_\w+", (_RUNTIME / "openacc_data.F90").read_text())
+        return [name + ending for name in names for ending in ("", "_async")]
+    table = openacc_routines.MODULE
+    return [routine.name for routine in table.routines] if module == table.name else []
 
 
 def _ancestors(item: Item) -> list[str]:

@@ -1,4 +1,4 @@
-"""Writes a Fortran module for a C library, from a row of `nvidia_modules.py`.
+"""Writes a Fortran module for a C library, from a table such as `openacc_routines.py`.
 
 A routine's parameters are written as `integer(4) n, real(8)& alpha, real(8)[] x`:
 
@@ -91,7 +91,7 @@ def _heading(name: str, result: str, parameters: Sequence[Parameter]) -> str:
 
 def _declaration(type: str, name: str) -> str:
     if type == "address":
-        return f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {name}\ntype(*) :: {name}(*)"
+        return f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {name}\ntype(*), target :: {name}(*)"
     mark = next(mark for mark in _DECLARATIONS if type.endswith(mark))
     return _DECLARATIONS[mark].format(type=type.removesuffix(mark), name=name)
 
