@@ -1,4 +1,4 @@
-"""One run of a serial program in a scratch folder, under runtime/runner/sampler.c."""
+"""One run of a serial program in a scratch folder, for the samples of its call stack."""
 
 from __future__ import annotations
 
@@ -6,27 +6,24 @@ import contextlib
 import math
 import os
 import shutil
-from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..diagnostics import NOWHERE, Diagnostic, refuse
-from ..execution import devices, steps
-from ..execution.faults import Frame, frames_at
+from ..execution import devices, outcome, steps
+from ..execution.faults import Frame
+from ..execution.host_time import resolved
 from ..execution.limits import Limits
 from ..execution.listener import Listener
-from ..execution.runner import Runner, descriptor_path
+from ..execution.runner import Runner
+from ..execution.trace import read_trace
 from ..execution.watch import Bounds
-from ..memory_files import memory_file
 from ..options import Options
 from ..report.model import Report
 from ..toolchain.build import Program
 from ..toolchain.cache import Cache
-
-# Hours of samples at a usual depth of calls. Only the part that is written takes memory.
-_SAMPLE_BYTES = 128 << 20
 
 # The seconds for which the user's lines stood so on the call stack, innermost first.
 Samples = dict[tuple[Frame, ...], float]
@@ -45,26 +42,26 @@ def sample(
     options = replace(options, stdin=options.stdin and os.path.abspath(options.stdin))
     setup = steps.setup_for(options, devices.choose("serial", cache), limits, cache)
     seconds = min(options.timeout or math.inf, limits.run_seconds)
-    with open(memory_file("samples"), "rb") as file, cache.scratch() as folder:
-        os.ftruncate(file.fileno(), _SAMPLE_BYTES)
+    with cache.scratch() as folder:
         for name in copies:
             _copy(name, folder)
-        asked = {"ACC_KERNEL_SAMPLES": descriptor_path(file.fileno()), "OMP_NUM_THREADS": "1"}
+        asked = {"OMP_NUM_THREADS": "1"}
         asked |= {"ACC_KERNEL_FENCE": "1", "TMPDIR": str(folder)} if fenced else {}
         setup = replace(setup, environment=(*setup.environment, *asked.items()))
         with contextlib.closing(Runner(setup)) as runner:
             bounds = Bounds(seconds, memory=limits.host_memory)
             watch = steps.execute(report, program, runner, options, bounds, Listener(), str(folder))
+            sampled = read_trace(runner.ranks[0].trace).sampled
         if watch.stopped == "interrupt":
             raise KeyboardInterrupt
         if watch.stopped == "time":  # the part that ran is what was asked for
             note = Diagnostic("limit", "note", NOWHERE, f"Only the first {seconds:g} s were run.")
             report.diagnostics = [*(d for d in report.diagnostics if d.code != "limit"), note]
             report.exit_code = 0
-        words = array("I")
-        words.fromfile(file, 1)
-        words.fromfile(file, words.pop())
-    return _by_lines(program, words)
+    samples: Samples = defaultdict(float)
+    for stack, frames in resolved(sampled, outcome.resolver(program)) if sampled else ():
+        samples[frames] += stack.seconds
+    return dict(samples)
 
 
 def _copy(name: str, folder: Path) -> None:
@@ -80,17 +77,3 @@ def _copy(name: str, folder: Path) -> None:
     except OSError as error:
         message = f"`{name}` cannot be copied: {error.strerror or 'a file in it cannot be read'}."
         raise refuse(NOWHERE, message, code="file") from None
-
-
-def _by_lines(program: Program, words: Sequence[int]) -> Samples:
-    stacks: dict[tuple[int, ...], float] = defaultdict(float)
-    at = 0
-    while at < len(words):
-        microseconds, count = words[at : at + 2]
-        stacks[tuple(words[at + 2 : at + 2 + count])] += microseconds * 1e-6
-        at += 2 + count
-    frames = frames_at(program, {offset for stack in stacks for offset in stack})
-    samples: Samples = defaultdict(float)
-    for stack, seconds in stacks.items():
-        samples[tuple(frame for offset in stack for frame in frames.get(offset, ()))] += seconds
-    return dict(samples)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
@@ -11,7 +10,6 @@ from ..execution.faults import Frame
 from ..report import text
 from ..report.units import counted, duration, figure
 from ..schedule.wording import listed
-from ..source.sources import language_of_name
 from .assessment import LEAST_SHARE, Assessment, Loop
 
 _MOST_ROWS = 8  # of procedures and of lines: the rest would not be read
@@ -27,7 +25,7 @@ def render(assessment: Assessment) -> str:
     if assessment.samples:
         paragraphs += [
             [f"{duration(assessment.seconds)} of processor time on one core."],
-            ["Procedures, by their own time:", *_ranking(assessment, _procedure)],
+            ["Procedures, by their own time:", *_ranking(assessment, lambda f: f.procedure)],
             ["Lines:", *_ranking(assessment, lambda frame: _quoted(assessment, frame.pos))],
             ["Loops, with all that they hold and call:"] if assessment.loops else [],
         ]
@@ -55,14 +53,6 @@ def _ranking(assessment: Assessment, name_of: Callable[[Frame], str]) -> list[st
     rows = [(name, seconds.pop(name)) for name in ranked[::-1][:_MOST_ROWS]]
     rows += [(f"({len(seconds)} more)", sum(seconds.values()))] if seconds else []
     return text.columns([(_share(assessment, s), duration(s), name) for name, s in rows], ">><")
-
-
-def _procedure(frame: Frame) -> str:
-    """Its name in the source, without what the compiler adds to a symbol."""
-    name = re.sub(r"(\.\w+)+$| \[clone .*", "", frame.symbol)
-    if language_of_name(frame.pos.file) != "fortran":
-        return name
-    return "the main program" if name == "MAIN__" else name.split("_MOD_")[-1].removesuffix("_")
 
 
 def _quoted(assessment: Assessment, pos: Pos) -> str:

@@ -2,7 +2,8 @@
 
 `session` is the way in. `cells` says what to build, and `devices` where to run it. The program runs
 in a process of its own (`runner`), which `watch` follows within the `limits`. `trace` and `faults`
-read what it left behind, and `outcome` puts that into the report; `steps` strings these together.
+read what it left behind, `host_time` shares out the host's time, and `outcome` puts all that into
+the report; `steps` strings these together.
 `trials` then runs the program again, unseen, to check it and to try its cures.
 `prompts` gets typed input for a program, and `sweeps` refuses a sweep that changes nothing.
 """

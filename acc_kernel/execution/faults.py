@@ -36,15 +36,23 @@ class Frame(NamedTuple):
     pos: Pos
     symbol: str  # of its procedure, demangled if it is C++
 
+    @property
+    def procedure(self) -> str:
+        """Its name in the source, without what the compiler adds to a symbol."""
+        name = re.sub(r"(\.\w+)+$| \[clone .*", "", self.symbol)
+        if language_of_name(self.pos.file) != "fortran":
+            return name
+        return "the main program" if name == "MAIN__" else name.split("_MOD_")[-1].removesuffix("_")
+
 
 def locate(program: Program, offsets: Iterable[int]) -> dict[int, list[Pos]]:
     """The user's lines at offsets into the program: more than one where a call was inlined."""
     return {at: [f.pos for f in chain] for at, chain in frames_at(program, offsets).items()}
 
 
-def frames_at(program: Program, offsets: Iterable[int]) -> dict[int, list[Frame]]:
-    """As `locate`, with each line's procedure. The innermost comes first."""
-    command = ["addr2line", "-a", "-i", "-f", "-C", "-e", str(program.library)]
+def frames_at(program: Program, offsets: Iterable[int], file: str = "") -> dict[int, list[Frame]]:
+    """As `locate`, with each line's procedure. The offsets may be into another `file` of it."""
+    command = ["addr2line", "-a", "-i", "-f", "-C", "-e", file or str(program.library)]
     addresses = "".join(f"{offset:x}\n" for offset in offsets)
     try:
         answer = subprocess.run(command, input=addresses.encode(), capture_output=True, timeout=10)
@@ -65,7 +73,7 @@ def frames_at(program: Program, offsets: Iterable[int]) -> dict[int, list[Frame]
 def _own_place(program: Program, path: str, line: int) -> Pos | None:
     if os.path.basename(path) == KERNEL_FILE:
         return next(filter(None, reversed(program.device_code.origins[:line])), None)
-    for name in program.sources:
+    for name in sorted(program.sources, key=len, reverse=True):  # `lib/a.c` before `a.c`
         if path == name or path.endswith("/" + name.removeprefix("./")):
             return Pos(name, line)
     return None

@@ -9,6 +9,7 @@ from ..diagnostics import NOWHERE, Diagnostic, Pos
 from ..report.model import Kernel, Report
 from ..toolchain.build import Program
 from . import faults
+from .host_time import Resolve, host_times
 from .runner import Runner
 from .trace import read_trace
 from .watch import Bounds, Ending, Watch
@@ -74,7 +75,13 @@ def _add_trace(report: Report, program: Program, path: str) -> Pos | None:
     report.kernels, report.transfers = trace.kernels, trace.transfers
     report.events, report.memory = trace.events, trace.memory
     report.diagnostics += trace.diagnostics
+    if trace.sampled:
+        report.host = host_times(report, trace.sampled, resolver(program))
     return trace.running
+
+
+def resolver(program: Program) -> Resolve:
+    return lambda file, offsets: faults.frames_at(program, offsets, file)
 
 
 def _add_ending(
@@ -103,7 +110,7 @@ def _gather(report: Report, ranks: list[Report], runner: Runner) -> None:
     first, built = ranks[0], set(report.diagnostics)
     report.ranks, report.device = ranks, first.device
     report.kernels, report.transfers = first.kernels, first.transfers
-    report.events, report.memory = first.events, first.memory
+    report.events, report.memory, report.host = first.events, first.memory, first.host
     report.seconds = max(rank.seconds for rank in ranks)
     report.stdout = "".join(rank.stdout for rank in ranks)
     report.stderr = "".join(rank.stderr for rank in ranks)

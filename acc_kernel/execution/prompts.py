@@ -14,7 +14,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from ..report.model import Report
+from ..report.model import HostTime, Report
 from .listener import Listener
 from .runner import descriptor_path
 
@@ -76,11 +76,15 @@ class Prompter:
                 moment -= min(max(moment - start, 0.0), length)
             return moment
 
+        def awake(waiting: HostTime) -> HostTime:
+            return replace(waiting, seconds=max(waiting.seconds - self.paused, 0.0))
+
         for each in (report, *report.ranks) if self._pauses else ():
             each.seconds = shifted(each.seconds)
             each.events = [
                 replace(e, start=shifted(e.start), end=shifted(e.end)) for e in each.events
             ]
+            each.host = [awake(row) if row.activity == "waiting" else row for row in each.host]
             each.memory = [(shifted(start), used) for start, used in each.memory]
 
 

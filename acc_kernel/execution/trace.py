@@ -25,17 +25,21 @@ if TYPE_CHECKING:
 Locate = Callable[[list[int]], Mapping[int, Pos]]
 
 _MAGIC = b"ACCTRC02"
-_HEADER = struct.Struct("=8s19q128s")
+_HEADER = struct.Struct("=8s29q128s")
 _BAR = struct.Struct("=5q2i")
 _SAMPLE = struct.Struct("=4q")
 _RECORD = struct.Struct("=2q")
 _ROW = struct.Struct("=16q5d2q112s")
+_STACK = struct.Struct("=3q")
 _MOST_BARS, _MOST_SAMPLES, _MOST_BYTES = 4096, 512, 64 << 20
 _SAMPLES_AT = _HEADER.size + _MOST_BARS * _BAR.size
 _RECORDS_AT = _SAMPLES_AT + _MOST_SAMPLES * _SAMPLE.size
 
 _DEVICES = ("gpu", "cpu", "multicore", "serial")
-_KINDS = ("kernel", "to-device", "to-host", "wait", "range", "lifetime", "start-up", "diagnostic")
+_ROW_KINDS = ("kernel", "to-device", "to-host", "wait", "range", "lifetime", "start-up")
+_KINDS = (*_ROW_KINDS, "diagnostic", "object", "stack")
+_ACTIVITIES = ("code", "directives", "start-up", "allocation", "pinning", "page-faults", "checks")
+_OFFSET_BITS = 48  # of a stack's frame
 _SYNCHRONOUS = -2
 _SEVERAL_KERNELS = -1
 _MOST_WORK = 1e30  # more operations or bytes than any run has
@@ -50,6 +54,26 @@ class Progress(NamedTuple):
     memory: int  # device bytes in use
 
 
+class Stack(NamedTuple):
+    """Totals for the samples with one call stack."""
+
+    frames: tuple[tuple[str, int], ...]  # a file and an offset into it, innermost first
+    samples: int
+    seconds: float
+    in_page_faults: float  # a part of `seconds`
+
+
+class Sampled(NamedTuple):
+    """What the program's first thread did. `runtime/src/core/host_time.h` describes it."""
+
+    spent: dict[str, float]  # seconds by activity
+    activity: str  # the last, which took whatever `spent` leaves of the run
+    processor: float  # the seconds for which it ran
+    queued: float  # and for which it waited for a processor
+    stacks: list[Stack]
+    objects: list[str]  # the program's executable, then its libraries from `acc cc`
+
+
 @dataclass
 class Trace:
     device: DeviceInfo | None = None  # None if no device started
@@ -61,6 +85,7 @@ class Trace:
     seconds: float | None = None  # None if the program died
     stopped: bool = False  # by the runtime, with an error among the diagnostics
     running: Pos | None = None  # the kernel that had not ended when the program did
+    sampled: Sampled | None = None  # None if the program's `main` was never reached
 
 
 class _Header(NamedTuple):
@@ -84,6 +109,7 @@ class _Header(NamedTuple):
     sample_count: int
     unfinished: int
     unfinished_since: int
+    stopwatch: tuple[int, ...]  # as host_time.h has it
     device_name: bytes
 
 
@@ -129,7 +155,7 @@ def read_trace(
         return Trace(kernels=_kernels(kernels, []))
     records = list(_records(data[: max(header.used, 0)]))
     place = _placer(records, locate)
-    rows = {r.offset: _row(r, place) for r in records if r.kind != "diagnostic"}
+    rows = {r.offset: _row(r, place) for r in records if r.kind in _ROW_KINDS}
     found = (_diagnostic(r.texts, place) for r in records if r.kind == "diagnostic")
     diagnostics = [diagnostic for diagnostic in found if diagnostic]
     if header.truncated:
@@ -145,6 +171,7 @@ def read_trace(
         seconds=header.nanoseconds / 1e9 if header.nanoseconds >= 0 else None,
         stopped=bool(header.stopped),
         running=rows[header.running].pos if header.running in rows else None,
+        sampled=_sampled(header, records),
     )
     if header.unfinished in (*rows, _SEVERAL_KERNELS):
         start = header.unfinished_since / 1e9
@@ -179,7 +206,9 @@ def _text(raw: bytes) -> str:
 def _header(data: bytes) -> _Header | None:
     if len(data) < _HEADER.size or not data.startswith(_MAGIC):
         return None
-    return _Header(*_HEADER.unpack_from(data))
+    *fields, name = _HEADER.unpack_from(data)
+    stopwatch = len(_Header._fields) - 2
+    return _Header._make([*fields[:stopwatch], tuple(fields[stopwatch:]), name])
 
 
 def _device(header: _Header) -> DeviceInfo | None:
@@ -195,7 +224,7 @@ def _device(header: _Header) -> DeviceInfo | None:
 class _Record(NamedTuple):
     offset: int
     kind: str
-    fixed: bytes  # a row's numbers
+    fixed: bytes  # a row's numbers, or a stack's
     texts: list[str]
 
 
@@ -205,7 +234,9 @@ def _records(data: bytes) -> Iterator[_Record]:
         kind, size = _RECORD.unpack_from(data, offset)
         if not 0 <= kind < len(_KINDS):
             return
-        fixed = 0 if _KINDS[kind] == "diagnostic" else _ROW.size
+        fixed = _ROW.size if _KINDS[kind] in _ROW_KINDS else 0
+        if _KINDS[kind] == "stack":
+            fixed = max(size - _RECORD.size - size % 8, _STACK.size)
         if not _RECORD.size + fixed <= size <= len(data) - offset:
             return
         body = data[offset + _RECORD.size : offset + size]
@@ -296,6 +327,22 @@ def _transfers(rows: list[_Row]) -> list[Transfer]:
             implicit=bool(row.implicit),
         )
     return sorted(totals.values(), key=lambda t: (t.file, t.line, t.direction))
+
+
+def _sampled(header: _Header, records: list[_Record]) -> Sampled | None:
+    *times, activity, processor, queued = header.stopwatch
+    if not 0 <= activity < len(_ACTIVITIES) or min(*times, processor, queued) < 0:
+        return None
+    objects = [record.texts[0] for record in records if record.kind == "object"]
+    stacks = []
+    for record in (record for record in records if record.kind == "stack"):
+        samples, spent, faults, *words = memoryview(record.fixed).cast("q")
+        pairs = (divmod(word, 1 << _OFFSET_BITS) for word in words)
+        frames = tuple((objects[n], offset) for n, offset in pairs if 0 <= n < len(objects))
+        if samples > 0 and 0 <= faults <= spent:
+            stacks.append(Stack(frames, samples, spent / 1e9, faults / 1e9))
+    seconds = {name: each / 1e9 for name, each in zip(_ACTIVITIES, times, strict=True)}
+    return Sampled(seconds, _ACTIVITIES[activity], processor / 1e9, queued / 1e9, stacks, objects)
 
 
 def _table(data: bytes, at: int, layout: struct.Struct, count: int) -> Iterator[tuple[int, ...]]:

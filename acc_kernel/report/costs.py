@@ -2,16 +2,34 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..diagnostics import Pos
 from . import profile, roofline
 from .model import Report
-from .units import counted, rate, size
+from .units import counted, duration, rate, size
 
 _ALWAYS_SHOWN = 12  # rows: all of a small program's, and half a screen
 _COSTLY = 0.02  # the share of the run from which a further row is shown too
+_MINOR = 0.01  # under this share, a row of the host's is chance or noise
+_NOTICED = 0.1  # seconds: a shorter wait goes unnoticed
+_AT_ONCE = 0.02  # rows that exceed the run by this share are not just rounded
+
+# For each activity of the host, its name and what it is.
+ACTIVITIES = {
+    "code": ("host code", ""),
+    "page-faults": ("page faults", "the first use of new memory"),
+    "waiting": ("host waiting", "asleep, or for input, a disk or other threads"),
+    "busy-machine": ("busy machine", "waiting for a free processor (estimated)"),
+    "directives": ("directives", "starting the device's work, and waiting for it"),
+    "shared-gpu": ("shared GPU", "waiting for another process's turn (estimated)"),
+    "start-up": ("start-up", "loading the program and starting the device"),
+    "allocation": ("allocation", "getting and releasing the device's memory"),
+    "pinning": ("pinning", "locking host memory, for faster copies"),
+    "checks": ("checks", "their work on the host"),
+}
 
 
 class Cost(NamedTuple):
@@ -24,15 +42,42 @@ class Cost(NamedTuple):
     limit: str = ""  # the roofline's sentence, for a kernel that matters
 
 
+def has_costs(report: Report) -> bool:
+    """A program that has only said hello needs no profile."""
+    is_long = any(row.line or row.seconds >= _NOTICED for row in report.host)
+    return is_long or bool(report.transfers) or any(kernel.launches for kernel in report.kernels)
+
+
 def ranked(report: Report) -> list[Cost]:
     return sorted(_costs(report), key=lambda cost: (-cost.seconds, cost.pos))
 
 
-def folded(costs: Sequence[Cost], seconds: float) -> tuple[Sequence[Cost], Sequence[Cost]]:
+def folded(costs: Sequence[Cost], seconds: float) -> tuple[list[Cost], list[Cost]]:
     """Ranked rows as those to show, and those to fold away."""
-    shown = max(_ALWAYS_SHOWN, sum(cost.seconds >= _COSTLY * seconds > 0 for cost in costs))
-    shown += len(costs) == shown + 1  # one row is no longer than the line that would stand for it
-    return costs[:shown], costs[shown:]
+    shown: list[Cost] = []
+    rest: list[Cost] = []
+    for cost in costs:
+        is_minor = cost.part == "host" and cost.seconds < _MINOR * seconds
+        has_room = len(shown) < _ALWAYS_SHOWN and not is_minor
+        (shown if has_room or cost.seconds >= _COSTLY * seconds > 0 else rest).append(cost)
+    return shown, rest
+
+
+def procedures(report: Report) -> list[tuple[str, float]]:
+    """The host's procedures by the time in their own lines, if there are several to tell apart."""
+    seconds: dict[str, float] = defaultdict(float)
+    for row in (row for row in report.host if row.procedure):
+        seconds[row.procedure] += row.seconds
+    notable = [pair for pair in seconds.items() if pair[1] >= _MINOR * report.seconds]
+    return sorted(notable, key=lambda pair: -pair[1])[:_ALWAYS_SHOWN] if len(seconds) > 1 else []
+
+
+def overlap(report: Report, costs: Sequence[Cost]) -> str:
+    """A sentence, if the rows add up to more than the run."""
+    extra = sum(cost.seconds for cost in costs) - report.seconds
+    if extra <= _AT_ONCE * report.seconds:
+        return ""
+    return f"Some of these ran at the same time, which saved {duration(extra)}."
 
 
 def _costs(report: Report) -> Iterator[Cost]:
@@ -47,3 +92,9 @@ def _costs(report: Report) -> Iterator[Cost]:
         copies = counted(t.count, "copy", "copies")
         amount = f"{size(t.bytes)}  {rate(t.bytes, t.seconds)}"
         yield Cost(Pos(t.file, t.line), t.direction, what, copies, t.seconds, amount)
+    for row in report.host if has_costs(report) else ():
+        what, detail = ACTIVITIES.get(row.activity, (row.activity, ""))
+        if row.procedure:
+            detail = f"in {row.procedure}: {detail}".removesuffix(": ")
+        samples = counted(row.samples, "sample") if row.samples else ""
+        yield Cost(Pos(row.file, row.line), "host", what, samples, row.seconds, detail)

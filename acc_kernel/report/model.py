@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .roofline import Point
 
 FORMAT = 1
-TABLES = ("kernels", "transfers", "events", "diagnostics")
+TABLES = ("kernels", "transfers", "host", "events", "diagnostics")
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,18 @@ class Event:
 
 
 @dataclass(frozen=True)
+class HostTime:
+    """What the program's first thread spent on one activity, and on one line if that is known."""
+
+    activity: str  # "code", "page-faults", "waiting", "directives", ...: see `costs.ACTIVITIES`
+    seconds: float
+    file: str = ""
+    line: int = 0
+    procedure: str = ""
+    samples: int = 0  # on which a line's time rests; any other time is measured
+
+
+@dataclass(frozen=True)
 class Look:
     """How much of the program was run with every check on."""
 
@@ -132,6 +144,7 @@ class Report:
     ranks: list[Report] = field(default_factory=list)  # with --mpi
     look: Look | None = None  # None where there was nothing to check
     number: int = 0  # among a notebook's runs
+    host: list[HostTime] = field(default_factory=list)  # the costliest first
 
     @property
     def errors(self) -> list[Diagnostic]:

@@ -38,13 +38,20 @@ def breakdown(report: Report) -> dict[str, float]:
 
     Where queues overlap, the parts add up to more than the run.
     """
-    device = {
+    return {"host": max(0.0, report.seconds - device_seconds(report)), **_device_parts(report)}
+
+
+def _device_parts(report: Report) -> dict[str, float]:
+    return {
         "to-device": moved(report, "to-device").seconds,
         "kernel": sum(k.seconds for k in report.kernels),
         "to-host": moved(report, "to-host").seconds,
     }
-    busy = sum(device.values()) - _overlap(report)
-    return {"host": max(0.0, report.seconds - busy), **device}
+
+
+def device_seconds(report: Report) -> float:
+    """For how long the device was busy."""
+    return sum(_device_parts(report).values()) - _overlap(report)
 
 
 def _overlap(report: Report) -> float:

@@ -78,6 +78,10 @@ def render_profile(report: Report, whole: bool = False) -> str:
     if rest:
         total = duration(sum(cost.seconds for cost in rest))
         lines.append(f"  and {len(rest):,} more, {total} in all (-Minfo lists them)")
+    if overlap := costs.overlap(report, every):
+        lines.append(f"  {overlap}")
+    if procedures := [f"{name} {duration(s)}" for name, s in costs.procedures(report)]:
+        lines.append(f"  Host code by procedure: {', '.join(procedures)}")
     return safe("\n".join(lines)) + "\n"
 
 

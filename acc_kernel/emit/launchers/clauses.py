@@ -149,7 +149,7 @@ def data_launcher(site: Site, fortran: bool) -> list[str]:
     if name not in SELECT_DEVICE:
         out.data()
         out.lines.append("acc_rt_map(region);")
-        if name != "data" and not (name == "declare" and site.procedure):
-            out.lines.append("acc_rt_end();")
+        stays_open = name == "data" or (name == "declare" and site.procedure)
+        out.lines.append("acc_rt_leave_open(region);" if stays_open else "acc_rt_end();")
     out.lines.append("return 1;")
     return out.function()

@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from ...diagnostics import Diagnostic
-from .. import profile
+from .. import costs, profile
 from ..model import Report
 from ..units import counted, duration, size
 from .findings import source_cell
@@ -26,6 +26,10 @@ class _Line:
     parts: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     severity: str = ""
 
+    @property
+    def seconds(self) -> float:
+        return sum(self.parts.values())
+
 
 def line_key(report: Report, file: str, line: int) -> str:
     """What links everything that belongs to one line: rows, bars and generated code."""
@@ -33,10 +37,17 @@ def line_key(report: Report, file: str, line: int) -> str:
 
 
 def listing(report: Report, foldable: bool) -> Html:
-    """Lines with nothing to say are left out or, if `foldable`, hidden until asked for."""
+    """Lines with nothing to say are left out or, if `foldable`, hidden until asked for.
+
+    The costliest file comes first. Of too many lines, those with findings and the costliest stay.
+    """
     margin = _margin(report, foldable)
-    kept = dict(itertools.islice(sorted(margin.items()), MOST_ROWS))
-    files = [name for name in report.sources if any(file == name for file, _ in kept)]
+    ranked = sorted(margin, key=lambda at: (not margin[at].severity, -margin[at].seconds, at))
+    kept = {at: margin[at] for at in ranked[:MOST_ROWS]}
+    seconds: dict[str, float] = defaultdict(float)
+    for (name, _), line in kept.items():
+        seconds[name] += line.seconds
+    files = sorted((name for name in report.sources if name in seconds), key=lambda n: -seconds[n])
     tables = [_file(report, name, kept, foldable, named=len(report.sources) > 1) for name in files]
     rest = len(margin) - len(kept)
     more = f"{counted(rest, 'more line')} with feedback are not shown: -Minfo prints them."
@@ -63,6 +74,10 @@ def _margin(report: Report, foldable: bool) -> dict[tuple[str, int], _Line]:
         text = f"{', '.join(names)} {profile.PARTS[direction]} \u00b7 {size(amount)}"
         text += f" in {copies:,} copies" * (copies > 1) + " each" * (len(names) > 1)
         margin[file, number].remarks.append(_chip(direction, text))
+    for cost in costs.folded(costs.ranked(report), report.seconds)[0]:
+        if cost.part == "host":
+            margin[cost.pos[:2]].parts["host"] += cost.seconds
+            margin[cost.pos[:2]].remarks.append(_chip("host", cost.what))
     notes: dict[tuple[str, int], list[Diagnostic]] = defaultdict(list)
     for note in (d for d in report.diagnostics if d.severity == "note"):
         notes[note.pos[:2]].append(note)
@@ -118,7 +133,7 @@ def _file(
         if (kernel.file, kernel.line) in margin and kernel.file == name and foldable:
             shown.update(range(kernel.line, min(kernel.last_line, kernel.line + _CONTEXT) + 1))
     foldable = foldable and len(lines) <= _MOST_FOLDED
-    whole = max(report.seconds, *(sum(line.parts.values()) for line in margin.values()))
+    whole = max(report.seconds, *(line.seconds for line in margin.values()))
     numbers = range(1, len(lines) + 1) if foldable else sorted(n for n in shown if n <= len(lines))
     rows, covered = [], 0
     for number in itertools.dropwhile(lambda n: not lines[n - 1].strip(), numbers):
@@ -150,7 +165,7 @@ def _file(
 
 
 def _cost(line: _Line, whole: float) -> Html | None:
-    if not (seconds := sum(line.parts.values())):
+    if not (seconds := line.seconds):
         return None
     pieces = (
         tag("i", style=f"width:{100 * part / whole:.1f}%;background:{COLOURS[kind]}")

@@ -9,8 +9,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from .. import costs
 from ..model import Report
-from . import compare, roofs, tables, timeline
+from . import compare, roofs, spent, tables, timeline
 from .findings import cards
 from .headline import headline
 from .listing import line_key, listing
@@ -24,7 +25,8 @@ _NO_NETWORK = (
 
 
 def has_explorer(report: Report) -> bool:
-    return bool(report.kernels or report.transfers or any(e.line for e in report.events))
+    has_lines = any(e.line for e in report.events) or any(row.line for row in report.host)
+    return bool(report.kernels or report.transfers) or has_lines
 
 
 def summary(report: Report, headers: Mapping[str, str] | None = None) -> str:
@@ -105,6 +107,8 @@ def _explorer(report: Report) -> Html:
             switches,
         ]
     }
+    if costs.has_costs(report):
+        panels["Time"] = spent.panel(report)
     if report.kernels:
         panels["Kernels"] = tables.kernels(report)
     if roofline := roofs.panel(report):

@@ -63,6 +63,8 @@ acc_region *acc_rt_begin(const acc_place *, int condition, int queue);
 /* The same with OpenMP's `device(number)`. */
 acc_region *acc_rt_begin_on(const acc_place *, int condition, int queue, int number);
 int acc_rt_on_host(const acc_region *);
+/* The program's own code is about to run inside the region, and its time is not the directive's. */
+void acc_rt_leave_open(acc_region *);
 /* Ends the innermost region: the exit half of its clauses, then the wait of a synchronous one. */
 void acc_rt_end(void);
 /* The region's queue, or the host if the region is synchronous, waits for `queue`. */

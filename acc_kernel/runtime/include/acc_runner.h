@@ -10,6 +10,9 @@ extern "C" {
 void acc_rt_warm(int device);
 /* Opens the trace that ACC_KERNEL_TRACE names and starts its clock, if nothing has done so yet. */
 void acc_rt_start(void);
+/* From now until acc_rt_finish, the trace has where the calling thread's time goes. `main` is the
+ * program's. */
+void acc_rt_profile(const void *main);
 /* Waits for queued work and completes the trace. `exit` calls it too, and twice does no harm. */
 void acc_rt_finish(void);
 /* For a dying process: adds the kernels that have ended to the trace, and waits for no others.

@@ -24,7 +24,6 @@
 #include <unistd.h>
 
 #include "fence.h"
-#include "sampler.h"
 #include "start.h"
 
 static int control = -1, status = STDERR_FILENO;
@@ -139,8 +138,6 @@ static int find_program_end(struct dl_phdr_info *info, size_t size, void *unused
 static const char *program_path;
 static int load_and_run(int argc, char **argv, char **environment) {
   acc_rt_start();
-  const char *samples = getenv("ACC_KERNEL_SAMPLES"); /* behind the fence, it could not be opened */
-  if (samples && acc_open_samples(samples)) fail(samples, strerror(errno));
   if (getenv("ACC_KERNEL_FENCE") && acc_fence_writes())
     fail("keeping it from your files needs Landlock, of Linux 5.13", strerror(errno));
   began = now();
@@ -151,7 +148,7 @@ static int load_and_run(int argc, char **argv, char **environment) {
   dl_iterate_phdr(find_program_end, NULL);
   acc_main *entry = (acc_main *)dlsym(program, "main");
   if (!entry) fail("loading it", "it has no main");
-  if (samples && acc_start_sampling(program_base, program_end)) fail("sampling", strerror(errno));
+  acc_rt_profile(entry);
   return entry(argc, argv, environment);
 }
 

@@ -18,7 +18,12 @@ static void report(int signal, const void *address, int stack_overflow, void **f
     dprintf(STDERR_FILENO, "error: segmentation fault at address %p\n", address);
 }
 
+static int profiled_main(int argc, char **argv, char **environment) {
+  acc_rt_profile(__real_main);
+  return __real_main(argc, argv, environment);
+}
+
 int __wrap_main(int argc, char **argv) {
   atexit(acc_rt_finish);
-  acc_start(__real_main, argc, argv, report);
+  acc_start(profiled_main, argc, argv, report);
 }

@@ -223,6 +223,7 @@ void mapped(Device &device, Block &block) {
   if (&device != tracker)
     return report_unchecked(block.place, block.name, "stale and uninitialized values",
                             "only the first device that a program uses is followed");
+  host::Doing checking(host::CHECKS);
   bool fits = block.host.size() <= MIB || device.in_use <= usable_memory() / 6;
   Elements *elements = fits ? new Elements(device, block) : nullptr;
   drop_departed(block.host, elements);
@@ -234,18 +235,19 @@ void mapped(Device &device, Block &block) {
 
 void copying(Region &region, Block &block, const Section &section, Direction direction) {
   if (Elements *elements = elements_of(*region.device, block); elements && elements->followed())
-    elements->copying(section, direction);
+    host::Doing(host::CHECKS), elements->copying(section, direction);
 }
 
 void copied(Region &region, Block &block, const Section &section, Direction direction) {
   if (Elements *elements = elements_of(*region.device, block); elements && elements->followed())
-    elements->copied(region, section, direction);
+    host::Doing(host::CHECKS), elements->copied(region, section, direction);
 }
 
 void unmapping(Device &device, Block &block, const acc_place *place) {
   Elements *elements = elements_of(device, block);
-  if (elements && !(place && elements->leave_device(place)))
-    tracked().erase(block.host.first), delete elements;
+  if (!elements) return;
+  host::Doing checking(host::CHECKS);
+  if (!(place && elements->leave_device(place))) tracked().erase(block.host.first), delete elements;
 }
 
 }  // namespace acc::watch

@@ -151,6 +151,7 @@ void verify_launching(Region &region) {
   Verification &state = *region.verification;
   Device &device = *region.device;
   device.finish_all();
+  host::Doing checking(host::CHECKS);
   std::map<uintptr_t, uintptr_t> taken;
   for (const Part &part : state.parts) taken[part.host.first] = part.host.last;
   auto add = [&](Range host, char *there, const char *name, Block *block, bool is_cell = false) {
@@ -191,6 +192,7 @@ void verify_launching(Region &region) {
 void verify_ending(Region &region) {
   Verification &state = *region.verification;
   if (state.host_ran) {
+    host::Doing checking(host::CHECKS);
     Comparison(region, state).run();
     for (auto &[host, bytes] : state.kept) memcpy(host, bytes.data(), bytes.size());
     for (const Part &part : state.parts)
@@ -228,6 +230,7 @@ int acc_rt_verify_on_host(acc_region *region) {
     return watch::report_unchecked(region->place, state.variable, "a mismatch", state.obstacle),
            false;
   region->device->finish_all();
+  host::turn_to(host::CHECKS);  // until the region ends
   for (auto &part : state.parts) {
     part.output = watch::contents(*region, part);
     part.original.assign(pointer_to(part.host.first), pointer_to(part.host.last));

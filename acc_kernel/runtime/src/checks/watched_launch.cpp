@@ -313,8 +313,11 @@ void acc_rt_launch_watched(acc_region *region, acc_kernel *kernel, const acc_sha
     checked->state =
         new KernelState{checked, trace::row(trace::KERNEL, kernel->place, kernel->name), {}};
   watch::Shadow shadow(*region, *kernel, *watched);
+  host::Activity launching = host::turn_to(host::CHECKS);
   static_cast<acc_launch *>(arguments)->checker = shadow.prepare(*shape, doubt == ACC_IN_ORDER);
+  host::turn_to(launching);
   acc_rt_launch(region, checked, shape, arguments, bytes);
   region->device->finish(*region->queue);
+  host::Doing checking(host::CHECKS);
   shadow.conclude();
 }

@@ -2,7 +2,8 @@
 //
 //   core/     what launchers call (region, clauses, uses, launch) and what programs call (api*);
 //             which host bytes are on a device (present, section), and how large a new block is
-//             (overlaps, estimates); the allocator hook (heap); what is told (trace, diagnostic)
+//             (overlaps, estimates); the allocator hook (heap); what is told (trace, diagnostic);
+//             where the host's time goes (host_time, sampler)
 //   devices/  what all devices share (device, queues, transfer), and the back ends (cpu, gpu)
 //   checks/   checks of whole ranges (checks.h), and of single elements (watch.h)
 //

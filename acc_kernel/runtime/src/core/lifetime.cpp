@@ -12,6 +12,7 @@ static pid_t own_process;
 static Device *managed_owner;
 
 void host_memory_freed(Range range, const void *caller) {
+  host::Doing freeing(host::DIRECTIVES);
   const acc_place *place = place_of_call("free", caller);
   for (Device *device : started_devices()) {
     Using held(*device);
@@ -60,6 +61,7 @@ void acc_rt_start() {
 
 void acc_rt_finish() {
   if (own_process && own_process != getpid()) return;
+  host::turn_to(host::DIRECTIVES);
   for (Device *device : started_devices()) {
     // Another thread may be in a region, perhaps the very one whose kernel called `exit`.
     if (depth_inside || !device->mutex.try_lock()) continue;
@@ -71,6 +73,7 @@ void acc_rt_finish() {
     device->mutex.unlock();
   }
   end_open_ranges();
+  host::stop();
   trace::finish();
 }
 

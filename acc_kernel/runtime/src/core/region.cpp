@@ -83,6 +83,7 @@ using namespace acc;
 
 acc_region *acc_rt_begin(const acc_place *place, int condition, int queue) {
   static std::atomic<uint64_t> serial;
+  host::Activity before = host::turn_to(host::DIRECTIVES);
   depth_inside++;
   Device *device = condition && current_type() != ACC_TYPE_HOST
                        ? device_numbered(ACC_THIS_DEVICE, place)
@@ -97,7 +98,8 @@ acc_region *acc_rt_begin(const acc_place *place, int condition, int queue) {
   depth_inside--;
   region.place = place, region.device = device, region.queue = nullptr;
   region.serial = ++serial, region.ending = false, region.uses_launched = region.launches = 0;
-  if (!device) return &region;
+  region.host_activity = before;
+  if (!device) return acc_rt_leave_open(&region), &region;
   Using held(*device);
   region.queue = &device->queue(resolve_queue(queue, place));
   // Small copies at the start of a `data` region are not waited for until something else could see
@@ -107,6 +109,8 @@ acc_region *acc_rt_begin(const acc_place *place, int condition, int queue) {
   return &region;
 }
 
+void acc_rt_leave_open(acc_region *region) { host::turn_to(region->host_activity); }
+
 int acc_rt_on_host(const acc_region *region) { return !region->device; }
 
 void acc_rt_end() {
@@ -114,7 +118,7 @@ void acc_rt_end() {
   Stack &own = stack();
   if (own.open.size() > 1) {
     Region &region = *own.open.end()[-2];
-    if (region.device) end_on_device(region);
+    if (region.device) host::turn_to(host::DIRECTIVES), end_on_device(region);
     for (auto &[host, bytes] : region.preserved) memcpy(host, bytes.data(), bytes.size());
     region.dimensions.clear(), region.wholes.clear(), region.holds.clear(),
         region.unattached.clear();
@@ -123,6 +127,7 @@ void acc_rt_end() {
     own.open.pop_back();
     own.open.back() = nullptr;
     own.spare.push_back(&region);
+    host::turn_to(region.host_activity);
   }
   depth_inside--;
 }

@@ -60,6 +60,7 @@ struct acc_region {
   std::vector<acc::Operand> unattached;  // their parents may come in a later clause
   std::vector<acc::Use> uses;
   size_t uses_launched, launches;
+  acc::host::Activity host_activity;   // that which it has interrupted
   const acc_work *work = nullptr;      // of its next launch
   std::vector<acc::Range> assumed;     // by acc_rt_assume
   std::vector<acc::Range> planned;     // the blocks that it is to make, in order; see overlaps.cpp

@@ -35,6 +35,7 @@ struct Header {
   Peaks peaks;
   int64_t bar_count, sample_count;
   int64_t unfinished, unfinished_since;  // a row's offset, SEVERAL_KERNELS or 0
+  host::Stopwatch stopwatch;
   char device_name[128];
   Bar bars[MOST_BARS];
   Sample samples[MOST_SAMPLES];
@@ -80,7 +81,7 @@ void *map_private(void *where) {
 // A forked child keeps a copy of its own, so that it cannot write into its parent's.
 void leave_parent() {
   trace_mutex = Mutex();
-  wants_totals = false;
+  wants_totals = host::is_followed = false;
   if (!recorded) return;
   size_t used = header->used;
   if (pread(descriptor, map_private(header), used, 0) != ssize_t(used)) _exit(1);
@@ -100,6 +101,12 @@ void *append(std::string record) {
   void *copy = memcpy(reinterpret_cast<char *>(header) + header->used, record.data(), size);
   __atomic_store_n(&header->used, header->used + size, __ATOMIC_RELEASE);
   return copy;
+}
+
+void append_text(Kind kind, const std::string &text) {
+  Locked locked(trace_mutex);
+  int64_t start[] = {kind, 0};
+  append(std::string(reinterpret_cast<char *>(start), sizeof start) + text);
 }
 
 int32_t offset_of(const Row *row) {
@@ -179,7 +186,7 @@ void open() {
   timed = recorded || wants_totals;
   known_rows = new std::map<std::array<uintptr_t, 3>, Row *>;
   auto *fresh = static_cast<Header *>(memory ? memory : map_private(nullptr));
-  fresh->used = sizeof(Header), fresh->nanoseconds = fresh->device = -1;
+  fresh->used = sizeof(Header), fresh->nanoseconds = fresh->device = fresh->stopwatch.activity = -1;
   memcpy(fresh->magic, "ACCTRC02", 8);
   origin = now();
   __atomic_store_n(&header, fresh, __ATOMIC_RELEASE);
@@ -197,6 +204,8 @@ void finish() {
   print_totals(rows);
 }
 
+Time began() { return origin; }
+host::Stopwatch &stopwatch() { return header->stopwatch; }
 void mark_stopped() { open(), header->stopped = 1; }
 void mark_shared() { header->shared = 1; }
 void running(const Row *row) { header->running = offset_of(row); }
@@ -281,10 +290,21 @@ void memory_changed(int64_t bytes) {
   add_sample({time, time, header->memory, header->memory});
 }
 
-void diagnostic(const std::string &fields) {
-  Locked locked(trace_mutex);
-  int64_t start[] = {DIAGNOSTIC, 0};
-  append(std::string(reinterpret_cast<char *>(start), sizeof start) + fields);
+void diagnostic(const std::string &fields) { append_text(DIAGNOSTIC, fields); }
+void object(const char *path) { append_text(OBJECT, std::string(path) + '\0'); }
+
+Stack *stack(const int64_t *frames, int count) {
+  // Whoever has the lock may be waiting for the allocator, in which this thread was interrupted.
+  if (!trace_mutex.try_lock()) return nullptr;
+  int64_t size = sizeof(Stack) + count * sizeof *frames;
+  Stack *fresh = nullptr;
+  if (header->used + size <= int64_t(MOST_BYTES / 2) && claim(header->used + size)) {
+    fresh = new (pointer_to(address(header) + header->used)) Stack{STACK, size};
+    memcpy(fresh + 1, frames, count * sizeof *frames);
+    __atomic_store_n(&header->used, header->used + size, __ATOMIC_RELEASE);
+  }
+  trace_mutex.unlock();
+  return fresh;
 }
 
 }  // namespace acc::trace

@@ -6,10 +6,22 @@
 #pragma once
 
 #include "base.h"
+#include "host_time.h"
 
 namespace acc::trace {
 
-enum Kind : int64_t { KERNEL, TO_DEVICE, TO_HOST, WAIT, RANGE, LIFETIME, START_UP, DIAGNOSTIC };
+enum Kind : int64_t {
+  KERNEL,
+  TO_DEVICE,
+  TO_HOST,
+  WAIT,
+  RANGE,
+  LIFETIME,
+  START_UP,
+  DIAGNOSTIC,
+  OBJECT,
+  STACK
+};
 
 // Totals for one thing at one place. Its name, file and directive follow, each ending in a null.
 struct Row {
@@ -27,6 +39,17 @@ struct Row {
   const char *file() const { return name() + strlen(name()) + 1; }
 };
 
+// Totals for the samples with one call stack. Its frames follow, innermost first: each is the
+// number of an OBJECT, which has a file's path, above an offset into that.
+struct Stack {
+  static constexpr int OFFSET_BITS = 48;
+  int64_t kind, size;
+  int64_t samples, nanoseconds, in_page_faults;
+
+  const int64_t *begin() const { return reinterpret_cast<const int64_t *>(this + 1); }
+  const int64_t *end() const { return begin() + (size - sizeof *this) / sizeof(int64_t); }
+};
+
 // What a device can do in a second: bytes of its memory, and floating-point operations. 0 if
 // unknown.
 struct Peaks {
@@ -40,6 +63,8 @@ extern bool recorded;
 
 void open();
 void finish();
+Time began();
+host::Stopwatch &stopwatch();
 void mark_stopped();
 void mark_shared();
 void describe_device(int kind, const char *name, int units, Peaks);
@@ -58,6 +83,9 @@ void running(const Row *);
 // one of several that were queued. A second call changes the kernel, and keeps the time.
 void kernel_in_progress(const Row *);
 void kernel_ended();
+void object(const char *path);
+// A new one, or null. A signal handler may call it, if its thread is not inside the runtime.
+Stack *stack(const int64_t *frames, int count);
 // Fields that each end in a null.
 void diagnostic(const std::string &fields);
 

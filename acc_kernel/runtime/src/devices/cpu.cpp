@@ -65,6 +65,7 @@ class Cpu final : public Device {
 
   void fill(Queue &queue, char *start, size_t total, uint32_t word) override {
     submit(queue, [=] {
+      host::Doing allocating(host::ALLOCATION);  // it is the first use of the memory's pages
       in_parts(total, [&](size_t at, size_t bytes) {
         char *part = start + at;
         memcpy(part, &word, std::min<size_t>(bytes, 4));
@@ -90,7 +91,7 @@ class Cpu final : public Device {
   struct Deferred {
     std::deque<std::function<void()>> work;
     uint64_t ran = 0;
-    Time bar_start = 0;
+    Time bar_start = 0;  // less the named costs until then, so that later ones move it on
   };
 
   static Deferred &deferred(Queue &queue) {
@@ -129,13 +130,13 @@ class Cpu final : public Device {
   }
 
   void open_bar(Queue &queue) override {
-    submit(queue, [timing = &deferred(queue)] { timing->bar_start = now(); });
+    submit(queue, [timing = &deferred(queue)] { timing->bar_start = now() - host::named_costs(); });
   }
 
   void close_bar(Queue &queue, trace::Row *row, size_t bytes) override {
     issue(queue);
     submit(queue, [=, timing = &deferred(queue), id = queue.id] {
-      trace::bar(row, timing->bar_start, now(), id, bytes);
+      trace::bar(row, timing->bar_start + host::named_costs(), now(), id, bytes);
     });
   }
 

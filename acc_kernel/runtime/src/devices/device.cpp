@@ -10,6 +10,7 @@ void Device::start(const acc_place *place) {
   Locked locked(mutex);
   if (started) return;
   trace::open();
+  host::Doing starting(host::START_UP);
   Time begun = now();
   if (!opened) {
     std::string failure = open();
@@ -33,6 +34,7 @@ void Device::start(const acc_place *place) {
 void Device::shut_down() {
   Locked locked(mutex);
   if (!started) return;
+  host::Doing ending(host::DIRECTIVES);
   bind();
   for (Queue *queue : busy_queues()) wait(*queue);
   finish_all();

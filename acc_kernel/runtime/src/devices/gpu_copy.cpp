@@ -4,6 +4,9 @@
 // costs as much as two copies, so memory is pinned once it has been copied often enough, or for an
 // asynchronous copy; and only if we will see it freed, or it never is. Until then, a team of
 // threads passes the bytes through small pinned buffers.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "gpu.h"
 #include "../core/heap.h"
 
@@ -18,6 +21,19 @@ static cuda::Result copy_run(Direction direction, char *to, const char *from, si
               : direction == TO_HOST ? cuda::MemcpyDtoHAsync
                                      : cuda::MemcpyDtoDAsync;
   return call(to, from, bytes, stream);
+}
+
+static bool is_resident(const char *at) {
+  unsigned char state = 1;
+  mincore(pointer_to(address(at) / getpagesize() * getpagesize()), 1, &state);
+  return state & 1;
+}
+
+// Has the page faults of memory that is about to be overwritten now, and gives their time.
+static Time touch_pages(volatile char *start, size_t bytes) {
+  Time begun = now();
+  for (size_t at = 0; at < bytes; at += 4 * KIB) start[at] = 0;
+  return now() - begun;
 }
 
 void Gpu::copy(Queue &queue, Direction direction, const Copy &copy) {
@@ -80,6 +96,7 @@ bool Gpu::is_pinned(Queue &queue, Range host) {
   size_t size = pin.last - found->first, earlier = pin.moved;
   pin.moved += host.size() * (queue.synchronous() ? 1 : 128);
   if ((queue.synchronous() ? earlier : pin.moved) < 2 * size) return false;
+  host::Doing pinning(host::PINNING);
   static const size_t most_pinned = usable_memory() / 4;
   cuda::Result result = pinned_bytes_ + size > most_pinned
                             ? cuda::OUT_OF_MEMORY
@@ -97,6 +114,7 @@ void Gpu::unpin(Range host) {
     auto [first, pin] = *std::prev(after);
     if (pin.state == Pin::PINNED) {
       finish_all();
+      host::Doing unpinning(host::PINNING);
       ACC_CHECK(MemHostUnregister, pointer_to(first));
       pinned_bytes_ -= pin.last - first;
     }
@@ -107,6 +125,7 @@ void Gpu::unpin(Range host) {
 
 void Gpu::start_copiers() {
   if (copiers_) return;
+  host::Doing starting(host::START_UP);
   copiers_ = new Team(std::min(usable_cores(), MOST_COPIERS));
   char *memory = reserve(Memory::STAGING, 2 * copiers_->size() * SLOT_BYTES);
   for (int at = 0; memory && at < 2 * copiers_->size(); at++)
@@ -125,12 +144,16 @@ void Gpu::copy_with_team(Direction direction, const Copy &whole) {
   auto note = [&](cuda::Result result) {
     if (result != cuda::SUCCESS) failure = result;
   };
+  const bool faults =
+      direction == TO_HOST && trace::recorded && !is_resident(whole.to + whole.width / 2);
+  std::atomic<Time> in_faults{0};
   copiers_->run(shares, [&](int share) {
     note(cuda::CtxSetCurrent(context));
     size_t offsets[2] = {}, sizes[2] = {};  // of what is on its way through each slot
     for (int turn = 0;; turn ^= 1) {
       const Slot &slot = slots_[2 * share + turn];
       if (sizes[turn]) {
+        if (faults) in_faults += touch_pages(whole.to + offsets[turn], sizes[turn]);
         note(cuda::StreamSynchronize(slot.stream));
         if (direction == TO_HOST && !failure)
           memcpy(whole.to + offsets[turn], slot.memory, sizes[turn]);
@@ -148,6 +171,7 @@ void Gpu::copy_with_team(Direction direction, const Copy &whole) {
                       slot.stream));
     }
   });
+  host::reassign(in_faults / shares, host::PAGE_FAULTS);
   check(failure, "cuMemcpyAsync");
 }
 

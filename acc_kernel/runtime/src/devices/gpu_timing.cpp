@@ -15,6 +15,7 @@ constexpr size_t STAMP_BYTES = 2 * sizeof(uint64_t);
 
 void Gpu::start_timing() {
   if (service_) return;
+  host::Doing starting(host::START_UP);
   service_ = new_stream();
   stamps_ = pool_.take(MOST_TIMED * STAMP_BYTES),
   stamps_on_host_ = staging_.take(MOST_TIMED * STAMP_BYTES);
@@ -63,7 +64,7 @@ void Gpu::kernel_queued(Queue &queue) {
 
 void Gpu::open_bar(Queue &) {
   make_room_for_timing();
-  bar_open_ = true, bar_event_ = nullptr, bar_start_ = now();
+  bar_open_ = true, bar_event_ = nullptr, bar_start_ = now() - host::named_costs();
 }
 
 // Not before now, because the host may first have had to pin the memory.
@@ -74,6 +75,7 @@ void Gpu::copy_starts(Queue &queue) {
 void Gpu::close_bar(Queue &queue, trace::Row *row, size_t bytes) {
   cuda::Event end = bar_event_ ? record(stream(queue)) : nullptr;
   if (end) issue(queue);
+  bar_start_ += host::named_costs();  // what was spent on pinning and the like is no part of it
   timed_.push_back(
       {row, {&queue, queue.issued}, bar_start_, 0, now(), bar_event_, end, bytes, false});
   bar_open_ = false, bar_event_ = nullptr;

@@ -1,5 +1,7 @@
 #include "pool.h"
 
+#include "../core/host_time.h"
+
 namespace acc {
 
 int Pool::size_class(size_t bytes) const {
@@ -7,6 +9,7 @@ int Pool::size_class(size_t bytes) const {
 }
 
 char *Pool::new_chunk(size_t bytes) {
+  host::Doing allocating(host::ALLOCATION);
   // Chunks that nobody asks for again must not pile up on a GPU that others use too.
   if (waiting_bytes_ > std::max(256 * MIB, reserved_ / 2)) trim();
   char *start = supplier_.reserve(kind_, bytes);
@@ -52,6 +55,7 @@ void Pool::give(char *start, size_t bytes) {
 }
 
 void Pool::trim() {
+  host::Doing freeing(host::ALLOCATION);
   for (auto [size, start] : waiting_) {
     supplier_.release(kind_, start, size);
     chunks_.erase(address(start));
