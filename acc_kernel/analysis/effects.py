@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from .. import ir
 from ..ir import intrinsics
+from ..ir.calls import reachable
 
 
 @dataclass
@@ -235,11 +236,7 @@ class EffectTable:
 
     def reached_from(self, routine: ir.Routine) -> list[ir.Routine]:
         """The routine, and all that it calls at any depth."""
-        found = [routine]
-        for caller in found:
-            callees = dict.fromkeys(self.routines[c.name] for c in ir.find(caller, ir.Call))
-            found += [callee for callee in callees if callee not in found]
-        return found
+        return reachable([routine], lambda r: (self.routines[c.name] for c in ir.find(r, ir.Call)))
 
     def prints(self, routine: ir.Routine) -> bool:
         if routine not in self._prints:

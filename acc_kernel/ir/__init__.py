@@ -10,6 +10,7 @@ functions that build and walk them, are imported from here, as `ir.Loop`. The re
     slots         the layout of the integers that the host hands to a launcher
     host          an outline of what the host does between directives
     loops, trips  the statements in a loop, and how often it runs
+    calls         the routines that calls lead to, and what they may change
     show          an expression as the user would write it
 """
 

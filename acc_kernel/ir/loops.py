@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .directives import Clause
+from .build import ref
+from .directives import Clause, Directive
 from .expressions import Node, Var
 from .statements import (
     Block,
@@ -36,6 +37,21 @@ def declared_in(node: Node) -> set[Var]:
     return {declaration.var for declaration in find(node, Declare)}
 
 
+def counters_in(node: Node) -> set[Var]:
+    return {loop.var for loop in find(node, Loop)}
+
+
+def directives_in(node: Node) -> list[Directive]:
+    return [loop.directive for loop in find(node, Loop) if loop.directive]
+
+
+def is_used_outside_its_loops(var: Var, node: Node) -> bool:
+    """Whether it is used anywhere but in the body of a loop that it counts."""
+    if isinstance(node, Loop) and node.var is var:
+        return any(is_used_outside_its_loops(var, part) for part in (node.start, node.step))
+    return node == ref(var) or any(is_used_outside_its_loops(var, part) for part in children(node))
+
+
 def clauses_of(loop: Loop, *names: str) -> list[Clause]:
     """The clauses with these names in the loop's directive, if it has one."""
     return loop.directive.all(*names) if loop.directive else []
@@ -55,6 +71,11 @@ def crossings(node: Stmt, scope: Stmt) -> list[Stmt]:
         outside = set(all_statements(scope)) - set(inside)
         found += [labels[s.name] for s in outside if isinstance(s, Goto) and s.name in labels]
     return [*found, *_unbound(node, (Break, Continue, Return, Case))]
+
+
+def exits_from(loop: Loop, scope: Stmt) -> list[Stmt]:
+    """The `crossings` of its body that do more than end an iteration."""
+    return [jump for jump in crossings(loop.body, scope) if not isinstance(jump, Continue)]
 
 
 def _unbound(node: Stmt, kinds: tuple[type, ...]) -> Iterator[Stmt]:

@@ -19,14 +19,14 @@ launcher, a C function that `emit/launchers/` writes when the program is linked:
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from ..diagnostics import Diagnostic
 from ..settings import Language
 from .directives import Argument, Directive, Operand
 from .expressions import Var
-from .host import Outline
+from .host import Outline, with_sites
 from .statements import Block, Routine
 
 
@@ -100,3 +100,10 @@ class Unit:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     dependencies: list[str] = field(default_factory=list)  # every other file that was read
     sources: dict[str, str] = field(default_factory=dict)  # the user's files, by name in messages
+
+    def with_sites(self, new: Mapping[Site, Site]) -> Unit:
+        """The unit, with these sites replaced in it and in its outlines."""
+        if all(site is old for old, site in new.items()):
+            return self
+        outlines = [with_sites(outline, new) for outline in self.outlines]
+        return replace(self, sites=[new.get(site, site) for site in self.sites], outlines=outlines)

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .. import ir
-from ..ir.host import with_sites
 from ..ir.program import Unit
 
 
@@ -24,21 +23,15 @@ def associated(units: Sequence[Unit]) -> list[Unit]:
         return node if args == node.args else replace(node, args=args)
 
     def changed(unit: Unit) -> Unit:
-        sites = {
-            s: replace(s, body=ir.rewrite(s.body, fitted)) if s.body else s for s in unit.sites
-        }
-        return replace(
-            unit,
-            sites=list(sites.values()),
-            routines={name: ir.rewrite(routine, fitted) for name, routine in unit.routines.items()},
-            outlines=[with_sites(outline, sites) for outline in unit.outlines],
-        )
+        sites = {s: replace(s, body=ir.rewrite(s.body, fitted)) for s in unit.sites if s.body}
+        own = {name: ir.rewrite(routine, fitted) for name, routine in unit.routines.items()}
+        return replace(unit.with_sites(sites), routines=own)
 
     return [changed(u) if u.language == "fortran" and len(units) > 1 else u for u in units]
 
 
 def _argument(param: ir.Var, arg: ir.Expr) -> ir.Expr:
-    if param.type == ir.Pointer(arg.type) and isinstance(arg, ir.Ref | ir.Index | ir.Member):
+    if param.type == ir.Pointer(arg.type) and ir.is_designator(arg):
         return ir.AddressOf(arg, type=param.type, pos=arg.pos)
     if param.by_reference and arg.type == ir.Pointer(param.type):
         return ir.Index(arg, (ir.integer(0),), type=param.type, pos=arg.pos)

@@ -11,7 +11,7 @@ from ..analysis.region import RegionFacts
 from ..analysis.symbolic.counting import directives_over
 from ..diagnostics import refuse
 from ..ir.directives import Directive
-from ..ir.loops import all_statements, declared_in
+from ..ir.loops import counters_in, declared_in
 from .plan import Copy, Nest
 
 Copies = tuple[Copy, ...]
@@ -76,7 +76,7 @@ def give_copies(nest: Nest, facts: RegionFacts, effects: EffectTable, reduced: C
         if changed and copy.var not in outer.privates:
             if not copy.is_array or outer.verdict != "independent":
                 found.setdefault(copy.target, copy)
-    counted = {s.var for s in all_statements(nest.body) if isinstance(s, ir.Loop)}
+    counted = counters_in(nest.body)
     for var in ir.in_order(outer.privates - counters):
         own = Copy(ir.ref(var), inferred=True)
         if var in outer.live_after and var not in outer.conditional:

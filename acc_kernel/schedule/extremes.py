@@ -25,20 +25,13 @@ from ..analysis.symbolic.accesses import Access, LoopScope
 from ..analysis.symbolic.reductions import SECOND_RUN, accumulation
 from ..analysis.symbolic.state import may_touch
 from ..diagnostics import BuildError
-from ..ir.host import with_sites
+from ..ir.loops import directives_in
 from ..ir.program import Site, Unit
 from .linking import Linked
 
 
 def with_second_runs(units: Sequence[Unit]) -> list[Unit]:
-    def changed(unit: Unit) -> Unit:
-        sites = {site: _rewritten(site, unit, units) for site in unit.sites}
-        if all(new is old for old, new in sites.items()):
-            return unit
-        outlines = [with_sites(outline, sites) for outline in unit.outlines]
-        return replace(unit, sites=list(sites.values()), outlines=outlines)
-
-    return [changed(unit) for unit in units]
+    return [unit.with_sites({s: _rewritten(s, unit, units) for s in unit.sites}) for unit in units]
 
 
 def _updates(code: ir.Stmt) -> dict[ir.Assign, str]:
@@ -79,8 +72,7 @@ def _can_run_twice(scope: LoopScope, facts: RegionFacts) -> bool:
     """Whether only its extremes keep it sequential, and a second run changes nothing else."""
     loop, own = scope.loop, facts.loops[scope.loop]
     extremes = set(_extremes(loop, facts))
-    directives = [inner.directive for inner in ir.find(loop, ir.Loop) if inner.directive]
-    if not extremes or any(d.all("private", "reduction", "seq") for d in directives):
+    if not extremes or any(d.all("private", "reduction", "seq") for d in directives_in(loop)):
         return False
     if own.verdict != "unknown" or {c.variable for c in own.causes} != {v.name for v in extremes}:
         return False

@@ -9,9 +9,7 @@ from .. import ir
 from ..analysis.region import RegionFacts
 from ..analysis.symbolic.counting import covered_loops
 from ..ir.loops import all_statements, clauses_of
-from .copies import (
-    inherited_copies,
-)
+from .copies import inherited_copies
 from .linking import Linked
 from .plan import Nest
 
@@ -73,7 +71,7 @@ class Independence:
             return False
         # Strides take inner counters to be fixed, but sparse rows each start somewhere else.
         varying = self.linked.effects(loop).writes
-        starts = [s.start for s in all_statements(loop.body) if isinstance(s, ir.Loop)]
+        starts = [inner.start for inner in ir.find(loop.body, ir.Loop)]
         return all(
             varying.isdisjoint(ir.free_variables(start))
             or (ir.free_variables(start) == [loop.var] and not ir.find(start, ir.Index))

@@ -20,10 +20,17 @@ from dataclasses import dataclass, field, replace
 
 from .. import ir
 from ..analysis.memory.extents import stride_of
-from ..diagnostics import Related, refuse
+from ..diagnostics import refuse
 from ..directives.rules import LEVELS
 from ..ir.directives import Argument
-from ..ir.loops import all_statements, clauses_of, crossings, declared_in, outer_loops, statements
+from ..ir.loops import (
+    all_statements,
+    clauses_of,
+    declared_in,
+    exits_from,
+    outer_loops,
+    statements,
+)
 from .copies import (
     give_copies,
     sequential_copies,
@@ -163,21 +170,15 @@ class Planner(Independence):
             return tuple(usable)
         assert loop.directive is not None
         level = next(x for x in named if x not in usable)
-        error = refuse(
-            loop.directive.pos,
-            f"This loop cannot be `{level}`: "
-            + (
-                f"the loop of line {free.taken_by.pos.line} around it has used that level or "
-                "a lower one. From the outside in, the order is `gang`, `worker`, `vector`."
-                if free.taken_by
-                else f"its procedure is not a `routine {level}`."
-            ),
-            code="syntax",
+        start, pos = f"This loop cannot be `{level}`:", loop.directive.pos
+        if not free.taken_by:
+            raise refuse(pos, f"{start} its procedure is not a `routine {level}`.", code="syntax")
+        outer = free.taken_by.pos
+        message = (
+            f"{start} the loop of line {outer.line} around it has used that level or a lower one. "
+            "From the outside in, the order is `gang`, `worker`, `vector`."
         )
-        if free.taken_by:
-            related = (Related(free.taken_by.pos, "The outer loop is here."),)
-            error.diagnostics = (replace(error.diagnostics[0], related=related),)
-        raise error
+        raise refuse(pos, message, code="syntax").with_note(outer, "The outer loop is here.")
 
     @staticmethod
     def _dimension(loop: ir.Loop) -> int:
@@ -230,13 +231,10 @@ class Planner(Independence):
         return any(self._is_vector_loop(loop, nest) for loop in outer_loops(nest.body))
 
     def _is_vector_loop(self, loop: ir.Loop, nest: Nest) -> bool:
-        if is_short(loop) or not self.is_parallel(loop):
-            return any(self._is_vector_loop(inner, nest) for inner in outer_loops(loop.body))
-        if loop.directive:
-            return True
-        return (not nest.coalesced and self._walks_along_rows(loop, nest)) or any(
-            self._is_vector_loop(inner, nest) for inner in outer_loops(loop.body)
-        )
+        if not is_short(loop) and self.is_parallel(loop):
+            if loop.directive or (not nest.coalesced and self._walks_along_rows(loop, nest)):
+                return True
+        return any(self._is_vector_loop(inner, nest) for inner in outer_loops(loop.body))
 
     def _walks_along_rows(self, loop: ir.Loop, nest: Nest) -> bool:
         """A few elements of a private array are no row: one thread has them in its registers."""
@@ -265,12 +263,11 @@ class Planner(Independence):
         return bool(written) and self.facts.loops[nest.loops[0]].verdict != "independent"
 
     def _check_jumps(self, loop: ir.Loop) -> None:
-        for jump in crossings(loop.body, self.body):
-            if not isinstance(jump, ir.Continue):
-                raise refuse(
-                    jump.pos,
-                    "This jump crosses the edge of the parallel loop of line "
-                    f"{loop.pos.line}, whose iterations run at the same time. Test a condition "
-                    "instead, or mark the loop `seq`.",
-                    code="syntax",
-                )
+        for jump in exits_from(loop, self.body):
+            raise refuse(
+                jump.pos,
+                "This jump crosses the edge of the parallel loop of line "
+                f"{loop.pos.line}, whose iterations run at the same time. Test a condition "
+                "instead, or mark the loop `seq`.",
+                code="syntax",
+            )

@@ -10,7 +10,9 @@ from .. import ir
 from ..analysis.effects import EffectTable, root_of
 from ..diagnostics import refuse
 from ..directives.rules import LEVELS
+from ..ir.calls import exposed_places, reachable
 from ..ir.directives import DATA_CLAUSES
+from ..ir.loops import declared_in, directives_in
 from ..ir.program import Global, Unit
 
 
@@ -60,14 +62,7 @@ class Linked:
 
     def reached(self, node: ir.Node) -> list[ir.Routine]:
         """The routines that `node` calls at any depth. Raises BuildError if one has no source."""
-        found = dict.fromkeys(self._called_by(node))
-        todo = list(found)
-        while todo:
-            for callee in self._called_by(todo.pop()):
-                if callee not in found:
-                    found[callee] = None
-                    todo.append(callee)
-        return list(found)
+        return reachable(self._called_by(node), self._called_by)
 
     def _called_by(self, node: ir.Node) -> list[ir.Routine]:
         if node not in self._callees:
@@ -121,35 +116,21 @@ class Linked:
         if routine not in self._outer:
             reached = [routine, *self.reached(routine)]
             used = {identity(var): var for each in reached for var in variables_of(each)}
-            owned = {n.var for each in reached for n in ir.find(each, ir.Declare)}
-            owned |= {param for each in reached for param in each.params}
+            owned = {var for each in reached for var in (*declared_in(each), *each.params)}
             self._outer[routine] = [var for var in used.values() if var not in owned]
         return self._outer[routine]
 
     @cached_property
     def device_written(self) -> set[object]:
         """The variables that some region or routine may assign, whose host values may be stale."""
-        found = set(self._exposed)
-        for node in (n for body in self._bodies for n in ir.walk(body)):
-            match node:
-                case ir.Assign(target) | ir.AddressOf(target):
-                    places = [target]
-                case ir.Atomic(target, capture=capture):
-                    places = [target, capture or target]
-                case ir.Call(name, args) if name in self.routines:
-                    pairs = zip(self.routines[name].params, args, strict=False)
-                    places = [
-                        arg for param, arg in pairs if param.by_reference and not param.constant
-                    ]
-                case _:
-                    continue
-            found |= {identity(var) for var, through in map(root_of, places) if var and not through}
-        return found
+        places = (place for body in self._bodies for place in exposed_places(body, self.routines))
+        own = (var for var, through in map(root_of, places) if var and not through)
+        return self._exposed | set(map(identity, own))
 
 
 def variables_of(node: ir.Node) -> list[ir.Var]:
     """The free variables of `node`, with those that only its loops' clauses mention."""
-    directives = [loop.directive for loop in ir.find(node, ir.Loop) if loop.directive]
+    directives = directives_in(node)
     copied = [o for directive in directives for o in directive.operands("private", "reduction")]
     mentions = [ir.Eval(b) for operand in copied for s in operand.sections for b in s.bounds]
     mentions += [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import ir
 from ..analysis.effects import EffectTable, root_of
-from ..ir.loops import all_statements, crossings, flattened
+from ..ir.loops import declared_in, exits_from, flattened
 from ..ir.trips import trips_of
 from .plan import WARP, Nest
 
@@ -55,19 +55,15 @@ def deepened(nest: Nest, effects: EffectTable) -> Nest | None:
     """The nest with one more loop, if that is all its body holds and its bounds never change."""
     parts = list(flattened(nest.body))
     while parts and isinstance(parts[-1], ir.Label):  # Fortran's `continue` at a loop's end
-        if any(
-            isinstance(s, ir.Goto) and s.name == parts[-1].name for s in all_statements(nest.body)
-        ):
+        if any(jump.name == parts[-1].name for jump in ir.find(nest.body, ir.Goto)):
             return None
         parts.pop()
     if not parts or not isinstance(inner := parts[-1], ir.Loop):
         return None
     done = effects(nest.loops[0])
-    changing = (done.writes | done.writes_through) - {
-        d.var for d in nest.setup if isinstance(d, ir.Declare)
-    }
+    changing = (done.writes | done.writes_through) - declared_in(ir.Block(nest.setup))
     hoisted: list[ir.Stmt] = []
-    sunk: list[ir.Stmt] = []
+    sunk: list[ir.Declare] = []
 
     def is_fixed(expr: ir.Expr) -> bool:
         touched = changing & effects(expr).reads
@@ -87,25 +83,14 @@ def deepened(nest: Nest, effects: EffectTable) -> Nest | None:
             hoisted.append(part)
             changing.discard(part.var)
         elif effects(part.init).pure and effects(part.init).reads.isdisjoint(
-            changing
-            - {loop.var for loop in nest.loops}
-            - {d.var for d in sunk if isinstance(d, ir.Declare)}
+            changing - {loop.var for loop in nest.loops} - {d.var for d in sunk}
         ):
             sunk.append(part)
         else:
             return None
     if not all(map(is_fixed, (inner.start, inner.stop, inner.step))):
         return None
-    if any(not isinstance(jump, ir.Continue) for jump in crossings(inner.body, nest.body)):
+    if exits_from(inner, nest.body):
         return None
     body = ir.Block((*sunk, inner.body), pos=inner.body.pos) if sunk else inner.body
     return Nest((*nest.loops, inner), body, (*nest.setup, *hoisted))
-
-
-def is_used_outside_its_loops(var: ir.Var, node: ir.Node) -> bool:
-    """Whether it is used anywhere but in the body of a loop that it counts."""
-    if isinstance(node, ir.Loop) and node.var is var:
-        return any(is_used_outside_its_loops(var, part) for part in (node.start, node.step))
-    return node == ir.ref(var) or any(
-        is_used_outside_its_loops(var, child) for child in ir.children(node)
-    )

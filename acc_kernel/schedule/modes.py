@@ -13,6 +13,7 @@ from .. import ir
 from ..analysis.concurrency import has_one_gang
 from ..analysis.symbolic.accesses import Access
 from ..diagnostics import refuse
+from ..ir.loops import counters_in
 from ..ir.program import Capture
 from .copies import written_copies
 from .linking import identity
@@ -115,7 +116,7 @@ def _imply(region: Region, variable: Variable, reduced: bool) -> None:
         and var not in named
         and not reduced
     ):
-        counts = any(loop.var is var for loop in ir.find(region.body, ir.Loop))
+        counts = var in counters_in(region.body)
         if not (var.synthetic or counts or var.name == "this" or variable.is_member) and (
             follows
             or not variable.is_number

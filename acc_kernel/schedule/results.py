@@ -12,14 +12,13 @@ from dataclasses import dataclass
 from .. import ir
 from ..diagnostics import refuse
 from ..ir.clause_table import clauses_with
-from ..ir.loops import crossings, statements
+from ..ir.loops import counters_in, crossings, exits_from, is_used_outside_its_loops, statements
 from ..ir.program import Capture, Site
 from ..ir.trips import start_of, step_of, trips_of, value_at
 from .afterwards import Afterwards
 from .copies import written_copies
 from .launcher_values import LauncherValues
 from .linking import Linked, identity
-from .loops import is_used_outside_its_loops
 from .variables import Variable
 
 
@@ -128,7 +127,7 @@ class Results:
     def _finals_in(
         self, node: ir.Stmt, var: ir.Var, conditions: tuple[ir.Expr, ...]
     ) -> Iterator[Final]:
-        if all(loop.var is not var for loop in ir.find(node, ir.Loop)):
+        if var not in counters_in(node):
             return
         match node:
             case ir.Block():
@@ -141,7 +140,7 @@ class Results:
                     fails = ir.Unary("!", holds, type=ir.BOOL)
                     yield from self._finals_in(otherwise, var, (*conditions, fails))
             case ir.Loop() if node.var is var:
-                if any(not isinstance(j, ir.Continue) for j in crossings(node.body, self.body)):
+                if exits_from(node, self.body):
                     raise _Unknown
                 last = value_at(node, start_of(node), step_of(node), trips_of(node))
                 yield Final(var, self._known(last), conditions)

@@ -6,13 +6,12 @@ from collections.abc import Set
 from dataclasses import dataclass, field, replace
 
 from .. import ir
-from ..ir.loops import all_statements, crossings, statements
+from ..ir.loops import all_statements, crossings, is_used_outside_its_loops, statements
 from ..ir.trips import trips_of
 from .copies import sequential_copies
 from .launcher_values import LauncherValues
 from .levels import FreeLevels, Planner
 from .linking import variables_of
-from .loops import is_used_outside_its_loops
 from .plan import HostBreak, HostCheck, HostIf, HostLoop, Kernel, Step, kernels_in
 
 _ONE_GANG = 256  # so few iterations are not worth a launch for each trip of the loop around them
@@ -145,7 +144,7 @@ class Splitter:
         return True
 
     def _suits_host(self, loop: ir.Loop | ir.While) -> bool:
-        nested = sum(isinstance(s, ir.Loop) for s in all_statements(loop.body)) > 1
+        nested = len(ir.find(loop.body, ir.Loop)) > 1
         if isinstance(loop, ir.Loop) and sequential_copies(loop):
             return False
         worth = self._has_gang_loop(loop.body, 0 if nested else _ONE_GANG)
@@ -154,10 +153,9 @@ class Splitter:
     def _host_counts(self, loop: ir.Loop) -> bool:
         """Whether the launcher knows its bounds, and nothing wants its variable afterwards."""
         reused = any(
-            isinstance(other, ir.Loop)
-            and other.var is loop.var
+            other.var is loop.var
             and not (self.planner.is_parallel(other) or self._has_gang_loop(other.body))
-            for other in all_statements(self.planner.body)
+            for other in ir.find(self.planner.body, ir.Loop)
         )
         left_early = crossings(loop.body, self.planner.body) and not loop.declares
         wanted = loop.var in self.results

@@ -15,6 +15,7 @@ from typing import Literal
 from ... import ir
 from ...diagnostics import Pos, refuse
 from ...ir.directives import Clause, Directive
+from ...ir.loops import counters_in
 from . import operators as ops
 
 Comparison = Literal["<", "<=", ">", ">=", "!="]
@@ -172,5 +173,4 @@ def _wraps(var: ir.Var, start: ir.Expr, compare: Comparison, stop: ir.Expr) -> b
 
 
 def _changes(node: ir.Node, var: ir.Var) -> bool:
-    counts = any(loop.var is var for loop in ir.find(node, ir.Loop))
-    return counts or ir.ref(var) in ir.changed_places(node)
+    return var in counters_in(node) or ir.ref(var) in ir.changed_places(node)

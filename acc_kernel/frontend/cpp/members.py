@@ -10,11 +10,12 @@ its offset, since it may be private, or have no name at all.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import Pos
+from ...ir.calls import exposed_places
 from ...ir.program import Capture
 from ..cfamily import operators as ops
 from . import clang, types
@@ -131,23 +132,11 @@ def note_length(first: ir.Var, path: Path, name: str, count: str, file: File, po
     return size
 
 
-def changed_places(node: ir.Node, routines: Mapping[str, ir.Routine]) -> Iterator[ir.Expr]:
-    """With what `node` binds a reference to, and what it expects others to change atomically."""
-    yield from ir.changed_places(node)
-    for each in ir.walk(node):
-        match each:
-            case ir.Declare(ir.Var(by_reference=True), ir.Expr() as target) | ir.Atomic(target):
-                yield target
-            case ir.Call(name, args) if name in routines:
-                pairs = zip(routines[name].params, args, strict=False)
-                yield from (arg for param, arg in pairs if param.by_reference)
-
-
 def moved_on_device(file: File) -> set[Cursor]:
     """The fields that device code may change. They stay in their objects."""
     unit, moved = file.unit, set()
     for body in (*(site.body for site in unit.sites if site.body), *unit.routines.values()):
-        for place in changed_places(body, unit.routines):
+        for place in exposed_places(body, unit.routines):
             while isinstance(place, ir.Member) and ir.is_complex(place.base.type):
                 place = place.base
             if isinstance(place, ir.Ref) and place.var in file.fields:

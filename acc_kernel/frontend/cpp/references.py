@@ -13,9 +13,11 @@ from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import refuse
+from ...ir.calls import exposed_places
+from ...ir.loops import counters_in
 from ...ir.program import Site
 from .. import openmp
-from . import members, routines
+from . import routines
 from .clang import Cursor
 from .context import File
 
@@ -46,8 +48,7 @@ def with_shared_captures(site: Site, function: Cursor, file: File) -> Site:
             )
             raise refuse(site.directive.pos, message, declaration.spelling)
         kept |= dict.fromkeys(others, first)
-        counts = any(loop.var is first for loop in ir.find(body, ir.Loop))
-        if isinstance(first.type, ir.Scalar) and not counts and first not in named:
+        if isinstance(first.type, ir.Scalar) and first not in named | counters_in(body):
             shared.append(first)
     if kept:
         body = _renamed(body, kept, file)
@@ -62,10 +63,9 @@ def _changed(body: ir.Block, file: File) -> Set[ir.Var]:
     places = (
         place
         for code in (body, *(known[name] for name in file.outer))
-        for place in members.changed_places(code, known)
+        for place in exposed_places(code, known)
     )
-    counters = {loop.var for loop in ir.find(body, ir.Loop)}
-    return counters | {
+    return counters_in(body) | {
         place.var
         for place in places
         if isinstance(place, ir.Ref) and isinstance(place.type, ir.Scalar | ir.Pointer)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ... import ir
+from ...ir.loops import counters_in
 from . import expressions, glue
 from .assignments import is_allocatable, sides
 from .context import Context
@@ -19,7 +20,7 @@ from .values import Elements
 
 def checks(cx: Context, items: Sequence[Item], body: ir.Block) -> Iterator[str]:
     """Check the shapes of the assignments that are sure to run, where the host knows them."""
-    changed = {node.var for node in ir.find(body, ir.Loop)}
+    changed = counters_in(body)
     changed |= {n.target.var for n in ir.find(body, ir.Assign) if isinstance(n.target, ir.Ref)}
     for item in (item for item in items if item.kind == "assignment_statement"):
         left, right = sides(item)

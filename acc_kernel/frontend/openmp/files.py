@@ -9,8 +9,8 @@ from ... import ir
 from ...diagnostics import BuildError, Diagnostic, refuse
 from ...directives.spelling import spelled
 from ...ir import intrinsics
+from ...ir.calls import reachable
 from ...ir.directives import Clause, Directive, Operand
-from ...ir.host import with_sites
 from ...ir.program import Site, Unit
 from . import blocks, threads
 from .clauses import loop_directives, loops_in, with_clauses, without
@@ -46,7 +46,7 @@ def review(unit: Unit, shares_memory: bool) -> None:
         try:
             unit.routines[name] = _settled(routine)
         except BuildError:
-            if name in _needed_routines(unit):
+            if routine in _needed_routines(unit):
                 raise
             del unit.routines[name]  # it was lowered in case another file's region calls it
     sites = [site for site in unit.sites if site.directive.openmp]
@@ -63,9 +63,8 @@ def review(unit: Unit, shares_memory: bool) -> None:
             )
     if _HOST_THREADS.search(unit.host_text):
         # Their barriers wait for deferred target tasks, and the host's OpenMP knows none of ours.
-        new = {site: _undeferred(site) for site in sites}
-        unit.sites = [new.get(site, site) for site in unit.sites]
-        unit.outlines = [with_sites(outline, new) for outline in unit.outlines]
+        changed = unit.with_sites({site: _undeferred(site) for site in sites})
+        unit.sites, unit.outlines = changed.sites, changed.outlines
     fortran = unit.language == "fortran"
     for site in unit.sites:
         loops = loop_directives(site.body) if site.body else []
@@ -91,16 +90,14 @@ def _settled(routine: ir.Routine) -> ir.Routine:
     return routine
 
 
-def _needed_routines(unit: Unit) -> set[str]:
+def _needed_routines(unit: Unit) -> list[ir.Node]:
     """Those that have a directive, and all that they or the file's regions call."""
-    needed = {name for name, routine in unit.routines.items() if routine.directive}
-    pending = [site.body for site in unit.sites if site.body]
-    pending += [unit.routines[name].body for name in needed]
-    while pending:
-        called = {call.name for call in ir.find(pending.pop(), ir.Call)} - needed
-        needed |= called
-        pending += [unit.routines[name].body for name in called if name in unit.routines]
-    return needed
+    known = unit.routines
+    first: list[ir.Node] = [routine for routine in known.values() if routine.directive]
+    first += [site.body for site in unit.sites if site.body]
+    return reachable(
+        first, lambda n: (known[c.name] for c in ir.find(n, ir.Call) if c.name in known)
+    )
 
 
 def _undeferred(site: Site) -> Site:

@@ -11,6 +11,7 @@ from ...diagnostics import Diagnostic, refuse
 from ...directives.openmp import leaves_of
 from ...directives.rules import LEVELS
 from ...ir.directives import DATA_CLAUSES, Argument, Clause, Directive
+from ...ir.loops import counters_in
 from ...ir.program import Capture, Site
 from . import blocks, threads
 from .clauses import (
@@ -77,7 +78,7 @@ def _own_copies(loop: ir.Loop) -> ir.Block:
 
 def _with_last_values(directive: Directive, loop: ir.Loop, levels: Sequence[str]) -> Directive:
     """A loop that runs in order leaves the last value of a `lastprivate` variable anyway."""
-    counters = {each.var for each in ir.find(loop, ir.Loop)}
+    counters = counters_in(loop)
     for operand in lasting(directive):
         is_number = isinstance(operand.expr, ir.Ref) and isinstance(operand.expr.type, ir.Scalar)
         if (
@@ -114,7 +115,7 @@ def _changed_by_threads(node: ir.Node) -> set[ir.Var]:
     """What parallel loops assign or reduce, and have no copies of."""
     if not (isinstance(node, ir.Loop) and node.directive and node.directive.all(*LEVELS)):
         return set().union(*(_changed_by_threads(child) for child in ir.children(node)))
-    own = named(node.directive, "private") | {loop.var for loop in ir.find(node, ir.Loop)}
+    own = named(node.directive, "private") | counters_in(node)
     for inner in loop_directives(node.body):
         own |= inner.variables("private")
     own -= {operand.var for operand in lasting(node.directive)}
@@ -134,7 +135,7 @@ def _scalar_clauses(site: Site, teams: bool, notes: list[Diagnostic]) -> list[Cl
         and not (var.synthetic or capture.by_value or var in mentioned or var in on_device)
     ]
     if directive.get("defaultmap"):
-        counters = {loop.var for loop in ir.find(body, ir.Loop)}
+        counters = counters_in(body)
         return clause_of("copy", site, (var for var in scalars if var not in counters))
     changed = _changed_by_threads(body)
     shared = [var for var in scalars if var in changed]

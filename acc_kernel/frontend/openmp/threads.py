@@ -22,7 +22,7 @@ from ...diagnostics import BuildError, Pos, refuse
 from ...directives.openmp import leaves_of
 from ...ir.directives import Clause, Directive, Operand
 from ...ir.frozen import statically_frozen
-from ...ir.loops import crossings
+from ...ir.loops import counters_in, crossings, directives_in, is_used_outside_its_loops
 from ...ir.trips import start_of, step_of, trips_of
 from ..cfamily import operators as ops
 from . import blocks
@@ -34,8 +34,7 @@ _THREAD = ir.Intrinsic(OF_THREAD[0], (), type=ir.INT)
 
 def dissolved(body: ir.Block, around: Sequence[Directive], hoisted: list[Directive]) -> ir.Block:
     """`body` without its blocks. The directives that concern the whole region go to `hoisted`."""
-    inner = [each.directive for each in ir.find(body, Construct)]
-    inner += [loop.directive for loop in ir.find(body, ir.Loop) if loop.directive]
+    inner = [each.directive for each in ir.find(body, Construct)] + directives_in(body)
     around = [*around, *(each for each in inner if "teams" in leaves_of(each))]
 
     def dissolve(node: ir.Node) -> ir.Node:
@@ -173,18 +172,13 @@ class _Team:
         return ir.map_children(statement, lambda c: self._cut(c) if isinstance(c, ir.Block) else c)
 
     def _is_read_elsewhere(self, counter: ir.Var) -> bool:
-        def visit(node: ir.Node) -> bool:
-            if isinstance(node, ir.Loop) and node.var is counter:
-                return visit(node.start)
-            return node == ir.ref(counter) or any(map(visit, ir.children(node)))
-
-        return visit(self.body)
+        return is_used_outside_its_loops(counter, self.body)
 
     def _carried(self) -> Iterator[ir.Var]:
         """The private variables whose values may outlast a phase."""
         private = [o.var for c in self.sharing if c.name != "reduction" for o in c.operands]
         uses = [ir.free_variables(phase) for phase in self.phases]
-        counters = {loop.var for loop in ir.find(self.body, ir.Loop)}
+        counters = counters_in(self.body)
         found: dict[ir.Var, None] = {}
         for phase, used in zip(self.phases, uses, strict=True):
             if isinstance(phase, ir.Loop):
