@@ -37,55 +37,36 @@ _JOINED = {
     "-l": "link_flags",
 }
 
-_SAME_AS: dict[str, Changes] = {
-    "-acc": {},
-    "-fopenacc": {},
-    "-cpp": {},
-    "-Mpreprocess": {},
-    **dict.fromkeys(("-cuda", "-Mcuda"), {"read_flags": ("-D_CUDA",)}),
+# The flags of one row are synonyms.
+_SYNONYMS: dict[str, Changes] = {
+    "-acc -fopenacc -cpp -Mpreprocess": {},
+    "-cuda -Mcuda": {"read_flags": ("-D_CUDA",)},
     "-nostdpar": {"stdpar": False},
-    **dict.fromkeys(("-noacc", "-fno-openacc"), {"device": "serial"}),
+    "-noacc -fno-openacc": {"device": "serial"},
     "-fno-openmp": {"openmp": False},
-    "-fast": {"optimization": "-O3"},
-    "-Ofast": {"optimization": "-O3"},
+    "-fast -Ofast -O4": {"optimization": "-O3"},
     "-O": {"optimization": "-O2"},
-    "-O4": {"optimization": "-O3"},
-    "-r8": {"read_flags": ("-fdefault-real-8", "-fdefault-double-8")},
-    "-Mr8": {"read_flags": ("-fdefault-real-8", "-fdefault-double-8")},
-    "-i8": {"read_flags": ("-fdefault-integer-8",)},
-    "-Mi8": {"read_flags": ("-fdefault-integer-8",)},
-    "-Mbyteswapio": {"compile_flags": ("-fconvert=swap",)},
+    "-r8 -Mr8": {"read_flags": ("-fdefault-real-8", "-fdefault-double-8")},
+    "-i8 -Mi8": {"read_flags": ("-fdefault-integer-8",)},
+    "-Mbyteswapio -byteswapio": {"compile_flags": ("-fconvert=swap",)},
     "-Mcray=pointer": {"read_flags": ("-fcray-pointer",)},
-    "-byteswapio": {"compile_flags": ("-fconvert=swap",)},
     "-Mdclchk": {"read_flags": ("-fimplicit-none",)},
     "-Mrecursive": {"compile_flags": ("-frecursive",)},
-    "-Mschar": {"read_flags": ("-fsigned-char",)},
-    "-fno-unsigned-char": {"read_flags": ("-fsigned-char",)},
-    "-Muchar": {"read_flags": ("-funsigned-char",)},
-    "-fno-signed-char": {"read_flags": ("-funsigned-char",)},
-    **dict.fromkeys(
-        ("-Mnofma", "-gpu=nofma", "-ffp-contract=off"), {"compile_flags": (NO_FUSED_MULTIPLY_ADD,)}
-    ),
+    "-Mschar -fno-unsigned-char": {"read_flags": ("-fsigned-char",)},
+    "-Muchar -fno-signed-char": {"read_flags": ("-funsigned-char",)},
+    "-Mnofma -gpu=nofma -ffp-contract=off": {"compile_flags": (NO_FUSED_MULTIPLY_ADD,)},
     "-gpu=fastmath": {"fast_math": True},
     "-gpu=nofastmath": {"fast_math": False},
     "-gpu=managed": {"managed": True},
-    "-gpu=nomanaged": {"managed": False},
-    "-gpu=separate": {"managed": False},
+    "-gpu=nomanaged -gpu=separate": {"managed": False},
     # NVIDIA's compiler still takes `//` comments, which GCC does only in its own dialect.
-    **dict.fromkeys(
-        ("-ansi", "-c89"),
-        {"read_flags": ("-std=gnu89", "-std=gnu++98", "-D__STRICT_ANSI__", "-Ulinux", "-Uunix")},
-    ),
+    "-ansi -c89": {
+        "read_flags": ("-std=gnu89", "-std=gnu++98", "-D__STRICT_ANSI__", "-Ulinux", "-Uunix")
+    },
     "-c99": {"read_flags": ("-std=gnu99",)},
     "-c11": {"read_flags": ("-std=gnu11",)},
-    "-Mfree": {"fixed_form": False},
-    "-Mfreeform": {"fixed_form": False},
-    "-ffree-form": {"fixed_form": False},
-    "-Mnofixed": {"fixed_form": False},
-    "-Mfixed": {"fixed_form": True},
-    "-Mnofree": {"fixed_form": True},
-    "-Mnofreeform": {"fixed_form": True},
-    "-ffixed-form": {"fixed_form": True},
+    "-Mfree -Mfreeform -ffree-form -Mnofixed": {"fixed_form": False},
+    "-Mfixed -Mnofree -Mnofreeform -ffixed-form": {"fixed_form": True},
     "-Mextend": {"read_flags": ("-ffixed-line-length-132",)},
     "-Mbounds": {"compile_flags": ("-fcheck=bounds",)},
     "-rdynamic": {"link_flags": ("-rdynamic",)},
@@ -94,6 +75,7 @@ _SAME_AS: dict[str, Changes] = {
     ),
     "-pthread": {"link_flags": ("-pthread",)},
 }
+_SAME_AS = {flag: changes for flags, changes in _SYNONYMS.items() for flag in flags.split()}
 
 _READ = re.compile(
     r"-std=.+|-f(default-\w+-\d+|(fixed|free)-line-length-\w+|(un)?signed-char|permissive"
