@@ -18,6 +18,11 @@ _INTENT_IN = re.compile(r",\s*intent\s*\(\s*in\s*\)(?=[^:]*::)|^\s*intent\s*\(\s
 _DEALLOCATE = re.compile(r"\bdeallocate\s*\((.*)\)", re.I | re.S)
 _END = re.compile(r"\s*end\s*(subroutine|function|$)", re.I)
 _BOZ = re.compile(r"""\b[boz](['"])[0-9a-f]+\1(?=\s*(,|\]|/\)))""", re.I)
+_COMMON = re.compile(r"\s*common\s*/", re.I)
+_OLD_DECLARATION = re.compile(
+    r"\s*(integer|real|logical|complex|double\s*precision)(\s*\*\s*\d+)?\s+(?=[a-z][^=]*$)", re.I
+)
+_ARRAY = re.compile(r"\b(\w+)\s*\([^()]*\)")
 _COMMA = re.compile(r"\b(write|read)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*,", re.I)
 _INDENTED_HASH = re.compile(
     r"^[ \t]+(?=#\s*(if|el|endif|define|undef|include|error)[a-z]*\b)", re.M
@@ -49,7 +54,9 @@ def standard(source: Source) -> tuple[Source, list[Diagnostic]]:
         return source, []
     statements = list(_STATEMENT.finditer(source.code))
     found = (*_intents(statements), *_bits(statements, text), *_commas(statements))
-    changes = {change[0]: change for change in (*found, *_layout(source))}
+    changes = {
+        change[0]: change for change in (*found, *_repeated_bounds(statements), *_layout(source))
+    }
     for start, end, new, message, variable in sorted(changes.values(), reverse=True):
         pos = Pos(source.name, text.count("\n", 0, start) + 1)
         advice[pos] = Diagnostic("portability", "advice", pos, message, variable)
@@ -152,6 +159,22 @@ def _bits(statements: list[re.Match[str]], text: str) -> Iterator[Change]:
             if is_code and opening:
                 message = f"In an array constructor, standard Fortran needs `int({found[0]})`."
                 yield found.start(), found.end(), f"int({found[0]})", message, None
+
+
+def _repeated_bounds(statements: list[re.Match[str]]) -> Iterator[Change]:
+    """A declaration loses the bounds that an earlier `common` has given its array."""
+    in_common: set[str] = set()
+    for statement in statements:
+        code, at = statement[0], statement.start()
+        if _END.match(code) or _HEADING.match(code):
+            in_common = set()
+        elif _COMMON.match(code):
+            in_common |= {"".join(each[0].lower().split()) for each in _ARRAY.finditer(code)}
+        elif in_common and (type := _OLD_DECLARATION.match(code)):
+            for array in _ARRAY.finditer(code, type.end()):
+                if "".join(array[0].lower().split()) in in_common:
+                    message = f"`common` has given `{array[1]}` its bounds. Leave them out here."
+                    yield at + array.start(), at + array.end(), array[1], message, array[1]
 
 
 def _commas(statements: list[re.Match[str]]) -> Iterator[Change]:

@@ -28,6 +28,9 @@ _ENDS_IN_KEYWORD = re.compile(
     r"|character|dimension|common|data|save|external|intrinsic|implicit|function|subroutine))$",
     re.I,
 )
+# The dot of `1 .eq. 2` is not the number's.
+_NUMBER = re.compile(r"\d[\d ]*(\.(?! *[a-z]+ *\.)[\d ]*([de] *[+-]? *\d+)?)?", re.I)
+_HOLLERITH = re.compile(r"\b\d+h", re.I)
 _OFFSET = itemgetter(0)
 _LABEL = re.compile(r"\s*(\d{1,5}\s+)?")
 _CUDA_PREFIX = re.compile(r"\s*attributes\s*\(\s*[gd](?!evice\s*\)\s*::)", re.I)
@@ -190,11 +193,24 @@ def _fixed_form(lines: list[Line], width: int) -> Iterator[Chunk]:
                 yield chunk
             chunk, quote = Chunk(None, sentinel=name), ""
             chunk.add(text[:5].replace(" ", "") + " ", line, 0)
+        in_string = bool(quote)
         code, quote = _code(text[6:] if sentinel else text[6:width], quote, line)
         full = len(code.rstrip()) == width - 6
+        code = code if sentinel or quote or in_string else _with_whole_numbers(code)
         chunk.add(code.ljust(min(width, 132) - 6) if quote else code.rstrip(), line, 6)
     if chunk:
         yield chunk
+
+
+def _with_whole_numbers(code: str) -> str:
+    """Fixed form allows `100 000` and `1.5 d0`. The blanks move behind, so columns stay."""
+    plain = without_strings(code)
+    if _HOLLERITH.search(plain):  # its blanks count
+        return code
+    for number in _NUMBER.finditer(plain):
+        whole = number[0].replace(" ", "").ljust(len(number[0]))
+        code = code[: number.start()] + whole + code[number.end() :]
+    return code
 
 
 def _is_open(chunk: Chunk) -> bool:

@@ -70,6 +70,8 @@ end module
 program loose
   use field
   real, allocatable :: a(:)
+  common /old/ unused(4)
+  real unused(4) ! advice
   #define UNUSED ! advice
   allocate (a(4))
   !$acc parallel
