@@ -35,7 +35,7 @@ _OFFSET = itemgetter(0)
 _LABEL = re.compile(r"\s*(\d{1,5}\s+)?")
 _CUDA_PREFIX = re.compile(r"\s*attributes\s*\(\s*[gd](?!evice\s*\)\s*::)", re.I)
 _IF = re.compile(r"if\s*\(", re.I)
-_LABELLED_DO = re.compile(r"((?:\w+\s*:\s*)?do)\s*(\d+)\s*,?", re.I)
+_LABELLED_DO = re.compile(r"((?:\w+\s*:\s*)?do)\s*(\d+)\s*,?\s*", re.I)
 _END = re.compile(r"end\s*(do|if|select|block|associate|program|subroutine|function|$)", re.I)
 
 
