@@ -24,6 +24,7 @@ from ..ir.program import Site
 from ..ir.show import show
 from ..report.model import Transfer
 from ..report.units import counted, size
+from ..schedule.wording import listed
 from . import sections
 from .host_use import HostUse, changed_names, uncast
 from .run import Loop, Run, loops_around
@@ -319,9 +320,8 @@ def _guard(run: Run, loop: Loop, statement: Lines) -> str:
 
 def _advice(pos: Pos, where: str, copies: set[Transfer], cure: Cure, saves: float) -> Diagnostic:
     names = sorted({t.variable for t in copies})
-    listed = " and ".join(", ".join(f"`{name}`" for name in names).rsplit(", ", 1))
     message = (
-        f"{listed} {'is' if len(names) == 1 else 'are'} copied again and again {where}: "
+        f"{listed(names)} {'is' if len(names) == 1 else 'are'} copied again and again {where}: "
         f"{counted(sum(t.count for t in copies), 'copy', 'copies')}, "
         f"{size(sum(t.bytes for t in copies))} in all."
     )

@@ -281,7 +281,7 @@ class _Estimate:
         if isinstance(place.type, ir.Array) or not (memory := self.memory_of(place)):
             return
         key = (place, writes, self.loops, *map(id, self.calls))
-        if key in self.seen or not (size := ir.constant_of(ir.size_of(place.type))):
+        if key in self.seen or not (size := ir.bytes_in(place.type)):
             return
         self.seen.add(key)
         product = self.loops_of(place)
