@@ -26,7 +26,7 @@ from ..options import OptionError, Options, parse
 from ..recursion import deep_recursion
 from ..report.text import render_diagnostics
 from ..source import sources
-from ..toolchain import compilers, libraries, objects, package
+from ..toolchain import built, compilers, libraries, objects, package
 from ..toolchain.build import Failure, Recipe, assemble, finish
 from ..toolchain.cache import Cache, digest
 from ..toolchain.host import HostCompiler, Part
@@ -188,7 +188,8 @@ def _compile(
         told = _preview(part, command.options, workspace.cache) if tells else []
         feedback.diagnostics += told
         needed = libraries.needed_by(source, part.read)
-        carried = objects.Carried(part.unit, source.language, needed, command.options, told)
+        files = built.source_files([source.name, *(part.unit.sources if part.unit else ())])
+        carried = objects.Carried(part.unit, source.language, needed, command.options, told, files)
         objects.attach(workspace, part.compilation.object, [carried], output.absolute())
         if command.rule.keys() & {"-MD", "-MMD"}:
             _write_rule(command.rule, output, part)
@@ -220,7 +221,8 @@ def _write_rule(flags: dict[str, str], output: Path, part: Part) -> None:
 def _link(
     workspace: Workspace, output: Path, recipe: Recipe, modules: Path, feedback: _Feedback
 ) -> None:
-    carried = [each for path in recipe.linked for each in objects.carried_by(path) if each.unit]
+    linked = [each for path in recipe.linked for each in objects.carried_by(path)]
+    carried = [each for each in linked if each.unit]
     options = _inherit(recipe.options, [each.options for each in carried])
     choice = _target(options, workspace.cache)
     feedback.diagnostics += filter(None, [choice.note])
@@ -238,6 +240,10 @@ def _link(
             for unit in program.units
         ]
         objects.attach(workspace, output, exported, output)
+    main = [unit.name for unit in program.units if unit.has_main]  # a report has it first
+    files = built.source_files([*main, *(each.name for each in recipe.sources), *program.sources])
+    files |= {name: file for each in linked for name, file in each.files.items()}
+    built.attach(workspace, output, built.Built(program, options, files))
     told = {diagnostic for each in carried for diagnostic in each.told}
     feedback.diagnostics += (each for each in program.diagnostics if each not in told)
     feedback.sources |= program.sources

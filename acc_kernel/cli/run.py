@@ -23,7 +23,7 @@ Compiler flags: -D -U -I -L -l -O -g -std -fopenmp, and NVIDIA's -acc, -ta, -gpu
 -Minfo prints what the compiler did with each directive."""
 
 
-class _Terminal(Listener):
+class Terminal(Listener):
     def data(self, stream: Stream, data: bytes) -> None:
         file = getattr(sys, stream).buffer
         file.write(data)
@@ -60,7 +60,7 @@ def main(words: Sequence[str]) -> int:
         raise OptionError("Name a source file. `acc run --help` lists the options.")
     if options.dump:
         return _dump(options)
-    reports = Session(terminal=True).sweep(None, options, _Terminal())
+    reports = Session(terminal=True).sweep(None, options, Terminal())
     for report in reports:
         if not options.sweep or exit_status(report) or report.warnings:
             shown = text.render(report, feedback=options.feedback, colour=wants_colour())

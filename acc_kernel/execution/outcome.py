@@ -52,7 +52,7 @@ def add_run(
     for rank, channels, ending in zip(ranks, runner.ranks, watch.endings, strict=True):
         rank.stdout, rank.stderr = ending.text("stdout"), ending.text("stderr")
         rank.seconds = ending.seconds or watch.seconds
-        running = _add_trace(rank, program, channels.trace)
+        running = add_trace(rank, program, channels.trace)
         fault: Diagnostic | None
         if watch.stopped:
             rank.exit_code = 128 + signal.SIGINT if watch.stopped == "interrupt" else 1
@@ -63,10 +63,13 @@ def add_run(
             fault = dataclasses.replace(fault, pos=running)
         rank.diagnostics += filter(None, [fault])
     if runner.setup.mpirun:
-        _gather(report, ranks, runner)
+        gather(report, ranks)
+        if not report.exit_code and runner.returncode:
+            report.exit_code = abs(runner.returncode)
+            report.diagnostics.append(faults.ended_by_mpi(runner.log, began=ranks[0].seconds > 0))
 
 
-def _add_trace(report: Report, program: Program, path: str) -> Pos | None:
+def add_trace(report: Report, program: Program, path: str) -> Pos | None:
     def locate(offsets: list[int]) -> dict[int, Pos]:
         return {at: chain[0] for at, chain in faults.locate(program, offsets).items() if chain}
 
@@ -105,7 +108,7 @@ def _add_ending(
     return faults.after_exit(program, ending, has_input)
 
 
-def _gather(report: Report, ranks: list[Report], runner: Runner) -> None:
+def gather(report: Report, ranks: list[Report]) -> None:
     """The whole shows the first rank's profile, and every rank's output and findings."""
     first, built = ranks[0], set(report.diagnostics)
     report.ranks, report.device = ranks, first.device
@@ -125,6 +128,3 @@ def _gather(report: Report, ranks: list[Report], runner: Runner) -> None:
             dataclasses.replace(diagnostic, message=where + diagnostic.message)
         )
     report.exit_code = next((rank.exit_code for rank in ranks if rank.exit_code), 0)
-    if not report.exit_code and runner.returncode:
-        report.exit_code = abs(runner.returncode)
-        report.diagnostics.append(faults.ended_by_mpi(runner.log, began=first.seconds > 0))

@@ -106,7 +106,7 @@ class Session:
     ) -> Report:
         device = DeviceInfo(options.device or "cpu", "")
         report = Report(device, label=options.label, managed=options.managed)
-        with _reporting(report):
+        with reporting(report):
             self.looks.stop()
             if look := self._run(report, text, options, listener or Listener(), wrap):
                 self.looks.add(look)
@@ -114,7 +114,7 @@ class Session:
                     self.looks.finish(report)
                 elif self._waits and look.is_due:
                     look.give_up("only the first run of a sweep is run again")
-        with _reporting(report):
+        with reporting(report):
             if options.json or options.html or options.trace:
                 from ..report import files
 
@@ -146,7 +146,7 @@ class Session:
 
     def _check_sweep(self, text: str | None, options: Options) -> Report:
         report = Report(DeviceInfo(options.device or "cpu", ""), label=options.label)
-        with _reporting(report):
+        with reporting(report):
             cache = Cache(int(limits.current().cache_size))
             recipe = self._cells.recipe(text, options, cache)
             self._describe(report, recipe)
@@ -225,7 +225,7 @@ def ignored_flags(options: Options) -> Diagnostic | None:
 
 
 @contextlib.contextmanager
-def _reporting(report: Report) -> Iterator[None]:
+def reporting(report: Report) -> Iterator[None]:
     """Turns what is raised into the report's error."""
     try:
         yield

@@ -21,16 +21,21 @@ from .runner import Runner, Setup
 from .watch import Bounds, Watch, request
 
 
-def setup_for(
-    options: Options, choice: Choice, limits: Limits, cache: Cache, inherit_input: bool = False
-) -> Setup:
-    """What the process that runs the program is started with."""
+def environment_for(options: Options, limits: Limits) -> dict[str, str]:
     environment = {"GFORTRAN_UNBUFFERED_PRECONNECTED": "y", **os.environ}
     if limits.device_memory < math.inf:
         environment["ACC_KERNEL_MEMORY_LIMIT"] = str(int(limits.device_memory))
     if options.mpi:
         environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-    elif choice.number is not None:
+    return environment
+
+
+def setup_for(
+    options: Options, choice: Choice, limits: Limits, cache: Cache, inherit_input: bool = False
+) -> Setup:
+    """What the process that runs the program is started with."""
+    environment = environment_for(options, limits)
+    if not options.mpi and choice.number is not None:
         environment["ACC_DEVICE_NUM"] = str(choice.number)
     return Setup(
         executable=native.runtime(cache) / "runner",

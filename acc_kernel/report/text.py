@@ -41,7 +41,7 @@ def render(
     text = render_diagnostics(shown, report.sources, colour=colour)
     if report.exit_code is None or not times:
         return text
-    ranks = [f"rank {n}: {render_profile(rank, feedback)}" for n, rank in enumerate(report.ranks)]
+    ranks = [f"{rank.label}: {render_profile(rank, feedback)}" for rank in report.ranks]
     looked = safe(report.look.account) + "\n" if report.look else ""
     return text + ("".join(ranks) or render_profile(report, feedback)) + looked
 

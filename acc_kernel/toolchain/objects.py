@@ -12,9 +12,9 @@ import re
 import subprocess
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..diagnostics import NOWHERE, Diagnostic, refuse
 from ..settings import Language
@@ -25,8 +25,21 @@ if TYPE_CHECKING:
     from ..ir.program import Unit
     from ..options import Options
 
-_MARKER = b"\0acc-kernel unit\0"
 _VERSION_BYTES = 32
+
+
+class Section(NamedTuple):
+    name: str
+    flags: str  # as `objcopy` takes them
+    marker: bytes
+
+
+_UNITS = Section(".acc_unit", "exclude", b"\0acc-kernel unit\0")
+
+
+class SourceFile(NamedTuple):
+    path: Path
+    digest: bytes  # of what was compiled
 
 
 @dataclass
@@ -36,26 +49,39 @@ class Carried:
     libraries: set[str]
     options: Options  # as it was compiled: a Makefile may leave `-ta` off its link line
     told: list[Diagnostic]  # what -Minfo has printed already
+    files: dict[str, SourceFile] = field(default_factory=dict)  # by their names in messages
 
 
-def attach(workspace: Workspace, plain: Path, carried: Sequence[Carried], output: Path) -> None:
+def attach(
+    workspace: Workspace,
+    plain: Path,
+    carried: Sequence[object],
+    output: Path,
+    section: Section = _UNITS,
+) -> None:
     packed = [zlib.compress(pickle.dumps(each), 1) for each in carried]
     record = workspace.folder() / "record"
     version = package.format_identity().encode()
-    record.write_bytes(b"".join(_MARKER + version + len(p).to_bytes(8) + p for p in packed))
-    section = (f"--add-section=.acc_unit={record}", "--set-section-flags=.acc_unit=exclude")
-    job = workspace.jobs.start("objcopy", *section, plain, output)
+    record.write_bytes(b"".join(section.marker + version + len(p).to_bytes(8) + p for p in packed))
+    flags = f"--set-section-flags={section.name}={section.flags}"
+    job = workspace.jobs.start(
+        "objcopy", f"--add-section={section.name}={record}", flags, plain, output
+    )
     if not job.succeeds():
         raise messages.tool_failure("`objcopy`", job.output)
 
 
 def carried_by(path: Path) -> list[Carried]:
     """Of an object, a shared library or an archive's members. Other compilers' files have none."""
+    return records_in(path, _UNITS)
+
+
+def records_in(path: Path, section: Section) -> list[Any]:
     found = []
     try:
         with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
-            while (start := data.find(_MARKER)) >= 0:
-                data.seek(start + len(_MARKER))
+            while (start := data.find(section.marker)) >= 0:
+                data.seek(start + len(section.marker))
                 if data.read(_VERSION_BYTES) != package.format_identity().encode():
                     raise ValueError
                 found.append(pickle.loads(zlib.decompress(data.read(int.from_bytes(data.read(8))))))

@@ -44,6 +44,7 @@ def translator_identity() -> str:
 
 @functools.cache
 def format_identity() -> str:
-    """Of the classes that an object file's unit is made of."""
-    files = [*_files(ROOT / "ir", ".py"), f"{ROOT}/options.py"]
+    """Of the classes of what object files and executables carry."""
+    modules = ("options", "diagnostics", "device_program", "toolchain/objects", "toolchain/built")
+    files = [*_files(ROOT / "ir", ".py"), *(f"{ROOT}/{name}.py" for name in modules)]
     return digest(*(Path(file).read_bytes() for file in files))

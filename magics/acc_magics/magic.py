@@ -41,6 +41,7 @@ COMMANDS = {
     "doctor": " check the compilers, the driver and the GPU",
     "explain": "CODE  what a warning means, with an example",
     "help": " this text",
+    "profile": "[OPTION...] PROGRAM...  report on a program built by `acc cc`",
     "run": "[OPTION...] SOURCE...  build and run files",
 }
 _NATIVE = re.compile(r"(?im)^\s*(#\s*include\s*[<\"]|#\s*pragma\s+acc\b|!\$acc\b|end\s+program\b)")
@@ -160,6 +161,22 @@ class AccMagics(Magics):
         if not parse(words, cell=True).sources:
             raise OptionError("Name a source file: `%acc run laplace.c`.")
         self._execute(words, None, "")
+
+    def _profile_command(self, words: list[str]) -> None:
+        from acc_kernel.cli.profile import read
+        from acc_kernel.execution.executables import profile
+
+        options, command = read(words, cell=True)
+        live = Live()
+        report = profile(command, options, live, terminal=False)
+        live.finish()
+        self.history.add(report, "")
+        if options.result:
+            self.shell.user_ns[options.result] = report
+        self._shown = report, {}
+        self._widgets.show(report, {}, report.number, options.feedback)
+        if exit_status(report):
+            raise AccError(_failure(report))
 
     def _assess_command(self, words: list[str]) -> None:
         from acc_kernel.cli import assess

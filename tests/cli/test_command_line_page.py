@@ -23,7 +23,7 @@ def sum_c(tmp_path, monkeypatch):
     Path("sum.c").write_text(*blocks("c"))
 
 
-@pytest.mark.parametrize("session", blocks("console"), ids=["run", "dump", "cc"])
+@pytest.mark.parametrize("session", blocks("console"), ids=["run", "dump", "cc", "profile"])
 def test_commands_print_what_is_shown(session, acc):
     for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", session):
         program, *words = shlex.split(command)

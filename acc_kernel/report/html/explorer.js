@@ -51,7 +51,7 @@ function fillGenerated(box) {
     const number = element(
       "td",
       { className: "acc-number" },
-      starts ? `line ${line.split(":")[1]}` : "",
+      starts ? line.replace(/(\d+):/, (_, file) => data.places[file]) : "",
     );
     const row = element("tr", {}, number, element("td", {}, highlighted(code)));
     if (line) Object.assign(row, { tabIndex: starts ? 0 : -1 }).dataset.line = line;

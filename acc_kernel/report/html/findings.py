@@ -54,7 +54,9 @@ def rest_of(found: list[Diagnostic]) -> Html | None:
 
 
 def place(report: Report, pos: Pos) -> str:
-    if pos.file == next(iter(report.sources), None):
+    """A file is named, unless it is the only one or the cell itself."""
+    is_obvious = len(report.sources) == 1 or pos.file.startswith("cell.")
+    if is_obvious and pos.file == next(iter(report.sources), None):
         return f"line {pos.line}" if pos.line else ""
     return f"{pos.file}:{pos.line}" if pos.line else pos.file
 

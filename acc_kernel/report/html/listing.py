@@ -8,6 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from ...diagnostics import Diagnostic
+from ...source.sources import language_of_name
 from .. import costs, profile
 from ..model import Report
 from ..units import counted, duration, size
@@ -143,7 +144,7 @@ def _file(
         styles += [f"acc-marked acc-at-{line.severity}"] if line and line.severity else []
         cells = [
             tag("td", str(number), class_="acc-number"),
-            source_cell(code(lines[number - 1], report.language)),
+            source_cell(code(lines[number - 1], language_of_name(name) or report.language)),
         ]
         if number > covered:
             # Remarks run down beside the lines that have none, which then stay close together.

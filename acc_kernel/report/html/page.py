@@ -9,10 +9,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ...diagnostics import Pos
 from .. import costs
 from ..model import Report
 from . import compare, roofs, spent, tables, timeline
-from .findings import cards
+from .findings import cards, place
 from .headline import headline
 from .listing import line_key, listing
 from .markup import NO_FORMULAS, Content, Html, join, tag
@@ -120,6 +121,7 @@ def _explorer(report: Report) -> Html:
             panels[title] = tag("div", data_generated=name)
     tabs = (tag("button", title, role="tab") for title in panels)
     data = {"timeline": timeline.data(report) if report.events else None, **_generated(report)}
+    data["places"] = [place(report, Pos(name, 1))[:-1] for name in report.sources]  # less the line
     data["kernelOf"] = _kernel_of_lines(report)
     # No `<` is left in the data, so nothing in it can end its element.
     packed = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")

@@ -71,6 +71,18 @@ void *map_file(const char *path) {
   return nullptr;
 }
 
+// `acc run` names the file. `acc profile` names a folder, for all the processes that its command
+// starts. execution/executables.py reads their names.
+std::string chosen_path() {
+  if (const char *path = getenv("ACC_KERNEL_TRACE")) return path;
+  const char *folder = getenv("ACC_KERNEL_TRACES"), *rank = nullptr;
+  if (!folder) return "";
+  setvbuf(stdout, nullptr, _IOLBF, 0);  // it is a pipe now, but the user is watching
+  for (const char *name : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"})
+    if (!rank) rank = getenv(name);
+  return format("%s/%d_%ld_%d", folder, rank ? atoi(rank) : -1, now(), getpid());
+}
+
 void *map_private(void *where) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (where ? MAP_FIXED : 0);
   void *memory = mmap(where, MOST_BYTES, PROT_READ | PROT_WRITE, flags, -1, 0);
@@ -177,8 +189,8 @@ void open() {
   if (__atomic_load_n(&header, __ATOMIC_ACQUIRE)) return;
   Locked locked(trace_mutex);
   if (header) return;
-  const char *path = getenv("ACC_KERNEL_TRACE");
-  void *memory = path && *path ? map_file(path) : nullptr;
+  std::string path = chosen_path();
+  void *memory = path.empty() ? nullptr : map_file(path.c_str());
   unsetenv("ACC_KERNEL_TRACE");  // or a program that this one starts would overwrite it
   recorded = memory;
   wants_totals = parse_size(vendor_setting("TIME"));
