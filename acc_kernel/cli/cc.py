@@ -25,6 +25,7 @@ from ..frontend.request import OPENACC_VERSION
 from ..options import OptionError, Options, parse
 from ..recursion import deep_recursion
 from ..report.text import render_diagnostics
+from ..settings import Language
 from ..source import sources
 from ..toolchain import built, compilers, libraries, objects, package
 from ..toolchain.build import Failure, Recipe, assemble, finish
@@ -39,7 +40,8 @@ usage: acc cc [-c | -shared] [-o FILE] [options] [compiler flags] FILE...
 Compiles C, C++ and Fortran with OpenACC, as in: make CC="acc cc" CXX="acc cc" FC="acc cc"
 It takes --device, --managed, --strict, --check, --no-check, --verify and --lang, and the compiler
 flags of `acc run`. -Minfo prints what it did with each directive. The executable runs alone.
-With --only-if-asked, directives are ignored unless a flag such as -acc or -ta asks for them."""
+With --only-if-asked, directives are ignored unless a flag such as -acc or -ta asks for them.
+With --c-as-c++, a .c file is C++, as it is for any C++ compiler."""
 
 _ASKS_FOR_DIRECTIVES = re.compile(r"-acc(=.*)?|-ta=.*|-mp=gpu|-fopenacc|-stdpar(=.*)?")
 _RUN_ONLY = ("sweep", "timeout", "mpi", "stdin", "json", "html", "trace", "dump", "arguments")
@@ -58,9 +60,14 @@ _SETTINGS = (
 @dataclass
 class _Command:
     compile_only: bool = False
+    c_as_cpp: bool = False
     output: str | None = None
     rule: dict[str, str] = field(default_factory=dict)  # -MD and its companions
     options: Options = Options()
+
+    def language(self, by_name: Language) -> Language:
+        is_open = self.c_as_cpp and not self.options.lang
+        return "c++" if by_name == "c" and is_open else by_name
 
 
 @dataclass
@@ -107,6 +114,8 @@ def _read(words: Sequence[str]) -> _Command:
     for word in rest:
         if word == "--only-if-asked":
             others[:0] = [] if any(map(_ASKS_FOR_DIRECTIVES.fullmatch, words)) else ["-noacc"]
+        elif word == "--c-as-c++":
+            command.c_as_cpp = True
         elif word == "-c":
             command.compile_only = True
         elif word in ("-MD", "-MMD", "-MP"):
@@ -142,7 +151,8 @@ def _read(words: Sequence[str]) -> _Command:
 
 def _preprocess(command: _Command, flags: Sequence[str]) -> int:
     options = command.options
-    compiler = compilers.find(sources.language_of_name(options.sources[0]) or "c").command
+    language = command.language(sources.language_of_name(options.sources[0]) or "c")
+    compiler = compilers.find(language).command
     own = ["-cpp"] * ("fortran" in compiler[0]) + [f"-I{package.INCLUDE}"]
     rule = [word for pair in command.rule.items() for word in pair if word]
     output = ["-o", command.output] if command.output else []
@@ -160,6 +170,8 @@ def _build(command: _Command, feedback: _Feedback) -> None:
     options = command.options = dataclasses.replace(options, read_flags=lenient)
     recipe = Cells().recipe(None, options, cache, wrap=lambda source: source)
     recipe = dataclasses.replace(recipe, folders=(Path.cwd(),) if options.module_directory else ())
+    read = (dataclasses.replace(s, language=command.language(s.language)) for s in recipe.sources)
+    recipe = dataclasses.replace(recipe, sources=tuple(read))
     feedback.sources |= {source.name: source.shown for source in recipe.sources}
     modules = Path(options.module_directory or ".").absolute()
     with open_workspace(cache) as workspace:

@@ -21,6 +21,7 @@ _NAMES = (
     "pgf90",
     "pgf95",
 )
+_FOR_CPP = ("nvc++", "pgc++", "pgCC")
 _HEAD = b"#!/bin/sh\n# Made by `acc install-compilers`.\n"
 
 
@@ -30,14 +31,15 @@ def main(words: Sequence[str]) -> int:
     default = Path(sysconfig.get_path("scripts"))
     parser.add_argument("folder", nargs="?", type=Path, default=default, help=f"else {default}")
     folder = parser.parse_args(words).folder
-    command = f'exec {shlex.quote(sys.executable)} -P -m acc_kernel cc --only-if-asked "$@"\n'
+    command = f"exec {shlex.quote(sys.executable)} -P -m acc_kernel cc --only-if-asked"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for path in (folder / name for name in _NAMES):
             if path.is_symlink() or (path.exists() and not path.read_bytes().startswith(_HEAD)):
                 print(f"Kept {path}")
                 continue
-            path.write_bytes(_HEAD + command.encode(errors="surrogateescape"))
+            line = f'{command}{" --c-as-c++" if path.name in _FOR_CPP else ""} "$@"\n'
+            path.write_bytes(_HEAD + line.encode(errors="surrogateescape"))
             path.chmod(0o755)
             print(f"Made {path}")
     except OSError as error:

@@ -126,3 +126,11 @@ def test_an_external_procedure_takes_a_scalar_and_an_array(cc, tmp_path):
     (tmp_path / "old.f").write_text(OLD_FORTRAN)
     cc("-noacc old.f")
     assert output_of("./a.out") == " 1.0\n 2.0 3.0\n"
+
+
+def test_a_c_file_is_cpp_for_the_cpp_compiler(cc, acc, tmp_path):
+    (tmp_path / "a.c").write_text("#include <stdio.h>\nint f(int);\nint main() { putchar(f(64)); }")
+    (tmp_path / "b.cpp").write_text("int f(int x) { return x + 1; }")
+    acc("install-compilers", "bin")
+    subprocess.run(["bin/nvc++", "a.c", "b.cpp"], check=True)
+    assert output_of("./a.out") == "A"
