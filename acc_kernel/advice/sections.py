@@ -18,7 +18,7 @@ from .host_use import changed_names, uncast
 from .run import Loop, Run, identity
 
 _TYPICAL = ir.Const(1000, type=ir.LONG)  # stands for every size, to tell which bound is the larger
-_ALLOCATION = r"\s*=\s*(?:\([^()]*\)\s*)?(?:[mc]alloc\s*\(|new\s+[\w: ]+\[)"
+ALLOCATION = r"\s*=\s*(?:\([^()]*\)\s*)?(?:[mc]alloc\s*\(|new\s+[\w: ]+\[)"
 
 
 def variable(site: Site, name: str) -> ir.Var | None:
@@ -45,15 +45,17 @@ def allocated(run: Run, loop: Loop, var: ir.Var) -> str | None:
         return None
     pos = fresh[0][1]
     line = " ".join(run.report.sources.get(pos.file, "").split("\n")[pos.line - 1 : pos.line])
-    found = re.search(rf"\b{re.escape(var.name)}{_ALLOCATION}", line)
-    if not found or not (count := _count(line[found.end() :], is_new=found[0].endswith("["))):
+    found = re.search(rf"\b{re.escape(var.name)}{ALLOCATION}", line)
+    if not found or not (
+        count := allocated_count(line[found.end() :], is_new=found[0].endswith("["))
+    ):
         return None
     uses = (step for step in flattened(loop.outline.steps) if isinstance(step, Use))
     later = changed_names(run, loop.outline, [use for use in uses if use.pos.line > pos.line])
     return f"{var.name}[0:{count}]" if later.isdisjoint(re.findall(r"\w+", count)) else None
 
 
-def _count(arguments: str, is_new: bool) -> str | None:
+def allocated_count(arguments: str, is_new: bool) -> str | None:
     """`n*n`, from the text that follows `malloc(`, such as `n * n * sizeof *a), *b = 0;`."""
     factors, depth = [""], 0
     for character in re.sub(r"sizeof\s*\*", "sizeof ", arguments):

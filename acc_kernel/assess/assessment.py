@@ -90,16 +90,17 @@ def assess(
             for name in {span.pos.file for span in spans} - report.sources.keys():
                 included = named.get(name) or sources.read(name, options)
                 report.sources[name] = included.shown
-            _measure(result, replace(program, sources=report.sources), options, scratch, copies)
+            measure(result, replace(program, sources=report.sources), options, scratch, copies)
             _judge(result, spans, questions)
     except (BuildError, OSError, RecursionError) as error:
         report.diagnostics += diagnostics_of(error)
     return result
 
 
-def _measure(
+def measure(
     result: Assessment, program: Program, options: Options, scratch: bool, copies: Sequence[str]
 ) -> None:
+    """Runs the serial `program`, if it may be run, and adds its output and samples to `result`."""
     if options.stdin and not os.access(options.stdin, os.R_OK):
         raise refuse(NOWHERE, f"`{options.stdin}` cannot be read.", code="file")
     if not program.library:

@@ -7,12 +7,13 @@ the loop and with no other region. The directive moves no line, so the answer na
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
-from ..diagnostics import BuildError
+from ..diagnostics import BuildError, Pos
 from ..execution.session import diagnostics_of
 from ..frontend.request import LoopSpan
 from ..ir.program import Unit
@@ -29,59 +30,96 @@ _C_DIRECTIVE = re.compile(r"(?m)^[ \t]*#[ \t]*pragma[ \t]+(acc|omp)\b(?!\s+routi
 _FORTRAN_DIRECTIVE = re.compile(r"(?im)^([ \t]*!|[c*])\$(acc|omp)(?!\s+routine).*")
 # With memory that is shared, no loop is refused for want of a data clause.
 _SETTINGS = Settings("multicore", managed=True, check="none")
+UNUSED = "no code is made of it, as of an unused template"
+
+
+class Mark(NamedTuple):
+    """A compute construct around the statement at `pos`."""
+
+    pos: Pos
+    last_line: int
+    directive: str = "kernels loop"
 
 
 class Questions:
-    """`recipe` gives the program where the sources of some names have other texts."""
+    """`recipe` gives the program where the sources of some names have other texts.
 
-    def __init__(self, workspace: Workspace, recipe: Callable[[Mapping[str, str]], Recipe]) -> None:
-        self._recipe = recipe
+    With `all_outlines`, the answers have an outline of every procedure.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        recipe: Callable[[Mapping[str, str]], Recipe],
+        all_outlines: bool = False,
+    ) -> None:
+        self._recipe, self._all_outlines = recipe, all_outlines
         self._texts = {each.name: _without_directives(each) for each in recipe({}).sources}
         plain = recipe(self._texts)
-        self._sources = {source.name: source for source in in_build_order(plain.sources)}
+        self.sources = {source.name: source for source in in_build_order(plain.sources)}
         options = replace(plain.options, managed=True)
         self._host = HostCompiler(workspace, options, workspace.directory, plain.folders)
 
     def loops(self) -> list[LoopSpan]:
-        spans = (span for source in self._sources.values() for span in self._host.loops_of(source))
+        spans = (span for source in self.sources.values() for span in self._host.loops_of(source))
         return list(dict.fromkeys(spans))
 
     def verdict(self, loop: LoopSpan) -> Verdict:
-        if not loop.may_count:
-            return Verdict("not analysed", ("only a counted loop can take a directive",))
-        if loop.pos.file not in self._sources:
-            return Verdict("not analysed", ("it is in an included file",))
+        if obstacle := self.obstacle(loop):
+            return Verdict("not analysed", (obstacle,))
         try:
-            verdicts = [verdict_on(region) for region in self._regions(loop)]
+            mark = Mark(loop.pos, loop.last_line)
+            verdicts = list(map(verdict_on, regions_at(mark, self.translated([mark]))))
         except Exception as error:
-            first = diagnostics_of(error)[0]
-            where = f"{first.pos.file}:{first.pos.line}: " if first.pos.line else ""
-            return Verdict("not analysed", (where + first.message.removesuffix("."),))
-        unused = Verdict("not analysed", ("no code is made of it, as of an unused template",))
+            return Verdict("not analysed", (refusal(error),))
+        unused = Verdict("not analysed", (UNUSED,))
         return max(verdicts, key=lambda verdict: verdict.doubt, default=unused)
+
+    def obstacle(self, loop: LoopSpan) -> str | None:
+        """Why no directive can be put before it, if none can."""
+        if not loop.may_count:
+            return "only a counted loop can take a directive"
+        return None if loop.pos.file in self.sources else "it is in an included file"
+
+    def translated(self, marks: Sequence[Mark]) -> Schedules:
+        """The program with these constructs and no others. Raises BuildError."""
+        units, texts = dict(self._units), dict(self._texts)
+        for mark in sorted(marks, reverse=True):
+            name = mark.pos.file
+            texts[name] = _with_directive(texts[name], self.sources[name], mark)
+        for number, source in enumerate(in_build_order(self._recipe(texts).sources)):
+            if texts[source.name] != self._texts[source.name] or len(self.sources) == 1:
+                units[source.name] = self._unit_of(source, number)
+        return Schedules.link(list(units.values()), _SETTINGS)
 
     @cached_property
     def _units(self) -> dict[str, Unit]:
         """The files as they stand, for their routines and modules."""
         units = {}
-        for number, source in enumerate(self._sources.values() if len(self._sources) > 1 else ()):
+        for number, source in enumerate(self.sources.values() if len(self.sources) > 1 else ()):
             with suppress(BuildError):  # a loop that needs the file will say so
-                units[source.name] = self._host.unit_of(source, f"acc_u{number}_")
+                units[source.name] = self._unit_of(source, number)
         return units
 
-    def _regions(self, loop: LoopSpan) -> list[Region]:
-        """One for each instance of a template."""
-        name = loop.pos.file
-        others = [unit for other, unit in self._units.items() if other != name]
-        text = _with_directive(self._texts[name], self._sources[name], loop)
-        changed = self._recipe({**self._texts, name: text}).sources
-        unit = self._host.unit_of(next(s for s in changed if s.name == name), "acc_asked_")
-        schedules = Schedules.link([unit, *others], _SETTINGS)
-        return [
-            Region(site, unit.language, schedules)
-            for site in schedules.linked.units[0].sites
-            if site.body and site.directive.pos[:2] == loop.pos[:2]
-        ]
+    def _unit_of(self, source: Source, number: int) -> Unit:
+        return self._host.unit_of(source, f"acc_u{number}_", self._all_outlines)
+
+
+def regions_at(mark: Mark, schedules: Schedules) -> list[Region]:
+    """One for each instance of a template."""
+    return [
+        Region(site, unit.language, schedules)
+        for unit in schedules.linked.units
+        for site in unit.sites
+        if site.body and site.directive.pos[:2] == mark.pos[:2]
+    ]
+
+
+def refusal(error: Exception) -> str:
+    """Why a question has no answer, as a clause."""
+    first = diagnostics_of(error)[0]
+    where = f"{first.pos.file}:{first.pos.line}: " if first.pos.line else ""
+    return where + first.message.removesuffix(".")
 
 
 def _without_directives(source: Source) -> str:
@@ -89,10 +127,15 @@ def _without_directives(source: Source) -> str:
     return pattern.sub(lambda found: "\n" * found[0].count("\n"), source.shown)
 
 
-def _with_directive(text: str, source: Source, loop: LoopSpan) -> str:
-    _, line, column = loop.pos
-    start = sum(len(before) + 1 for before in text.split("\n")[: line - 1])
-    if source.language == "fortran":
-        return f"{text[:start]}!$acc kernels loop\n#line {line}\n{text[start:]}"
-    start += column - 1
-    return f'{text[:start]}_Pragma("acc kernels loop") {text[start:]}'
+def _with_directive(text: str, source: Source, mark: Mark) -> str:
+    (_, line, column), lines = mark.pos, text.split("\n")
+    first, last = lines[line - 1], mark.last_line
+    if source.language != "fortran":
+        lines[line - 1] = (
+            f'{first[: column - 1]}_Pragma("acc {mark.directive}") {first[column - 1 :]}'
+        )
+        return "\n".join(lines)
+    if not mark.directive.endswith("loop"):
+        lines.insert(last, f"#line {last}\n!$acc end {mark.directive}")
+    lines.insert(line - 1, f"!$acc {mark.directive}\n#line {line}")
+    return "\n".join(lines)

@@ -44,9 +44,9 @@ def sample(
     seconds = min(options.timeout or math.inf, limits.run_seconds)
     with cache.scratch() as folder:
         for name in copies:
-            _copy(name, folder)
+            copy_into(name, folder)
         asked = {"OMP_NUM_THREADS": "1"}
-        asked |= {"ACC_KERNEL_FENCE": "1", "TMPDIR": str(folder)} if fenced else {}
+        asked |= fenced_in(folder) if fenced else {}
         setup = replace(setup, environment=(*setup.environment, *asked.items()))
         with contextlib.closing(Runner(setup)) as runner:
             bounds = Bounds(seconds, memory=limits.host_memory)
@@ -64,7 +64,13 @@ def sample(
     return dict(samples)
 
 
-def _copy(name: str, folder: Path) -> None:
+def fenced_in(temporary: Path) -> dict[str, str]:
+    """The environment of a run that can write only in its folder, of which `temporary` is part."""
+    # Open MPI's usual way to share a file's position needs /dev/shm.
+    return {"ACC_KERNEL_FENCE": "1", "TMPDIR": str(temporary), "OMPI_MCA_sharedfp": "^sm"}
+
+
+def copy_into(name: str, folder: Path) -> None:
     """A file or folder under the working folder keeps its path. Any other keeps its name."""
     path = Path(os.path.relpath(name))
     copy = folder / (Path(name).resolve().name if os.pardir in path.parts else path)

@@ -6,7 +6,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from .. import ir
@@ -24,6 +25,21 @@ from ..schedule.wording import listed
 Kind = Literal["parallel", "parallel if", "not proved", "not analysed", "not parallel"]
 
 
+@dataclass
+class Needs:
+    """What a loop needs in order to be parallel. A verdict says it in words."""
+
+    privates: dict[ir.Var, str] = field(default_factory=dict)  # each with its operand
+    reductions: list[str] = field(default_factory=list)  # clauses
+    scratch: list[ir.Var] = field(default_factory=list)  # the arrays among the privates
+    lost: list[ir.Var] = field(default_factory=list)  # private, though they may be read afterwards
+    apart: list[tuple[Access, Access]] = field(default_factory=list)  # these must not overlap
+    guards: list[ir.Expr] = field(default_factory=list)  # that the proof rests on
+    assumed: list[str] = field(default_factory=list)  # the other conditions
+    collisions: list[Conflict] = field(default_factory=list)  # that no clause removes
+    in_order: bool = False  # something besides collisions orders the iterations
+
+
 @dataclass(frozen=True)
 class Verdict:
     kind: Kind
@@ -38,52 +54,72 @@ class Verdict:
 
 def verdict_on(region: Region) -> Verdict:
     """The region is a `kernels loop`."""
-    return _Judge(region).verdict()
+    loop = next(loop for loop in ir.find(region.body, ir.Loop) if loop.directive)
+    return Judge(region, loop).verdict()
 
 
-class _Judge:
-    def __init__(self, region: Region) -> None:
-        self.region, self.language = region, region.language
+def overlap_conditions(pairs: Sequence[tuple[Access, Access]], language: ir.Language) -> list[str]:
+    apart: dict[str, dict[str, None]] = {}
+    for pair in pairs:
+        written, other = (access.name or "" for access in pair)
+        if written == other or not (written and other):
+            written, other = (show(access.expr, language) for access in pair)
+        if written not in apart.get(other, ()):
+            apart.setdefault(written, {})[other] = None
+    return [
+        f"`{written}` does not overlap {listed(list(others)).replace('` and `', '` or `')}"
+        for written, others in apart.items()
+    ]
+
+
+class Judge:
+    """Of one loop in a `kernels` region, the loops around it being fixed."""
+
+    def __init__(self, region: Region, loop: ir.Loop) -> None:
+        self.region, self.language, self.loop = region, region.language, loop
         self.is_fortran = region.language == "fortran"
-        self.loop = next(loop for loop in ir.find(region.body, ir.Loop) if loop.directive)
-        self.facts = region.facts.loops[self.loop]
-        self.found = region.facts.findings(region.facts.run.loops[self.loop])
-        self.clauses: list[str] = []
-        self.privates: list[str] = []
-        self.conditions: list[str] = []
-        self.scratch: list[str] = []  # the arrays among the privates
-
-    def verdict(self) -> Verdict:
+        self.facts = region.facts.loops[loop]
+        self.found = region.facts.findings(region.facts.run.loops[loop])
         conflicts = self.found.dependences.conflicts
         of_memory = {cause for each in conflicts for cause in conflict_causes(each, self.language)}
-        others = [cause.message for cause in self.facts.causes if cause not in of_memory]
+        self._orders = [cause.message for cause in self.facts.causes if cause not in of_memory]
+        needs = self.needs = Needs(in_order=bool(self._orders))
         dependences = self._with_rows_apart()
-        left = [c for c in dependences.conflicts if c.kind != "alias" and not self._is_cured(c)]
-        if others or left:
+        of_one_block = (each for each in dependences.conflicts if each.kind != "alias")
+        needs.collisions = [each for each in of_one_block if not self._is_cured(each)]
+        needs.apart = dependences.aliases
+        needs.guards = list(dependences.guards)
+        self._copy_scalars()
+
+    def verdict(self) -> Verdict:
+        needs = self.needs
+        if needs.in_order or needs.collisions:
             scope, scalars = self.found.scope, self.found.scalars
             orders = (scope.jump, scope.moving_bound, scalars.carried, scalars.last_wanted)
-            is_certain = any(orders) or any(conflict.sure for conflict in left)
-            reasons = dict.fromkeys([*others, *map(self._collision, left)])
+            is_certain = any(orders) or any(conflict.sure for conflict in needs.collisions)
+            reasons = dict.fromkeys([*self._orders, *map(self._collision, needs.collisions)])
             return Verdict("not parallel" if is_certain else "not proved", tuple(reasons))
-        if self.scratch:
-            self.conditions.append(
-                f"each iteration sets the elements of {listed(self.scratch)} that it reads, "
+        conditions = []
+        if scratch := [var.name for var in needs.scratch]:
+            conditions.append(
+                f"each iteration sets the elements of {listed(scratch)} that it reads, "
                 "and none is read afterwards"
             )
-        self._assume_apart(dependences.aliases)
-        self.conditions += [f"`{show(guard, self.language)}`" for guard in dependences.guards]
-        self._copy_scalars()
-        private = [f"private({', '.join(self.privates)})"] if self.privates else []
+        conditions += [*overlap_conditions(needs.apart, self.language), *needs.assumed]
+        conditions += [f"`{show(guard, self.language)}`" for guard in needs.guards]
+        if lost := [var.name for var in needs.lost]:
+            conditions.append(f"nothing needs what the loop leaves in {listed(lost)}")
+        private = [f"private({', '.join(needs.privates.values())})"] if needs.privates else []
         sentinel = "!$acc" if self.is_fortran else "#pragma acc"
-        directive = " ".join([sentinel, "parallel loop", *private, *self.clauses])
-        kind: Kind = "parallel if" if self.conditions else "parallel"
-        return Verdict(kind, tuple(dict.fromkeys(self.conditions)), directive, self._routines())
+        directive = " ".join([sentinel, "parallel loop", *private, *needs.reductions])
+        kind: Kind = "parallel if" if conditions else "parallel"
+        return Verdict(kind, tuple(dict.fromkeys(conditions)), directive, self._routines())
 
     def _with_rows_apart(self) -> Dependences:
         """The dependences that are left if no two pointers of a table lead to the same memory."""
         found = self.found
         tables = [c.write.name for c in found.dependences.conflicts if c.kind == "rows"]
-        self.conditions += [f"the pointers in `{name}` lead to separate memory" for name in tables]
+        self.needs.assumed += [f"the pointers in `{n}` lead to separate memory" for n in tables]
         if not tables:
             return found.dependences
         accesses = found.memory + found.scalars.in_memory
@@ -100,12 +136,12 @@ class _Judge:
         if conflict.kind != "element" or len(uses) < len(block) or not cures.can_be_copied(uses):
             return False
         if clause := cures.reduction_clause(region, scope, uses):
-            self.clauses.append(clause)
+            self.needs.reductions.append(clause)
             return True
         operand, is_written_first = cures.private_operand(region, scope, uses) or ("", False)
-        if is_written_first:
-            self.privates.append(operand)
-            self.scratch.append(uses[0].name or operand)
+        if is_written_first and (var := uses[0].place.root):
+            self.needs.privates[var] = operand
+            self.needs.scratch.append(var)
         return is_written_first
 
     def _collision(self, conflict: Conflict) -> str:
@@ -114,30 +150,16 @@ class _Judge:
         example = Example(conflict.pair, conflict.example, self.language)
         return describe(example.witness()) + example.assumption()
 
-    def _assume_apart(self, aliases: list[tuple[Access, Access]]) -> None:
-        apart: dict[str, dict[str, None]] = {}
-        for pair in aliases:
-            written, other = (access.name or "" for access in pair)
-            if written == other or not (written and other):
-                written, other = (show(access.expr, self.language) for access in pair)
-            if written not in apart.get(other, ()):
-                apart.setdefault(written, {})[other] = None
-        self.conditions += [
-            f"`{written}` does not overlap {listed(list(others)).replace('` and `', '` or `')}"
-            for written, others in apart.items()
-        ]
-
     def _copy_scalars(self) -> None:
-        facts = self.facts
+        facts, needs = self.facts, self.needs
         loops = ir.find(self.region.body, ir.Loop)
         # The specification makes these private with no clause.
         counters = {loop.var for loop in loops} if self.is_fortran else {self.loop.var}
         privates = {var for var in facts.privates if not var.synthetic}
-        self.privates += sorted(var.name for var in privates - counters)
+        needs.privates |= {var: var.name for var in ir.in_order(privates - counters)}
         wanted = facts.live_after | {final.var for final in self.region.results.by_launcher}
-        if lost := sorted(var.name for var in privates & wanted):
-            self.conditions.append(f"nothing needs what the loop leaves in {listed(lost)}")
-        self.clauses += [
+        needs.lost = ir.in_order(privates & wanted)
+        needs.reductions += [
             f"reduction({spell_operator(op, self.is_fortran)}:{var.name})"
             for var, op in facts.reductions.items()
             if not var.synthetic

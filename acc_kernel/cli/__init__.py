@@ -16,6 +16,7 @@ _COMMANDS = {
     "run": "build and run a program, and report on it",
     "assess": "find a serial program's costly loops, and which of them can be parallel",
     "profile": "run a program that `acc cc` has built, and report on it",
+    "port": "add directives to a serial program, in steps that are each run and timed",
     "cc": "compile and link, as the compiler of a Makefile",
     "lab": "open JupyterLab on a copy of the tutorials",
     "doctor": "check the compilers, the GPU and the Jupyter kernel",

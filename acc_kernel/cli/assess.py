@@ -37,7 +37,7 @@ class Asked(NamedTuple):
     copies: list[str]
 
 
-def read(words: Sequence[str], earlier: Sequence[str] = ()) -> Asked:
+def read(words: Sequence[str], earlier: Sequence[str] = (), command: str = "assess") -> Asked:
     """`earlier` are the options of a notebook and of its cell, which `words` overrule."""
     common, copies, scratch = [], [], False
     rest = iter(words)
@@ -55,11 +55,11 @@ def read(words: Sequence[str], earlier: Sequence[str] = ()) -> Asked:
     options = parse(common)
     for name in _UNSUPPORTED:
         if getattr(options, name):
-            raise OptionError(f"`--{name}` does not go with `assess`, which makes one serial run.")
+            raise OptionError(f"`--{name}` does not go with `{command}`, which takes a serial run.")
     if earlier:
         before = parse(earlier, cell=True)
         if before.share or before.mpi:
-            raise OptionError("A cell with `--share` or `--mpi` cannot be assessed.")
+            raise OptionError(f"A cell with `--share` or `--mpi` cannot be {command}ed.")
         flags = earlier[: earlier.index("--")] if "--" in earlier else earlier
         arguments = options.arguments or before.arguments
         options = dataclasses.replace(parse([*flags, *common], cell=True), arguments=arguments)

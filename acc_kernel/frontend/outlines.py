@@ -24,8 +24,13 @@ class Plain(NamedTuple):
     read: Callable[[], Outline]
 
 
-def add_outlines(outlines: list[Outline], plain: Mapping[str, Plain], foreign: Set[str]) -> None:
-    """Completes `outlines`. `foreign` are procedures of other files, which may have directives."""
+def add_outlines(
+    outlines: list[Outline], plain: Mapping[str, Plain], foreign: Set[str], every: bool
+) -> None:
+    """Completes `outlines`. `foreign` are procedures of other files, which may have directives.
+
+    With `every`, which a port asks for, no procedure is left unread.
+    """
     unread, leading = dict(plain), {*foreign, *(outline.name for outline in outlines)}
 
     def read(name: str) -> Steps | None:
@@ -42,7 +47,7 @@ def add_outlines(outlines: list[Outline], plain: Mapping[str, Plain], foreign: S
     loops = (s.body for each in outlines for s in flattened(each.steps) if isinstance(s, Repeat))
     busy = [body for body in loops if sites_in(body) or leading.intersection(_called(body))]
     known, seen = {outline.name: outline.steps for outline in outlines}, set()
-    wanted = [name for body in busy for name in _called(body)]
+    wanted = list(unread) if every else [name for body in busy for name in _called(body)]
     for name in wanted:
         if name not in seen:
             seen.add(name)

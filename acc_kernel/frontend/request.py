@@ -30,6 +30,7 @@ class Request:
     fixed_form: bool = False
     stdpar: bool = False  # the language's own parallel loops are to run on the device
     shares_memory: bool = False  # the device can follow pointers into the host's heap
+    all_outlines: bool = False  # every procedure gets one, also those that no directive bears on
 
 
 class LoopSpan(NamedTuple):

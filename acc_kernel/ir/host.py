@@ -42,6 +42,7 @@ class Use:
     whole: bool = False  # the variable itself is lent, and may come back changed: `&p`, not `p`
     value: Expr | None = None  # what a plain assignment writes, where the front end tells
     declares: bool = False  # this write initialises it
+    taker: tuple[str, int] | None = None  # the intrinsic that it is lent to, and as which argument
 
 
 @statically_frozen()
@@ -115,6 +116,14 @@ class Lines(NamedTuple):
     test: str = ""  # of an `if` with no `else`, where evaluating that twice does no harm
 
 
+class Block(NamedTuple):
+    """The statements of a block, or of its part between two labels, which follow one another."""
+
+    opening: int  # the line on which the text before them ends
+    statements: tuple[tuple[int, int], ...]  # the first and the last line of each
+    closing: int  # the line on which the text after them starts
+
+
 @statically_frozen(eq=False)
 class Outline:
     """One procedure. `steps` is None where it has no bearing on a directive, and was not read."""
@@ -126,6 +135,7 @@ class Outline:
     statements: tuple[Lines, ...] = ()  # in the order in which they start
     # C++ has variables for a vector's elements and an object's members: each with its object.
     owners: tuple[tuple[Var, Var], ...] = ()
+    blocks: tuple[Block, ...] = ()  # each before those inside it
 
 
 def flattened(steps: Sequence[Step] | None) -> Iterator[Step]:

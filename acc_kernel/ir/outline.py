@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from .. import ir
 from ..diagnostics import Pos
@@ -54,6 +55,12 @@ def _steps(node: ir.Node | None, pos: Pos) -> Iterator[Step]:
             yield Invoke(name, pos, arguments=args)
             if name in _ENDS_PROGRAM:
                 yield Jump("stop")
+        case ir.Intrinsic(name, args):
+            for at, arg in enumerate(args):
+                for step in _steps(arg, pos):
+                    if isinstance(step, Use) and step.mode == "lend" and not step.taker:
+                        step = replace(step, taker=(name, at))
+                    yield step
         case ir.If(test, then, otherwise) | ir.Conditional(test, then, otherwise):
             yield from _steps(test, pos)
             yield Choice((tuple(_steps(then, pos)), tuple(_steps(otherwise, pos))))

@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple
 # while one term too few changes their sum by a part in 10^9.
 TOLERANCE = 1e-11
 
-_NUMBER = re.compile(r"(?<![\w.])([-+]?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?)")
+NUMBER = re.compile(r"(?<![\w.])([-+]?(?:\d+\.?\d*|\.\d+)(?:[eEdD][-+]?\d+)?)")
 _RATE = r"[kmgt]i?b/s(?:ec)?|[kmgtp]flops|[kmgtp]?(?:fl)?ops?/s(?:ec)?"
 _UNIT_WORD = rf"(?:[mun]|milli|micro|nano)?sec(?:ond)?s?|{_RATE}"
 _UNIT = rf"(?:[mun\u00b5]?s|{_UNIT_WORD})"
@@ -57,7 +57,7 @@ def agreement(expected: str, found: str, tolerance: float = TOLERANCE) -> Agreem
     for one, other in itertools.zip_longest(*lines, fillvalue=""):
         if one == other:
             continue
-        left, right = _NUMBER.split(one), _NUMBER.split(other)
+        left, right = NUMBER.split(one), NUMBER.split(other)
         if [words.split() for words in left[::2]] != [words.split() for words in right[::2]]:
             return Agreement("differs", one, other)
         for at in (at for at in range(1, len(left), 2) if left[at] != right[at]):

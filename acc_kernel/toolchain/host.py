@@ -115,10 +115,10 @@ class HostCompiler:
             return None
         return (folder / "text").read_text(errors="replace")
 
-    def unit_of(self, source: Source, symbol_prefix: str) -> Unit:
+    def unit_of(self, source: Source, symbol_prefix: str, all_outlines: bool = False) -> Unit:
         """What the front end makes of it, with nothing compiled. Raises BuildError."""
         request = self._request(dialect.standard(source)[0], symbol_prefix)
-        return self._translate(source.language, request)
+        return self._translate(source.language, replace(request, all_outlines=all_outlines))
 
     def loops_of(self, source: Source) -> list[LoopSpan]:
         """Where its loops are, and those of the user's files that it includes."""

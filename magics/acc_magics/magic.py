@@ -26,7 +26,7 @@ from acc_kernel.report.html import markup
 from acc_kernel.report.model import DeviceInfo, Report
 from acc_kernel.toolchain.jobs import in_background
 
-from . import cures
+from . import cures, porting
 from .header import HEADER, expanded, plain_header, split
 from .history import History
 from .live import Live
@@ -42,7 +42,9 @@ COMMANDS = {
     "explain": "CODE  what a warning means, with an example",
     "help": " this text",
     "profile": "[OPTION...] PROGRAM...  report on a program built by `acc cc`",
+    "port": "[OPTION...] [SOURCE...]  add directives to the last cell or to files, in steps",
     "run": "[OPTION...] SOURCE...  build and run files",
+    "step": "[N|last]  a new cell: the next step of the port, or the Nth",
 }
 _NATIVE = re.compile(r"(?im)^\s*(#\s*include\s*[<\"]|#\s*pragma\s+acc\b|!\$acc\b|end\s+program\b)")
 
@@ -66,6 +68,7 @@ class AccMagics(Magics):
         self._named: dict[str, str] = {}  # the `%%acc` line of each named cell, by its file
         self._shown: tuple[Report, dict[str, str]] | None = None  # with its cells' headers
         self._defaults: list[str] = []
+        self._walk: porting.Walk | None = None
         self._typed = ""  # the running cell, before IPython strips its leading lines
         self._cell_id: str | None = None
         self._last_cell: tuple[Sequence[str], str] | None = None  # its header's words, and its text
@@ -189,6 +192,31 @@ class AccMagics(Magics):
         report = assess.show(assess.read(words, earlier), text, self.session.named_cells)
         if exit_status(report):
             raise AccError(_failure(report))
+
+    def _port_command(self, words: list[str]) -> None:
+        from acc_kernel.cli import port
+
+        text, own, asked = None, [], port.read(words)
+        if not asked.options.sources:
+            if self._last_cell is None:
+                raise OptionError("Run a `%%acc` cell first, or name a file: `%acc port a.c`.")
+            own, text = porting.for_steps(self._last_cell[0]), self._last_cell[1]
+        asked = port.read(words, [*porting.for_steps(self._defaults), *own])
+        result = port.show(asked, text, self.session.named_cells)
+        self._walk = (
+            porting.Walk.of(result, own, port.read(words).options) if result.steps else None
+        )
+        if exit_status(result.report):
+            raise AccError(_failure(result.report))
+        if result.steps:
+            print("`%acc step` gives the next step as a new cell, and `%acc step last` the result.")
+
+    def _step_command(self, words: list[str]) -> None:
+        if self._walk is None:
+            raise OptionError("There is no step to take: run `%acc port` first.")
+        account, cell = self._walk.cell(words)
+        self.shell.set_next_input(cell)
+        print(account)
 
     def _compare_command(self, words: list[str]) -> None:
         show_comparison(self.history.select(words))

@@ -106,7 +106,7 @@ class HostScalars:
         varies = any(subscript is None or subscript.depth for subscript in subscripts)
         return swept(subscripts[:: -1 if self.fortran else 1], loop_limits, sure or not varies)
 
-    def _from_region(self, value: Poly | None) -> Poly | None:
+    def from_region(self, value: Poly | None) -> Poly | None:
         if value is None or any(atom.op == "unknown" for atom in value.all_atoms()):
             return None
         return self.of(to_expr(value, for_launch=False))
@@ -144,9 +144,9 @@ class HostScalars:
             return SOMEWHERE
         reach = Reach(access.scopes, access.conditions)
         span = swept([p for e in elements for p in e.polys()], reach.limits, reach.sure)
-        ranges = tuple((self._from_region(a), self._from_region(b)) for a, b in span.ranges)
+        ranges = tuple((self.from_region(a), self.from_region(b)) for a, b in span.ranges)
         known = all(low and high for low, high in ranges)
-        distance, length = map(self._from_region, span.rows or (None, None))
+        distance, length = map(self.from_region, span.rows or (None, None))
         return Span(
             ranges, span.fill if known else "some", distance and length and (distance, length)
         )

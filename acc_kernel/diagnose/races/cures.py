@@ -60,7 +60,11 @@ def race_cures(
         cures.append(computed or atomic_capture(region.editor, region.site, counts))
     interchange = _interchange(region, scope)
     sure = interchange is not None and not interchange.condition
-    cures += [interchange if sure else None, _atomic(region, uses), None if sure else interchange]
+    cures += [
+        interchange if sure else None,
+        atomic_update(region, uses),
+        None if sure else interchange,
+    ]
     return tuple(
         filter(None, [*cures, _second_array(scope, write, uses), _sequential(region, scope)])
     )
@@ -204,7 +208,7 @@ def _covers(write: Access, read: Access) -> bool:
     return all(s.counter and s.counter.steps and s.counter.steps.stride in (1, -1) for s in inner)
 
 
-def _atomic(region: EditableRegion, uses: list[Access]) -> Cure | None:
+def atomic_update(region: EditableRegion, uses: list[Access]) -> Cure | None:
     operators = {access.reduces for access in uses}
     forms = {"+", "*", "&", "|", "^"} | (
         {"max", "min", "&&", "||"} if region.editor.fortran else set()

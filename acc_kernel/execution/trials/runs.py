@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import functools
 import os
 import signal
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 from ...diagnostics import BuildError
@@ -20,7 +22,7 @@ from ...toolchain.cache import Cache
 from .. import devices, outcome, steps
 from ..limits import Limits
 from ..listener import Listener
-from ..runner import Runner
+from ..runner import Runner, Setup
 from ..watch import KEPT_BYTES, Bounds
 from .confinement import outside_effect
 
@@ -116,6 +118,15 @@ class Trials:
             return Trial("refused", report, refusal)
         return Trial(self._execute(report, program, options, choice, seconds), report)
 
+    def _bounds(self, seconds: float) -> Bounds:
+        return Bounds(seconds, KEPT_BYTES, min(self._limits.host_memory, MOST_MEMORY))
+
+    @contextlib.contextmanager
+    def _surroundings(self, setup: Setup) -> Iterator[tuple[Setup, Path]]:
+        """How one run's process is started, and the folder that it works in."""
+        with self._cache.scratch() as folder:
+            yield setup, folder
+
     def _execute(
         self,
         report: Report,
@@ -126,17 +137,15 @@ class Trials:
     ) -> Ending:
         limits = self._limits
         seconds = min(seconds, options.timeout or seconds, limits.run_seconds)
-        bounds = Bounds(seconds, KEPT_BYTES, min(limits.host_memory, MOST_MEMORY))
-        runner = self._runner = Runner(steps.setup_for(options, choice, limits, self._cache))
-        try:
-            if self.cancelled.is_set():
-                return "cancelled"
-            with self._cache.scratch() as folder:
+        with self._surroundings(steps.setup_for(options, choice, limits, self._cache)) as place:
+            (setup, folder), bounds = place, self._bounds(seconds)
+            runner = self._runner = Runner(setup)
+            with contextlib.closing(runner):
+                if self.cancelled.is_set():
+                    return "cancelled"
                 watch = steps.execute(
                     report, program, runner, options, bounds, Listener(), str(folder)
                 )
-        finally:
-            runner.close()
         if watch.stopped == "interrupt":
             raise KeyboardInterrupt
         if self.cancelled.is_set():

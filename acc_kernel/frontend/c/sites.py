@@ -14,7 +14,7 @@ from ...ir.program import Capture
 from .. import openmp
 from ..cfamily import refusals
 from ..cfamily.glue import Glue
-from ..cfamily.outline import statement_lines
+from ..cfamily.outline import blocks_of, statement_lines
 from ..cfamily.regions import check_jumps, used_variables
 from ..cfamily.sites import DEVICE_ONLY, Sites
 from ..cfamily.skeleton import Statement, read_statement
@@ -64,7 +64,7 @@ class Host:
         if declaration.names and any(token.text[0] == "#" for token in declaration.body):
             self._function(declaration)
 
-    def outline_others(self) -> None:
+    def outline_others(self, every: bool) -> None:
         """Once all sites are made: the functions that have none."""
         file, done = self.file, {outline.name for outline in self.sites.unit.outlines}
         plain = {
@@ -75,7 +75,7 @@ class Host:
         own = (each for each in file.declarations if not (each.library or each.is_typedef))
         heads = (each for each in own if each.says("(") and not each.says("="))
         foreign = {name for each in heads for name in each.names} - file.definitions.keys()
-        add_outlines(self.sites.unit.outlines, plain, foreign)
+        add_outlines(self.sites.unit.outlines, plain, foreign, every)
 
     def _declare(self, directive: Directive) -> None:
         self.sites.declare_globals(names.bind(directive, self.file.scope))
@@ -109,7 +109,8 @@ class Host:
             parameters = ()  # the places of the others are then unknown
         self._tokens = definition.body
         lines = tuple(statement_lines(source, body, definition.body))
-        return Outline(name, self._visit(body, scope), parameters, body.first.pos.file, lines)
+        steps, blocks = self._visit(body, scope), tuple(blocks_of(body))
+        return Outline(name, steps, parameters, body.first.pos.file, lines, blocks=blocks)
 
     def _visit(self, statement: Statement, outer: BlockScope) -> Steps:
         """`statement` is a block, or has a scope of its own as if it were one."""

@@ -24,7 +24,7 @@ def translate(request: Request) -> Unit:
     with sites.collecting_errors():
         routines.lower_all(file, unit)
     sites.raise_errors()
-    host.outline_others()
+    host.outline_others(request.all_outlines)
     sites.provide_globals(host.glue, lambda var: Capture(var, var.name))
     _keep_inline_functions(host)
     remove_pragmas(source, host.glue, host.placed, host.regions, file.lowered)

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from ... import ir
 from ...diagnostics import Pos
-from ...ir.host import Choice, Jump, Lines, Repeat, Steps, Use, flattened
+from ...ir.host import Block, Choice, Jump, Lines, Repeat, Steps, Use, flattened
 from ...ir.outline import steps_of
 from .preprocess import Source
-from .skeleton import JUMPS, Statement
+from .skeleton import JUMPS, LABELS, Statement
 from .tokens import Tokens
 
 _HARMLESS = frozenset("+ - * / % < <= > >= == != && || ! & | ( )".split())
@@ -59,6 +59,19 @@ def statement_lines(source: Source, body: Statement, tokens: Tokens) -> Iterator
         if not (shares_line or has_pragma) and first.file == last.file == body.first.pos.file:
             jumps = any(each.kind in JUMPS for each in statement.walk())
             yield Lines(first.line, last.line, statement in in_block, jumps, _test(statement))
+
+
+def blocks_of(body: Statement) -> Iterator[Block]:
+    for block in (each for each in body.walk() if each.kind == "block"):
+        opening = block.first.pos.line
+        lines: list[tuple[int, int]] = []
+        for child in block.children:
+            if child.kind in LABELS:
+                yield Block(opening, tuple(lines), child.first.pos.line)
+                opening, lines = child.last.pos.line, []
+            elif child.first.pos.file == child.last.pos.file == body.first.pos.file:
+                lines.append((child.first.pos.line, child.last.pos.line))
+        yield Block(opening, tuple(lines), block.last.pos.line)
 
 
 def _test(statement: Statement) -> str:

@@ -20,9 +20,9 @@ _KEYWORD = re.compile(r"\b(for|while|do)\b")
 def loop_spans(request: Request, language: Language) -> list[LoopSpan]:
     """Where macros make a line's loops, only the first is listed, at the start of the line."""
     source = preprocess(request, language)
-    spans = []
+    spans, numbered = [], {name: _numbered(lines) for name, lines in source.lines.items()}
     for (file, line), group in groupby(_loops(source), lambda loop: loop.first.pos[:2]):
-        loops, typed = list(group), "".join(source.lines.get(file, [])[line - 1 : line])
+        loops, typed = list(group), numbered[file].get(line, "") if file in numbered else ""
         keywords = list(_KEYWORD.finditer(typed))
         is_typed = [found[0] for found in keywords[: len(loops)]] == [each.kind for each in loops]
         columns = [found.start() + 1 for found in keywords] if is_typed else [1]
@@ -32,6 +32,17 @@ def loop_spans(request: Request, language: Language) -> list[LoopSpan]:
             if loop.last.pos.file == file
         ]
     return spans
+
+
+def _numbered(lines: list[str]) -> dict[int, str]:
+    """The lines that have loops, by their numbers: a cell's `main` is added under `#line`."""
+    found, number = {}, 1
+    for line in lines:
+        if _KEYWORD.search(line):
+            found[number] = line
+        mark = re.fullmatch(r"#line (\d+)", line)
+        number = int(mark[1]) if mark else number + 1
+    return found
 
 
 def _loops(source: Source) -> Iterator[Statement]:

@@ -11,7 +11,7 @@ from ...ir.directives import COMPUTE
 from ...ir.host import Outline, Steps
 from ...ir.program import Capture, Site
 from ..cfamily import refusals
-from ..cfamily.outline import statement_lines
+from ..cfamily.outline import blocks_of, statement_lines
 from ..cfamily.regions import check_jumps
 from ..cfamily.sites import DEVICE_ONLY, Sites
 from ..cfamily.skeleton import read_statement
@@ -57,7 +57,7 @@ class Host:
         if len(file.unit.sites) > before:
             file.unit.outlines.append(found)
 
-    def outline_others(self, declared: Sequence[Cursor], readable: bool) -> None:
+    def outline_others(self, declared: Sequence[Cursor], readable: bool, every: bool) -> None:
         """The functions that have no sites. They are not `readable` if clang found errors."""
         file, copy = self.file, self.file.copy
         functions = [each for each in declared if each.kind in clang.FUNCTIONS]
@@ -72,7 +72,7 @@ class Host:
                 read = partial(self._outline, each, body) if is_clear else partial(Outline, name)
                 plain[name] = Plain(words, read)
         foreign = {each.spelling for each in functions if each.get_definition() is None}
-        add_outlines(file.unit.outlines, plain, foreign)
+        add_outlines(file.unit.outlines, plain, foreign, every)
 
     def _outline(self, function: Cursor, body: Cursor) -> Outline:
         file, copy = self.file, self.file.copy
@@ -94,7 +94,8 @@ class Host:
         lines = tuple(statement_lines(copy.source, skeleton, tokens))
         owned = ((var, each.owner) for var, each in file.captures.items() if each.owner)
         owners = tuple(pair for pair in owned if not isinstance(pair[0].type, ir.Scalar))
-        return Outline(function.spelling, steps, tuple(parameters), frame.at.file, lines, owners)
+        name, blocks = function.spelling, tuple(blocks_of(skeleton))
+        return Outline(name, steps, tuple(parameters), frame.at.file, lines, owners, blocks)
 
     def _token(self, cursor: Cursor) -> int:
         return self.file.copy.token_at(self.file.copy.origin(cursor.extent.start.offset))

@@ -25,14 +25,14 @@ def translate(request: Request) -> Unit:
     copy = ClangCopy(source)
     if request.stdpar:
         _refuse_parallel_algorithms(copy.tokens)
-    parsed = _parsed(request, copy) if copy.marks else None
+    parsed = _parsed(request, copy) if copy.marks or request.all_outlines else None
     moving: set[Cursor] = set()
     while True:
         unit = Unit(request.name, "c++", "", dependencies=source.dependencies, sources=source.files)
         file = File(copy, unit, request.symbol_prefix, request.shares_memory, moving)
         host = Host(file, Sites(unit, file.prefix, source.notes))
         if parsed:
-            _lower(host, parsed)
+            _lower(host, parsed, request.all_outlines)
         # Only now is it known which members must stay in their objects.
         moved = members.moved_on_device(file)
         if moved.isdisjoint(file.fields.values()):
@@ -65,7 +65,7 @@ def _parsed(request: Request, copy: ClangCopy) -> clang.Cursor:
     return clang.parse(request, copy.headers, bytes(copy.data)) if copy.hidden else parsed
 
 
-def _lower(host: Host, parsed: clang.Cursor) -> None:
+def _lower(host: Host, parsed: clang.Cursor, all_outlines: bool) -> None:
     file = host.file
     declared = list(routine_directives.declarations(parsed.cursor, file))
     errors = clang.errors(parsed)
@@ -85,7 +85,7 @@ def _lower(host: Host, parsed: clang.Cursor) -> None:
         _require_all_met(host, parsed.cursor)
     _report(file, [e for e in errors if _within(e[0], file.read)])
     host.sites.raise_errors()
-    host.outline_others(declared, readable=not errors)
+    host.outline_others(declared, readable=not errors, every=all_outlines)
 
 
 def _within(offset: int | None, spans: Sequence[tuple[int, int]]) -> bool:

@@ -12,7 +12,20 @@ from tree_sitter import Node
 
 from ... import ir
 from ...diagnostics import BuildError
-from ...ir.host import At, Choice, Invoke, Jump, Lines, Outline, Point, Repeat, Step, Steps, Use
+from ...ir.host import (
+    At,
+    Block,
+    Choice,
+    Invoke,
+    Jump,
+    Lines,
+    Outline,
+    Point,
+    Repeat,
+    Step,
+    Steps,
+    Use,
+)
 from . import callees, expressions, inquiries, intrinsics, variables
 from .assignments import sides
 from .context import Context
@@ -34,7 +47,8 @@ def outline(walker: Walker, item: Item) -> Outline:
     for site in reversed(walker.declares):
         steps = (At(site, steps),)
     parameters = tuple(map(reader._var, walker.scope.dummies))
-    return Outline(walker.scope.name.lower(), steps, parameters, item.pos.file, tuple(reader.lines))
+    name, lines, blocks = walker.scope.name.lower(), tuple(reader.lines), reversed(reader.blocks)
+    return Outline(name, steps, parameters, item.pos.file, lines, blocks=tuple(blocks))
 
 
 class _Outline:
@@ -42,16 +56,24 @@ class _Outline:
         self.walker, self.cx = walker, cx
         self.loops: list[str] = []  # the names of the open loops
         self.lines: list[Lines] = []
+        self.blocks: list[Block] = []  # each after those inside it
 
     def sequence(self, items: Sequence[Item]) -> Iterator[Step]:
-        done = -1
+        done, lines = -1, []
         for item in items:
             if item.row in self.walker.placed and item.row > done:
                 site, block, done = self.walker.placed[item.row]
+                lines.append((item.pos.line, site.last_line))
                 yield At(site, tuple(self.sequence(block)))
             elif item.row > done and item.kind != "directive":
                 self._note_lines(item)
+                lines.append((item.pos.line, item.last_line))
                 yield from self._statement(item)
+        if lines:
+            rows, first = items[0].source.statements, items[0].row
+            opening = Item(items[0].source, None, first - 1, first - 1).last_line if first else 0
+            closing = rows[min(items[-1].last_row + 1, len(rows) - 1)].pos.line
+            self.blocks.append(Block(opening, tuple(lines), closing))
 
     def _note_lines(self, item: Item) -> None:
         rows = item.source.statements

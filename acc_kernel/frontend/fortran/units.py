@@ -110,7 +110,8 @@ def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> 
     shared.locate()
     called = re.findall(r"\bcall\s+(\w+)", "\n".join(s.text for s in source.statements).lower())
     own = {scope.name.lower() for scope in scopes}
-    add_outlines(unit.outlines, plain, set(called).difference(own, HOST_ONLY))
+    foreign = set(called).difference(own, HOST_ONLY)
+    add_outlines(unit.outlines, plain, foreign, request.all_outlines)
     for row, statement in enumerate(source.statements):
         if (known := program.markers.parsed.get((statement, False))) and known.name != "wait":
             host.texts[row] = ""

@@ -1,0 +1,236 @@
+"""Which names may lead to the same memory, by the assignments and the calls of a whole program.
+
+    double *a = malloc(n), *row = a + 8;    void scale(double *x);    scale(row);
+
+`a` is an *origin*: the first name of its memory. `row` and `x` both have the origins {`a`}. Within
+one procedure an array's *roots* are the names that bring it there: `a` for `row`, but `x` for `x`.
+Neither the order of statements nor the place of a call is heeded, so origins are an over-estimate.
+"""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .. import ir
+from ..advice.run import identity
+from ..ir.host import Invoke, Jump, Point, Use
+from .survey import Call, Procedure, Survey
+
+# A linked list would give ever longer paths.
+_LONGEST_PATH = 3
+
+
+@dataclass(frozen=True)
+class Array:
+    """What a variable holds or points to; or what the pointer at the end of its `members` does."""
+
+    var: ir.Var = field(compare=False)
+    members: tuple[str, ...] = ()
+    key: Hashable = None  # the same in every file
+
+    @property
+    def type(self) -> ir.Type:
+        return [self.var.type, *_member_types(self.var.type, self.members)][-1]
+
+    @property
+    def text(self) -> str:
+        """Its name in C. Fortran has `%` for each dot."""
+        types = [self.var.type, *_member_types(self.var.type, self.members)]
+        signs = ("->" if isinstance(type, ir.Pointer) else "." for type in types)
+        return self.var.name + "".join(map(str.__add__, signs, self.members))
+
+    def within(self, members: Sequence[str]) -> Array:
+        return Array(self.var, (*self.members, *members)[:_LONGEST_PATH], self.key)
+
+    def holders(self) -> list[Array]:
+        """The structures whose pointers lead to it, outermost first."""
+        types = list(_member_types(self.var.type, self.members))[:-1]
+        inner = [at + 1 for at, type in enumerate(types) if isinstance(type, ir.Pointer | ir.View)]
+        return [named(self.var, self.members[:at]) for at in (0, *inner)] if self.members else []
+
+
+def named(var: ir.Var, members: Sequence[str] = ()) -> Array:
+    return Array(var, tuple(members), identity(var))
+
+
+def array_at(var: ir.Var, members: Sequence[str], follows: bool) -> Array:
+    """The memory in which `var` with these members lies; or, if it `follows`, to which it leads."""
+    types = list(_member_types(var.type, members))[: None if follows else -1]
+    pointers = [at for at, type in enumerate(types) if isinstance(type, ir.Pointer | ir.View)]
+    return named(var, members[: pointers[-1] + 1] if pointers else ())
+
+
+def _member_types(type: ir.Type, members: Sequence[str]) -> Iterator[ir.Type]:
+    for name in members:
+        while isinstance(type, ir.Pointer | ir.Array | ir.View):
+            type = ir.element_of(type)
+        member = ir.field_of(type, name)
+        type = member.type if member else ir.VOID
+        yield type
+
+
+def addressed(expr: ir.Expr | None) -> list[Array]:
+    """The arrays into which an address may lead."""
+    members: list[str] = []
+    while isinstance(expr, ir.Cast | ir.AddressOf | ir.Index | ir.Member):
+        members[:0] = [expr.name] if isinstance(expr, ir.Member) else []
+        expr = expr.base if isinstance(expr, ir.Index | ir.Member) else expr.operand
+    if isinstance(expr, ir.Ref):
+        return [] if isinstance(expr.type, ir.Scalar) else [array_at(expr.var, members, True)]
+    if expr is None or isinstance(expr.type, ir.Scalar):
+        return []
+    return [
+        array
+        for part in ir.children(expr)
+        if isinstance(part, ir.Expr)
+        for array in addressed(part)
+    ]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """An array's name is given memory: that of `sources`, or new memory if there are none."""
+
+    procedure: Procedure
+    point: Point
+    array: Array
+    sources: tuple[Array, ...]
+
+    @property
+    def is_copy(self) -> bool:
+        """The name then leads to the very start of its one source."""
+        value = self.point.value and ir.uncast(self.point.value)
+        return len(self.sources) == 1 and isinstance(value, ir.Ref | ir.Member)
+
+
+class Aliases:
+    def __init__(self, survey: Survey) -> None:
+        self.assignments: dict[Array, list[Assignment]] = defaultdict(list)
+        self.owners: dict[Array, Array] = {}  # of C++'s members, and of the elements of vectors
+        self._assigned: dict[Array, set[Array]] = defaultdict(set)
+        self._passed: dict[Array, set[Array]] = defaultdict(set)
+        self._fresh: set[Array] = set()
+        self._given: set[Array] = set()  # those that may get memory with no assignment
+        self._unknown: set[Array] = set()  # the parameters of calls that we do not see
+        self._parameters: set[Array] = set()
+        self._origins: dict[Array, frozenset[Array]] = {}
+        self._bindings: dict[Call, dict[Array, list[Array]]] = {}
+        for procedure in survey.procedures:
+            self._read(procedure)
+
+    def _read(self, procedure: Procedure) -> None:
+        parameters = {named(var) for var in procedure.outline.parameters if var}
+        self._parameters |= parameters
+        self._unknown |= parameters if procedure.is_called_unseen else set()
+        for var, owner in procedure.outline.owners:
+            whole = named(owner, () if var.name == owner.name else (var.name.rpartition(".")[2],))
+            self.owners[named(var)] = whole
+            self._passed[named(var)].add(whole)
+            self._given.add(named(var))
+        for step, after in itertools.pairwise([*procedure.steps, None]):
+            if isinstance(step, Point):
+                self._note(procedure, step, after)
+            elif isinstance(step, Use) and step.whole and isinstance(step.var.type, ir.Pointer):
+                code = procedure.code(step.pos.line, step.pos.line)
+                if re.search(rf"[(,)]\s*&\s*{re.escape(step.var.name)}\s*[,)]", code):
+                    self._given.add(named(step.var))
+        for call in procedure.calls:
+            for parameter, given in self.bindings(call).items():
+                self._passed[parameter].update(given)
+
+    def _note(self, procedure: Procedure, point: Point, after: object) -> None:
+        is_part = isinstance(after, Use) and after.var is point.var and after.mode == "write"
+        members = after.members if isinstance(after, Use) and is_part else ()
+        array, value = array_at(point.var, members, True), point.value and ir.uncast(point.value)
+        if isinstance(value, ir.Const):
+            return
+        sources = addressed(value) if value else self._lent(procedure, point)
+        calls = [call for call in procedure.calls if call.line == point.pos.line]
+        sources += [array for call in calls for array in _returned(call.callee)]
+        if not sources or isinstance(value, ir.Call):
+            self._fresh.add(array)
+        self._assigned[array].update(sources)
+        self.assignments[array].append(Assignment(procedure, point, array, tuple(sources)))
+
+    def _lent(self, procedure: Procedure, point: Point) -> list[Array]:
+        """The targets, each with the members that its line names."""
+        uses = [s for s in procedure.steps if isinstance(s, Use) and s.pos[:2] == point.pos[:2]]
+        return [
+            array_at(var, members, True)
+            for var in point.targets
+            if not isinstance(var.type, ir.Scalar)
+            for members in {u.members for u in uses if u.var is var and u.mode == "lend"} or {()}
+        ]
+
+    def bindings(self, call: Call) -> Mapping[Array, list[Array]]:
+        """What each parameter may be given. One that we cannot tell gets all that is lent."""
+        if call not in self._bindings:
+            parameters, arguments = call.callee.outline.parameters, call.invoke.arguments
+            known = {array for argument in arguments for array in addressed(argument)}
+            others = [array for array in lent_to(call.caller, call.invoke) if array not in known]
+            self._bindings[call] = {
+                named(parameter): addressed(argument) if argument else others
+                for parameter, argument in itertools.zip_longest(parameters, arguments)
+                if parameter and not isinstance(parameter.type, ir.Scalar)
+            }
+        return self._bindings[call]
+
+    def roots(self, array: Array) -> set[Array]:
+        """The names by which it may have come into its procedure."""
+        return set(self._starts(array, across_calls=False))
+
+    def origins(self, array: Array) -> frozenset[Array]:
+        if array not in self._origins:
+            self._origins[array] = frozenset(self._starts(array, across_calls=True))
+        return self._origins[array]
+
+    def may_overlap(self, one: Array, other: Array) -> bool:
+        mine, theirs = self.origins(one), self.origins(other)
+        return bool(mine & theirs)
+
+    def are_apart(self, one: Array, other: Array) -> bool:
+        """Whether it is proved that they share no memory."""
+        origins = self.origins(one) | self.origins(other)
+        # A pointer that nothing is seen to set may have been set through its address.
+        unseen = (o for o in origins if isinstance(o.type, ir.Pointer) and o not in self._fresh)
+        is_known = all(origin in self.owners.values() for origin in unseen)
+        is_known &= not any(named(origin.var) in self._unknown for origin in origins)
+        return is_known and not self.may_overlap(one, other)
+
+    def _starts(self, array: Array, across_calls: bool) -> list[Array]:
+        found, starts = [array], []
+        for each in found:
+            sources = set()
+            for at in range(len(each.members) + 1):
+                prefix = named(each.var, each.members[:at])
+                given = self._assigned.get(prefix, set())
+                given = given | self._passed.get(prefix, set()) if across_calls else given
+                sources |= {source.within(each.members[at:]) for source in given}
+            whole = named(each.var)
+            enters = whole in (self._unknown if across_calls else self._parameters)
+            enters |= each in self._given and not (across_calls and each in self.owners)
+            if enters or each in self._fresh or not sources - {each}:
+                starts.append(each)
+            found += sources.difference(found)
+        return starts or found  # names that are only given each other's memory
+
+
+def lent_to(caller: Procedure, invoke: Invoke) -> list[Array]:
+    """The arrays whose addresses the statement of a call hands out."""
+    statement = caller.around(invoke.pos.line)[-1]
+    first, last = (invoke.pos.line,) * 2 if statement.blocks else (statement.first, statement.last)
+    uses = (s for s in caller.steps if isinstance(s, Use) and first <= s.pos.line <= last)
+    lent = (use for use in uses if use.mode == "lend" and not isinstance(use.var.type, ir.Scalar))
+    return list(dict.fromkeys(array_at(use.var, use.members, True) for use in lent))
+
+
+def _returned(procedure: Procedure) -> Iterator[Array]:
+    """The globals whose addresses a function may return."""
+    for step, after in itertools.pairwise(procedure.steps):
+        if isinstance(step, Use) and step.mode == "lend" and step.var.link_name:
+            if isinstance(after, Jump) and after.kind == "return":
+                yield array_at(step.var, step.members, True)

@@ -1,0 +1,147 @@
+"""How a data clause names an array, and which way it must be copied."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .. import ir
+from ..analysis.effects import holds_address
+from .arrays import Array
+from .pieces import Piece
+from .reach import reached
+from .sizes import Sizes
+from .survey import WORD, Procedure
+from .touches import Touch, Touches
+
+
+class Section(NamedTuple):
+    text: str
+    is_whole: bool  # else it has only what the pieces reach
+
+
+def is_assumed_size(array: Array) -> bool:
+    return isinstance(array.type, ir.View) and array.type.assumed_size
+
+
+class Sections:
+    def __init__(self, touches: Touches) -> None:
+        self._touches, self._aliases = touches, touches.aliases
+        self._sizes = Sizes(touches.survey, touches.aliases)
+
+    def whole(self, array: Array, procedure: Procedure, line: int) -> str | None:
+        """All of it, as a directive at this line can write that."""
+        var, type = array.var, array.type
+        if not self._can_name(array, procedure, line):
+            return None
+        if procedure.is_fortran:
+            return (
+                None if is_assumed_size(array) else array.text.replace("->", "%").replace(".", "%")
+            )
+        if not isinstance(type, ir.Pointer):
+            return array.text
+        if self.is_vector(array):
+            pointer = self._pointer_to(array, procedure, line)
+            return f"{pointer}[0:{var.name}.size()]" if pointer else var.name
+        count = None if isinstance(type.to, ir.Pointer) else self._sizes.count(array, procedure)
+        words = WORD.findall(count or "")
+        later = (
+            v
+            for word in words
+            for v in procedure.variables.get(word, ())
+            if not v.link_name and v.pos.line >= line
+        )
+        return f"{array.text}[0:{count}]" if count and not any(later) else None
+
+    def for_pieces(
+        self, array: Array, procedure: Procedure, first: int, last: int
+    ) -> Section | None:
+        """One that holds all that the pieces in these lines use."""
+        if text := self.whole(array, procedure, first):
+            return Section(text, True)
+        if not self._can_name(array, procedure, first):
+            return None
+        if self.is_vector(array) or not isinstance(array.type, ir.Pointer | ir.View):
+            return None
+        touches = self._touches.of(procedure, first, last)
+        if any(t.piece and t.array and array in t.array.holders() for t in touches):
+            return Section(f"{array.text}[0:1]", True)
+        bounds = reached(self._touches, array, procedure, first, last)
+        return Section(array.text + bounds, False) if bounds else None
+
+    def _can_name(self, array: Array, procedure: Procedure, line: int) -> bool:
+        var = self._aliases.owners.get(array, array).var
+        is_declared = var.link_name or var.pos.file != procedure.file or var.pos.line < line
+        return bool(is_declared) and self._touches.survey.can_name(procedure, array.var)
+
+    def is_vector(self, array: Array) -> bool:
+        owner = self._aliases.owners.get(array)
+        return owner is not None and owner.var.name == array.var.name
+
+    def _pointer_to(self, vector: Array, procedure: Procedure, line: int) -> str | None:
+        """The user's own pointer to a vector's elements, which any compiler takes in a clause."""
+        for array, (only, *others) in self._aliases.assignments.items():
+            if only.procedure is procedure and only.point.pos.line < line and not others:
+                code = procedure.code(only.point.pos.line, only.point.pos.line).replace(" ", "")
+                starts = (f"{vector.var.name}.data()", f"&{vector.var.name}[0]")
+                is_start = any(
+                    f"{array.text}={start}{end}" in code for start in starts for end in ",;"
+                )
+                in_scope = procedure.around(only.point.pos.line)[-2:][0].holds(line)
+                if is_start and in_scope and only.sources == (vector,):
+                    return array.text
+        return None
+
+    def clause(
+        self, array: Array, procedure: Procedure, first: int, last: int, piece: Piece | None = None
+    ) -> str:
+        """The cheapest data clause that is right around these lines, or on the piece in them."""
+        touches = self._touches
+
+        def meeting(found: Iterable[Touch]) -> list[Touch]:
+            return [
+                t for t in found if t.kind != "move" and touches.meets(t, array) or t.array is None
+            ]
+
+        inside = meeting(touches.of(procedure, first, last))
+        is_written = any(touch.piece and touch.kind == "write" for touch in inside)
+        in_loop = any(loop.pos.line == first for loop in procedure.loops)
+        if piece and (in_loop or any(touch.piece != piece for touch in inside)):
+            return "copy" if is_written else "copyin"  # it shares a line, so lines tell no order
+        before, after = (
+            meeting(find(procedure, first, last)) for find in (touches.earlier, touches.later)
+        )
+        if self._dies_here(array, procedure):
+            own = set(touches.of(procedure))
+            before, after = ([t for t in each if t in own] for each in (before, after))
+        is_blank = all(map(self._sizes.is_blank, self._aliases.origins(array)))
+        is_blank &= (
+            is_written
+            and not any(t.kind != "read" for t in before)
+            and all(t.piece for t in inside)
+        )
+        goes_out = is_written and bool(after)
+        if is_blank and not holds_address(ir.element_of(array.type)):
+            return "copyout" if goes_out else "create"
+        return "copy" if goes_out else "copyin"
+
+    def _dies_here(self, array: Array, procedure: Procedure) -> bool:
+        """Whether each call of the procedure allocates it anew, and no other procedure keeps it."""
+        names = [
+            each
+            for each, all in self._aliases.assignments.items()
+            if self._aliases.may_overlap(each, array)
+        ]
+        homes = {each.procedure for name in names for each in self._aliases.assignments[name]}
+        is_local = not any(
+            name.var.link_name or name.var in procedure.outline.parameters for name in names
+        )
+        code = procedure.code(procedure.body.first, procedure.body.last).lower()
+        is_released = any(word in code for word in ("free", "delete", "deallocate"))
+        return (
+            homes == {procedure}
+            and is_local
+            and is_released
+            and "static" not in code
+            and "return" not in code
+        )
