@@ -190,7 +190,9 @@ class Search:
         if self._keep_slow and not attempt.outcome.is_cut_short:
             return []
         gains = costs.gains if costs.has_gains else dict.fromkeys(costly, self._serial)
-        losers = [piece for piece in costly if costs.of[piece] > gains[piece]]
+        queued = Directives(replace(attempt.plan, is_queued=True), attempt.layout).queued
+        saved = {piece: costs.launches[piece] * (LAUNCH - QUEUED_LAUNCH) for piece in queued}
+        losers = [p for p in costly if costs.of[p] - saved.get(p, 0.0) > gains[p]]
         if attempt.outcome.is_cut_short and not losers:
             losers = [max(costly, key=lambda piece: costs.of[piece] + costs.kernel_seconds[piece])]
         if not losers and costs.is_measured and costs.has_gains:
@@ -208,7 +210,8 @@ class Search:
 
     def _ban_all_as_slow(self, attempt: Attempt) -> None:
         reason = f"it is parallel, but {_time(attempt)}"
-        self._chooser.reasons |= {piece.pos: reason for piece in attempt.plan.pieces}
+        for piece in attempt.plan.pieces:
+            self._chooser.reasons.setdefault(piece.pos, reason)
 
     def _ban(self, piece: Piece, reason: str) -> None:
         self._wrong.add(piece.pos)

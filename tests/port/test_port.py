@@ -89,7 +89,7 @@ def test_what_does_not_pay_is_not_kept():
     """
     result = command.show(command.read(["--device", "cpu"]), cell)
     assert result.is_judged and not result.steps and result.texts_after(0) == {"cell.c": cell}
-    assert "its 2,000 launches and its copies would take" in text.render(result)
+    assert "it is parallel, but on a GPU" in text.render(result)
 
 
 def test_no_input_is_overwritten_and_nothing_is_run_unasked(capsys):
