@@ -36,7 +36,13 @@ TUTORIALS = """collatz solved, colours solved, decay solved, dust columns, fade 
     logistic async wait, mandelbrot solved, normalise, pi reduction, pipeline async, primes solved,
     product solved, rod solved, scores, seats independent, spectra atomic,
     swarm deep springs solved, tariff solved, transpose"""
-MACROS = ["-DROUNDS=20", "-DLANES=8", "-DWIDE=16", "-DBLOCKS=16"]  # of the tutorials' cells
+MACROS = [
+    "-DROUNDS=20",
+    "-DLANES=8",
+    "-DWIDE=16",
+    "-DBLOCKS=16",
+    "-DPASSES=100",
+]  # of the tutorials' cells
 CLOSE = 1.25
 
 

@@ -19,7 +19,7 @@ from ..frontend.request import LoopSpan
 from ..ir.program import Unit
 from ..schedule.regions import Region, Schedules
 from ..settings import Settings
-from ..source.sources import Source, in_build_order
+from ..source.sources import Source, in_build_order, without_prose
 from ..toolchain.build import Recipe
 from ..toolchain.host import HostCompiler
 from ..toolchain.workspace import Workspace
@@ -57,6 +57,7 @@ class Questions:
         self._texts = {each.name: _without_directives(each) for each in recipe({}).sources}
         plain = recipe(self._texts)
         self.sources = {source.name: source for source in in_build_order(plain.sources)}
+        self.exported: set[str] = set()
         options = replace(plain.options, managed=True)
         self._host = HostCompiler(workspace, options, workspace.directory, plain.folders)
 
@@ -81,6 +82,23 @@ class Questions:
             return "only a counted loop can take a directive"
         return None if loop.pos.file in self.sources else "it is in an included file"
 
+    def export(self, name: str) -> bool:
+        """Lets loops call this C or C++ function from other files. False if nothing changes."""
+        heading = rf"(?m)^(?=[\w \t*&]*\b{re.escape(name)}\s*\([^;{{}}]*\)\s*{{)(?!\s|.*\bstatic\b)"
+        for source in self.sources.values() if name and name not in self.exported else ():
+            code = without_prose(self._texts[source.name], source.language)
+            if (
+                len(self.sources) > 1
+                and source.language != "fortran"
+                and (found := re.search(heading, code))
+            ):
+                text, at = self._texts[source.name], found.start()
+                self._texts[source.name] = f'{text[:at]}_Pragma("acc routine seq") {text[at:]}'
+                self.exported.add(name)
+                vars(self).pop("_units", None)
+                return True
+        return False
+
     def translated(self, marks: Sequence[Mark]) -> Schedules:
         """The program with these constructs and no others. Raises BuildError."""
         units, texts = dict(self._units), dict(self._texts)
@@ -95,8 +113,8 @@ class Questions:
     @cached_property
     def _units(self) -> dict[str, Unit]:
         """The files as they stand, for their routines and modules."""
-        units = {}
-        for number, source in enumerate(self.sources.values() if len(self.sources) > 1 else ()):
+        units, sources = {}, in_build_order(self._recipe(self._texts).sources)
+        for number, source in enumerate(sources if len(sources) > 1 else ()):
             with suppress(BuildError):  # a loop that needs the file will say so
                 units[source.name] = self._unit_of(source, number)
         return units

@@ -110,7 +110,8 @@ def _targets(path: str, names: Sequence[str], inputs: Iterable[str]) -> dict[str
         targets = {name: Path(path, os.path.relpath(name, top)) for name in names}
     existing = [name for name in inputs if os.path.exists(name)]
     for target in (each for each in targets.values() if each.exists()):
-        if same := next((name for name in existing if target.samefile(name)), None):
+        around = [target, *target.resolve().parents]  # `--copy` may name a folder
+        if same := next((n for n in existing for each in around if each.samefile(n)), None):
             raise OptionError(
                 f"`-o {path}` would write over `{same}`, which the program is made of or reads."
             )

@@ -50,7 +50,8 @@ class Array:
         """The structures whose pointers lead to it, outermost first."""
         types = list(_member_types(self.var.type, self.members))[:-1]
         inner = [at + 1 for at, type in enumerate(types) if isinstance(type, ir.Pointer | ir.View)]
-        return [named(self.var, self.members[:at]) for at in (0, *inner)] if self.members else []
+        is_followed = self.members and isinstance(self.type, ir.Pointer | ir.View)
+        return [named(self.var, self.members[:at]) for at in (0, *inner)] if is_followed else []
 
 
 def named(var: ir.Var, members: Sequence[str] = ()) -> Array:
@@ -114,6 +115,7 @@ class Aliases:
         self._assigned: dict[Array, set[Array]] = defaultdict(set)
         self._passed: dict[Array, set[Array]] = defaultdict(set)
         self._fresh: set[Array] = set()
+        self._fresh_within: set[Array] = set()  # members that another procedure allocates
         self._given: set[Array] = set()  # those that may get memory with no assignment
         self._unknown: set[Array] = set()  # the parameters of calls that we do not see
         self._parameters: set[Array] = set()
@@ -121,6 +123,12 @@ class Aliases:
         self._bindings: dict[Call, dict[Array, list[Array]]] = {}
         for procedure in survey.procedures:
             self._read(procedure)
+        # What a procedure gives to `s->x`, it gives to that member of each structure that `s` is.
+        for array in [each for each in self.assignments if each.members]:
+            for whole in self._starts(named(array.var), across_calls=True):
+                if (member := whole.within(array.members)) != array:
+                    self._passed[member].update(self._assigned[array])
+                    self._fresh_within |= {member} if array in self._fresh else set()
 
     def _read(self, procedure: Procedure) -> None:
         parameters = {named(var) for var in procedure.outline.parameters if var}
@@ -196,7 +204,11 @@ class Aliases:
         """Whether it is proved that they share no memory."""
         origins = self.origins(one) | self.origins(other)
         # A pointer that nothing is seen to set may have been set through its address.
-        unseen = (o for o in origins if isinstance(o.type, ir.Pointer) and o not in self._fresh)
+        unseen = (
+            o
+            for o in origins
+            if isinstance(o.type, ir.Pointer) and o not in self._fresh | self._fresh_within
+        )
         is_known = all(origin in self.owners.values() for origin in unseen)
         is_known &= not any(named(origin.var) in self._unknown for origin in origins)
         return is_known and not self.may_overlap(one, other)
@@ -213,6 +225,7 @@ class Aliases:
             whole = named(each.var)
             enters = whole in (self._unknown if across_calls else self._parameters)
             enters |= each in self._given and not (across_calls and each in self.owners)
+            enters |= across_calls and each in self._fresh_within
             if enters or each in self._fresh or not sources - {each}:
                 starts.append(each)
             found += sources.difference(found)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from .. import ir
 from ..assess.assessment import Assessment
 from ..assess.questions import UNUSED, Mark, Questions, refusal
-from ..diagnostics import Pos
+from ..diagnostics import BuildError, Pos
 from ..frontend.request import LoopSpan
 from ..ir.host import Invoke, Use
 from .nests import Nest, Unfit, check_reachable, is_small
@@ -66,7 +66,11 @@ class Chooser:
         found = [
             each for each in found if not ((known := self._found[each.pos]) and known.is_small)
         ]
-        return self._compatible([], sorted(found, key=lambda each: -self.seconds(each)))
+        # Of a loop and one that it calls, which may have the same samples, the outer comes first.
+        order = [*self.plain.callers_first, None]
+        homes = {each: self.plain.procedure_at(*each.pos[:2]) for each in found}
+        found.sort(key=lambda each: (-round(self.seconds(each), 6), order.index(homes[each])))
+        return self._compatible([], found)
 
     def helpers(
         self,
@@ -196,7 +200,7 @@ class Chooser:
         mark = Mark(
             span.pos, span.last_line, construct or ("kernels loop" if is_loop else "kernels")
         )
-        survey = Survey(self._questions, [mark])
+        survey = self._survey_of(mark)
         regions = survey.regions[mark]
         if not regions:
             raise Unfit(UNUSED)
@@ -208,6 +212,15 @@ class Chooser:
             piece = _without_loop(survey, mark)
         called = tuple(each.pos for each in survey.linked.reached(regions[0].body))
         return _Found(piece, called, all(map(is_small, regions)))
+
+    def _survey_of(self, mark: Mark) -> Survey:
+        """Functions of other files are opened to it, one by one, as it is found to call them."""
+        while True:
+            try:
+                return Survey(self._questions, [mark])
+            except BuildError as error:
+                if not self._questions.export(error.diagnostics[0].variable or ""):
+                    raise
 
 
 def _without_loop(survey: Survey, mark: Mark) -> Piece:

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 from ..report.agreement import NUMBER, agreement
 
-# Sums of doubles near 1 leave residues of this size, as in `error 2.2e-16`, which are all rounding.
-_RESIDUE = 1e-12
+# Long sums of doubles near 1 leave residues under this, such as `error 2.2e-14`.
+_RESIDUE = 1e-11
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ class Plan:
     pieces: tuple[Piece, ...]
     holds_data: bool = True  # else each piece copies what it uses
     schedules: Mapping[Pos, Schedule] = field(default_factory=dict)  # in place of a piece's first
-    is_queued: bool = False  # the host does not wait for a piece that hands it nothing
+    queued: frozenset[Piece] = frozenset()  # the host waits for one only if it hands it something
 
 
 class Unplaceable(Exception):
@@ -108,7 +108,7 @@ class Directives:
 
     @property
     def _wait(self) -> str:
-        return "wait" if self._plan.is_queued else ""
+        return "wait" if self._plan.queued else ""
 
     def _piece(self, piece: Piece) -> None:
         layout, (file, line, _) = self._layout, piece.pos
@@ -118,7 +118,9 @@ class Directives:
         clauses, sent, fetched = self._movements(self._moved(array, piece) for array in loose)
         if layout.uses_this(piece):
             clauses.insert(0, ("copyin", "this[0:1]"))
-        is_queued = self._plan.is_queued and held and not (loose or clauses or piece.has_results)
+        is_queued = (
+            piece in self._plan.queued and held and not (loose or clauses or piece.has_results)
+        )
         self.queued += [piece] if is_queued else []
         # `default(present)` does not cover an array whose size the procedure does not know.
         open_ones = (array for array in held if is_assumed_size(array))
@@ -156,6 +158,8 @@ class Directives:
         place = array, self._layout.procedure_of(piece), piece.pos.line, piece.last_line
         if (section := sections.for_pieces(*place)) is None:
             reason = f"neither its subscripts nor an allocation tell the size of `{array.text}`"
+            if not sections.can_name(*place[:3]):
+                reason = f"it uses `{array.text}`, which no clause can name there"
             raise Unplaceable(piece, reason)
         return array, sections.clause(*place, piece), section.text
 
@@ -237,15 +241,22 @@ class Directives:
             holds[0].lines,
             self._clauses(holds)[0],
         )
-        end = Pos(procedure.file, last + 1)
-        add = functools.partial(self._add, end, Rank.END_OF_HOLD, first)
-        has_waited = any(each.text == "wait" and each.pos == end for each in self.insertions)
-        if self._plan.is_queued and not has_waited:
-            add("wait")
+        add = functools.partial(self._add, Pos(procedure.file, last + 1), Rank.END_OF_HOLD, first)
+        for hold in holds if self._plan.queued else ():
+            self._wait_after_loops(hold)
         if clauses and holds[0].is_structured:
             add("end data" if procedure.is_fortran else "}")
         elif clauses:
             add("exit data", *_listed((_LEAVING[name], text) for name, text in clauses))
+
+    def _wait_after_loops(self, hold: Hold) -> None:
+        """Not only the end of the hold waits, so that a timer after a loop still sees its work."""
+        for statement in hold.statements:
+            touches = self._layout.touches.of(hold.procedure, statement.first, statement.last)
+            end = Pos(hold.procedure.file, statement.last + 1)
+            has_waited = any(each.text == "wait" and each.pos == end for each in self.insertions)
+            if not has_waited and any(touch.piece in self.queued for touch in touches):
+                self._add(end, Rank.WAIT, statement.first, "wait")
 
 
 def _listed(clauses: Iterable[tuple[str, str]]) -> Iterator[str]:

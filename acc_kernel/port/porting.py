@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from .. import ir
 from ..assess.assessment import LEAST_SHARE, Assessment, measure
 from ..assess.questions import Questions
-from ..diagnostics import NOWHERE, BuildError, Pos, refuse
+from ..diagnostics import NOWHERE, Pos, refuse
 from ..execution import devices, limits, outcome
 from ..execution.cells import Cells
 from ..execution.session import diagnostics_of
@@ -119,7 +120,11 @@ def port(
             result.is_judged = choice.kind == "gpu" or chooser.has_samples
             keep_slow = wishes.keep_slow or not result.is_judged
             search = Search(questions, chooser, runs, result.texts, seconds, keep_slow)
-            included = (name for unit in chooser.plain.linked.units for name in unit.sources)
+            included = (
+                name
+                for unit in chooser.plain.linked.units
+                for name in (*unit.sources, *unit.dependencies)
+            )
             given = (*options.sources, *wishes.copies, *filter(None, [options.stdin]))
             result.inputs = [*included, *given]
             attempts = search.best()
@@ -127,7 +132,7 @@ def port(
             result.rejected, result.check = search.rejected, search.check
             result.left = list(_left(chooser, attempts[-1] if attempts else None))
             result.caveats = list(_caveats(attempts[-1], output)) if attempts else []
-    except (BuildError, OSError, RecursionError) as error:
+    except Exception as error:
         result.report.diagnostics += diagnostics_of(error)
     return result
 
@@ -197,7 +202,7 @@ def _left(chooser: Chooser, best: Attempt | None) -> Iterator[Left]:
         if not is_minor and not (best and _has_device_work(span, best)):
             found.append(span)
     for span in sorted(found, key=lambda span: -chooser.seconds(span)):
-        reason = chooser.reasons[span.pos]
+        reason = chooser.reasons[span.pos].replace(f"{span.pos.file}:", "line ")
         inner = (
             s for s in chooser.spans if span.holds(s.pos) and s != span and s.pos in chooser.reasons
         )
@@ -234,6 +239,10 @@ def _caveats(best: Attempt, serial: Output) -> Iterator[str]:
             f"The loops use {listed(vectors)} as a `std::vector`, for which OpenACC has no data "
             "clause. Other compilers need managed memory, or a pointer from `.data()`."
         )
+    if tables := sorted(
+        {a.text for a in arrays if isinstance(getattr(a.type, "to", None), ir.Pointer)}
+    ):
+        yield f"GCC takes no clause for a table of pointers, such as `{tables[0]}`."
     typed = set(
         re.findall(r"\w+", "".join(layout.survey.sources[name].code for name in best.written))
     )

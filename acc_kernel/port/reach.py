@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from ..analysis.symbolic.poly import ZERO, Atom, Poly, apply, poly, to_expr
 from ..analysis.symbolic.ranges import extreme, never_negative
 from ..ir.host import At, Choice, Invoke, Repeat, Step, Use, flattened
 from ..ir.show import show
+from ..schedule.regions import Region
 from .arrays import Array, addressed, named
 from .survey import Call, Procedure
 from .touches import Touches, shared_accesses
@@ -59,6 +61,27 @@ def reached(
         last_index = show(bounds[0][1], "fortran")
         return f"({':,' * (array.type.rank - 1)}:{last_index})"
     return "".join(f"[{show(start, 'c')}:{show(count, 'c')}]" for start, count in bounds)
+
+
+def fills(region: Region, var: ir.Var) -> bool:
+    """Whether the region writes every element of an array of fixed size, and reads none."""
+    element, accesses = ir.innermost(var.type), region.facts.by_root.get(var, [])
+    size = ir.constant_of(ir.size_of(var.type))
+    if not (size and isinstance(element, ir.Scalar)):
+        return False
+    if not all(access.writes and not access.conditions for access in accesses):
+        return False
+    footprints = [
+        f
+        for f in HostScalars(region.language == "fortran").region(region.facts)
+        if f.key == (var, ())
+    ]
+    numbers = size // element.size
+    for span in (footprint.span for footprint in footprints):
+        lengths = [(high - low + 1).constant if low and high else 0 for low, high in span.ranges]
+        if span.fill == "all" and lengths and math.prod(n or 0 for n in lengths) == numbers:
+            return True
+    return False
 
 
 def _steps_in(steps: Sequence[Step], first: int, last: int) -> list[Step]:

@@ -115,6 +115,7 @@ class Runs:
             tolerance,
         )
         self._progress = progress
+        self.is_on_gpu = trials.subject.options.device == "gpu"
         self._known: dict[object, Outcome] = {}
 
     def timed(self, written: Mapping[str, Written], seconds: float) -> Outcome:

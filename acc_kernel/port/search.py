@@ -21,6 +21,7 @@ from .plan import Directives, Layout, Plan, Unplaceable
 from .runs import Outcome, Runs
 from .writing import Written
 
+_REPEATED = 4  # launches; one statement of array syntax may make a few
 _MOST_ROUNDS = 16  # each is a build and a run
 # A step must save this share of the time, which is more than two runs of one text differ by.
 _WORTHWHILE = 0.03
@@ -28,6 +29,7 @@ _WORTHWHILE = 0.03
 _SLUGGISH = 5
 # A plan that is slower than the serial program still has to run for long enough to show why.
 _PATIENCE, _LEAST_SECONDS = 2, 5.0
+_CPU_PATIENCE = 4  # times that, since the `cpu` device may be slow where a GPU would not be
 # One that only leads up to the best is stopped once it is this far behind the serial program.
 _EARLY_SECONDS = 2.0
 
@@ -110,7 +112,8 @@ class Search:
         """Raises Unplaceable and BuildError."""
         layout = self._layout(plan.pieces, plan.holds_data)
         directives = Directives(plan, layout)
-        limit = seconds or _PATIENCE * self._serial + _LEAST_SECONDS
+        patience = _PATIENCE * self._serial + _LEAST_SECONDS
+        limit = seconds or patience * (1 if self._runs.is_on_gpu else _CPU_PATIENCE)
         outcome = self._runs.timed(directives.written(self._texts), limit)
         serial = self._chooser.seconds if self._chooser.has_samples else None
         costs = Costs(outcome, layout, plan.pieces, directives.queued, serial, self._serial)
@@ -190,7 +193,7 @@ class Search:
         if self._keep_slow and not attempt.outcome.is_cut_short:
             return []
         gains = costs.gains if costs.has_gains else dict.fromkeys(costly, self._serial)
-        queued = Directives(replace(attempt.plan, is_queued=True), attempt.layout).queued
+        queued = Directives(_queued(attempt), attempt.layout).queued
         saved = {piece: costs.launches[piece] * (LAUNCH - QUEUED_LAUNCH) for piece in queued}
         losers = [p for p in costly if costs.of[p] - saved.get(p, 0.0) > gains[p]]
         if attempt.outcome.is_cut_short and not losers:
@@ -269,7 +272,7 @@ class Search:
         )
 
     def _with_queue(self, before: Attempt) -> Attempt | None:
-        plan = replace(before.plan, is_queued=True)
+        plan = _queued(before)
         launches = sum(
             before.costs.launches[each] for each in Directives(plan, before.layout).queued
         )
@@ -288,6 +291,12 @@ class Search:
         return None
 
 
+def _queued(attempt: Attempt) -> Plan:
+    """Its plan, with `async` on what is launched again and again."""
+    repeated = (piece for piece, count in attempt.costs.launches.items() if count >= _REPEATED)
+    return replace(attempt.plan, queued=frozenset(repeated))
+
+
 def _time(attempt: Attempt) -> str:
     if attempt.outcome.is_cut_short:
         return f"the run was stopped after {duration(attempt.outcome.seconds)}"
@@ -299,9 +308,10 @@ def _time(attempt: Attempt) -> str:
 
 def _account(attempt: Attempt, piece: Piece) -> str:
     costs = attempt.costs
+    if attempt.outcome.is_cut_short:
+        return f"it is parallel, but with it {_time(attempt)}"
     launches = counted(costs.launches[piece], "launch", "launches")
     verb = "take" if costs.is_measured else "would take about"
-    more = "more than " if attempt.outcome.is_cut_short else ""
     serial = f", against {duration(costs.gains[piece])} on the host" if costs.has_gains else ""
-    cost = f"its {more}{launches} and its copies {verb} {duration(costs.of[piece])}"
+    cost = f"its {launches} and its copies {verb} {duration(costs.of[piece])}"
     return f"it is parallel, but on a GPU {cost}{serial}"

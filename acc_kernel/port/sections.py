@@ -9,7 +9,7 @@ from .. import ir
 from ..analysis.effects import holds_address
 from .arrays import Array
 from .pieces import Piece
-from .reach import reached
+from .reach import fills, reached
 from .sizes import Sizes
 from .survey import WORD, Procedure
 from .touches import Touch, Touches
@@ -32,7 +32,7 @@ class Sections:
     def whole(self, array: Array, procedure: Procedure, line: int) -> str | None:
         """All of it, as a directive at this line can write that."""
         var, type = array.var, array.type
-        if not self._can_name(array, procedure, line):
+        if not self.can_name(array, procedure, line):
             return None
         if procedure.is_fortran:
             return (
@@ -59,7 +59,7 @@ class Sections:
         """One that holds all that the pieces in these lines use."""
         if text := self.whole(array, procedure, first):
             return Section(text, True)
-        if not self._can_name(array, procedure, first):
+        if not self.can_name(array, procedure, first):
             return None
         if self.is_vector(array) or not isinstance(array.type, ir.Pointer | ir.View):
             return None
@@ -69,14 +69,17 @@ class Sections:
         bounds = reached(self._touches, array, procedure, first, last)
         return Section(array.text + bounds, False) if bounds else None
 
-    def _can_name(self, array: Array, procedure: Procedure, line: int) -> bool:
+    def can_name(self, array: Array, procedure: Procedure, line: int) -> bool:
         var = self._aliases.owners.get(array, array).var
         is_declared = var.link_name or var.pos.file != procedure.file or var.pos.line < line
         return bool(is_declared) and self._touches.survey.can_name(procedure, array.var)
 
     def is_vector(self, array: Array) -> bool:
+        """Whether it is the elements of a C++ container, which may be a member."""
         owner = self._aliases.owners.get(array)
-        return owner is not None and owner.var.name == array.var.name
+        if owner is None or not isinstance(array.type, ir.Pointer):
+            return False
+        return not isinstance(owner.type, ir.Pointer) or not owner.members
 
     def _pointer_to(self, vector: Array, procedure: Procedure, line: int) -> str | None:
         """The user's own pointer to a vector's elements, which any compiler takes in a clause."""
@@ -120,10 +123,31 @@ class Sections:
             and not any(t.kind != "read" for t in before)
             and all(t.piece for t in inside)
         )
+        is_blank |= bool(inside) and self._is_overwritten(array, procedure, inside)
         goes_out = is_written and bool(after)
         if is_blank and not holds_address(ir.element_of(array.type)):
             return "copyout" if goes_out else "create"
         return "copy" if goes_out else "copyin"
+
+    def _is_overwritten(self, array: Array, procedure: Procedure, inside: list[Touch]) -> bool:
+        """Whether the first of these touches surely sets all of an array of fixed size."""
+        start = min(inside, key=lambda touch: touch.line)
+        if (
+            not (start.piece and start.array == array and isinstance(array.type, ir.Array))
+            or start.call
+        ):
+            return False
+        around = procedure.around(start.line)
+        is_certain = all(len(procedure.around(touch.line)) >= len(around) for touch in inside)
+        if (
+            not is_certain
+            or array.members
+            or not all(around[-2].holds(touch.line) for touch in inside)
+        ):
+            return False
+        return all(
+            fills(region, array.var) for region in self._touches.survey.regions[start.piece.mark]
+        )
 
     def _dies_here(self, array: Array, procedure: Procedure) -> bool:
         """Whether each call of the procedure allocates it anew, and no other procedure keeps it."""

@@ -81,13 +81,13 @@ def _changes(before: Attempt | None, after: Attempt, chooser: Chooser) -> Iterat
         schedule = after.plan.schedules.get(piece.pos)
         if schedule and before and not before.plan.schedules:
             yield "tune the loops", f"{piece.pos.file}:{piece.pos.line}: {schedule.change}."
-    if after.plan.is_queued:
+    if after.plan.queued:
         launches = sum(after.costs.launches[piece] for piece in after.directives.queued)
         yield (
             "queue the kernels",
             (
                 f"With `async` the host does not wait for each of {launches:,} launches, but only "
-                "where it needs a result. A timer that it reads in between sees less."
+                "where it needs a result."
             ),
         )
 
@@ -98,7 +98,7 @@ def _why(piece: Piece, chooser: Chooser, is_helper: bool) -> str:
             "One thread of the device makes this assignment, so that its arrays need not come back."
         )
     share = (
-        f"It takes {chooser.share(piece):.0%} of the serial time. "
+        f"It takes {percent(chooser.share(piece))} of the serial time. "
         if chooser.has_samples and not is_helper
         else ""
     )
@@ -110,6 +110,10 @@ def _why(piece: Piece, chooser: Chooser, is_helper: bool) -> str:
         claim = f"Its iterations are independent{atomic} if {conditions}"
         return f"{share}{claim}. Only the runs show that."
     return f"{share}Its iterations are proved independent{atomic}."
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "under 1%"
 
 
 def _holds(attempt: Attempt) -> Iterator[str]:

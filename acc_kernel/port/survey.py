@@ -128,6 +128,7 @@ class Survey:
         self.linked, self.sources = schedules.linked, questions.sources
         # The units have the texts with the marks in them.
         self.texts = self.linked.sources | {name: s.shown for name, s in self.sources.items()}
+        self.exported = questions.exported  # their `routine` directives are not the user's
         self.regions = {mark: regions_at(mark, schedules) for mark in marks}
         self.region_of: dict[Site, Region] = {r.site: r for rs in self.regions.values() for r in rs}
         self.procedures: list[Procedure] = []

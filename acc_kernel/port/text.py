@@ -86,11 +86,10 @@ def _result(step: Step, serial: float) -> str:
     if outcome.is_cut_short:
         stop = f"Stopped after {duration(outcome.seconds)}, as it is slower than the serial program"
         return f"{stop}: {traffic(outcome)} by then."
-    same = (
-        "The same output, within rounding"
-        if any(each.why == "rounding" for each in outcome.comparison.excuses)
-        else "The same output"
-    )
+    whys = {each.why for each in outcome.comparison.excuses}
+    same = "The same output, within rounding" if "rounding" in whys else "The same output"
+    if whys - {"rounding"}:
+        same += ", but for what changes between serial runs"
     speed = f" ({_speed(serial, outcome.seconds)})" if outcome.report.device.kind == "gpu" else ""
     speed += "" if step.estimate is None else f" (on a GPU about {duration(step.estimate)})"
     return f"{same}, in {duration(outcome.seconds)}{speed}: {traffic(outcome)}."

@@ -25,7 +25,10 @@ from .survey import Call, Procedure, Survey
 
 _RELEASES = ("free", "realloc", "move_alloc", "munmap")
 # Of the library's procedures that only read through their arguments, those that programs use most.
-_ONLY_READS = re.compile(r"f?printf|f?puts|fwrite|memcmp|strlen|strn?cmp|(?i:mpi_[bsr]?send)")
+_ONLY_READS = re.compile(
+    r"operator<<|f?printf|f?puts|fwrite|memcmp|strlen|strn?cmp|(?i:mpi_[bsr]?send)"
+)
+_PRINTING = re.compile(r"\s*(std::)?c(out|err)\s*<<(?:[^;=&(+-]|[+-](?![+-]))*;\s*")
 _DELETING = r"\b(delete\s*(\[\s*\])?|free\s*\()\s*{0}\b"
 # A statement that the outline cannot follow moves an array only by one of these forms.
 _MOVING = (
@@ -139,9 +142,9 @@ class Touches:
         bindings, found = self.aliases.bindings(call), []
         for root in self.aliases.roots(array):
             owner = self.aliases.owners.get(root)
-            if owner and not owner.members and owner in bindings:  # a vector that is a parameter
-                elements = {whole: each for each, whole in self.aliases.owners.items()}
-                found += [elements.get(given, given) for given in bindings[owner]] or [root]
+            if owner and (objects := bindings.get(named(owner.var))):  # in or of a parameter
+                parts = {whole: each for each, whole in self.aliases.owners.items()}
+                found += [parts.get(part := each.within(owner.members), part) for each in objects]
             else:
                 found += [
                     each.within(root.members) for each in bindings.get(named(root.var), ())
@@ -170,14 +173,19 @@ class Touches:
             if moves and not isinstance(var.type, ir.Array | ir.Scalar):
                 yield Touch(array, "move", line, is_deep=True)
             if not is_released:
-                is_source = use.taker in (("memcpy", 1), ("memmove", 1))
+                is_source = use.taker in (("memcpy", 1), ("memmove", 1)) or _PRINTING.fullmatch(
+                    code
+                )
                 yield Touch(array, "read" if is_source else "write", line, is_deep=True)
 
     def _may_allocate(self, array: Array) -> bool:
         """Whether it is an allocatable that no `allocate` names: `a = b` gives it memory."""
-        origins = self.aliases.origins(array)
-        allocated = (named(origin.var) in self.aliases.assignments for origin in origins)
-        return array in origins and isinstance(array.type, ir.View) and not any(allocated)
+        if not isinstance(array.type, ir.View):
+            return False
+        if array.members:
+            allocation = rf"(?i)\ballocate\b.*%\s*{array.members[-1]}\b"
+            return not any(re.search(allocation, s.code) for s in self.survey.sources.values())
+        return array in self.aliases.origins(array) and array not in self.aliases.assignments
 
     def _is_followed(self, procedure: Procedure, use: Use) -> bool:
         """Whether a call or an assignment takes this address, and so says what becomes of it."""
@@ -244,9 +252,7 @@ def device_arrays(
     for array, access in shared_accesses(region):
         var = array.var
         is_number = isinstance(var.type, ir.Scalar) and array not in declared
-        is_constant = var.constant and (
-            region.language == "fortran" or isinstance(var.type, ir.Scalar)
-        )
+        is_constant = var.synthetic or (var.constant and isinstance(var.type, ir.Scalar))
         if not (is_number or is_constant or var.name in piece.private_arrays):
             found |= {holder: found.get(holder, False) for holder in array.holders()}
             found[array] = found.get(array, False) or access.writes

@@ -20,6 +20,7 @@ class Rank(enum.IntEnum):
     """The order of what goes between the same two lines."""
 
     END_OF_PIECE = enum.auto()
+    WAIT = enum.auto()
     AFTER_STATEMENT = enum.auto()
     END_OF_HOLD = enum.auto()
     DECLARATION = enum.auto()

@@ -10,7 +10,8 @@ contains
 
   subroutine diffuse(old, new, n)
     integer :: n, i, k
-    real(8) :: old(*), new(n), near(3)
+    real(8), intent(in) :: old(*)
+    real(8) :: new(n), near(3)
     do i = 2, n - 1
       do k = 1, 3
         near(k) = old(i + k - 2)
