@@ -234,8 +234,7 @@ class Aliases:
 
 def lent_to(caller: Procedure, invoke: Invoke) -> list[Array]:
     """The arrays whose addresses the statement of a call hands out."""
-    statement = caller.around(invoke.pos.line)[-1]
-    first, last = (invoke.pos.line,) * 2 if statement.blocks else (statement.first, statement.last)
+    first, last = caller.lines_at(invoke.pos.line)
     uses = (s for s in caller.steps if isinstance(s, Use) and first <= s.pos.line <= last)
     lent = (use for use in uses if use.mode == "lend" and not isinstance(use.var.type, ir.Scalar))
     return list(dict.fromkeys(array_at(use.var, use.members, True) for use in lent))

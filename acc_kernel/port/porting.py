@@ -187,7 +187,7 @@ def _serial_run(
         for s in recipe.sources
         if s.language == "fortran"
     )
-    if writes_units or outside_effect(program, bool(options.stdin)):
+    if writes_units or outside_effect(replace(program, sources={}), bool(options.stdin)):
         report = trials.run(2 * report.seconds + 60, device="serial", check="none").report
     return assessment, trials.output_of(report)
 
@@ -243,6 +243,13 @@ def _caveats(best: Attempt, serial: Output) -> Iterator[str]:
         {a.text for a in arrays if isinstance(getattr(a.type, "to", None), ir.Pointer)}
     ):
         yield f"GCC takes no clause for a table of pointers, such as `{tables[0]}`."
+    bodies = (region.body for region in layout.survey.region_of.values())
+    tests = (each for body in bodies for each in ir.find(body, ir.If) if each.pos.line)
+    if dead := next((each for each in tests if ir.constant_of(each.condition) == 0), None):
+        yield (
+            f"{dead.pos.file}:{dead.pos.line}: This branch is off in this build, and so was not "
+            "looked at. Port again before you turn it on."
+        )
     typed = set(
         re.findall(r"\w+", "".join(layout.survey.sources[name].code for name in best.written))
     )

@@ -82,28 +82,7 @@ class Search:
             if not (self._keep_slow or self._pays(attempts[-1].seconds, self._serial)):
                 self._ban_all_as_slow(attempts[-1])
                 break
-            while (
-                attempts[1:]
-                and self._checked(attempts[-1]).fault
-                and not self._checked(attempts[-2]).fault
-            ):
-                self.rejected.append(
-                    f"A tuning was dropped: {self._checked(attempts.pop()).fault}."
-                )
-            self.check = self._checked(attempts[-1])
-            if self.check.fault:
-                self._blame(
-                    plain.plan.pieces,
-                    self._checked(plain) if self._checked(plain).fault else self.check,
-                    checks=True,
-                )
-            elif unseen := self._unseen(plain, self.check):
-                for piece in unseen:
-                    self._ban(
-                        piece,
-                        f"it needs that {piece.unproved[0]}, and no checked run reached it",
-                    )
-            else:
+            if self._passes_check(attempts):
                 return attempts
         self.check = None
         return []
@@ -119,6 +98,21 @@ class Search:
         costs = Costs(outcome, layout, plan.pieces, directives.queued, serial, self._serial)
         taken = math.inf if outcome.is_cut_short else costs.seconds()
         return Attempt(plan, layout, directives, outcome, costs, taken)
+
+    def _passes_check(self, attempts: list[Attempt]) -> bool:
+        """Drops the tunings that do not pass. If the plan itself does not, bans a piece of it."""
+        while (check := self._checked(attempts[-1])).fault and attempts[1:]:
+            self.rejected.append(f"A tuning, with which {check.fault}.")
+            attempts.pop()
+        self.check, pieces = check, attempts[0].plan.pieces
+        if check.fault:
+            self._blame(pieces, check, checks=True)
+            return False
+        launches = Costs(check, attempts[0].layout, pieces, (), None, 0).launches
+        unseen = [piece for piece in pieces if piece.unproved and not launches[piece]]
+        for piece in unseen:
+            self._ban(piece, f"it needs that {piece.unproved[0]}, and no checked run reached it")
+        return not unseen
 
     def _layout(self, pieces: Sequence[Piece], holds_data: bool = True) -> Layout:
         key = frozenset(pieces), holds_data
@@ -237,11 +231,6 @@ class Search:
                 bisect.bisect(range(1, len(pieces)), False, key=lambda n: bool(fault_with(n)))
             ]
         self._ban(culprit, f"with it on the device, {outcome.fault}")
-
-    def _unseen(self, attempt: Attempt, check: Outcome) -> list[Piece]:
-        """The pieces that are not proved, and that the checked run never launched."""
-        launches = Costs(check, attempt.layout, attempt.plan.pieces, (), None, 0).launches
-        return [piece for piece in attempt.plan.pieces if piece.unproved and not launches[piece]]
 
     def _with_schedules(self, plain: Attempt) -> Attempt | None:
         """Each run tries another schedule of every nest. Only a GPU can tell which is the best."""

@@ -123,27 +123,36 @@ class Sections:
             and not any(t.kind != "read" for t in before)
             and all(t.piece for t in inside)
         )
-        is_blank |= bool(inside) and self._is_overwritten(array, procedure, inside)
-        goes_out = is_written and bool(after)
+        # A destructor, say, may use a member where we see no call.
+        is_exposed = array.members or self._aliases.owners.get(array, array).members
+        goes_out = is_written and bool(after or is_exposed)
+        is_blank |= bool(inside) and self._is_overwritten(
+            array, procedure, inside, first if goes_out else None
+        )
         if is_blank and not holds_address(ir.element_of(array.type)):
             return "copyout" if goes_out else "create"
         return "copy" if goes_out else "copyin"
 
-    def _is_overwritten(self, array: Array, procedure: Procedure, inside: list[Touch]) -> bool:
-        """Whether the first of these touches surely sets all of an array of fixed size."""
+    def _is_overwritten(
+        self, array: Array, procedure: Procedure, inside: list[Touch], first: int | None
+    ) -> bool:
+        """Whether the first of these touches sets all of an array of fixed size, before any other.
+
+        With `first`, the line at which they start, it must also be sure to run.
+        """
         start = min(inside, key=lambda touch: touch.line)
         if (
             not (start.piece and start.array == array and isinstance(array.type, ir.Array))
             or start.call
         ):
             return False
-        around = procedure.around(start.line)
-        is_certain = all(len(procedure.around(touch.line)) >= len(around) for touch in inside)
-        if (
-            not is_certain
-            or array.members
-            or not all(around[-2].holds(touch.line) for touch in inside)
-        ):
+        *_, parent, statement = [procedure.body, *procedure.around(start.line)]
+        block = next((each for each in parent.blocks if statement in each), [])
+        is_alone = (statement.first, statement.last) == (start.line, start.piece.last_line)
+        if not (block and is_alone) or any(loop.pos.line == start.line for loop in procedure.loops):
+            return False
+        is_nested = first is not None and parent is not procedure.body and parent.first >= first
+        if is_nested or max(touch.line for touch in inside) > block[-1].last:
             return False
         return all(
             fills(region, array.var) for region in self._touches.survey.regions[start.piece.mark]

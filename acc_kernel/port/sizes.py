@@ -16,7 +16,7 @@ from .. import ir
 from ..advice.sections import ALLOCATION, allocated_count
 from ..ir.host import Use
 from ..source.brackets import group_end, listed_in
-from .arrays import Aliases, Array, Assignment, addressed, named
+from .arrays import Aliases, Array, Assignment, addressed
 from .survey import WORD, Call, Procedure, Survey, is_same_global
 
 _WITHOUT_VALUES = r"(\bmalloc\b|\bnew\s+(double|float|int|long)\s*\[[^]]*\]\s*[;,])"
@@ -196,27 +196,15 @@ class Sizes:
 
     def is_blank(self, origin: Array) -> bool:
         """Whether its elements start with no values: it is from `malloc`, `new` or `allocate`."""
-        assignments = self._aliases.assignments.get(
-            origin if not isinstance(origin.type, ir.View) else named(origin.var), []
-        )
-        codes = [
-            each.procedure.code(line := each.point.pos.line, each.procedure.around(line)[-1].last)
-            for each in assignments
-            if not each.sources
-        ]
-        name = re.escape(origin.var.name)
-        blank = rf"\b{name}\b[^=;]*=[^=;,]*{_WITHOUT_VALUES}"
-        is_fortran = isinstance(origin.type, ir.View)
-        return (
-            bool(codes)
-            and not origin.members
-            and all(
-                re.search(r"(?i)allocate\s*\(", code) and not re.search(r"(?i)\bsource\s*=", code)
-                if is_fortran
-                else re.search(blank, code)
-                for code in codes
-            )
-        )
+        fresh = [each for each in self._aliases.assignments.get(origin, ()) if not each.sources]
+        codes = [a.procedure.code(*a.procedure.lines_at(a.point.pos.line)) for a in fresh]
+        if not codes or origin.members:
+            return False
+        if isinstance(origin.type, ir.View):  # a derived type may have initial values
+            is_plain = isinstance(origin.type.element, ir.Scalar)
+            return is_plain and not any(re.search(r"(?i)\bsource\s*=", code) for code in codes)
+        blank = rf"\b{re.escape(origin.var.name)}\b[^=;]*=[^=;,]*{_WITHOUT_VALUES}"
+        return all(re.search(blank, code) for code in codes)
 
 
 def _element(type: ir.Type) -> ir.Type:

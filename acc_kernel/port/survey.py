@@ -104,13 +104,22 @@ class Procedure:
             found.append(inner)
         return found
 
+    def lines_at(self, line: int) -> tuple[int, int]:
+        """The first and last lines of the plain statement there; or that line, of a heading."""
+        statement = self.around(line)[-1]
+        return (line, line) if statement.blocks else (statement.first, statement.last)
+
+    @cached_property
+    def has_goto(self) -> bool:
+        return bool(re.search(r"(?i)\bgo\s*to\b", self.code(self.body.first, self.body.last)))
+
     def loops_around(self, first: int, last: int) -> list[Repeat]:
         """The host's loops that repeat all of these lines, and are not among them."""
         return [each for each in self.loops if each.pos.line < first and last <= each.last_line]
 
     def jumps_out(self, first: int, last: int) -> bool:
         """Whether these lines may be left, or entered, other than at their ends."""
-        if re.search(r"(?i)\bgo\s*to\b", self.code(self.body.first, self.body.last)):
+        if self.has_goto:
             return True
         inner = [each for each in self.loops if first <= each.pos.line and each.last_line <= last]
         for line in range(first, last + 1):

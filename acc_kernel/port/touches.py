@@ -85,28 +85,36 @@ class Touches:
 
     def later(self, procedure: Procedure, first: int, last: int) -> Iterator[Touch]:
         """All that may follow these lines. In a loop, that includes their own."""
-        return self._elsewhere(procedure, first, last, True, set())
+        yield from self._elsewhere(procedure, first, last, True, set())
+        yield from self._unseen()
 
     def earlier(self, procedure: Procedure, first: int, last: int) -> Iterator[Touch]:
-        return self._elsewhere(procedure, first, last, False, set())
+        yield from self._elsewhere(procedure, first, last, False, set())
+        yield from self._unseen()
+
+    def _unseen(self) -> Iterator[Touch]:
+        """Those that may happen at any time, as in a handler or through a pointer."""
+        return (
+            t for each in self.survey.procedures if each.is_called_unseen for t in self.of(each)
+        )
 
     def _elsewhere(
         self, procedure: Procedure, first: int, last: int, after: bool, seen: set[Call]
     ) -> Iterator[Touch]:
         loops = procedure.loops_around(first, last)
-        is_goto = re.search(
-            r"(?i)\bgo\s*to\b", procedure.code(procedure.body.first, procedure.body.last)
-        )
         for touch in self.of(procedure):
             in_loop = any(loop.pos.line <= touch.line <= loop.last_line for loop in loops)
-            if in_loop or is_goto or (touch.line > last if after else touch.line < first):
+            if (
+                in_loop
+                or procedure.has_goto
+                or (touch.line > last if after else touch.line < first)
+            ):
                 yield touch
         if procedure.is_called_unseen:
             yield Touch(None, "write", 0)
         for call in (call for call in procedure.callers if call not in seen):
             seen.add(call)
-            statement = call.caller.around(call.line)[-1]
-            start, end = (call.line,) * 2 if statement.blocks else (statement.first, statement.last)
+            start, end = call.caller.lines_at(call.line)
             is_repeated = any(start <= loop.pos.line <= end for loop in call.caller.loops)
             yield from (
                 t for t in self.of(call.caller, start, end) if is_repeated or t.call is not call
@@ -163,9 +171,9 @@ class Touches:
             if use.mode == "write" and not use.subscripts and self._may_allocate(array):
                 yield Touch(array, "move", line)
         elif not self._is_followed(procedure, use):
-            array, statement = array_at(var, use.members, True), procedure.around(line)[-1]
-            code = procedure.code(
-                *((line, line) if statement.blocks else (statement.first, statement.last))
+            array, code = (
+                array_at(var, use.members, True),
+                procedure.code(*procedure.lines_at(line)),
             )
             name = re.escape(var.name)
             is_released = use.taker == ("free", 0) or re.search(_DELETING.format(name), code)
@@ -193,7 +201,7 @@ class Touches:
             return False
         steps = procedure.steps
         start = next(at for at, step in enumerate(steps) if step is use)
-        last = procedure.around(use.pos.line)[-1].last
+        last = procedure.lines_at(use.pos.line)[1]
         for step in steps[start:]:
             if isinstance(step, Use | Point | Invoke) and step.pos.line > last:
                 break

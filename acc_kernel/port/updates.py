@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from .. import ir
 from ..analysis.effects import holds_address
-from ..ir.host import Use
+from ..ir.host import Point, Use
 from ..source.brackets import group_end, listed_in
 from .arrays import Array
 from .sections import Section, Sections
@@ -29,7 +29,7 @@ class Blocked(Exception):
 
 @dataclass(frozen=True)
 class Update:
-    """ "self" goes before its statement, and "device" after it."""
+    """One of the host goes before its statement, and one of the device after it."""
 
     procedure: Procedure
     statement: Statement
@@ -97,45 +97,45 @@ class Server:
 
         for statement in statements:
             due, is_busy = self._due(procedure, statement), self._is_busy(procedure, statement)
-            arrays = {touch.array for touch in due}
-            is_shared = bool(due) and not is_busy and arrays <= fetched
+            uses = self._uses(procedure, statement, due)
+            is_shared = bool(due) and not is_busy and uses.keys() <= fetched
             jumps = procedure.jumps_out(statement.first, statement.last)
-            if is_busy or jumps or (due and not is_shared):
+            if is_busy or jumps or (due and not is_shared) or _may_rename(procedure, statement):
                 send()
                 fetched.clear()
+                is_shared = False
             if not due:
                 continue
-            if is_busy or (not is_shared or jumps) and self._is_choice(procedure, statement, due):
+            if is_busy or (not is_shared and self._is_choice(procedure, statement, due)):
                 self._descend(procedure, statement, due, repeats and is_busy, is_busy)
                 continue
             if repeats:
                 self.service.needy += self._needy(procedure, statement, due)
-            for array in sorted(filter(None, arrays), key=lambda array: array.text):
-                writes = any(t.array == array and t.kind == "write" for t in due)
-                if (
-                    writes
-                    and jumps
-                    or "goto" in procedure.code(procedure.body.first, procedure.body.last)
-                ):
+            for array, writes in uses.items():
+                if (writes and jumps) or procedure.has_goto:
                     raise Blocked
-                if array not in fetched and (
-                    few := self._elements(procedure, statement, array, due)
-                ):
+                if not is_shared and (few := self._elements(procedure, statement, array, due)):
                     self.service.updates += few
                     continue
-                operand, test = (
-                    self._operand(procedure, statement, array),
-                    _test(procedure, statement),
-                )
-                test = "" if array in fetched else test
-                if self._is_written and array not in fetched:
-                    self.service.updates.append(
-                        Update(procedure, statement, "self", array, operand, test)
-                    )
-                if writes:
-                    unsent[array] = Update(procedure, statement, "device", array, operand, test)
-                fetched |= set() if test else {array}
+                operand = self._operand(procedure, statement, array)
+                test = "" if is_shared else _test(procedure, statement)
+                fetch = Update(procedure, statement, "self", array, operand, test)
+                self.service.updates += [fetch] if self._is_written and not is_shared else []
+                unsent |= {array: replace(fetch, way="device")} if writes else {}
+                fetched |= set() if test or _may_rename(procedure, statement) else {array}
         send()
+
+    def _uses(
+        self, procedure: Procedure, statement: Statement, due: Sequence[Touch]
+    ) -> dict[Array, bool]:
+        """All that the names may come to mean, each with whether it is written."""
+        found: dict[Array, bool] = {}
+        renames = any(isinstance(s, Point) and statement.holds(s.pos.line) for s in procedure.steps)
+        for touch in due:
+            assert touch.array, "a move has blocked the hold"
+            for array in self._touches.aliases.roots(touch.array) if renames else [touch.array]:
+                found[array] = found.get(array, False) or touch.kind == "write"
+        return dict(sorted(found.items(), key=lambda each: each[0].text))
 
     def _is_choice(self, procedure: Procedure, statement: Statement, due: Sequence[Touch]) -> bool:
         """Whether it is an `if`, or its like, with all the touches in its arms."""
@@ -213,6 +213,7 @@ class Server:
         )
         if (
             array.members
+            or not touches
             or not (self._section.is_whole and is_plain)
             or any(t.call or t.is_deep for t in touches)
         ):
@@ -244,6 +245,17 @@ class Server:
         )
         ways += ["device"] if "write" in kinds else []
         return [Update(procedure, statement, way, array, operand) for way in ways]
+
+
+def _may_rename(procedure: Procedure, statement: Statement) -> bool:
+    """Whether a pointer may lead to another array after it."""
+    points = (step.pos.line for step in procedure.steps if isinstance(step, Point))
+    calls = (
+        c.line
+        for c in procedure.calls
+        if any(isinstance(s, Point) for s in c.callee.steps) or c.callee.calls
+    )
+    return any(map(statement.holds, (*points, *calls)))
 
 
 def _element(type: ir.Type) -> ir.Type:
