@@ -26,8 +26,8 @@ _BY_SEVERITY: dict[Severity, str] = {
     "warning": """race stale-host stale-device uninitialized-device out-of-bounds async-hazard
         freed-while-mapped misused-reduction mismatch ignored-directive lost-precision input""",
     "advice": """repeated-transfer unused-transfer uncoalesced low-parallelism tiny-launches
-        no-overlap dependence implicit-reduction implicit-routine legacy-directive loose-directive
-        portability compiler""",
+        contended-atomic repeated-allocation no-overlap dependence implicit-reduction
+        implicit-routine legacy-directive loose-directive portability compiler""",
     "note": """kernel schedule data implicit-data reduction checked unchecked openacc-equivalent
         flag-ignored device""",
 }

@@ -1,4 +1,4 @@
-"""Kernels that leave the device idle: too few threads, too little work, or scattered accesses."""
+"""Kernels that leave the device idle: too few threads, or scattered accesses."""
 
 from __future__ import annotations
 
@@ -10,16 +10,16 @@ from .. import ir
 from ..analysis.concurrency import has_one_gang
 from ..diagnose.races.cures import only_loop_in
 from ..diagnostics import Cure, Diagnostic, Pos
+from ..directives.rules import LEVELS
+from ..ir.directives import Clause, Directive
 from ..ir.program import Site
 from ..report import profile
 from ..report.model import Kernel, Report
 from ..report.roofline import SHORT_LAUNCH, THREADS_PER_UNIT, used_share
-from ..report.units import counted, duration
-from .queues import on_queues
+from ..report.units import counted
+from ..schedule.wording import listed
 from .run import Run
 
-_MANY = 500  # launches, whose waits then add up to milliseconds
-_WAITING = 6e-6  # what the host adds to a launch by waiting for it
 _LONG = 1e-3  # seconds on the CPU: a shorter kernel could not fill a GPU however it were shared out
 _FEW_GANGS = 16  # even a small GPU has more multiprocessors
 _SIZES = ("num_gangs", "num_workers", "vector_length")
@@ -70,6 +70,8 @@ def low_parallelism(run: Run) -> Iterator[Diagnostic]:
                 f"least {report.device.units} gangs of {THREADS_PER_UNIT} threads to be busy."
             )
         pos, cures = Pos(kernel.file, kernel.line), tuple(_wider(run, site, kernel))
+        if asked := _asked_sizes(site, kernel):
+            message = f"With {asked}, this{message.removeprefix('This')}"
         if cures or report.device.kind == "gpu":
             yield Diagnostic("low-parallelism", "advice", pos, message, cures=cures, saves=saves)
 
@@ -77,20 +79,56 @@ def low_parallelism(run: Run) -> Iterator[Diagnostic]:
 def _few_gangs_for_a_gpu(run: Run, site: Site, kernel: Kernel) -> Iterator[Diagnostic]:
     """The `cpu` device stands in for a GPU, though a handful of gangs keep its own threads busy."""
     gangs, is_long = math.prod(kernel.grid), kernel.seconds > _LONG * kernel.launches
-    if run.report.device.kind != "cpu" or not is_long or not site.directive.combined:
+    if run.report.device.kind != "cpu" or not is_long or gangs > _FEW_GANGS:
         return
     assert site.body is not None
-    outer = ir.find(site.body, ir.Loop)[0]
-    first, last = ir.constant_of(outer.start), ir.constant_of(outer.stop)
-    if first is None or last is None or max(gangs, abs(last - first)) > _FEW_GANGS:
-        return
-    if cures := tuple(_gangs_inside(run, site, outer)):
-        message = (
-            f"The `{outer.var.name}` loop has work for only {counted(gangs, 'gang')}, which would "
-            "leave most of a GPU idle."
-        )
+    cures: tuple[Cure, ...] = ()
+    if asked := _asked_sizes(site, kernel, "num_gangs", "gang"):
+        cause, cures = f"With {asked}, this kernel has", tuple(_without_sizes(run, site, kernel))
+    elif site.directive.combined:
+        outer = ir.find(site.body, ir.Loop)[0]
+        first, last = ir.constant_of(outer.start), ir.constant_of(outer.stop)
+        # Given the iterations, a CPU takes a gang for each of its threads, or several for each.
+        is_short = gangs % (run.report.device.units or 1) > 0
+        if is_short if first is None or last is None else abs(last - first) <= _FEW_GANGS:
+            cause = f"The `{outer.var.name}` loop has work for"
+            cures = tuple(_gangs_inside(run, site, outer))
+    if cures:
+        message = f"{cause} only {counted(gangs, 'gang')}, which would leave most of a GPU idle."
         pos = Pos(kernel.file, kernel.line)
         yield Diagnostic("low-parallelism", "advice", pos, message, cures=cures)
+
+
+def _sized(site: Site, kernel: Kernel) -> Iterator[tuple[Directive, Clause]]:
+    """The clauses that set its sizes: the construct's, or a loop's, as in `gang(8)`."""
+    loops = ir.find(site.body, ir.Loop) if site.body else ()
+    inner = (loop.directive for loop in loops if loop.directive and kernel.has(loop.pos))
+    for directive in {each.pos: each for each in (*inner, site.directive)}.values():
+        for clause in directive.all(*_SIZES, *LEVELS):
+            if clause.name in _SIZES or any(a.key in ("num", "length") for a in clause.arguments):
+                yield directive, clause
+
+
+def _asked_sizes(site: Site, kernel: Kernel, *names: str) -> str:
+    """As the user wrote them; only those of these `names`, if there are any."""
+    clauses = (c for _, c in _sized(site, kernel) if c.name in names or not names)
+    texts = [f"{c.name}({', '.join(a.text for a in c.arguments)})" for c in clauses]
+    return "" if site.directive.openmp else listed(texts)
+
+
+def _without_sizes(run: Run, site: Site, kernel: Kernel) -> Iterator[Cure]:
+    """A single gang may be the cure of a race, unless a combined directive shares its loop out."""
+    directive, editor, sized = site.directive, run.editor(site), list(_sized(site, kernel))
+    is_shared_out = directive.combined and not directive.all("seq", "vector", "worker")
+    if not sized or (has_one_gang(directive) and not is_shared_out):
+        return
+    edits = []
+    for each in dict.fromkeys(each for each, _ in sized):
+        names = tuple(clause.name for owner, clause in sized if owner is each)
+        edits.append(editor.reword(each, " ".join(n for n in names if n in LEVELS), names))
+    what = listed([c.name for _, c in sized]) if directive.all(*_SIZES) else "the sizes"
+    condition = "" if is_shared_out else "the code does not count on those sizes"
+    yield Cure(f"Leave {what} to the compiler", tuple(edits), condition)
 
 
 def _gangs_inside(run: Run, site: Site, outer: ir.Loop) -> Iterator[Cure]:
@@ -120,12 +158,7 @@ def _wider(run: Run, site: Site, kernel: Kernel) -> Iterator[Cure]:
         return bool(found and found.verdict == "independent" and not found.reductions)
 
     sizes = directive.all(*_SIZES)
-    is_shared_out = directive.combined and not directive.all("seq", "vector", "worker")
-    if sizes and (is_shared_out or not has_one_gang(directive)):
-        names = " and ".join(f"`{clause.name}`" for clause in sizes)
-        condition = "" if is_shared_out else "the code does not count on those sizes"
-        edit = editor.reword(directive, "", _SIZES)
-        yield Cure(f"Leave {names} to the compiler", (edit,), condition)
+    yield from _without_sizes(run, site, kernel)
     if not loops or directive.name == "serial" or has_one_gang(directive):
         return
     outer, inner = loops[0], only_loop_in(loops[0])
@@ -148,31 +181,3 @@ def _wider(run: Run, site: Site, kernel: Kernel) -> Iterator[Cure]:
 
 def _bound_variables(loop: ir.Loop) -> list[ir.Var]:
     return ir.free_variables(replace(loop, body=ir.Block(())))
-
-
-def tiny_launches(run: Run) -> Iterator[Diagnostic]:
-    report = run.report
-    queued = {event.name for event in report.events if event.queue is not None}
-    tiny = [
-        kernel
-        for kernel in report.kernels
-        if kernel.launches >= _MANY and kernel.seconds < SHORT_LAUNCH * kernel.launches
-        if kernel.name not in queued
-    ]
-    launches = sum(kernel.launches for kernel in tiny)
-    saves = min(launches * _WAITING, profile.breakdown(report)["host"])
-    if report.device.kind != "gpu" or not run.is_worthwhile(saves):
-        return
-    kernel = max(tiny, key=lambda each: each.launches)
-    message = (
-        f"{launches:,} launches take {duration(sum(k.seconds for k in tiny) / launches)} each on "
-        "the GPU, less than it costs to start one and wait for it."
-    )
-    cures = [Cure("Give each launch more work: a larger problem, or several loops in one kernel")]
-    if site := run.site_of(kernel):
-        for loop in run.loops_around(site):
-            if edits := on_queues(run, loop, "async"):
-                cures.insert(0, Cure("Queue the launches, and wait once after the loop", edits))
-                break
-    pos = Pos(kernel.file, kernel.line)
-    yield Diagnostic("tiny-launches", "advice", pos, message, cures=tuple(cures), saves=saves)

@@ -10,7 +10,7 @@ from ..analysis.effects import EffectTable
 from ..analysis.memory.footprints import HostScalars
 from ..analysis.region import analyse_region
 from ..analysis.symbolic.poly import to_expr
-from ..ir.directives import DATA_CLAUSES
+from ..ir.directives import DATA_CLAUSES, Directive, Operand
 from ..ir.host import Point, Use, flattened
 from ..ir.program import Site
 from ..ir.show import show
@@ -31,6 +31,14 @@ def written(site: Site, name: str) -> str | None:
     """The operand for it in the site's own clauses."""
     operands = site.directive.operands(*DATA_CLAUSES)
     return next((each.text for each in operands if each.base.lower() == name.lower()), None)
+
+
+def spelt(run: Run, directive: Directive, operand: Operand) -> str:
+    """As the user's lines have it: in `operand.text`, macros have been expanded."""
+    lines = run.report.sources.get(directive.pos.file, "").split("\n")
+    text = " ".join(lines[directive.pos.line - 1 : max(directive.last_line, directive.pos.line)])
+    found = re.search(rf"\b{re.escape(operand.base)}(?:\s*\[[^][]*\])+(?=\s*[,)])", text)
+    return found[0] if found and "[" in operand.text else operand.text
 
 
 def allocated(run: Run, loop: Loop, var: ir.Var) -> str | None:

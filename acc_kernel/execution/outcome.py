@@ -77,6 +77,7 @@ def add_trace(report: Report, program: Program, path: str) -> Pos | None:
     report.device = trace.device or report.device
     report.kernels, report.transfers = trace.kernels, trace.transfers
     report.events, report.memory = trace.events, trace.memory
+    report.allocations = trace.allocations
     report.diagnostics += trace.diagnostics
     if trace.sampled:
         report.host = host_times(report, trace.sampled, resolver(program))
@@ -114,6 +115,7 @@ def gather(report: Report, ranks: list[Report]) -> None:
     report.ranks, report.device = ranks, first.device
     report.kernels, report.transfers = first.kernels, first.transfers
     report.events, report.memory, report.host = first.events, first.memory, first.host
+    report.allocations = first.allocations
     report.seconds = max(rank.seconds for rank in ranks)
     report.stdout = "".join(rank.stdout for rank in ranks)
     report.stderr = "".join(rank.stderr for rank in ranks)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
 from ..codes import Severity
 from ..diagnostics import NOWHERE, Diagnostic, Pos
-from ..report.model import DeviceInfo, Event, Kernel, Transfer
+from ..report.model import Allocation, DeviceInfo, Event, Kernel, Transfer
 from ..wording import worded
 
 if TYPE_CHECKING:
@@ -36,7 +36,16 @@ _SAMPLES_AT = _HEADER.size + _MOST_BARS * _BAR.size
 _RECORDS_AT = _SAMPLES_AT + _MOST_SAMPLES * _SAMPLE.size
 
 _DEVICES = ("gpu", "cpu", "multicore", "serial")
-_ROW_KINDS = ("kernel", "to-device", "to-host", "wait", "range", "lifetime", "start-up")
+_ROW_KINDS = (
+    "kernel",
+    "to-device",
+    "to-host",
+    "wait",
+    "range",
+    "lifetime",
+    "start-up",
+    "allocation",
+)
 _KINDS = (*_ROW_KINDS, "diagnostic", "object", "stack")
 _ACTIVITIES = ("code", "directives", "start-up", "allocation", "pinning", "page-faults", "checks")
 _OFFSET_BITS = 48  # of a stack's frame
@@ -79,6 +88,7 @@ class Trace:
     device: DeviceInfo | None = None  # None if no device started
     kernels: list[Kernel] = field(default_factory=list)
     transfers: list[Transfer] = field(default_factory=list)
+    allocations: list[Allocation] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     memory: list[tuple[float, int]] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
@@ -165,6 +175,11 @@ def read_trace(
         device=_device(header),
         kernels=_kernels(kernels, [row for row in rows.values() if row.kind == "kernel"]),
         transfers=_transfers([row for row in rows.values() if row.kind.startswith("to-")]),
+        allocations=[
+            Allocation(*row.pos[:2], row.name, row.times, row.bytes, row.nanoseconds / 1e9)
+            for row in rows.values()
+            if row.kind == "allocation"
+        ],
         events=_events(data, header, rows),
         memory=_memory(data, header),
         diagnostics=diagnostics,

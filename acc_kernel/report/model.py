@@ -114,6 +114,18 @@ class HostTime:
 
 
 @dataclass(frozen=True)
+class Allocation:
+    """Totals for the new memory of one line: from the driver, or on the host after a `free`."""
+
+    file: str
+    line: int
+    memory: str  # "device", "host"
+    count: int
+    bytes: int
+    seconds: float  # on the host it is 0: there the cost comes later, as page faults
+
+
+@dataclass(frozen=True)
 class Look:
     """How much of the program was run with every check on."""
 
@@ -145,6 +157,7 @@ class Report:
     look: Look | None = None  # None where there was nothing to check
     number: int = 0  # among a notebook's runs
     host: list[HostTime] = field(default_factory=list)  # the costliest first
+    allocations: list[Allocation] = field(default_factory=list)
 
     @property
     def errors(self) -> list[Diagnostic]:

@@ -11,7 +11,8 @@ from acc_kernel.explain import entries
 
 PACKAGE = Path(acc_kernel.__file__).parent
 # These depend on measured times, so their examples are only run here. tests/advice has the rules.
-MEASURED = "repeated-transfer unused-transfer low-parallelism tiny-launches no-overlap".split()
+MEASURED = """repeated-transfer unused-transfer low-parallelism tiny-launches no-overlap
+    contended-atomic repeated-allocation""".split()
 
 
 def cases():

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <time.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 namespace acc {
@@ -80,6 +81,18 @@ size_t usable_memory() {
   size_t installed = size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   size_t quota = read_quota("memory.max").first;
   return quota ? std::min(installed, quota) : installed;
+}
+
+bool is_resident(uintptr_t at) {
+  unsigned char state = 1;
+  mincore(pointer_to(at / getpagesize() * getpagesize()), 1, &state);
+  return state & 1;
+}
+
+Time touch_pages(volatile char *start, size_t bytes) {
+  Time begun = now();
+  for (size_t at = 0; at < bytes; at += 4 * KIB) start[at] = 0;
+  return now() - begun;
 }
 
 }  // namespace acc

@@ -104,5 +104,9 @@ size_t parse_size(const char *text);
 // What this process may use: a container's quota counts.
 int usable_cores();
 size_t usable_memory();
+// Whether the page with this address can be used without a page fault.
+bool is_resident(uintptr_t);
+// Has the page faults of memory that is about to be overwritten now, and gives their time.
+Time touch_pages(volatile char *start, size_t bytes);
 
 }  // namespace acc

@@ -9,6 +9,8 @@
 #include <atomic>
 #include <new>
 
+#include "allocations.h"
+
 extern "C" {
 void *__libc_malloc(size_t);
 void *__libc_calloc(size_t, size_t);
@@ -156,15 +158,16 @@ bool wants_managed(const void *caller) {
   return program.managed && !depth_inside && !forked && program_image.holds(address(caller));
 }
 
-void *noted(void *start, size_t bytes) {
-  if (start && bytes >= LARGE) large.add(start, bytes);
+void *noted(void *start, size_t bytes, const void *caller) {
+  if (start && bytes >= LARGE) large.add(start, bytes), note_allocation(start, bytes, caller);
   return start;
 }
 
 // An `alignment` of 0 is malloc's.
 void *allocate(size_t bytes, size_t alignment, const void *caller) {
   if (!wants_managed(caller))
-    return noted(alignment ? __libc_memalign(alignment, bytes) : __libc_malloc(bytes), bytes);
+    return noted(alignment ? __libc_memalign(alignment, bytes) : __libc_malloc(bytes), bytes,
+                 caller);
   size_t padded = std::max<size_t>(bytes, 1) + (alignment > 16 ? alignment : 0);
   char *start = take_managed(std::max(padded, bytes), caller);
   managed.add(start, padded);
@@ -180,7 +183,7 @@ void forget(void *start, const void *caller) {
   };
   if (watched.may_hold(range) && !depth_inside && !forked && watched.with(holds_watched))
     host_memory_freed(range, caller);
-  if (range.size() >= LARGE) large.remove(start);
+  if (range.size() >= LARGE) large.remove(start), note_release(start);
 }
 
 void deallocate(void *start, const void *caller) {
@@ -195,7 +198,7 @@ void *reallocate(void *start, size_t bytes, const void *caller) {
   if (!start) return allocate(bytes, 0, caller);
   Range range = program.managed ? managed.around(address(start)) : Range{};
   if (range.empty() && !wants_managed(caller))
-    return forget(start, caller), noted(__libc_realloc(start, bytes), bytes);
+    return forget(start, caller), noted(__libc_realloc(start, bytes), bytes, caller);
   void *moved = allocate(bytes, 0, caller);
   if (!moved) return nullptr;
   memcpy(moved, start,
@@ -231,7 +234,7 @@ ACC_HOOK void *realloc(void *start, size_t bytes) noexcept {
 ACC_HOOK void *calloc(size_t count, size_t size) noexcept {
   size_t bytes;
   if (__builtin_mul_overflow(count, size, &bytes) || !acc::heap::wants_managed(ACC_CALLER))
-    return acc::heap::noted(__libc_calloc(count, size), bytes);
+    return acc::heap::noted(__libc_calloc(count, size), bytes, ACC_CALLER);
   return memset(acc::heap::allocate(bytes, 0, ACC_CALLER), 0, bytes);
 }
 

@@ -272,6 +272,12 @@ void count_transfer(Row *row, size_t bytes, const std::string &section, bool imp
            format(" variable=%s bytes=%zu", section.c_str(), bytes));
 }
 
+void count_allocation(const acc_place *place, const char *memory, size_t bytes, Time time) {
+  Row *found = row(ALLOCATION, place, memory);
+  Locked locked(trace_mutex);
+  found->count++, found->bytes += bytes, found->nanoseconds += time;
+}
+
 void count_unused(Row *row) {
   Locked locked(trace_mutex);
   row->unused++;

@@ -18,6 +18,7 @@ enum Kind : int64_t {
   RANGE,
   LIFETIME,
   START_UP,
+  ALLOCATION,
   DIAGNOSTIC,
   OBJECT,
   STACK
@@ -73,6 +74,8 @@ void describe_device(int kind, const char *name, int units, Peaks);
 Row *row(Kind, const acc_place *place, const char *name);
 void count_launch(Row *, const acc_shape &, int queue);
 void count_transfer(Row *, size_t bytes, const std::string &section, bool implicit, int queue);
+// `memory` is "host" or "device".
+void count_allocation(const acc_place *, const char *memory, size_t bytes, Time);
 void count_unused(Row *);
 // Adds to the timeline, and to the row's time.
 void bar(Row *, Time start, Time end, int queue, size_t bytes = 0);

@@ -54,11 +54,15 @@ class Cpu final : public Device {
     submit(queue, [copy] { copy.on_host(); });
   }
 
-  bool copy_directly(Queue &queue, Direction, const Copy &copy) override {
-    submit(queue, [this, copy] {
-      if (!abandoned)
-        in_parts(copy.width,
-                 [&](size_t at, size_t bytes) { memcpy(copy.to + at, copy.from + at, bytes); });
+  bool copy_directly(Queue &queue, Direction direction, const Copy &copy) override {
+    submit(queue, [this, direction, copy] {
+      if (abandoned) return;
+      if (trace::recorded && copy.width >= MIB && !is_resident(address(copy.to) + copy.width / 2)) {
+        host::Doing faulting(direction == TO_HOST ? host::PAGE_FAULTS : host::ALLOCATION);
+        in_parts(copy.width, [&](size_t at, size_t bytes) { touch_pages(copy.to + at, bytes); });
+      }
+      in_parts(copy.width,
+               [&](size_t at, size_t bytes) { memcpy(copy.to + at, copy.from + at, bytes); });
     });
     return true;
   }

@@ -4,9 +4,6 @@
 // costs as much as two copies, so memory is pinned once it has been copied often enough, or for an
 // asynchronous copy; and only if we will see it freed, or it never is. Until then, a team of
 // threads passes the bytes through small pinned buffers.
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "gpu.h"
 #include "../core/heap.h"
 
@@ -21,19 +18,6 @@ static cuda::Result copy_run(Direction direction, char *to, const char *from, si
               : direction == TO_HOST ? cuda::MemcpyDtoHAsync
                                      : cuda::MemcpyDtoDAsync;
   return call(to, from, bytes, stream);
-}
-
-static bool is_resident(const char *at) {
-  unsigned char state = 1;
-  mincore(pointer_to(address(at) / getpagesize() * getpagesize()), 1, &state);
-  return state & 1;
-}
-
-// Has the page faults of memory that is about to be overwritten now, and gives their time.
-static Time touch_pages(volatile char *start, size_t bytes) {
-  Time begun = now();
-  for (size_t at = 0; at < bytes; at += 4 * KIB) start[at] = 0;
-  return now() - begun;
 }
 
 void Gpu::copy(Queue &queue, Direction direction, const Copy &copy) {
@@ -145,7 +129,7 @@ void Gpu::copy_with_team(Direction direction, const Copy &whole) {
     if (result != cuda::SUCCESS) failure = result;
   };
   const bool faults =
-      direction == TO_HOST && trace::recorded && !is_resident(whole.to + whole.width / 2);
+      direction == TO_HOST && trace::recorded && !is_resident(address(whole.to) + whole.width / 2);
   std::atomic<Time> in_faults{0};
   copiers_->run(shares, [&](int share) {
     note(cuda::CtxSetCurrent(context));
