@@ -21,13 +21,14 @@ _MANY_UPDATES = 1000  # of each element in a launch
 _IN_TURN = {"gpu": 1.5e-9, "cpu": 5e-9, "multicore": 5e-9}
 _WARP = 32  # whose integer updates of one element a GPU's compiler makes one
 _LEAST_SHARE = 0.3  # of a kernel's time that the queueing must explain
+_MOST_SHARE = 3  # a kernel that is so much faster than its queue cannot have made those updates
 _ATOMIC = re.compile(r"(?i)\s*(#\s*pragma\s+|[!c*]\$)acc\s+atomic\b")
 _END_ATOMIC = re.compile(r"(?i)\s*[!c*]\$acc\s+end\s*atomic\b")
 _FORTRAN_OPERATORS = {"&": "iand", "|": "ior", "^": "ieor"}
 
 
 def contended_atomics(run: Run) -> Iterator[Diagnostic]:
-    for kernel in (kernel for kernel in run.report.kernels if kernel.atomics):
+    for kernel in (kernel for kernel in run.report.kernels if kernel.atomics and kernel.seconds):
         site = run.site_of(kernel)
         atomics = (
             [a for a in ir.find(site.body, ir.Atomic) if kernel.has(a.pos)]
@@ -65,7 +66,7 @@ def _advice(
             queueing /= _WARP
         queueing /= elements
     saves = min(queueing, 0.9 * kernel.seconds)
-    if saves < _LEAST_SHARE * kernel.seconds or not run.is_worthwhile(saves):
+    if not (_LEAST_SHARE <= queueing / kernel.seconds <= _MOST_SHARE and run.is_worthwhile(saves)):
         return
     what = (
         f"`{var.name}`"

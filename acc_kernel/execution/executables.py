@@ -35,7 +35,7 @@ from . import faults, limits, outcome, steps
 from .command import Command
 from .listener import Listener
 from .session import reporting
-from .trace import read_trace
+from .trace import progress, read_trace
 from .watch import Bounds
 
 # As runtime/src/core/trace.cpp names it: the rank or -1, when it began, and the process's number.
@@ -93,8 +93,9 @@ def _launched(words: Sequence[str], options: Options) -> list[str]:
 
 
 def _processes(folder: Path) -> Iterator[_Process]:
+    """Another version's trace cannot be read, and has no progress."""
     for path in folder.iterdir():
-        if name := _TRACE_NAME.fullmatch(path.name):
+        if (name := _TRACE_NAME.fullmatch(path.name)) and progress(path):
             yield _Process(int(name[1]), int(name[2]) / 1e9, path)
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # The lines of calls, such as those to `acc_copyin` and `free`, by their addresses in the program.
 Locate = Callable[[list[int]], Mapping[int, Pos]]
 
-_MAGIC = b"ACCTRC02"
+_MAGIC = b"ACCTRC03"
 _HEADER = struct.Struct("=8s29q128s")
 _BAR = struct.Struct("=5q2i")
 _SAMPLE = struct.Struct("=4q")

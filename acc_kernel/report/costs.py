@@ -14,6 +14,8 @@ from .units import counted, duration, rate, size
 _ALWAYS_SHOWN = 12  # rows: all of a small program's, and half a screen
 _COSTLY = 0.02  # the share of the run from which a further row is shown too
 _MINOR = 0.01  # under this share, a row of the host's is chance or noise
+_LARGE = 0.1  # the share of the run that earns a place in the headline
+_LONGEST_NAME = 80  # of a procedure: C++'s have their types, and can fill a screen
 _NOTICED = 0.1  # seconds: a shorter wait goes unnoticed
 _AT_ONCE = 0.02  # rows that exceed the run by this share are not just rounded
 
@@ -67,9 +69,22 @@ def procedures(report: Report) -> list[tuple[str, float]]:
     """The host's procedures by the time in their own lines, if there are several to tell apart."""
     seconds: dict[str, float] = defaultdict(float)
     for row in (row for row in report.host if row.procedure):
-        seconds[row.procedure] += row.seconds
+        seconds[row.procedure[:_LONGEST_NAME]] += row.seconds
     notable = [pair for pair in seconds.items() if pair[1] >= _MINOR * report.seconds]
     return sorted(notable, key=lambda pair: -pair[1])[:_ALWAYS_SHOWN] if len(seconds) > 1 else []
+
+
+def host_summary(report: Report) -> str:
+    """What most of the host's time was, where that is much of the run and not just its own code."""
+    seconds: dict[str, float] = defaultdict(float)
+    for row in report.host:
+        seconds[row.activity] += row.seconds
+    least = max(_LARGE * report.seconds, _NOTICED / 10)
+    large = sorted((name for name in seconds if seconds[name] >= least), key=seconds.__getitem__)
+    if set(large) <= {"code"}:
+        return ""
+    parts = (f"{ACTIVITIES.get(name, [name])[0]} {duration(seconds[name])}" for name in large[::-1])
+    return f"Of the host's time: {', '.join(parts)}."
 
 
 def overlap(report: Report, costs: Sequence[Cost]) -> str:
@@ -95,6 +110,7 @@ def _costs(report: Report) -> Iterator[Cost]:
     for row in report.host if has_costs(report) else ():
         what, detail = ACTIVITIES.get(row.activity, (row.activity, ""))
         if row.procedure:
-            detail = f"in {row.procedure}: {detail}".removesuffix(": ")
+            procedure = row.procedure[:_LONGEST_NAME]
+            detail = f"{detail}, in {procedure}".removeprefix(", ")
         samples = counted(row.samples, "sample") if row.samples else ""
         yield Cost(Pos(row.file, row.line), "host", what, samples, row.seconds, detail)

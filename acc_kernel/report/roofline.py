@@ -113,7 +113,7 @@ def _on_gpu(report: Report, at: Point) -> tuple[str, str]:
     if is_near_arithmetic:
         return "arithmetic", f"Probably limited by arithmetic: it does {_operations(at)}."
     if (atomics := kernel.atomics / kernel.seconds) > _MANY_ATOMICS:
-        return limited("atomics", f"it does about {figure(atomics / 1e9)} billion a second")
+        return limited("atomics", f"it does up to {figure(atomics / 1e9)} billion a second")
     if any(d.code == "uncoalesced" and kernel.has(d.pos) for d in report.diagnostics) and memory:
         return limited("scattered", f"it uses only {_bytes(at)}")
     if kernel.bytes_requested / kernel.seconds > (report.device.bandwidth or math.inf):

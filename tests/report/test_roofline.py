@@ -102,7 +102,7 @@ KERNEL = Kernel(
         ({"bytes_touched": None}, "unknown", "not known"),
         ({"grid": (4, 1, 1)}, "threads", "4 gangs of 128 threads"),
         ({"launches": 10**6}, "launch", "a launch takes 1.00 µs"),
-        ({"atomics": 10**9}, "atomics", "about 1.00 billion a second"),
+        ({"atomics": 10**9}, "atomics", "up to 1.00 billion a second"),
         ({"bytes_requested": 9e12}, "caches", "about 9.00 TB/s"),
         ({"line": 7, "last_line": 9}, "scattered", "only about 10.0 GB/s"),
         ({"assurance": "checked on every launch"}, "checks", "--no-check"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -58,7 +59,14 @@ def place(report: Report, pos: Pos) -> str:
     is_obvious = len(report.sources) == 1 or pos.file.startswith("cell.")
     if is_obvious and pos.file == next(iter(report.sources), None):
         return f"line {pos.line}" if pos.line else ""
-    return f"{pos.file}:{pos.line}" if pos.line else pos.file
+    return f"{short_name(report, pos.file)}:{pos.line}" if pos.line else pos.file
+
+
+def short_name(report: Report, file: str) -> str:
+    """Without the folders that all the sources share: CMake names each by its whole path."""
+    names = (min(report.sources, default=""), max(report.sources, default=""))
+    shared = os.path.commonprefix(names).rpartition("/")[0]
+    return file.removeprefix(shared + "/") if shared else file
 
 
 def _card(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import profile
+from .. import costs, profile
 from ..model import Report
 from ..units import duration, size
 from .markup import COLOURS, Html, join, prose, tag
@@ -34,6 +34,7 @@ def headline(report: Report) -> Html:
         "span", number, label, tag("b", outcome, class_="acc-time"), where, class_="acc-title"
     )
     notes = [d.message for d in report.diagnostics if d.severity == "note" and not d.pos.line]
+    notes[:0] = filter(None, [costs.host_summary(report)])
     if report.look:
         notes.append(report.look.account)
     if report.managed and ran:

@@ -12,7 +12,7 @@ from ...source.sources import language_of_name
 from .. import costs, profile
 from ..model import Report
 from ..units import counted, duration, size
-from .findings import source_cell
+from .findings import short_name, source_cell
 from .headline import MARKS, SIGNS
 from .markup import COLOURS, Content, Html, code, join, prose, tag
 
@@ -161,7 +161,7 @@ def _file(
         rows.append(
             tag("tr", cells, class_=" ".join(styles) or None, data_line=link, tabindex=stop)
         )
-    caption = tag("caption", name) if named else None
+    caption = tag("caption", short_name(report, name)) if named else None
     return tag("table", caption, tag("tbody", rows), class_="acc-lines acc-listing")
 
 

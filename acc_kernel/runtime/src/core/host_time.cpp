@@ -11,6 +11,15 @@ namespace {
 Stopwatch *stopwatch;
 Time last_turn;
 
+// A shorter cost could not be seen on the timeline, and would only take the room of other bars.
+constexpr Time SHORTEST_BAR = 500 * MICROSECOND;
+
+void draw(Activity cost, Time start, Time end) {
+  static const char *const names[] = {"allocation", "pinning", "page faults", "checks"};
+  if (cost >= ALLOCATION && end - start >= SHORTEST_BAR)
+    trace::bar(trace::row(trace::WAIT, nullptr, names[cost - ALLOCATION]), start, end, ACC_SYNC);
+}
+
 }  // namespace
 
 Activity turn_to(Activity activity) {
@@ -19,6 +28,7 @@ Activity turn_to(Activity activity) {
   if (activity == before) return before;
   Time time = now();
   stopwatch->spent[before] += time - last_turn;
+  draw(before, last_turn, time);
   stopwatch->activity = activity, last_turn = time;
   return before;
 }
@@ -31,7 +41,9 @@ Time named_costs() {
 }
 
 void reassign(Time time, Activity activity) {
-  if (is_followed) stopwatch->spent[activity] += time, last_turn += time;
+  if (!is_followed) return;
+  draw(activity, last_turn, last_turn + time);
+  stopwatch->spent[activity] += time, last_turn += time;
 }
 
 void stop() {

@@ -199,7 +199,7 @@ void open() {
   known_rows = new std::map<std::array<uintptr_t, 3>, Row *>;
   auto *fresh = static_cast<Header *>(memory ? memory : map_private(nullptr));
   fresh->used = sizeof(Header), fresh->nanoseconds = fresh->device = fresh->stopwatch.activity = -1;
-  memcpy(fresh->magic, "ACCTRC02", 8);
+  memcpy(fresh->magic, "ACCTRC03", 8);
   origin = now();
   __atomic_store_n(&header, fresh, __ATOMIC_RELEASE);
   pthread_atfork(nullptr, nullptr, leave_parent);

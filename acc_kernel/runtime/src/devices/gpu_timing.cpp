@@ -98,9 +98,12 @@ void Gpu::after_finish(Queue &) {
 void Gpu::judge_sharing(const Timed &kernel, Time start, Time end) {
   kernel_time_ += end - start;
   if (!kernel.alone || addresses_exported || streams_exported || program.managed) return;
-  if (start - kernel.accepted > 500 * MICROSECOND)
-    delays_++, delay_time_ += start - kernel.accepted;
-  if (delays_ >= 3 && delay_time_ > kernel_time_ / 10) trace::mark_shared();
+  bool is_late = start - kernel.accepted > 500 * MICROSECOND;
+  if (is_late) delays_++, delay_time_ += start - kernel.accepted;
+  if (delays_ < 3 || delay_time_ <= kernel_time_ / 10) return;
+  trace::mark_shared();
+  if (is_late && kernel.mark.queue->synchronous())
+    trace::bar(trace::row(trace::WAIT, nullptr, "shared GPU"), kernel.accepted, start, ACC_SYNC);
 }
 
 // It also runs as the program dies, so a failed call costs precision and nothing else.
