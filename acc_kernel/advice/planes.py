@@ -53,7 +53,7 @@ class _Part(NamedTuple):
 
 
 def whole_updates(run: Run) -> Iterator[Diagnostic]:
-    groups: dict[tuple[ir.Var, int], list[_Update]] = defaultdict(list)
+    groups: dict[tuple[ir.Var, Pos], list[_Update]] = defaultdict(list)
     for moved in run.report.transfers:
         site = run.sites.get((moved.file, moved.line))
         if not site or site.directive.name != "update" or site.directive.openmp:
@@ -64,8 +64,9 @@ def whole_updates(run: Run) -> Iterator[Diagnostic]:
                 operand.var
                 and operand.base.lower() == operand.root.lower() == moved.variable.lower()
             ):
-                loop = [each.repeat for each in run.loops_around(site)][-1:]
-                groups[operand.var, id(*loop or [site])].append(_Update(site, operand, moved))
+                loops = run.loops_around(site)
+                scope = (loops[-1].repeat if loops else site.directive).pos
+                groups[operand.var, scope].append(_Update(site, operand, moved))
     for (var, _), updates in groups.items():
         copies = [update.moved for update in updates]
         if all(t.unused < t.count and not t.sections_vary for t in copies):

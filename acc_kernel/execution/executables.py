@@ -59,8 +59,8 @@ def profile(words: Sequence[str], options: Options, listener: Listener, terminal
         with Cache(int(given.cache_size)).scratch() as folder, _input(options, terminal) as stdin:
             environment = steps.environment_for(options, given) | {"ACC_KERNEL_TRACES": str(folder)}
             command = Command(_launched(words, options), environment, stdin)
-            status = command.follow(listener, bounds)
-            report.stdout, report.stderr = map(command.ending.text, ("stdout", "stderr"))
+            status, ending = command.follow(listener, bounds), command.ending
+            report.stdout, report.stderr = ending.text("stdout"), ending.text("stderr")
             _add_processes(report, sorted(_processes(folder)), command.seconds, words[0])
         _add_ending(report, command, status, bounds)
     with reporting(report):
@@ -102,7 +102,7 @@ def _processes(folder: Path) -> Iterator[_Process]:
 def _add_processes(report: Report, processes: list[_Process], seconds: float, name: str) -> None:
     """Of several, each has a report of its own, as the ranks of `acc run --mpi` do."""
     ended, describe = time.monotonic(), functools.cache(built.read)
-    runs = []
+    runs: list[Report] = []
     for process in processes:
         label = f"rank {process.rank}" if process.rank >= 0 else f"process {len(runs) + 1}"
         run = Report(report.device, 0, label=label)

@@ -38,7 +38,7 @@ class Cost(NamedTuple):
     pos: Pos
     part: str  # one of `profile.PARTS`
     what: str
-    count: str
+    times: str  # how many launches, copies or samples
     seconds: float
     detail: str = ""
     limit: str = ""  # the roofline's sentence, for a kernel that matters
@@ -69,7 +69,7 @@ def procedures(report: Report) -> list[tuple[str, float]]:
     """The host's procedures by the time in their own lines, if there are several to tell apart."""
     seconds: dict[str, float] = defaultdict(float)
     for row in (row for row in report.host if row.procedure):
-        seconds[row.procedure[:_LONGEST_NAME]] += row.seconds
+        seconds[_shortened(row.procedure)] += row.seconds
     notable = [pair for pair in seconds.items() if pair[1] >= _MINOR * report.seconds]
     return sorted(notable, key=lambda pair: -pair[1])[:_ALWAYS_SHOWN] if len(seconds) > 1 else []
 
@@ -95,6 +95,10 @@ def overlap(report: Report, costs: Sequence[Cost]) -> str:
     return f"Some of these ran at the same time, which saved {duration(extra)}."
 
 
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "\N{HORIZONTAL ELLIPSIS}"
+
+
 def _costs(report: Report) -> Iterator[Cost]:
     for kernel in (kernel for kernel in report.kernels if kernel.launches):
         launches = counted(kernel.launches, "launch", "launches")
@@ -110,7 +114,6 @@ def _costs(report: Report) -> Iterator[Cost]:
     for row in report.host if has_costs(report) else ():
         what, detail = ACTIVITIES.get(row.activity, (row.activity, ""))
         if row.procedure:
-            procedure = row.procedure[:_LONGEST_NAME]
-            detail = f"{detail}, in {procedure}".removeprefix(", ")
+            detail = f"{detail}, in {_shortened(row.procedure)}".removeprefix(", ")
         samples = counted(row.samples, "sample") if row.samples else ""
         yield Cost(Pos(row.file, row.line), "host", what, samples, row.seconds, detail)

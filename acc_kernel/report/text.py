@@ -66,7 +66,7 @@ def render_profile(report: Report, whole: bool = False) -> str:
         (
             place(c.pos),
             c.what,
-            c.count,
+            c.times,
             duration(c.seconds),
             percent(c.seconds, report.seconds),
             c.detail,

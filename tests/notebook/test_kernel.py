@@ -158,6 +158,14 @@ def test_files_run_and_reports_are_written(kernel, folder):
     assert "pi = 3.1415926536" in (folder / "r.html").read_text()
 
 
+def test_a_built_program_is_profiled(kernel, folder, acc):
+    (folder / "pi.c").write_text(PI)
+    assert acc("cc", "--device", "cpu", "pi.c", "-o", "pi", cwd=folder).returncode == 0
+    assert kernel.run("%acc profile --result r ./pi").stdout == "pi = 3.1415926536\n"
+    assert kernel.value("[(k.file, k.launches) for k in r.kernels]") == [["pi.c", 1]]
+    assert not kernel.run("%acc profile ./absent").ok
+
+
 @pytest.mark.parametrize(
     ("cell", "said"),
     [

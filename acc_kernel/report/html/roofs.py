@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...diagnostics import Pos
@@ -11,7 +12,7 @@ from ..model import Report
 from ..units import duration, flops, rate
 from .findings import place
 from .listing import line_key
-from .markup import COLOURS, Content, Html, join, prose, tag
+from .markup import COLOURS, Html, join, prose, tag
 
 _MOST_KERNELS = 9  # each dot has room for one digit
 _WIDTH, _HEIGHT = 440, 250
@@ -83,7 +84,7 @@ def _has_place(point: roofline.Point) -> bool:
     return bool(point.flops) and point.bandwidth is not None
 
 
-def _grid(axes: _Axes) -> Content:
+def _grid(axes: _Axes) -> Iterator[Html]:
     for power in range(_INTENSITIES[0], _INTENSITIES[1] + 1):
         x = axes.x(10**power)
         yield tag("path", d=f"M{x} {_TOP}V{_BOTTOM}", class_="grid")
@@ -96,7 +97,7 @@ def _grid(axes: _Axes) -> Content:
     yield tag("text", "operations a byte", x=middle, y=_HEIGHT - 5, text_anchor="middle")
 
 
-def _roofs(axes: _Axes, bandwidth: float, peaks: dict[str, float]) -> Content:
+def _roofs(axes: _Axes, bandwidth: float, peaks: dict[str, float]) -> Iterator[Html]:
     lowest = max(10.0 ** _INTENSITIES[0], 10 ** (axes.top - _DECADES - 1) / bandwidth)
     left, bottom = axes.x(lowest), axes.y(lowest * bandwidth)
     for name, peak in peaks.items():

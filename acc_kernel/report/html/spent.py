@@ -60,7 +60,7 @@ def _row(report: Report, cost: costs.Cost) -> Html:
     share = min(100 * cost.seconds / (report.seconds or 1), 100)
     bar = tag("div", tag("i", style=f"width:{share:.1f}%;background:{colour}"), class_="acc-share")
     where = place(report, cost.pos)
-    facts = " \u00b7 ".join(filter(None, [cost.count, cost.limit or cost.detail]))
+    facts = " \u00b7 ".join(filter(None, [cost.times, cost.limit or cost.detail]))
     what = [
         tag("b", MARKS[cost.part], style=f"color:{colour}"),
         f" {where}: {cost.what} " if where else f" {cost.what} ",

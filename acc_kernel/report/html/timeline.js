@@ -336,7 +336,7 @@ function describe(bar) {
     "to-device": `${bar.name} to device`,
     "to-host": `${bar.name} to host`,
     lifetime: `${bar.name} on the device`,
-    wait: "the host waits",
+    wait: bar.name === "wait" ? "the host waits" : `the host waits: ${bar.name}`,
     host: "host code",
   }[bar.kind] ?? (bar.name || bar.kind);
   const many = bar.count > 1 ? `${bar.count.toLocaleString("en")} events, together ` : "";
