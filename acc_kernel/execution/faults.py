@@ -53,7 +53,8 @@ def locate(program: Program, offsets: Iterable[int]) -> dict[int, list[Pos]]:
 def frames_at(program: Program, offsets: Iterable[int], file: str = "") -> dict[int, list[Frame]]:
     """As `locate`, with each line's procedure. The offsets may be into another `file` of it."""
     command = ["addr2line", "-a", "-i", "-f", "-C", "-e", file or str(program.library)]
-    addresses = "".join(f"{offset:x}\n" for offset in offsets)
+    # The first answer for an inlined C or Fortran procedure may name its caller, so we ask twice.
+    addresses = "".join(f"{offset:x}\n" * 2 for offset in offsets)
     try:
         answer = subprocess.run(command, input=addresses.encode(), capture_output=True, timeout=10)
     except (OSError, subprocess.TimeoutExpired):

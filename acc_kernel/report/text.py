@@ -21,6 +21,7 @@ from .units import duration, figure, percent
 _COLOURS = {"error": "1;31", "warning": "1;35", "advice": "1;36", "note": "1", "+": "32", "-": "31"}
 # The user's text must not steer the terminal.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_MOST_RANKS = 4  # with rows of their own; each further one has a line
 
 
 def render(
@@ -42,6 +43,8 @@ def render(
     if report.exit_code is None or not times:
         return text
     ranks = [f"{rank.label}: {render_profile(rank, feedback)}" for rank in report.ranks]
+    if not feedback:
+        ranks[_MOST_RANKS:] = [rank.partition("\n")[0] + "\n" for rank in ranks[_MOST_RANKS:]]
     looked = safe(report.look.account) + "\n" if report.look else ""
     return text + ("".join(ranks) or render_profile(report, feedback)) + looked
 

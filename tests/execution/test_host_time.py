@@ -47,7 +47,11 @@ int main(void) {{
 """
 MODULE = """
 module work
+  private churn
 contains
+  subroutine start(x)
+    call churn(x)
+  end subroutine
   subroutine churn(x)
     real :: x, now
     do
@@ -123,10 +127,11 @@ def test_each_second_has_its_line_or_its_name(device):
 
 def test_a_line_of_another_file_has_its_file_and_its_procedure(tmp_path):
     (module := tmp_path / "work.f90").write_text(MODULE)
-    main = "program main\nuse work\nx = 1\ncall churn(x)\nend program\n"
+    main = "program main\nuse work\nx = 1\ncall start(x)\nend program\n"
     report = acc_kernel.run(main, device="serial", sources=[str(module)])
     first = next(row for row in report.host if row.line)
-    assert (first.file, first.line, first.procedure) == (str(module), 7, "churn")
+    assert (first.file, first.line, first.procedure) == (str(module), 11, "churn")
+    assert {row.procedure for row in report.host if row.line} == {"churn"}
 
 
 def test_a_program_cannot_tell_that_it_is_sampled():
