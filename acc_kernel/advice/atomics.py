@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from .. import ir
 from ..diagnostics import Cure, Diagnostic, Edit, Pos
 from ..ir.program import Site
-from ..report.model import Kernel
 from ..report.units import counted
 from ..schedule.tallies import array_of, simple_update
 from .run import Run
 from .sections import spelt
 
-_FEW_ELEMENTS = 256  # with more, a GPU's threads seldom meet, and a copy for each is dear
+_FEW_ELEMENTS = 256  # with more, a copy for each thread costs as much as the queueing
 _MANY_UPDATES = 1000  # of each element in a launch
-# The seconds that an update takes when all are of one element, by the kind of device.
+# The seconds that an update takes when all are of one element. On an H100 that falls with the
+# square root of their number: 1.8 ns for 1 element, 0.64 for 4, 0.21 for 64 and 0.06 for 1,024.
 _IN_TURN = {"gpu": 1.5e-9, "cpu": 5e-9, "multicore": 5e-9}
-_WARP = 32  # whose integer updates of one element a GPU's compiler makes one
+_IN_A_WARP = 0.18e-9  # and where there are many elements, but a warp's threads all update the same
+_WARP = 32  # whose updates of one integer a GPU's compiler makes one
 _LEAST_SHARE = 0.3  # of a kernel's time that the queueing must explain
 _MOST_SHARE = 3  # a kernel that is so much faster than its queue cannot have made those updates
 _ATOMIC = re.compile(r"(?i)\s*(#\s*pragma\s+|[!c*]\$)acc\s+atomic\b")
@@ -27,60 +30,83 @@ _END_ATOMIC = re.compile(r"(?i)\s*[!c*]\$acc\s+end\s*atomic\b")
 _FORTRAN_OPERATORS = {"&": "iand", "|": "ior", "^": "ieor"}
 
 
+class _Contention(NamedTuple):
+    seconds: float  # that it makes an update take
+    where: str  # the updates go
+    cure: Cure
+
+
 def contended_atomics(run: Run) -> Iterator[Diagnostic]:
     for kernel in (kernel for kernel in run.report.kernels if kernel.atomics and kernel.seconds):
-        site = run.site_of(kernel)
-        atomics = (
-            [a for a in ir.find(site.body, ir.Atomic) if kernel.has(a.pos)]
-            if site and site.body
-            else []
-        )
-        updates: dict[ir.Var, list[ir.Atomic]] = defaultdict(list)
-        for atomic in atomics:
-            target = atomic.target
-            var = target.var if isinstance(target, ir.Ref) else array_of(target)
-            if var and simple_update(atomic) and not atomic.capture:
-                updates[var].append(atomic)
-        for var, own in updates.items():
-            assert site
-            yield from _advice(
-                run, site, kernel, var, own, kernel.atomics * len(own) // len(atomics)
-            )
+        if not ((site := run.site_of(kernel)) and site.body):
+            continue
+        atomics = [each for each in ir.find(site.body, ir.Atomic) if kernel.has(each.pos)]
+        for var, own in _updates(atomics).items():
+            count = kernel.atomics * len(own) // len(atomics) // kernel.launches
+            found = _of_few(run, site, var, own, count) or _of_neighbours(run, site, var, own[0])
+            share = found.seconds * count * kernel.launches / kernel.seconds if found else 0.0
+            saves = min(share, 0.9) * kernel.seconds
+            if found and _LEAST_SHARE <= share <= _MOST_SHARE and run.is_worthwhile(saves):
+                message = (
+                    f"A launch makes up to {count:,} atomic updates, {found.where}, so the threads "
+                    "wait for each other."
+                )
+                pos, cures = own[0].pos, (found.cure,)
+                yield Diagnostic(
+                    "contended-atomic", "advice", pos, message, var.name, cures=cures, saves=saves
+                )
 
 
-def _advice(
-    run: Run, site: Site, kernel: Kernel, var: ir.Var, atomics: list[ir.Atomic], count: int
-) -> Iterator[Diagnostic]:
-    report, elements = run.report, _elements(run, var, atomics)
-    if (
-        not elements
-        or elements > _FEW_ELEMENTS
-        or count < _MANY_UPDATES * elements * kernel.launches
-    ):
-        return
-    queueing = count * _IN_TURN.get(report.device.kind, 0.0)
-    if report.device.kind == "gpu":
-        if ir.is_integer(atomics[0].target.type):
-            if not isinstance(var.type, ir.Scalar):
-                return  # each gang has a copy of it already: see schedule/tallies.py
-            queueing /= _WARP
-        queueing /= elements
-    saves = min(queueing, 0.9 * kernel.seconds)
-    if not (_LEAST_SHARE <= queueing / kernel.seconds <= _MOST_SHARE and run.is_worthwhile(saves)):
-        return
-    what = (
-        f"`{var.name}`"
-        if isinstance(var.type, ir.Scalar)
-        else f"{counted(elements, 'element')} of `{var.name}`"
+def _updates(atomics: list[ir.Atomic]) -> dict[ir.Var, list[ir.Atomic]]:
+    """Those that a reduction could make, by their variables."""
+    updates: dict[ir.Var, list[ir.Atomic]] = defaultdict(list)
+    for atomic in atomics:
+        var = atomic.target.var if isinstance(atomic.target, ir.Ref) else array_of(atomic.target)
+        if var and simple_update(atomic) and not atomic.capture:
+            updates[var].append(atomic)
+    return updates
+
+
+def _of_few(
+    run: Run, site: Site, var: ir.Var, atomics: list[ir.Atomic], count: int
+) -> _Contention | None:
+    kind, elements = run.report.device.kind, _elements(run, var, atomics)
+    if not elements or elements > _FEW_ELEMENTS or count < _MANY_UPDATES * elements:
+        return None
+    seconds, is_scalar = _IN_TURN.get(kind, 0.0), isinstance(var.type, ir.Scalar)
+    if kind == "gpu" and ir.is_integer(atomics[0].target.type):
+        if not is_scalar:
+            return None  # each gang has a copy of it already: see schedule/tallies.py
+        seconds /= _WARP
+    if kind == "gpu":
+        seconds /= math.sqrt(elements)
+    what = "" if is_scalar else f"the {counted(elements, 'element')} of "
+    return _Contention(seconds, f"all of {what}`{var.name}`", _reduction(run, site, var, atomics))
+
+
+def _of_neighbours(run: Run, site: Site, var: ir.Var, atomic: ir.Atomic) -> _Contention | None:
+    """As in `sum[i] += a[i][j]`, where the lanes share the `j` loop."""
+    if run.report.device.kind != "gpu" or ir.is_integer(atomic.target.type):
+        return None
+    loops = _loops_around(site, [atomic])
+    if len(loops) < 2 or not set(ir.free_variables(atomic.target)) <= {
+        var,
+        *(each.var for each in loops[:-1]),
+    }:
+        return None
+    inner, name = loops[-1].directive, loops[-1].var.name
+    is_collapsed = any(each.directive and each.directive.get("collapse") for each in loops[:-1])
+    if inner.get("seq") if inner else not is_collapsed:
+        return None
+    cure = Cure(
+        f"Give the `{name}` loop a `reduction` of a scalar, and update `{var.name}` after it"
     )
-    message = (
-        f"Up to {count // kernel.launches:,} atomic updates in a launch go to {what}, so the "
-        "threads wait for each other."
-    )
-    cure = _reduction(run, site, var, atomics, elements)
-    yield Diagnostic(
-        "contended-atomic", "advice", atomics[0].pos, message, var.name, cures=(cure,), saves=saves
-    )
+    return _Contention(_IN_A_WARP, f"and a whole `{name}` loop's are of one element", cure)
+
+
+def _loops_around(site: Site, atomics: list[ir.Atomic]) -> list[ir.Loop]:
+    loops = ir.find(site.body, ir.Loop) if site.body else []
+    return [loop for loop in loops if set(atomics) & set(ir.find(loop, ir.Atomic))]
 
 
 def _elements(run: Run, var: ir.Var, atomics: list[ir.Atomic]) -> int | None:
@@ -93,7 +119,7 @@ def _elements(run: Run, var: ir.Var, atomics: list[ir.Atomic]) -> int | None:
     return max((t.bytes // t.count // each for t in copies), default=None)
 
 
-def _reduction(run: Run, site: Site, var: ir.Var, atomics: list[ir.Atomic], elements: int) -> Cure:
+def _reduction(run: Run, site: Site, var: ir.Var, atomics: list[ir.Atomic]) -> Cure:
     """It has edits where one combined directive shares the loop, and only updates reach `var`."""
     assert site.body
     editor, directive = run.editor(site), site.directive
@@ -107,9 +133,7 @@ def _reduction(run: Run, site: Site, var: ir.Var, atomics: list[ir.Atomic], elem
         return Cure(title)
     operator = operators.pop()
     operator = _FORTRAN_OPERATORS.get(operator, operator) if editor.fortran else operator
-    loops = (
-        loop for loop in ir.find(site.body, ir.Loop) if set(atomics) & set(ir.find(loop, ir.Atomic))
-    )
+    loops = _loops_around(site, atomics)
     around = {loop.directive.pos.line: loop.directive for loop in loops if loop.directive}
     edits = [editor.reword(each, f"reduction({operator}:{operand})") for each in around.values()]
     for atomic in atomics:

@@ -13,7 +13,7 @@ from ..diagnostics import Cure, Diagnostic, Pos
 from ..directives.rules import LEVELS
 from ..ir.directives import Clause, Directive
 from ..ir.program import Site
-from ..report import profile
+from ..report import profile, roofline
 from ..report.model import Kernel, Report
 from ..report.roofline import SHORT_LAUNCH, THREADS_PER_UNIT, used_share
 from ..report.units import counted
@@ -59,6 +59,7 @@ def low_parallelism(run: Run) -> Iterator[Diagnostic]:
             continue
         if not run.is_worthwhile(saves):
             yield from _few_gangs_for_a_gpu(run, site, kernel)
+            yield from _few_threads_for_memory(run, site, kernel)
             continue
         if any(map(kernel.has, explained)):
             continue
@@ -74,6 +75,25 @@ def low_parallelism(run: Run) -> Iterator[Diagnostic]:
             message = f"With {asked}, this{message.removeprefix('This')}"
         if cures or report.device.kind == "gpu":
             yield Diagnostic("low-parallelism", "advice", pos, message, cures=cures, saves=saves)
+
+
+def _few_threads_for_memory(run: Run, site: Site, kernel: Kernel) -> Iterator[Diagnostic]:
+    """The user's sizes give every multiprocessor some work, but too little to hide its waits."""
+    report, asked = run.report, _asked_sizes(site, kernel)
+    if not (asked and kernel.launches and kernel.seconds and report.device.units):
+        return
+    point = roofline.point(report, kernel)
+    threads = math.prod((*kernel.grid, *kernel.block))
+    wanted = report.device.units * roofline.THREADS_TO_HIDE_MEMORY
+    reached = max(threads / wanted, point.memory_share or 0, 2 * (point.arithmetic_share or 0))
+    saves, cures = kernel.seconds * (1 - reached), tuple(_without_sizes(run, site, kernel))
+    if point.limit == "threads" and cures and run.is_worthwhile(saves):
+        message = (
+            f"With {asked}, this kernel ran as {threads:,} threads. The GPU needs about "
+            f"{wanted:,} to have work while some wait for memory."
+        )
+        pos = Pos(kernel.file, kernel.line)
+        yield Diagnostic("low-parallelism", "advice", pos, message, cures=cures, saves=saves)
 
 
 def _few_gangs_for_a_gpu(run: Run, site: Site, kernel: Kernel) -> Iterator[Diagnostic]:

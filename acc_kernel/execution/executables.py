@@ -72,6 +72,8 @@ def _input(
     options: Options, terminal: bool
 ) -> contextlib.AbstractContextManager[IO[bytes] | int | None]:
     if options.stdin:
+        if not os.access(options.stdin, os.R_OK):
+            raise refuse(NOWHERE, f"`{options.stdin}` cannot be read.", code="file")
         return open(options.stdin, "rb")
     return contextlib.nullcontext(None if terminal else subprocess.DEVNULL)
 

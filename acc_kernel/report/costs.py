@@ -14,6 +14,7 @@ from .units import counted, duration, rate, size
 _ALWAYS_SHOWN = 12  # rows: all of a small program's, and half a screen
 _COSTLY = 0.02  # the share of the run from which a further row is shown too
 _MINOR = 0.01  # under this share, a row of the host's is chance or noise
+_TRIFLE = 1e-3  # and so it is under this many seconds, which any program takes to start
 _LARGE = 0.1  # the share of the run that earns a place in the headline
 _LONGEST_NAME = 80  # of a procedure: C++'s have their types, and can fill a screen
 _NOTICED = 0.1  # seconds: a shorter wait goes unnoticed
@@ -59,9 +60,9 @@ def folded(costs: Sequence[Cost], seconds: float) -> tuple[list[Cost], list[Cost
     shown: list[Cost] = []
     rest: list[Cost] = []
     for cost in costs:
-        is_minor = cost.part == "host" and cost.seconds < _MINOR * seconds
-        has_room = len(shown) < _ALWAYS_SHOWN and not is_minor
-        (shown if has_room or cost.seconds >= _COSTLY * seconds > 0 else rest).append(cost)
+        is_minor = cost.part == "host" and cost.seconds < max(_MINOR * seconds, _TRIFLE)
+        has_place = len(shown) < _ALWAYS_SHOWN or cost.seconds >= _COSTLY * seconds > 0
+        (shown if has_place and not is_minor else rest).append(cost)
     return shown, rest
 
 
@@ -92,7 +93,7 @@ def overlap(report: Report, costs: Sequence[Cost]) -> str:
     extra = sum(cost.seconds for cost in costs) - report.seconds
     if extra <= _AT_ONCE * report.seconds:
         return ""
-    return f"Some of these ran at the same time, which saved {duration(extra)}."
+    return f"Some of these ran at the same time, so they add up to {duration(extra)} more."
 
 
 def _shortened(name: str) -> str:
@@ -100,10 +101,10 @@ def _shortened(name: str) -> str:
 
 
 def _costs(report: Report) -> Iterator[Cost]:
+    limits = roofline.notable(report)
     for kernel in (kernel for kernel in report.kernels if kernel.launches):
         launches = counted(kernel.launches, "launch", "launches")
-        is_notable = kernel.seconds > profile.NOTABLE * report.seconds
-        limit = roofline.point(report, kernel).sentence if is_notable else ""
+        limit = limits.get(kernel, "")
         pos = Pos(kernel.file, kernel.line)
         yield Cost(pos, "kernel", "kernel", launches, kernel.seconds, kernel.schedule, limit)
     for t in report.transfers:

@@ -115,7 +115,7 @@ class HostTime:
 
 @dataclass(frozen=True)
 class Allocation:
-    """Totals for the new memory of one line: from the driver, or on the host after a `free`."""
+    """Totals for one line that gets new memory after some was freed."""
 
     file: str
     line: int

@@ -16,7 +16,6 @@ DEVICE_KINDS = {
     "serial": "serial, directives ignored",
 }
 PARTS = {"host": "host", "to-device": "to device", "kernel": "kernels", "to-host": "to host"}
-NOTABLE = 0.05  # the share of a run from which a kernel's limit is told unasked
 _URGENCY = {"error": 0, "warning": 1, "advice": 2, "note": 3}
 
 

@@ -15,6 +15,8 @@ from .units import counted, duration, figure, flops, rate
 
 THREADS_PER_UNIT = 128  # fewer leave a multiprocessor's lanes unused
 SHORT_LAUNCH = 10e-6  # seconds: about what it costs to start a kernel and wait for it
+THREADS_TO_HIDE_MEMORY = 1024  # for each multiprocessor: enough that some are never waiting
+_NOTABLE = 0.1  # of all the kernels' time: from this share, a kernel's limit is told unasked
 _WARP = 32
 _NEAR_MEMORY_ROOF = 0.5  # of the peak, of which the best kernels reach nine tenths
 _NEAR_ARITHMETIC_ROOF = 0.25  # lower, since that peak needs a multiplication with every addition
@@ -46,14 +48,9 @@ class Point:
     intensity: float | None  # operations a byte
     memory_share: float | None  # of each peak
     arithmetic_share: float | None
+    precision: str  # "single" or "double": that whose units are the busier
     limit: str = "unknown"  # one of `LIMITS`
     sentence: str = ""
-
-    @property
-    def precision(self) -> str:
-        """That of most of its operations."""
-        kernel = self.kernel
-        return "double" if kernel.double_operations >= kernel.single_operations else "single"
 
 
 def points(report: Report) -> list[Point]:
@@ -61,20 +58,32 @@ def points(report: Report) -> list[Point]:
     return [point(report, kernel) for kernel in sorted(ran, key=lambda k: -k.seconds)]
 
 
+def notable(report: Report) -> dict[Kernel, str]:
+    """The sentences of the kernels that take much of all the kernels' time."""
+    least = _NOTABLE * sum(kernel.seconds for kernel in report.kernels)
+    kernels = (k for k in report.kernels if k.launches and k.seconds > least)
+    return {kernel: point(report, kernel).sentence for kernel in kernels}
+
+
 def point(report: Report, kernel: Kernel) -> Point:
     """For a kernel that has taken time."""
     device, seconds, touched = report.device, kernel.seconds, kernel.bytes_touched
     single, double = kernel.single_operations, kernel.double_operations
     operations = None if kernel.counted == "unknown" else single + double
-    busy = None  # each precision has units of its own
-    if operations is not None and device.single_peak and device.double_peak:
-        busy = max(single / device.single_peak, double / device.double_peak)
+    # Each precision has units of its own, and some GPUs have very few for double.
+    times = {
+        "double": double / (device.double_peak or 1),
+        "single": single / (device.single_peak or 1),
+    }
+    precision = max(times, key=times.__getitem__)
+    busy = times[precision] if operations is not None and device.double_peak else None
     figures = (
         None if touched is None else touched / seconds,
         None if operations is None else operations / seconds,
         operations / touched if touched and operations is not None else None,
         touched / seconds / device.bandwidth if touched is not None and device.bandwidth else None,
         None if busy is None else busy / seconds,
+        precision,
     )
     judge = _on_gpu if device.kind == "gpu" else _on_cpu
     return Point(kernel, *figures, *judge(report, Point(kernel, *figures)))
@@ -98,7 +107,7 @@ def _on_gpu(report: Report, at: Point) -> tuple[str, str]:
         return limit, f"{LIMITS[limit][0].upper()}{LIMITS[limit][1:]}: {why}."
 
     if memory >= _NEAR_MEMORY_ROOF and not is_near_arithmetic:
-        cached = ", so the cache must serve some of it" if memory > 1 else ""
+        cached = ", so the cache serves some or the estimate is high" if memory > 1 else ""
         return limited("memory", f"it moves {_bytes(at)}{cached}")
     if is_near_arithmetic and kernel.counted != "at most":
         return limited("arithmetic", f"it does {_operations(at)}")
@@ -106,9 +115,9 @@ def _on_gpu(report: Report, at: Point) -> tuple[str, str]:
         return limited("checks", "`--no-check` shows its real speed")
     if each < SHORT_LAUNCH:
         return limited("launch", f"a launch takes {duration(each)}")
+    gangs, threads = math.prod(kernel.grid), math.prod(kernel.block)
+    shape = f"{counted(gangs, 'gang')} of {counted(threads, 'thread')}"
     if used_share(report, kernel) <= 0.5:
-        gangs, threads = math.prod(kernel.grid), math.prod(kernel.block)
-        shape = f"{counted(gangs, 'gang')} of {counted(threads, 'thread')}"
         return limited("threads", f"{shape} cannot fill {report.device.units} multiprocessors")
     if is_near_arithmetic:
         return "arithmetic", f"Probably limited by arithmetic: it does {_operations(at)}."
@@ -116,6 +125,9 @@ def _on_gpu(report: Report, at: Point) -> tuple[str, str]:
         return limited("atomics", f"it does up to {figure(atomics / 1e9)} billion a second")
     if any(d.code == "uncoalesced" and kernel.has(d.pos) for d in report.diagnostics) and memory:
         return limited("scattered", f"it uses only {_bytes(at)}")
+    if gangs * threads <= (report.device.units or 0) * THREADS_TO_HIDE_MEMORY / 3:
+        why = f"{shape} leave the GPU little to do while they wait for memory"
+        return "threads", f"Probably limited by too few threads: {why}."
     if kernel.bytes_requested / kernel.seconds > (report.device.bandwidth or math.inf):
         asked = rate(kernel.bytes_requested, kernel.seconds)
         return limited("caches", f"its threads load the same data many times, at about {asked}")

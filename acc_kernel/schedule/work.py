@@ -28,7 +28,8 @@ from .plan import Kernel
 from .regions import Region
 from .variables import Variable
 
-# A GPU has no instruction for these. It takes about so many additions and multiplications.
+# A GPU has no instruction for these. It takes about so many additions and multiplications in
+# double precision, and half as many in single.
 _DIVISION = 16  # or a square root
 _FUNCTION = 40  # such as `exp` or `sin`
 _INTRINSICS = {
@@ -223,8 +224,10 @@ class _Estimate:
 
     def arithmetic(self, type: ir.Type, count: int) -> None:
         if count and isinstance(type, ir.Scalar) and not ir.is_integer(type):
-            amount = self.work.single if ir.align_of(type) <= 4 else self.work.double
-            amount[self.loops] += count
+            if ir.align_of(type) > 4:
+                self.work.double[self.loops] += count
+            else:
+                self.work.single[self.loops] += count // 2 if count >= _DIVISION else count
             if self.work.is_known(self.loops):
                 self.work.may_be_less |= self.is_conditional
             else:
@@ -280,7 +283,11 @@ class _Estimate:
         self.address(place)
         if isinstance(place.type, ir.Array) or not (memory := self.memory_of(place)):
             return
-        key = (place, writes, self.loops, *map(id, self.calls))
+        calls = tuple(map(id, self.calls))
+        key = (place, writes, self.loops, calls)
+        around = (self.loops[:depth] for depth in range(len(self.loops) + 1))
+        if not writes and any((place, True, loops, calls) in self.seen for loops in around):
+            return  # the thread has just written it, and still has the value
         if key in self.seen or not (size := ir.bytes_in(place.type)):
             return
         self.seen.add(key)

@@ -117,12 +117,13 @@ for (int step = 0; step < 6; step++) {
         (FLAT % "j * n + i", {"copy": 0.01}, "unused-transfer", "reads only `q[0:n*n]`"),
         (MIDDLE, {"copy": 0.01}, "unused-transfer", "reads only `q[N/2:1][0:N][0:N]`"),
         (HALO, {"copy": 0.01}, "unused-transfer", "uses only `q(:,:,1)` and `q(:,:,n-1)`"),
-        (BINS % (2, 2), {"kernel": 4e-4}, "contended-atomic", "400,000 atomic updates"),
-        (TOTAL, {"kernel": 2e-4}, "contended-atomic", "go to `s`"),
+        (BINS % (2, 2), {"kernel": 4e-4}, "contended-atomic", "the 2 elements of `bins`"),
+        (TOTAL, {"kernel": 2e-4}, "contended-atomic", "100,000 atomic updates, all of `s`"),
         (SIZED, {"kernel": 0.1, "grid": (8, 1, 1)}, "low-parallelism", "With `gang(8)` and"),
+        (SIZED, {"kernel": 0.1, "grid": (200, 1, 1)}, "low-parallelism", "as 25,600 threads"),
         (ROWS, {"kernel": 1e-6}, "tiny-launches", "20,000 launches"),
     ],
-    ids=["flat", "middle", "halo", "bins", "total", "sized", "rows"],
+    ids=["flat", "middle", "halo", "bins", "total", "sized", "half", "rows"],
 )
 def test_the_cure_keeps_the_output(as_on_a_gpu, source, times, code, words):
     report = as_on_a_gpu(source, **{"kernel": 1e-4, **times})
@@ -155,6 +156,13 @@ def test_the_cure_keeps_the_output(as_on_a_gpu, source, times, code, words):
 )
 def test_a_look_alike_gets_no_advice(as_on_a_gpu, source, times):
     assert as_on_a_gpu(source, **times).advice == []
+
+
+def test_a_row_that_all_lanes_update_is_contended(as_on_a_gpu):
+    source = TOTAL.replace(":: s", ":: s(300)").replace("s = s + i", "s(j) = s(j) + i")
+    (found,) = as_on_a_gpu(source, kernel=2e-5).advice
+    assert (found.code, found.pos.line) == ("contended-atomic", 10)
+    assert "the `i` loop a `reduction`" in found.cures[0].title
 
 
 def test_only_memory_that_was_freed_is_allocated_again():

@@ -53,7 +53,8 @@ program steps
   do step = 1, 5
     do j = 1, 30
       do i = 1, 40
-        v(i, j) = 2 * u(i, j) + 1
+        v(i, j) = 2 * u(i, j)
+        v(i, j) = v(i, j) + 1
       end do
     end do
     u(:, 1) = v(:, 30)
@@ -73,7 +74,7 @@ def test_operations_and_bytes_are_counted_from_the_loops(device):
     assert product == ("about", 0, 3 * 2 * 100 * 50, 3 * 8 * (100 * 50 + 50 + 100))
     assert stencil == ("about", 0, 4 * 98 * 98, pytest.approx(2 * 8 * 99 * 99, rel=0.01))
     assert triangle == ("about", 0, pytest.approx(5050, rel=0.02), pytest.approx(80800, rel=0.02))
-    assert some == ("at most", 16 * 100, 0, 8 * 100)
+    assert some == ("at most", 8 * 100, 0, 8 * 100)
     assert endless == ("at least", 0, 100, 2 * 8 * 100)
     assert member == ("about", 0, 100, 2 * 8 * 100 + 8)
 
@@ -96,11 +97,13 @@ KERNEL = Kernel(
     [
         ({"bytes_touched": 16e11}, "memory", "about 1.60 TB/s, 80% of the memory's peak"),
         ({"double_operations": 5e11}, "arithmetic", "about 500 GFLOP/s, 50% of the peak in double"),
+        ({"double_operations": 5e11, "single_operations": 2e12}, "arithmetic", "in double"),
         ({"single_operations": 5e11}, "unknown", "Below both roofs"),
         ({"double_operations": 5e11, "counted": "at most"}, "arithmetic", "Probably"),
         ({"double_operations": 5e11, "counted": "unknown"}, "unknown", "depends on the data"),
         ({"bytes_touched": None}, "unknown", "not known"),
         ({"grid": (4, 1, 1)}, "threads", "4 gangs of 128 threads"),
+        ({"grid": (200, 1, 1)}, "threads", "Probably"),
         ({"launches": 10**6}, "launch", "a launch takes 1.00 µs"),
         ({"atomics": 10**9}, "atomics", "up to 1.00 billion a second"),
         ({"bytes_requested": 9e12}, "caches", "about 9.00 TB/s"),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from ...diagnostics import Diagnostic
 from ...source.sources import language_of_name
-from .. import costs, profile
+from .. import costs, profile, roofline
 from ..model import Report
 from ..units import counted, duration, size
 from .findings import short_name, source_cell
@@ -63,10 +63,10 @@ def _margin(report: Report, foldable: bool) -> dict[tuple[str, int], _Line]:
         count = counted(kernel.launches, "launch", "launches") if kernel.launches else ""
         facts = filter(None, ["kernel", kernel.schedule, count])
         line.remarks.append(_chip("kernel", " \u00b7 ".join(facts)))
-    for point in report.roofline:
-        if point.sentence and point.kernel.seconds >= profile.NOTABLE * report.seconds:
-            sentence = tag("div", prose(point.sentence), class_="acc-note")
-            margin[point.kernel.file, point.kernel.line].remarks.append(sentence)
+    for kernel, sentence in roofline.notable(report).items():
+        margin[kernel.file, kernel.line].remarks.append(
+            tag("div", prose(sentence), class_="acc-note")
+        )
     alike: dict[tuple[str, int, str, int, int], list[str]] = defaultdict(list)
     for t in report.transfers:
         margin[t.file, t.line].parts[t.direction] += t.seconds

@@ -16,12 +16,12 @@ from .markup import COLOURS, Html, join, prose, tag
 
 _MOST_KERNELS = 9  # each dot has room for one digit
 _WIDTH, _HEIGHT = 440, 250
-_LEFT, _RIGHT, _TOP, _BOTTOM = 76, 428, 14, 212  # of the plotted area
+_LEFT, _RIGHT, _TOP, _BOTTOM = 80, 422, 14, 212  # of the plotted area
 _INTENSITIES = (-2, 3)  # as powers of ten; a kernel beyond them is drawn at the edge
-_DECADES = 4  # of speed, below the highest roof
+_DECADES = 5  # of speed
 _ESTIMATES = (
     "Times are measured. Bytes and operations are estimated from the source: each byte moves once, "
-    "a division or square root counts as 16 operations, and a function such as exp as 40."
+    "and a division or a function counts as the several operations that a GPU takes for it."
 )
 
 
@@ -32,7 +32,7 @@ class _Axes(NamedTuple):
         return _along(math.log10(intensity), *_INTENSITIES, _LEFT, _RIGHT)
 
     def y(self, speed: float) -> float:
-        return _along(math.log10(speed), self.top - _DECADES - 1, self.top, _BOTTOM, _TOP)
+        return _along(math.log10(speed), self.top - _DECADES, self.top, _BOTTOM, _TOP)
 
 
 def _along(value: float, low: float, high: float, start: float, end: float) -> float:
@@ -49,7 +49,9 @@ def panel(report: Report) -> Html | None:
         kernel = point.kernel
         where = tag("b", place(report, Pos(kernel.file, kernel.line)))
         cells = [
-            tag("td", str(number), class_="acc-number") if chart else None,
+            tag("td", str(number) if _has_place(point) else None, class_="acc-number")
+            if chart
+            else None,
             tag("td", where, f", {duration(kernel.seconds)}. ", prose(point.sentence)),
         ]
         link = line_key(report, kernel.file, kernel.line)
@@ -70,7 +72,7 @@ def _chart(report: Report, points: list[roofline.Point]) -> Html | None:
     peaks = {
         name: peaks[name] for name in peaks if any(p.precision == name for p in drawn.values())
     }
-    axes = _Axes(math.ceil(math.log10(2 * max(peaks.values()))))
+    axes = _Axes(math.ceil(math.log10(1.2 * max(peaks.values()))))
     # The costliest kernel is drawn last, on top.
     dots = [_dot(axes, number, point) for number, point in reversed(drawn.items())]
     return tag(
@@ -89,7 +91,7 @@ def _grid(axes: _Axes) -> Iterator[Html]:
         x = axes.x(10**power)
         yield tag("path", d=f"M{x} {_TOP}V{_BOTTOM}", class_="grid")
         yield tag("text", f"{10**power:g}", x=x, y=_BOTTOM + 15, text_anchor="middle")
-    for power in range(axes.top - _DECADES - 1, axes.top + 1):
+    for power in range(axes.top - _DECADES, axes.top + 1):
         y, label = axes.y(10**power), flops(10**power).replace(".00", "").replace(".0", "")
         yield tag("path", d=f"M{_LEFT} {y}H{_RIGHT}", class_="grid")
         yield tag("text", label, x=_LEFT - 4, y=y + 4, text_anchor="end")
@@ -98,13 +100,15 @@ def _grid(axes: _Axes) -> Iterator[Html]:
 
 
 def _roofs(axes: _Axes, bandwidth: float, peaks: dict[str, float]) -> Iterator[Html]:
-    lowest = max(10.0 ** _INTENSITIES[0], 10 ** (axes.top - _DECADES - 1) / bandwidth)
+    lowest = max(10.0 ** _INTENSITIES[0], 10 ** (axes.top - _DECADES) / bandwidth)
     left, bottom = axes.x(lowest), axes.y(lowest * bandwidth)
     for name, peak in peaks.items():
         ridge, y = axes.x(peak / bandwidth), axes.y(peak)
         yield tag("path", d=f"M{left} {bottom}L{ridge} {y}H{_RIGHT}", class_="roof")
-        offset = -5 if peak == max(peaks.values()) else 13
-        yield tag("text", f"{name}, {flops(peak)}", x=_RIGHT, y=y + offset, text_anchor="end")
+        # It stands above the slope, where no kernel can be. The two roofs may be close.
+        left_by, down_by = (6, -2) if peak == max(peaks.values()) else (16, 3)
+        label = f"{name}, {flops(peak)}"
+        yield tag("text", label, x=ridge - left_by, y=y + down_by, text_anchor="end")
     slope = math.degrees(math.atan2(y - bottom, ridge - left))
     along = f"translate({left} {bottom}) rotate({slope:.1f})"
     yield tag("text", f"memory, {rate(bandwidth, 1)}", x=24, y=-12, transform=along)

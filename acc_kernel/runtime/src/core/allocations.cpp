@@ -1,6 +1,8 @@
 // Finds allocations that a loop repeats at a cost, for advice/allocations.py.
 #include "allocations.h"
 
+#include <atomic>
+
 #include "heap.h"
 #include "region.h"
 
@@ -38,9 +40,12 @@ void note_release(const void *start) {
 }
 
 void note_device_allocation(size_t bytes, Time time) {
-  const acc_place *place = nullptr;
-  for (Region *const *open = open_regions(); *open; open++) place = (*open)->place;
-  if (place && trace::recorded) trace::count_allocation(place, "device", bytes, time);
+  static std::atomic<uint64_t> last_counted;  // the arrays of one directive count once
+  const Region *region = nullptr;
+  for (Region *const *open = open_regions(); *open; open++) region = *open;
+  if (!region || !trace::recorded || region->serial == last_counted) return;
+  last_counted = region->serial;
+  trace::count_allocation(region->place, "device", bytes, time);
 }
 
 }  // namespace acc

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <time.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace acc {
@@ -89,9 +90,20 @@ bool is_resident(uintptr_t at) {
   return state & 1;
 }
 
+// It keeps the value, and takes one fault where a load and a store would take two.
+static void touch(volatile char *at) { __atomic_fetch_or(at, 0, __ATOMIC_RELAXED); }
+
+bool faults_when_written(volatile char *at) {
+  rusage before = {}, after = {};
+  getrusage(RUSAGE_THREAD, &before);
+  touch(at);
+  getrusage(RUSAGE_THREAD, &after);
+  return after.ru_minflt > before.ru_minflt;
+}
+
 Time touch_pages(volatile char *start, size_t bytes) {
   Time begun = now();
-  for (size_t at = 0; at < bytes; at += 4 * KIB) start[at] = 0;
+  for (size_t at = 0; at < bytes; at += 4 * KIB) touch(start + at);
   return now() - begun;
 }
 

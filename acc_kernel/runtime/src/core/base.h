@@ -106,7 +106,9 @@ int usable_cores();
 size_t usable_memory();
 // Whether the page with this address can be used without a page fault.
 bool is_resident(uintptr_t);
-// Has the page faults of memory that is about to be overwritten now, and gives their time.
+// Whether writing there takes a page fault, as it does in resident memory that has only been read.
+bool faults_when_written(volatile char *);
+// Has the page faults of memory that is about to be written now, and gives their time.
 Time touch_pages(volatile char *start, size_t bytes);
 
 }  // namespace acc

@@ -235,9 +235,9 @@ void start_sampling(const void *main, Stopwatch &watch) {
   sigevent event = {};
   event.sigev_notify = SIGEV_THREAD_ID, event.sigev_signo = SAMPLE_SIGNAL;
   event._sigev_un._tid = syscall(SYS_gettid);
-  watch.processor = now() - trace::began();  // how it spent its start is not known
   queued_before = time_queued();
   sampled_watch = &watch, last_usage = usage(), sample_timer = -1;
+  watch.processor = now() - trace::began();  // how it spent its start is not known
   if (syscall(SYS_timer_create, timer_clock(), &event, &sample_timer)) return;
   install_handler();
   itimerspec period = {{0, PERIOD}, {0, PERIOD}};

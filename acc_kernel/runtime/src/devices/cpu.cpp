@@ -57,7 +57,7 @@ class Cpu final : public Device {
   bool copy_directly(Queue &queue, Direction direction, const Copy &copy) override {
     submit(queue, [this, direction, copy] {
       if (abandoned) return;
-      if (trace::recorded && copy.width >= MIB && !is_resident(address(copy.to) + copy.width / 2)) {
+      if (trace::recorded && copy.width >= MIB && faults_when_written(copy.to + copy.width / 2)) {
         host::Doing faulting(direction == TO_HOST ? host::PAGE_FAULTS : host::ALLOCATION);
         in_parts(copy.width, [&](size_t at, size_t bytes) { touch_pages(copy.to + at, bytes); });
       }

@@ -129,7 +129,7 @@ void Gpu::copy_with_team(Direction direction, const Copy &whole) {
     if (result != cuda::SUCCESS) failure = result;
   };
   const bool faults =
-      direction == TO_HOST && trace::recorded && !is_resident(address(whole.to) + whole.width / 2);
+      direction == TO_HOST && trace::recorded && faults_when_written(whole.to + whole.width / 2);
   std::atomic<Time> in_faults{0};
   copiers_->run(shares, [&](int share) {
     note(cuda::CtxSetCurrent(context));

@@ -12,12 +12,13 @@ int Pool::size_class(size_t bytes) const {
 char *Pool::new_chunk(size_t bytes) {
   host::Doing allocating(host::ALLOCATION);
   Time begun = now();
+  bool follows_release = !waiting_.empty();  // of memory that does not fit
   // Chunks that nobody asks for again must not pile up on a GPU that others use too.
   if (waiting_bytes_ > std::max(256 * MIB, reserved_ / 2)) trim();
   char *start = supplier_.reserve(kind_, bytes);
   if (!start && !waiting_.empty()) trim(), start = supplier_.reserve(kind_, bytes);
   if (!start) return nullptr;
-  if (kind_ != Memory::STAGING) note_device_allocation(bytes, now() - begun);
+  if (follows_release && kind_ != Memory::STAGING) note_device_allocation(bytes, now() - begun);
   chunks_[address(start)] = bytes;
   reserved_ += bytes;
   return start + MARGIN;
