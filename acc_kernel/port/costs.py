@@ -1,7 +1,7 @@
 """What a run of a plan cost, as a whole and piece by piece.
 
-On a GPU that is measured. Elsewhere a run only counts the launches and the bytes that a GPU would
-see, and the time is estimated from those.
+On a GPU that nothing else uses, that is measured. Elsewhere a run only counts the launches and the
+bytes that such a GPU would see, and the time is estimated from those.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ class Costs:
     ) -> None:
         """The serial program takes `total` seconds. `serial` gives a piece's, if that is known."""
         self._outcome, self._layout, self._total = outcome, layout, total
-        self.is_measured = outcome.report.device.kind == "gpu"
+        self.is_measured = outcome.report.device.kind == "gpu" and not outcome.report.device.shared
         self.launches: dict[Piece, int] = defaultdict(int)
         self.kernel_seconds: dict[Piece, float] = defaultdict(float)
         for kernel in outcome.report.kernels:
@@ -42,6 +42,7 @@ class Costs:
                 self.kernel_seconds[piece] += kernel.seconds
         self.gains = {piece: serial(piece) if serial else 0.0 for piece in pieces}
         self.has_gains = serial is not None
+        self.is_judged = self.is_measured or self.has_gains  # else we cannot tell what pays
         self.of = {
             piece: self.launches[piece] * (QUEUED_LAUNCH if piece in queued else LAUNCH)
             + (

@@ -110,16 +110,11 @@ def port(
         assessment, output = _serial_run(result.report, whole, trials, wishes, cache)
         if output is None:
             return result
-        result.device = DeviceInfo(choice.kind, choice.name)
         with open_workspace(cache) as workspace:
             questions = Questions(workspace, lambda texts: recipe(serial, texts), all_outlines=True)
             chooser, seconds = Chooser(questions, assessment), result.report.seconds
-            # On a busy machine, an estimate must start from the time that the samples add up to.
-            seconds = seconds if choice.kind == "gpu" else assessment.seconds or seconds
-            runs = Runs(trials, output, result.report.seconds, wishes.tolerance, progress)
-            result.is_judged = choice.kind == "gpu" or chooser.has_samples
-            keep_slow = wishes.keep_slow or not result.is_judged
-            search = Search(questions, chooser, runs, result.texts, seconds, keep_slow)
+            runs = Runs(trials, output, seconds, wishes.tolerance, progress)
+            search = Search(questions, chooser, runs, result.texts, seconds, wishes.keep_slow)
             included = (
                 name
                 for unit in chooser.plain.linked.units
@@ -129,9 +124,11 @@ def port(
             result.inputs = [*included, *given]
             attempts = search.best()
             result.steps = steps_to(attempts, search, chooser) if attempts else []
+            result.is_judged = not attempts or attempts[-1].costs.is_judged
             result.rejected, result.check = search.rejected, search.check
             result.left = list(_left(chooser, attempts[-1] if attempts else None))
             result.caveats = list(_caveats(attempts[-1], output)) if attempts else []
+        result.device = DeviceInfo(choice.kind, choice.name)
     except Exception as error:
         result.report.diagnostics += diagnostics_of(error)
     return result

@@ -52,10 +52,10 @@ class AskedTrials(Trials):
             asked = {"OMP_NUM_THREADS": "1"}
             asked |= fenced_in(temporary) if self._fenced else {}
             yield replace(setup, environment=(*setup.environment, *asked.items())), folder
-            files = (
-                path
-                for path in sorted(folder.rglob("*"))
-                if path.is_file() and temporary not in path.parents
+            # MPI may still be clearing the temporary folder, so that is not entered.
+            tops = [path for path in folder.iterdir() if path != temporary]
+            files = sorted(
+                path for top in tops for path in (top, *top.rglob("*")) if path.is_file()
             )
             self._files = {
                 f"the file `{path.relative_to(folder)}`": _content(path) for path in files

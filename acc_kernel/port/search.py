@@ -79,7 +79,7 @@ class Search:
             attempts = [plain]
             for tuning in (self._with_schedules, self._with_queue):
                 attempts += filter(None, [tuning(attempts[-1])])
-            if not (self._keep_slow or self._pays(attempts[-1].seconds, self._serial)):
+            if self._minds_time(plain) and not self._pays(attempts[-1].seconds, self._serial):
                 self._ban_all_as_slow(attempts[-1])
                 break
             if self._passes_check(attempts):
@@ -124,6 +124,9 @@ class Search:
         return self._runs.checked(
             attempt.written, _PATIENCE * attempt.outcome.seconds + _LEAST_SECONDS
         )
+
+    def _minds_time(self, attempt: Attempt) -> bool:
+        return attempt.costs.is_judged and not self._keep_slow
 
     def _pays(self, seconds: float, before: float) -> bool:
         return seconds < (1 - _WORTHWHILE) * before
@@ -184,7 +187,7 @@ class Search:
     def _losers(self, attempt: Attempt, costly: Sequence[Piece]) -> list[Piece]:
         """The pieces that the next plan should do without. Notes why."""
         costs = attempt.costs
-        if self._keep_slow and not attempt.outcome.is_cut_short:
+        if not (self._minds_time(attempt) or attempt.outcome.is_cut_short):
             return []
         gains = costs.gains if costs.has_gains else dict.fromkeys(costly, self._serial)
         queued = Directives(_queued(attempt), attempt.layout).queued
@@ -289,7 +292,7 @@ def _queued(attempt: Attempt) -> Plan:
 def _time(attempt: Attempt) -> str:
     if attempt.outcome.is_cut_short:
         return f"the run was stopped after {duration(attempt.outcome.seconds)}"
-    if not (attempt.costs.is_measured or attempt.costs.has_gains):
+    if not attempt.costs.is_judged:
         return "a GPU would spend no less on launches and copies"
     verb = "takes" if attempt.costs.is_measured else "would take about"
     return f"on a GPU the program {verb} {duration(attempt.seconds)}"

@@ -32,10 +32,14 @@ def render(port: Port) -> str:
 def _opening(port: Port) -> Iterator[str]:
     assert port.device
     yield f"The serial program takes {duration(port.report.seconds)}."
-    if port.device.kind == "gpu":
+    is_shared = any(step.outcome.report.device.shared for step in port.steps)
+    if port.device.kind != "gpu":
+        yield "The steps run on the `cpu` device, whose times are not a GPU's."
+    elif is_shared:
+        yield f"The steps run on {port.device.name}, whose times other programs disturb."
+    else:
         yield f"The steps run on {port.device.name}."
         return
-    yield "The steps run on the `cpu` device, whose times are not a GPU's."
     if port.is_judged:
         yield "Whether one pays is estimated from its launches and copies."
     else:
@@ -91,7 +95,7 @@ def _result(step: Step, serial: float) -> str:
     if whys - {"rounding"}:
         same += ", but for what changes between serial runs"
     speed = f" ({_speed(serial, outcome.seconds)})" if outcome.report.device.kind == "gpu" else ""
-    speed += "" if step.estimate is None else f" (on a GPU about {duration(step.estimate)})"
+    speed += "" if step.estimate is None else f" (on an idle GPU about {duration(step.estimate)})"
     return f"{same}, in {duration(outcome.seconds)}{speed}: {traffic(outcome)}."
 
 
