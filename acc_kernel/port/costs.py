@@ -6,6 +6,7 @@ bytes that such a GPU would see, and the time is estimated from those.
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
@@ -18,6 +19,7 @@ from .runs import Outcome
 LAUNCH, QUEUED_LAUNCH = 10e-6, 4e-6
 _BYTES_A_SECOND = 10e9  # over PCIe, from memory that is not pinned
 _KERNEL_SPEED_UP = 30  # over one core: about the ratio of their memory bandwidths on a small GPU
+_WORK = ("kernel", "to-device", "to-host")
 
 
 class Costs:
@@ -60,6 +62,18 @@ class Costs:
         if self.is_measured:
             return self._outcome.seconds
         return max(self._total - sum(self.gains.values()), 0.0) + sum(self.of.values())
+
+    def working_seconds(self) -> float:
+        """Of the part that a tuning can change: from the device's first work to its last.
+
+        A short trial may spend most of its time on setting up, and a long run will not.
+        """
+        if self._outcome.is_cut_short:
+            return math.inf
+        if not self.is_measured:
+            return sum(self.of.values())
+        work = [e for e in self._outcome.report.events if e.kind in _WORK]
+        return max((e.end for e in work), default=0.0) - min((e.start for e in work), default=0.0)
 
     def _charge(self, transfer: Transfer, pieces: Sequence[Piece]) -> None:
         """The pieces that an array is held for share its copies, each as it gains."""

@@ -113,11 +113,9 @@ class Holds:
         first, last = statements[0].first, statements[-1].last
         if procedure.jumps_out(first, last) or not _is_balanced(procedure.code(first, last)):
             return None
-        if not all(
-            self.is_held(each, procedure, line)
-            for each in array.holders()
-            for line in (first, last)
-        ):
+        used = {each.array for each in self.touches.of(procedure, first, last) if each.piece}
+        holders = used.intersection(array.holders())
+        if not all(self.is_held(h, procedure, line) for h in holders for line in (first, last)):
             return None
         renamed = [
             a

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -242,11 +243,10 @@ def _caveats(best: Attempt, serial: Output) -> Iterator[str]:
         yield f"GCC takes no clause for a table of pointers, such as `{tables[0]}`."
     bodies = (region.body for region in layout.survey.region_of.values())
     tests = (each for body in bodies for each in ir.find(body, ir.If) if each.pos.line)
-    if dead := next((each for each in tests if ir.constant_of(each.condition) == 0), None):
-        yield (
-            f"{dead.pos.file}:{dead.pos.line}: This branch is off in this build, and so was not "
-            "looked at. Port again before you turn it on."
-        )
+    dead = {each.pos[:2] for each in tests if ir.constant_of(each.condition) == 0}
+    for file, places in itertools.groupby(sorted(dead), key=lambda place: place[0]):
+        lines = ", ".join(str(line) for _, line in places)
+        yield f"{file}:{lines}: This build turns a branch off. Port again before you turn it on."
     typed = set(
         re.findall(r"\w+", "".join(layout.survey.sources[name].code for name in best.written))
     )

@@ -128,6 +128,9 @@ class Search:
     def _minds_time(self, attempt: Attempt) -> bool:
         return attempt.costs.is_judged and not self._keep_slow
 
+    def _improves(self, tuned: Attempt, before: Attempt) -> bool:
+        return self._pays(tuned.costs.working_seconds(), before.costs.working_seconds())
+
     def _pays(self, seconds: float, before: float) -> bool:
         return seconds < (1 - _WORTHWHILE) * before
 
@@ -163,7 +166,7 @@ class Search:
             alone = self.attempt(Plan(tuple(self.costly)), self.early_limit)
         except (Unplaceable, BuildError):
             return attempt
-        if alone.outcome.fault or self._pays(attempt.seconds, alone.seconds):
+        if alone.outcome.fault or self._improves(attempt, alone):
             return attempt
         self.rejected.append(f"More statements on the device, to save updates: {_time(attempt)}.")
         return alone
@@ -240,7 +243,9 @@ class Search:
         if not plain.costs.is_measured:
             return None
         least = plain.costs.kernel_seconds.copy()
-        pieces = [p for p in plain.plan.pieces if least[p] > _WORTHWHILE * plain.seconds]
+        pieces = [
+            p for p in plain.plan.pieces if least[p] > _WORTHWHILE * plain.costs.working_seconds()
+        ]
         chosen: dict[Pos, Schedule] = {}
         for number in range(1, max((len(piece.schedules) for piece in pieces), default=0)):
             tried = {p: p.schedules[number] for p in pieces if p.schedules[number:]}
@@ -268,7 +273,7 @@ class Search:
         launches = sum(
             before.costs.launches[each] for each in Directives(plan, before.layout).queued
         )
-        if not self._pays(before.seconds - launches * (LAUNCH - QUEUED_LAUNCH), before.seconds):
+        if launches * (LAUNCH - QUEUED_LAUNCH) < _WORTHWHILE * before.costs.working_seconds():
             return None
         return self._if_better(plan, before, "`async`")
 
@@ -276,7 +281,7 @@ class Search:
         attempt = self.attempt(plan)
         if attempt.outcome.fault:
             self.rejected.append(f"{name}: {attempt.outcome.fault}.")
-        elif not self._pays(attempt.seconds, before.seconds):
+        elif not self._improves(attempt, before):
             self.rejected.append(f"{name}: {_time(attempt)}.")
         else:
             return attempt

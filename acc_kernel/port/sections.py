@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .. import ir
 from ..analysis.effects import holds_address
+from . import allocations
 from .arrays import Array
 from .pieces import Piece
 from .reach import fills, reached
@@ -117,7 +118,8 @@ class Sections:
         if self._dies_here(array, procedure):
             own = set(touches.of(procedure))
             before, after = ([t for t in each if t in own] for each in (before, after))
-        is_blank = all(map(self._sizes.is_blank, self._aliases.origins(array)))
+        given, origins = self._aliases.assignments, self._aliases.origins(array)
+        is_blank = all(allocations.is_blank(each, given.get(each, [])) for each in origins)
         is_blank &= (
             is_written
             and not any(t.kind != "read" for t in before)

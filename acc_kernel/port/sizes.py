@@ -13,13 +13,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import ir
-from ..advice.sections import ALLOCATION, allocated_count
 from ..ir.host import Use
 from ..source.brackets import group_end, listed_in
-from .arrays import Aliases, Array, Assignment, addressed
+from .allocations import count_in, element_of
+from .arrays import Aliases, Array, Assignment, addressed, named
 from .survey import WORD, Call, Procedure, Survey, is_same_global
 
-_WITHOUT_VALUES = r"(\bmalloc\b|\bnew\s+(double|float|int|long)\s*\[[^]]*\]\s*[;,])"
+_OWN = "@"  # stands for `s->` or `s.`, in the count of a member of `s`
+_MEMBER = re.compile(r"(?:->|\.)\s*\w+")
 
 
 class Size(NamedTuple):
@@ -33,10 +34,9 @@ class Sizes:
 
     def count(self, array: Array, procedure: Procedure) -> str | None:
         """As the procedure can write it, if every allocation that the array may have agrees."""
-        counts = {
-            count and count.replace(" ", "") for count in self._counts(array, procedure, set())
-        }
-        return counts.pop() if len(counts) == 1 else None
+        counts = list(self._counts(array, procedure, set()))
+        compact = {count and re.sub(r"(?<!\w) | (?!\w)", "", count) for count in counts}
+        return compact.pop() if len(compact) == 1 else None
 
     def _counts(self, array: Array, procedure: Procedure, seen: set[Array]) -> Iterator[str | None]:
         if array in seen:
@@ -44,6 +44,9 @@ class Sizes:
         seen = seen | {array}
         if isinstance(array.type, ir.Array) and not array.members:
             yield self._moved(self._declared(array.var, procedure), procedure)
+            return
+        if array.members:
+            yield self._of_member(array, procedure)
             return
         assignments = self._aliases.assignments.get(array, [])
         for each in assignments:
@@ -53,12 +56,12 @@ class Sizes:
             else:
                 yield self._moved(self._allocated(each), procedure)
         is_parameter = array.var in procedure.outline.parameters
-        if array.members or (procedure.is_called_unseen if is_parameter else not assignments):
+        if procedure.is_called_unseen if is_parameter else not assignments:
             yield None
         for call in procedure.callers if is_parameter else ():
             given = call.invoke.arguments[procedure.outline.parameters.index(array.var) :][:1]
             whole = given[0] and ir.uncast(given[0]) if given else None
-            if not isinstance(whole, ir.Ref) or _element(whole.type) != _element(array.type):
+            if not isinstance(whole, ir.Ref) or element_of(whole.type) != element_of(array.type):
                 yield None
                 continue
             for count in self._counts(addressed(whole)[0], call.caller, seen):
@@ -76,34 +79,54 @@ class Sizes:
         )
 
     def _allocated(self, assignment: Assignment) -> Size | None:
-        procedure, line = assignment.procedure, assignment.point.pos.line
-        code = " ".join(procedure.code(line, procedure.around(line)[-1].last).split())
-        code = re.sub(r"(?:static|reinterpret)_cast\s*<[^<>]*>\s*\(|\bstd::", "", code)
-        name = rf"\b{re.escape(assignment.array.var.name)}\s*(?:\)(?:\s*\[[^][]*\])+)?"
-        found = list(re.finditer(name + ALLOCATION, code))
-        if len(found) != 1 or assignment.array.members:
+        procedure, count = assignment.procedure, count_in(assignment)
+        if not count or _MEMBER.search(count):
             return None
-        rest, element = code[found[0].end() :], _element(assignment.array.type)
-        is_new = found[0][0].endswith("[")
-        if ir.constant_of(ir.size_of(element)) == 1 and not is_new:  # no `sizeof` is needed
-            arguments = listed_in(rest[: group_end("(" + rest, 0) - 2])
-            rest = (
-                rest
-                if "sizeof" in "".join(arguments)
-                else "*".join([*map(_grouped, arguments), "sizeof(char))"])
+        is_settled = self._is_settled(count, procedure, assignment.point.pos.line)
+        return Size(count, procedure) if is_settled else None
+
+    def _of_member(self, array: Array, procedure: Procedure) -> str | None:
+        """`s.n` for `s.x`, if each structure of its type gets `x = malloc(n * ...)` and `n = n`."""
+        alike = [
+            assignment
+            for each, assignments in self._aliases.assignments.items()
+            if each.members[-1:] == array.members[-1:] and _parent_name(each) == _parent_name(array)
+            for assignment in assignments
+        ]
+        counts = {self._in_members(each, procedure) for each in alike}
+        count = counts.pop() if len(counts) == 1 else None
+        return count and count.replace(_OWN, array.text.removesuffix(array.members[-1]))
+
+    def _in_members(self, assignment: Assignment, user: Procedure) -> str | None:
+        """The count of a member's allocation, in terms of the members beside it."""
+        home, line = assignment.procedure, assignment.point.pos.line
+        own = assignment.array.text.removesuffix(assignment.array.members[-1])
+        count = "".join((count_in(assignment) or "").split()).replace(own, _OWN)
+        code = "".join(home.code(home.body.first, home.body.last).split())
+        for word in dict.fromkeys(WORD.findall(re.sub(rf"{_OWN}\w+", "", count))):
+            stored = re.search(rf"(?<![\w.>]){re.escape(own)}(\w+)={word};", code)
+            is_fixed = (
+                sum(1 for var in home.variables.get(word, ()) for _ in self._changes(var)) <= 1
             )
-        count = allocated_count(rest, is_new)
-        # `malloc(n * m * sizeof(double))` counts numbers, where a pointer to rows counts rows.
-        counts_rows = (
-            not isinstance(element, ir.Array)
-            or is_new
-            or re.search(r"sizeof\s*\(?\s*\*\s*\w", rest)
+            if stored and is_fixed and self._is_settled(word, home, line):
+                count = re.sub(rf"(?<![\w{_OWN}]){word}\b", _OWN + stored[1], count)
+            elif not (self._is_shared(word, home, user) and self._is_settled(word, home, line)):
+                return None
+        sizes = set(re.findall(rf"{_OWN}(\w+)", count))
+        writes = [
+            (procedure, step)
+            for procedure in self._survey.procedures
+            for step in procedure.steps
+            if isinstance(step, Use)
+            and step.mode != "read"
+            and sizes.intersection(step.members[-1:])
+            if _parent_name(named(step.var, step.members)) == _parent_name(assignment.array)
+        ]
+        # In the procedure that sets them, the members may not have their values yet.
+        is_set_once = len(writes) == len(sizes) and all(
+            each is home is not user for each, _ in writes
         )
-        return (
-            Size(count, procedure)
-            if count and counts_rows and self._is_settled(count, procedure, line)
-            else None
-        )
+        return count if count and is_set_once and not _MEMBER.search(count) else None
 
     def _is_settled(self, text: str, procedure: Procedure, line: int) -> bool:
         """Whether no variable in the text changes once this line has run."""
@@ -194,25 +217,13 @@ class Sizes:
             return WORD.sub(lambda word: given.get(word[0], word[0]), count)
         return None
 
-    def is_blank(self, origin: Array) -> bool:
-        """Whether its elements start with no values: it is from `malloc`, `new` or `allocate`."""
-        fresh = [each for each in self._aliases.assignments.get(origin, ()) if not each.sources]
-        codes = [a.procedure.code(*a.procedure.lines_at(a.point.pos.line)) for a in fresh]
-        if not codes or origin.members:
-            return False
-        if isinstance(origin.type, ir.View):  # a derived type may have initial values
-            is_plain = isinstance(origin.type.element, ir.Scalar)
-            return is_plain and not any(re.search(r"(?i)\bsource\s*=", code) for code in codes)
-        blank = rf"\b{re.escape(origin.var.name)}\b[^=;]*=[^=;,]*{_WITHOUT_VALUES}"
-        return all(re.search(blank, code) for code in codes)
 
-
-def _element(type: ir.Type) -> ir.Type:
-    return ir.element_of(type) if isinstance(type, ir.Pointer | ir.Array) else ir.VOID
-
-
-def _grouped(text: str) -> str:
-    return text if re.fullmatch(r"[\w\s*]+", text) else f"({text})"
+def _parent_name(member: Array) -> str:
+    """Of the structure that it is in. Files that share a type give it one name."""
+    type = named(member.var, member.members[:-1]).type
+    while isinstance(type, ir.Pointer | ir.Array):
+        type = ir.element_of(type)
+    return type.name if isinstance(type, ir.Struct) else ""
 
 
 def _chain(procedure: Procedure, line: int) -> list[tuple[Procedure, int]]:

@@ -22,7 +22,7 @@ from ..report.model import DeviceInfo, Report
 from ..schedule.regions import Region
 from ..source.sources import without_prose
 
-WORD = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
+WORD = re.compile(r"(?<![\w.])(?<!->)[A-Za-z_]\w*")  # a name, but not that of a member
 _C_JUMP = re.compile(r"\b(?:(return|goto|throw)|break|continue)\b")
 _FORTRAN_JUMP = re.compile(
     r"(?i)\b(?:(return|go\s*to|(?:exit|cycle)\s+\w+)|exit|cycle)\b(?!\s*[=(])"

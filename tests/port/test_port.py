@@ -31,6 +31,7 @@ def lines_with(word, source):
     [  # With a copy at each launch, each would move over a megabyte.
         ("swapped.c", 40, 100_000),
         ("particles.c", 33, 120_000),
+        ("sparse.c", 40, 400_000),
         ("rod.f90", 80, 120_000),
         ("grid.cpp", 42, 120_000),
     ],
