@@ -22,6 +22,7 @@ from .run import Run
 
 _LONG = 1e-3  # seconds on the CPU: a shorter kernel could not fill a GPU however it were shared out
 _FEW_GANGS = 16  # even a small GPU has more multiprocessors
+_GANGS = ("num_gangs", "gang")
 _SIZES = ("num_gangs", "num_workers", "vector_length")
 
 
@@ -71,15 +72,15 @@ def low_parallelism(run: Run) -> Iterator[Diagnostic]:
                 f"least {report.device.units} gangs of {THREADS_PER_UNIT} threads to be busy."
             )
         pos, cures = Pos(kernel.file, kernel.line), tuple(_wider(run, site, kernel))
-        if asked := _asked_sizes(site, kernel):
-            message = f"With {asked}, this{message.removeprefix('This')}"
+        if _asked_sizes(site, kernel, *_GANGS):
+            message = f"With {_asked_sizes(site, kernel)}, this{message.removeprefix('This')}"
         if cures or report.device.kind == "gpu":
             yield Diagnostic("low-parallelism", "advice", pos, message, cures=cures, saves=saves)
 
 
 def _few_threads_for_memory(run: Run, site: Site, kernel: Kernel) -> Iterator[Diagnostic]:
     """The user's sizes give every multiprocessor some work, but too little to hide its waits."""
-    report, asked = run.report, _asked_sizes(site, kernel)
+    report, asked = run.report, _asked_sizes(site, kernel, *_GANGS)
     if not (asked and kernel.launches and kernel.seconds and report.device.units):
         return
     point = roofline.point(report, kernel)
@@ -103,7 +104,7 @@ def _few_gangs_for_a_gpu(run: Run, site: Site, kernel: Kernel) -> Iterator[Diagn
         return
     assert site.body is not None
     cures: tuple[Cure, ...] = ()
-    if asked := _asked_sizes(site, kernel, "num_gangs", "gang"):
+    if asked := _asked_sizes(site, kernel, *_GANGS):
         cause, cures = f"With {asked}, this kernel has", tuple(_without_sizes(run, site, kernel))
     elif site.directive.combined:
         outer = ir.find(site.body, ir.Loop)[0]

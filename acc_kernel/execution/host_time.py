@@ -13,7 +13,7 @@ from dataclasses import replace
 from ..report import profile
 from ..report.model import HostTime, Report
 from .faults import Frame
-from .trace import Sampled, Stack
+from .samples import Sampled, Stack
 
 # The user's lines at offsets into one executable or library, innermost first.
 Resolve = Callable[[str, Iterable[int]], Mapping[int, list[Frame]]]

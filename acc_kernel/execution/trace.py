@@ -17,6 +17,7 @@ from ..codes import Severity
 from ..diagnostics import NOWHERE, Diagnostic, Pos
 from ..report.model import Allocation, DeviceInfo, Event, Kernel, Transfer
 from ..wording import worded
+from . import samples
 
 if TYPE_CHECKING:
     from ..device_program import KernelInfo
@@ -30,7 +31,6 @@ _BAR = struct.Struct("=5q2i")
 _SAMPLE = struct.Struct("=4q")
 _RECORD = struct.Struct("=2q")
 _ROW = struct.Struct("=16q5d2q112s")
-_STACK = struct.Struct("=3q")
 _MOST_BARS, _MOST_SAMPLES, _MOST_BYTES = 4096, 512, 64 << 20
 _SAMPLES_AT = _HEADER.size + _MOST_BARS * _BAR.size
 _RECORDS_AT = _SAMPLES_AT + _MOST_SAMPLES * _SAMPLE.size
@@ -47,8 +47,6 @@ _ROW_KINDS = (
     "allocation",
 )
 _KINDS = (*_ROW_KINDS, "diagnostic", "object", "stack")
-_ACTIVITIES = ("code", "directives", "start-up", "allocation", "pinning", "page-faults", "checks")
-_OFFSET_BITS = 48  # of a stack's frame
 _SYNCHRONOUS = -2
 _SEVERAL_KERNELS = -1
 _MOST_WORK = 1e30  # more operations or bytes than any run has
@@ -63,26 +61,6 @@ class Progress(NamedTuple):
     memory: int  # device bytes in use
 
 
-class Stack(NamedTuple):
-    """Totals for the samples with one call stack."""
-
-    frames: tuple[tuple[str, int], ...]  # a file and an offset into it, innermost first
-    samples: int
-    seconds: float
-    in_page_faults: float  # a part of `seconds`
-
-
-class Sampled(NamedTuple):
-    """What the program's first thread did. `runtime/src/core/host_time.h` describes it."""
-
-    spent: dict[str, float]  # seconds by activity
-    activity: str  # the last, which took whatever `spent` leaves of the run
-    processor: float  # the seconds for which it ran
-    queued: float  # and for which it waited for a processor
-    stacks: list[Stack]
-    objects: list[str]  # the program's executable, then its libraries from `acc cc`
-
-
 @dataclass
 class Trace:
     device: DeviceInfo | None = None  # None if no device started
@@ -95,7 +73,7 @@ class Trace:
     seconds: float | None = None  # None if the program died
     stopped: bool = False  # by the runtime, with an error among the diagnostics
     running: Pos | None = None  # the kernel that had not ended when the program did
-    sampled: Sampled | None = None  # None if the program's `main` was never reached
+    sampled: samples.Sampled | None = None  # None if the program's `main` was never reached
 
 
 class _Header(NamedTuple):
@@ -186,7 +164,11 @@ def read_trace(
         seconds=header.nanoseconds / 1e9 if header.nanoseconds >= 0 else None,
         stopped=bool(header.stopped),
         running=rows[header.running].pos if header.running in rows else None,
-        sampled=_sampled(header, records),
+        sampled=samples.read(
+            header.stopwatch,
+            [record.texts[0] for record in records if record.kind == "object"],
+            [record.fixed for record in records if record.kind == "stack"],
+        ),
     )
     if header.unfinished in (*rows, _SEVERAL_KERNELS):
         start = header.unfinished_since / 1e9
@@ -251,7 +233,7 @@ def _records(data: bytes) -> Iterator[_Record]:
             return
         fixed = _ROW.size if _KINDS[kind] in _ROW_KINDS else 0
         if _KINDS[kind] == "stack":
-            fixed = max(size - _RECORD.size - size % 8, _STACK.size)
+            fixed = max(size - _RECORD.size - size % 8, samples.STACK_BYTES)
         if not _RECORD.size + fixed <= size <= len(data) - offset:
             return
         body = data[offset + _RECORD.size : offset + size]
@@ -344,22 +326,6 @@ def _transfers(rows: list[_Row]) -> list[Transfer]:
     return sorted(totals.values(), key=lambda t: (t.file, t.line, t.direction))
 
 
-def _sampled(header: _Header, records: list[_Record]) -> Sampled | None:
-    *times, activity, processor, queued = header.stopwatch
-    if not 0 <= activity < len(_ACTIVITIES) or min(*times, processor, queued) < 0:
-        return None
-    objects = [record.texts[0] for record in records if record.kind == "object"]
-    stacks = []
-    for record in (record for record in records if record.kind == "stack"):
-        samples, spent, faults, *words = memoryview(record.fixed).cast("q")
-        pairs = (divmod(word, 1 << _OFFSET_BITS) for word in words)
-        frames = tuple((objects[n], offset) for n, offset in pairs if 0 <= n < len(objects))
-        if samples > 0 and 0 <= faults <= spent:
-            stacks.append(Stack(frames, samples, spent / 1e9, faults / 1e9))
-    seconds = {name: each / 1e9 for name, each in zip(_ACTIVITIES, times, strict=True)}
-    return Sampled(seconds, _ACTIVITIES[activity], processor / 1e9, queued / 1e9, stacks, objects)
-
-
 def _table(data: bytes, at: int, layout: struct.Struct, count: int) -> Iterator[tuple[int, ...]]:
     count = max(min(count, (len(data) - at) // layout.size), 0)
     return layout.iter_unpack(data[at : at + count * layout.size])
@@ -379,9 +345,9 @@ def _events(data: bytes, header: _Header, rows: dict[int, _Row]) -> list[Event]:
 
 
 def _memory(data: bytes, header: _Header) -> list[tuple[float, int]]:
-    samples = _table(data, _SAMPLES_AT, _SAMPLE, min(header.sample_count, _MOST_SAMPLES))
+    table = _table(data, _SAMPLES_AT, _SAMPLE, min(header.sample_count, _MOST_SAMPLES))
     steps = []
-    for start, end, peak, last in (sample for sample in samples if min(sample) >= 0):
+    for start, end, peak, last in (sample for sample in table if min(sample) >= 0):
         steps.append((start / 1e9, peak))
         if last != peak:
             steps.append((end / 1e9, last))

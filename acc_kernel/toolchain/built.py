@@ -17,7 +17,7 @@ from .build import Program
 from .objects import SourceFile
 from .workspace import Workspace
 
-_SECTION = objects.Section(".debug_acc_kernel", "readonly", b"\0acc-kernel program\0")
+SECTION = objects.Section(".debug_acc_kernel", "readonly", b"\0acc-kernel program\0")
 
 
 @dataclass
@@ -40,13 +40,13 @@ def source_files(names: Iterable[str]) -> dict[str, SourceFile]:
 def attach(workspace: Workspace, output: Path, built: Built) -> None:
     units = [replace(unit, sources=dict.fromkeys(unit.sources, "")) for unit in built.program.units]
     program = replace(built.program, units=units, sources={}, library=None, read=set())
-    objects.attach(workspace, output, [replace(built, program=program)], output, _SECTION)
+    objects.attach(workspace, output, [replace(built, program=program)], output, SECTION)
 
 
 def read(path: Path) -> Built | None:
     """With the text of each source that is as it was. Raises BuildError."""
     built: Built
-    for built in objects.records_in(path, _SECTION):
+    for built in objects.records_in(path, SECTION):
         texts = {name: _unchanged_text(file) for name, file in built.files.items()}
         built.program.sources = {name: text for name, text in texts.items() if text is not None}
         for unit in built.program.units:

@@ -1,5 +1,6 @@
 """`acc profile`, on programs that are built as a Makefile builds them."""
 
+import pickle
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import sys
 import pytest
 
 from acc_kernel.report.model import Report
+from acc_kernel.toolchain import objects
+from acc_kernel.toolchain.built import SECTION
 
 MAIN = """#include <stdio.h>
 #include <stdlib.h>
@@ -89,6 +92,8 @@ def test_the_whole_report_has_each_file_and_line(built, profile, tmp_path):
 
 
 def test_an_executable_has_no_text_of_its_sources_so_a_changed_one_is_left_out(built, profile):
+    carried = pickle.dumps(objects.records_in(built / "app", SECTION))
+    assert b"main.c" in carried and b"a secret comment" not in carried
     (built / "main.c").write_text("\n" + MAIN)
     try:
         done, report = profile(built / "app")

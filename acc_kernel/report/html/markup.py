@@ -38,27 +38,30 @@ Content = str | None | Iterable["Content"]
 
 
 def join(*contents: Content) -> Html:
-    parts: list[str] = []
+    return Html(_markup(contents))
+
+
+def _markup(contents: Iterable[Content]) -> str:
+    text = ""
     for content in contents:
-        if isinstance(content, str):
-            parts.append(content if isinstance(content, Html) else html.escape(content, False))
+        if isinstance(content, Html):
+            text += content
+        elif isinstance(content, str):
+            text += html.escape(content, False)
         elif content is not None:
-            parts.append(join(*content))
-    return Html("".join(parts))
+            text += _markup(content)
+    return text
 
 
 def tag(name: str, /, *contents: Content, **attributes: object) -> Html:
     """`class_` is `class`, and `data_line` is `data-line`. An attribute of None is left out."""
-    opening = name + "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{html.escape(str(value))}"'
-        for key, value in attributes.items()
-        if value is not None
-    )
-    return Html(
-        f"<{opening}>"
-        if name in ("img", "input", "meta")
-        else f"<{opening}>{join(*contents)}</{name}>"
-    )
+    opening = name
+    for key, value in attributes.items():
+        if value is not None:
+            opening += f' {key.rstrip("_").replace("_", "-")}="{html.escape(str(value))}"'
+    if name in ("img", "input", "meta"):
+        return Html(f"<{opening}>")
+    return Html(f"<{opening}>{_markup(contents)}</{name}>")
 
 
 def prose(message: str) -> Html:

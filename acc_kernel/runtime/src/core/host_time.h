@@ -8,7 +8,7 @@
 
 namespace acc::host {
 
-// execution/trace.py has the same list. DIRECTIVES includes waiting for the device, and those
+// execution/samples.py has the same list. DIRECTIVES includes waiting for the device, and those
 // after it are the costs that the report names.
 enum Activity {
   OWN_CODE,
