@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import select
 import signal
 import subprocess
 import threading
@@ -17,7 +18,7 @@ from pathlib import Path
 from ..memory_files import memory_file
 
 _DEVICES = {"gpu": 0, "cpu": 1, "multicore": 2, "serial": 3}  # as in acc_abi.h
-_TEARDOWN_SECONDS = 30  # it takes under a second, unless the driver hangs
+_TEARDOWN_SECONDS = 30  # it takes under a second, unless the driver hangs, and so does a renewal
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,19 @@ class Runner:
             if self.returncode is None:
                 os.killpg(self._process.pid, number)
 
+    def renew(self) -> bool:
+        """Has it made as new after a renewable program, and waits. Gives whether that worked."""
+        [rank] = self.ranks
+        os.write(rank.control, b"\n")
+        poll = select.poll()
+        for pipe in (rank.status, self.ended):
+            poll.register(pipe, select.POLLIN)
+        answered = rank.status in dict(poll.poll(1000 * _TEARDOWN_SECONDS))
+        if not answered or os.read(rank.status, 1) != b"+":
+            return False
+        os.truncate(rank.trace, 0)
+        return True
+
     def close(self) -> None:
         """Ends it, and waits for its context to be torn down only if that blocks the GPU."""
         if self.setup.mpirun:  # it removes its own files if it is given the time
@@ -139,46 +153,3 @@ class Runner:
     def _close_descriptors(self) -> None:
         while self._descriptors:
             os.close(self._descriptors.pop())
-
-
-class Spare:
-    """Holds one runner whose device is ready, and gives it back when it has been idle."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._runner: Runner | None = None
-        self._timer: threading.Timer | None = None
-
-    @property
-    def gpu(self) -> int | None:
-        runner = self._runner
-        return runner.setup.gpu if runner else None
-
-    def take(self, setup: Setup) -> Runner:
-        runner = self._remove()
-        if runner and runner.setup == setup and runner.returncode is None:
-            return runner
-        if runner:
-            runner.close()
-        return Runner(setup)
-
-    def keep(self, runner: Runner, seconds: float) -> None:
-        with self._lock:
-            if self._runner is None and not runner.setup.exclusive:
-                self._runner = runner
-                self._timer = threading.Timer(seconds, self.release)
-                self._timer.daemon = True
-                self._timer.start()
-                return
-        runner.close()
-
-    def release(self) -> None:
-        if runner := self._remove():
-            runner.close()
-
-    def _remove(self) -> Runner | None:
-        with self._lock:
-            runner, self._runner = self._runner, None
-            if self._timer:
-                self._timer.cancel()
-            return runner

@@ -18,18 +18,20 @@ from ..report.model import DeviceInfo, Report
 from ..source import fragments
 from ..source.sources import Source
 from ..toolchain import messages
-from ..toolchain.build import Failure, Recipe, build
+from ..toolchain.build import Failure, Program, Recipe, build
 from ..toolchain.cache import Cache
 from ..toolchain.jobs import in_background
 from . import devices, limits, outcome, steps, sweeps
 from .cells import Cells, Wrap
 from .listener import Listener
 from .outcome import exit_status
-from .runner import Runner, Setup, Spare
+from .renewal import is_renewable
+from .runner import Runner, Setup
+from .spare import Spare
 from .trials.background import Looks
 from .trials.look import SecondLook
 from .trials.runs import Subject
-from .watch import Bounds
+from .watch import Bounds, Watch
 
 __all__ = ["Session", "exit_status"]
 
@@ -80,9 +82,9 @@ class Session:
         bounds = limits.current()
         cache = Cache(int(bounds.cache_size))
         choice = devices.choose(None, cache)
-        self._replace_spare(
-            steps.setup_for(Options(), choice, bounds, cache, self._terminal), bounds
-        )
+        setup = steps.setup_for(Options(), choice, bounds, cache, self._terminal)
+        if self._wants_spare(setup, bounds):
+            self._spare.prepare(setup, bounds.idle_seconds, replaces=False)
         # A text that is in no cache takes every stage through its first, slow, use.
         options = Options(device=choice.kind)
         recipe = Cells().recipe(_WARM_UP % (os.getpid() % 1000), options, cache)
@@ -170,8 +172,9 @@ class Session:
             raise refuse(NOWHERE, f"`{options.stdin}` cannot be read.", code="file")
 
         setup = steps.setup_for(options, choice, bounds, cache, self._terminal)
-        runner = Runner(setup) if options.mpi else self._spare.take(setup)
-        used, is_interactive = bool(options.mpi), self._terminal
+        spare = Spare() if options.mpi else self._spare
+        spare.prepare(setup)
+        is_interactive = self._terminal
         try:
             options = dataclasses.replace(options, device=choice.kind)
             recipe = dataclasses.replace(recipe, options=options, architecture=choice.architecture)
@@ -179,22 +182,11 @@ class Session:
             outcome.add_build(report, program)
             report.build_seconds = time.perf_counter() - began
             if program.library:
-                used = True
                 listener.started(report)
-                seconds = min(options.timeout or math.inf, bounds.run_seconds)
-                output = math.inf if self._terminal else bounds.output
-                allowed = Bounds(seconds, output, bounds.host_memory)
-                watch = steps.execute(
-                    report, program, runner, options, allowed, listener, os.getcwd()
-                )
+                watch = self._execute(report, program, spare.take(setup), options, bounds, listener)
                 is_interactive |= watch.was_typed_to
         finally:
-            if self._keeps_spare and not used:
-                self._spare.keep(runner, bounds.idle_seconds)
-            else:
-                runner.close()
-                if not options.mpi:
-                    self._replace_spare(setup, bounds)
+            self._rest(spare, setup, bounds)
         steps.advise(report, program, options)
         named = dict(self._cells.named)
 
@@ -204,6 +196,31 @@ class Session:
         subject = Subject(options, report.sources, variant, is_interactive)
         return SecondLook(report, subject, program, bounds)
 
+    def _execute(
+        self,
+        report: Report,
+        program: Program,
+        runner: Runner,
+        options: Options,
+        given: limits.Limits,
+        listener: Listener,
+    ) -> Watch:
+        """Afterwards the runner has been closed, or is the spare again."""
+        seconds = min(options.timeout or math.inf, given.run_seconds)
+        bounds = Bounds(seconds, math.inf if self._terminal else given.output, given.host_memory)
+        with contextlib.ExitStack() as ending:
+            ending.callback(runner.close)
+            renewable = self._wants_spare(runner.setup, given) and is_renewable(
+                program, runner.setup
+            )
+            watch = steps.execute(
+                report, program, runner, options, bounds, listener, os.getcwd(), renewable
+            )
+            if renewable and watch.endings[0].exit_code == 0 and not exit_status(report):
+                ending.pop_all()
+                self._spare.recycle(runner)
+        return watch
+
     def _describe(self, report: Report, recipe: Recipe) -> None:
         report.sources = {source.name: source.shown for source in recipe.sources}
         for name, cell in self._cells.named.items():
@@ -212,9 +229,17 @@ class Session:
         if recipe.sources:
             report.language = recipe.sources[0].language
 
-    def _replace_spare(self, setup: Setup, given: limits.Limits) -> None:
-        if self._keeps_spare and given.idle_seconds and not setup.exclusive:
-            self._spare.keep(self._spare.take(setup), given.idle_seconds)
+    def _wants_spare(self, setup: Setup, given: limits.Limits) -> bool:
+        return (
+            self._keeps_spare and given.idle_seconds > 0 and not (setup.exclusive or setup.mpirun)
+        )
+
+    def _rest(self, spare: Spare, setup: Setup, given: limits.Limits) -> None:
+        """Leaves a runner ready for the next run, if one is wanted."""
+        if self._wants_spare(setup, given):
+            spare.prepare(setup, given.idle_seconds)
+        else:
+            spare.release()
 
 
 def ignored_flags(options: Options) -> Diagnostic | None:

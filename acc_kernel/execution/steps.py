@@ -57,15 +57,20 @@ def execute(
     bounds: Bounds,
     listener: Listener,
     folder: str,
+    renewable: bool = False,
 ) -> Watch:
-    """Runs the program in `folder`, and adds what it did to the report."""
+    """Runs the program in `folder`, and adds what it did to the report.
+
+    The runner of a `renewable` one stays, if it exits with status 0.
+    """
     assert program.library
     name = os.path.splitext(next(iter(report.sources), "program"))[0]
     prompter = Prompter(listener) if listener.prompts and not options.stdin else None
     inputs = [prompter.path if prompter else options.stdin or "", *[""] * (len(runner.ranks) - 1)]
     watch = Watch(runner, listener, bounds, prompter)
     with contextlib.closing(prompter) if prompter else contextlib.nullcontext():
-        watch.run([request(program.library, folder, name, i, options.arguments) for i in inputs])
+        command = [name, *options.arguments]
+        watch.run([request(program.library, folder, i, command, renewable) for i in inputs])
     has_input = bool(options.stdin) or runner.setup.inherit_input or watch.was_typed_to
     outcome.add_run(report, program, runner, watch, bounds, has_input)
     if prompter:

@@ -78,8 +78,11 @@ class Ending:
         return self.printed[stream].decode(errors="replace")
 
 
-def request(library: Path, folder: str, name: str, stdin: str, arguments: Sequence[str]) -> bytes:
-    words = [str(library), folder, stdin, name, *arguments]
+def request(
+    library: Path, folder: str, stdin: str, command: Sequence[str], renewable: bool
+) -> bytes:
+    """`command` is the program's name and its arguments."""
+    words = [str(library), folder, stdin, "renewable" if renewable else "", *command]
     body = b"".join(os.fsencode(word) + b"\0" for word in words)
     return len(body).to_bytes(4, sys.byteorder) + body
 

@@ -46,6 +46,7 @@ class Program:
     sources: dict[str, str]
     ptx: str = ""
     library: Path | None = None  # what the runner loads; None if there is no main program
+    imports: Sequence[str] = ()  # of that library, which reaches the system only through them
     read: set[str] = field(default_factory=set)
 
 
@@ -145,6 +146,7 @@ def assemble(
         )
         program.read |= link(workspace, inputs, options, output, alone)
         program.library = output
+        program.imports = () if alone else objects.imported_by(output)
     if not alone:
         program.ptx = device.deliver(device_code, output.parent)
     return program

@@ -29,7 +29,8 @@ _SUFFIXES = {"c": ".c", "c++": ".cpp", "fortran": ".f90"}
 _PREPROCESSED = {"c": "host.i", "c++": "host.ii", "fortran": "host.f90"}
 # Objects go into a shared library that binds its own names, and may hold arrays above 2 GB.
 # Line tables name a crash's line; addr2line mistakes the file in those of DWARF 5.
-CODE_FLAGS = ("-fPIC", "-fno-semantic-interposition", "-gdwarf-4", "-g1") + (
+# A runner could not unload a program that had "unique" symbols.
+CODE_FLAGS = ("-fPIC", "-fno-semantic-interposition", "-fno-gnu-unique", "-gdwarf-4", "-g1") + (
     ("-mcmodel=medium",) if platform.machine() == "x86_64" else ()
 )
 # The same with every version of GCC. From 14 on, it refuses old C that courses are written in,

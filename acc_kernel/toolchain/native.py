@@ -114,7 +114,7 @@ def _build_for_library(workspace: Workspace, result: Path) -> None:
 def _build_runtime(workspace: Workspace, result: Path) -> None:
     library = _compile_runtime(workspace)
     folder = package.RUNTIME / "runner"
-    groups = (("runner", "fence"), ("standalone",), ("start",))
+    groups = (("runner", "fence", "renewal"), ("standalone",), ("start",))
     entries = [_compile(workspace, [folder / f"{name}.c" for name in names]) for names in groups]
     *objects, runner, standalone, start = map(_object, library + entries)
 
@@ -126,7 +126,7 @@ def _build_runtime(workspace: Workspace, result: Path) -> None:
         workspace.jobs.start(*c, "-r", "-nostdlib", standalone, start, *objects, "-o", whole),
     )
     flags = ("-pie", "-Wl,--no-as-needed", "-Wl,-rpath,$ORIGIN", "-Wl,--allow-shlib-undefined")
-    inputs = (runner, start, shared, *_SYSTEM_LIBRARIES)
+    inputs = (runner, start, shared, *_SYSTEM_LIBRARIES, "-lm")
     _finish(workspace.jobs.start(*c, *flags, *inputs, "-o", result / "runner"))
 
 

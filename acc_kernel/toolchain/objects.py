@@ -100,8 +100,19 @@ def for_importers(unit: Unit) -> Unit:
 
 def defined_by(objects: list[Path]) -> list[str]:
     """Their public symbols."""
-    command = ["nm", "--defined-only", "--extern-only", "--portability", *map(str, objects)]
-    listing = subprocess.run(command, capture_output=True).stdout if objects else b""
+    return _symbols("--defined-only", "--extern-only", *objects) if objects else []
+
+
+def imported_by(library: Path) -> list[str]:
+    """The symbols that the loader finds for it in other libraries. Raises BuildError."""
+    names = _symbols("--dynamic", "--undefined-only", library)
+    if not names:  # every program imports some, so the listing has failed
+        raise messages.tool_failure("`nm`", f"It lists no imports of {library}.")
+    return [name.partition("@")[0] for name in names]
+
+
+def _symbols(*arguments: str | Path) -> list[str]:
+    listing = subprocess.run(["nm", "--portability", *arguments], capture_output=True).stdout
     return re.findall(r"(?m)^(\S+) [A-Za-z] ", os.fsdecode(listing))
 
 

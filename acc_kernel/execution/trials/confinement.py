@@ -11,7 +11,6 @@ is why a trial runs in a scratch folder.
 from __future__ import annotations
 
 import re
-import subprocess
 
 from ...toolchain.build import Program
 
@@ -78,20 +77,23 @@ def outside_effect(program: Program, input_is_known: bool) -> str | None:
 
     `input_is_known` says that its standard input is a file, or empty, and so can be given again.
     """
-    command = ["nm", "--dynamic", "--undefined-only", "--portability", str(program.library)]
-    listing = subprocess.run(command, capture_output=True, text=True, check=False)
-    if listing.returncode:
-        return "its imports cannot be listed"
-    imports = [re.split(r"[@ ]", line)[0] for line in listing.stdout.splitlines()]
     for effect, pattern in _EFFECTS.items():
-        if any(re.fullmatch(pattern, name) for name in imports):
+        if any(re.fullmatch(pattern, name) for name in program.imports):
             return f"it {effect}"
-    for name in imports:
+    for name in program.imports:
         if _INPUT.fullmatch(name):
             if not input_is_known:
                 return "it reads its input"
         elif not _HARMLESS.fullmatch(name):
             return f"it calls `{name}`"
-    if any(_ASSEMBLY.search(text) for text in program.sources.values()):
-        return "it has inline assembly"
-    return None
+    return "it has inline assembly" if has_assembly(program) else None
+
+
+def is_confined(name: str) -> bool:
+    """Whether this import is one of those above. C++'s files and standard input count as such."""
+    return bool(_HARMLESS.fullmatch(name) or _INPUT.fullmatch(name))
+
+
+def has_assembly(program: Program) -> bool:
+    """With it, a program can call the system without importing anything."""
+    return any(_ASSEMBLY.search(text) for text in program.sources.values())

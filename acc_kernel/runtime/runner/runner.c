@@ -1,35 +1,47 @@
-/* Runs one program, which does not exist yet when the runner starts: the device is made ready
+/* Runs a program, which does not exist yet when the runner starts: the device is made ready
  * while the program is built, or while the user types.
  *
  *     runner DEVICE CONTROL STATUS STDOUT STDERR TRACE
  *
  * All but DEVICE are paths, since descriptors do not pass through mpirun. CONTROL brings a byte
  * count and that many bytes of null-terminated words: the program, its folder, its standard input
- * (or nothing), then its arguments. When CONTROL closes, the owner is gone, and the runner ends
- * with all that it started. STATUS takes one line for each event; execution/runner.py reads them.
+ * (or nothing), "renewable" (or nothing), then its arguments. When CONTROL closes, the owner is
+ * gone, and the runner ends with all that it started. STATUS takes one line for each event;
+ * execution/watch.py reads them.
+ *
+ * After a renewable program has exited with status 0, the runner stays. A byte on CONTROL then has
+ * it made as new (renewal.c), and STATUS answers with `+` and is ready again, or with `-`.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <poll.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "fence.h"
+#include "renewal.h"
 #include "start.h"
+
+enum { DEVICE = 1, CONTROL, STATUS, STDOUT, STDERR, TRACE };
 
 static int control = -1, status = STDERR_FILENO;
 static pid_t self;
 static uintptr_t program_base, program_end;
 static double began;
+static void *loaded_program;
+static jmp_buf after_program;
 
 static double now(void) {
   struct timespec time;
@@ -54,21 +66,24 @@ static void redirect(int stream, const char *path, int flags) {
   close(file);
 }
 
+static _Noreturn void end_with_owner(void) {
+  kill(getpgrp() == self ? 0 : self, SIGKILL);
+  _exit(127);
+}
+
 static void receive(void *buffer, size_t bytes) {
   for (char *at = buffer; bytes;) {
     ssize_t got = read(control, at, bytes);
     if (got < 0 && errno == EINTR) continue;
-    if (got <= 0) {
-      kill(getpgrp() == self ? 0 : self, SIGKILL);
-      _exit(127);
-    }
+    if (got <= 0) end_with_owner();
     at += got, bytes -= got;
   }
 }
 
 static void *watch_owner(void *unused) {
-  for (char byte;;) receive(&byte, 1);
-  return unused;
+  (void)unused;
+  while (poll(&(struct pollfd){.fd = control}, 1, -1) < 0) continue; /* until it is closed */
+  end_with_owner();
 }
 
 /* A child may leave our process group. Linux then kills it when CONTROL closes. */
@@ -106,7 +121,8 @@ static void report_crash(int signal, const void *address, int overflow, void **f
   if (write(status, line, length) < 0) return;
 }
 
-static void finish(void) {
+static void finish(int code, void *unused) {
+  (void)code, (void)unused;
   if (getpid() != self) return;
   acc_rt_finish();
   dprintf(status, "seconds %.9f\n", now() - began);
@@ -119,6 +135,15 @@ static void after_everything(int code, void *unused) {
   if (getpid() != self) return;
   fflush(NULL);
   dprintf(status, "exit %d\n", code & 255);
+}
+
+/* This follows the program's own exit handlers. The rest of `exit` would end the driver, so it is
+ * left by a jump, and unloading runs the destructors instead. */
+static void stay_for_another(int code, void *unused) {
+  if ((code & 255) || syscall(SYS_gettid) != self || !loaded_program || acc_rt_is_busy()) return;
+  dlclose(loaded_program);
+  after_everything(code, unused);
+  longjmp(after_program, 1);
 }
 
 /* Exit handlers run last to first, and this is called before even the loader registers its own. */
@@ -141,7 +166,7 @@ static int load_and_run(int argc, char **argv, char **environment) {
   if (getenv("ACC_KERNEL_FENCE") && acc_fence_writes())
     fail("keeping it from your files needs Landlock, of Linux 5.13", strerror(errno));
   began = now();
-  void *program = dlopen(program_path, RTLD_NOW | RTLD_GLOBAL);
+  void *program = loaded_program = dlopen(program_path, RTLD_NOW | RTLD_GLOBAL);
   struct link_map *map;
   if (!program || dlinfo(program, RTLD_DI_LINKMAP, &map)) fail("loading it", dlerror());
   program_base = map->l_addr;
@@ -169,33 +194,63 @@ static void start_watchdog(void) {
   if (error) fail("starting a thread", strerror(error));
 }
 
-int main(int argc, char **argv) {
-  if (argc != 7) fail("runner", "wrong arguments");
-  self = getpid();
-  control = open_or_fail(control_path = argv[2], O_RDONLY);
-  status = open_or_fail(argv[3], O_WRONLY);
-  redirect(STDOUT_FILENO, argv[4], O_WRONLY);
-  redirect(STDERR_FILENO, argv[5], O_WRONLY);
-  setvbuf(stdout, NULL, _IOLBF, 1 << 16);
-  setenv("ACC_KERNEL_TRACE", argv[6], 1);
-  limit_damage();
-  acc_rt_warm(atoi(argv[1]));
-  dprintf(status, "ready %d\n", self);
-
+/* Gives the request's words, which the next call frees. */
+static char **receive_request(int *count) {
+  static char *text, **words;
+  free(text), free(words);
   uint32_t bytes;
   receive(&bytes, sizeof bytes);
-  char *text = malloc(bytes), **words = calloc(bytes + 1, sizeof *words);
+  text = malloc(bytes), words = calloc(bytes + 1, sizeof *words);
   if (!text || !words) fail("runner", strerror(ENOMEM));
   receive(text, bytes);
-  int count = 0;
-  for (char *word = text; word < text + bytes; word += strlen(word) + 1) words[count++] = word;
+  *count = 0;
+  for (char *word = text; word < text + bytes; word += strlen(word) + 1) words[(*count)++] = word;
+  return words;
+}
+
+/* It returns only if the program has ended in such a way that another may follow. */
+static void serve_request(void) {
+  enum { PROGRAM, FOLDER, INPUT, RENEWABLE, ARGUMENTS };
+  int count;
+  char **words = receive_request(&count);
+  program_path = words[PROGRAM];
+  if (chdir(words[FOLDER])) fail(words[FOLDER], strerror(errno));
+  if (*words[INPUT]) redirect(STDIN_FILENO, words[INPUT], O_RDONLY);
+  setvbuf(stdout, NULL, _IOLBF, 1 << 16);
+  setvbuf(stdin, NULL, _IOLBF, 0); /* a read then flushes the prompt that was printed before it */
+  if (acc_isolate_program(*words[RENEWABLE])) on_exit(stay_for_another, NULL);
+  on_exit(finish, NULL);
+  if (!setjmp(after_program))
+    acc_start(load_and_run, count - ARGUMENTS, words + ARGUMENTS, report_crash);
+}
+
+static void renew(char **paths) {
+  char order;
+  receive(&order, 1);
+  acc_release_stack();
+  program_base = program_end = 0, loaded_program = NULL;
+  setenv("ACC_KERNEL_TRACE", paths[TRACE], 1); /* the runtime has taken it out */
+  if (acc_renew_process(paths[STDOUT], paths[STDERR])) return;
+  dprintf(status, "-");
+  _exit(0);
+}
+
+int main(int argc, char **argv) {
+  if (argc != TRACE + 1) fail("runner", "wrong arguments");
+  self = getpid();
+  control = open_or_fail(control_path = argv[CONTROL], O_RDONLY);
+  status = open_or_fail(argv[STATUS], O_WRONLY);
+  redirect(STDOUT_FILENO, argv[STDOUT], O_WRONLY);
+  redirect(STDERR_FILENO, argv[STDERR], O_WRONLY);
+  setenv("ACC_KERNEL_TRACE", argv[TRACE], 1);
+  limit_damage();
   start_watchdog();
   if ((errno = pthread_atfork(NULL, NULL, tie_child))) fail("runner", strerror(errno));
-
-  program_path = words[0];
-  if (chdir(words[1])) fail(words[1], strerror(errno));
-  if (*words[2]) redirect(STDIN_FILENO, words[2], O_RDONLY);
-  setvbuf(stdin, NULL, _IOLBF, 0); /* a read then flushes the prompt that was printed before it */
-  atexit(finish);
-  acc_start(load_and_run, count - 3, words + 3, report_crash);
+  acc_rt_remember();
+  for (const char *renewed = "";; renewed = "+") {
+    acc_rt_warm(atoi(argv[DEVICE]));
+    dprintf(status, "%sready %d\n", renewed, self);
+    serve_request();
+    renew(argv);
+  }
 }

@@ -18,7 +18,7 @@ static struct {
   int argc;
   char **argv;
   acc_crash_reporter *report;
-  char *guard, *stack;
+  char *guard, *stack, *stack_end;
 } program;
 
 static void on_signal(int number, siginfo_t *info, void *context) {
@@ -65,6 +65,7 @@ void acc_start(acc_main *main, int argc, char **argv, acc_crash_reporter *report
     if (mprotect(base + guard, bytes, PROT_READ | PROT_WRITE) == 0 && getcontext(&context) == 0) {
       program.guard = base;
       program.stack = base + guard;
+      program.stack_end = program.stack + bytes;
       context.uc_stack = (stack_t){.ss_sp = program.stack, .ss_size = bytes};
       makecontext(&context, run, 0);
       setcontext(&context);
@@ -72,4 +73,9 @@ void acc_start(acc_main *main, int argc, char **argv, acc_crash_reporter *report
     munmap(base, guard + bytes);
   }
   run();
+}
+
+void acc_release_stack(void) {
+  if (program.guard) munmap(program.guard, program.stack_end - program.guard);
+  program.guard = program.stack = program.stack_end = NULL;
 }

@@ -14,4 +14,7 @@ typedef void acc_crash_reporter(int signal, const void *address, int stack_overf
 /* Runs `main` on a large stack, and exits with its status. */
 _Noreturn void acc_start(acc_main *main, int argc, char **argv, acc_crash_reporter *);
 
+/* Gives that stack back, once it has been left by a jump. */
+void acc_release_stack(void);
+
 #endif

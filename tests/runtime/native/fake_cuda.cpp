@@ -97,7 +97,7 @@ int copy(char *to, const Ranges &to_kind, const char *from, const Ranges &from_k
 template <class T>
 int fill(char *start, T value, size_t count, Stream *stream) {
   ENTER;
-  REQUIRE(inside(device, start, count * sizeof value));
+  REQUIRE(inside(device, start, count * sizeof value) || inside(managed, start, count * sizeof value));
   of(stream).work.push_back([=] { std::fill_n(reachable((T *)start), count, value); });
   return 0;
 }
@@ -149,6 +149,15 @@ int cuDevicePrimaryCtxRetain(void **made, int) {
 }
 int cuCtxSetCurrent(void *chosen) { return answer(&context, chosen); }
 int cuCtxSetLimit(int, size_t) { return 0; }
+int cuCtxGetLimit(size_t *bytes, int) { return answer(bytes, 1024); }
+int cuCtxSynchronize() {
+  ENTER;
+  for (Stream &stream : streams) stream.run();
+  return 0;
+}
+int cuModuleUnload(const void *) { return 0; }
+int cuStreamDestroy_v2(Stream *) { return 0; }
+int cuEventDestroy_v2(Event *) { return 0; }
 int cuModuleLoad(const void **module, const char *path) {
   char magic[5] = "";
   FILE *file = fopen(path, "rb");
@@ -215,6 +224,7 @@ int cuMemAlloc_v2(char **start, size_t bytes) {
 int cuMemFree_v2(char *start) {
   ENTER;
   for (Stream &stream : streams) stream.run();
+  if (managed.count(start)) return munmap(start, managed.extract(start).mapped());
   used -= device.at(start);
   device.erase(start);
   free(reachable(start));

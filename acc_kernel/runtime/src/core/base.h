@@ -3,7 +3,8 @@
 //   core/     what launchers call (region, clauses, uses, launch) and what programs call (api*);
 //             which host bytes are on a device (present, section), and how large a new block is
 //             (overlaps, estimates); the allocator hook (heap); what is told (trace, diagnostic);
-//             where the host's time goes (host_time, sampler)
+//             where the host's time goes (host_time, sampler);
+//             serving one program after another (renewal, run_heap)
 //   devices/  what all devices share (device, queues, transfer), and the back ends (cpu, gpu)
 //   checks/   checks of whole ranges (checks.h), and of single elements (watch.h)
 //
@@ -22,6 +23,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #pragma GCC visibility push(default)
@@ -31,6 +33,8 @@
 #pragma GCC visibility pop
 
 #define ACC_EXPORT extern "C" __attribute__((visibility("default")))
+// Marks a variable that keeps its value from one program to the next: see renewal.cpp.
+#define ACC_LASTING __attribute__((section("acc_lasting"), aligned(sizeof(void *))))
 
 namespace acc {
 

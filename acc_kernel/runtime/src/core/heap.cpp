@@ -10,6 +10,7 @@
 #include <new>
 
 #include "allocations.h"
+#include "run_heap.h"
 
 extern "C" {
 void *__libc_malloc(size_t);
@@ -36,6 +37,14 @@ template <class T> struct Unhooked {
   void deallocate(T *memory, size_t) { __libc_free(memory); }
 };
 
+ACC_LASTING pthread_mutex_t heap_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+// It is not a `Mutex`, whose holder counts as being inside the runtime.
+struct HeapLock {
+  HeapLock() { pthread_mutex_lock(&heap_mutex); }
+  ~HeapLock() { pthread_mutex_unlock(&heap_mutex); }
+};
+
 // A number for each of some addresses. It works before any constructor has run.
 class Table {
  public:
@@ -46,6 +55,7 @@ class Table {
   bool may_hold(Range range) const { return range.first <= highest_ && range.last > lowest_; }
 
   template <class Work> auto with(const Work &work) {
+    HeapLock locked;
     struct Guard {
       Table &table;
       ~Guard() {
@@ -53,10 +63,8 @@ class Table {
         table.lowest_.store(map.empty() ? UINTPTR_MAX : map.begin()->first,
                             std::memory_order_relaxed);
         table.highest_.store(map.empty() ? 0 : map.rbegin()->first, std::memory_order_relaxed);
-        pthread_mutex_unlock(&mutex);
       }
     } guard{*this};
-    pthread_mutex_lock(&mutex);
     if (!map_) map_ = new (Unhooked<Map>().allocate(1)) Map;
     return work(*map_);
   }
@@ -78,24 +86,26 @@ class Table {
   void remove(const void *start) {
     with([&](Map &map) { map.erase(address(start)); });
   }
-
-  static inline pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  void remove_within(Range range) {
+    with([&](Map &map) { map.erase(map.lower_bound(range.first), map.lower_bound(range.last)); });
+  }
 
  private:
   Map *map_ = nullptr;
   std::atomic<uintptr_t> lowest_{UINTPTR_MAX}, highest_{0};
 };
 
-Table watched, large, managed;
+// The driver's threads use the tables at any time, even while the runtime is being renewed.
+ACC_LASTING Table watched, large, managed;
+ACC_LASTING Table static_data;  // of the executable, and of each shared library from `acc cc`
+ACC_LASTING std::atomic<bool> uses_run_heap;
 Range program_image;
-Table static_data;  // of the executable, and of each shared library from `acc cc`
 uintptr_t program_bias;
 bool forked;
 
 __attribute__((constructor)) void survive_forks() {
-  pthread_atfork([] { pthread_mutex_lock(&Table::mutex); },
-                 [] { pthread_mutex_unlock(&Table::mutex); },
-                 [] { forked = true, pthread_mutex_unlock(&Table::mutex); });
+  pthread_atfork([] { pthread_mutex_lock(&heap_mutex); }, [] { pthread_mutex_unlock(&heap_mutex); },
+                 [] { forked = true, pthread_mutex_unlock(&heap_mutex); });
 }
 
 }  // namespace
@@ -143,6 +153,17 @@ void unwatch(uintptr_t at) {
   });
 }
 
+bool use_run_heap(bool wanted) {
+  return uses_run_heap = wanted && (!run_heap::addresses().empty() || run_heap::empty());
+}
+
+bool forget_run() {
+  for (Table *table : {&watched, &managed, &static_data}) table->remove_within({0, UINTPTR_MAX});
+  large.remove_within(run_heap::addresses());
+  HeapLock locked;
+  return run_heap::empty();
+}
+
 }  // namespace acc::heap
 
 // A sanitizer has an allocator of its own. A shared library may be loaded after the C library, and
@@ -163,20 +184,49 @@ void *noted(void *start, size_t bytes, const void *caller) {
   return start;
 }
 
+bool wants_run_heap(const void *caller) { return uses_run_heap && !acc_rt_outlasts(caller); }
+bool is_in_run_heap(const void *start) { return run_heap::addresses().holds(address(start)); }
+
+void *take_from_run_heap(size_t bytes, size_t alignment, bool zeroed) {
+  HeapLock locked;
+  void *start = run_heap::take(bytes, alignment, zeroed);
+  if (!start) errno = ENOMEM;
+  return start;
+}
+
+// Of a block that is not managed. Like the C library, it aborts if there is no such block.
+size_t usable_size(void *start) {
+  if (!is_in_run_heap(start)) return malloc_usable_size(start);
+  if (size_t bytes = (HeapLock(), run_heap::usable_size(start))) return bytes;
+  dprintf(fileno(stderr), "free(): double free, or a corrupted or invalid pointer\n");
+  abort();
+}
+
 // An `alignment` of 0 is malloc's.
 void *allocate(size_t bytes, size_t alignment, const void *caller) {
-  if (!wants_managed(caller))
+  if (!wants_managed(caller)) {
+    if (wants_run_heap(caller))
+      return noted(take_from_run_heap(bytes, alignment, false), bytes, caller);
     return noted(alignment ? __libc_memalign(alignment, bytes) : __libc_malloc(bytes), bytes,
                  caller);
+  }
   size_t padded = std::max<size_t>(bytes, 1) + (alignment > 16 ? alignment : 0);
   char *start = take_managed(std::max(padded, bytes), caller);
   managed.add(start, padded);
   return pointer_to(round_up(address(start), std::max<size_t>(alignment, 1)));
 }
 
-// Before the C library takes an allocation back.
+void *allocate_zeroed(size_t count, size_t size, const void *caller) {
+  size_t bytes;
+  if (__builtin_mul_overflow(count, size, &bytes)) return errno = ENOMEM, nullptr;
+  if (wants_managed(caller)) return memset(allocate(bytes, 0, caller), 0, bytes);
+  if (wants_run_heap(caller)) return noted(take_from_run_heap(bytes, 0, true), bytes, caller);
+  return noted(__libc_calloc(count, size), bytes, caller);
+}
+
+// Before a heap takes an allocation back.
 void forget(void *start, const void *caller) {
-  Range range = Range::of(start, malloc_usable_size(start));
+  Range range = Range::of(start, usable_size(start));
   auto holds_watched = [&](Table::Map &map) {
     auto next = map.lower_bound(range.first);
     return next != map.end() && next->first < range.last;
@@ -189,20 +239,32 @@ void forget(void *start, const void *caller) {
 void deallocate(void *start, const void *caller) {
   if (!start) return;
   Range range = program.managed ? managed.around(address(start)) : Range{};
-  if (range.empty()) return forget(start, caller), __libc_free(start);
-  managed.remove(pointer_to(range.first));
-  if (!forked) give_managed(pointer_to(range.first), range.size());
+  if (!range.empty()) {
+    managed.remove(pointer_to(range.first));
+    if (!forked) give_managed(pointer_to(range.first), range.size());
+    return;
+  }
+  forget(start, caller);
+  if (!is_in_run_heap(start)) return __libc_free(start);
+  HeapLock locked;
+  run_heap::give(start);
 }
 
 void *reallocate(void *start, size_t bytes, const void *caller) {
   if (!start) return allocate(bytes, 0, caller);
   Range range = program.managed ? managed.around(address(start)) : Range{};
-  if (range.empty() && !wants_managed(caller))
-    return forget(start, caller), noted(__libc_realloc(start, bytes), bytes, caller);
+  if (range.empty() && !wants_managed(caller)) {
+    if (!is_in_run_heap(start))
+      return forget(start, caller), noted(__libc_realloc(start, bytes), bytes, caller);
+    if (!bytes) return deallocate(start, caller), nullptr;  // as the C library does
+    // A block that would be left more than half empty moves to a smaller one.
+    if (size_t room = usable_size(start); bytes <= room && bytes >= room / 2)
+      return forget(start, caller), noted(start, bytes, caller);
+  }
   void *moved = allocate(bytes, 0, caller);
   if (!moved) return nullptr;
   memcpy(moved, start,
-         std::min(bytes, range.empty() ? malloc_usable_size(start) : range.last - address(start)));
+         std::min(bytes, range.empty() ? usable_size(start) : range.last - address(start)));
   deallocate(start, caller);
   return moved;
 }
@@ -232,10 +294,7 @@ ACC_HOOK void *realloc(void *start, size_t bytes) noexcept {
 }
 
 ACC_HOOK void *calloc(size_t count, size_t size) noexcept {
-  size_t bytes;
-  if (__builtin_mul_overflow(count, size, &bytes) || !acc::heap::wants_managed(ACC_CALLER))
-    return acc::heap::noted(__libc_calloc(count, size), bytes, ACC_CALLER);
-  return memset(acc::heap::allocate(bytes, 0, ACC_CALLER), 0, bytes);
+  return acc::heap::allocate_zeroed(count, size, ACC_CALLER);
 }
 
 ACC_HOOK void *memalign(size_t alignment, size_t bytes) noexcept {

@@ -21,6 +21,12 @@ std::vector<Range> managed_allocations();
 void watch(uintptr_t);
 void unwatch(uintptr_t);
 
+// Whether all code but that which `acc_rt_outlasts` allocates from the run's heap from now on.
+// Gives whether it does.
+bool use_run_heap(bool wanted);
+// Drops that heap's blocks, and all that is known here of the program.
+bool forget_run();
+
 }  // namespace acc::heap
 
 namespace acc {

@@ -66,7 +66,7 @@ void *map_file(const char *path) {
     if (memory != MAP_FAILED) return memory;
   }
   fprintf(stderr, "acc: cannot write the trace %s, so there will be no timeline\n", path);
-  if (descriptor >= 0) close(descriptor);
+  if (descriptor >= 0) ::close(descriptor);
   descriptor = -1;
   return nullptr;
 }
@@ -97,7 +97,7 @@ void leave_parent() {
   if (!recorded) return;
   size_t used = header->used;
   if (pread(descriptor, map_private(header), used, 0) != ssize_t(used)) _exit(1);
-  close(descriptor);
+  ::close(descriptor);
   descriptor = -1, recorded = timed = false;
 }
 
@@ -218,6 +218,12 @@ void finish() {
 
 Time began() { return origin; }
 host::Stopwatch &stopwatch() { return header->stopwatch; }
+
+void close() {
+  munmap(header, MOST_BYTES);
+  if (descriptor >= 0) ::close(descriptor);
+}
+
 void mark_stopped() { open(), header->stopped = 1; }
 void mark_shared() { header->shared = 1; }
 void running(const Row *row) { header->running = offset_of(row); }

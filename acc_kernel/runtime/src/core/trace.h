@@ -66,6 +66,8 @@ void open();
 void finish();
 Time began();
 host::Stopwatch &stopwatch();
+// Lets go of the file. Only a renewal of the runtime may follow.
+void close();
 void mark_stopped();
 void mark_shared();
 void describe_device(int kind, const char *name, int units, Peaks);

@@ -39,6 +39,7 @@ class Cpu final : public Device {
   }
 
   void warm() override { team_->start(); }
+  bool vacate() override { return team_->stop(), release_pools(), true; }
   size_t unreserved_memory() override { return memory_size; }
 
   char *reserve(Memory, size_t bytes) override {

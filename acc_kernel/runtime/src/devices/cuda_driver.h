@@ -83,6 +83,9 @@ struct IpcHandle {
   F(DevicePrimaryCtxRetain, "", (Context *, int))                                            \
   F(CtxSetCurrent, "", (Context))                                                            \
   F(CtxSetLimit, "", (int, size_t))                                                          \
+  F(CtxGetLimit, "", (size_t *, int))                                                        \
+  F(CtxSynchronize, "", ())                                                                  \
+  F(ModuleUnload, "", (Module))                                                              \
   F(ModuleLoad, "", (Module *, const char *))                                                \
   F(ModuleLoadData, "", (Module *, const void *))                                            \
   F(ModuleGetFunction, "", (Function *, Module, const char *))                               \
@@ -108,10 +111,12 @@ struct IpcHandle {
   F(MemsetD8Async, "", (char *, unsigned char, size_t, Stream))                              \
   F(MemsetD32Async, "", (char *, unsigned, size_t, Stream))                                  \
   F(StreamCreate, "", (Stream *, unsigned))                                                  \
+  F(StreamDestroy, "_v2", (Stream))                                                          \
   F(StreamSynchronize, "", (Stream))                                                         \
   F(StreamQuery, "", (Stream))                                                               \
   F(StreamWaitEvent, "", (Stream, Event, unsigned))                                          \
   F(EventCreate, "", (Event *, unsigned))                                                    \
+  F(EventDestroy, "_v2", (Event))                                                            \
   F(EventRecord, "", (Event, Stream))                                                        \
   F(EventSynchronize, "", (Event))                                                           \
   F(EventElapsedTime, "", (float *, Event, Event))

@@ -47,6 +47,10 @@ void Device::shut_down() {
   started = false;
 }
 
+void Device::release_pools() {
+  for (Pool *pool : {&pool_, &managed_pool, &staging_}) pool->release_all();
+}
+
 char *Device::take(Queue &queue, size_t bytes) {
   if (bytes > memory_limit - in_use) return nullptr;
   char *start = nullptr;

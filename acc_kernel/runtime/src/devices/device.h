@@ -138,6 +138,9 @@ class Device : public Supplier {
   // Does ahead of time what a program would otherwise wait for.
   virtual void warm() {}
   virtual void load_program() {}
+  // Gives back all that it has from the system but a GPU's context, and is not used again. False if
+  // the next program would not find that context as a new one is.
+  virtual bool vacate() = 0;
   // Makes it the calling thread's device.
   virtual void bind() {}
   virtual size_t unreserved_memory() = 0;
@@ -163,6 +166,8 @@ class Device : public Supplier {
   virtual void open_bar(Queue &) = 0;
   virtual void close_bar(Queue &, trace::Row *, size_t bytes) = 0;
   virtual void unpin(Range) {}
+
+  void release_pools();
 
   Pool pool_{*this, Memory::DEVICE, 256}, staging_{*this, Memory::STAGING, 256};
 

@@ -15,7 +15,7 @@ std::string Gpu::open() {
     return value;
   };
   auto set_limit = [&](int which, size_t bytes) {
-    if (!result && bytes) result = cuda::CtxSetLimit(which, bytes);
+    if (!result && bytes) result = cuda::CtxSetLimit(which, bytes), limits_set_ = true;
   };
   char text[128] = "";
   int version = 0;
@@ -44,6 +44,7 @@ std::string Gpu::open() {
   set_limit(cuda::PRINTF_FIFO_SIZE, parse_size(vendor_setting("CUDA_PRINTFIFOSIZE")));
   set_limit(cuda::MALLOC_HEAP_SIZE, heap);
   heap_enlarged_ = heap;
+  if (!result) result = cuda::CtxGetLimit(&first_stack_size_, cuda::STACK_SIZE);
   if (!result) result = cuda::EventCreate(&ordering_, cuda::DISABLE_TIMING);
   if (!result && !(failure_ = staging_.take(256))) result = cuda::OUT_OF_MEMORY;
   if (!result) memset(failure_, 0, 256);
@@ -64,6 +65,26 @@ void Gpu::warm() {
   while (streams_.size() < 4) streams_.push_back(new_stream());
   start_timing();
   start_copiers();
+}
+
+// A kernel's heap can be neither emptied nor given back, and nor can a larger stack's memory.
+bool Gpu::vacate() {
+  size_t stack_size = 0;
+  if (faulted_ || limits_set_ || heap_enlarged_ || cuda::CtxSetCurrent(context) ||
+      cuda::CtxSynchronize() || cuda::CtxGetLimit(&stack_size, cuda::STACK_SIZE) ||
+      stack_size != first_stack_size_)
+    return false;
+  suspects_.clear();  // they lay in the program
+  if (copiers_) copiers_->stop();
+  if (!slots_.empty()) ACC_CHECK(MemFreeHost, slots_[0].memory);
+  for (auto [first, pin] : pins_)
+    if (pin.state == Pin::PINNED) ACC_CHECK(MemHostUnregister, pointer_to(first));
+  release_pools();
+  for (cuda::Module module : modules_) ACC_CHECK(ModuleUnload, module);
+  for (cuda::Stream stream : made_streams_) ACC_CHECK(StreamDestroy, stream);
+  for (cuda::Event event : made_events_) ACC_CHECK(EventDestroy, event);
+  ACC_CHECK(EventDestroy, ordering_);
+  return true;
 }
 
 void Gpu::bind() { ACC_CHECK(CtxSetCurrent, context); }
@@ -148,9 +169,12 @@ char *Gpu::reserve(Memory kind, size_t bytes) {
   return result == cuda::SUCCESS ? start : nullptr;
 }
 
-void Gpu::release(Memory kind, char *start, size_t) {
-  if (kind == Memory::STAGING) ACC_CHECK(MemFreeHost, start);
-  else ACC_CHECK(MemFree, start);
+void Gpu::release(Memory kind, char *start, size_t bytes) {
+  if (kind == Memory::STAGING) return ACC_CHECK(MemFreeHost, start);
+  // The driver clears memory for another process, but may hand it to our next program as it is.
+  ACC_CHECK(MemsetD8Async, start, 0, bytes, nullptr);
+  ACC_CHECK(StreamSynchronize, nullptr);
+  ACC_CHECK(MemFree, start);
 }
 
 size_t Gpu::unreserved_memory() {
@@ -174,7 +198,7 @@ bool Gpu::is_foreign_device_address(const void *at) {
 cuda::Stream Gpu::new_stream() {
   cuda::Stream made = nullptr;
   ACC_CHECK(StreamCreate, &made, cuda::NON_BLOCKING);
-  return made;
+  return made_streams_.emplace_back(made);
 }
 
 cuda::Stream Gpu::stream(Queue &queue) {

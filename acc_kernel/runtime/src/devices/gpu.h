@@ -18,6 +18,7 @@ class Gpu final : public Device {
   std::string open() override;
   void warm() override;
   void load_program() override;
+  bool vacate() override;
   void bind() override;
   char *reserve(Memory, size_t bytes) override;
   void release(Memory, char *start, size_t bytes) override;
@@ -59,6 +60,10 @@ class Gpu final : public Device {
   cuda::Event ordering_ = nullptr;
   std::vector<cuda::Stream> streams_;
   size_t streams_given_ = 0;
+  std::vector<cuda::Stream> made_streams_;  // for any purpose
+  std::vector<cuda::Event> made_events_;
+  size_t first_stack_size_ = 0;  // the driver raises it for a kernel with large local arrays
+  bool limits_set_ = false;      // some cannot be set again once a kernel has run
   char *failure_ = nullptr;
   bool heap_enlarged_ = false, faulted_ = false;
   // Without it, as under WSL2, the host faults on all managed memory while any kernel runs.

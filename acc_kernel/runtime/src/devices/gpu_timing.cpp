@@ -31,7 +31,7 @@ void Gpu::start_timing() {
 
 cuda::Event Gpu::record(cuda::Stream on) {
   cuda::Event event = nullptr;
-  if (spare_events_.empty()) ACC_CHECK(EventCreate, &event, 0);
+  if (spare_events_.empty()) ACC_CHECK(EventCreate, &event, 0), made_events_.push_back(event);
   else event = spare_events_.back(), spare_events_.pop_back();
   ACC_CHECK(EventRecord, event, on);
   return event;

@@ -69,6 +69,10 @@ void Pool::trim() {
   waiting_.clear();
 }
 
+void Pool::release_all() {
+  for (auto [start, size] : chunks_) supplier_.release(kind_, pointer_to(start), size);
+}
+
 bool Pool::owns(const void *pointer) const {
   auto after = chunks_.upper_bound(address(pointer));
   if (after == chunks_.begin()) return false;

@@ -30,6 +30,8 @@ class Pool {
   void give(char *start, size_t bytes);
   // Releases the large chunks that are waiting.
   void trim();
+  // Releases every chunk, in use or not. The pool cannot be used again.
+  void release_all();
   bool owns(const void *) const;
   size_t reserved() const { return reserved_; }
 

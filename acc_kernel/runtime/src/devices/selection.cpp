@@ -152,6 +152,16 @@ DeviceList started_devices() {
   return started;
 }
 
+bool vacate_devices() {
+  for (Family *kind : families)
+    for (int number = 0; kind && number < kind->count; number++) {
+      Device &device = *kind->devices[number];
+      if (device.opened && (number != kind->preferred % kind->count || !device.vacate()))
+        return false;
+    }
+  return true;
+}
+
 Selecting::Selecting(const Device &device)
     : type_(thread_choice.type), number_(thread_choice.number) {
   thread_choice.type = own_type(), thread_choice.number = device.number;

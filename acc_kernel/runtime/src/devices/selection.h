@@ -32,6 +32,8 @@ struct DeviceList {
   Device **end() { return devices + count; }
 };
 DeviceList started_devices();
+// Vacates the device that was warmed. False if that fails, or if the program has opened another.
+bool vacate_devices();
 
 // Makes `device` the current one, until the end of the scope.
 class Selecting {

@@ -9,6 +9,8 @@ namespace acc {
 
 static int forks;  // a child has none of its parent's threads
 
+static const stack_t NO_SIGNAL_STACK = {nullptr, SS_DISABLE, 0};
+
 static void futex(std::atomic<int> &word, int operation, int value) {
   syscall(SYS_futex, &word, operation, value, nullptr, nullptr, 0);
 }
@@ -41,6 +43,7 @@ void *Team::serve(void *argument) {
       while (member.state == ASLEEP) futex(member.state, FUTEX_WAIT_PRIVATE, ASLEEP);
     state = OFFERED;
     if (!member.state.compare_exchange_strong(state, TAKEN)) continue;
+    if (!team.job_) return sigaltstack(&NO_SIGNAL_STACK, nullptr), nullptr;
     team.job_(team.closure_, member.share);
     member.state = IDLE;
     if (--team.unfinished_ == 0 && team.leader_asleep_)
@@ -61,12 +64,10 @@ void Team::start() {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, 64 * MIB);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   for (int share = 1; share < size_; share++) {
     auto *member = new Member;
     member->team = this, member->share = share;
-    pthread_t thread;
-    if (pthread_create(&thread, &attributes, serve, member) != 0) {
+    if (pthread_create(&member->thread, &attributes, serve, member) != 0) {
       delete member;
       break;  // the caller of `run` takes the shares that have no thread
     }
@@ -76,14 +77,22 @@ void Team::start() {
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
+void Team::stop() {
+  job_ = nullptr;
+  for (Member *member : members_) offer(*member);
+  for (Member *member : members_) pthread_join(member->thread, nullptr);
+}
+
+void Team::offer(Member &member) {
+  if (member.state.exchange(OFFERED) == ASLEEP) futex(member.state, FUTEX_WAKE_PRIVATE, 1);
+}
+
 void Team::run(int shares, Job job, const void *closure, bool patient) {
   if (shares <= 1) return job(closure, 0);
   start();
   int helpers = std::min<int>(shares - 1, members_.size());
   job_ = job, closure_ = closure, unfinished_ = helpers;
-  for (int at = 0; at < helpers; at++)
-    if (members_[at]->state.exchange(OFFERED) == ASLEEP)
-      futex(members_[at]->state, FUTEX_WAKE_PRIVATE, 1);
+  for (int at = 0; at < helpers; at++) offer(*members_[at]);
   if (patient)  // start together, so that a race between gangs does race
     for (int at = 0; at < helpers; at++) spin_until([&] { return members_[at]->state != OFFERED; });
   job(closure, 0);

@@ -14,6 +14,8 @@ class Team {
 
   int size() const { return size_; }
   void start();
+  // Ends the threads, and waits for that. The team cannot be used again.
+  void stop();
   // Calls `work(share)` for each share below `shares`, which is at most `size()`. If `patient`, the
   // caller waits for a thread that is asleep, or has no core, to take its share; if not, it runs
   // that share itself, which is quicker for small jobs.
@@ -31,16 +33,18 @@ class Team {
     std::atomic<int> state{IDLE};
     Team *team;
     int share;
+    pthread_t thread;
   };
 
   void run(int shares, Job, const void *closure, bool patient);
+  static void offer(Member &);
   static void *serve(void *member);
 
   int size_;
   bool started_ = false;
   int forks_seen_ = 0;
   std::vector<Member *> members_;
-  Job job_ = nullptr;
+  Job job_ = nullptr;  // a member that is offered none ends
   const void *closure_ = nullptr;
   alignas(64) std::atomic<int> unfinished_{0};
   std::atomic<bool> leader_asleep_{false};
