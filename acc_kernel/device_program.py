@@ -33,5 +33,6 @@ class DeviceProgram:
     origins: list[Pos | None] = field(default_factory=list)  # for each line of `kernel_text`
     # Where the text of each of `kernels` starts, in lines. All before the first is common to them.
     starts: list[int] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)  # of `kernels`, which are described later
     kernels: list[KernelInfo] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)

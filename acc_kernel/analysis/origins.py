@@ -61,12 +61,13 @@ def _sources(site: Site, steps: list[Step]) -> dict[ir.Var, set[ir.Var]]:
         if isinstance(step, Invoke) and step.name not in _ALLOCATORS:
             called = step.pos.line
         elif isinstance(step, At):
-            copied = step.site.body and ir.free_variables(step.site.body)
-            for assign in ir.find(step.site.body, ir.Assign) if step.site.body else ():
-                if holds_address(assign.type):
-                    used = set(ir.free_variables(assign.value)).intersection(copied or ())
-                    for var in ir.free_variables(assign.target)[:1]:
-                        sources.setdefault(var, set()).update(used)
+            body = step.site.body or ir.Block(())
+            assigns = [a for a in ir.find(body, ir.Assign) if holds_address(a.type)]
+            copied = ir.free_variables(body) if assigns else ()
+            for assign in assigns:
+                used = set(ir.free_variables(assign.value)).intersection(copied)
+                for var in ir.free_variables(assign.target)[:1]:
+                    sources.setdefault(var, set()).update(used)
         elif isinstance(step, Use) and step.mode == "lend":
             lent[step.var] = step.pos.line
             if step.whole or _leads_to_addresses(step.var.type):

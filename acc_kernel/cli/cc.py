@@ -233,7 +233,7 @@ def _write_rule(flags: dict[str, str], output: Path, part: Part) -> None:
 def _link(
     workspace: Workspace, output: Path, recipe: Recipe, modules: Path, feedback: _Feedback
 ) -> None:
-    linked = [each for path in recipe.linked for each in objects.carried_by(path)]
+    linked = objects.carried_by(*recipe.linked)
     carried = [each for each in linked if each.unit]
     options = _inherit(recipe.options, [each.options for each in carried])
     choice = _target(options, workspace.cache)
@@ -245,7 +245,7 @@ def _link(
             "Link its objects into the executable, or use `-gpu=mem:separate` and data clauses."
         )
     recipe = dataclasses.replace(recipe, options=options, architecture=choice.architecture)
-    program = assemble(workspace, recipe, output, modules, alone=True)
+    program = assemble(workspace, recipe, linked, output, modules, alone=True)
     if options.shared and program.units:
         exported = [
             objects.Carried(objects.for_importers(unit), unit.language, set(), options, [])

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from .. import ir
 from ..diagnostics import Diagnostic
 from ..ir.program import Site
+from ..schedule.pieces import Piece
 from ..schedule.regions import Region, Schedules
 from .data.flow import check_data_flow
 from .data_notes import data_notes, implicit_data
@@ -19,20 +20,26 @@ from .reductions import check_reductions
 from .routines import implicit_routines
 
 
-def diagnose(schedules: Schedules, regions: Mapping[Site, Region]) -> Iterator[Diagnostic]:
+def diagnose(
+    schedules: Schedules, regions: Mapping[Site, Region], piece: Piece
+) -> Iterator[Diagnostic]:
+    """Of the piece's own sites, and from the main piece, what is said once in a program."""
     linked, settings = schedules.linked, schedules.settings
     advised: set[ir.Routine] = set()
     told: set[str] = set()
-    for outline in (outline for unit in linked.units for outline in unit.outlines):
+    own_sites = set(piece.sites)
+    for outline in (o for unit in linked.units if piece.is_main for o in unit.outlines):
         yield from present_device_memory(outline)
     for site, unit in {site: each for each in linked.units for site in each.sites}.items():
-        yield from data_notes(site)
-        if region := regions.get(site):
+        if site in own_sites:
+            yield from data_notes(site)
+        if site.body and piece.is_main:
+            yield from implicit_routines(linked, site, advised)
+            yield from undeclared_globals(linked, site, told)
+        if site in own_sites and (region := regions.get(site)):
             for variable in region.variables.values():
                 yield from implicit_data(region, variable)
             yield from explain(region)
-            yield from implicit_routines(linked, site, advised)
-            yield from undeclared_globals(linked, site, told)
             if settings.check != "none":
                 # A routine's loop is blamed before the run only for the levels that it names.
                 parallel = region.concurrency().parallel
@@ -41,6 +48,6 @@ def diagnose(schedules: Schedules, regions: Mapping[Site, Region]) -> Iterator[D
                 editor = Editor(linked.sources, unit.language, site.directive)
                 yield from check_reductions(EditableRegion(site, region.facts, own, editor), unit)
     has_two_copies = settings.device != "multicore" and not settings.managed
-    if has_two_copies and settings.check != "none":
+    if has_two_copies and settings.check != "none" and piece.followed:
         facts = {site: region.facts for site, region in regions.items()}
-        yield from check_data_flow(linked.units, facts)
+        yield from check_data_flow(linked.units, facts, piece.followed)

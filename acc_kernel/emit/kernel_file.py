@@ -53,7 +53,7 @@ class KernelFile:
 
     def finish(self) -> DeviceProgram:
         """A program that has its kernels, and as yet no launchers."""
-        program = DeviceProgram()
+        program = DeviceProgram(names=[kernel.name for kernel in self.compiled])
         if self._kernels:
             lines = prelude(self.module, self.schedules, self._macros)
             for kernel in filter(None, (*self._kernels, *self._checked)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from ..ir.program import Site, Unit
 from ..schedule.regions import Region, Schedules
@@ -21,25 +21,29 @@ def launcher(site: Site, unit: Unit, region: Region | None, kernels: KernelFile)
     return "\n".join(writer.write())
 
 
-def launcher_file(schedules: Schedules, launchers: Iterable[str]) -> str:
+def launcher_file(schedules: Schedules, launchers: Sequence[str], is_main: bool) -> str:
+    """Of a program's files of launchers, only the main one describes it."""
+    if not (launchers or is_main):
+        return ""
+    headers = [f'#include "acc_{name}.h"' for name in ("launchers", "watch", "verify")]
+    return "\n".join([*headers, "", *launchers, *(_description(schedules) if is_main else ()), ""])
+
+
+def _description(schedules: Schedules) -> list[str]:
     units, settings = schedules.linked.units, schedules.settings
     sites = [site for unit in units for site in unit.sites]
-    declares = [
-        f"{s.symbol}(0);" for s in sites if s.directive.name == "declare" and not s.procedure
-    ]
+    declares = [s.symbol for s in sites if s.directive.name == "declare" and not s.procedure]
+    calls = " ".join(f"{symbol}(0);" for symbol in declares)
     image = "acc_device_images" if settings.device == "gpu" else "0"
     fields = (
         f"ACC_{settings.device.upper()}, {int(settings.managed)}, "
         f"ACC_CHECK_{settings.check.upper()}, {int(settings.verify)}, {image}, declare"
     )
-    lines = [
-        '#include "acc_launchers.h"',
+    return [
         *includes(units, settings),
-        "",
-        *launchers,
+        *(f"int {symbol}(acc_slot *);" for symbol in declares),
         "extern const char *const acc_device_images[];",
-        f"static void declare(void) {{ {' '.join(declares)} }}",
+        f"static void declare(void) {{ {calls} }}",
         f"static const acc_program program = {{{fields}}};",
         "__attribute__((constructor(101))) static void start(void) { acc_rt_program(&program); }",
     ]
-    return "\n".join([*lines, ""])

@@ -126,6 +126,7 @@ def free_variables(node: Node) -> list[Var]:
     """The variables that `node` uses and does not declare, in order of first use."""
     used: dict[Var, None] = {}
     declared = set(node.params) if isinstance(node, Routine) else set()
+    searched: set[int] = set()  # types, which are slow to hash, and which many nodes share
     for n in walk(node):
         type = None
         if isinstance(n, Expr):
@@ -141,7 +142,8 @@ def free_variables(node: Node) -> list[Var]:
                 declared.add(n.var)
         elif isinstance(n, Atomic):
             declared.add(n.old)
-        if type and not isinstance(type, Scalar):
+        if type and not isinstance(type, Scalar) and id(type) not in searched:
+            searched.add(id(type))
             for bound in bounds_in(type):
                 used.update(dict.fromkeys(r.var for r in find(bound, Ref)))
     return [var for var in used if var not in declared]

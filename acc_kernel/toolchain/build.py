@@ -17,7 +17,7 @@ from ..options import Options
 from ..recursion import deep_recursion
 from ..settings import Settings
 from ..source.sources import Source, in_build_order
-from . import compilers, libraries, nvrtc, objects, package
+from . import compilers, images, libraries, nvrtc, objects, package
 from .cache import Cache, digest, stamp
 from .host import HostCompiler, Part
 from .kernels import DeviceCompiler
@@ -58,7 +58,8 @@ def build(recipe: Recipe, cache: Cache) -> Program:
     if entry is None:
         with _collector_paused(), open_workspace(cache) as workspace:
             result = workspace.folder()
-            program = assemble(workspace, recipe, result / "program.so", workspace.directory)
+            output, carried = result / "program.so", objects.carried_by(*recipe.linked)
+            program = assemble(workspace, recipe, carried, output, workspace.directory)
             read, program.read = program.read, set()
             try:
                 entry = cache.put(key, result, program, read, workspace.began)
@@ -98,18 +99,26 @@ def _key(recipe: Recipe) -> str:
 
 
 def assemble(
-    workspace: Workspace, recipe: Recipe, output: Path, modules: Path, alone: bool = False
+    workspace: Workspace,
+    recipe: Recipe,
+    carried: Sequence[objects.Carried],
+    output: Path,
+    modules: Path,
+    alone: bool = False,
 ) -> Program:
-    """Builds `output`: a library for the runner, or with `alone` an executable."""
+    """Builds `output`: a library for the runner, or with `alone` an executable.
+
+    `carried` is what the recipe's objects carry.
+    """
     options = recipe.options
-    carried = [each for path in recipe.linked for each in objects.carried_by(path)]
     host = HostCompiler(workspace, options, modules, recipe.folders)
     ordered = in_build_order(recipe.sources)
     parts = []
     for number, source in enumerate(ordered):
         # A shared library's glue meets that of others, and so needs names of its own.
         own = digest(str(output), number)[:8] if options.shared else f"u{number}"
-        parts.append(host.start(source, f"acc_{own}_"))
+        is_last = all(later.language != source.language for later in ordered[number + 1 :])
+        parts.append(host.start(source, f"acc_{own}_", is_last))
     units = [each.unit for each in parts if each.unit]
     diagnostics = [diagnostic for unit in units for diagnostic in unit.diagnostics]
     units += [each.unit for each in carried if each.unit]
@@ -117,10 +126,15 @@ def assemble(
         unit.in_shared_library = True
     texts = {name: text for unit in units for name, text in unit.sources.items()}
 
-    device = DeviceCompiler(workspace, options, recipe.architecture)
+    device = DeviceCompiler(workspace, options, recipe.architecture, len(os.sched_getaffinity(0)))
     try:
-        device_code = finish(units, options, device.start_kernels)
-        generated = device.objects(device_code, alone)
+        if alone:
+            device_code, generated = _embedded(workspace, units, recipe, device)
+        else:
+            device_code = finish(units, options, device.start_kernels)
+            generated = device.objects(device_code)
+            if recipe.architecture:
+                generated.append(images.table(workspace, device.image_count, embedded=False))
     except Exception as error:
         for part in parts:
             host.finish(part)  # a mistake in the host's language is the likelier cause
@@ -148,8 +162,29 @@ def assemble(
         program.library = output
         program.imports = () if alone else objects.imported_by(output)
     if not alone:
-        program.ptx = device.deliver(device_code, output.parent)
+        compiled = device.images(device_code)
+        images.store((image.cubin for image in compiled), output.parent)
+        program.ptx = "\n".join(image.ptx for image in compiled)
     return program
+
+
+def _embedded(
+    workspace: Workspace, units: Sequence[Unit], recipe: Recipe, device: DeviceCompiler
+) -> tuple[DeviceProgram, list[Path]]:
+    """The generated half of an executable, and the files to link for it."""
+    options, built = recipe.options, None
+    if options.device != "serial":
+        from .parallel import in_pieces  # it loads the translator
+
+        built = in_pieces(
+            workspace.cache, units, settings_of(options), options, recipe.architecture
+        )
+    if built is None:
+        built = device.wait(finish(units, options, device.start_kernels))
+    if not recipe.architecture:
+        return built.code, built.objects
+    images.store(built.cubins, workspace.directory)
+    return built.code, [*built.objects, images.table(workspace, len(built.cubins), embedded=True)]
 
 
 class Failure(BuildError):

@@ -19,6 +19,7 @@ from ..settings import Language
 from ..source import dialect, sources
 from ..source.sources import Source
 from . import compilers, libraries, messages, native, package, precompiled, watching
+from .jobs import Job
 from .workspace import Compilation, Workspace, write
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ class Part:
     unit: Unit | None = None  # None where directives are ignored
     read: set[str] = field(default_factory=set)
     advice: list[Diagnostic] = field(default_factory=list)
+    modules_job: Job | None = None  # writes its Fortran modules, long before its object is done
 
 
 class HostCompiler:
@@ -73,19 +75,32 @@ class HostCompiler:
     ) -> None:
         self._workspace, self._options = workspace, options
         self._modules, self._folders = modules, folders
-        self._last_fortran: Part | None = None
+        self._fortran: list[Part] = []
 
-    def start(self, source: Source, symbol_prefix: str) -> Part:
+    def start(self, source: Source, symbol_prefix: str, is_last: bool = True) -> Part:
+        """Unless it `is_last`, the next is started before this one is finished."""
         source, advice = dialect.standard(source)
-        if source.language == "fortran" and self._last_fortran:
-            self.finish(self._last_fortran)  # its modules may be needed
         if self._options.device == "serial":
+            self._await_modules(source)
             part = self._start_plain(source)
         else:
-            part = self._start_translated(source, symbol_prefix)
+            part = self._start_translated(source, symbol_prefix, is_last)
         if source.language == "fortran":
-            self._last_fortran, part.advice = part, advice
+            part.advice = advice
+            self._fortran.append(part)
         return part
+
+    def _await_modules(self, source: Source) -> None:
+        """Until the host compiler can be given the source. Raises an earlier source's errors."""
+        if source.language != "fortran" or not self._fortran:
+            return
+        last = self._fortran[-1]
+        if not (last.modules_job and last.modules_job.succeeds()):
+            self.finish(last)
+        defined = sources.modules_defined(source)
+        if any(defined & sources.modules_defined(part.source) for part in self._fortran):
+            for part in self._fortran:  # they may still be reading what it would replace
+                self.finish(part)
 
     def finish(self, part: Part) -> list[Diagnostic]:
         """Waits for the compiler, and gives its warnings."""
@@ -153,13 +168,14 @@ class HostCompiler:
         part.read = self._shadows(source, set())
         return part
 
-    def _start_translated(self, source: Source, symbol_prefix: str) -> Part:
+    def _start_translated(self, source: Source, symbol_prefix: str, is_last: bool) -> Part:
         compiler = compilers.find(source.language)
         request = self._request(source, symbol_prefix)
         flags = request.flags
         try:
             unit = self._translate(source.language, request)
         except Exception as error:
+            self._await_modules(source)
             ours = error.diagnostics[0] if isinstance(error, BuildError) else None
             try:
                 if not ours or ours.code != "limit":
@@ -177,17 +193,19 @@ class HostCompiler:
         flags = (*self._beside(source), *flags, *self._code_flags(source.language), *form)
         if source.language == "c++":
             unit.host_text = precompiled.shortened(self._workspace, compiler, unit.host_text, flags)
+        self._await_modules(source)
+        name, text, unit.host_text = _PREPROCESSED[source.language], unit.host_text, ""
+        modules, modules_job = self._modules if is_fortran else None, None
+        if is_fortran and not is_last:
+            # The long compilation writes its modules aside, and so nothing has to wait for it.
+            file = write(self._workspace.folder() / name, text)
+            checking = (*compiler.command, *flags, "-fsyntax-only", file)
+            modules_job = self._workspace.jobs.start(*checking, directory=modules)
+            modules, flags = self._workspace.folder(), (f"-I{modules}", *flags)
         compilation = Compilation(
-            self._workspace,
-            compiler,
-            _PREPROCESSED[source.language],
-            unit.host_text,
-            flags,
-            read=read,
-            modules=self._modules if is_fortran else None,
+            self._workspace, compiler, name, text, flags, read=read, modules=modules
         )
-        unit.host_text = ""
-        return Part(source, compilation, unit, read)
+        return Part(source, compilation, unit, read, modules_job=modules_job)
 
     def _request(self, source: Source, symbol_prefix: str) -> Request:
         return Request(

@@ -1,18 +1,21 @@
 """A program's kernels as machine code for a GPU, in groups that NVRTC compiles side by side.
 
-Each group is cached by its own text, so an edit pays only for the kernels that it changes.
+Each group is cached by its own text, so an edit pays only for the kernels that it changes. A kernel
+that has merely moved has another name, since `main_17_gpu` is on line 17. Its cached code is used,
+with the new name written over the old.
 """
 
 from __future__ import annotations
 
-import os
 import re
-import shutil
+from collections.abc import Iterable
+from concurrent.futures import Future
 from pathlib import Path
+from typing import NamedTuple
 
 from ..device_program import DeviceProgram
 from . import nvrtc, package
-from .cache import Entry, digest
+from .cache import digest
 from .jobs import in_background
 from .workspace import Workspace, write
 
@@ -28,28 +31,71 @@ acc_device_images:
     .quad {labels}
     .section .rodata
 """
+# How PTX names a line of the kernels' file, which is its file 1.
+_PTX_LINE = re.compile(r"((?:\.loc|inlined_at)\s+1 )(\d+)")
 
 
 class Rejected(Exception):
     """Its argument is NVRTC's log."""
 
 
-def groups(program: DeviceProgram, most: int) -> list[str]:
-    """Texts that each have the common prelude and some of the kernels, on their own lines."""
+class _Group(NamedTuple):
+    """Some of the kernels, and what all of them need."""
+
+    prelude: list[str]
+    first_line: int  # of the kernels, in the whole text
+    kernels: str
+    names: list[str]
+
+    @property
+    def text(self) -> str:
+        return "\n".join([*self.prelude, f"#line {self.first_line}", self.kernels])
+
+    @property
+    def wherever_it_is(self) -> str:
+        """Its text, but for what tells where the kernels are."""
+        blanks = {name: f"\0{number}:{len(name)}" for number, name in enumerate(self.names)}
+        return _renamed("\n".join([*self.prelude, "\0", self.kernels]), blanks)
+
+
+class _Compiled(NamedTuple):
+    """What the cache keeps: a group's code, and where its kernels were then."""
+
+    image: nvrtc.Image
+    first_line: int
+    names: list[str]
+
+    def moved_to(self, group: _Group) -> nvrtc.Image:
+        """The names are as long as before, so nothing else in the cubin has to move."""
+
+        def moved(place: re.Match[str]) -> str:
+            line = int(place[2])
+            line += group.first_line - self.first_line if line >= self.first_line else 0
+            return f"{place[1]}{line}"
+
+        names = dict(zip(self.names, group.names, strict=True))
+        cubin = _renamed(self.image.cubin.decode("latin-1"), names).encode("latin-1")
+        return nvrtc.Image(cubin, _PTX_LINE.sub(moved, _renamed(self.image.ptx, names)), "")
+
+
+def _renamed(text: str, names: dict[str, str]) -> str:
+    return re.sub("|".join(names), lambda found: names[found[0]], text) if names else text
+
+
+def _groups(program: DeviceProgram, most: int) -> list[_Group]:
     lines, starts = program.kernel_text.split("\n"), program.starts
     count = min(most, len(starts))
-    prelude = lines[: starts[0]] if starts else []
-    if count < 2 or any("ACC_GLOBAL" in line for line in prelude):  # one copy of each variable
-        return [program.kernel_text] * bool(program.kernel_text)
     edges = [*(starts[number * len(starts) // count] for number in range(count)), len(lines)]
-    return [
-        "\n".join([*prelude, f"#line {first + 1}", *lines[first:end]])
-        for first, end in zip(edges, edges[1:], strict=False)
-    ]
+    groups = []
+    for first, end in zip(edges, edges[1:], strict=False):
+        kernels = "\n".join(lines[first:end])
+        names = [name for name in program.names if name in kernels]
+        groups.append(_Group(lines[: starts[0]], first + 1, kernels, names))
+    return groups
 
 
 class Images:
-    """Starts compiling. The methods that wait raise Rejected."""
+    """Starts compiling, in at most `threads` groups."""
 
     def __init__(
         self,
@@ -57,52 +103,36 @@ class Images:
         program: DeviceProgram,
         architecture: int,
         arithmetic: nvrtc.Arithmetic,
+        threads: int,
     ) -> None:
-        self._workspace = workspace
-        texts = groups(program, len(os.sched_getaffinity(0)))
+        self._cache, self._target = workspace.cache, (architecture, arithmetic)
+        groups = _groups(program, threads)
         # NVRTC parses one text at a time, so the longest goes first.
-        longest_first = sorted(texts, key=len, reverse=True)
-        started = {
-            text: in_background(_image, workspace, text, architecture, arithmetic)
-            for text in longest_first
+        self._pending: dict[int, Future[nvrtc.Image]] = {
+            number: in_background(self._image, groups[number])
+            for number in sorted(range(len(groups)), key=lambda n: -len(groups[n].kernels))
         }
-        self._pending = {f"acc_image_{n}": started[text] for n, text in enumerate(texts)}
 
-    def table(self, embedded: bool) -> Path:
-        """An assembler file that defines `acc_device_images`.
+    def __len__(self) -> int:
+        return len(self._pending)
 
-        Unless they are `embedded` it only names their files, so the link need not wait for them.
-        """
-        if embedded:
-            self.deliver(self._workspace.directory)
-        text = _TABLE.format(labels=", ".join([*self._pending, "0"]))
-        for name in self._pending:
-            contents = f'.incbin "{name}"' if embedded else f'.asciz "./{name}"'
-            text += f"    .balign 64\n{name}:\n    {contents}\n"
-        return write(self._workspace.directory / "images.s", text)
+    def wait(self) -> list[nvrtc.Image]:
+        """Raises Rejected."""
+        return [self._pending[number].result() for number in range(len(self))]
 
-    def deliver(self, folder: Path) -> str:
-        """Waits, puts the files there, and gives their PTX."""
-        ptx = []
-        for name, image in self._pending.items():
-            entry = _kept(self._workspace, *image.result())
-            shutil.copyfile(entry.directory / "image.cubin", folder / name)
-            ptx.append(entry.value)
-        return "\n".join(ptx)
-
-
-def _image(
-    workspace: Workspace, text: str, architecture: int, arithmetic: nvrtc.Arithmetic
-) -> tuple[str, Entry | nvrtc.Image]:
-    tools = package.headers_identity(), nvrtc.version(architecture)
-    key = digest("image", text, architecture, arithmetic, tools)
-    known = workspace.cache.get(key)
-    return key, known or nvrtc.compile_kernels(text, KERNEL_FILE, architecture, arithmetic)
-
-
-def _kept(workspace: Workspace, key: str, image: Entry | nvrtc.Image) -> Entry:
-    if isinstance(image, Entry):
+    def _image(self, group: _Group) -> nvrtc.Image:
+        tools = package.headers_identity(), nvrtc.version(self._target[0])
+        key = digest("kernels", group.wherever_it_is, self._target, tools)
+        if entry := self._cache.get(key):
+            compiled: _Compiled = entry.value
+            return compiled.moved_to(group)
+        image = _accepted(nvrtc.compile_kernels(group.text, KERNEL_FILE, *self._target))
+        with self._cache.scratch() as folder:
+            self._cache.put(key, folder, _Compiled(image, group.first_line, group.names))
         return image
+
+
+def _accepted(image: nvrtc.Image) -> nvrtc.Image:
     if not image.cubin:
         raise Rejected(image.log.replace(f"{KERNEL_FILE}(", f"{KERNEL_FILE}:"))
     # NVRTC accepts a frame of any size, and the launch would then fail with "invalid argument".
@@ -110,6 +140,24 @@ def _kept(workspace: Workspace, key: str, image: Entry | nvrtc.Image) -> Entry:
         frame = re.search(r"__local_depot\d+\[(\d+)\]", function)
         if frame and int(frame[1]) > _MOST_LOCAL_BYTES:
             raise Rejected(f"{function.partition('(')[0]} uses too much local memory")
-    folder = workspace.folder()
-    (folder / "image.cubin").write_bytes(image.cubin)
-    return workspace.cache.put(key, folder, image.ptx)
+    return image
+
+
+def store(cubins: Iterable[bytes], folder: Path) -> None:
+    """Writes the files that `table` names."""
+    for number, cubin in enumerate(cubins):
+        (folder / f"acc_image_{number}").write_bytes(cubin)
+
+
+def table(workspace: Workspace, count: int, embedded: bool) -> Path:
+    """An assembler file that defines `acc_device_images`.
+
+    If they are `embedded`, their files must be in the workspace's directory. If not, it only names
+    them as lying beside the program, so the link need not wait for them.
+    """
+    names = [f"acc_image_{number}" for number in range(count)]
+    text = _TABLE.format(labels=", ".join([*names, "0"]))
+    for name in names:
+        contents = f'.incbin "{name}"' if embedded else f'.asciz "./{name}"'
+        text += f"    .balign 64\n{name}:\n    {contents}\n"
+    return write(workspace.directory / "images.s", text)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..device_program import DeviceProgram
 from ..diagnostics import NOWHERE, BuildError, refuse
@@ -14,7 +14,7 @@ from ..settings import Language
 from . import compilers, messages, package
 from .host import CODE_FLAGS
 from .images import KERNEL_FILE, Images, Rejected
-from .nvrtc import Arithmetic
+from .nvrtc import Arithmetic, Image
 from .workspace import Compilation, Workspace
 
 _OWN_FLAGS = (*CODE_FLAGS, *messages.PLAIN, "-w", f"-I{package.INCLUDE}")
@@ -37,10 +37,22 @@ _GPU_LIMITS = {
 }
 
 
-class DeviceCompiler:
-    """Without an `architecture`, the kernels are for the CPU. What waits raises BuildError."""
+class Built(NamedTuple):
+    code: DeviceProgram
+    objects: list[Path]
+    cubins: list[bytes]
 
-    def __init__(self, workspace: Workspace, options: Options, architecture: int | None) -> None:
+
+class DeviceCompiler:
+    """Without an `architecture`, the kernels are for the CPU. What waits raises BuildError.
+
+    NVRTC may use `threads` threads.
+    """
+
+    def __init__(
+        self, workspace: Workspace, options: Options, architecture: int | None, threads: int
+    ) -> None:
+        self._threads = threads
         self._workspace, self._options, self._architecture = workspace, options, architecture
         self._compilations: list[Compilation] = []
         self._images: Images | None = None
@@ -49,7 +61,9 @@ class DeviceCompiler:
         fuses = NO_FUSED_MULTIPLY_ADD not in self._options.compile_flags
         if self._architecture is not None:
             arithmetic = Arithmetic(fuses, self._options.fast_math)
-            self._images = Images(self._workspace, program, self._architecture, arithmetic)
+            self._images = Images(
+                self._workspace, program, self._architecture, arithmetic, self._threads
+            )
         elif program.kernel_text:
             asked = self._options.optimization
             level = asked if asked in ("-O0", "-O1", "-Og") else "-O3"
@@ -58,36 +72,36 @@ class DeviceCompiler:
             flags = (level, *_KERNEL_FLAGS, *_OWN_FLAGS, *machine)
             self._start("c++", KERNEL_FILE, program.kernel_text, flags)
 
-    def objects(self, program: DeviceProgram, alone: bool) -> list[Path]:
-        """What to link. An executable that runs `alone` holds the GPU's code itself."""
+    def objects(self, program: DeviceProgram) -> list[Path]:
+        """What to link, but for the GPU's code."""
         if program.launcher_text:
             flags = ("-O0", "-fwrapv", *_OWN_FLAGS, "-g0")
             self._start("c", "acc_launchers.c", program.launcher_text, flags)
-        with _explaining(program):
-            tables = [self._images.table(embedded=alone)] if self._images else []
         for compilation in self._compilations:
             if not compilation.succeeds():
                 raise _failure(program, compilation.output)
-        return [*tables, *(compilation.object for compilation in self._compilations)]
+        return [compilation.object for compilation in self._compilations]
 
-    def deliver(self, program: DeviceProgram, folder: Path) -> str:
-        """Puts the GPU's code beside the runner's library, and gives its PTX."""
-        with _explaining(program):
-            return self._images.deliver(folder) if self._images else ""
+    @property
+    def image_count(self) -> int:
+        return len(self._images or ())
+
+    def images(self, program: DeviceProgram) -> list[Image]:
+        """The GPU's code."""
+        try:
+            return self._images.wait() if self._images else []
+        except Rejected as log:
+            raise _failure(program, str(log)) from None
+
+    def wait(self, program: DeviceProgram) -> Built:
+        objects = self.objects(program)
+        return Built(program, objects, [image.cubin for image in self.images(program)])
 
     def _start(self, language: Language, name: str, text: str, flags: Sequence[str]) -> None:
         compiler, headers = compilers.find(language), package.headers_identity()
         self._compilations.append(
             Compilation(self._workspace, compiler, name, text, flags, headers)
         )
-
-
-@contextlib.contextmanager
-def _explaining(program: DeviceProgram) -> Iterator[None]:
-    try:
-        yield
-    except Rejected as log:
-        raise _failure(program, str(log)) from None
 
 
 def _failure(program: DeviceProgram, log: str) -> BuildError:

@@ -71,9 +71,9 @@ def attach(
         raise messages.tool_failure("`objcopy`", job.output)
 
 
-def carried_by(path: Path) -> list[Carried]:
-    """Of an object, a shared library or an archive's members. Other compilers' files have none."""
-    return records_in(path, _UNITS)
+def carried_by(*paths: Path) -> list[Carried]:
+    """Of objects, shared libraries or archives' members. Other compilers' files have none."""
+    return [each for path in paths for each in records_in(path, _UNITS)]
 
 
 def records_in(path: Path, section: Section) -> list[Any]:
@@ -100,20 +100,18 @@ def for_importers(unit: Unit) -> Unit:
 
 def defined_by(objects: list[Path]) -> list[str]:
     """Their public symbols."""
-    return _symbols("--defined-only", "--extern-only", *objects) if objects else []
+    command = ["nm", "--defined-only", "--extern-only", "--portability", *map(str, objects)]
+    listing = subprocess.run(command, capture_output=True).stdout if objects else b""
+    return re.findall(r"(?m)^(\S+) [A-Za-z] ", os.fsdecode(listing))
 
 
 def imported_by(library: Path) -> list[str]:
     """The symbols that the loader finds for it in other libraries. Raises BuildError."""
-    names = _symbols("--dynamic", "--undefined-only", library)
-    if not names:  # every program imports some, so the listing has failed
-        raise messages.tool_failure("`nm`", f"It lists no imports of {library}.")
-    return [name.partition("@")[0] for name in names]
-
-
-def _symbols(*arguments: str | Path) -> list[str]:
-    listing = subprocess.run(["nm", "--portability", *arguments], capture_output=True).stdout
-    return re.findall(r"(?m)^(\S+) [A-Za-z] ", os.fsdecode(listing))
+    command = ["readelf", "--dyn-syms", "--wide", str(library)]  # `nm` takes ten times as long
+    listing = subprocess.run(command, capture_output=True)
+    if listing.returncode:
+        raise messages.tool_failure("`readelf`", os.fsdecode(listing.stderr))
+    return re.findall(r" UND ([^@\s]+)", os.fsdecode(listing.stdout))
 
 
 def defines_main(objects: list[Path]) -> bool:

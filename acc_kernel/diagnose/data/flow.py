@@ -35,8 +35,11 @@ _HARMLESS_API = re.compile(r"acc_(get_|on_device|is_present)")
 _DEEPEST = 4  # loops with directives in them, each of which is followed twice
 
 
-def check_data_flow(units: Sequence[Unit], facts: Mapping[Site, RegionFacts]) -> list[Diagnostic]:
-    """For a device with memory of its own. `facts` has every compute construct."""
+def check_data_flow(
+    units: Sequence[Unit], facts: Mapping[Site, RegionFacts], followed: Sequence[Unit] = ()
+) -> list[Diagnostic]:
+    """For a device with memory of its own. It follows the procedures of every unit, or of those
+    that are named. `facts` has their compute constructs."""
     sites = [site for unit in units for site in unit.sites]
     texts = [text for unit in units for text in unit.sources.values()]
     if any(map(_CHOOSES_DEVICE.search, texts)):
@@ -44,7 +47,7 @@ def check_data_flow(units: Sequence[Unit], facts: Mapping[Site, RegionFacts]) ->
     calls_api = any(map(_API.search, texts))
     holders = sum(site.directive.name in ("data", "enter data", "declare") for site in sites)
     found: dict[object, Diagnostic] = {}
-    for unit in units:
+    for unit in followed or units:
         for outline in unit.outlines:
             steps = list(flattened(outline.steps))
             mine = [step.site for step in steps if isinstance(step, At)]

@@ -125,8 +125,8 @@ def plan_checks(region: Region, compiled: Compiled) -> Checks:
 
 
 def includes(units: Sequence[Unit], settings: Settings) -> list[str]:
-    """The lines that the launcher file needs for the checks."""
-    lines = ['#include "acc_watch.h"', '#include "acc_verify.h"']
+    """The lines that give a program's calls of libraries their checks."""
+    lines = []
     if settings.check == "all":
         if any(unit.language == "fortran" for unit in units):
             lines.append("#define ACC_FORTRAN_HOST")

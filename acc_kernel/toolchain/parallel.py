@@ -1,0 +1,107 @@
+"""The generated half of a large executable, translated and compiled on every core.
+
+The translator is Python, and NVRTC parses one text at a time, so threads would not do. The workers
+are forked, and so have the program without its being sent. That is safe only in a process with no
+other threads, such as `acc cc`, and not in a notebook's.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import multiprocessing
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import NamedTuple
+
+from ..device_program import DeviceProgram
+from ..diagnostics import BuildError, Diagnostic
+from ..ir.program import Unit
+from ..options import Options
+from ..schedule import pieces
+from ..schedule.regions import Schedules
+from ..settings import Settings
+from ..translate import translate_piece
+from .cache import Cache
+from .kernels import Built, DeviceCompiler
+from .workspace import open_workspace
+
+_LEAST_PIECES = 4  # a lighter program is not worth the workers
+
+
+class _Work(NamedTuple):
+    cache: Cache
+    schedules: Schedules
+    pieces: list[pieces.Piece]
+    options: Options
+    architecture: int | None
+
+
+_work: _Work  # in a worker
+
+
+def in_pieces(
+    cache: Cache,
+    units: Sequence[Unit],
+    settings: Settings,
+    options: Options,
+    architecture: int | None,
+) -> Built | None:
+    """Its `code` has only the diagnostics. None if it is better built whole. Raises BuildError."""
+    if pieces.Piece.whole(units).weight < _LEAST_PIECES * pieces.PIECE_WEIGHT:
+        return None
+    schedules = Schedules.link(units, settings)
+    work = _Work(cache, schedules, pieces.cut(schedules.linked.units), options, architecture)
+    results = _build_all(work)
+    if errors := [error for each in results if not isinstance(each, Built) for error in each]:
+        raise BuildError(*dict.fromkeys(errors))
+    built = [each for each in results if isinstance(each, Built)]
+    names = [name for each in built for name in each.code.names]
+    if len(set(names)) < len(names):  # such as those of `f$` and `f_`, on one line of two files
+        return None
+    diagnostics = dict.fromkeys(found for each in built for found in each.code.diagnostics)
+    return Built(
+        DeviceProgram(diagnostics=list(diagnostics)),
+        [path for each in built for path in each.objects],
+        [cubin for each in built for cubin in each.cubins],
+    )
+
+
+def _build_all(work: _Work) -> list[Built | list[Diagnostic]]:
+    numbers = range(len(work.pieces))
+    count = min(len(numbers), len(os.sched_getaffinity(0)))
+    workers = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _begin, (work,))
+    try:
+        heaviest_first = sorted(numbers, key=lambda number: -work.pieces[number].weight)
+        started = {number: workers.submit(_build, number) for number in heaviest_first}
+        return [started[number].result() for number in numbers]
+    finally:
+        workers.shutdown(cancel_futures=True)
+
+
+def _begin(work: _Work) -> None:
+    global _work
+    _work = work
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def _build(number: int) -> Built | list[Diagnostic]:
+    """The piece's code, or its errors."""
+    # Another of this worker's pieces may have planned the same loops.
+    schedules = dataclasses.replace(_work.schedules, nests={}, planned=set())
+    try:
+        with open_workspace(_work.cache) as workspace:
+            device = DeviceCompiler(workspace, _work.options, _work.architecture, threads=1)
+            code = translate_piece(schedules, _work.pieces[number], device.start_kernels)
+            built = device.wait(code)
+    except BuildError as error:
+        return list(error.diagnostics)
+    return built._replace(code=DeviceProgram(names=code.names, diagnostics=code.diagnostics))
