@@ -13,12 +13,13 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import numpy as np
 from cell_latency import HERE, C, Kernel, started
 
 SIZE, SWEEPS = 256, 100
+# Each kernel starts a GPU context as it opens, and the driver starts one at a time.
+CONTEXT_SECONDS = 0.25
 
 
 def expected_change(weight: float) -> float:
@@ -43,12 +44,15 @@ class Classroom:
         self.given, self.began = given, time.perf_counter()
         self.waits: list[float] = []
         self.wrong: list[str] = []
-        self.starting = threading.Lock()  # kernels that start at once may pick the same port
-        self.together = threading.Barrier(given.kernels, lambda: self.say("the kernels are ready"))
+        self.together = threading.Barrier(given.kernels, self.begin)
         self.finished = threading.Barrier(given.kernels, self.sum_up)
 
     def say(self, text: str) -> None:
         print(f"{time.perf_counter() - self.began:4.0f} s: {text}", flush=True)
+
+    def begin(self) -> None:
+        time.sleep(self.given.kernels * CONTEXT_SECONDS)
+        self.say("the kernels are ready")
 
     def progress(self) -> None:
         waits, right = self.waits, len(self.waits) - len(self.wrong)
@@ -65,9 +69,7 @@ class Classroom:
 
     def learner(self, _: int) -> None:
         try:
-            with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
-                with self.starting:
-                    kernel = running.enter_context(started(folder))
+            with tempfile.TemporaryDirectory() as folder, started(folder) as kernel:
                 self.together.wait()
                 for _ in range(self.given.cells):
                     if time.perf_counter() - self.began < self.given.seconds:
