@@ -102,6 +102,14 @@ def _compile_runtime(workspace: Workspace, *flags: str) -> list[Compilation]:
     return [
         _compile(workspace, groups[0], wording_table(), flags),
         *(_compile(workspace, group, "", flags) for group in groups[1:]),
+        Compilation(
+            workspace,
+            compilers.find("c"),
+            "shapes.c",
+            '#define ACC_IN_RUNTIME\n#include "acc_launchers.h"\n',
+            (*_FLAGS, "-fwrapv"),
+            package.headers_identity(),
+        ),
     ]
 
 

@@ -11,6 +11,10 @@
 
 #define bool _Bool
 #define ACC_INLINE static __inline__ __attribute__((unused))
+/* These would be most of a launcher's compilation, so they are compiled once, into the runtime. */
+#ifndef ACC_IN_RUNTIME
+#define ACC_IN_RUNTIME extern __inline__ __attribute__((gnu_inline))
+#endif
 
 ACC_INLINE acc_slot acc_min(acc_slot a, acc_slot b) { return a < b ? a : b; }
 ACC_INLINE acc_slot acc_max(acc_slot a, acc_slot b) { return a < b ? b : a; }
@@ -127,8 +131,8 @@ ACC_INLINE acc_slot acc_team_lanes(const acc_limits *limits, const acc_request *
 }
 
 /* The shape of a kernel with no grid: first one gang, and then as many as the gang loop needs. */
-ACC_INLINE acc_shape acc_team_shape(acc_region *region, const acc_place *place,
-                                    const acc_request *r) {
+ACC_IN_RUNTIME acc_shape acc_team_shape(acc_region *region, const acc_place *place,
+                                        const acc_request *r) {
   const acc_limits *limits = acc_rt_limits(region);
   acc_shape s = {{1, 1, 1}, 1, 1, 0};
   acc_slot each = 1; /* the iterations of the gang loop that a gang runs at once */
@@ -167,9 +171,9 @@ ACC_INLINE acc_slot acc_evenly(acc_slot parts, acc_slot most) {
 /* The shape of a nest with one loop on x, one on y, and the rest on z, given their trips.
  * `tile` is set to 1 by 1 if there is too little work. Its third number says whether the block's
  * rows may be stacked in neighbouring planes, and is left saying whether they are. */
-ACC_INLINE acc_shape acc_grid_shape(acc_region *region, const acc_place *place,
-                                    const acc_request *r, acc_slot x, acc_slot y, acc_slot z,
-                                    acc_slot tile[3]) {
+ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *place,
+                                        const acc_request *r, acc_slot x, acc_slot y, acc_slot z,
+                                        acc_slot tile[3]) {
   const acc_limits *limits = acc_rt_limits(region);
   acc_slot capacity = (acc_slot)limits->units * limits->threads; /* the threads that run at once */
   acc_shape s = {{1, 1, 1}, 1, 1, 0};
