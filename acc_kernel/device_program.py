@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from .diagnostics import Diagnostic, Pos
 
+KERNEL_FILE = "acc_kernels.cpp"
+
 
 @dataclass(frozen=True)
 class KernelInfo:
@@ -36,3 +38,19 @@ class DeviceProgram:
     names: list[str] = field(default_factory=list)  # of `kernels`, which are described later
     kernels: list[KernelInfo] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    # The names under which `kernel_text` is compiled for the CPU, each with the lines before it.
+    files: dict[str, int] = field(default_factory=lambda: {KERNEL_FILE: 0})
+
+    def extend(self, other: DeviceProgram) -> None:
+        """Adds what a report needs of a part that was compiled by itself."""
+        if other.kernel_text:
+            self.files |= {name: len(self.origins) + at for name, at in other.files.items()}
+            self.kernel_text = "\n".join(filter(None, [self.kernel_text, other.kernel_text]))
+        self.origins += other.origins
+        self.names += other.names
+        self.kernels += other.kernels
+        self.diagnostics = list(dict.fromkeys([*self.diagnostics, *other.diagnostics]))
+
+    def origin(self, file: str, line: int) -> Pos | None:
+        """The user's line behind a line of one of the `files`."""
+        return next(filter(None, reversed(self.origins[: self.files[file] + line])), None)

@@ -12,7 +12,6 @@ from typing import NamedTuple
 from ..diagnostics import NOWHERE, Diagnostic, Pos, Related
 from ..source.sources import language_of_name
 from ..toolchain.build import Program
-from ..toolchain.images import KERNEL_FILE
 from .watch import Bounds, Crash, Ending, Reason
 
 _SIGNALS = {
@@ -72,8 +71,8 @@ def frames_at(program: Program, offsets: Iterable[int], file: str = "") -> dict[
 
 
 def _own_place(program: Program, path: str, line: int) -> Pos | None:
-    if os.path.basename(path) == KERNEL_FILE:
-        return next(filter(None, reversed(program.device_code.origins[:line])), None)
+    if (file := os.path.basename(path)) in program.device_code.files:
+        return program.device_code.origin(file, line)
     for name in sorted(program.sources, key=len, reverse=True):  # `lib/a.c` before `a.c`
         if path == name or path.endswith("/" + name.removeprefix("./")):
             return Pos(name, line)

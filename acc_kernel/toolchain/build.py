@@ -20,6 +20,7 @@ from ..source.sources import Source, in_build_order
 from . import compilers, images, libraries, nvrtc, objects, package
 from .cache import Cache, digest, stamp
 from .host import HostCompiler, Part
+from .incremental import IncrementalCompiler
 from .kernels import DeviceCompiler
 from .link import Inputs, link
 from .workspace import Workspace, open_workspace
@@ -111,7 +112,9 @@ def assemble(
     `carried` is what the recipe's objects carry.
     """
     options = recipe.options
-    host = HostCompiler(workspace, options, modules, recipe.folders)
+    is_long_command = alone and sum(each.language == "fortran" for each in recipe.sources) > 1
+    kind = IncrementalCompiler if is_long_command else HostCompiler
+    host = kind(workspace, options, modules, recipe.folders)
     ordered = in_build_order(recipe.sources)
     parts = []
     for number, source in enumerate(ordered):

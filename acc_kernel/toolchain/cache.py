@@ -74,6 +74,9 @@ class Cache:
                 return Entry(directory, pickle.loads(value))
         return None
 
+    def may_have(self, key: str) -> bool:
+        return (self.root / key).exists()
+
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
         """An empty folder, which is removed afterwards unless `put` has taken it."""

@@ -65,6 +65,7 @@ class Part:
     read: set[str] = field(default_factory=set)
     advice: list[Diagnostic] = field(default_factory=list)
     modules_job: Job | None = None  # writes its Fortran modules, long before its object is done
+    host_text: str = ""
 
 
 class HostCompiler:
@@ -76,6 +77,7 @@ class HostCompiler:
         self._workspace, self._options = workspace, options
         self._modules, self._folders = modules, folders
         self._fortran: list[Part] = []
+        self._defined: set[str] = set()  # the modules of those
 
     def start(self, source: Source, symbol_prefix: str, is_last: bool = True) -> Part:
         """Unless it `is_last`, the next is started before this one is finished."""
@@ -88,6 +90,7 @@ class HostCompiler:
         if source.language == "fortran":
             part.advice = advice
             self._fortran.append(part)
+            self._defined |= sources.modules_defined(source)
         return part
 
     def _await_modules(self, source: Source) -> None:
@@ -97,8 +100,7 @@ class HostCompiler:
         last = self._fortran[-1]
         if not (last.modules_job and last.modules_job.succeeds()):
             self.finish(last)
-        defined = sources.modules_defined(source)
-        if any(defined & sources.modules_defined(part.source) for part in self._fortran):
+        if self._defined & sources.modules_defined(source):
             for part in self._fortran:  # they may still be reading what it would replace
                 self.finish(part)
 
@@ -205,7 +207,7 @@ class HostCompiler:
         compilation = Compilation(
             self._workspace, compiler, name, text, flags, read=read, modules=modules
         )
-        return Part(source, compilation, unit, read, modules_job=modules_job)
+        return Part(source, compilation, unit, read, modules_job=modules_job, host_text=text)
 
     def _request(self, source: Source, symbol_prefix: str) -> Request:
         return Request(

@@ -13,13 +13,12 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import NamedTuple
 
-from ..device_program import DeviceProgram
+from ..device_program import KERNEL_FILE, DeviceProgram
 from . import nvrtc, package
 from .cache import digest
 from .jobs import in_background
 from .workspace import Workspace, write
 
-KERNEL_FILE = "acc_kernels.cpp"
 _MOST_LOCAL_BYTES = 512 * 1024
 _TABLE = """\
     .section .note.GNU-stack, "", %progbits

@@ -13,7 +13,7 @@ from ..options import Options
 from ..settings import Language
 from . import compilers, messages, package
 from .host import CODE_FLAGS
-from .images import KERNEL_FILE, Images, Rejected
+from .images import Images, Rejected
 from .nvrtc import Arithmetic, Image
 from .workspace import Compilation, Workspace
 
@@ -70,7 +70,8 @@ class DeviceCompiler:
             machine = [flag for flag in self._options.compile_flags if flag.startswith("-m")]
             machine += [] if fuses else [NO_FUSED_MULTIPLY_ADD]
             flags = (level, *_KERNEL_FLAGS, *_OWN_FLAGS, *machine)
-            self._start("c++", KERNEL_FILE, program.kernel_text, flags)
+            [file] = program.files
+            self._start("c++", file, program.kernel_text, flags)
 
     def objects(self, program: DeviceProgram) -> list[Path]:
         """What to link, but for the GPU's code."""
@@ -115,9 +116,9 @@ def _failure(program: DeviceProgram, log: str) -> BuildError:
     errors = [line for line in log.splitlines() if "error" in line] or log.splitlines()
     pos, quoted = NOWHERE, ""
     first = errors[0].replace(")", ":").split(":") if errors else []
-    if len(first) > 1 and first[0] == KERNEL_FILE and first[1].isdigit():
+    if len(first) > 1 and first[0] in program.files and first[1].isdigit():
         number = int(first[1])
-        pos = next(filter(None, reversed(program.origins[:number])), NOWHERE)
+        pos = program.origin(first[0], number) or NOWHERE
         quoted = "".join(program.kernel_text.splitlines()[number - 1 : number]).strip()
     message = "The device code for this did not compile, which is a fault of acc-kernel:"
     details = "\n".join([message, *errors[:1], quoted, *errors[1:3]])

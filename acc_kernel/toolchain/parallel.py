@@ -48,7 +48,7 @@ def in_pieces(
     options: Options,
     architecture: int | None,
 ) -> Built | None:
-    """Its `code` has only the diagnostics. None if it is better built whole. Raises BuildError."""
+    """None if it is better built whole. Raises BuildError."""
     if pieces.Piece.whole(units).weight < _LEAST_PIECES * pieces.PIECE_WEIGHT:
         return None
     schedules = Schedules.link(units, settings)
@@ -57,12 +57,13 @@ def in_pieces(
     if errors := [error for each in results if not isinstance(each, Built) for error in each]:
         raise BuildError(*dict.fromkeys(errors))
     built = [each for each in results if isinstance(each, Built)]
-    names = [name for each in built for name in each.code.names]
-    if len(set(names)) < len(names):  # such as those of `f$` and `f_`, on one line of two files
+    code = DeviceProgram()
+    for each in built:
+        code.extend(each.code)
+    if len(set(code.names)) < len(code.names):  # as of `f$` and `f_`, on one line of two files
         return None
-    diagnostics = dict.fromkeys(found for each in built for found in each.code.diagnostics)
     return Built(
-        DeviceProgram(diagnostics=list(diagnostics)),
+        code,
         [path for each in built for path in each.objects],
         [cubin for each in built for cubin in each.cubins],
     )
@@ -100,8 +101,12 @@ def _build(number: int) -> Built | list[Diagnostic]:
     try:
         with open_workspace(_work.cache) as workspace:
             device = DeviceCompiler(workspace, _work.options, _work.architecture, threads=1)
-            code = translate_piece(schedules, _work.pieces[number], device.start_kernels)
-            built = device.wait(code)
+
+            def start_kernels(code: DeviceProgram) -> None:
+                if code.names and not _work.architecture:  # a crash's line must tell its piece
+                    code.files = {f"acc_{code.names[0]}.cpp": 0}
+                device.start_kernels(code)
+
+            return device.wait(translate_piece(schedules, _work.pieces[number], start_kernels))
     except BuildError as error:
         return list(error.diagnostics)
-    return built._replace(code=DeviceProgram(names=code.names, diagnostics=code.diagnostics))

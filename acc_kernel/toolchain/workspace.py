@@ -55,7 +55,7 @@ class Compilation:
         read: Iterable[str] = (),
         modules: Path | None = None,
     ) -> None:
-        self._workspace, self._read = workspace, read
+        self._workspace, self._read, self.modules = workspace, read, modules
         self._key = None if modules else digest(compiler.identity, name, text, flags, context)
         self._entry = workspace.cache.get(self._key) if self._key else None
         self._job: Job | None = None
@@ -67,6 +67,13 @@ class Compilation:
             self._job = workspace.jobs.start(
                 *compiler.command, "-pipe", *flags, "-c", *files, directory=modules or self._folder
             )
+
+    @classmethod
+    def finished(cls, entry: Entry) -> Compilation:
+        """One whose object and output have been kept elsewhere."""
+        compilation = cls.__new__(cls)
+        compilation._entry, compilation._job, compilation.modules = entry, None, None
+        return compilation
 
     def succeeds(self) -> bool:
         if self._entry is None and self._job and self._job.succeeds():

@@ -126,3 +126,40 @@ def test_a_kernel_that_has_only_moved_is_not_compiled_again(tmp_path, monkeypatc
     assert moved.ptx.endswith(fresh.ptx)
     cubin = (moved.library.parent / "acc_image_1").read_bytes()
     assert b"main_7_gpu" in cubin and b"main_5_gpu" not in cubin
+
+
+def test_one_command_of_fortran_files_sees_every_edit(acc, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {
+        "size.inc": "integer, parameter :: n = 4\n",
+        "sizes.f90": "module sizes\ninclude 'size.inc'\nend module\n",
+        "work.f90": """module work
+            use siz&
+            &es
+            contains
+            integer function total()
+              total = 0
+              !$acc parallel loop reduction(+:total)
+              do i = 1, n
+                total = total + 1 * i
+              end do
+            end function
+            end module\n""",
+        "main.f90": "use work\nprint *, n, total()\nend\n",
+    }
+
+    def printed(edited="", old="", new=""):
+        if edited:
+            Path(edited).write_text(Path(edited).read_text().replace(old, new))
+        built = acc("cc", "--device", "cpu", "-O0", "sizes.f90", "work.f90", "main.f90")
+        assert built.returncode == 0, built.stderr
+        return subprocess.run(["./a.out"], capture_output=True, text=True).stdout.split()
+
+    for name, text in files.items():
+        Path(name).write_text(text)
+    assert printed() == ["4", "10"]
+    assert printed("size.inc", "4", "5") == ["5", "15"]
+    for module in Path().glob("*mod"):
+        module.unlink()
+    assert printed("work.f90", "1 * i", "2 * i") == ["5", "30"]
+    assert printed("size.inc", "5", "4") == ["4", "20"]
