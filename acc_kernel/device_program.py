@@ -44,7 +44,8 @@ class DeviceProgram:
     def extend(self, other: DeviceProgram) -> None:
         """Adds what a report needs of a part that was compiled by itself."""
         if other.kernel_text:
-            self.files |= {name: len(self.origins) + at for name, at in other.files.items()}
+            for name, before in other.files.items():
+                self.files.setdefault(name, len(self.origins) + before)
             self.kernel_text = "\n".join(filter(None, [self.kernel_text, other.kernel_text]))
         self.origins += other.origins
         self.names += other.names

@@ -160,9 +160,7 @@ def _joined(programs: Sequence[Program]) -> Program:
         whole.units += program.units
         whole.diagnostics += program.diagnostics
         whole.sources |= program.sources
-        code.kernels += program.device_code.kernels
-        code.origins += program.device_code.origins
-    code.kernel_text = "\n".join(filter(None, (each.device_code.kernel_text for each in programs)))
+        code.extend(program.device_code)
     return whole
 
 
