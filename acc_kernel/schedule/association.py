@@ -23,7 +23,8 @@ def associated(units: Sequence[Unit]) -> list[Unit]:
         return node if args == node.args else replace(node, args=args)
 
     def changed(unit: Unit) -> Unit:
-        sites = {s: replace(s, body=ir.rewrite(s.body, fitted)) for s in unit.sites if s.body}
+        calling = (s for s in unit.sites if s.body and ir.find(s.body, ir.Call))
+        sites = {s: replace(s, body=ir.rewrite(s.body, fitted)) for s in calling if s.body}
         own = {name: ir.rewrite(routine, fitted) for name, routine in unit.routines.items()}
         return replace(unit.with_sites(sites), routines=own)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import graphlib
 import re
 import unicodedata
@@ -77,7 +78,7 @@ class Source:
     directory: Path
     fixed_form: bool = False
 
-    @property
+    @functools.cached_property
     def code(self) -> str:
         return without_prose(self.text, self.language, self.fixed_form)
 

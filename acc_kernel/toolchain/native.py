@@ -66,11 +66,16 @@ def fortran_modules(cache: Cache) -> Path:
     That is `modules.o`, and for NVIDIA's modules `libnvidia.a`, from which a program takes only
     those that it uses: many bring a module of such a name themselves.
     """
+    key = digest(_modules_identity(), compilers.find("fortran").identity)
+    return _once(cache, "modules", key, _build_modules)
+
+
+@functools.cache
+def _modules_identity() -> str:
     files = [stamp(path) for path in package.native_files("fortran", "")]
     tables = (fortran_interfaces, nvidia_modules, openacc_routines)
     files += [stamp(Path(table.__file__ or "")) for table in tables]
-    key = digest(files, package.headers_identity(), compilers.find("fortran").identity)
-    return _once(cache, "modules", key, _build_modules)
+    return digest(files, package.headers_identity())
 
 
 def _once(cache: Cache, name: str, key: str, build: Callable[[Workspace, Path], None]) -> Path:
