@@ -31,8 +31,12 @@ _PREPROCESSED = {"c": "host.i", "c++": "host.ii", "fortran": "host.f90"}
 # Objects go into a shared library that binds its own names, and may hold arrays above 2 GB.
 # Line tables name a crash's line; addr2line mistakes the file in those of DWARF 5.
 # A runner could not unload a program that had "unique" symbols.
-CODE_FLAGS = ("-fPIC", "-fno-semantic-interposition", "-fno-gnu-unique", "-gdwarf-4", "-g1") + (
-    ("-mcmodel=medium",) if platform.machine() == "x86_64" else ()
+# Ubuntu's GCC would touch every page of a local array at each call, even of one that only the
+# device uses. The guard below a program's stack is large enough to do without (runner/start.c).
+CODE_FLAGS = (
+    *("-fPIC", "-fno-semantic-interposition", "-gdwarf-4", "-g1"),
+    *("-fno-gnu-unique", "-fno-stack-clash-protection"),
+    *(("-mcmodel=medium",) if platform.machine() == "x86_64" else ()),
 )
 # The same with every version of GCC. From 14 on, it refuses old C that courses are written in,
 # unless it is permissive; earlier ones pass over that flag.
@@ -201,7 +205,7 @@ class HostCompiler:
         if is_fortran and not is_last:
             # The long compilation writes its modules aside, and so nothing has to wait for it.
             file = write(self._workspace.folder() / name, text)
-            checking = (*compiler.command, *flags, "-fsyntax-only", file)
+            checking = (*compiler.command, *flags, "-fsyntax-only", str(file))
             modules_job = self._workspace.jobs.start(*checking, directory=modules)
             modules, flags = self._workspace.folder(), (f"-I{modules}", *flags)
         compilation = Compilation(

@@ -279,3 +279,17 @@ def test_a_spare_serves_the_next_run_and_is_given_back(monkeypatch):
     pid, colour, spares = run_and_list()
     assert (pid in spares_after, colour) == (False, "blue")
     assert spares and all(map(is_gone, spares))
+
+
+def test_a_local_array_that_only_the_device_uses_takes_no_host_memory():
+    text = """#include <sys/resource.h>
+    #include <stdio.h>
+    int main(void) {
+      double work[50000000];
+    #pragma acc serial create(work[0:9])
+      work[1] = 1;
+      struct rusage used;
+      getrusage(RUSAGE_SELF, &used);
+      printf("%ld", used.ru_minflt);
+    }"""
+    assert int(Session().run(text, parse(["--device=cpu"])).stdout) < 20_000
