@@ -15,10 +15,11 @@ from pathlib import Path
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent / "tests/notebook"))
 
-from notebook_kernel import Kernel, started  # noqa: E402
+from notebook_kernel import Kernel, Outcome, started  # noqa: E402, F401
 
 THINKING = 0.6  # seconds between cells, in which the next run's process starts
 LINES = 60
+REPORT = "__import__('acc_magics').reports()[-1]"  # `--result` would wait for the second look
 
 
 def filled(name: str, procedure: str) -> str:
@@ -41,11 +42,11 @@ CELLS = {
 def wait(kernel: Kernel, options: str, source: str) -> tuple[float, float]:
     """The whole wait, and the build's part of it."""
     began = time.perf_counter()
-    outcome = kernel.run(f"%%acc {options} --result r -I '{HERE}/programs' -- 256 10\n{source}")
+    outcome = kernel.run(f"%%acc {options} -I '{HERE}/programs' -- 256 10\n{source}")
     waited = time.perf_counter() - began
     if not outcome.ok:
         sys.exit(outcome.shown("text/plain"))
-    ran, built = kernel.value("[r.seconds, r.build_seconds]")
+    ran, built = kernel.value(f"[{REPORT}.seconds, {REPORT}.build_seconds]")
     time.sleep(THINKING)
     return waited - ran, built
 
@@ -56,8 +57,9 @@ def edited(source: str) -> str:
 
 
 def host_edited(source: str) -> str:
-    """The kernels stay as they are."""
-    return f"{source}int unused(void) {{ return {random.randrange(10**9)}; }}\n"
+    """The kernels stay as they are, but move to other lines."""
+    added = f"int unused(void) {{ return {random.randrange(10**9)}; }}"
+    return added + "\n" * random.randrange(1, 40) + source
 
 
 def with_gcc_alone(folder: str) -> float:
@@ -75,7 +77,7 @@ def main() -> None:
     options = f"--device {given.device}" if given.device else ""
     with tempfile.TemporaryDirectory() as folder, started(folder) as kernel:
         print(f"first cell {wait(kernel, options, edited(C))[0]:.3f} s", flush=True)
-        print("on", kernel.value("r.device.name"))
+        print("on", kernel.value(f"{REPORT}.device.name"))
         rows = [("unchanged C", [C] * (given.rounds + 1))]
         rows.append(("host code of C", [host_edited(C) for _ in range(given.rounds + 1)]))
         for name, source in CELLS.items():

@@ -15,7 +15,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from cell_latency import HERE, C, Kernel, started
+from cell_latency import HERE, C, Kernel, Outcome, started
 
 SIZE, SWEEPS = 256, 100
 # Each kernel starts a GPU context as it opens, and the driver starts one at a time.
@@ -31,6 +31,13 @@ def expected_change(weight: float) -> float:
     return float(change)
 
 
+def fault_in(weight: float, outcome: Outcome) -> str:
+    """What the cell showed, if its answer is wrong."""
+    change = float(outcome.stdout.split()[-1]) if outcome.ok else math.nan
+    is_right = math.isclose(change, expected_change(weight), rel_tol=1e-5)
+    return "" if is_right else f"{weight}: {outcome.stdout}{outcome.shown('text/plain')}"
+
+
 def gpu_memory() -> str:
     query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader"]
     try:
@@ -43,6 +50,7 @@ class Classroom:
     def __init__(self, given: argparse.Namespace) -> None:
         self.given, self.began = given, time.perf_counter()
         self.waits: list[float] = []
+        self.answers: list[tuple[float, Outcome]] = []
         self.wrong: list[str] = []
         self.together = threading.Barrier(given.kernels, self.begin)
         self.finished = threading.Barrier(given.kernels, self.sum_up)
@@ -55,16 +63,25 @@ class Classroom:
         self.say("the kernels are ready")
 
     def progress(self) -> None:
-        waits, right = self.waits, len(self.waits) - len(self.wrong)
+        waits = self.waits
         self.say(
-            f"{right} of {len(waits)} answers are right; the wait's median is "
-            f"{np.median(waits):.2f} s, its 95th percentile {np.percentile(waits, 95):.2f} s"
+            f"after {len(waits)} cells, the wait's median is {np.median(waits):.2f} s, "
+            f"and its 95th percentile {np.percentile(waits, 95):.2f} s"
         )
 
     def sum_up(self) -> None:
         self.progress()
         self.say(f"GPU memory in use after the last cell: {gpu_memory()}")
-        time.sleep(self.given.idle + 2)
+        idle_until = time.monotonic() + self.given.idle + 2
+        # Checking an answer at once would have been a pause.
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            self.wrong = [
+                said for said in pool.map(fault_in, *zip(*self.answers, strict=True)) if said
+            ]
+        for said in self.wrong:
+            self.say(f"wrong: {said[:300]}")
+        self.say(f"{len(self.answers) - len(self.wrong)} of {len(self.answers)} answers are right")
+        time.sleep(max(idle_until - time.monotonic(), 0))
         self.say(f"GPU memory in use with the kernels idle: {gpu_memory()}")
 
     def learner(self, _: int) -> None:
@@ -85,12 +102,8 @@ class Classroom:
         weight, began = random.uniform(0.24, 0.25), time.perf_counter()
         outcome = kernel.run(header + C.replace("0.25", repr(weight)))
         self.waits.append(time.perf_counter() - began)
-        is_round = len(self.waits) % self.given.kernels == 0
-        change = float(outcome.stdout.split()[-1]) if outcome.ok else math.nan
-        if not math.isclose(change, expected_change(weight), rel_tol=1e-5):
-            self.wrong.append(outcome.stdout + outcome.shown("text/plain"))
-            self.say(f"wrong: {self.wrong[-1][:300]}")
-        if is_round:
+        self.answers.append((weight, outcome))
+        if len(self.waits) % self.given.kernels == 0:
             self.progress()
         time.sleep(random.uniform(0, 2 * self.given.thinking))
 
