@@ -17,8 +17,8 @@ from .diagnostics import BuildError, Diagnostic, too_deep
 from .emit.kernel_file import KernelFile
 from .emit.launcher_file import launcher, launcher_file
 from .ir.program import Site, Unit
-from .schedule.pieces import Piece
 from .schedule.regions import Region, Schedules
+from .schedule.shards import Shard
 from .settings import Settings
 
 T = TypeVar("T")
@@ -31,16 +31,16 @@ def translate(
     """Raises BuildError. `on_kernels` can start compiling them while the rest is being done."""
     # Link: routines and globals are found across files and languages.
     schedules = Schedules.link(units, settings)
-    return translate_piece(schedules, Piece.whole(schedules.linked.units), on_kernels)
+    return translate_shard(schedules, Shard.whole(schedules.linked.units), on_kernels)
 
 
-def translate_piece(schedules: Schedules, piece: Piece, on_kernels: OnKernels) -> DeviceProgram:
-    """The stages after the link, for a whole program or for a piece of a large one."""
+def translate_shard(schedules: Schedules, shard: Shard, on_kernels: OnKernels) -> DeviceProgram:
+    """The stages after the link, for a whole program or for a shard of a large one."""
     units = {site: unit for unit in schedules.linked.units for site in unit.sites}
-    constructs = [site for site in piece.sites if site.body]
+    constructs = [site for site in shard.sites if site.body]
 
     # Analyse and schedule: each compute construct becomes kernels, and each loop gets its levels.
-    regions = _each(piece.analysed, lambda site: Region(site, units[site].language, schedules))
+    regions = _each(shard.analysed, lambda site: Region(site, units[site].language, schedules))
 
     # Emit the kernels first, since compiling them is most of a build's time.
     kernels = KernelFile(schedules)
@@ -49,15 +49,15 @@ def translate_piece(schedules: Schedules, piece: Piece, on_kernels: OnKernels) -
     on_kernels(program)
 
     # Emit a launcher for every directive that the host executes.
-    launchers = _each(piece.sites, lambda s: launcher(s, units[s], regions.get(s), kernels))
-    program.launcher_text = launcher_file(schedules, list(launchers.values()), piece.is_main)
+    launchers = _each(shard.sites, lambda s: launcher(s, units[s], regions.get(s), kernels))
+    program.launcher_text = launcher_file(schedules, list(launchers.values()), shard.is_main)
 
     # Diagnose: what was done and why, and what is wrong.
     for region in (regions[site] for site in constructs):
         for kernel in region.kernels:
             info, checks = describe(region, kernel), kernels.checks.get(kernel)
             program.kernels.append(replace(info, assurance=checks.assurance) if checks else info)
-    found = [*diagnose(schedules, regions, piece), *kernels.module.warnings]
+    found = [*diagnose(schedules, regions, shard), *kernels.module.warnings]
     program.diagnostics = list(dict.fromkeys(found))
     return program
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from .. import ir
 from ..diagnostics import Diagnostic
 from ..ir.program import Site
-from ..schedule.pieces import Piece
 from ..schedule.regions import Region, Schedules
+from ..schedule.shards import Shard
 from .data.flow import check_data_flow
 from .data_notes import data_notes, implicit_data
 from .edits import Editor
@@ -21,19 +21,19 @@ from .routines import implicit_routines
 
 
 def diagnose(
-    schedules: Schedules, regions: Mapping[Site, Region], piece: Piece
+    schedules: Schedules, regions: Mapping[Site, Region], shard: Shard
 ) -> Iterator[Diagnostic]:
-    """Of the piece's own sites, and from the main piece, what is said once in a program."""
+    """Of the shard's own sites, and from the main shard, what is said once in a program."""
     linked, settings = schedules.linked, schedules.settings
     advised: set[ir.Routine] = set()
     told: set[str] = set()
-    own_sites = set(piece.sites)
-    for outline in (o for unit in linked.units if piece.is_main for o in unit.outlines):
+    own_sites = set(shard.sites)
+    for outline in (o for unit in linked.units if shard.is_main for o in unit.outlines):
         yield from present_device_memory(outline)
     for site, unit in {site: each for each in linked.units for site in each.sites}.items():
         if site in own_sites:
             yield from data_notes(site)
-        if site.body and piece.is_main:
+        if site.body and shard.is_main:
             yield from implicit_routines(linked, site, advised)
             yield from undeclared_globals(linked, site, told)
         if site in own_sites and (region := regions.get(site)):
@@ -48,6 +48,6 @@ def diagnose(
                 editor = Editor(linked.sources, unit.language, site.directive)
                 yield from check_reductions(EditableRegion(site, region.facts, own, editor), unit)
     has_two_copies = settings.device != "multicore" and not settings.managed
-    if has_two_copies and settings.check != "none" and piece.followed:
+    if has_two_copies and settings.check != "none" and shard.followed:
         facts = {site: region.facts for site, region in regions.items()}
-        yield from check_data_flow(linked.units, facts, piece.followed)
+        yield from check_data_flow(linked.units, facts, shard.followed)

@@ -5,8 +5,8 @@ entry), made of the kernels, nests and private copies of `plan.py`. These are ta
 so every later stage speaks of the same nodes. `acc run --dump schedule` prints them.
 
 - The program: `linking.py` finds routines and globals across files. `association.py` and
-  `extremes.py` make the only changes to the IR, before anything else looks at it. `pieces.py` cuts
-  a large program into pieces that can be translated at the same time.
+  `extremes.py` make the only changes to the IR, before anything else looks at it. `shards.py` cuts
+  a large program into shards that can be translated at the same time.
 - Kernels: `splitting.py` cuts a `kernels` region into several, around what the launcher can
   evaluate (`launcher_values.py`).
 - Loops: `independence.py` says which may be parallel, `joining.py` and `loops.py` make nests of

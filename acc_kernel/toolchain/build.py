@@ -177,9 +177,9 @@ def _embedded(
     """The generated half of an executable, and the files to link for it."""
     options, built = recipe.options, None
     if options.device != "serial":
-        from .parallel import in_pieces  # it loads the translator
+        from .parallel import in_shards  # it loads the translator
 
-        built = in_pieces(
+        built = in_shards(
             workspace.cache, units, settings_of(options), options, recipe.architecture
         )
     if built is None:

@@ -8,8 +8,7 @@ with the new name written over the old.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -107,8 +106,8 @@ class Images:
         self._cache, self._target = workspace.cache, (architecture, arithmetic)
         groups = _groups(program, threads)
         # NVRTC parses one text at a time, so the longest goes first.
-        self._pending: dict[int, Future[nvrtc.Image]] = {
-            number: in_background(self._image, groups[number])
+        self._pending = {
+            number: self._start(groups[number])
             for number in sorted(range(len(groups)), key=lambda n: -len(groups[n].kernels))
         }
 
@@ -117,15 +116,19 @@ class Images:
 
     def wait(self) -> list[nvrtc.Image]:
         """Raises Rejected."""
-        return [self._pending[number].result() for number in range(len(self))]
+        return [self._pending[number]() for number in range(len(self))]
 
-    def _image(self, group: _Group) -> nvrtc.Image:
+    def _start(self, group: _Group) -> Callable[[], nvrtc.Image]:
+        """Gives what waits for its image."""
         tools = package.headers_identity(), nvrtc.version(self._target[0])
         key = digest("kernels", group.wherever_it_is, self._target, tools)
         if entry := self._cache.get(key):
             compiled: _Compiled = entry.value
-            return compiled.moved_to(group)
-        image = _accepted(nvrtc.compile_kernels(group.text, KERNEL_FILE, *self._target))
+            return lambda: compiled.moved_to(group)
+        compiling = in_background(nvrtc.prepare(group.text, KERNEL_FILE, *self._target))
+        return lambda: self._kept(key, group, _accepted(compiling.result()))
+
+    def _kept(self, key: str, group: _Group, image: nvrtc.Image) -> nvrtc.Image:
         with self._cache.scratch() as folder:
             self._cache.put(key, folder, _Compiled(image, group.first_line, group.names))
         return image

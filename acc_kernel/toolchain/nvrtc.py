@@ -9,7 +9,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -136,6 +136,15 @@ def _cure(major: int) -> str:
 def compile_kernels(
     text: str, name: str, architecture: int, arithmetic: Arithmetic = IEEE
 ) -> Image:
+    return prepare(text, name, architecture, arithmetic)()
+
+
+def prepare(text: str, name: str, architecture: int, arithmetic: Arithmetic) -> Callable[[], Image]:
+    """What to call, once, to compile it.
+
+    That goes straight into NVRTC. So on another thread it starts at once, where each earlier step
+    would have waited for its turn in the interpreter.
+    """
     library = _find(architecture)
     if library is None:
         raise problem(f"No NVRTC here compiles for sm_{architecture}. Run `acc doctor`.")
@@ -153,9 +162,13 @@ def compile_kernels(
     words = (ctypes.c_char_p * len(flags))(*(flag.encode() for flag in flags))
     source, program = text.encode(errors="surrogateescape"), ctypes.c_void_p()
     library.call("CreateProgram", ctypes.byref(program), source, name.encode(), 0, None, None)
-    try:
-        if library.functions.nvrtcCompileProgram(program, len(words), words):
-            return Image(b"", "", library.fetch_text("ProgramLog", program))
-        return Image(library.fetch("CUBIN", program), library.fetch_text("PTX", program), "")
-    finally:
-        library.call("DestroyProgram", ctypes.byref(program))
+
+    def run() -> Image:
+        try:
+            if library.functions.nvrtcCompileProgram(program, len(words), words):
+                return Image(b"", "", library.fetch_text("ProgramLog", program))
+            return Image(library.fetch("CUBIN", program), library.fetch_text("PTX", program), "")
+        finally:
+            library.call("DestroyProgram", ctypes.byref(program))
+
+    return run

@@ -19,21 +19,21 @@ from ..device_program import DeviceProgram
 from ..diagnostics import BuildError, Diagnostic
 from ..ir.program import Unit
 from ..options import Options
-from ..schedule import pieces
+from ..schedule import shards
 from ..schedule.regions import Schedules
 from ..settings import Settings
-from ..translate import translate_piece
+from ..translate import translate_shard
 from .cache import Cache
 from .kernels import Built, DeviceCompiler
 from .workspace import open_workspace
 
-_LEAST_PIECES = 4  # a lighter program is not worth the workers
+_LEAST_SHARDS = 4  # a lighter program is not worth the workers
 
 
 class _Work(NamedTuple):
     cache: Cache
     schedules: Schedules
-    pieces: list[pieces.Piece]
+    shards: list[shards.Shard]
     options: Options
     architecture: int | None
 
@@ -41,7 +41,7 @@ class _Work(NamedTuple):
 _work: _Work  # in a worker
 
 
-def in_pieces(
+def in_shards(
     cache: Cache,
     units: Sequence[Unit],
     settings: Settings,
@@ -49,10 +49,10 @@ def in_pieces(
     architecture: int | None,
 ) -> Built | None:
     """None if it is better built whole. Raises BuildError."""
-    if pieces.Piece.whole(units).weight < _LEAST_PIECES * pieces.PIECE_WEIGHT:
+    if shards.Shard.whole(units).weight < _LEAST_SHARDS * shards.SHARD_WEIGHT:
         return None
     schedules = Schedules.link(units, settings)
-    work = _Work(cache, schedules, pieces.cut(schedules.linked.units), options, architecture)
+    work = _Work(cache, schedules, shards.cut(schedules.linked.units), options, architecture)
     results = _build_all(work)
     if errors := [error for each in results if not isinstance(each, Built) for error in each]:
         raise BuildError(*dict.fromkeys(errors))
@@ -70,11 +70,11 @@ def in_pieces(
 
 
 def _build_all(work: _Work) -> list[Built | list[Diagnostic]]:
-    numbers = range(len(work.pieces))
+    numbers = range(len(work.shards))
     count = min(len(numbers), len(os.sched_getaffinity(0)))
     workers = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _begin, (work,))
     try:
-        heaviest_first = sorted(numbers, key=lambda number: -work.pieces[number].weight)
+        heaviest_first = sorted(numbers, key=lambda number: -work.shards[number].weight)
         started = {number: workers.submit(_build, number) for number in heaviest_first}
         return [started[number].result() for number in numbers]
     finally:
@@ -95,18 +95,18 @@ def _end_with_parent() -> None:
 
 
 def _build(number: int) -> Built | list[Diagnostic]:
-    """The piece's code, or its errors."""
-    # Another of this worker's pieces may have planned the same loops.
+    """The shard's code, or its errors."""
+    # Another of this worker's shards may have planned the same loops.
     schedules = dataclasses.replace(_work.schedules, nests={}, planned=set())
     try:
         with open_workspace(_work.cache) as workspace:
             device = DeviceCompiler(workspace, _work.options, _work.architecture, threads=1)
 
             def start_kernels(code: DeviceProgram) -> None:
-                if code.names and not _work.architecture:  # a crash's line must tell its piece
+                if code.names and not _work.architecture:  # a crash's line must tell its shard
                     code.files = {f"acc_{code.names[0]}.cpp": 0}
                 device.start_kernels(code)
 
-            return device.wait(translate_piece(schedules, _work.pieces[number], start_kernels))
+            return device.wait(translate_shard(schedules, _work.shards[number], start_kernels))
     except BuildError as error:
         return list(error.diagnostics)

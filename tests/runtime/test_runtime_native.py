@@ -73,10 +73,8 @@ def test_random_programs_agree_with_the_model(request, tmp_path, variant):
 
 
 def test_each_group_of_kernels_is_compiled_once_and_loaded(folder, monkeypatch):
-    compiled, compile_kernels = [], nvrtc.compile_kernels
-    monkeypatch.setattr(
-        nvrtc, "compile_kernels", lambda *a: compiled.append(a) or compile_kernels(*a)
-    )
+    compiled, prepare = [], nvrtc.prepare
+    monkeypatch.setattr(nvrtc, "prepare", lambda *a: compiled.append(a) or prepare(*a))
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
     monkeypatch.setattr(gpus, "visible", lambda _: [gpus.Gpu("Fake GPU", 90, "", 13000)])
     monkeypatch.setenv("LD_LIBRARY_PATH", str(folder))

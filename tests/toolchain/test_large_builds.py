@@ -1,4 +1,4 @@
-"""What is built in pieces, or taken from the cache in parts, is what a plain build would give."""
+"""What is built in shards, or taken from the cache in parts, is what a plain build would give."""
 
 import dataclasses
 import subprocess
@@ -12,7 +12,7 @@ from acc_kernel.toolchain import nvrtc
 from acc_kernel.toolchain.build import build
 from acc_kernel.toolchain.cache import Cache
 
-REGIONS = 22  # in each of two files, which is enough to be cut into pieces
+REGIONS = 22  # in each of two files, which is enough to be cut into shards
 # Each file has a `bump` with its region on this line, so their kernels' names have to differ.
 FILE = """#include "all.h"
 static void bump(int *a) {{
@@ -77,7 +77,7 @@ def test_a_large_executable_runs_and_is_diagnosed(acc, sources, device):
     assert ran.stdout == f"{expected(1)} {expected(0)} 0"
 
 
-def test_every_piece_tells_of_its_errors(acc, sources):
+def test_every_shard_tells_of_its_errors(acc, sources):
     for name in sources[:2]:
         text = Path(name).read_text().replace("step(a[i], 20)", "absent(a[i])")
         Path(name).write_text(text.replace("static void", "int absent(int); static void"))
@@ -99,10 +99,8 @@ TWO_KERNELS = """int main(void) {
 
 def test_a_kernel_that_has_only_moved_is_not_compiled_again(tmp_path, monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1})
-    compiled, compile_kernels = [], nvrtc.compile_kernels
-    monkeypatch.setattr(
-        nvrtc, "compile_kernels", lambda *given: compiled.append(1) or compile_kernels(*given)
-    )
+    compiled, prepare = [], nvrtc.prepare
+    monkeypatch.setattr(nvrtc, "prepare", lambda *given: compiled.append(1) or prepare(*given))
 
     def built(text, most):
         compiled.clear()
@@ -122,7 +120,7 @@ def test_a_kernel_that_has_only_moved_is_not_compiled_again(tmp_path, monkeypatc
     code = moved.device_code
     lines, start = code.kernel_text.split("\n"), code.starts[1]
     alone = "\n".join([*lines[: code.starts[0]], f"#line {start + 1}", *lines[start:]])
-    fresh = compile_kernels(alone, "acc_kernels.cpp", 90)
+    fresh = nvrtc.compile_kernels(alone, "acc_kernels.cpp", 90)
     assert moved.ptx.endswith(fresh.ptx)
     cubin = (moved.library.parent / "acc_image_1").read_bytes()
     assert b"main_7_gpu" in cubin and b"main_5_gpu" not in cubin

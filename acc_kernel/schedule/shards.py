@@ -1,7 +1,7 @@
-"""Cutting a large program into pieces, which can be translated and compiled at the same time.
+"""Cutting a large program into shards, which can be translated and compiled at the same time.
 
-Each piece is scheduled with the whole program in view, so its kernels are the same as they would
-otherwise be. The cuts in a file depend on that file alone: after an edit elsewhere, its pieces have
+Each shard is scheduled with the whole program in view, so its kernels are the same as they would
+otherwise be. The cuts in a file depend on that file alone: after an edit elsewhere, its shards have
 the texts that they had, and the cache has their code.
 """
 
@@ -14,20 +14,20 @@ from typing import NamedTuple
 from .. import ir
 from ..ir.program import Site, Unit
 
-# Weights are in nodes of the IR. A piece of this weight takes about a second to build, of which
+# Weights are in nodes of the IR. A shard of this weight takes about a second to build, of which
 # starting its compilers is a tenth.
-PIECE_WEIGHT = 8000
+SHARD_WEIGHT = 8000
 # The compilers take as long over an empty kernel and its launcher as over this many nodes.
 _KERNEL_WEIGHT = 800
 
 
-class Piece(NamedTuple):
+class Shard(NamedTuple):
     sites: Sequence[Site] = ()  # which get their kernels and launchers
     followed: Sequence[Unit] = ()  # whose data flow is checked
     is_main: bool = False  # it has what a program has only once
 
     @classmethod
-    def whole(cls, units: Sequence[Unit]) -> Piece:
+    def whole(cls, units: Sequence[Unit]) -> Shard:
         return cls(list({site: None for unit in units for site in unit.sites}), units, True)
 
     @property
@@ -45,12 +45,12 @@ def _weight(site: Site) -> int:
     return _KERNEL_WEIGHT + len(ir.walk(site.body)) if site.body else 0
 
 
-def cut(units: Sequence[Unit]) -> list[Piece]:
-    """Pieces that have every site once, and follow every unit once."""
-    # Kernels are named by procedure and line, and only within one piece are equal names told apart.
-    names = Counter(_name(site) for site in Piece.whole(units).analysed)
+def cut(units: Sequence[Unit]) -> list[Shard]:
+    """Shards that have every site once, and follow every unit once."""
+    # Kernels are named by procedure and line, and only within one shard are equal names told apart.
+    names = Counter(_name(site) for site in Shard.whole(units).analysed)
     main: list[Site] = []
-    pieces: list[Piece] = []
+    shards: list[Shard] = []
     seen: set[Site] = set()
     for unit in (unit for unit in units if unit.sites):
         own = [site for site in unit.sites if site not in seen]
@@ -58,10 +58,10 @@ def cut(units: Sequence[Unit]) -> list[Piece]:
         main += [site for site in own if names[_name(site)] > 1]
         runs = list(_runs([site for site in own if names[_name(site)] <= 1]))
         if len(runs) == 1:
-            pieces.append(Piece(runs[0], [unit]))
+            shards.append(Shard(runs[0], [unit]))
         else:
-            pieces += [*map(Piece, runs), Piece(followed=[unit])]
-    return [Piece(main, is_main=True), *pieces]
+            shards += [*map(Shard, runs), Shard(followed=[unit])]
+    return [Shard(main, is_main=True), *shards]
 
 
 def _name(site: Site) -> tuple[str, int]:
@@ -69,11 +69,11 @@ def _name(site: Site) -> tuple[str, int]:
 
 
 def _runs(sites: Sequence[Site]) -> Iterator[list[Site]]:
-    """Neighbours, up to the weight of a piece."""
+    """Neighbours, up to the weight of a shard."""
     run: list[Site] = []
     total = 0
     for site in sites:
-        if total and total + _weight(site) > PIECE_WEIGHT:
+        if total and total + _weight(site) > SHARD_WEIGHT:
             yield run
             run, total = [], 0
         run.append(site)
