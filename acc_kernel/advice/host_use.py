@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from .. import ir
 from ..ir.host import At, Choice, Invoke, Lines, Outline, Point, Repeat, Step, Use, flattened
-from .run import Loop, Run, identity
+from ..schedule.linking import identity
+from .run import Loop, Run
 
 Names = set[Hashable]  # the `identity` of each variable that may lead to an array
 

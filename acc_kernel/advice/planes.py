@@ -26,10 +26,11 @@ from ..ir.program import Site
 from ..ir.show import show
 from ..report.model import Transfer
 from ..report.units import counted, size
+from ..schedule.linking import identity
 from ..schedule.wording import listed
 from ..source.brackets import listed_in, with_depths
 from .host_use import HostUse, changed_names
-from .run import Loop, Run, identity
+from .run import Loop, Run
 from .sections import spelt
 
 _MOST_PARTS = 4  # the halos of two sides, read and written

@@ -14,14 +14,10 @@ from ..ir.directives import DATA_CLAUSES
 from ..ir.host import At, Invoke, Jump, Lines, Outline, Point, Repeat, Step, flattened, sites_in
 from ..ir.program import Site, Unit
 from ..report.model import Kernel, Report, Transfer
+from ..schedule.linking import identity
 
 _WORTHWHILE = 0.02  # the share of the run that advice must save
 _LARGE = 1_000_000  # bytes
-
-
-def identity(var: ir.Var) -> Hashable:
-    """What is the same for one variable in every file: a string for a global, else itself."""
-    return var.link_name or var
 
 
 class Loop(NamedTuple):

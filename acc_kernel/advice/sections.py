@@ -14,8 +14,9 @@ from ..ir.directives import DATA_CLAUSES, Directive, Operand
 from ..ir.host import Point, Use, flattened
 from ..ir.program import Site
 from ..ir.show import show
+from ..schedule.linking import identity
 from .host_use import changed_names, uncast
-from .run import Loop, Run, identity
+from .run import Loop, Run
 
 _TYPICAL = ir.Const(1000, type=ir.LONG)  # stands for every size, to tell which bound is the larger
 ALLOCATION = r"\s*=\s*(?:\([^()]*\)\s*)?(?:[mc]alloc\s*\(|new\s+[\w: ]+\[)"

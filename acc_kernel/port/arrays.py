@@ -16,8 +16,8 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .. import ir
-from ..advice.run import identity
 from ..ir.host import Invoke, Jump, Point, Use
+from ..schedule.linking import identity
 from .survey import Call, Procedure, Survey
 
 # A linked list would give ever longer paths.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 
 from .. import ir
@@ -16,8 +16,8 @@ from ..ir.loops import declared_in, directives_in
 from ..ir.program import Global, Unit
 
 
-def identity(var: ir.Var) -> object:
-    """A key that is the same in every unit, though each has its own `Var` for a global."""
+def identity(var: ir.Var) -> Hashable:
+    """A key that is the same in every unit: a string for a global, which has a `Var` in each."""
     return var.link_name or var
 
 

@@ -39,7 +39,8 @@ def with_separate_members(
 
 def _aliasing(before: Site, after: Site) -> tuple[Step, ...]:
     """Tell the host's outline that a struct and its separate members are each other's aliases."""
-    changed = [capture.var for capture in {*before.captures} ^ {*after.captures}]
+    kept = {*before.captures} & {*after.captures}
+    changed = [each.var for each in (*before.captures, *after.captures) if each not in kept]
     if not changed:
         return ()
     pos, slot = after.directive.pos, ir.Var("slot", ir.Pointer(ir.VOID), synthetic=True)
