@@ -58,7 +58,8 @@ int main(void) {
 #pragma acc enter data copyin(table) async(2)
   acc_set_default_async(3);
   srand(5), srand48(5), fesetround(FE_UPWARD), getc(stdout), ungetc('x', stdin);
-  setvbuf(stdout, NULL, _IONBF, 0);
+  static char buffer[4096];
+  setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
   atexit(goodbye);
 }
 """
@@ -184,6 +185,13 @@ def test_the_next_program_has_its_own_input_and_folder(run, monkeypatch):
     Path("other").mkdir()
     monkeypatch.chdir("other")
     assert (run(text).stdout, Path("here").exists(), len(set(run.pids))) == ("-1", True, 1)
+
+
+def test_the_next_program_has_every_processor(run, monkeypatch):
+    monkeypatch.setenv("OMP_PROC_BIND", "true")
+    text = '#include <omp.h>\nprintf("%d", omp_get_num_procs());'
+    assert run(text).stdout == run(text).stdout
+    assert len(set(run.pids)) == 1
 
 
 def test_managed_memory_starts_clean(run):

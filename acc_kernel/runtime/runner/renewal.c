@@ -9,6 +9,7 @@
 #include <acc_runner.h>
 #include <dlfcn.h>
 #include <fenv.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +23,7 @@ static int is_isolated;
 static struct {
   struct sigaction actions[NSIG];
   fenv_t arithmetic;
+  cpu_set_t processors; /* OpenMP's library may bind the thread as it is loaded */
   FILE *standard[3];
   int streams;
   char **environment;
@@ -59,18 +61,29 @@ int acc_isolate_program(int wanted) {
   if (!is_isolated) return 0;
   for (int number = 1; number < NSIG; number++) sigaction(number, NULL, &before.actions[number]);
   fegetenv(&before.arithmetic);
+  sched_getaffinity(0, sizeof before.processors, &before.processors);
   before.standard[0] = stdin, before.standard[1] = stdout, before.standard[2] = stderr;
   before.streams = count_streams();
   copy_environment();
   return 1;
 }
 
-/* Opening a stream again drops its buffer, its mode and its flags. Its descriptor stays. */
-static int renew_streams(const char *output, const char *errors) {
+static int are_streams_as_before(void) {
   FILE *now[] = {stdin, stdout, stderr};
   for (int at = 0; at < 3; at++)
     if (now[at] != before.standard[at] || fileno(now[at]) != at) return 0;
-  return count_streams() == before.streams && freopen("/dev/null", "r", stdin) &&
+  return count_streams() == before.streams;
+}
+
+/* A stream's buffer may be one of the program's variables. */
+int acc_detach_program(void) {
+  return are_streams_as_before() && !setvbuf(stdout, NULL, _IONBF, 0) &&
+         !setvbuf(stderr, NULL, _IONBF, 0);
+}
+
+/* Opening a stream again drops its buffer, its mode and its flags. Its descriptor stays. */
+static int renew_streams(const char *output, const char *errors) {
+  return are_streams_as_before() && freopen("/dev/null", "r", stdin) &&
          freopen(output, "w", stdout) && freopen(errors, "w", stderr) &&
          !setvbuf(stderr, NULL, _IONBF, 0);
 }
@@ -78,6 +91,7 @@ static int renew_streams(const char *output, const char *errors) {
 int acc_renew_process(const char *output, const char *errors) {
   for (int number = 1; number < NSIG; number++) sigaction(number, &before.actions[number], NULL);
   fesetenv(&before.arithmetic);
+  sched_setaffinity(0, sizeof before.processors, &before.processors);
   srandom(1);
   seed48((unsigned short[3]){0});
   static char no_tokens[1];

@@ -141,6 +141,7 @@ static void after_everything(int code, void *unused) {
  * left by a jump, and unloading runs the destructors instead. */
 static void stay_for_another(int code, void *unused) {
   if ((code & 255) || syscall(SYS_gettid) != self || !loaded_program || acc_rt_is_busy()) return;
+  if (!acc_detach_program()) return;
   dlclose(loaded_program);
   after_everything(code, unused);
   longjmp(after_program, 1);
