@@ -66,7 +66,8 @@ _READER = "<The host{host?}|Iteration {iteration}|The device>"
 _TOUCHES = "<writes{writes?}|reads>"
 _PUT = {"mapped": "`{section}` is put on the device here"}
 _PRESENT = {"mapped": "`{name}` is present from here."}
-_CONCURRENT = " Outside a compute region, `do concurrent` runs on the host.{concurrent?}"
+_CONCURRENT = "< Outside a compute region, `do concurrent` runs on the host.{concurrent?}>"
+_KNOWN_AS = "< Line {known.line} knows it as `{known_as}`.>"
 _DROPPED = {"unmapped": "This does not copy `{name}` back."}
 _COPY_BACK = Remedy(
     "Use `copy` or `copyout` for it in the `{unmapped.directive}`< on line {unmapped.line}>",
@@ -78,7 +79,7 @@ _ABSENT = {
     "left": "<it was on the device only until the end of this construct{scoped?}"
     "|it left the device here>",
 }
-_NOT_COPIED_IN = f"{_MAPPER} allocates it without copying it in."
+_NOT_COPIED_IN = f"{_MAPPER} allocates it without copying it in.{_KNOWN_AS}"
 _NAME_ALL = "If the array is that large, name <`{whole}`|all of it> in the data clause"
 
 FINDINGS = {
@@ -97,7 +98,7 @@ FINDINGS = {
         "firstprivate|and `{unmapped.directive}` dropped the device's copy without copying it back"
         "|and the `{uncopied.directive}` of line {uncopied.line} copied nothing, because an "
         "earlier directive still keeps it on the device"
-        "|and nothing has copied it back since>.<" + _CONCURRENT + ">",
+        "|and nothing has copied it back since>." + _KNOWN_AS + _CONCURRENT,
         {
             "writer": "The device writes `{name}` here.",
             **_DROPPED,
@@ -112,7 +113,7 @@ FINDINGS = {
         "stale-device",
         _WHO + " reads old values of `{name}`. The host wrote `{element}`< on line {writer.line}>, "
         "and nothing has copied it to the device since: a data clause moves nothing that is "
-        "already present.<" + _CONCURRENT + ">",
+        "already present." + _KNOWN_AS + _CONCURRENT,
         {"writer": "The host writes `{name}` here.", **_PRESENT},
         (Remedy("", "update device({section}){named?}", "target update to({section})"),),
     ),
@@ -154,6 +155,13 @@ FINDINGS = {
         "firstprivate, so the device writes only its own copy.",
         {"region": "No clause here copies `{name}` back."},
     ),
+    "only-on-device": Finding(
+        "stale-host",
+        "The host reads `{name}`, whose values are only on the device, as those of a CuPy array or "
+        "of a `device_resident` one are. Nothing has copied them to the host.",
+        _PRESENT,
+        (Remedy("", "update self({section})", "target update from({section})"),),
+    ),
     "never-set": Finding(
         "uninitialized-device",
         "The device reads `{element}`, but nothing has given `{name}` a value, there or on the "
@@ -165,7 +173,7 @@ FINDINGS = {
     "never-sent": Finding(
         "stale-device",
         _WHO + " reads the device's `{element}`, but only the host's has been given a value: "
-        f"{_MAPPER} allocates it, and nothing has copied it to the device.",
+        f"{_MAPPER} allocates it, and nothing has copied it to the device.{_KNOWN_AS}",
         _ALLOCATED,
         (Remedy("", "update device({section})", "target update to({section})"),),
     ),
@@ -174,7 +182,7 @@ FINDINGS = {
         _READER
         + " reads an old value of `{element}`. The host changed it< on line {writer.line}>, "
         "but nothing sent that to the device, and `{copy.directive}`< on line {copy.line}> then "
-        "copied the device's old value over it.",
+        "copied the device's old value over it." + _KNOWN_AS,
         {"writer": "The host writes `{name}` here.", "copy": "This overwrites it."},
         ("Send the host's change with `update device` before that copy",),
     ),
@@ -183,14 +191,15 @@ FINDINGS = {
         _READER
         + " reads an old value of `{element}`. The device changed it< on line {writer.line}>"
         ", but nothing brought that back, and `{copy.directive}`< on line {copy.line}> then copied "
-        "the host's old value over it.",
+        "the host's old value over it." + _KNOWN_AS,
         {"writer": "The device writes `{name}` here.", "copy": "This overwrites it."},
         ("Fetch the results with `update self` first, or send only what the host has changed",),
     ),
     "results-dropped": Finding(
         "stale-host",
         _WHO + " reads an old value of `{element}`. The device changed it< on line {writer.line}>, "
-        "but `{unmapped.directive}`< on line {unmapped.line}> dropped it without copying it back.",
+        "but `{unmapped.directive}`< on line {unmapped.line}> dropped it without copying it back."
+        + _KNOWN_AS,
         {"writer": "The device writes `{name}` here.", **_DROPPED},
         (_COPY_BACK,),
     ),

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .. import ir
+from ..diagnose.spelling import as_written
 from ..diagnostics import Cure, Diagnostic, Edit, Pos
 from ..ir.program import Site
 from ..report.units import counted
 from ..schedule.tallies import array_of, simple_update
 from .run import Run
-from .sections import spelt
 
 _FEW_ELEMENTS = 256  # with more, a copy for each thread costs as much as the queueing
 _MANY_UPDATES = 1000  # of each element in a launch
@@ -150,5 +150,5 @@ def _section(run: Run, site: Site, var: ir.Var) -> str | None:
     for directive in (site.directive, *reversed(site.enclosing)):
         for operand in directive.every_operand:
             if operand.var is var and "[" in operand.text:
-                return spelt(run, directive, operand)
+                return as_written(directive, operand)
     return None

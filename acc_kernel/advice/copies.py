@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from .. import ir
+from ..diagnose.spelling import as_written
 from ..diagnostics import Cure, Diagnostic, Edit, Pos
 from ..ir.clause_table import Trait, dropping
 from ..ir.program import Site
@@ -62,15 +63,15 @@ def _lighter(run: Run, site: Site, moved: Transfer) -> Iterator[Cure]:
         if lighter and directive.name == "exit data":
             lighter = "delete"
         if lighter:
-            edit = editor.without(directive, name, f"{lighter}({operand.text})")
+            text = as_written(directive, operand)
+            edit = editor.without(directive, text, f"{lighter}({text})")
             yield _cure(run, site, moved, f"Use `{lighter}` in place of `{clause.name}`", edit)
     elif moved.implicit and (var := sections.variable(site, name)):
         lighter = dropping(_COPIES[moved.direction], "copy")
         # `copyout` of elements before those that the kernel writes would spoil them.
         is_pointer, exact = isinstance(var.type, ir.Pointer), lighter == "copyout"
-        text = sections.reached(run, [site], name, exact) if is_pointer else name
-        if text:
-            edit = editor.reword(directive, f"{lighter}({text})")
+        if section := sections.reached(run, [site], name, exact) if is_pointer else name:
+            edit = editor.reword(directive, f"{lighter}({section})")
             yield _cure(run, site, moved, f"Say `{lighter}`: the default is `copy`", edit)
 
 

@@ -19,6 +19,7 @@ from typing import NamedTuple
 from .. import ir
 from ..analysis.memory.footprints import HostScalars
 from ..analysis.symbolic.poly import to_expr
+from ..diagnose.spelling import as_written
 from ..diagnostics import Cure, Diagnostic, Edit, Pos, Related
 from ..ir.directives import Operand
 from ..ir.host import Repeat, Step, Use, flattened
@@ -31,7 +32,6 @@ from ..schedule.wording import listed
 from ..source.brackets import listed_in, with_depths
 from .host_use import HostUse, changed_names
 from .run import Loop, Run
-from .sections import spelt
 
 _MOST_PARTS = 4  # the halos of two sides, read and written
 _LARGEST_SHARE = 0.5  # of the array, for the parts together
@@ -83,7 +83,7 @@ class _Array:
         self.site = site = updates[0].site
         self.is_fortran = run.unit_of[site].language == "fortran"
         self.loop = next(reversed(run.loops_around(site)), None)
-        self.editor, self.whole = run.editor(site), spelt(run, site.directive, updates[0].operand)
+        self.editor, self.whole = run.editor(site), as_written(site.directive, updates[0].operand)
 
     def advice(self) -> Iterator[Diagnostic]:
         if (place := self.run.place(self.site)) is None:

@@ -10,7 +10,9 @@ from ..analysis.effects import EffectTable
 from ..analysis.memory.footprints import HostScalars
 from ..analysis.region import analyse_region
 from ..analysis.symbolic.poly import to_expr
-from ..ir.directives import DATA_CLAUSES, Directive, Operand
+from ..diagnose.allocations import allocated_count
+from ..diagnose.spelling import as_written
+from ..ir.directives import DATA_CLAUSES
 from ..ir.host import Point, Use, flattened
 from ..ir.program import Site
 from ..ir.show import show
@@ -19,7 +21,6 @@ from .host_use import changed_names, uncast
 from .run import Loop, Run
 
 _TYPICAL = ir.Const(1000, type=ir.LONG)  # stands for every size, to tell which bound is the larger
-ALLOCATION = r"\s*=\s*(?:\([^()]*\)\s*)?(?:[mc]alloc\s*\(|new\s+[\w: ]+\[)"
 
 
 def variable(site: Site, name: str) -> ir.Var | None:
@@ -30,16 +31,8 @@ def variable(site: Site, name: str) -> ir.Var | None:
 
 def written(site: Site, name: str) -> str | None:
     """The operand for it in the site's own clauses."""
-    operands = site.directive.operands(*DATA_CLAUSES)
-    return next((each.text for each in operands if each.base.lower() == name.lower()), None)
-
-
-def spelt(run: Run, directive: Directive, operand: Operand) -> str:
-    """As the user's lines have it: in `operand.text`, macros have been expanded."""
-    lines = run.report.sources.get(directive.pos.file, "").split("\n")
-    text = " ".join(lines[directive.pos.line - 1 : max(directive.last_line, directive.pos.line)])
-    found = re.search(rf"\b{re.escape(operand.base)}(?:\s*\[[^][]*\])+(?=\s*[,)])", text)
-    return found[0] if found and "[" in operand.text else operand.text
+    operands = (o for o in site.directive.operands(*DATA_CLAUSES) if o.base.lower() == name.lower())
+    return next((as_written(site.directive, each) for each in operands), None)
 
 
 def allocated(run: Run, loop: Loop, var: ir.Var) -> str | None:
@@ -54,34 +47,11 @@ def allocated(run: Run, loop: Loop, var: ir.Var) -> str | None:
         return None
     pos = fresh[0][1]
     line = " ".join(run.report.sources.get(pos.file, "").split("\n")[pos.line - 1 : pos.line])
-    found = re.search(rf"\b{re.escape(var.name)}{ALLOCATION}", line)
-    if not found or not (
-        count := allocated_count(line[found.end() :], is_new=found[0].endswith("["))
-    ):
+    if not (count := allocated_count(var.name, line)):
         return None
     uses = (step for step in flattened(loop.outline.steps) if isinstance(step, Use))
     later = changed_names(run, loop.outline, [use for use in uses if use.pos.line > pos.line])
     return f"{var.name}[0:{count}]" if later.isdisjoint(re.findall(r"\w+", count)) else None
-
-
-def allocated_count(arguments: str, is_new: bool) -> str | None:
-    """`n*n`, from the text that follows `malloc(`, such as `n * n * sizeof *a), *b = 0;`."""
-    factors, depth = [""], 0
-    for character in re.sub(r"sizeof\s*\*", "sizeof ", arguments):
-        depth += (character in "([") - (character in ")]")
-        if depth < 0:
-            break
-        if depth == 0 and character in "*,":
-            factors.append("")
-        else:
-            factors[-1] += character
-    sizes = [each.strip() for each in factors if not each.strip().startswith("sizeof")]
-    if depth >= 0 or len(factors) - len(sizes) != (not is_new) or "sizeof" in "".join(sizes):
-        return None
-    is_calloc = len(sizes) == 1 and "," in arguments.partition("sizeof")[0]
-    if is_new or is_calloc:
-        return f"({sizes[0]})" if is_calloc and re.search("[-+<]", sizes[0]) else "*".join(sizes)
-    return "*".join(sizes) if all(re.fullmatch(r"\w+|\(.*\)\s*\w*", s) for s in sizes) else None
 
 
 def reached(run: Run, sites: list[Site], name: str, exact: bool = False) -> str | None:

@@ -11,7 +11,8 @@ from ..diagnostics import Edit, Pos
 from ..directives.legacy import respelled
 from ..ir.directives import Directive
 from ..ir.show import show
-from ..source.brackets import closing, listed_in, words
+from ..source.brackets import closing, listed_in, with_depths, words
+from .spelling import items_of
 
 _DO = re.compile(r"\s*(do\s+[a-z_]\w*\s*=[^;&!]*?)\s*(!.*)?$", re.IGNORECASE)
 
@@ -68,9 +69,9 @@ class Editor:
             lines = [f"{head} then", *lines[1:], f"{indent}end if"]
         return Edit(pos.file, pos.line, 1, tuple(lines))
 
-    def header(self, loop: ir.Loop) -> tuple[str, str, str] | None:
+    def header(self, loop: Pos) -> tuple[str, str, str] | None:
         """Splits the loop's line into its `for (...)` or `do ...` and the text on each side."""
-        line = self.line(loop.pos)
+        line = self.line(loop)
         if self.fortran:
             found = _DO.match(line)
             return (line[: found.start(1)], found[1], line[found.end(1) :]) if found else None
@@ -79,7 +80,7 @@ class Editor:
             return None
         return found[1], line[found.end(1) : end], line[end:]
 
-    def bounds(self, loop: ir.Loop) -> tuple[str, str] | None:
+    def bounds(self, loop: Pos) -> tuple[str, str] | None:
         """The first value and the trips of a loop that counts up by one, in the user's words."""
         if (header := self.header(loop)) is None:
             return None
@@ -89,7 +90,7 @@ class Editor:
             first, last = found[1].strip(), found[2].strip()
         else:
             return None
-        more = int(loop.compare != "<")
+        more = int(self.fortran or "<=" in header[1])
         if not first.isdecimal():
             return first, f"{last}-({first})" + ("+1" if more else "")
         return first, last if int(first) == more else f"{last}{more - int(first):+}"
@@ -132,7 +133,7 @@ class Editor:
 
     def interchange(self, outer: ir.Loop, inner: ir.Loop, between: str | None) -> list[Edit] | None:
         """Swap two loops' headers. With `between`, that replaces the directive of the inner one."""
-        first, second = self.header(outer), self.header(inner)
+        first, second = self.header(outer.pos), self.header(inner.pos)
         if first is None or second is None or outer.pos.line == inner.pos.line:
             return None
         edits = [Edit(outer.pos.file, outer.pos.line, 1, (first[0] + second[1] + first[2],))]
@@ -143,20 +144,26 @@ class Editor:
             lines = (self.directive(between, inner.pos), *lines)
         return [*edits, Edit(inner.pos.file, inner.pos.line, 1, lines)]
 
-    def without(self, directive: Directive, name: str, add: str) -> Edit:
-        """Take a variable out of the clauses that name it, and add a clause."""
+    def without(self, directive: Directive, name: str, add: str, but: str = "") -> Edit:
+        """Take a variable out of the clauses that name it, `but` for one kind, and add a clause."""
         kept = []
-        for _, text in words(directive.text):
-            head, _, inside = text.partition("(")
-            prefix = re.match(r"(?:[^:([]*:)?", inside)[0]  # type: ignore[index]  # as in `max:`
-            items = listed_in(inside[len(prefix) : -1])
-            named = re.compile(rf"\s*{re.escape(name)}\b", re.IGNORECASE if self.fortran else 0)
-            rest = [item.strip() for item in items if not named.match(item)]
-            if len(rest) == len(items):
+        for word, text in words(directive.text):
+            prefix, items = items_of(text)
+            rest = [item for item in items if not self._is_operand_for(item, name)]
+            if len(rest) == len(items) or word == but:
                 kept.append(text)
             elif rest:
-                kept.append(f"{head}({prefix}{', '.join(rest)})")
+                kept.append(f"{text.partition('(')[0]}({prefix}{', '.join(rest)})")
         return self.replace(directive, " ".join([*kept, add]))
+
+    def _is_operand_for(self, operand: str, name: str) -> bool:
+        """Whether it is that variable or a section of it. `s.x` is no operand for `s`."""
+        if not (
+            operand.lower().startswith(name.lower()) if self.fortran else operand.startswith(name)
+        ):
+            return False
+        rest = with_depths(re.finditer(r"\S", operand[len(name) :]))
+        return all(depth or mark[0] in "()[]" for mark, depth in rest)
 
     def statement_start(self, pos: Pos) -> Pos:
         """The nearest line, at or above this one, before which a directive can stand alone."""

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from .. import ir
 from ..analysis.symbolic.accesses import Access
 from ..diagnostics import Cure, Diagnostic, Related
-from ..ir.directives import Directive
+from ..ir.directives import Directive, Operand
 from ..ir.reductions import spell_operator
 from .races.cures import EditableRegion
+from .spelling import as_written
 
 
 def check_privates(region: EditableRegion) -> Iterator[Diagnostic]:
@@ -18,53 +19,58 @@ def check_privates(region: EditableRegion) -> Iterator[Diagnostic]:
         root = access.place.root
         if root is None or root in seen:
             continue
-        if not isinstance(root.type, ir.Scalar) and not _is_only_accumulated(region, access):
+        is_array = not isinstance(root.type, ir.Scalar)
+        if is_array and (None in region.facts.by_root or not access.is_direct):
             continue
+        if is_array and not (access.writes or isinstance(access.expr.type, ir.Scalar)):
+            continue  # a struct may be copied while it has no value
         if isinstance(access.statement, ir.Loop) and not access.writes:
             continue  # a bound may be evaluated before the copies exist
         seen.add(root)
         # Under a condition, an earlier trip of an inner loop may have given it a value.
         is_set = any(a.writes and not a.reduces for a in run.accesses if a.place.root is root)
         is_summarised = access.call and run.summarised
-        unsure = (access.conditions and is_set) or root in run.escaped or is_summarised
-        if not (access.writes or unsure) and (directive := _privatiser(region, access, root)):
-            yield _unset(region, access, root.name, directive)
+        may_be_later = access.conditions or (is_array and len(access.scopes) > access.home)
+        unsure = (may_be_later and is_set) or root in run.escaped or is_summarised
+        if not (access.writes or unsure) and (clause := _privatiser(region, access, root)):
+            yield _unset(region, access, *clause)
 
 
-def _is_only_accumulated(region: EditableRegion, access: Access) -> bool:
-    """Whether the region does nothing with an array but add to its elements, or the like."""
-    run, root = region.facts.run, access.place.root
-    if not access.reduces or run.summarised or None in region.facts.by_root:
-        return False
-    return all(a.reduces for a in region.facts.by_root.get(root, [access])) and access.is_direct
-
-
-def _privatiser(region: EditableRegion, access: Access, root: ir.Var) -> Directive | None:
-    var = region.facts.run.originals.get(root, root)
+def _privatiser(
+    region: EditableRegion, access: Access, root: ir.Var
+) -> tuple[Directive, Operand] | None:
     loops = (scope.statement for scope in reversed(access.scopes))
     directives = [loop.directive for loop in loops if isinstance(loop, ir.Loop) and loop.directive]
     for directive in (*directives, region.site.directive):
-        if any(operand.var is var for operand in directive.operands("private")):
-            return directive
+        if operand := _private_operand(region, directive, root):
+            return directive, operand
     return None
 
 
-def _unset(region: EditableRegion, read: Access, name: str, directive: Directive) -> Diagnostic:
+def _private_operand(region: EditableRegion, directive: Directive, root: ir.Var) -> Operand | None:
+    var = region.facts.run.originals.get(root, root)
+    return next((operand for operand in directive.operands("private") if operand.var is var), None)
+
+
+def _unset(
+    region: EditableRegion, read: Access, directive: Directive, operand: Operand
+) -> Diagnostic:
+    name, text = operand.base, as_written(directive, operand)
     message = (
         f"`{name}` is read before anything has given it a value: a `private` copy does not start "
         "with the value of the original."
     )
     cures = [Cure(f"Give `{name}` a value before this")]
     uses = [access for access in region.facts.run.accesses if access.place == read.place]
-    if read.reduces:
-        text = next(o.text for o in directive.operands("private") if o.root.lower() == name.lower())
+    if read.reduces and (read.scopes or directive is not region.site.directive):
         clause = f"reduction({spell_operator(read.reduces, region.editor.fortran)}:{text})"
-        cure = Cure(f"Write `{clause}`", (region.editor.without(directive, name, clause),))
+        cure = Cure(f"Write `{clause}`", (region.editor.without(directive, text, clause),))
         # A sum that the iteration goes on to use is more likely its own, and lacks its start.
         cures.insert(not all(access.reduces for access in uses), cure)
     elif directive is region.site.directive and directive.name != "kernels":
-        edit = region.editor.without(directive, name, f"firstprivate({name})")
-        cures.insert(0, Cure(f"Write `firstprivate({name})`", (edit,)))
+        clause = f"firstprivate({text})"
+        edit = region.editor.without(directive, text, clause)
+        cures.insert(0, Cure(f"Write `{clause}`", (edit,)))
     related = (Related(directive.pos, f"This makes `{name}` private."),)
     code = "uninitialized-device"
     return Diagnostic(code, "warning", read.pos, message, name, related, tuple(cures))

@@ -21,6 +21,7 @@ from ..ir.reductions import spell_operator
 from ..source.brackets import words
 from .races.cures import EditableRegion
 from .races.gangs import split_before
+from .spelling import as_written
 
 # On truth values, which is how people use them together, the operators of one group agree.
 _ALIKE = ({"|", "||", "max"}, {"&", "&&", "min"}, {"^", "!="})
@@ -39,7 +40,7 @@ def _clauses(region: EditableRegion, var: ir.Var) -> dict[Directive, str]:
     """Each directive that reduces the variable, with the operand as it is written there."""
     loops = (scope.loop.directive for scope in region.facts.run.counted if not scope.called)
     return {
-        directive: operand.text
+        directive: as_written(directive, operand)
         for directive in filter(None, (region.site.directive, *loops))
         for operand in directive.operands("reduction")
         if operand.var is var
@@ -47,10 +48,15 @@ def _clauses(region: EditableRegion, var: ir.Var) -> dict[Directive, str]:
 
 
 def _warning(access: Access, directive: Directive, message: str, *cures: Cure) -> Diagnostic:
-    related = Related(directive.pos, f"The reduction of `{access.name}` is here.")
-    return Diagnostic(
-        "misused-reduction", "warning", access.pos, message, access.name, (related,), cures
-    )
+    name = _name(access, directive)
+    related = Related(directive.pos, f"The reduction of `{name}` is here.")
+    return Diagnostic("misused-reduction", "warning", access.pos, message, name, (related,), cures)
+
+
+def _name(access: Access, directive: Directive) -> str:
+    """What the clause calls it, which may be a member of the variable that is accessed."""
+    operands = (o for o in directive.operands("reduction") if o.var and o.var.name == access.name)
+    return next((operand.base for operand in operands), access.name or "")
 
 
 def _of_region(region: EditableRegion, unit: Unit) -> Iterator[Diagnostic]:
@@ -85,11 +91,11 @@ def _wrong_operator(
         return
     if used == op or any({used, op} <= group for group in _ALIKE):
         return
-    name, root, editor = writes[0].name or "", writes[0].place.root, region.editor
+    name, root, editor = _name(writes[0], directive), writes[0].place.root, region.editor
     written, meant = (spell_operator(each, editor.fortran) for each in (op, used))
     clauses = _clauses(region, region.facts.run.originals.get(root, root)) if root else {}
     edits = tuple(
-        editor.without(each, name, f"reduction({meant}:{text})") for each, text in clauses.items()
+        editor.without(each, text, f"reduction({meant}:{text})") for each, text in clauses.items()
     )
     message = (
         f"`{name}` is updated with `{meant}`, but the clause says `{written}`: each thread's copy "
@@ -105,7 +111,7 @@ def _not_accumulated(
     writes = [access for access in uses if access.writes]
     if not writes or not uses[0].is_scalar:
         return
-    name = uses[0].name
+    name = _name(uses[0], directive)
     if all(access.reduces == op for access in writes):
         # To test an extreme or a flag, and so to skip an update of it, does no harm.
         reads = [a for a in uses if not a.reduces and (op in "+*" or _is_stored(a))]

@@ -32,7 +32,7 @@ def dependence_cures(region: Region, loop: ir.Loop) -> tuple[Cure, ...]:
 def _with_clauses(editor: Editor, loop: ir.Loop, clauses: str) -> tuple[Edit, ...]:
     if loop.directive:
         return (editor.reword(loop.directive, clauses, ("auto",)),)
-    return (editor.before(loop.pos, f"loop {clauses}"),) if editor.header(loop) else ()
+    return (editor.before(loop.pos, f"loop {clauses}"),) if editor.header(loop.pos) else ()
 
 
 def _scratch(region: EditableRegion, scope: LoopScope) -> tuple[str, str] | None:

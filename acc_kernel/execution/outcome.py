@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import signal
 
 from ..diagnostics import NOWHERE, Diagnostic, Pos
@@ -70,9 +71,7 @@ def add_run(
 
 
 def add_trace(report: Report, program: Program, path: str) -> Pos | None:
-    def locate(offsets: list[int]) -> dict[int, Pos]:
-        return {at: chain[0] for at, chain in faults.locate(program, offsets).items() if chain}
-
+    locate = functools.partial(faults.locate, program)
     trace = read_trace(path, program.device_code.kernels, locate, report.seconds)
     report.device = trace.device or report.device
     report.kernels, report.transfers = trace.kernels, trace.transfers

@@ -6,6 +6,7 @@ whatever makes sense is kept, and the rest is left out.
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import struct
@@ -16,14 +17,15 @@ from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 from ..codes import Severity
 from ..diagnostics import NOWHERE, Diagnostic, Pos
 from ..report.model import Allocation, DeviceInfo, Event, Kernel, Transfer
-from ..wording import worded
+from ..wording import facts_of, worded
 from . import samples
 
 if TYPE_CHECKING:
     from ..device_program import KernelInfo
 
 # The lines of calls, such as those to `acc_copyin` and `free`, by their addresses in the program.
-Locate = Callable[[list[int]], Mapping[int, Pos]]
+# Where a procedure was inlined, the lines of the calls to it follow.
+Locate = Callable[[list[int]], Mapping[int, Sequence[Pos]]]
 
 _MAGIC = b"ACCTRC03"
 _HEADER = struct.Struct("=8s29q128s")
@@ -142,9 +144,10 @@ def read_trace(
     if header is None:
         return Trace(kernels=_kernels(kernels, []))
     records = list(_records(data[: max(header.used, 0)]))
-    place = _placer(records, locate)
+    calls = _calls(records, locate)
+    place = functools.partial(_place, calls)
     rows = {r.offset: _row(r, place) for r in records if r.kind in _ROW_KINDS}
-    found = (_diagnostic(r.texts, place) for r in records if r.kind == "diagnostic")
+    found = (_diagnostic(r.texts, calls) for r in records if r.kind == "diagnostic")
     diagnostics = [diagnostic for diagnostic in found if diagnostic]
     if header.truncated:
         message = "There was no room for the whole trace, so the profile leaves some lines out."
@@ -249,17 +252,16 @@ def _number(text: str, base: int = 10) -> int:
         return 0
 
 
-def _placer(records: list[_Record], locate: Locate | None) -> Callable[[str, int], Pos]:
+def _calls(records: list[_Record], locate: Locate | None) -> Mapping[int, Sequence[Pos]]:
     """Where the runtime knows only the address of a call, the file is "@" and that address."""
     calls = {_number(t[1:], 16) for record in records for t in record.texts if t.startswith("@")}
-    lines = locate(sorted(calls)) if calls and locate else {}
+    return locate(sorted(calls)) if calls and locate else {}
 
-    def place(file: str, line: int) -> Pos:
-        if file.startswith("@") and line == 0:
-            return lines.get(_number(file[1:], 16), NOWHERE)
-        return Pos(file, max(line, 0))
 
-    return place
+def _place(calls: Mapping[int, Sequence[Pos]], file: str, line: int) -> Pos:
+    if file.startswith("@") and line == 0:
+        return next(iter(calls.get(_number(file[1:], 16), ())), NOWHERE)
+    return Pos(file, max(line, 0))
 
 
 def _row(record: _Record, place: Callable[[str, int], Pos]) -> _Row:
@@ -354,12 +356,16 @@ def _memory(data: bytes, header: _Header) -> list[tuple[float, int]]:
     return sorted(steps, key=lambda step: step[0])
 
 
-def _diagnostic(texts: list[str], place: Callable[[str, int], Pos]) -> Diagnostic | None:
+def _diagnostic(texts: list[str], calls: Mapping[int, Sequence[Pos]]) -> Diagnostic | None:
     """The texts are the names and values of the finding's fields, in turn."""
     facts = {name: text for name, text in zip(texts[::2], texts[1::2], strict=False) if text}
     for name in [key.removesuffix(".file") for key in facts if key.endswith(".file")]:
-        pos = place(facts[f"{name}.file"], _number(facts.pop(f"{name}.line", "")))
+        pos = _place(calls, facts[f"{name}.file"], _number(facts.pop(f"{name}.line", "")))
         facts |= {f"{name}.file": pos.file} | ({f"{name}.line": str(pos.line)} if pos.line else {})
+    frames = (facts.pop(f"frame{number}", "@") for number in range(len(facts)))
+    callers = [pos for frame in frames for pos in calls.get(_number(frame[1:], 16), ())]
+    for number, pos in enumerate(callers):
+        facts |= facts_of(facts.get("kind", ""), **{"caller" + "+" * number: pos})
     if (severity := facts.get("severity")) not in get_args(Severity):
         return None
     try:

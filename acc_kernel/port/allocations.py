@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 
 from .. import ir
-from ..advice.sections import ALLOCATION, allocated_count
+from ..diagnose.allocations import ALLOCATION, count_from
 from ..ir.host import Use
 from ..source.brackets import group_end, listed_in
 from .arrays import Array, Assignment
@@ -39,7 +39,7 @@ def count_in(assignment: Assignment) -> str | None:
         return None
     rest, element = code[found[0].end() :], element_of(array.type)
     if found[0][0].endswith("["):
-        return allocated_count(rest, is_new=True)
+        return count_from(rest, is_new=True)
     arguments = rest[: group_end("(" + rest, 0) - 2]
     if "sizeof" not in arguments and ir.constant_of(ir.size_of(element)) == 1:
         arguments = "*".join([*map(_grouped, listed_in(arguments)), "sizeof(char)"])
@@ -50,7 +50,7 @@ def count_in(assignment: Assignment) -> str | None:
     if isinstance(element, ir.Struct) and _SIZE_OF_NUMBER.search(arguments):
         return None
     # Its factors must be names or in parentheses, and a member is neither.
-    count = allocated_count(_MEMBER.sub(r"(\g<0>)", arguments) + ")", is_new=False)
+    count = count_from(_MEMBER.sub(r"(\g<0>)", arguments) + ")", is_new=False)
     count = count and re.sub(rf"\(({_MEMBER.pattern})\)", r"\1", count)
     is_grouped = count and count[0] == "(" and group_end(count, 0) == len(count)
     return count[1:-1] if count and is_grouped else count

@@ -42,6 +42,9 @@ class AskedTrials(Trials):
     def _bounds(self, seconds: float) -> Bounds:
         return Bounds(seconds, memory=self._limits.host_memory)
 
+    def _has_missed_files(self, program: Program, folder: Path) -> bool:
+        return False  # the user has named those that it needs
+
     @contextlib.contextmanager
     def _surroundings(self, setup: Setup) -> Iterator[tuple[Setup, Path]]:
         with self._cache.scratch() as folder:

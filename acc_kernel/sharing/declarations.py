@@ -79,6 +79,12 @@ def explained(diagnostic: Diagnostic, names: Collection[str]) -> Diagnostic:
     return Diagnostic("invalid-argument", "error", pos, message)
 
 
+def _resident(placed: Placed) -> str:
+    """The directive that tells the checks of stale data which arrays have no values on the host."""
+    names = ", ".join(variable.name for variable, _ in placed if variable.on_gpu)
+    return names and f"acc declare device_resident({names})"
+
+
 def _c_family(source: Source, placed: Placed, path: str) -> str:
     at = _find_main(_C_MAIN, source).end()
     is_cpp = source.language == "c++"
@@ -93,6 +99,8 @@ def _c_family(source: Source, placed: Placed, path: str) -> str:
             element = f"std::complex<{element.split()[0]}>" if is_cpp else element
         statements.append(f"static {element} {name}{''.join(f'[{n}]' for n in array.shape)};")
         statements.append(f'acc_rt_share(&{name}, sizeof {name}, "{path}", {slot});')
+    if resident := _resident(placed):
+        statements.append(f'_Pragma("{resident}")')
     namesakes = (f"int {variable.name}; (void)&{variable.name};" for variable, _ in placed)
     linkage = 'extern "C" ' if is_cpp else ""
     return (
@@ -137,6 +145,7 @@ def _fortran(source: Source, placed: Placed, path: str) -> str:
         "subroutine acc_cell(" + ", &\n".join(names) + ")\n",
         _line_mark(text, opening.end()) + text[opening.end() : middle],
         *dummies,
+        f"{_line_mark(text, middle)}!${resident}\n" if (resident := _resident(placed)) else "",
         _line_mark(text, middle) + body,
         _FORTRAN_MAIN.format("\n".join(actuals + calls)),
     )

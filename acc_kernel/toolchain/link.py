@@ -55,7 +55,7 @@ def link(
     own: list[str | Path] = ["-Wl,--no-as-needed", *kind, *files, "-Wl,--as-needed"]
     system = ["-lstdc++"] * (alone or "c++" in inputs.languages) + ["-lm", "-pthread"]
     system += ["-ldl"] * (alone or is_fortran)
-    system += watching.link_flags(options, is_fortran)
+    system += watching.link_flags(options, inputs.languages)
     command = (*driver, *own, *named, *system, "-o", output)
     job = workspace.jobs.start(*command, *_openmp(options), *_linker(driver[0], alone))
     if not job.succeeds():

@@ -133,6 +133,23 @@ def test_an_update_of_boundary_values_keeps_the_devices_results(source, second_l
     assert (cured.stdout.strip(), cured.warnings) == ("18", [])
 
 
+@pytest.mark.parametrize("operand", ["a[0:N]", "WHOLE(a)"])
+def test_a_cure_keeps_the_users_macros(operand):
+    source = f"""
+    #define WHOLE(x) x[0:N]
+    double *a = calloc(N, 8), sum = 0;
+    #pragma acc parallel loop copyin({operand}, sum) reduction(+:sum)
+    for (int i = 0; i < N; i++) sum += a[i] = i;
+    printf("%g ", a[N - 1]);
+    printf("%g\\n", sum);
+    """
+    for _ in range(2):
+        found = acc_kernel.run(source, device="cpu", flags="-DN=4").warnings[0]
+        source = edits.apply(found.cures[0], source)
+    cured = acc_kernel.run(source, device="cpu", flags="-DN=100")
+    assert (cured.stdout, cured.errors, cured.warnings) == ("99 4950\n", [], [])
+
+
 def test_tried_advice_shows_its_gain(second_look):
     source = """
     static double a[50000];
@@ -189,3 +206,38 @@ def test_on_generated_programs_every_cure_keeps_the_output(language, batch, monk
         assert applied
         assert (cured.errors, cured.warnings, cured.stdout) == ([], [], report.stdout), applied
         left = [cure for cure in left if cure not in applied]
+
+
+STREAMED = """
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+  int blocks = 16, n = 1 << 20;
+  float *a = calloc(blocks * n, sizeof *a);
+#pragma acc data create(a[0:blocks * n])
+  {
+  for (int b = 0; b < blocks; b++) {
+#pragma acc parallel loop
+    for (int i = b * n; i < (b + 1) * n; i++) {
+      float x = i % 7;
+      for (int k = 0; k < 1000; k++) x = sqrtf(x + 2);
+      a[i] = x + b;
+    }
+#pragma acc update self(a[b * n:n])
+  }
+  }
+  printf("%.3f %.3f\\n", a[5], a[blocks * n - 1]);
+}
+"""
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("is_idle", [True, False])
+def test_a_large_program_has_its_cure_tried_only_on_an_idle_gpu(is_idle, monkeypatch):
+    monkeypatch.setenv("ACC_KERNEL_LOOK_SECONDS", "2")
+    monkeypatch.setattr("acc_kernel.execution.trials.runs.is_ours_alone", lambda gpu: is_idle)
+    report = acc_kernel.run(STREAMED, device="gpu")
+    (cure,) = next(found for found in report.advice if found.code == "no-overlap").cures
+    assert (bool(cure.edits), cure.seen.startswith("same output")) == (is_idle, is_idle)
+    assert acc_kernel.run(edits.apply(cure, STREAMED), check=False).stdout == "2.000 17.000\n"

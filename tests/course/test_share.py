@@ -155,7 +155,9 @@ def test_a_keyword_of_c_is_refused_by_name():
 def test_the_host_sees_a_cupy_array_only_after_an_update():
     show = 'printf("%g ", a[1]);\n'
     variables = {"a": pytest.importorskip("cupy").arange(3.0)}
-    assert cell(f"{show}#pragma acc update self(a)\n{show}", variables, "").stdout == "nan 1 "
+    report = cell(f"{show}#pragma acc update self(a)\n{show}", variables, "")
+    assert report.stdout == "nan 1 "
+    assert [(d.code, d.variable, d.pos.line) for d in report.warnings] == [("stale-host", "a", 1)]
 
 
 @pytest.mark.gpu

@@ -90,6 +90,62 @@ def test_an_unopened_fortran_unit_is_written_only_by_the_timed_run(tmp_path, mon
     assert (tmp_path / "fort.10").read_text() == report.stdout
 
 
+def test_a_program_that_reads_an_unopened_fortran_unit_gets_none(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "fort.21").write_text("1 2 3\n")
+    text = """
+    integer :: a(3)
+    read(21, *) a
+    !$acc kernels
+    a = 2 * a
+    !$acc end kernels
+    print '(i0)', a(3)
+    end"""
+    report = acc_kernel.run(text, device="cpu")
+    assert (report.stdout, report.look.extent) == ("6\n", "none")
+    assert "uses files" in report.look.account
+
+
+def test_a_crash_is_given_its_cause():
+    text = """
+    type grid
+      integer :: n
+      real, allocatable :: cells(:)
+    end type
+    type(grid) :: g
+    g%n = 8
+    allocate(g%cells(g%n))
+    !$acc enter data create(g)
+    !$acc enter data create(g%cells)
+    call fill(g)
+    contains
+      subroutine fill(g)
+        type(grid) :: g
+        !$acc parallel loop present(g)
+        do i = 1, g%n
+          g%cells(i) = i
+        end do
+      end subroutine
+    end"""
+    report = acc_kernel.run(text, device="cpu", lang="fortran")
+    assert faults(report) == [("uninitialized-device", "g")]
+    assert report.errors[0].related[0].pos == report.warnings[0].pos
+
+
+def test_a_kernel_that_never_ends_is_given_its_cause(monkeypatch):
+    monkeypatch.setenv("ACC_KERNEL_LOOK_SECONDS", "1.5")
+    text = """
+    long trips[2] = {3, 3}, state[2] = {1, 2}, *limit = trips;
+    #pragma acc data create(trips)
+    #pragma acc serial loop
+    for (int i = 0; i < 2; i++)
+      for (long k = 0; k < limit[state[i] % 2]; k++) state[i] = state[i] * state[i] % 1000 + 3;
+    """
+    report = acc_kernel.run(text, device="cpu", timeout=1.5)
+    assert ([d.code for d in report.errors], report.look.extent) == (["limit"], "part")
+    assert faults(report) == [("uninitialized-device", "limit")]
+
+
 def test_the_command_waits_and_prints_the_output_once(acc, tmp_path):
     (tmp_path / "a.c").write_text(stale())
     (tmp_path / "b.c").write_text(stale(extra="getchar()"))

@@ -22,7 +22,7 @@ def run(body, device, **options):
 # The code, the variable, words of the message or cure, and a body. `// !` marks a line that the
 # diagnostic must point to.
 FAULTS = {
-    "update of absent data": ("not-present", "a", "enter data copyin(a[2:10])", """
+    "update of absent data": ("not-present", "a", "enter data copyin(a[0:(n + 1)])", """
 @update self(a[2:10]) // !
 """),
     "present after exit data": ("not-present", "a", "a[0:1000]", """

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ... import ir
 from ..symbolic.accesses import Access
+from ..symbolic.state import Machine
 from .extents import position, reach_of
 from .footprints import is_exposed
 from .spans import is_dense
@@ -36,3 +37,10 @@ def coverage(var: ir.Var, accesses: Sequence[Access], exact: bool) -> Coverage:
     )
     reads = (a for a in accesses if not a.writes and isinstance(a.expr.type, ir.Scalar))
     return Coverage(atomic, dense, any(is_exposed(read, writes) for read in reads))
+
+
+def is_read_first(var: ir.Var, run: Machine) -> bool:
+    """Whether the region's first use of a scalar needs the value that it had."""
+    copies = {var, *(copy for copy, original in run.originals.items() if original is var)}
+    first = next((access for access in run.accesses if access.place.root in copies), None)
+    return bool(first and (first.reduces or not first.writes))

@@ -10,8 +10,10 @@ from ...diagnostics import Cure, Diagnostic
 from ...ir.program import Unit
 from ...wording import Facts, place, plain_cure, worded
 from ..causes import is_in_do_concurrent, with_cause
+from ..data.absent import attaching_cure, with_data_cures
+from ..data.boundaries import boundary_cure
 from ..data.copies import Mention
-from ..data.placing import element_cure, names, update_cure
+from ..data.placing import names, update_cure
 from ..data.warnings import DataWarnings
 from ..edits import Editor
 
@@ -24,9 +26,16 @@ def with_edits(
         found = replace(found, message=worded({**facts, "concurrent": "1"}).message)
     if explained := with_cause(found, facts, units, sources):
         return explained
+    if facts["kind"] in ("not-present", "unknown-size"):
+        if cured := with_data_cures(found, facts, units, sources):
+            return cured
+    if facts["kind"] == "not-attached" and (attaching := attaching_cure(facts, units, sources)):
+        return replace(found, cures=(attaching, *found.cures))
     if update := update_cure(facts, units, sources):
-        elements = element_cure(facts, units, sources)
-        return replace(found, cures=(elements, update) if elements else (update,))
+        part = boundary_cure(facts, units, sources)
+        if part is None or part.edits[0].lines == update.edits[0].lines:
+            return replace(found, cures=(update,))
+        return replace(found, cures=(part, update) if "kernels_write" in facts else (update, part))
     lines = {pos[:2] for pos in (found.pos, *(related.pos for related in found.related))}
     sites = [(s.directive, u) for u in units for s in u.sites if s.directive.pos[:2] in lines]
     if not sites:

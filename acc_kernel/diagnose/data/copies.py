@@ -11,6 +11,7 @@ from ...analysis.memory.spans import Span, without
 from ...analysis.symbolic.poly import Poly
 from ...diagnostics import Pos
 from ...ir.directives import Clause, Directive, Operand
+from ..spelling import as_written
 
 # "device" and "host": that copy is the newer one. "unset": the device's was never given a value.
 # "garbage": the host's was overwritten with such values.
@@ -24,6 +25,10 @@ class Mention:
     directive: Directive
     clause: Clause
     operand: Operand
+
+    @property
+    def text(self) -> str:
+        return as_written(self.directive, self.operand)
 
 
 @dataclass(frozen=True)

@@ -7,22 +7,17 @@ only if that procedure can name the array, and otherwise straight after the writ
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ... import ir
 from ...diagnostics import Cure, Pos
-from ...ir.directives import DATA_CLAUSES, Operand
+from ...ir.directives import DATA_CLAUSES, Directive, Operand
 from ...ir.host import At, Invoke, Outline, Repeat, Use, flattened, sites_in
 from ...ir.program import Site, Unit
 from ...wording import Facts, place
 from ..edits import Editor
-
-# A clause evaluates the subscript again, so it may hold no call, assignment or `++`.
-_INDEX = r"(?P<index>(?:[\w\s*/,:]|[-+](?![-+]))+)"
-_C_ASSIGNMENT = re.compile(rf"(?P<name>\w+)\s*\[{_INDEX}\]\s*=[^=;][^;]*;\s*(?://.*|/\*.*\*/)?")
-_FORTRAN_ASSIGNMENT = re.compile(rf"(?P<name>\w+)\s*\({_INDEX}\)\s*=[^=>;][^;]*")
+from ..spelling import as_written
 
 
 def names(operand: Operand, name: str | None) -> bool:
@@ -31,6 +26,15 @@ def names(operand: Operand, name: str | None) -> bool:
         operand.root.lower(),
         operand.base.lower(),
     )
+
+
+def has_size(type: ir.Type) -> bool:
+    """Whether its name alone, in a clause, stands for all its elements."""
+    return not (isinstance(type, ir.Pointer) or getattr(type, "assumed_size", False))
+
+
+def is_sized(operand: Operand) -> bool:
+    return operand.text != operand.base or not operand.expr or has_size(operand.expr.type)
 
 
 @dataclass(frozen=True)
@@ -51,32 +55,45 @@ class Procedure:
     def operand(self, name: str, pos: Pos) -> str | None:
         """How a clause at `pos` can name the array: as the nearest one above it does."""
         above = [s.directive for s in self.sites if s.directive.pos.line <= pos.line]
-        for operand in (o for d in reversed(above) for o in d.operands(*DATA_CLAUSES)):
-            is_pointer = operand.expr and isinstance(operand.expr.type, ir.Pointer)
-            if names(operand, name) and (operand.text != operand.base or not is_pointer):
-                return operand.text
+        operands = [(d, o) for d in reversed(above) for o in d.operands(*DATA_CLAUSES)]
+        # `v` itself comes before its member `v.x`.
+        for directive, operand in sorted(
+            operands, key=lambda each: each[1].base.lower() != name.lower()
+        ):
+            if names(operand, name) and is_sized(operand):
+                return as_written(directive, operand)
         used = [step.var for step in flattened(self.outline.steps) if isinstance(step, Use)]
         used += [capture.var for site in self.sites for capture in site.captures]
-        is_whole = any(v.name == name and not isinstance(v.type, ir.Pointer) for v in used)
+        is_whole = any(v.name == name and has_size(v.type) for v in used)
         return name if is_whole else None
 
     def only_operand(self, pos: Pos) -> str | None:
         """Of the `update` at `pos`, if there is one and it names nothing else."""
         updates = (s.directive for s in self.sites if s.directive.name == "update")
         found = [
-            o for d in updates if d.pos.line == pos.line for c in d.clauses for o in c.operands
+            as_written(d, o)
+            for d in updates
+            if d.pos.line == pos.line
+            for c in d.clauses
+            for o in c.operands
         ]
-        return found[0].text if len(found) == 1 else None
+        return found[0] if len(found) == 1 else None
 
     def extent(self, pos: Pos) -> tuple[int, int]:
         """The lines of the statement or region at `pos`, with the plain host loops around it."""
         if region := self.region_at(pos):
             return region.directive.pos.line, region.last_line
-        for loop in self._loops_around(pos):
+        if site := next((s for s in self.sites if s.directive.pos.line == pos.line), None):
+            return pos.line, max(site.last_line, site.directive.last_line)
+        for loop in self.loops_around(pos):
             if not any(
                 isinstance(step, At) or self._leads_on(step) for step in flattened(loop.body)
             ):
                 return loop.pos.line, loop.last_line
+        return self.statement(pos)
+
+    def statement(self, pos: Pos) -> tuple[int, int]:
+        """The lines of the innermost statement at `pos` that a directive can stand beside."""
         around = [
             s for s in self.outline.statements if s.first <= pos.line <= s.last and s.in_block
         ]
@@ -84,11 +101,9 @@ class Procedure:
 
     def loop_tested_at(self, pos: Pos, writer: Pos) -> Repeat | None:
         """The loop whose condition is at `pos`, if the writer is in it."""
-        return next(
-            (loop for loop in self._loops_around(writer) if loop.pos.line == pos.line), None
-        )
+        return next((loop for loop in self.loops_around(writer) if loop.pos.line == pos.line), None)
 
-    def _loops_around(self, pos: Pos) -> Iterator[Repeat]:
+    def loops_around(self, pos: Pos) -> Iterator[Repeat]:
         loops = (step for step in flattened(self.outline.steps) if isinstance(step, Repeat))
         return (loop for loop in loops if 0 < loop.pos.line <= pos.line <= loop.last_line)
 
@@ -125,6 +140,8 @@ def update_cure(facts: Facts, units: Sequence[Unit], sources: Mapping[str, str])
     here, writer, mapped = (place(facts, name) for name in ("here", "writer", "mapped"))
     # Once a copy has overwritten the values, it is too late to fetch them at the read.
     spots = [(writer, True)] if kind.endswith("lost") else [(here, False), (writer, True)]
+    # A routine is not outlined, so for a read in one it is the region that counts.
+    spots += [] if kind.endswith("lost") else [(place(facts, "launch"), False)]
     spots += [(place(facts, "copy"), False)] if "update" in facts.get("copy.directive", "") else []
     mapper, writing = procedure_at(mapped, units), procedure_at(writer, units)
     for pos, after in spots:
@@ -132,11 +149,13 @@ def update_cure(facts: Facts, units: Sequence[Unit], sources: Mapping[str, str])
             like := own.sites or mapper and mapper.sites
         ):
             continue
+        if not after and _is_called_back(own, units):
+            continue
         known = [facts.get("mapped_name")] if own == mapper or _is_global(facts, units) else []
         known += [facts.get("writer_name")] if own == writing else []
         known += [facts.get("variable")] if pos is here and own.region_at(pos) else []
         text = next(filter(None, (own.operand(name, pos) for name in known if name)), None)
-        text = text or own.only_operand(pos)
+        text = text or own.only_operand(pos) or _declared(facts, units)
         if text is None:
             continue
         first, last = own.extent(pos)
@@ -153,42 +172,35 @@ def update_cure(facts: Facts, units: Sequence[Unit], sources: Mapping[str, str])
     return None
 
 
-def element_cure(facts: Facts, units: Sequence[Unit], sources: Mapping[str, str]) -> Cure | None:
-    """Sends only what the host has assigned, where that is a few lines such as `a[0] = t;`.
+def _is_called_back(own: Procedure, units: Sequence[Unit]) -> bool:
+    """Whether only a library calls it, as `qsort` does its comparator for each pair of elements."""
+    steps = (step for unit in units for each in unit.outlines for step in flattened(each.steps))
+    is_called = any(isinstance(step, Invoke) and step.name == own.outline.name for step in steps)
+    return (
+        not (is_called or own.sites)
+        and own.outline.name != "main"
+        and own.unit.language != "fortran"
+    )
 
-    Boundary values are set so between kernels, while the rest of the array is newer on the device.
-    """
-    if facts["kind"] not in ("stale-device", "host-write-lost") or "unmapped.file" in facts:
-        return None
-    writer = place(facts, "writer")
-    own = procedure_at(writer, units)
-    if not own or not own.sites or own.sites[0].directive.openmp:
-        return None
-    editor = Editor(sources, own.unit.language, own.sites[0].directive)
-    pattern = _FORTRAN_ASSIGNMENT if editor.fortran else _C_ASSIGNMENT
 
-    def assignment(line: int) -> re.Match[str] | None:
-        pos = Pos(writer.file, line)
-        stands_alone = any(s.in_block and s.first == s.last == line for s in own.outline.statements)
-        if not stands_alone or own.extent(pos) != (line, line):
-            return None
-        return pattern.fullmatch(editor.line(pos).strip())
-
-    if not (written := assignment(writer.line)):
-        return None
-    run = {writer.line: written}
-    for step in (-1, 1):
-        line = writer.line + step
-        while (neighbour := assignment(line)) and neighbour["name"] == written["name"]:
-            run[line], line = neighbour, line + step
-    form = "{name}({index})" if editor.fortran else "{name}[{index}:1]"
-    sections = dict.fromkeys(form.format_map(run[line].groupdict()) for line in sorted(run))
-    directive, last = f"update device({', '.join(sections)})", max(run)
-    edit = editor.before(Pos(writer.file, last + 1), directive)
-    return Cure(f"Add `{directive}` after line {last}", (edit,))
+def _mapped_global(facts: Facts, units: Sequence[Unit]) -> Iterator[tuple[Directive, Operand]]:
+    for site in (s for unit in units for s in unit.sites):
+        if site.directive.pos[:2] == place(facts, "mapped")[:2]:
+            for operand in site.directive.operands(*DATA_CLAUSES):
+                if (
+                    operand.var
+                    and operand.var.link_name
+                    and names(operand, facts.get("mapped_name"))
+                ):
+                    yield site.directive, operand
 
 
 def _is_global(facts: Facts, units: Sequence[Unit]) -> bool:
-    sites = (s for u in units for s in u.sites if s.directive.pos[:2] == place(facts, "mapped")[:2])
-    operands = (operand for site in sites for operand in site.directive.operands(*DATA_CLAUSES))
-    return any(o.var and o.var.link_name for o in operands if names(o, facts.get("mapped_name")))
+    return any(_mapped_global(facts, units))
+
+
+def _declared(facts: Facts, units: Sequence[Unit]) -> str | None:
+    """A `declare` names a global in words that hold in every procedure."""
+    return next(
+        (as_written(d, o) for d, o in _mapped_global(facts, units) if d.name == "declare"), None
+    )

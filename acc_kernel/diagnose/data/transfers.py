@@ -12,10 +12,11 @@ from dataclasses import replace
 from typing import Literal
 
 from ... import ir
+from ...analysis.concurrency import governing
 from ...analysis.memory.footprints import Footprint, HostScalars, Key, key_of
 from ...analysis.memory.spans import WHOLE, Span, apart, contains, meet
 from ...analysis.region import RegionFacts
-from ...diagnostics import Diagnostic, Pos
+from ...diagnostics import NOWHERE, Diagnostic, Pos
 from ...ir.clause_table import clauses_with
 from ...ir.directives import DATA_CLAUSES, Directive
 from ...ir.program import Site
@@ -175,6 +176,8 @@ class Transfers:
         state.present[key] = Presence(span, *counts, mention, ours)
         if ours and clause.has("copies in"):
             self._copy(key, span, False, mention.directive.pos)
+        elif clause.name == "device_resident":
+            state.add(key, Difference("device", span, NOWHERE, used=True))
         elif ours and clause.has("maps") and "zero" not in clause.words:
             state.add(key, Difference("unset", span, mention.directive.pos, ended=mention))
 
@@ -267,7 +270,12 @@ class Transfers:
         for scope in facts.run.loops.values():
             reduced |= {*scope.reduced, *facts.loops[scope.loop].reductions}
         touches = list(self.host.region(facts))
-        counters = {scope.variable for scope in facts.run.loops.values()}
+        # The variable of a `loop` construct is private, and so is that of any Fortran `do`.
+        counters = {
+            scope.variable
+            for scope in facts.run.loops.values()
+            if site.directive.name != "parallel" or self.warnings.editor.fortran or governing(scope)
+        }
         own = site.directive.variables("private", "firstprivate")
         for touch in touches:
             var = touch.key[0]
@@ -285,14 +293,17 @@ class Transfers:
         capture = next((c for c in site.captures if c.var is var), None)
         if capture is None or capture.owner or var in facts.run.aliased:
             return
-        if any(access.atomic or access.by_name for access in uses) or all(a.reduces for a in uses):
+        is_gathered = all(a.reduces for a in uses) and any(a.scopes for a in uses)
+        if is_gathered or any(access.atomic or access.by_name for access in uses):
             return  # the host is given these
         writes = [access for access in uses if access.writes]
         is_flag = all(w.scopes and w.conditions and not w.value_depth for w in writes)
         if not uses[-1].writes and not (is_flag and not uses[0].writes):
             return
         lost = Difference("device", WHOLE, write.pos, private=site.directive)
-        if (var.link_name or capture.outlives) and (is_flag or writes == uses):
+        if (var.link_name or capture.outlives) and (
+            is_flag or writes == uses or not uses[-1].scopes
+        ):
             self.found.append(self.warnings.lost(write.key, lost))
         else:
             self.state.add(write.key, lost)

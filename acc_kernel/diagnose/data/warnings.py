@@ -11,7 +11,7 @@ from ...analysis.memory.footprints import Key
 from ...analysis.memory.spans import WHOLE, Span
 from ...analysis.symbolic.poly import to_expr
 from ...codes import Remedy
-from ...diagnostics import Cure, Diagnostic, Edit, Pos
+from ...diagnostics import NOWHERE, Cure, Diagnostic, Edit, Pos
 from ...ir.clause_table import adding
 from ...ir.directives import Directive
 from ...ir.show import show
@@ -72,13 +72,10 @@ class DataWarnings:
         )
 
     def _without(self, mention: Mention, clause: str) -> Edit:
-        """The user wrote `v` for the operand whose base is `v.data()`."""
-        name = mention.operand.base.removesuffix(".data()")
-        written = name if mention.operand.base not in mention.operand.text else mention.operand.base
-        return self.editor.without(mention.directive, written, clause)
+        return self.editor.without(mention.directive, mention.text, clause, but="reduction")
 
     def _with_clause(self, mention: Mention, name: str) -> Cure:
-        clause = f"{name}({mention.operand.text})"
+        clause = f"{name}({mention.text})"
         edit = self._without(mention, clause)
         return Cure(f"Write `{clause}` in place of `{mention.clause.name}`", (edit,))
 
@@ -101,7 +98,7 @@ class DataWarnings:
             facts |= facts_of(facts["kind"], **{where: mention.directive.pos})
             facts[f"{where}.directive"] = mention.clause.name
         if "mapped" in given:
-            facts["section"] = self._section(key, part) if part else given["mapped"].operand.text
+            facts["section"] = self._section(key, part) if part else given["mapped"].text
         return worded(facts, lambda remedy, facts: self.cure(remedy, facts, given.values()))
 
     def stale_host(
@@ -115,6 +112,8 @@ class DataWarnings:
     ) -> Diagnostic:
         """`start` is where the host's loops around the read begin."""
         facts = facts_of("stale-host", here=pos, writer=newer.pos, before=start)
+        if newer.pos == NOWHERE and presence:
+            facts = facts_of("only-on-device", here=pos, before=start)
         if (construct := newer.private) is not None:
             return self._of_firstprivate(facts, key, construct)
         mapped = presence.mention if presence and not newer.ended else None
@@ -150,7 +149,7 @@ class DataWarnings:
     ) -> Diagnostic:
         if never_set:
             found = self._warning(facts_of("never-set", here=pos), key, unset.span, mapped=mention)
-            clause = f"create(zero: {mention.operand.text})"
+            clause = f"create(zero: {mention.text})"
             edit = self._without(mention, clause)
             return replace(found, cures=(Cure(f"Write `{clause}`", (edit,)), *found.cures))
         kind = "unset-on-host" if unset.kind == "garbage" else "unset-on-device"

@@ -57,7 +57,7 @@ def computed_index(editor: Editor, scope: LoopScope, uses: Sequence[Access]) -> 
         steps = inner.counter.steps if inner.counter and not inner.jump else None
         if not steps or steps.stride != 1 or any(p.depth for p in steps.polys()):
             return None
-        if (bounds := editor.bounds(inner.loop)) is None:
+        if (bounds := editor.bounds(inner.loop.pos)) is None:
             return None
         first, trips = bounds
         # Fortran counts elements from 1, so its innermost loop's term is one more.

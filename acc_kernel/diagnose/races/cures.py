@@ -23,6 +23,7 @@ from ...diagnostics import Cure, Edit
 from ...ir.loops import unbraced
 from ...ir.reductions import spell_operator
 from ..edits import Editor
+from ..spelling import as_written
 from .counters import atomic_capture, computed_index
 
 _SCHEDULE = ("gang", "worker", "vector", "independent", "auto", "collapse", "tile", "kernel")
@@ -107,9 +108,9 @@ def _operand(region: EditableRegion, uses: list[Access]) -> tuple[str, int | Non
         known = size and each and not isinstance(var.type, ir.View)
         return var.name, size // each if known and size and each else None
     directives = (region.site.directive, *reversed(region.site.enclosing))
-    for operand in (o for d in directives for c in d.clauses for o in c.operands):
+    for directive, operand in ((d, o) for d in directives for c in d.clauses for o in c.operands):
         if operand.var is var and len(operand.sections) == 1 and operand.sections[0].end:
-            return operand.text, ir.constant_of(operand.sections[0].count_expr)
+            return as_written(directive, operand), ir.constant_of(operand.sections[0].count_expr)
     if (extent := find_extent(uses)) is None or ir.constant_of(extent.first) != 0:
         return None
     match extent.last:
@@ -220,12 +221,20 @@ def atomic_update(region: EditableRegion, uses: list[Access]) -> Cure | None:
         return None
     if any(ir.is_complex(a.expr.type) or a.scopes[-1].statement.pos.line == 0 for a in uses):
         return None
+    if not all(_is_whole_statement(access) for access in writes.values()):
+        return None
     edits = [
         region.editor.before_statement(pos, variable.name, "atomic update")
         for pos, access in writes.items()
         for variable in ir.free_variables(access.expr)[:1]
     ]
     return Cure("Make the update `atomic`", tuple(filter(None, edits)) if all(edits) else ())
+
+
+def _is_whole_statement(write: Access) -> bool:
+    """`atomic` cannot govern `a++, b++` or `x = count++`."""
+    expr = write.statement.expr if isinstance(write.statement, ir.Eval) else None
+    return expr is None or (isinstance(expr, ir.Assign) and expr.target == write.expr)
 
 
 def _interchange(region: EditableRegion, scope: LoopScope) -> Cure | None:

@@ -48,10 +48,12 @@ class Checks:
             return None
         everything = races.watched(settings.check == "all").values()
         watched = [a for a in everything if sites and not is_private(sites.analysed, a)]
+        variables = [variable.var for variable in self.compiled.variables]
         lines = [
             names("doubtful", {a.name if a.name and a.is_direct else "*": 0 for a in watched}),
             names("aliases", (var.name for pair in races.aliases for var in pair)),
             names("unseen", dict.fromkeys(self._unseen(sites)) if sites else ()),
+            names("scalars", (var.name for var in variables if isinstance(var.type, ir.Scalar))),
         ]
         sizes = self._sizes(known) if races.aliases else {}
         lines += [
@@ -67,7 +69,8 @@ class Checks:
             checked = "&checked", "sites", "nests", "loops", len(sites.sites), len(sites.nests)
         fields = initializer(
             *(quoted(self.region.site.symbol), *checked, self._granule()),
-            *(int(self.region.construct == "parallel"), "doubtful", "aliases", "unseen", "sizes"),
+            int(self.region.construct == "parallel"),
+            *("doubtful", "aliases", "unseen", "scalars", "sizes"),
         )
         guards = [known(guard, True) or "0" for guard in races.guards]
         doubt = "1" if races.likely else f"!({' && '.join(guards) or 1})"
@@ -104,7 +107,7 @@ class Checks:
             if isinstance(node, ir.Assign) and root_of(node.target)[0]:
                 blind |= isinstance(node.type, ir.Array) or bool(ir.bits_of(node.target))
         for variable in self.compiled.variables:
-            if isinstance(variable.var.type, ir.Scalar) or (blind and variable.writes):
+            if variable.writes and (blind or variable.mode == "result"):
                 yield variable.var.name
 
 
@@ -128,8 +131,9 @@ def includes(units: Sequence[Unit], settings: Settings) -> list[str]:
     """The lines that give a program's calls of libraries their checks."""
     lines = []
     if settings.check == "all":
-        if any(unit.language == "fortran" for unit in units):
-            lines.append("#define ACC_FORTRAN_HOST")
+        macros = {"fortran": "ACC_FORTRAN_HOST", "c++": "ACC_CPP_HOST"}
+        languages = {unit.language for unit in units}
+        lines += [f"#define {macro}" for each, macro in macros.items() if each in languages]
         lines.append('#include "acc_watch_host.h"')
     has_two_copies = settings.device != "multicore" and not settings.managed
     return lines + (wrappers(units) if has_two_copies and settings.check != "none" else [])

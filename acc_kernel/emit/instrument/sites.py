@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from ... import ir
 from ...analysis.concurrency import Concurrency, is_gang_private
-from ...analysis.effects import holds_address
+from ...analysis.effects import holds_address, root_of
 from ...analysis.symbolic.accesses import Access
 from ...diagnostics import Pos
 from ...ir.loops import all_statements
@@ -145,9 +145,10 @@ class AccessSites:
         writes = [access for access in accesses if access.writes]
         uniform = complete and value is not None and writes
         names = [access.name for access in accesses] + [v.name for v in ir.free_variables(place)]
-        is_number = isinstance(place.type, ir.Scalar)
+        is_record = isinstance(place.type, ir.Struct) and not holds_address(place.type)
+        is_number = isinstance(place.type, ir.Scalar) or (is_record and self._is_input(place))
         kinds = {DOUBTED: watched, NUMBER: is_number, MAPPED: mapped, PRIVATE: private}
-        kinds[RECORD] = isinstance(place.type, ir.Struct) and not holds_address(place.type)
+        kinds[RECORD] = is_record
         site = AccessSite(
             place.pos if place.pos.line else pos,
             flags | sum(flag for flag, holds in kinds.items() if holds),
@@ -187,6 +188,12 @@ class AccessSites:
             if copy.inferred and copy.initialized and copy.var in carried and copy.var not in inner
             if not any(a.counts or a.call or a.atomic for a in carried[copy.var])
         ]
+
+    def _is_input(self, record: ir.Expr) -> bool:
+        """An element of the results may be fetched only to be filled in and stored again."""
+        root = root_of(record)[0]
+        variable = self.region.variables.get(identity(root)) if root else None
+        return isinstance(record, ir.Ref) or (variable is not None and not variable.writes)
 
     def _varies(self, write: Access) -> int:
         """How many of the kernel's loops, from the outermost, its value may vary in."""

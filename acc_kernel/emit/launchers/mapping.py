@@ -8,7 +8,7 @@ copied into its words at once, and `acc_rt_map` stores the device's address for 
 from __future__ import annotations
 
 from ... import ir
-from ...analysis.memory.coverage import coverage
+from ...analysis.memory.coverage import coverage, is_read_first
 from ...schedule.linking import identity
 from ...schedule.variables import Variable
 from ..expressions import quoted
@@ -55,6 +55,7 @@ class Mapper(ComputeLauncher):
             self._use(variable, f"{slots}[0]", words, slots)
         elif mode == "result":
             flags = flags_that_hold(READS=True, WRITES=True, UNNAMED=not variable.clause)
+            flags += flags_that_hold(READS_FIRST=is_read_first(var, self.region.facts.run))
             use = self.description(variable, flags)
             self.once_mapped.append(
                 f"if ({slots}[0]) {{ {use} {words}[0] = (acc_slot)acc_rt_result(region, &use, "
@@ -64,10 +65,21 @@ class Mapper(ComputeLauncher):
             self.lines.append(f"{words}[0] = {slots}[0];")
         else:
             self.lines.append(f"if ({slots}[0]) __builtin_memcpy({words}, {host}, {size});")
+            if self.region.schedules.settings.check == "all" and variable.is_number:
+                self._check_scalar(variable, host)
             if mode == "either":
                 self.once_mapped.append(
                     f"{words}[{words_of(var.type)}] = acc_device_copy(region, {host}, {size});"
                 )
+
+    def _check_scalar(self, variable: Variable, host: str) -> None:
+        """No access of the kernel's checked version shows a value that it is handed."""
+        if not variable.writes or is_read_first(variable.var, self.region.facts.run):
+            use = self.description(variable, flags_that_hold(READS=True, READS_FIRST=True))
+            either = int(variable.mode == "either")
+            self.once_mapped.append(
+                f"{{ {use} acc_rt_check_scalar(region, &use, {host}, {either}); }}"
+            )
 
     def _base(self, variable: Variable, slots: str, words: str) -> str:
         """The host's address in a pointer or view. A view's bounds go into `words`."""

@@ -5,12 +5,13 @@ of its undefined symbols is in the lists below; one that we do not know counts a
 guards against accidents, such as a results file that is written twice. It is no sandbox.
 
 Fortran's `write(10, *)` makes a file with no `open`, through the routines that `print` uses. That
-is why a trial runs in a scratch folder.
+is why a trial runs in a scratch folder. Its `read(10, *)` shows only afterwards, by `reads_files`.
 """
 
 from __future__ import annotations
 
 import re
+from pathlib import Path
 
 from ...toolchain.build import Program
 
@@ -70,6 +71,14 @@ _EFFECTS = {
 # Without one of these, or a way to open a file, `fgets` and its like have no stream to read.
 _INPUT = re.compile(r"stdin|(__isoc\d\d_)?v?scanf|getchar|_ZSt\dw?cin")
 _ASSEMBLY = re.compile(r"\b(__)?asm(__)?\b")
+
+
+def reads_files(program: Program, folder: Path) -> bool:
+    """Whether a run in this empty folder may have looked for the user's `fort.10`.
+
+    Fortran makes the file of a unit that was never opened, even to read it.
+    """
+    return any(folder.glob("fort.*")) and "_gfortran_st_read" in program.imports
 
 
 def outside_effect(program: Program, input_is_known: bool) -> str | None:

@@ -1,21 +1,24 @@
 """Trying cures: each is applied, and the program is run with every check on.
 
 Advice must keep the program's output and bring no warning. A warning's cure must remove that
-warning and, once no other is left, give the output of the `serial` device. A cure that passes has
-its edits, and says what was seen. One that fails has none, even if analysis vouched for it.
+warning and, once no other is left, bring the output to that of the `serial` device. A cure that
+passes has its edits, and says what was seen. One that fails has none, even if analysis vouched for
+it. Where the CPU is too slow to finish a trial, an idle GPU does.
 """
 
 from __future__ import annotations
 
+import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from ...diagnose.after_run.findings import news
 from ...diagnostics import Cure, Diagnostic, Pos
 from ...report import edits, profile
 from ...report.agreement import agreement
 from ...report.model import Report
-from ...report.units import counted, size
+from ...report.units import counted, duration, size
 from ..limits import Limits
 from .runs import TOLERANCE, Trial, Trials
 
@@ -39,22 +42,21 @@ def worth_trying(report: Report) -> list[tuple[Diagnostic, Cure]]:
     return [(finding, cure) for _, finding, cure in sorted(ranked, key=lambda each: each[0])]
 
 
-def may_be_quick_when_cured(report: Report) -> bool:
-    """Whether to try the cures of a program that is itself too slow for a trial.
+def _may_fit_a_trial(report: Report, finding: Diagnostic, cure: Cure) -> bool:
+    """Whether to try this cure of a program that is itself too slow for the CPU.
 
-    Only advice makes it faster, and only an unproved cure has enough to gain from the attempt.
+    Only an unproved cure has enough to gain from the attempt. Advice may make it quick enough.
     """
-    return any(
-        finding.severity == "advice" and cure.untried for finding, cure in worth_trying(report)[:1]
-    )
+    return bool(cure.untried) and (finding.severity == "advice" or report.device.kind == "gpu")
 
 
 def with_cures_tried(
-    report: Report, checked: Report, trials: Trials, limits: Limits
+    report: Report, checked: Report, trials: Trials, limits: Limits, is_large: bool
 ) -> list[Diagnostic]:
     """The report's diagnostics afterwards.
 
     `checked` is the unchanged program's checked run; or `report` itself, where there is no other.
+    `is_large` says that this was cut short.
     """
     judge = _Judge(report, checked, trials, limits.look_seconds)
     ends = time.monotonic() + limits.trial_seconds
@@ -62,7 +64,8 @@ def with_cures_tried(
     for finding, cure in worth_trying(report):
         if time.monotonic() >= ends or not judge.can_go_on:
             break
-        verdicts[id(finding), cure] = judge.verdict(finding, cure)
+        if not is_large or _may_fit_a_trial(report, finding, cure):
+            verdicts[id(finding), cure] = judge.verdict(finding, cure)
 
     def judged(finding: Diagnostic) -> Diagnostic:
         cures = filter(None, (verdicts.get((id(finding), cure), cure) for cure in finding.cures))
@@ -73,6 +76,26 @@ def with_cures_tried(
 
 def _differ(expected: str, found: str, tolerance: float) -> bool:
     return agreement(expected, found, tolerance).verdict == "differs"
+
+
+def _words_righted(serial: str, before: str, after: str) -> int | None:
+    """How many words a cure has made the serial program's. None if it has made any other change.
+
+    A right program too may differ from the serial one, as by printing where it runs.
+    """
+    wanted, old, new = (text.splitlines() for text in (serial, before, after))
+    if len(wanted) != len(new):
+        return None
+    count = 0
+    for right, was, now in zip(wanted, old, new, strict=False):
+        if not _differ(right, now, TOLERANCE):
+            count += _differ(right, was, TOLERANCE)
+            continue
+        for words in itertools.zip_longest(right.split(), was.split(), now.split()):
+            if words[2] not in words[:2]:
+                return None
+            count += words[2] != words[1]
+    return count + max(len(new) - len(old), 0)  # it no longer stops early
 
 
 def _has_failed(cure: Cure) -> bool:
@@ -99,6 +122,8 @@ class _Judge:
         if finding.severity != "advice" and self._serial is None:
             self._serial = self._run_serially()  # before the trial: see `_is_repeatable`
         trial = self._trials.run(self._seconds, texts, check="all", verify=False)
+        if trial.ending == "cut short" and cure.untried:
+            trial = self._finished_on_gpu(finding, trial, texts)
         if trial.ending in ("cut short", "refused", "cancelled"):
             self.can_go_on = False
             return cure
@@ -108,8 +133,20 @@ class _Judge:
             return self._of_advice(finding, cure, full, trial)
         return self._of_fault(finding, cure, full, trial)
 
+    def _finished_on_gpu(
+        self, finding: Diagnostic, start: Trial, texts: Mapping[str, str]
+    ) -> Trial:
+        """`start` is what the CPU managed. Its checks are enough for advice, which is timed."""
+        if self._report.seconds > self._seconds:
+            return start
+        check = "default" if finding.severity == "advice" else "all"
+        trial = self._trials.run_on_idle_gpu(self._seconds, texts, check=check, verify=False)
+        trial.report.diagnostics += news(_faults(start.report), trial.report.diagnostics)
+        return trial
+
     def _of_advice(self, finding: Diagnostic, cure: Cure, full: Cure, trial: Trial) -> Cure | None:
-        before, after = self._checked, trial.report
+        after = trial.report
+        before = self._report if after.device.kind == "gpu" else self._checked
         if _faults(after) or after.exit_code != before.exit_code:
             return None
         if not before.stdout or _differ(self._report.stdout, before.stdout, _MAYBE_ROUNDING):
@@ -145,6 +182,10 @@ class _Judge:
             return replace(full, seen=f"{gone}, and the output is the serial program's")
         if trial.ending == "finished" and not self._is_repeatable(serial):
             return uncompared
+        righted = _words_righted(serial.report.stdout, self._checked.stdout, trial.report.stdout)
+        if trial.ending == "finished" and righted is not None and (righted or cure.edits):
+            rest = f"`{output.found}` where the serial program prints `{output.expected}`"
+            return replace(full, seen=f"{gone}, though it prints {rest}")
         seen = (
             f"it then prints `{output.found}` where the serial program prints `{output.expected}`"
         )
@@ -187,7 +228,9 @@ def _bytes(report: Report) -> int:
 
 
 def _gains(before: Report, after: Report) -> Iterator[str]:
-    """Only counts, which hold on any device. Times under the checks would mislead."""
+    """Counts hold on any device. Times do only on the GPU, where a trial has no checks."""
+    if after.device.kind == "gpu":
+        yield f"{duration(before.seconds)} become {duration(after.seconds)}"
     copies, fewer = (sum(t.count for t in run.transfers) for run in (before, after))
     if fewer < copies:
         yield f"{counted(copies, 'copy', 'copies')} become {fewer:,}"

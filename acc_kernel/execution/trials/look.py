@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 from collections.abc import Callable
 from dataclasses import replace
 
 from ...diagnose.after_run.findings import news
-from ...diagnostics import Diagnostic
+from ...diagnostics import Diagnostic, Related
 from ...report.model import Look, Report
 from ...report.units import counted
 from ...toolchain.build import Program
 from ..limits import Limits
-from .cures import may_be_quick_when_cured, with_cures_tried, worth_trying
+from .cures import with_cures_tried, worth_trying
 from .runs import Subject, Trial, Trials
 
 # What the checks find. Anything else that ends the checked run may be due to its other device.
@@ -20,8 +21,10 @@ _FAULTS = {
     *("race", "stale-host", "stale-device", "uninitialized-device", "out-of-bounds"),
     *("async-hazard", "not-present", "partly-present", "freed-while-mapped"),
 }
+_WRONG_VALUES = {"stale-device", "uninitialized-device"}  # a kernel may stray because of these
 _ENDINGS = {"crash", "limit", "toolchain", "no-device", "internal", "unsupported"}
-_STOPS = {"limit", "interrupted"}  # after these, the user wants no more runs
+_SYMPTOMS = {"crash", "limit", "out-of-bounds"}  # a stale or unset value may be why a run ends so
+_STOPS = {"limit", "interrupted"}  # such a run is no measure for a cure
 _ASK = "`--check` runs it with every check on."
 
 
@@ -33,12 +36,12 @@ class SecondLook:
         self._program = replace(program, units=[])
         self.trials = Trials(subject, limits)
         self._lock = threading.Lock()
-        self._checks_are_due = False
+        self._checks_are_due = self._is_large = False
         self._checked: Report | None = None  # the run to compare cures with, while they are due
         check, errors = subject.options.check, {error.code for error in report.errors}
         if check == "none" or subject.options.device == "serial" or report.exit_code is None:
             return
-        if check == "all" or errors - {"crash"}:
+        if check == "all" or errors - _SYMPTOMS:
             if check == "all" and _has_used_the_device(report):
                 report.look = Look("whole", "Every check was on.")
             if limits.look_seconds and errors.isdisjoint(_STOPS) and worth_trying(report):
@@ -79,11 +82,12 @@ class SecondLook:
                 return False
             report, self._checks_are_due = self.report, False
             found = news(_faults(checked.report), report.diagnostics)
-            report.diagnostics, report.look = report.diagnostics + found, _extent(checked, report)
+            report.diagnostics = [_with_causes(d, found) for d in report.diagnostics] + found
+            report.look = _extent(checked, report)
             if checked.ending in ("finished", "failed") and worth_trying(report):
                 self._checked = checked.report
-            elif checked.ending == "cut short" and may_be_quick_when_cured(report):
-                self._checked = report
+            elif checked.ending == "cut short" and worth_trying(report) and not report.errors:
+                self._checked, self._is_large = report, True
             return True
 
     def _try_cures(self, trials: Trials) -> bool:
@@ -91,7 +95,9 @@ class SecondLook:
             return False
         diagnostics = self.report.diagnostics
         if not trials.refusal(self._program):
-            diagnostics = with_cures_tried(self.report, checked, trials, self._limits)
+            diagnostics = with_cures_tried(
+                self.report, checked, trials, self._limits, self._is_large
+            )
         with self._lock:
             if trials.cancelled.is_set():
                 return False
@@ -106,7 +112,9 @@ class SecondLook:
 
 
 def _has_used_the_device(report: Report) -> bool:
-    return bool(report.transfers) or any(kernel.launches for kernel in report.kernels)
+    """A kernel that crashes may have scribbled on the record of its launch."""
+    is_launched = any(kernel.launches or report.errors for kernel in report.kernels)
+    return bool(report.transfers) or is_launched
 
 
 def _not_taken(reason: str) -> Look:
@@ -115,8 +123,21 @@ def _not_taken(reason: str) -> Look:
 
 def _faults(checked: Report) -> list[Diagnostic]:
     """They are all warnings: the program that the user ran was not stopped by them."""
-    found = (*checked.warnings, *(d for d in checked.errors if d.code in _FAULTS))
+    has_cause = any(d.code in _WRONG_VALUES for d in checked.warnings)
+    stops = [d for d in checked.errors if d.code in _FAULTS and not has_cause]
+    found = (*checked.warnings, *stops)
     return [replace(d, severity="warning") for d in found if d.code not in _ENDINGS]
+
+
+def _with_causes(symptom: Diagnostic, found: list[Diagnostic]) -> Diagnostic:
+    if symptom.severity != "error":
+        return symptom
+    causes = (
+        Related(each.pos, f"The likely cause is the wrong value of `{each.variable}` here.")
+        for each in found
+        if each.code in _WRONG_VALUES
+    )
+    return replace(symptom, related=(*itertools.islice(causes, 1), *symptom.related))
 
 
 def _extent(checked: Trial, timed: Report) -> Look:

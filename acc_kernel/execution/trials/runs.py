@@ -17,6 +17,7 @@ from ...diagnostics import BuildError
 from ...options import Options
 from ...report.agreement import Agreement, agreement
 from ...report.model import DeviceInfo, Report
+from ...toolchain import gpus
 from ...toolchain.build import Program, Recipe, build
 from ...toolchain.cache import Cache
 from .. import devices, outcome, steps
@@ -24,7 +25,8 @@ from ..limits import Limits
 from ..listener import Listener
 from ..runner import Runner, Setup
 from ..watch import KEPT_BYTES, Bounds
-from .confinement import outside_effect
+from .confinement import outside_effect, reads_files
+from .idle_gpu import is_ours_alone
 
 # A program that is sized for a GPU's memory must not crowd the notebooks out of the host's.
 MOST_MEMORY = 4 << 30
@@ -116,7 +118,18 @@ class Trials:
             return Trial("not built", report)
         if refusal := self.refusal(program):
             return Trial("refused", report, refusal)
-        return Trial(self._execute(report, program, options, choice, seconds), report)
+        ending = self._execute(report, program, options, choice, seconds)
+        if ending == "refused":  # what it did without its files says nothing of the user's run
+            return Trial(ending, Report(report.device), "it uses files")
+        return Trial(ending, report)
+
+    def run_on_idle_gpu(self, seconds: float, texts: Mapping[str, str], **changes: Any) -> Trial:
+        """As `run`, if the user's own run had a GPU and nobody else is using it."""
+        if self.subject.options.device == "gpu":
+            choice = devices.choose("gpu", self._cache)
+            if is_ours_alone(gpus.visible(self._cache)[choice.number or 0]):
+                return self.run(seconds, texts, device="gpu", **changes)
+        return Trial("refused", Report(DeviceInfo("gpu", "")), "it has no GPU to itself")
 
     def _bounds(self, seconds: float) -> Bounds:
         return Bounds(seconds, KEPT_BYTES, min(self._limits.host_memory, MOST_MEMORY))
@@ -126,6 +139,9 @@ class Trials:
         """How one run's process is started, and the folder that it works in."""
         with self._cache.scratch() as folder:
             yield setup, folder
+
+    def _has_missed_files(self, program: Program, folder: Path) -> bool:
+        return reads_files(program, folder)
 
     def _execute(
         self,
@@ -146,10 +162,13 @@ class Trials:
                 watch = steps.execute(
                     report, program, runner, options, bounds, Listener(), str(folder)
                 )
+                missed_files = self._has_missed_files(program, folder)
         if watch.stopped == "interrupt":
             raise KeyboardInterrupt
         if self.cancelled.is_set():
             return "cancelled"
+        if missed_files:
+            return "refused"
         if watch.stopped:
             report.diagnostics = [d for d in report.diagnostics if d.code != "limit"]
         steps.advise(report, program, options)

@@ -61,6 +61,7 @@ typedef struct {
   const char *const *doubtful; /* only the run can clear them of races */
   const char *const *aliases;  /* in pairs: the same, if the two overlap */
   const char *const *unseen;   /* written by code that is not instrumented */
+  const char *const *scalars;  /* a kernel may keep them in registers, where no site sees them */
   const char *const *sizes;    /* the integers whose values go with a finding of aliases */
   int launched;                /* these are the runtime's, and start at 0 */
   long long overlapped;        /* the most bytes that a pair of aliases has been found to share */
@@ -77,8 +78,15 @@ void acc_rt_launch_watched(acc_region *, acc_kernel *, const acc_shape *, void *
  * `use` has its name. */
 void acc_rt_check_attached(acc_region *, const acc_use *use, const char *variable,
                            const void *pointer, int certain);
+/* Under `--check`: the region reads this scalar, by its value on the host. With `or_device_copy`,
+ * it reads the device's copy if there is one. */
+void acc_rt_check_scalar(acc_region *, const acc_use *, const void *host, int or_device_copy);
 /* An access to the host's memory, made for `caller` by a library. */
 void acc_rt_host_access(const void *start, long long bytes, int site_flags, const void *caller);
+/* The same for a string that is read up to its end, or for at most `most` bytes. */
+void acc_rt_host_string(const char *string, long long most, const void *caller);
+/* The same for the strings among the arguments of a `printf`. */
+void acc_rt_host_printed(const char *format, __builtin_va_list arguments, const void *caller);
 /* The same for a buffer of MPI's, which is told without `--check` too. A nonblocking call uses it
  * `until_awaited`, that is until acc_rt_buffers_awaited. */
 void acc_rt_lend_buffer(const void *start, long long bytes, int site_flags, int until_awaited,

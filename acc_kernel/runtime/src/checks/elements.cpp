@@ -34,13 +34,34 @@ Elements::Elements(Device &device, Block &block)
       chunks_((host.size() + CHUNK - 1) / CHUNK, CHANGED),
       seen_(host.size()) {}
 
+Elements::Elements(const Elements &whole, Range part)
+    : described(whole.described),
+      host(part),
+      block(nullptr),
+      name(whole.name),
+      mapped(whole.mapped),
+      unmapped(whole.unmapped),
+      writers(whole.writers),
+      device_(whole.device_),
+      chunks_((host.size() + CHUNK - 1) / CHUNK, IN_STEP) {
+  size_t first = part.first - whole.host.first, last = first + part.size();
+  states_.assign(whole.states_.begin() + first, whole.states_.begin() + last);
+  seen_.assign(whole.seen_.begin() + first, whole.seen_.begin() + last);
+  heap::watch(host.first), departed++;
+}
+
 Elements::~Elements() {
   if (!block) heap::unwatch(host.first), departed--;
   if (device_states_) device_.deallocate_own(device_states_, host.size(), nullptr);
 }
 
-bool Elements::followed() const {
-  return !lost_ && !(block && (block->freed_by || (block->escaped && device_.addresses_exported)));
+bool Elements::followed() const { return !lost_ && !(block && block->freed_by); }
+
+bool Elements::exported() const { return block && block->escaped && device_.addresses_exported; }
+
+bool Elements::has_faults(Range range) const {
+  auto first = states_.begin() + (range.first - host.first);
+  return std::any_of(first, first + range.size(), [](unsigned char byte) { return byte != SAME; });
 }
 
 Range Elements::chunk_range(size_t chunk) const {
@@ -66,6 +87,15 @@ void Elements::set(Range range, State state, int writer) {
            range.size());
 }
 
+// A byte that is as it was may have been written all the same, so it is not known to be stale.
+void Elements::note_changes(Range range, const std::string &before, const std::string &after,
+                            int writer) {
+  unsigned char *state = states(range, CHANGED);
+  for (size_t at = 0; at < range.size(); at++)
+    if (before[at] != after[at]) state[at] = writer << STATE_BITS | DEVICE_NEWER;
+    else if (is_stale_on_device(state[at]) || kind_of(state[at]) == RESET) state[at] = SAME;
+}
+
 // A copy that is newer, but has the same bytes as the other, misleads nobody.
 void Elements::forget_equal(Range range, State newer) {
   unsigned char *state = states(range, IN_STEP);
@@ -78,6 +108,12 @@ void Elements::forget_equal(Range range, State newer) {
       newer == HOST_NEWER ? pointer_to(range.first) : &seen_[range.first - host.first];
   for (size_t at = 0; at < range.size(); at++)
     if (is_newer(state[at]) && there[at] == here[at]) state[at] = SAME;
+}
+
+// A library may have given the device's bytes new values, over whatever they had.
+void Elements::forget_exported(Range range) {
+  unsigned char *state = states(range, CHANGED);
+  std::replace_if(state, state + range.size(), is_stale_on_device, SAME);
 }
 
 int Elements::number_of(Writer writer) {
@@ -124,7 +160,7 @@ void Elements::copied(Region &region, const Section &section, Direction directio
         .flag("writes", direction == TO_DEVICE)
         .give();
   }
-  if (queue.synchronous() || !section.dense()) return;
+  if (queue.synchronous() || !section.dense() || described.estimated) return;
   auto ended = [](const Access &copy) { return copy.step <= copy.queue->known; };
   auto &copies = copies_under_way_;
   copies.erase(std::remove_if(copies.begin(), copies.end(), ended), copies.end());
@@ -141,7 +177,8 @@ void Elements::before_launch(Queue &queue, Area &area, const acc_place *kernel,
   }
   for (size_t chunk = 0; chunk < chunks_.size(); chunk++) {
     Range range = chunk_range(chunk);
-    if (chunks_[chunk] == HOST_WROTE) forget_equal(range, HOST_NEWER);
+    if (exported()) forget_exported(range);
+    else if (chunks_[chunk] == HOST_WROTE) forget_equal(range, HOST_NEWER);
     if (chunks_[chunk] >= CHANGED) {
       device_.send_now(queue, device_states_ + chunk * CHUNK, &states_[chunk * CHUNK],
                        range.size());
@@ -162,6 +199,7 @@ bool Elements::is_poisoned(Queue &queue, Range range) {
 
 void Elements::check_scalar(Region &region, Range range, const char *variable, int line) {
   if (!followed() || !host.holds(range)) return;
+  if (exported()) forget_exported(range);
   forget_equal(range, HOST_NEWER);
   const unsigned char *first = states(range, IN_STEP), *last = first + range.size();
   const unsigned char *wrong = std::find_if(first, last, is_stale_on_device);
@@ -201,8 +239,13 @@ void drop_departed(Range range, Elements *heir) {
       ++at;
       continue;
     }
+    at = all.erase(at);
     if (heir) heir->inherit(*old);
-    delete old, at = all.erase(at);
+    Range before = {old->host.first, range.first}, after = {range.last, old->host.last};
+    for (Range rest : {before, after})
+      if (heir && !rest.empty() && old->has_faults(rest))
+        all[rest.first] = new Elements(*old, rest);
+    delete old;
   }
 }
 
@@ -212,10 +255,23 @@ Elements *elements_of(Device &device, const Block &block) {
   return found != tracked().end() && found->second->block == &block ? found->second : nullptr;
 }
 
+// An estimated block may cover other variables, whose faults are not its array's.
+static bool keep_departed_of_array(const Block &block) {
+  auto &all = tracked();
+  auto next = all.upper_bound(block.base);
+  const Elements *own = next == all.begin() ? nullptr : std::prev(next)->second;
+  bool has_own =
+      own && !own->block && own->host.holds(block.base) && own->host.overlaps(block.host);
+  if (!has_own) return drop_departed(block.host), false;
+  for (Range other : {Range{block.host.first, own->host.first}, {own->host.last, block.host.last}})
+    if (!other.empty()) drop_departed(other);
+  return true;
+}
+
 void mapped(Device &device, Block &block) {
   if (program.check != ACC_CHECK_ALL || block.borrowed || block.host.empty()) return;
-  if (block.estimated && &device == tracker) drop_departed(block.host);
-  if (block.estimated)
+  // Such a block lasts for one construct, and can have no faults but those that it inherits.
+  if (block.estimated && !(&device == tracker && keep_departed_of_array(block)))
     return report_unchecked(block.place, block.name, "stale and uninitialized values",
                             "no clause gives its size");
   Device *first = nullptr;
@@ -241,6 +297,15 @@ void copying(Region &region, Block &block, const Section &section, Direction dir
 void copied(Region &region, Block &block, const Section &section, Direction direction) {
   if (Elements *elements = elements_of(*region.device, block); elements && elements->followed())
     host::Doing(host::CHECKS), elements->copied(region, section, direction);
+}
+
+void taking(Region &region, const acc_use &use, Range range, bool writes) {
+  if (region.device != tracker) return;
+  auto next = tracked().upper_bound(range.first);
+  Elements *elements = next == tracked().begin() ? nullptr : std::prev(next)->second;
+  if (!elements || !elements->followed() || !elements->host.holds(range)) return;
+  if (use.flags & ACC_READS_FIRST) elements->check_taken(region, use, range);
+  if (writes) elements->set(range, SAME);
 }
 
 void unmapping(Device &device, Block &block, const acc_place *place) {

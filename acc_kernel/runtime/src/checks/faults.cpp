@@ -19,6 +19,7 @@ Mutex departure_mutex;
 // A finding that `name`, which is used on `line`, is not on the device.
 Diagnostic absent(const char *kind, const Region &region, const char *name, Range range, int line) {
   Diagnostic diagnostic(kind, region.place, name);
+  diagnostic.callers();
   if (line > 0 && line != region.place->line) diagnostic.place("use", region.place, line);
   Locked locked(departure_mutex);
   for (unsigned age = 1; age <= std::min<size_t>(departure_count, std::size(departures)); age++) {

@@ -102,7 +102,7 @@ class Found {
     unsigned char state = finding_.detail;
     if (!elements_->is_first_to_read(state, launched_.kernel.place)) return;
     Diagnostic found = elements_->wrong_value(state, false, &place_, site_.variable);
-    found.with("element", element_);
+    found.with("element", element_).place("launch", launched_.region.place);
     found.with("iteration", values_of(Iteration(launched_.launch, finding_.own)));
     found.place("before", kind_of(state) == HOST_NEWER ? launched_.region.place : nullptr).give();
   }

@@ -21,6 +21,7 @@ void Elements::forget_rewritten(Range range) {
 void Elements::copying(const Section &section, Direction direction) {
   sends_news_ = false;
   section.for_each_run([&](Range run) {
+    if (direction == TO_HOST && exported()) forget_exported(run);
     if (direction == TO_DEVICE) forget_rewritten(run);
     else forget_attached(run), forget_equal(run, HOST_NEWER);
     unsigned char *state = states(run, CHANGED);
@@ -85,12 +86,29 @@ Diagnostic Elements::wrong_value(unsigned char state, bool on_host, const acc_pl
   if (kind_of(state) == GARBAGE && writer.place)
     return found.place("mapped", writer.place).with("mapped_name", writer.name);
   if (kind_of(state) == UNSET) return found;
+  auto is_kernel = [](const Writer &each) { return *each.name != 0; };
+  found.flag("kernels_write", std::any_of(writers.begin(), writers.end(), is_kernel));
   found.place("writer", writer.place).with("writer_name", writer.name);
   if (writer.dropped)
     return found.place("unmapped", writer.lost_at).with("unmapped_name", writer.dropped);
   if (writer.lost_at) return found.place("copy", writer.lost_at);
   return block ? found.place("uncopied", block->uncopied)
                : found.place("unmapped", unmapped).with("unmapped_name", name);
+}
+
+void Elements::check_taken(const Region &region, const acc_use &use, Range range) {
+  if (block) forget_equal(range, DEVICE_NEWER);
+  forget_rewritten(range);
+  const unsigned char *first = states(range, IN_STEP), *last = first + range.size();
+  auto is_wrong = [&](unsigned char byte) {
+    if (kind_of(byte) == GARBAGE) return is_poison(pointer_to(range.first), range.size());
+    return kind_of(byte) == DEVICE_NEWER || is_lost(byte);
+  };
+  const unsigned char *wrong = std::find_if(first, last, is_wrong);
+  if (wrong == last || !is_first_to_read(*wrong, region.place)) return;
+  Diagnostic found = wrong_value(*wrong, false, region.place, use.name);
+  if (kind_of(*wrong) == DEVICE_NEWER && !block) found.with("kind", "results-dropped");
+  found.with("element", use.name).place("before", block ? region.place : nullptr).give();
 }
 
 bool Elements::is_first_to_read(unsigned char state, const acc_place *reader) const {

@@ -2,6 +2,8 @@
 // every mapped byte.
 #pragma once
 
+#include <functional>
+
 #include "../core/region.h"
 
 #pragma GCC visibility push(default)
@@ -27,6 +29,8 @@ struct Writer {
 class Elements {
  public:
   Elements(Device &, Block &);
+  // A part of one whose block has left the device.
+  Elements(const Elements &whole, Range part);
   ~Elements();
 
   const Block described;  // as it was mapped
@@ -38,8 +42,11 @@ class Elements {
   std::vector<Writer> writers{1};  // by the number in a State; 0 is nobody known
 
   // ---- elements.cpp ----
-  // False if code that we cannot see may use the block.
   bool followed() const;
+  // Whether code that we cannot see may use the device's copy.
+  bool exported() const;
+  // Whether a read of the host's bytes in this range may be a fault, once the block has left.
+  bool has_faults(Range) const;
   void copied(Region &, const Section &, Direction);
   // Fills in the area's states, if there is room for them. `writes_as` is the kernel's name for
   // the block, or null if it does not write it.
@@ -48,6 +55,8 @@ class Elements {
   bool is_poisoned(Queue &, Range);
   // Gives a finding if a kernel that reads this scalar gets a wrong value.
   void check_scalar(Region &, Range, const char *variable, int line);
+  // For a kernel whose writes were not seen, given the device's bytes before and after it.
+  void note_changes(Range, const std::string &before, const std::string &after, int writer);
   void set(Range, State, int writer = 0);
   // False if there is nothing left to find.
   bool leave_device(const acc_place *);
@@ -60,6 +69,8 @@ class Elements {
   // The finding for a read of a byte that has this state. It lacks the `element`.
   Diagnostic wrong_value(unsigned char state, bool on_host, const acc_place *here,
                          const char *variable) const;
+  // Gives a finding if the host's value of this scalar is wrong.
+  void check_taken(const Region &, const acc_use &, Range);
   // True once for each fault.
   bool is_first_to_read(unsigned char state, const acc_place *reader) const;
 
@@ -75,6 +86,7 @@ class Elements {
   // The states of these bytes, up to date.
   unsigned char *states(Range, Chunk becomes);
   void forget_equal(Range, State);
+  void forget_exported(Range);
   void forget_rewritten(Range);
   void forget_attached(Range);
   unsigned char after_copy(unsigned char state, Direction, const acc_place *copy, int sender);
@@ -102,6 +114,8 @@ void mapped(Device &, Block &);
 void copying(Region &, Block &, const Section &, Direction);
 void copied(Region &, Block &, const Section &, Direction);
 void unmapping(Device &, Block &, const acc_place *);
+// The region uses the host's own copy of a scalar.
+void taking(Region &, const acc_use &, Range, bool writes);
 Elements *elements_of(Device &, const Block &);
 // For the runtime's own needs. Null if it would leave too little for the program.
 char *spare_memory(Device &, Queue &, size_t bytes);
@@ -133,6 +147,14 @@ constexpr char NO_ROOM[] = "there is no room for the shadow memory";
 // The hazard of a region that touches `element`, which a queue may still be writing.
 Diagnostic unordered_with(const Writer &, const Region &, const char *name,
                           const std::string &element);
+
+// ---- long_launches.cpp ----
+// While one exists, another thread may call `tell` now and then.
+struct LongLaunch {
+  explicit LongLaunch(std::function<void()> tell);
+  ~LongLaunch();
+  const std::function<void()> tell;
+};
 
 // ---- verify.cpp: only for a region that has a `verification` ----
 void verify_launching(Region &);

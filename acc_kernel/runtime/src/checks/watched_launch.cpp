@@ -91,10 +91,18 @@ class Shadow {
 
   void conclude() {
     read_back(device_, queue_, image_.data(), there_, sizeof launch_ + size_of(sites_));
-    memcpy(&launch_, image_.data(), sizeof launch_);
-    memcpy(sites_.data(), image_.data() + sizeof launch_, size_of(sites_));
-    launch_.areas = areas_.data(), launch_.nests = watched_.nests;
     mark_unseen_writes();
+    tell(image_.data());
+  }
+
+  // Only on the CPU, whose memory can be read while the kernel runs.
+  void tell_so_far() { tell(there_); }
+
+ private:
+  void tell(const char *tables) {
+    memcpy(&launch_, tables, sizeof launch_);
+    memcpy(sites_.data(), tables + sizeof launch_, size_of(sites_));
+    launch_.areas = areas_.data(), launch_.nests = watched_.nests;
     if (launch_.gaps & LARGE_ITERATION && *watched_.doubtful)
       report_unchecked(kernel_.place, "", "races in some iterations",
                        "they are too many, too deep, or repeated by a `goto`");
@@ -112,7 +120,6 @@ class Shadow {
       }
   }
 
- private:
   template <class T> static size_t size_of(const std::vector<T> &items) {
     return items.size() * sizeof(T);
   }
@@ -193,8 +200,10 @@ class Shadow {
       Elements *elements = use.block ? elements_of(device_, *use.block) : nullptr;
       bool is_input =
           (use.flags & ACC_READS_FIRST) || (use.flags & (ACC_READS | ACC_WRITES)) == ACC_READS;
-      if (elements && is_input && is_unseen_scalar(use))
+      if (elements && is_input && is_scalar(use))
         elements->check_scalar(region_, use.range, use.use->name, use.use->line);
+      if (elements && is_unseen(use) && !is_scalar(use)) unseen_before_[&use] = device_bytes(use);
+      if (elements && is_unseen(use) && is_in_larger_block(use)) elements->set(use.range, SAME);
     }
     for (size_t at = 0; at < areas_.size(); at++) {
       Elements *elements = blocks_[at] ? elements_of(device_, *blocks_[at]) : nullptr;
@@ -205,25 +214,39 @@ class Shadow {
                                 flags[at] & ACC_WRITES ? names[at] : nullptr);
     }
     for (const Use &use : region_.uses)
-      if (int at = area_of(use); at >= 0 && is_listed(watched_.unseen, use.use->name))
+      if (int at = area_of(use); at >= 0 && is_unseen(use) && !is_in_larger_block(use))
         areas_[at].states = nullptr;
   }
 
-  bool is_unseen_scalar(const Use &use) const {
+  bool is_unseen(const Use &use) const { return is_listed(watched_.unseen, use.use->name); }
+
+  bool is_scalar(const Use &use) const {
     return use.range.size() <= size_t(use.use->element_size) &&
-           is_listed(watched_.unseen, use.use->name);
+           (is_unseen(use) || is_listed(watched_.scalars, use.use->name));
   }
 
-  // A scalar that has a value is taken to have been written. Of an array, we no longer know
-  // anything.
+  // A reference may name one element of an array, whose other elements are still to be followed.
+  bool is_in_larger_block(const Use &use) const {
+    return is_scalar(use) && use.block && use.range.size() < use.block->host.size();
+  }
+
+  std::string device_bytes(const Use &use) {
+    std::string there(use.range.size(), 0);
+    read_back(device_, queue_, there.data(), use.block->translate(use.range.first), there.size());
+    return there;
+  }
+
+  // A scalar that has a value is taken to have been written, and so is what has changed in an
+  // array.
   void mark_unseen_writes() {
     for (const Use &use : region_.uses) {
       Elements *elements = use.block ? elements_of(device_, *use.block) : nullptr;
       if (!elements || !elements->followed() || !(use.flags & ACC_WRITES)) continue;
-      if (!is_listed(watched_.unseen, use.use->name)) continue;
-      if (is_unseen_scalar(use) && elements->is_poisoned(queue_, use.range)) continue;
-      elements->set(use.range, is_unseen_scalar(use) ? DEVICE_NEWER : SAME,
-                    areas_[area_of(use)].writer);
+      int writer = areas_[area_of(use)].writer;
+      if (unseen_before_.count(&use))
+        elements->note_changes(use.range, unseen_before_[&use], device_bytes(use), writer);
+      else if (is_scalar(use) && !elements->is_poisoned(queue_, use.range))
+        elements->set(use.range, DEVICE_NEWER, writer);
     }
   }
 
@@ -260,7 +283,8 @@ class Shadow {
   std::vector<Block *> blocks_;
   std::vector<acc_nest> nests_;
   std::vector<SiteState> sites_;
-  std::vector<char> image_;  // of all the tables
+  std::map<const Use *, std::string> unseen_before_;  // the device's bytes before the launch
+  std::vector<char> image_;                           // of all the tables
   char *there_ = nullptr;
   std::vector<Range> borrowed_;
 };
@@ -291,6 +315,18 @@ void acc_rt_check_attached(acc_region *region, const acc_use *use, const char *v
   diagnostic.give();
 }
 
+void acc_rt_check_scalar(acc_region *region, const acc_use *use, const void *host,
+                         int or_device_copy) {
+  using namespace acc;
+  if (!region->maps() || !host) return;
+  Locked locked(region->device->mutex);
+  Range range = Range::of(host, use->element_size);
+  const Block *block = or_device_copy ? region->device->table.overlapping(range) : nullptr;
+  if (!block) return watch::taking(*region, *use, range, false);
+  if (watch::Elements *elements = watch::elements_of(*region->device, *block))
+    elements->check_scalar(*region, range, use->name, use->line);
+}
+
 void acc_rt_launch_watched(acc_region *region, acc_kernel *kernel, const acc_shape *shape,
                            void *arguments, long long bytes, acc_watched *watched, int doubt,
                            const long long *sizes) {
@@ -316,8 +352,11 @@ void acc_rt_launch_watched(acc_region *region, acc_kernel *kernel, const acc_sha
   host::Activity launching = host::turn_to(host::CHECKS);
   static_cast<acc_launch *>(arguments)->checker = shadow.prepare(*shape, doubt == ACC_IN_ORDER);
   host::turn_to(launching);
-  acc_rt_launch(region, checked, shape, arguments, bytes);
-  region->device->finish(*region->queue);
+  {
+    watch::LongLaunch long_launch([&] { shadow.tell_so_far(); });
+    acc_rt_launch(region, checked, shape, arguments, bytes);
+    region->device->finish(*region->queue);
+  }
   host::Doing checking(host::CHECKS);
   shadow.conclude();
 }

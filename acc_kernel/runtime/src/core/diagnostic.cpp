@@ -1,6 +1,7 @@
 #include "diagnostic.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -58,6 +59,16 @@ Diagnostic &Diagnostic::about(const Block &block) {
       .place("mapped", block.place);
 }
 
+Diagnostic &Diagnostic::callers() {
+  constexpr int MOST_FRAMES = 32;  // some ten of them are the runtime's
+  void *frames[MOST_FRAMES];
+  int count = backtrace(frames, MOST_FRAMES), own = 0;
+  for (int at = 0; at < count; at++)
+    if (size_t offset = heap::offset_in_program(frames[at]))
+      with(format("frame%d", own++), format("@%zx", offset - 1));
+  return *this;
+}
+
 Diagnostic &Diagnostic::queues(const Queue &earlier, const Queue *later) {
   if (earlier.id >= 0) with("earlier_queue", earlier.id);
   if (later && later->id >= 0) with("queue", later->id);
@@ -111,7 +122,24 @@ void Diagnostic::print(const char *severity) {
   fputs(all.c_str(), stderr);
 }
 
+// A procedure may know an array as `x` that the clause which needs changing calls `a`.
+void Diagnostic::add_other_name() {
+  auto fact = [&](const std::string &field) { return facts_.count(field) ? facts_[field] : ""; };
+  auto root = [](const std::string &name) {
+    size_t start = std::min(name.find_first_not_of("*("), name.size());
+    return name.substr(start, name.find_first_of(".%[()-", start) - start);
+  };
+  for (std::string place : {"unmapped", "mapped", "writer"}) {
+    std::string name = fact(place + "_name"), own = root(fact("variable"));
+    if (own.empty() || root(name).empty() || name.find(' ') != name.npos || root(name) == own)
+      continue;
+    with("known_as", name).with("known.line", fact(place + ".line"));
+    return;
+  }
+}
+
 void Diagnostic::give(const char *severity) {
+  add_other_name();
   with("severity", severity).with("sentinel", facts_.count("fortran") ? "!$acc" : "#pragma acc");
   trace::open();
   if (!trace::recorded) return print(severity);

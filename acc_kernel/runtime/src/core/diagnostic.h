@@ -32,6 +32,8 @@ class Diagnostic {
   Diagnostic &at(int line) { return line > 0 ? with("here.line", line) : *this; }
   // Adds the block's `section`, and the place where it was `mapped`.
   Diagnostic &about(const Block &);
+  // Adds the calls of the program's own that have led here, as `frame0` and so on.
+  Diagnostic &callers();
   // Adds the queues of a hazard. The `later` access has none if the host makes it.
   Diagnostic &queues(const Queue &earlier, const Queue *later);
 
@@ -42,6 +44,7 @@ class Diagnostic {
  private:
   // Appends the filled template to `text`. Returns false if a field that it needs is missing.
   bool fill(const std::string &pattern, std::string &text);
+  void add_other_name();
   void print(const char *severity);
 
   std::map<std::string, std::string> facts_;

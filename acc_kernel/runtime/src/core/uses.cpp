@@ -233,9 +233,6 @@ void *acc_rt_find(acc_region *region, const void *host, long long bytes) {
   Locked locked(region->device->mutex);
   Block *block = region->device->table.overlapping(Range::of(host, std::max(bytes, 1LL)));
   if (!block) return nullptr;
-  if (watch::Elements *elements = watch::elements_of(*region->device, *block);
-      elements && block->host.size() == size_t(bytes) && block->dimensions.empty())
-    elements->check_scalar(*region, block->host, block->name, 0);
   block->escaped = true;
   return block->translate(address(host));
 }
@@ -266,6 +263,7 @@ void *acc_rt_result(acc_region *region, const acc_use *use, void *host, long lon
   }
   for (Region::Loan cell : region->cells)
     if (cell.host == range) return cell.memory;
+  watch::taking(*region, *use, range, true);
   region->cells.push_back({range, region->device->lend(*region->queue, range), use->name});
   return region->cells.back().memory;
 }
