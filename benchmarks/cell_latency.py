@@ -1,6 +1,8 @@
 """The wait from Shift-Enter to a cell's report, less the program's own time, in a real kernel.
 
 python benchmarks/cell_latency.py [--device cpu] [--rounds 11]
+
+Each cell's second look runs in the pause after it. ACC_KERNEL_LOOK_SECONDS=0 measures without.
 """
 
 import argparse
@@ -19,7 +21,7 @@ from notebook_kernel import Kernel, Outcome, started  # noqa: E402, F401
 
 THINKING = 0.6  # seconds between cells, in which the next run's process starts
 LINES = 60
-REPORT = "__import__('acc_magics').reports()[-1]"  # `--result` would wait for the second look
+REPORTS = "__import__('acc_magics').reports()"
 
 
 def filled(name: str, procedure: str) -> str:
@@ -39,16 +41,21 @@ CELLS = {
 }
 
 
-def wait(kernel: Kernel, options: str, source: str) -> tuple[float, float]:
-    """The whole wait, and the build's part of it."""
-    began = time.perf_counter()
-    outcome = kernel.run(f"%%acc {options} -I '{HERE}/programs' -- 256 10\n{source}")
-    waited = time.perf_counter() - began
-    if not outcome.ok:
-        sys.exit(outcome.shown("text/plain"))
-    ran, built = kernel.value(f"[{REPORT}.seconds, {REPORT}.build_seconds]")
-    time.sleep(THINKING)
-    return waited - ran, built
+def timed(kernel: Kernel, options: str, sources: list[str]) -> list[tuple[float, float, float]]:
+    """For each cell: the whole wait, the build's part of it, and the program's own time.
+
+    Their reports are read only afterwards, since any other cell would stop a second look.
+    """
+    waits = []
+    for source in sources:
+        began = time.perf_counter()
+        outcome = kernel.run(f"%%acc {options} -I '{HERE}/programs' -- 256 10\n{source}")
+        waits.append(time.perf_counter() - began)
+        if not outcome.ok:
+            sys.exit(outcome.shown("text/plain"))
+        time.sleep(THINKING)
+    times = kernel.value(f"[(r.seconds, r.build_seconds) for r in {REPORTS}[-{len(waits)}:]]")
+    return [(wait - ran, built, ran) for wait, (ran, built) in zip(waits, times, strict=True)]
 
 
 def edited(source: str) -> str:
@@ -76,16 +83,17 @@ def main() -> None:
     given = parser.parse_args()
     options = f"--device {given.device}" if given.device else ""
     with tempfile.TemporaryDirectory() as folder, started(folder) as kernel:
-        print(f"first cell {wait(kernel, options, edited(C))[0]:.3f} s", flush=True)
-        print("on", kernel.value(f"{REPORT}.device.name"))
+        print(f"first cell {timed(kernel, options, [edited(C)])[0][0]:.3f} s", flush=True)
+        print("on", kernel.value(f"{REPORTS}[0].device.name"))
         rows = [("unchanged C", [C] * (given.rounds + 1))]
         rows.append(("host code of C", [host_edited(C) for _ in range(given.rounds + 1)]))
         for name, source in CELLS.items():
             rows.append((f"edited {name}", [edited(source) for _ in range(given.rounds + 1)]))
         for name, sources in rows:
-            first, *rest = (wait(kernel, options, source) for source in sources)
-            whole, built = (statistics.median(column) for column in zip(*rest, strict=True))
-            print(f"{name:<15} {whole:.3f} s (build {built:.3f}; first {first[0]:.3f})", flush=True)
+            first, *rest = timed(kernel, options, sources)
+            whole, built, ran = (statistics.median(column) for column in zip(*rest, strict=True))
+            parts = f"build {built:.3f}; first {first[0]:.3f}; the program itself {ran:.4f}"
+            print(f"{name:<15} {whole:.3f} s ({parts})", flush=True)
         alone = statistics.median(with_gcc_alone(folder) for _ in range(given.rounds))
         print(f"gcc -O2 alone   {alone:.3f} s")
 
