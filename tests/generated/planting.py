@@ -46,27 +46,52 @@ def edited(lines, edits):
     return lines
 
 
+def _directives(lines):
+    """For each: its first line's number, how many lines it has, its sentinel, and its text."""
+    at = 0
+    while at < len(lines):
+        first, text = at, lines[at]
+        while DIRECTIVE.match(text) and text.rstrip().endswith(("\\", "&")):
+            at += 1
+            text = text.rstrip()[:-1] + re.sub(r"(?i)^\s*(!\$acc\s*&?)?", " ", lines[at])
+        at += 1
+        if found := DIRECTIVE.match(text):
+            yield first + 1, at - first, found[1], found[2]
+
+
 def mistakes_in(lines):
-    """A directive that is continued over several lines is left alone."""
-    for number, line in enumerate(lines, 1):
-        found = DIRECTIVE.match(line)
-        if not found or "&" in (found[2][-1:], lines[number - 2].rstrip()[-1:]) or "\\" in line:
-            continue
-        for kind, text, named in _slips(words(found[2]), lines[number : number + 2]):
-            edit = Edit("", number, 1, (found[1] + text,) if text else ())
-            yield Mistake(kind, edit, frozenset(re.findall(r"[a-z_]\w*", named.lower())[:1]))
+    macros = re.findall(r"(?m)^#define (\w+)\(", "\n".join(lines).lower())
+    for number, count, sentinel, text in _directives(lines):
+        following = lines[number - 1 + count :]
+        if text.lower().startswith("atomic"):
+            yield _without_atomic(number, count, text, following)
+        for kind, new, named in _slips(words(text)):
+            edit = Edit("", number, count, (sentinel + new,) if new else ())
+            yield Mistake(kind, edit, frozenset([n for n in _names(named) if n not in macros][:1]))
 
 
-def _slips(parts, following):
+def _names(text):
+    return re.findall(r"[a-z_]\w*", text.lower())
+
+
+def _without_atomic(number, count, text, following):
+    """The variable is the one that is assigned; in a `read` or `capture`, the one that is read."""
+    statements = following[: 2 if "capture" in text.lower() and ";" not in following[0] else 1]
+    is_closed = "end atomic" in following[len(statements)].lower()
+    edit = Edit("", number, count + len(statements) + is_closed, tuple(statements))
+    code = " ".join(statements)
+    if re.search(r"(?i)read|capture", text):
+        values = re.findall(r"=\s*[-+(*\s]*(\w+)", code.lower())
+        return Mistake("no atomic", edit, frozenset(filter(str.isidentifier, values)))
+    return Mistake("no atomic", edit, frozenset(_names(code)[:1]))
+
+
+def _slips(parts):
     """Triples: the kind of mistake, the directive's new text, and what starts with its variable."""
     name = parts[0][0] if parts else "end"
     if name == "wait":
         yield "no wait", "", ""
-    elif name == "atomic":
-        is_update = [word for word, _ in parts[1:]] in ([], ["update"])
-        if is_update and "end atomic" not in following[-1].lower():
-            yield "no atomic", "", following[0]
-    elif name not in ("end", "routine", "declare", "host_data", "set", "init"):
+    elif name not in ("end", "atomic", "routine", "declare", "host_data", "set", "init"):
         for at, (word, text) in enumerate(parts):
             before, after = ([text for _, text in some] for some in (parts[:at], parts[at + 1 :]))
             for kind, clauses, named in _clause_slips(name, word, text):

@@ -1,0 +1,213 @@
+"""A valid program with one mistake in it, and the learner who follows its report's first cures."""
+
+import bisect
+import random
+import re
+from dataclasses import dataclass, field, replace
+
+from acc_kernel.diagnostics import NOWHERE, Diagnostic
+
+from .c import CPrinter
+from .check import predicted
+from .fortran import FortranPrinter
+from .model import View, every
+from .planting import Mistake, edited, mistakes_in
+from .programs import generate
+from .written import PROGRAMS, Written
+
+MOST_CURES = 4  # for one mistake
+TRACEBACK_END = 600  # characters: the last few frames
+
+
+@dataclass
+class Subject:
+    """What has become of it so far is in the fields with defaults."""
+
+    label: str
+    language: str
+    lines: list[str]
+    expected: str
+    mistake: Mistake
+    right_names: frozenset[str]
+    origin: CPrinter | FortranPrinter | Written
+    changed: bool = False
+    told: bool = False
+    cured: bool = False
+    silent: bool = False
+    history: list[str] = field(default_factory=list)
+
+    def __post_init__(self):
+        self.planted = self.lines = edited(self.lines, [self.mistake.edit])
+
+    @property
+    def is_written(self):
+        return isinstance(self.origin, Written)
+
+    @property
+    def fell_short(self):
+        return self.changed and not (self.told and self.cured)
+
+    def __str__(self):
+        faults = {"silent": self.silent, "not told": not self.told, "not cured": not self.cured}
+        verdict = ", ".join(name for name, holds in faults.items() if holds)
+        what = f"{self.mistake.kind} {' '.join(self.mistake.variables)}"
+        heading = f"{self.label}, line {self.mistake.edit.line}: {what}: {verdict}"
+        return "\n    ".join([heading, *self.history])
+
+    def judge(self, output, faults, is_first):
+        """Takes in one run. Returns whether a cure was applied, so that it is to run again."""
+        is_right = output == self.expected
+        if is_first:
+            self.changed, self.told = not is_right, any(map(self._is_named_by, faults))
+        self.cured, self.silent = is_right, not (is_right or faults)
+        if is_right or not faults:
+            return False
+        first = next(filter(self._first_edits, faults), faults[0])
+        edits = self._first_edits(first)
+        tried = [cure.seen for cure in first.cures if cure.seen and not cure.edits]
+        self.history.append(
+            f"{first.code}, line {first.pos.line}: {first.message} "
+            f"{[(edit.line, *map(str.strip, edit.lines)) for edit in edits]} {tried or ''}"
+        )
+        if not edits or not all(0 < edit.line <= len(self.lines) for edit in edits):
+            return False
+        self.lines = edited(self.lines, edits)
+        return True
+
+    def _is_named_by(self, fault):
+        """A mistake in a `wait` or a queue has no variable of its own."""
+        if not self.right_names:
+            return fault.code == "async-hazard"
+        names = [fault.variable or "", *re.findall(r"knows it as `([^`]+)", fault.message)]
+        return any(self.right_names & set(re.findall(r"\w+", name.lower())) for name in names)
+
+    def _first_edits(self, fault):
+        """Those under the first button.
+
+        A trial would build a whole file of generated programs, so their cures are followed untried.
+        """
+        offered = (cure.edits or (() if self.is_written else cure.untried) for cure in fault.cures)
+        return next(filter(None, offered), ())
+
+
+def generated_subjects(seeds, language):
+    """Each kind of mistake that fits a program is as likely as any other."""
+    subjects = []
+    for seed in seeds:
+        program, by_kind, rng = generate(seed, language), {}, random.Random(seed)
+        printer = (FortranPrinter if language == "fortran" else CPrinter)(program, seed)
+        lines = printer.procedures()
+        for mistake in mistakes_in(lines):
+            by_kind.setdefault(mistake.kind, []).append(mistake)
+        if not by_kind:
+            continue
+        mistake = rng.choice(rng.choice(list(by_kind.values())))
+        names = [*printer.arrays, *(view.name for view in every(View, program.body))]
+        arrays = {printer.array_behind(name) for name in mistake.variables & set(names)}
+        right = mistake.variables | {n for n in names if printer.array_behind(n) in arrays}
+        label, output = f"seed-{seed}", predicted(program)
+        subjects.append(Subject(label, language, lines, output, mistake, right, printer))
+    return subjects
+
+
+def written_subjects():
+    """Every mistake that fits a written program, once, shuffled so that any slice is a sample."""
+    subjects = [
+        Subject(f"{p.path.name}-{n}", p.language, p.lines, p.output, each, each.variables, p)
+        for p in PROGRAMS
+        for n, each in enumerate(mistakes_in(p.lines))
+    ]
+    return sorted(subjects, key=lambda subject: random.Random(subject.label).random())
+
+
+def _main_program(printers):
+    """It runs the one case that its argument names, so that no mistake spoils the next."""
+    calls = {
+        p.number: f"case{p.number}({', '.join(map(str, p.passed.values()))})" for p in printers
+    }
+    if isinstance(printers[0], CPrinter):
+        choices = [f"  if (atoi(argv[1]) == {number}) {call};" for number, call in calls.items()]
+        return ["int main(int argc, char **argv) {", *choices, "}"]
+    head = ["end module", "program main", "use cases", "character(20) :: word"]
+    choices = [f"if (word == '{number}') call {call}" for number, call in calls.items()]
+    return [*head, "call get_command_argument(1, word)", *choices, "end program"]
+
+
+def source_of(subjects):
+    """One file of generated subjects, and the number of lines above each and above the rest."""
+    printers = [subject.origin for subject in subjects]
+    lines, _ = printers[0].file(printers, [subject.lines for subject in subjects])
+    offsets = []
+    for subject in subjects:
+        offsets.append(len(lines))
+        lines += subject.lines
+    return "\n".join([*lines, *_main_program(printers), ""]), [*offsets, len(lines)]
+
+
+def faults_of(outcome):
+    """Errors first, as a report has them."""
+    for complaint in outcome.complaints:
+        if complaint.code in ("traceback", "hang"):
+            return [Diagnostic("internal", "error", NOWHERE, complaint.message[-TRACEBACK_END:])]
+    severities = ("error", "warning")
+    return [d for severity in severities for d in outcome.diagnostics if d.severity == severity]
+
+
+def _gist(fault):
+    """Its message without the numbers of lines, which a mistake or a cure may move."""
+    return re.sub(r"(?i)line \d+", "", fault.message)
+
+
+def _moved_up(fault, lines):
+    def moved(edits):
+        return tuple(replace(edit, line=edit.line - lines) for edit in edits)
+
+    cures = (replace(c, edits=moved(c.edits), untried=moved(c.untried)) for c in fault.cures)
+    return replace(fault, cures=tuple(cures))
+
+
+def _runs(worker, subjects, tries_cures, **options):
+    """For each subject, its output and its faults, with their edits in its own lines."""
+    first = subjects[0]
+    if first.is_written:
+        outcome = first.origin.run(
+            worker, first.lines, unless_it_prints=first.expected, tries_cures=tries_cures, **options
+        )
+        faults = faults_of(outcome)
+        if faults:  # some test programs read stale data on purpose, which tells of no mistake
+            valid = first.origin.run(worker, first.origin.lines, device=options["device"])
+            intended = set(map(_gist, faults_of(valid)))
+            faults = [fault for fault in faults if _gist(fault) not in intended]
+        yield outcome.stdout, faults
+        return
+    source, offsets = source_of(subjects)
+    flags = "-Og -std=c++20" if first.language == "c++" else "-Og"
+    for at, subject in enumerate(subjects):
+        given = {"lang": subject.language, "flags": flags, "args": [subject.origin.number]}
+        outcome = worker.run(source, unless_it_prints=subject.expected, **given, **options)
+        if not outcome.ran and at == 0 and len(subjects) > 1:  # one is refused, and stops the build
+            half = len(subjects) // 2
+            yield from _runs(worker, subjects[:half], tries_cures, **options)
+            yield from _runs(worker, subjects[half:], tries_cures, **options)
+            return
+        own = [
+            _moved_up(fault, offsets[at])
+            for fault in faults_of(outcome)
+            if bisect.bisect_left(offsets, fault.pos.line) - 1 in (-1, at, len(subjects))
+        ]
+        yield outcome.stdout, own
+
+
+def try_out(worker, subjects, device, most_cures=MOST_CURES):
+    """Runs one written subject, or generated ones of one language, and follows their cures."""
+    waiting = subjects
+    if len(subjects) > 1:
+        # Most mistakes change nothing, and a run without checks finds those at the least cost.
+        pairs = zip(
+            subjects, _runs(worker, subjects, False, device=device, check=False), strict=True
+        )
+        waiting = [subject for subject, (output, _) in pairs if output != subject.expected]
+    for turn in range(most_cures + 1):
+        runs = list(_runs(worker, waiting, turn < most_cures, device=device)) if waiting else []
+        pairs = zip(waiting, runs, strict=True)
+        waiting = [subject for subject, run in pairs if subject.judge(*run, is_first=turn == 0)]
