@@ -48,7 +48,7 @@ class Job:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
+            process_group=0,  # in a session of its own, Linux may disregard its priority
         )
 
     @property
