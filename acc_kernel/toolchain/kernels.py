@@ -66,7 +66,9 @@ class DeviceCompiler:
             )
         elif program.kernel_text:
             asked = self._options.optimization
-            level = asked if asked in ("-O0", "-O1", "-Og") else "-O3"
+            # Checked kernels spend their time in the checker, so more would only slow the build.
+            best = "-O1" if self._options.check == "all" else "-O3"
+            level = asked if asked in ("-O0", "-O1", "-Og") else best
             machine = [flag for flag in self._options.compile_flags if flag.startswith("-m")]
             machine += [] if fuses else [NO_FUSED_MULTIPLY_ADD]
             flags = (level, *_KERNEL_FLAGS, *_OWN_FLAGS, *machine)
