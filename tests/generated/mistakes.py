@@ -10,10 +10,12 @@ no warning.
 
 import argparse
 import fnmatch
+import json
 import os
 import sys
 import time
-from collections import Counter, defaultdict
+from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 from .check import SUFFIXES
@@ -22,7 +24,8 @@ from .programs import language_of
 from .subjects import MOST_CURES, generated_subjects, source_of, try_out, written_subjects
 from .worker import in_parallel
 
-BATCH = 24  # generated programs in one file
+BATCH = 48  # generated programs in one file
+REPORTED_EVERY = 24  # written ones
 # A busy machine must not cut a second look short.
 PATIENT = {"ACC_KERNEL_LOOK_SECONDS": "30"}
 LEAST_TOLD, LEAST_CURED = 0.99, 0.90
@@ -37,10 +40,15 @@ def batches(seeds):
             yield [seed for seed in some if language_of(seed) == language], language
 
 
-def tally(subjects):
-    counts = Counter(planted=len(subjects))
-    for name in _COUNTED:
-        counts[name] = sum(each.changed and getattr(each, name) for each in subjects)
+def verdict_on(subject):
+    group = f"{'written' if subject.is_written else 'generated'} {subject.language}"
+    return {"group": group, **{name: getattr(subject, name) for name in _COUNTED}}
+
+
+def tally(verdicts):
+    counts = Counter()
+    for each in verdicts:
+        counts.update(["planted", *(name for name in _COUNTED if each["changed"] and each[name])])
     return counts
 
 
@@ -49,8 +57,8 @@ def is_good_enough(counts, least_cured=LEAST_CURED):
     return told >= LEAST_TOLD and cured >= least_cured and not counts["silent"]
 
 
-def _summary(subjects):
-    counts = tally(subjects)
+def _summary(verdicts):
+    counts = tally(verdicts)
     return ", ".join(f"{counts[name]} {name}" for name in ("planted", *_COUNTED))
 
 
@@ -76,6 +84,7 @@ def _parse_arguments():
     add("--no-cures", action="store_true", help="count only those told, in half the time")
     add("--jobs", default=1, type=int)
     add("--keep", type=Path, metavar="DIR", help="save the source of each that falls short")
+    add("--ledger", default=os.devnull, metavar="FILE", help="keep verdicts here, and resume")
     return parser.parse_args()
 
 
@@ -83,6 +92,10 @@ def _interleaved(*lists):
     """A run that is stopped early has then had its share of each."""
     places = [(at / len(each), item) for each in lists for at, item in enumerate(each)]
     return [item for _, item in sorted(places, key=lambda place: place[0])]
+
+
+def _name_of(task):
+    return f"{task[1]} {task[0]}" if isinstance(task, tuple) else task.label
 
 
 def main():
@@ -97,26 +110,30 @@ def main():
     def work(worker, task):
         subjects = generated_subjects(*task) if isinstance(task, tuple) else [task]
         try_out(worker, subjects, arguments.device, 0 if arguments.no_cures else MOST_CURES)
-        return subjects
+        return _name_of(task), subjects
 
-    done, groups = [], defaultdict(list)
-    tasks = _interleaved(list(batches(seeds)), written)
-    for subjects in in_parallel(work, tasks, arguments.jobs, PATIENT):
-        done += subjects
-        for subject in subjects:
-            groups["written" if subject.is_written else "generated", subject.language] += [subject]
-            if subject.fell_short and not (arguments.no_cures and subject.told):
-                print(subject)
-                if arguments.keep:
-                    _keep(subject, arguments.keep)
-        if len(subjects) > 1 or len(done) % BATCH == 0:
-            print(f"So far: {_summary(done)}")
-        sys.stdout.flush()
-    for (origin, language), subjects in sorted(groups.items()):
-        print(f"{origin} {language}: {_summary(subjects)}")
+    with open(arguments.ledger, "a+", buffering=1) as ledger:
+        ledger.seek(0)
+        done = dict(map(json.loads, ledger))  # the verdicts of each task
+        tasks = _interleaved(list(batches(seeds)), written)
+        tasks = [task for task in tasks if _name_of(task) not in done]
+        for name, subjects in in_parallel(work, tasks, arguments.jobs, PATIENT):
+            done[name] = list(map(verdict_on, subjects))
+            print(json.dumps([name, done[name]]), file=ledger)
+            for subject in subjects:
+                if subject.fell_short and not (arguments.no_cures and subject.told):
+                    print(subject)
+                    if arguments.keep:
+                        _keep(subject, arguments.keep)
+            if len(subjects) > 1 or len(done) % REPORTED_EVERY == 0:
+                print(f"So far: {_summary(chain(*done.values()))}")
+            sys.stdout.flush()
+    verdicts = list(chain(*done.values()))
+    for group in sorted({each["group"] for each in verdicts}):
+        print(f"{group}: {_summary(each for each in verdicts if each['group'] == group)}")
     seconds = f"{time.monotonic() - began:.0f} s, {sum(os.times()[:4]):.0f} s of CPU"
-    print(f"In all: {_summary(done)}; {seconds}")
-    return 0 if is_good_enough(tally(done), 0 if arguments.no_cures else LEAST_CURED) else 1
+    print(f"In all: {_summary(verdicts)}; {seconds}")
+    return 0 if is_good_enough(tally(verdicts), 0 if arguments.no_cures else LEAST_CURED) else 1
 
 
 if __name__ == "__main__":

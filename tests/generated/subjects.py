@@ -17,6 +17,8 @@ from .written import PROGRAMS, Written
 
 MOST_CURES = 4  # for one mistake
 TRACEBACK_END = 600  # characters: the last few frames
+# By program. Some test programs read stale data on purpose, which tells of no mistake.
+_INTENDED = {}
 
 
 @dataclass
@@ -73,6 +75,11 @@ class Subject:
             return False
         self.lines = edited(self.lines, edits)
         return True
+
+    def awaits_look(self, output, faults):
+        """A look adds its warnings after these, so it cannot change a first cure that is here."""
+        is_settled = any(map(self._is_named_by, faults)) and any(map(self._first_edits, faults))
+        return output != self.expected and not is_settled
 
     def _is_named_by(self, fault):
         """A mistake in a `wait` or a queue has no variable of its own."""
@@ -166,29 +173,32 @@ def _moved_up(fault, lines):
     return replace(fault, cures=tuple(cures))
 
 
-def _runs(worker, subjects, tries_cures, **options):
-    """For each subject, its output and its faults, with their edits in its own lines."""
-    first = subjects[0]
-    if first.is_written:
-        outcome = first.origin.run(
-            worker, first.lines, unless_it_prints=first.expected, tries_cures=tries_cures, **options
-        )
-        faults = faults_of(outcome)
-        if faults:  # some test programs read stale data on purpose, which tells of no mistake
-            valid = first.origin.run(worker, first.origin.lines, device=options["device"])
-            intended = set(map(_gist, faults_of(valid)))
-            faults = [fault for fault in faults if _gist(fault) not in intended]
-        yield outcome.stdout, faults
-        return
+def _written_run(worker, subject, tries_cures, device):
+    """Its output and its faults."""
+    program, expected = subject.origin, subject.expected
+    outcome = program.run(
+        worker, subject.lines, unless_it_prints=expected, tries_cures=tries_cures, device=device
+    )
+    faults = faults_of(outcome)
+    if faults and outcome.stdout != expected:
+        if program not in _INTENDED:
+            valid = program.run(worker, program.lines, device=device)
+            _INTENDED[program] = set(map(_gist, faults_of(valid)))
+        faults = [fault for fault in faults if _gist(fault) not in _INTENDED[program]]
+    return outcome.stdout, faults
+
+
+def _runs_of_file(worker, subjects, **options):
+    """For each generated subject, its output and its faults, with their edits in its own lines."""
     source, offsets = source_of(subjects)
-    flags = "-Og -std=c++20" if first.language == "c++" else "-Og"
+    flags = "-Og -std=c++20" if subjects[0].language == "c++" else "-Og"
     for at, subject in enumerate(subjects):
         given = {"lang": subject.language, "flags": flags, "args": [subject.origin.number]}
         outcome = worker.run(source, unless_it_prints=subject.expected, **given, **options)
         if not outcome.ran and at == 0 and len(subjects) > 1:  # one is refused, and stops the build
             half = len(subjects) // 2
-            yield from _runs(worker, subjects[:half], tries_cures, **options)
-            yield from _runs(worker, subjects[half:], tries_cures, **options)
+            yield from _runs_of_file(worker, subjects[:half], **options)
+            yield from _runs_of_file(worker, subjects[half:], **options)
             return
         own = [
             _moved_up(fault, offsets[at])
@@ -198,16 +208,26 @@ def _runs(worker, subjects, tries_cures, **options):
         yield outcome.stdout, own
 
 
+def _generated_runs(worker, subjects, device):
+    """The second look's build is the dearest, so it has only the subjects that it matters to."""
+    runs = list(_runs_of_file(worker, subjects, looks=False, device=device))
+    places = [at for at, subject in enumerate(subjects) if subject.awaits_look(*runs[at])]
+    if places:
+        looked = _runs_of_file(worker, [subjects[at] for at in places], device=device)
+        for at, run in zip(places, looked, strict=True):
+            runs[at] = run
+    return runs
+
+
 def try_out(worker, subjects, device, most_cures=MOST_CURES):
     """Runs one written subject, or generated ones of one language, and follows their cures."""
     waiting = subjects
-    if len(subjects) > 1:
-        # Most mistakes change nothing, and a run without checks finds those at the least cost.
-        pairs = zip(
-            subjects, _runs(worker, subjects, False, device=device, check=False), strict=True
-        )
-        waiting = [subject for subject, (output, _) in pairs if output != subject.expected]
     for turn in range(most_cures + 1):
-        runs = list(_runs(worker, waiting, turn < most_cures, device=device)) if waiting else []
+        if not waiting:
+            break
+        if waiting[0].is_written:
+            runs = [_written_run(worker, waiting[0], turn < most_cures, device)]
+        else:
+            runs = _generated_runs(worker, waiting, device)
         pairs = zip(waiting, runs, strict=True)
         waiting = [subject for subject, run in pairs if subject.judge(*run, is_first=turn == 0)]

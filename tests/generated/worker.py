@@ -40,12 +40,12 @@ def _session():
     return Session(spare=True, waits=False)
 
 
-def _outcome(source, folder, unless_it_prints, tries_cures, options):
+def _outcome(source, folder, looks, unless_it_prints, tries_cures, options):
     try:
         os.chdir(folder)
         os.environ["ACC_KERNEL_TRIAL_SECONDS"] = str(TRIAL_SECONDS if tries_cures else 0)
         report = _session().run(source, from_keywords(timeout=RUN_SECONDS, **options))
-        if report.stdout != unless_it_prints:
+        if looks and report.stdout != unless_it_prints:
             _session().looks.finish(report)
     except Exception:
         return Outcome(complaints=(Complaint("traceback", traceback.format_exc()),))
@@ -82,8 +82,10 @@ class Worker:
         self._environment = {"ACC_KERNEL_DEBUG": "1", **(environment or {})}
         self._process = None
 
-    def run(self, source, folder=None, unless_it_prints=None, tries_cures=False, **options):
-        """The second look is taken too, `unless_it_prints` that."""
+    def run(
+        self, source, folder=None, looks=True, unless_it_prints=None, tries_cures=False, **options
+    ):
+        """If it `looks`, the second look is taken too, `unless_it_prints` that."""
         if not self._process:
             context = multiprocessing.get_context("spawn")
             self._pipe, theirs = context.Pipe()
@@ -92,7 +94,8 @@ class Worker:
             )
             self._process.start()
             theirs.close()
-        self._pipe.send((source, folder or os.getcwd(), unless_it_prints, tries_cures, options))
+        folder = folder or os.getcwd()
+        self._pipe.send((source, folder, looks, unless_it_prints, tries_cures, options))
         try:
             if self._pipe.poll(BUILD_SECONDS + RUN_SECONDS):
                 return self._pipe.recv()
