@@ -224,6 +224,16 @@ FINDINGS = {
         {"call": "MPI is given the device's `{name}` here.", **_PRESENT},
         ("Move the `MPI_Wait` or `MPI_Waitall` above this, while the data is still there",),
     ),
+    "unstaged": Finding(
+        "invalid-argument",
+        "This MPI cannot read a device's memory, and for `{name}` no copy on the host can stand "
+        "in for a buffer from `host_data`.",
+        {},
+        (
+            "Give MPI the host's array, with `update self` before and `update device` after",
+            "Use an Open MPI that was built with CUDA",
+        ),
+    ),
     "on-another-device": Finding(
         "not-present",
         "`{section}` is on device {there}, and this `{here.directive}` runs on device {number}. "

@@ -77,12 +77,16 @@ def link_flags(
             result += [str(library), "-Xlinker", "-rpath", "-Xlinker", str(library.parent)]
         elif not is_bundled or _is_installed(flag, flags):
             result.append(flag)
-    if "mpi" in needed and shutil.which("mpicc"):
+    if links_mpi(needed):
         # Our wrappers of MPI's routines name the real ones weakly, which keeps no library linked.
         result.append("-Wl,--no-as-needed")
         result += [flag for language in sorted(languages) for flag in _mpi_flags(language, "link")]
         result.append("-Wl,--as-needed")
     return result
+
+
+def links_mpi(needed: set[str]) -> bool:
+    return "mpi" in needed and bool(shutil.which("mpicc"))
 
 
 def named_by_flags(flags: Sequence[str]) -> list[Path]:

@@ -51,6 +51,9 @@ def link(
     named = libraries.link_flags(flags, inputs.libraries, inputs.languages, on_gpu)
     if named:
         named += ["-Wl,--trace", "-Wl,--disable-new-dtags"]
+    if options.device in ("gpu", "cpu") and libraries.links_mpi(inputs.libraries):
+        # After the user's libraries, so that an archive's own `MPI_Send` is still taken.
+        named += [str(native.mpi_object(workspace.cache)), "-ldl"]
     driver = compilers.find("fortran" if is_fortran else "c").command
     own: list[str | Path] = ["-Wl,--no-as-needed", *kind, *files, "-Wl,--as-needed"]
     system = ["-lstdc++"] * (alone or "c++" in inputs.languages) + ["-lm", "-pthread"]

@@ -14,7 +14,7 @@ from ..codes import FINDINGS
 from ..options import Options
 from ..settings import Language
 from ..source import fortran_interfaces, openacc_routines, sources
-from . import compilers, nvidia_modules, package, support
+from . import compilers, mpi_wrappers, nvidia_modules, package, support
 from .cache import Cache, digest, stamp
 from .jobs import Job
 from .messages import tool_failure
@@ -42,6 +42,12 @@ def library_runtime(cache: Cache) -> Path:
         "shared", package.native_identity(), wording_table(), compilers.find("c++").identity
     )
     return _once(cache, "runtime", key, _build_for_library) / "runtime.o"
+
+
+def mpi_object(cache: Cache) -> Path:
+    """The wrappers of MPI's routines."""
+    files = [stamp(Path(mpi_wrappers.__file__)), package.headers_identity()]
+    return _once(cache, "mpi", digest(files, compilers.find("c").identity), _build_mpi) / "mpi.o"
 
 
 @functools.cache
@@ -141,6 +147,12 @@ def _build_runtime(workspace: Workspace, result: Path) -> None:
     flags = ("-pie", "-Wl,--no-as-needed", "-Wl,-rpath,$ORIGIN", "-Wl,--allow-shlib-undefined")
     inputs = (runner, start, shared, *_SYSTEM_LIBRARIES, "-lm")
     _finish(workspace.jobs.start(*c, *flags, *inputs, "-o", result / "runner"))
+
+
+def _build_mpi(workspace: Workspace, result: Path) -> None:
+    source = write(workspace.directory / "mpi.c", mpi_wrappers.text())
+    command = (*compilers.find("c").command, *_FLAGS, "-std=gnu11", "-c", source)
+    _finish(workspace.jobs.start(*command, "-o", result / "mpi.o"))
 
 
 def _build_modules(workspace: Workspace, result: Path) -> None:

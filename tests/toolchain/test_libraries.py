@@ -37,6 +37,67 @@ int main(int argc, char **argv) {
 }
 """
 
+# Two columns arrive while a kernel changes the elements between them. `expect` counts mistakes.
+DEVICE_BUFFERS = r"""
+#include <mpi.h>
+#include <stdio.h>
+#define ALL MPI_COMM_WORLD
+#define expect(condition) wrong += !(condition)
+int main(void) {
+  int rank, wrong = 0, done = 0, m[4][4], v[8], w[8], counts[] = {1, 2}, places[] = {5, 1};
+  MPI_Init(0, 0), MPI_Comm_rank(ALL, &rank);
+  int other = 1 - rank;
+  MPI_Datatype column;
+  MPI_Request requests[2];
+  MPI_Type_vector(4, 1, 4, MPI_INT, &column), MPI_Type_commit(&column);
+  for (int i = 0; i < 16; i++) m[i / 4][i % 4] = w[i / 2] = -1, v[i / 2] = 10 * rank + i / 2;
+#pragma acc data copy(m, v, w)
+  {
+#pragma acc host_data use_device(m)
+    for (int i = 0; i < 2; i++) MPI_Irecv(&m[0][3 * i], 1, column, other, i, ALL, requests + i);
+    MPI_Testall(2, requests, &done, MPI_STATUSES_IGNORE), MPI_Barrier(ALL);
+#pragma acc parallel loop
+    for (int i = 0; i < 4; i++) m[i][1] = 7;
+#pragma acc host_data use_device(v)
+    for (int i = 0; i < 2; i++) MPI_Send(v + 4 * i, 4 - i, MPI_INT, other, i, ALL);
+    for (int i = 0; i < 2; i++) MPI_Waitany(2, requests, &done, MPI_STATUS_IGNORE);
+#pragma acc host_data use_device(v, w)
+    {
+      MPI_Allgatherv(v, counts[rank], MPI_INT, w, counts, places, MPI_INT, ALL);
+      MPI_Alltoall(v + 2, 1, MPI_INT, w + 6, 1, MPI_INT, ALL);
+      MPI_Iallreduce(MPI_IN_PLACE, v, 2, MPI_INT, MPI_SUM, ALL, requests);
+      MPI_Wait(requests, MPI_STATUS_IGNORE);
+    }
+  }
+  for (int i = 0; i < 4; i++) {
+    expect(m[i][0] == 10 * other + i && m[i][1] == 7 && m[i][2] == -1);
+    expect(m[i][3] == (i < 3 ? 10 * other + 4 + i : -1));
+  }
+  int gathered[] = {-1, 10, 11, -1, -1, 0, 2 + rank, 12 + rank};
+  for (int i = 0; i < 8; i++) expect(w[i] == gathered[i]);
+  printf("%d %d %d\n", wrong, v[0], v[1]);
+  MPI_Finalize();
+}
+"""
+FORTRAN_DEVICE_BUFFERS = """
+use mpi_f08
+type(mpi_request) :: requests(2)
+integer :: rank, a(3)
+call mpi_init()
+call mpi_comm_rank(mpi_comm_world, rank)
+a = rank + 1
+!$acc data copy(a)
+!$acc host_data use_device(a)
+call mpi_irecv(a(1), 1, mpi_integer, 1 - rank, 0, mpi_comm_world, requests(1))
+call mpi_isend(a(2), 1, mpi_integer, 1 - rank, 0, mpi_comm_world, requests(2))
+call mpi_waitall(2, requests, mpi_statuses_ignore)
+call mpi_allreduce(mpi_in_place, a(3), 1, mpi_integer, mpi_sum, mpi_comm_world)
+!$acc end host_data
+!$acc end data
+print '(3i2)', a
+call mpi_finalize()
+"""
+
 CUBLAS_AND_CUFFT = r"""
 #include <cublas_v2.h>
 #include <cufft.h>
@@ -100,6 +161,25 @@ def test_two_ranks_exchange_halos(device):
     assert (report.errors, report.warnings, report.exit_code) == ([], [], 0)
     assert [int(rank.stdout) for rank in report.ranks] == [sum(u[:64]), sum(u[64:])]
     assert [[k.launches for k in rank.kernels] for rank in report.ranks] == [[5, 5], [5, 5]]
+
+
+@pytest.mark.parametrize(
+    "text, outputs",
+    [(DEVICE_BUFFERS, ["0 10 12\n"] * 2), (FORTRAN_DEVICE_BUFFERS, [" 2 1 3\n", " 1 2 3\n"])],
+    ids=["c", "fortran"],
+)
+def test_mpi_takes_device_buffers(text, outputs, device, monkeypatch):
+    monkeypatch.setenv("OMPI_MCA_opal_cuda_support", "0")
+    report = acc_kernel.run(text, device=device, mpi=2, timeout=60)
+    assert (report.errors, report.warnings) == ([], [])
+    assert [rank.stdout for rank in report.ranks] == outputs
+    assert "MPI_Irecv" in {transfer.directive for transfer in report.ranks[0].transfers}
+
+
+def test_a_request_whose_buffer_is_staged_cannot_be_freed():
+    text = DEVICE_BUFFERS.replace("MPI_Barrier(ALL)", "MPI_Request_free(requests)")
+    report = acc_kernel.run(text, device="cpu", mpi=2, timeout=60)
+    assert {(each.code, each.pos.line) for each in report.errors} == {("invalid-argument", 18)}
 
 
 def test_one_failed_rank_ends_them_all():

@@ -14,7 +14,6 @@ from ...schedule.regions import Region
 from ...settings import Settings
 from ..expressions import Module, quoted
 from ..kernels.writers import Compiled, Lines
-from .mpi import wrappers
 from .open_races import OpenRaces, find_open_races, is_private
 from .sites import AccessSites
 from .tables import initializer, names, site_tables
@@ -135,5 +134,4 @@ def includes(units: Sequence[Unit], settings: Settings) -> list[str]:
         languages = {unit.language for unit in units}
         lines += [f"#define {macro}" for each, macro in macros.items() if each in languages]
         lines.append('#include "acc_watch_host.h"')
-    has_two_copies = settings.device != "multicore" and not settings.managed
-    return lines + (wrappers(units) if has_two_copies and settings.check != "none" else [])
+    return lines

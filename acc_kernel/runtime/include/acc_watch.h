@@ -93,6 +93,20 @@ void acc_rt_lend_buffer(const void *start, long long bytes, int site_flags, int 
                         const char *routine, const void *caller);
 void acc_rt_buffers_awaited(void);
 
+/* Host copies of device buffers, for acc_mpi.h. acc_rt_stage adds one to a list, and returns it.
+ * acc_rt_unstage ends a list: of each that ACC_SITE_WRITES, the bytes that had a 1 in `mask` go
+ * back to the device, or without a mask all of them. Until then a list may be kept by request. */
+typedef struct acc_staged acc_staged;
+int acc_rt_is_device_memory(const void *);
+char *acc_rt_stage(acc_staged **list, char *device, long long bytes, int site_flags,
+                   const char *mask, const char *routine, const void *caller);
+void acc_rt_unstage(acc_staged *list);
+void acc_rt_keep_staged(long request, acc_staged *list);
+int acc_rt_keeps_staged(void);
+acc_staged *acc_rt_take_staged(long request);
+/* Stops a program on a GPU. MPI can read the memory of `cpu`, where it may go on. */
+void acc_rt_cannot_stage(const char *routine, const void *caller, int on_any_device);
+
 #ifdef __cplusplus
 }
 

@@ -168,6 +168,7 @@ void handing_back(Range variable) {
 void acc_rt_lend_buffer(const void *start, long long bytes, int flags, int until_awaited,
                         const char *routine, const void *caller) {
   using namespace acc;
+  if (program.check == ACC_CHECK_NONE || program.managed) return;
   acc_rt_host_access(start, bytes, flags, caller);
   Range range = Range::of(start, bytes);
   for (Device *device : started_devices()) {
