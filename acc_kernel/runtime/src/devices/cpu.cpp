@@ -82,6 +82,7 @@ class Cpu final : public Device {
 
   void launch(Queue &queue, KernelState &state, const acc_shape &shape, void *arguments,
               size_t bytes) override {
+    if (idle_gangs_ && shape.gangs[0] * shape.gangs[1] * shape.gangs[2] > 1) return;
     if (!defers(queue)) return run_gangs(state, shape, arguments, queue.id);
     std::vector<std::max_align_t> copy(bytes / sizeof(std::max_align_t) + 1);
     memcpy(copy.data(), arguments, bytes);
@@ -179,6 +180,8 @@ class Cpu final : public Device {
   }
 
   Team *team_ = nullptr;
+  // An exercise's check sets this, to see whether the answer needs the parallel kernels at all.
+  const bool idle_gangs_ = getenv("ACC_KERNEL_IDLE_GANGS");
 };
 
 }  // namespace
