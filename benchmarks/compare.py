@@ -3,7 +3,8 @@
     python benchmarks/compare.py [--runs 3] [--peers O1,gcc,cuda,cell,cc] [PROGRAM...]
 
 Each program prints `NAME seconds TIME check VALUE`. The table has the median times, and the ratios
-of the others' to ours. The exit status is 1 if any of our answers differs from a peer's.
+of the others' to ours, with their geometric means.
+The exit status is 1 if any of our answers differs from a peer's.
 Ours is `acc run`. The peers `cell` and `cc` are ours too, through `%%acc` and `acc cc`.
 
 GCC's builds need its nvptx offload compiler. Where the GPU's machine lacks that, make them
@@ -104,7 +105,7 @@ def build_with_gcc(programs: list[Path], folder: Path) -> None:
 def hand_written(folder: Path, runs: int) -> Rows:
     flags = ["-O3", "-arch=native", "-Xcompiler", "-fopenmp"]
     rows: Rows = {}
-    for source in sorted(PROGRAMS.glob("*.cu")):
+    for source in sorted(PROGRAMS.glob("cuda/*.cu")):
         subprocess.run(["nvcc", *flags, source, "-o", folder / source.stem], check=True)
         rows |= measure([str(folder / source.stem)], runs)
     return rows
@@ -156,19 +157,23 @@ def main() -> int:
             "cc": lambda program: as_an_executable(program, device, runs, scratch),
         }
         print(f"| Program | Ours, ms | {' | '.join(peers)} |\n|---|---|{'---|' * len(peers)}")
+        ratios: dict[str, list[float]] = {peer: [] for peer in peers}
         for program in programs:
             theirs = {peer: others[peer](program) for peer in peers if peer != "cuda"}
             rows = measure([*ours, str(program)], runs)
             wrong |= not rows
             for name, row in rows.items():
-                cells = [
-                    cell(
-                        row, best_by_hand(name, cuda) if peer == "cuda" else theirs[peer].get(name)
-                    )
+                found = {
+                    peer: best_by_hand(name, cuda) if peer == "cuda" else theirs[peer].get(name)
                     for peer in peers
-                ]
+                }
+                for peer, figures in found.items():
+                    ratios[peer] += [figures[0] / row[0]] if figures else []
+                cells = [cell(row, figures) for figures in found.values()]
                 wrong |= any("DIFFERS" in text for text in cells)
                 print(f"| {name} | {1000 * row[0]:.4g} | {' | '.join(cells)} |", flush=True)
+    means = (f"{statistics.geometric_mean(each):.2f}×" if each else "" for each in ratios.values())
+    print(f"| geometric mean | | {' | '.join(means)} |")
     return int(wrong)
 
 
