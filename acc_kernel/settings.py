@@ -17,3 +17,4 @@ class Settings:
     check: Literal["none", "default", "all"] = "default"
     verify: bool = False
     conventional: bool = False  # -O0 and -O1: no tiling
+    fast_math: bool = False  # real numbers may be grouped and rounded otherwise

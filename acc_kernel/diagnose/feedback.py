@@ -77,6 +77,12 @@ def explain(region: Region) -> Iterator[Diagnostic]:
                 "no other name here."
             )
             yield note("schedule", kernel.pos, message, tally.var.name)
+        if written := [var.name for var in kernel.apart.unshared]:
+            message = (
+                "Loads go ahead of stores in each launch where no other pointer leads into "
+                f"{listed(written)}."
+            )
+            yield note("schedule", kernel.pos, message, written[0])
     nests = schedules.nests_in(region.body)
     parallel = {loop: nest.levels for nest in nests for loop in nest.loops}
     for nest in nests:
@@ -127,9 +133,13 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
         if len(nest.loops) > 1 and not first.origin:
             details.append(f"with `{nest.loops[nest.grid.order[-1]].var.name}` across the lanes")
         if (results := nest.grid.tile[0] * nest.grid.tile[1]) > 1:
-            details.append(f"{results} iterations at a time in each thread when there are many")
-        if nest.grid.stacks:
-            details.append("neighbouring planes in each gang")
+            kind = "neighbouring iterations" if nest.grid.adjacent else "iterations"
+            details.append(f"{results} {kind} at a time in each thread when there are many")
+        if nest.grid.interior:
+            details.append("with no wrapping or clamping away from the edges")
+        if nest.pooled:
+            names = listed([var.name for var in nest.pooled])
+            details.append(f"the lanes of a gang share their copies of {names}")
     message = f"{subject_of(nest.loops)}: {'; '.join([levels_of(nest), *details])}."
     for loop in {loop.pos.line: loop for loop in nest.loops}.values():
         yield note("schedule", loop.pos, message)

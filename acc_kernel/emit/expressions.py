@@ -31,6 +31,9 @@ class Binding(NamedTuple):
     text: str
     shared: bool = False  # by the threads of the team: only one of them may write it
     origin: tuple[ir.Expr, ir.Expr] | None = None  # it is their sum; see kernels/addresses.py
+    definition: ir.Expr | None = None  # what it equals, for the same purpose
+    small: bool = False  # its elements are near enough for offsets of 32 bits
+    spread: bool = False  # its elements lie a warp apart, between those of the other threads
 
 
 class Bindings(ChainMap[object, Binding]):
@@ -450,6 +453,9 @@ class Expressions:
             call = portable(call)
         if narrowed := extended.narrowed(call, self.module.warnings):
             return self.operand(narrowed)
+        if name == "pow" and type in (ir.FLOAT, ir.DOUBLE) and _is_two(call.args[1]):
+            # As GCC does: the product is the exact square, rounded, and many times as fast.
+            return f"acc::powi({self.converted(call.args[0], type)}, 2)"
         args = [self.value(arg) for arg in call.args]
         if name in ("printf", "fail"):
             args[0] = f"(const char *){self.operand(call.args[0])}"
@@ -476,6 +482,11 @@ class Expressions:
         ):
             return self._as(self.operand(expr), computed(expr.type))
         return self.value(expr)
+
+
+def _is_two(expr: ir.Expr) -> bool:
+    number = expr.operand if isinstance(expr, ir.Cast) else expr
+    return isinstance(number, ir.Const) and number.value == 2
 
 
 def _is_plain(expr: ir.Expr) -> TypeGuard[ir.Binary]:

@@ -11,10 +11,13 @@ so every later stage speaks of the same nodes. `acc run --dump schedule` prints 
   evaluate (`launcher_values.py`).
 - Loops: `independence.py` says which may be parallel, `joining.py` and `loops.py` make nests of
   them, `levels.py` gives those their levels, and `gangs.py` withholds `gang` where it is unsafe.
-  `copies.py` adds private copies and reductions, and `tiling.py` the layout on a GPU.
+  `copies.py` adds private copies and reductions, and `tiling.py` the layout on a GPU,
+  where `interior.py` simplifies a stencil away from its edges.
 - Variables: `variables.py` lists them, `traffic.py` finds how the kernels use them, and `modes.py`
   settles how each is passed. `results.py` and `afterwards.py` find the scalars that the host gets
   back, and `targets.py` the sections that lie behind pointers.
 - `work.py` estimates a launch's arithmetic and bytes, for the report.
+- Memory on a GPU: `memory.py` finds the arrays that are apart or small, and `tallies.py` the tables
+  of which each gang keeps a copy.
 - `wording.py` has the words for a nest.
 """

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from .. import ir
 from ..analysis.effects import EffectTable, root_of
-from ..ir.loops import declared_in, exits_from, flattened
+from ..ir.loops import declared_in, exits_from, flattened, statements
 from ..ir.trips import trips_of
 from .plan import WARP, Nest
 
+_TINY_BYTES = 64  # four such arrays take half of a thread's 128 registers
 _FEW_TRIPS = 8  # not worth a team's barriers
 
 
@@ -20,6 +21,46 @@ def is_unrolled(loop: ir.Loop) -> bool:
     """Whether it has too few trips to fill a warp, so few that a GPU's compiler writes them out."""
     trips = ir.constant_of(trips_of(loop))
     return trips is not None and trips < WARP
+
+
+def is_straight(node: ir.Stmt, counters: frozenset[ir.Var] = frozenset()) -> bool:
+    """Whether a GPU's compiler writes out all its loops, such as `j = i+1, 9` in `i = 1, 5`."""
+    if isinstance(node, ir.While):
+        return False
+    if isinstance(node, ir.Loop):
+        bounds = [node.start, node.stop, node.step]
+        named = {var for bound in bounds for var in ir.free_variables(bound)}
+        constants = (c.value for bound in bounds for c in ir.find(bound, ir.Const))
+        follows = named and named <= counters and all(abs(c) < WARP for c in constants)
+        if not (is_unrolled(node) or follows) or (counters and not (is_short(node) or follows)):
+            return False
+        counters |= {node.var}
+    return all(is_straight(child, counters) for child in statements(node))
+
+
+def is_tiny(array: ir.Var) -> bool:
+    """Whether each of a tile's iterations can keep one in registers."""
+    size = ir.bytes_in(array.type) if isinstance(array.type, ir.Array) else None
+    return size is not None and size <= _TINY_BYTES
+
+
+def without_continues(body: ir.Block) -> ir.Block:
+    """A loop's body with each `if (c) { a; continue; } b;` of its own as `if (c) a; else b;`."""
+    parts = list(flattened(body))
+    for at, part in enumerate(parts):
+        if isinstance(part, ir.If) and not part.otherwise:
+            then = tuple(flattened(part.then))
+            if then and isinstance(then[-1], ir.Continue):
+                rest = without_continues(ir.Block(tuple(parts[at + 1 :])))
+                choice = ir.If(part.condition, ir.Block(then[:-1]), rest, pos=part.pos)
+                return ir.Block((*parts[:at], choice), pos=body.pos)
+    return body
+
+
+def is_streamed(index: ir.Index, loop: ir.Loop) -> bool:
+    """Whether it is `a[i]`, for the loop's `i`."""
+    is_counter = list(map(ir.uncast, index.subscripts)) == [ir.ref(loop.var)]
+    return is_counter and isinstance(index.base, ir.Ref)
 
 
 def may_trap(expr: ir.Expr) -> bool:

@@ -10,6 +10,8 @@ from ..diagnostics import Pos
 from ..ir.directives import Section
 
 WARP = 32  # the lanes that a GPU runs in step
+WIDEST_LOAD = 16  # bytes
+LOCAL_BYTES = 4096  # of one array: a GPU reserves them for every thread that it can hold
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,14 @@ class Copy:
 
 
 @dataclass(frozen=True)
+class Interior:
+    """A simpler body, for tiles where all the `tests` hold of their first iteration."""
+
+    body: ir.Block
+    tests: tuple[ir.Expr, ...]
+
+
+@dataclass(frozen=True)
 class Grid:
     """A nest laid over a three-dimensional launch: one loop on x, one on y, and the rest on z."""
 
@@ -48,8 +58,9 @@ class Grid:
     tile: tuple[int, int] = (1, 1)  # the iterations of x and y that a thread runs together
     block: tuple[ir.Expr | None, ir.Expr | None] = (None, None)  # as the user asked
     shift: int = 0  # idle lanes before the first trip of x, so that warps start on whole lines
-    heavy: bool = False  # each iteration has a loop of its own
-    stacks: bool = False  # a block's rows may lie in neighbouring planes, to share their loads
+    adjacent: bool = False  # a thread's iterations of x are neighbours, and not a warp apart
+    heavy: bool = False  # each iteration has a long loop of its own
+    interior: Interior | None = None
     suits_cpu: bool = False  # `order` makes more accesses contiguous than the source's does
 
 
@@ -71,6 +82,8 @@ class Nest:
     grid: Grid | None = None
     unroll: int = 1  # the iterations that a GPU's lane runs together, where there is no grid
     full_rounds: bool = False  # with `unroll`: those that every lane has get a loop with no tests
+    # The updates of those reduced arrays whose copies a gang's lanes share.
+    pooled: dict[ir.Var, dict[ir.Stmt, ir.Atomic]] = field(default_factory=dict)
     simd: bool = False  # a CPU may run several iterations at once
 
     @property
@@ -94,6 +107,15 @@ class Tally:
     room: int  # the most elements that a copy holds
 
 
+@dataclass(frozen=True)
+class Apart:
+    """The arrays of a kernel that nothing else overlaps, unless both are only read."""
+
+    proved: tuple[ir.Var, ...] = ()
+    tested: tuple[ir.Var, ...] = ()  # in a launch where each of `unshared` has a block to itself
+    unshared: tuple[ir.Var, ...] = ()
+
+
 @dataclass(eq=False)
 class Kernel:
     pos: Pos
@@ -103,6 +125,8 @@ class Kernel:
     counters: tuple[ir.Var, ...] = ()  # of the host's loops around it
     answer: ir.Var | None = None  # a condition that it evaluates, and the launcher waits for
     tallies: tuple[Tally, ...] = ()
+    apart: Apart = Apart()
+    small: tuple[ir.Var, ...] = ()  # arrays that its tiles take to have under 2**30 elements
     name: str = ""
     bounds: tuple[int, int] | None = None  # a block's most threads, and the blocks to a processor
 

@@ -25,6 +25,7 @@ from .gangs import GangChoice
 from .launcher_values import LauncherValues
 from .levels import FreeLevels, Planner
 from .linking import Linked, identity
+from .memory import find_apart, find_small
 from .modes import reduced_variables, settle_variables
 from .plan import WARP, Copy, Kernel, Nest, Nests, Step, kernels_in
 from .results import Results
@@ -132,6 +133,8 @@ class Region:
         settle_variables(self)
         for kernel in self.kernels:
             kernel.tallies = find_tallies(self, kernel)
+            kernel.apart = find_apart(self, kernel)
+            kernel.small = find_small(self, kernel)
 
     def extent(self, variable: Variable) -> Extent | None:
         """The part of an array that is reached. Under `--strict` it only checks a clause."""

@@ -6,26 +6,31 @@
 Every thread of the GPU would queue for the same few words. Instead each gang counts in its shared
 memory, and adds what it has to the table as it ends. The result is the same if nothing in the
 kernel looks at the table, and if all its updates have one operator on integers, which may be
-grouped in any way. Whether another variable leads to the same memory is tested at each launch.
+grouped in any way, as `-gpu=fastmath` lets real numbers be too.
+Whether another variable leads to the same memory is tested at each launch.
+
+The `reduction` of an array is done in the same way, where each thread would otherwise keep a whole
+copy in the device's memory.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .. import ir
-from ..analysis.symbolic.accesses import Access
+from ..analysis.effects import EffectTable
 from ..analysis.symbolic.aliasing import may_alias
 from ..ir.loops import all_statements
 from .linking import identity
-from .plan import Kernel, Tally
+from .memory import accesses_of, array_of, copied_in, has_fixed_memory, is_local
+from .plan import Copy, Kernel, Nest, Tally
 
 if TYPE_CHECKING:
     from .regions import Region
 
 # Of all a kernel's copies. With more, fewer than eight gangs would fit on a multiprocessor.
-_MOST_BYTES = 16384
+MOST_BYTES = 16384
 
 
 def simple_update(atomic: ir.Atomic) -> tuple[str, ir.Expr] | None:
@@ -50,16 +55,6 @@ def simple_update(atomic: ir.Atomic) -> tuple[str, ir.Expr] | None:
     return ("+", ir.Unary("-", ir.cast(operand, type), type=type)) if op == "-" else (op, operand)
 
 
-def array_of(element: ir.Expr) -> ir.Var | None:
-    """The `a` of `a[i]` or `a[i][j]`, if no other pointer and no member is on the way."""
-    if not isinstance(element, ir.Index):
-        return None
-    base = element.base
-    while isinstance(base, ir.Index) and isinstance(base.type, ir.Array):
-        base = base.base
-    return base.var if isinstance(base, ir.Ref) else None
-
-
 def find_tallies(region: Region, kernel: Kernel) -> tuple[Tally, ...]:
     """The region's variables must be settled."""
     settings, run = region.schedules.settings, region.facts.run
@@ -71,15 +66,14 @@ def find_tallies(region: Region, kernel: Kernel) -> tuple[Tally, ...]:
             updates.setdefault(var, []).append(statement)
     if not (updates and any(n.run_by == "lane" for n in region.schedules.nests_in(kernel.body))):
         return ()
-    nests = filter(None, map(region.schedules.nests.get, ir.find(kernel.body, ir.Loop)))
-    copied = {copy.var for copy in (*kernel.copies, *(c for nest in nests for c in nest.copies))}
+    copied = copied_in(region, kernel)
     found = {
         var: op
         for var, atomics in updates.items()
-        if var not in copied and (op := _operator(atomics)) and _fits(var)
+        if var not in copied and (op := _operator(atomics, settings.fast_math)) and _fits(var)
         if _is_only_updated(region, kernel, var, atomics)
     }
-    return tuple(_tally(var, op, _MOST_BYTES // len(found)) for var, op in found.items())
+    return tuple(_tally(var, op, MOST_BYTES // len(found)) for var, op in found.items())
 
 
 def _element(var: ir.Var) -> ir.Type:
@@ -88,23 +82,23 @@ def _element(var: ir.Var) -> ir.Type:
 
 def _fits(var: ir.Var) -> bool:
     """An array's size may be known already. Any other is left to the launcher."""
-    size = ir.constant_of(ir.size_of(var.type)) if isinstance(var.type, ir.Array) else None
-    return (size or 0) <= _MOST_BYTES
+    size = ir.bytes_in(var.type) if isinstance(var.type, ir.Array) else None
+    return (size or 0) <= MOST_BYTES
 
 
 def _tally(var: ir.Var, op: str, room: int) -> Tally:
     element = _element(var)
     if isinstance(var.type, ir.Array):
-        room = min(room, ir.constant_of(ir.size_of(var.type)) or room)
+        room = min(room, ir.bytes_in(var.type) or room)
     return Tally(var, op, element, room // ir.align_of(element))
 
 
-def _operator(atomics: Sequence[ir.Atomic]) -> str | None:
+def _operator(atomics: Sequence[ir.Atomic], regroups_reals: bool) -> str | None:
     """The one that they all have, if they give nothing back and work on whole words."""
-    found = set()
+    found, kinds = set(), ("int", "uint", "float") if regroups_reals else ("int", "uint")
     for atomic in atomics:
         type, update = atomic.target.type, simple_update(atomic)
-        is_word = isinstance(type, ir.Scalar) and type.kind in ("int", "uint") and type.size >= 4
+        is_word = isinstance(type, ir.Scalar) and type.kind in kinds and type.size >= 4
         found.add(update[0] if update and is_word and not atomic.capture else None)
     return found.pop() if len(found) == 1 else None
 
@@ -113,10 +107,10 @@ def _is_only_updated(
     region: Region, kernel: Kernel, var: ir.Var, atomics: Sequence[ir.Atomic]
 ) -> bool:
     """Whether any other access that may be to the table goes through a variable of its own."""
-    if not _has_fixed_memory(region, var):
+    if not has_fixed_memory(region, var):
         return False
     targets = {id(atomic.target) for atomic in atomics}
-    accesses = list(_accesses(region, kernel))
+    accesses = list(accesses_of(region, kernel))
     updates = [access for access in accesses if access.atomic and id(access.expr) in targets]
     if not updates or any(access.place.root is not var for access in updates):
         return False
@@ -125,24 +119,50 @@ def _is_only_updated(
         if root is None or identity(root) == identity(var):
             return False
         if may_alias(updates[0], access, region.facts.rules.fortran):
-            is_local = root in region.facts.run.homes and not access.place.follows
-            if not (is_local or (access.is_direct and _has_fixed_memory(region, root))):
+            is_known = access.is_direct and has_fixed_memory(region, root)
+            if not (is_known or is_local(region, access)):
                 return False
     return True
 
 
-def _accesses(region: Region, kernel: Kernel) -> Iterator[Access]:
-    """Those to arrays and structs, less the ones that surely belong to another kernel."""
-    others = {s for each in region.kernels for s in all_statements(each.body)}
-    others -= set(all_statements(kernel.body))
-    return (a for a in region.facts.run.accesses if not a.is_scalar and a.statement not in others)
+def pooled_updates(nest: Nest, copy: Copy, effects: EffectTable) -> dict[ir.Stmt, ir.Atomic]:
+    """A reduced array's updates as atomic statements, if a gang's lanes do best to share copies."""
+    if not (copy.op and copy.is_array and copy.is_whole):
+        return {}
+    var = copy.var
+    found: dict[ir.Stmt, ir.Atomic] = {}
+    counters = {loop.var for loop in ir.find(nest.body, ir.Loop)}
+    for statement in ir.find(nest.body, ir.Eval):
+        store = statement.expr
+        if isinstance(store, ir.Assign) and array_of(store.target) is var:
+            # All lanes would update the element that a loop of their own has come to.
+            if not counters.isdisjoint(ir.free_variables(store.target)):
+                return {}
+            found[statement] = _as_atomic(store)
+    if not any(set(ir.free_variables(atomic.target)) - {var} for atomic in found.values()):
+        return {}  # elements with constant subscripts stay in each lane's registers
+    for atomic in found.values():
+        update = simple_update(atomic)
+        if not (update and update[0] == copy.op and ir.align_of(atomic.target.type) >= 4):
+            return {}
+        if not (effects(atomic.target).pure and effects(update[1]).pure):
+            return {}
+    # Each update must name it only as its target, and nothing else may name it at all.
+    named = sum(_mentions(statement, var) for statement in found)
+    is_only_target = all(_mentions(atomic, var) == 1 for atomic in found.values())
+    routines = (effects.routines[call.name] for call in ir.find(nest.body, ir.Call))
+    is_outer = any(identity(var) in map(identity, effects.outer_variables(r)) for r in routines)
+    is_unread = is_only_target and named == _mentions(nest.body, var) and not is_outer
+    return found if is_unread else {}
 
 
-def _has_fixed_memory(region: Region, var: ir.Var) -> bool:
-    """Whether the launcher looks up its memory, and the region leaves it pointing there."""
-    variable = region.variables.get(identity(var))
-    if variable is None or variable.clause == "deviceptr":
-        return False
-    if variable.is_address:
-        return variable.mode == "value" and var not in region.host.assigned
-    return variable.mode == "memory"
+def _mentions(node: ir.Node, var: ir.Var) -> int:
+    return sum(ref.var is var for ref in ir.find(node, ir.Ref))
+
+
+def _as_atomic(store: ir.Assign) -> ir.Atomic:
+    target, value, old = store.target, store.value, ir.Var("old", store.target.type)
+    if store.op and isinstance(target.type, ir.Scalar) and isinstance(value.type, ir.Scalar):
+        value = ir.Binary(store.op, target, value, type=ir.promoted(target.type, value.type))
+    value = ir.rewrite(value, lambda node: ir.ref(old) if node == target else node)
+    return ir.Atomic(target, old, value, pos=store.pos)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .. import ir
@@ -11,16 +13,22 @@ from ..analysis.region import RegionFacts
 from ..directives.rules import LEVELS
 from ..ir.loops import all_statements, clauses_of, crossings, declared_in
 from ..ir.trips import trips_of
-from .loops import is_short, is_unrolled
-from .plan import WARP, Grid, Kernel, Nest, Nests
-from .tallies import simple_update
+from .interior import find_interior
+from .linking import Linked
+from .loops import is_short, is_straight, is_streamed, is_tiny, is_unrolled, without_continues
+from .plan import WARP, WIDEST_LOAD, Grid, Kernel, Nest, Nests
+from .tallies import pooled_updates, simple_update
 
 if TYPE_CHECKING:
     from .regions import Region
 
+Tile = tuple[int, int]
+
 # The most nodes in a tile's copies of the body: it bounds the registers and the time to compile.
 _BUDGET = 720
-_MANY_PLANES = 4  # a stencil that reads fewer finds them in the second-level cache soon enough
+# A stencil's rows share their loads, which makes a tall tile worth a longer compilation.
+_TALL_BUDGET = 2 * _BUDGET
+_SATURATING_BYTES = 16  # of one iteration: two of those in each thread keep the memory busy
 
 
 def lay_out_kernel(region: Region, kernel: Kernel) -> None:
@@ -45,11 +53,16 @@ def lay_out_kernel(region: Region, kernel: Kernel) -> None:
     if names & {"num_gangs", "num_workers", "worker"} or ("gang" in names and len(sizes) < 3):
         return
     if not settings.conventional or len(sizes) > 1 or clauses_of(nest.loops[0], "tile"):
+        if settings.device == "gpu" and not settings.conventional:
+            updates = {copy.var: pooled_updates(nest, copy, effects) for copy in nest.copies}
+            nest.pooled = {var: found for var, found in updates.items() if found}
         tiles = not names and not settings.conventional and settings.device == "gpu"
-        nest.grid = _grid(nest, region.schedules.nests, region.facts, effects, tiles)
+        nest.grid = _grid(
+            nest, region.schedules.nests, region.facts, region.schedules.linked, tiles
+        )
 
 
-def _grid(nest: Nest, nests: Nests, facts: RegionFacts, effects: EffectTable, tiles: bool) -> Grid:
+def _grid(nest: Nest, nests: Nests, facts: RegionFacts, linked: Linked, tiles: bool) -> Grid:
     order = list(range(len(nest.loops)))
     gains = False
     block = _asked_block(nest)
@@ -65,59 +78,98 @@ def _grid(nest: Nest, nests: Nests, facts: RegionFacts, effects: EffectTable, ti
         best = max(order, key=closeness)
         gains = closeness(best)[0] > closeness(order[-1])[0]
         order.append(order.pop(best))
-    heavy = any(isinstance(s, ir.Loop | ir.While) for s in all_statements(nest.body))
-    if not tiles or block != (None, None) or not _can_interleave(nest, nests, effects):
-        return Grid(
-            tuple(order), block=block, heavy=heavy and not _is_straight(nest), suits_cpu=gains
-        )
-    most = _BUDGET // sum(1 for _ in ir.walk(nest.body))
-    # The first that fits is taken. With a long inner loop, a square tile reuses each load most
-    # often; without one, a column lets a stencil's rows share their loads.
-    shapes = [(4, 1), (2, 1)]
-    if len(order) > 1:
-        is_stencil = all(map(is_short, ir.find(nest.body, ir.Loop)))
-        shapes = (
-            [(4, 4), (2, 4), (2, 2), (1, 2)]
-            if heavy and not is_stencil
-            else [(1, 8), (1, 4), (1, 2)]
-        )
-    elif any(ir.align_of(index.type) < 4 for index in ir.find(nest.body, ir.Index)):
-        shapes.insert(0, (8, 1))  # it takes more loads of such small elements to keep memory busy
-    if any(copy.op for copy in nest.copies) and not heavy:
-        most = min(most, 4)
-    tile = next((shape for shape in shapes if shape[0] * shape[1] <= most), (1, 1))
-    x, shift = nest.loops[order[-1]], 0
+    bodies = [nest.body, *(routine.body for routine in linked.reached(nest.body))]
+    heavy = not all(map(is_straight, bodies))
+    plain = Grid(tuple(order), block=block, heavy=heavy, suits_cpu=gains)
+    if not tiles or block != (None, None) or not _can_interleave(nest, nests, linked.effects):
+        return plain
+    x = nest.loops[order[-1]]
+    if len(order) == 1:
+        return _with_columns(plain, nest)
+    if is_unrolled(x):
+        return plain  # a warp lies across several rows as it is
+    tile, shift = _tile_of_nest(nest, x, facts), 0
     if tile[0] == 1 and ir.constant_of(x.step) == 1 and (first := ir.constant_of(x.start)):
-        shift = (first - (facts.language == "fortran")) % WARP if len(order) > 1 else 0
-    stacks = len(order) > 2 and tile[1] > 1
-    stacks = stacks and _planes_read(nest.loops[order[-3]], facts) >= _MANY_PLANES
-    return Grid(tuple(order), tile, shift=shift, heavy=heavy, stacks=stacks)
+        shift = (first - (facts.language == "fortran")) % WARP
+    interior = None
+    if tile[0] == 1 and tile[1] > 2 and not facts.run.aliased:
+        interior = find_interior(nest, x, nest.loops[order[-2]], tile[1], linked.effects)
+    return Grid(tuple(order), tile, shift=shift, heavy=heavy or tile[0] > 1, interior=interior)
 
 
-def _is_straight(nest: Nest) -> bool:
-    """Whether its inner loops come to no more than a few dozen copies of their bodies."""
-    loops = ir.find(nest.body, ir.Loop)
-    simple = all(is_unrolled(loop) and not ir.find(loop.body, ir.Loop) for loop in loops)
-    return simple and not ir.find(nest.body, ir.While)
+def _first_to_fit(tiles: Sequence[Tile], nest: Nest, budget: int = _BUDGET) -> Tile:
+    most = budget // len(ir.walk(nest.body))
+    return next((tile for tile in tiles if tile[0] * tile[1] <= most), (1, 1))
 
 
-def _planes_read(loop: ir.Loop, facts: RegionFacts) -> int:
-    """The most places along this loop at which one array is read: 2 for `a[k-1] + a[k+1]`."""
-    scope = facts.run.loops[loop]
-    assert scope.counter is not None
-    places: dict[ir.Var | None, set[int]] = {}
-    for access in (access for access in facts.findings(scope).memory if not access.writes):
-        for plane, rest in (subscript.split(scope.counter) for subscript in access.place.polys()):
-            # In `(k+1)*ny*nx + j*nx`, the term in `ny*nx` tells the plane.
-            if term := max(plane.terms.items(), key=lambda term: len(term[0]), default=None):
-                distance = round(rest.terms.get(term[0], 0) / term[1])
-                places.setdefault(access.place.root, set()).add(distance)
-    return max(map(len, places.values()), default=0)
+def _with_columns(grid: Grid, nest: Nest) -> Grid:
+    """The grid of a lone loop, with a tile."""
+    if (run := _adjacent_run(nest)) and _first_to_fit([(run, 1)], nest) != (1, 1):
+        return replace(grid, tile=(run, 1), adjacent=True)
+    has_loops = bool(ir.find(nest.body, ir.Loop))
+    # It takes more loads of small elements to keep the memory busy.
+    is_small = any(ir.align_of(index.type) < 4 for index in ir.find(nest.body, ir.Index))
+    tiles = [(8, 1), (4, 1), (2, 1)] if is_small else [(4, 1), (2, 1)]
+    tile = _first_to_fit(tiles, nest)
+    return replace(grid, tile=tile, heavy=grid.heavy or (has_loops and tile != (1, 1)))
+
+
+def _tile_of_nest(nest: Nest, x: ir.Loop, facts: RegionFacts) -> Tile:
+    """With a long inner loop, a square reuses each load most often; without one, a column does."""
+    if own_arrays(nest):
+        return _first_to_fit([(1, 4)], nest, _TALL_BUDGET)
+    if not all(map(is_short, ir.find(nest.body, ir.Loop))):
+        return _first_to_fit([(4, 4), (2, 4), (2, 2), (1, 2)], nest)
+    if _is_bound_by_memory(nest, x, facts):
+        return _first_to_fit([(1, 2)], nest)
+    return _first_to_fit([(1, 8), (1, 4)], nest, _TALL_BUDGET)
+
+
+def _is_bound_by_memory(nest: Nest, x: ir.Loop, facts: RegionFacts) -> bool:
+    """Whether an iteration streams so many bytes, in so few loads, that sharing gains nothing.
+
+    A stencil in three dimensions reads most of its planes from the second-level cache, and needs
+    three times the bytes before that is hidden.
+    """
+    scope = facts.run.loops[x]
+    moving = [a for a in facts.findings(scope).memory if a.place.path and stride_of(a, scope) != 0]
+    streamed = sum({a.place.block(): ir.align_of(a.expr.type) for a in moving}.values())
+    loads = len({access.place for access in moving if not access.writes})
+    least = _SATURATING_BYTES * (3 if len(nest.loops) > 2 else 1)
+    return streamed >= max(least, 2 * loads) and not ir.find(nest.body, ir.Loop)
+
+
+def own_arrays(nest: Nest) -> list[ir.Var]:
+    """Those of which each iteration has its own."""
+    declared = (var for var in declared_in(nest.body) if isinstance(var.type, ir.Array))
+    return [*declared, *(copy.var for copy in nest.copies if copy.is_array and not copy.op)]
+
+
+def _adjacent_run(nest: Nest) -> int:
+    """How many neighbouring iterations of a lone loop fill the widest load or store; or 0.
+
+    Each access that moves with the loop must be an `a[i]` on elements of one or two bytes. Any
+    other would be scattered over the warp, and so would a store that only some iterations make.
+    """
+    (loop,), sizes = nest.loops, []
+    if ir.constant_of(loop.start) != 0 or ir.constant_of(loop.step) != 1:
+        return 0
+    streamed = [index for index in ir.find(nest.body, ir.Index) if is_streamed(index, loop)]
+    for index in streamed:
+        if not isinstance(index.type, ir.Scalar) or isinstance(index.base.type, ir.View):
+            return 0
+        sizes.append(index.type.size)
+    branches = ir.find(without_continues(nest.body), ir.If)
+    chosen = (store for branch in branches for store in ir.find(branch, ir.Assign))
+    counts = sum(ref.var is loop.var for ref in ir.find(nest.body, ir.Ref))
+    if counts > len(streamed) or any(store.target in streamed for store in chosen):
+        return 0
+    return WIDEST_LOAD // max(sizes) if sizes and max(sizes) <= 2 else 0
 
 
 def _unrolling(nest: Nest, nests: Nests, effects: EffectTable) -> int:
     """How many iterations of a simple loop a lane runs together, so that their loads overlap."""
-    if len(nest.loops) > 1 or ir.find(nest.body, ir.Loop) or nest.guards:
+    if len(nest.loops) > 1 or ir.find(nest.body, ir.Loop) or nest.guards or own_arrays(nest):
         return 1
     if any(c.last for c in nest.copies) or any(v.by_reference for v in declared_in(nest.body)):
         return 1
@@ -129,14 +181,20 @@ def launch_bounds(kernel: Kernel, nests: list[Nest]) -> tuple[int, int] | None:
     """Left alone, ptxas saves registers by waiting for each load of a tile before the next.
 
     Bounds tell it how many it may use: 128 or 64. They are given only where those are enough.
+    A long loop in each thread is held to 64, since only other threads can hide its waiting.
     """
     if ir.find(kernel.body, ir.Call):
         return None
+    is_small = len(ir.walk(kernel.body)) <= _BUDGET
     for nest in nests:
-        if nest.grid and min(nest.grid.tile) > 1:
-            return None if all(map(is_short, ir.find(nest.body, ir.Loop))) else (256, 2)
-    small = sum(1 for _ in ir.walk(kernel.body)) <= _BUDGET
-    return (1024, 1) if small and any(nest.unroll > 1 for nest in nests) else None
+        if nest.grid and (min(nest.grid.tile) > 1 or nest.grid.tile[1] > 2):
+            return 256, 2
+        if nest.grid and nest.grid.heavy and nest.grid.tile == (1, 1) and is_small:
+            in_registers = any(
+                ir.bytes_in(var.type) for var in own_arrays(nest) if isinstance(var.type, ir.Array)
+            )
+            return None if in_registers else (1024, 1)
+    return (1024, 1) if is_small and any(nest.unroll > 1 for nest in nests) else None
 
 
 def _asked_block(nest: Nest) -> tuple[ir.Expr | None, ir.Expr | None]:
@@ -156,27 +214,50 @@ def _asked_block(nest: Nest) -> tuple[ir.Expr | None, ir.Expr | None]:
 
 def _can_interleave(nest: Nest, nests: Nests, effects: EffectTable) -> bool:
     """Whether the statements of several iterations can alternate, and would gain by it."""
-    if _has_ordered_effects(nest.body, effects) or crossings(nest.body, nest.body):
+    body = without_continues(nest.body)
+    if _has_ordered_effects(body, effects) or crossings(body, body):
         return False
     called = (effects.routines[call.name] for call in ir.find(nest.body, ir.Call))
     if any(ir.find(routine, ir.Loop) or ir.find(routine, ir.While) for routine in called):
         return False  # those loops would run one after the other
-    if any(copy.is_array or copy.if_changed or not copy.is_whole for copy in nest.copies):
+    if any(copy.if_changed or not copy.is_whole for copy in nest.copies):
+        return False
+    if arrays := own_arrays(nest):
+        # They must stay in registers. Their loops are not interleaved, but still share their loads.
+        if len(nest.loops) == 1 or not (all(map(is_tiny, arrays)) and is_straight(body)):
+            return False
+        counts = (s.count_expr for copy in nest.copies if not copy.op for s in copy.sections)
+        if any(ir.constant_of(count) is None for count in counts):
+            return False
+    if _carries_totals(nest, effects):
         return False
     varying = effects(nest.loops[0]).writes | effects(nest.body).writes_through
-    for statement in all_statements(nest.body):
+    for statement in all_statements(body):
         match statement:
             case ir.Label() | ir.While() | ir.Switch() | ir.Break() | ir.Continue():
                 return False
-            case ir.Declare(var) if isinstance(var.type, ir.Array):
-                return False
             case ir.Loop() if statement in nests and nests[statement].copies:
                 return False
-            case ir.Loop():
+            case ir.Loop() if not arrays:
                 bounds = (statement.start, statement.stop, statement.step)
                 if any(not varying.isdisjoint(effects(bound).reads) for bound in bounds):
                     return False
     return bool(ir.find(nest.body, ir.Index))
+
+
+def _carries_totals(nest: Nest, effects: EffectTable) -> bool:
+    """Whether a reduction takes several statements, as in `t = sum + x; sum = t`.
+
+    A tile's iterations have one `sum` between them, so each must finish its update in one step.
+    """
+    totals = {copy.var for copy in nest.copies if copy.op}
+    for statement in all_statements(nest.body) if totals else ():
+        parts = (child for child in ir.children(statement) if isinstance(child, ir.Expr))
+        if any(not totals.isdisjoint(effects(part).reads) for part in parts):
+            done = effects(statement)
+            if not done.writes | done.writes_through <= totals:
+                return True
+    return False
 
 
 def _has_ordered_effects(node: ir.Node, effects: EffectTable) -> bool:

@@ -214,7 +214,13 @@ def settings_of(options: Options) -> Settings:
     assert options.device, "the caller settles the device"
     conventional = options.optimization in ("-O0", "-O1")
     return Settings(
-        options.device, options.managed, options.strict, options.check, options.verify, conventional
+        options.device,
+        options.managed,
+        options.strict,
+        options.check,
+        options.verify,
+        conventional,
+        options.fast_math,
     )
 
 

@@ -32,6 +32,7 @@ UPDATE = "\n#pragma acc atomic update\n"
         (f"{UPDATE} t[rows[0][i]]++;", "-O2", []),
         (f"{UPDATE} t[given[i]]++;", "-O2", []),
         (f"{UPDATE} reals[i % 4] += 1;", "-O2", []),
+        (f"{UPDATE} reals[i % 4] += 1;", "-gpu=fastmath", ["reals"]),
         (f"{UPDATE} large[i % 5000]++;", "-O2", []),
         ("\n#pragma acc atomic capture\n seen = t[i % 4]++; other[i] = seen;", "-O2", []),
     ],

@@ -12,7 +12,7 @@ from itertools import takewhile
 
 from ... import ir
 from ...analysis.effects import root_of
-from ...schedule.plan import Kernel
+from ...schedule.plan import Apart, Kernel
 from ..expressions import Module
 from ..kernels import nests
 from ..kernels.statements import Statements
@@ -44,6 +44,7 @@ class _Watching(Statements):
             outside,
             call,
         )
+        self.is_tuned = False  # the checker knows an array as one run of memory
         self._around: LoopStack = ()
         self._marked: dict[int, tuple[int, ir.Expr | None]] = {}  # places about to be written out
         self._muted = False
@@ -59,9 +60,10 @@ class _Watching(Statements):
         self._around, self._is_set = outside, flags
 
     def statement(self, statement: ir.Stmt, scope: ir.Block) -> None:
+        statement = self.pooled.get(statement, statement)
         nest = self.schedules.nests.get(statement) if isinstance(statement, ir.Loop) else None
         if nest and nest.levels:
-            grid = nest.grid and replace(nest.grid, tile=(1, 1))
+            grid = nest.grid and replace(nest.grid, tile=(1, 1), adjacent=False)
             self.pos = statement.pos if statement.pos.line else self.pos
             return nests.write(
                 self, replace(nest, grid=grid, simd=False, unroll=1, full_rounds=False)
@@ -173,7 +175,8 @@ class _Module(Module):
 
 def write_checked_kernel(module: Module, sites: AccessSites, kernel: Kernel, name: str) -> Lines:
     checked = _CheckedKernel(name, sites)
-    writer = _Kernel(_Module(module, name), sites.region, replace(kernel, name=name, bounds=None))
+    plain = replace(kernel, name=name, bounds=None, apart=Apart(), small=())
+    writer = _Kernel(_Module(module, name), sites.region, plain)
     writer.watch(checked, (), 0)
     lines = writer.write()
     prototypes: Lines = []

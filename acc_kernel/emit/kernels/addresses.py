@@ -5,16 +5,21 @@
 The CUDA compiler cannot see that two `int` subscripts are neighbours once it has widened them, and
 spends four or five instructions on each address. In this form a stencil's accesses share one
 address for each row, and the rest is a constant in the load. A tile's iterations are distances from
-its first one too, and so are the trips of a short loop inside it.
-Only signed arithmetic is taken apart, since that may not overflow.
+its first one too, and so are the trips of a short loop inside it. A variable such as
+`at = i*n + j` is taken apart like its definition.
+Only signed arithmetic is taken apart, since that may not overflow. Where the launcher has found an
+array to be small, the common part and the rows are worked out in 32 bits, by `acc::near`.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ... import ir
+from ...analysis.effects import EffectTable
 from ...schedule.linking import identity
+from ...schedule.memory import array_of
 from ..expressions import Expressions
 
 _ZERO = ir.Const(0, type=ir.LONG)
@@ -42,11 +47,41 @@ def element(out: Expressions, index: ir.Index) -> str | None:
     if ir.assigns_or_calls(*subscripts):
         return None
     first, offset = _flattened(out, index)
-    parts = [part for part in _split(out, offset) if not _is_zero(part)] or [_ZERO]
+    split, var = _split(out, offset), array_of(index)
+    if var and out.bindings[identity(var)].small:
+        parts = [
+            _wide("+", split.common, split.rows),
+            *([] if _is_zero(split.near) else [split.near]),
+        ]
+        return f"acc::near({', '.join([first, *(out.value(_bare(part)) for part in parts)])})"
+    parts = [part for part in split if not _is_zero(part)] or [_ZERO]
     *before, last = map(_bare, parts)
     if before:
         first = f"({' + '.join([first, *map(out.operand, before)])})"
     return f"{first}[{out.value(last)}]"
+
+
+def index_defined_by(
+    statement: ir.Stmt, body: ir.Block, effects: EffectTable
+) -> tuple[ir.Var, ir.Expr] | None:
+    """The integer that only this statement of the body sets, and its value."""
+    match statement:
+        case ir.Declare(var, ir.Expr() as value) | ir.Eval(ir.Assign(ir.Ref(var), value, None)):
+            done = effects(value)
+        case _:
+            return None
+    if var.type != value.type or not _is_signed(var.type) or var.by_reference or var in done.reads:
+        return None
+    is_set_again = any(var in effects(part).writes for part in _all_but(statement, body))
+    return None if is_set_again else (var, value)
+
+
+def _all_but(statement: ir.Stmt, node: ir.Node) -> Iterator[ir.Node]:
+    """The largest parts of `node` that leave out the statement."""
+    for child in ir.children(node):
+        if child is not statement:
+            is_around = any(each is statement for each in ir.walk(child))
+            yield from _all_but(statement, child) if is_around else [child]
 
 
 def _flattened(out: Expressions, index: ir.Index) -> tuple[str, ir.Expr]:
@@ -89,6 +124,9 @@ def _split(out: Expressions, expr: ir.Expr) -> _Split:
     match expr:
         case ir.Ref(var) if origin := out.bindings[identity(var)].origin:
             return _Split(ir.cast(origin[0], ir.LONG), near=ir.cast(origin[1], ir.LONG))
+        case ir.Ref(var) if definition := out.bindings[identity(var)].definition:
+            parts = _split(out, definition)
+            return _Split(wide) if parts == _Split(ir.cast(definition, ir.LONG)) else parts
         case ir.Cast(operand) if expr.type == ir.LONG and _is_signed(operand.type):
             return _split(out, operand)
         case ir.Binary("+" | "-" | "*" as op, left, right) if _is_signed(expr.type):

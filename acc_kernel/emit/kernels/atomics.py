@@ -5,12 +5,14 @@ from __future__ import annotations
 from ... import ir
 from ...diagnostics import refuse
 from ...schedule.linking import identity
-from ...schedule.tallies import array_of, simple_update
+from ...schedule.memory import array_of
+from ...schedule.tallies import simple_update
 from .function import Function
 from .privates import OPERATORS
 
 
-def write(out: Function, atomic: ir.Atomic) -> None:
+def write(out: Function, atomic: ir.Atomic, is_held: bool = False) -> None:
+    """`is_held` says that the gang's copy of a table is known to hold the element."""
     if ir.bits_of(atomic.target):
         raise refuse(
             atomic.pos, "A bit field cannot be the target of `atomic`. Use a whole integer."
@@ -23,7 +25,7 @@ def write(out: Function, atomic: ir.Atomic) -> None:
             call = f"acc::atomic_read({place})"
         elif simple := simple_update(atomic):
             tally = array and out.tallies.get(identity(array))
-            update = f"{tally}.update" if tally else "acc::atomic"
+            update = f"{tally}.{'update_own' if is_held else 'update'}" if tally else "acc::atomic"
             call = f"{update}({OPERATORS[simple[0]]}, {place}, ({name}){out.operand(simple[1])})"
         out.bind(atomic.old, old)
         new = atomic.value and _with_operands_held(

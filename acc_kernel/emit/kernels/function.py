@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Literal
 from ... import ir
 from ...diagnostics import Pos
 from ...schedule.linking import identity
+from ...schedule.memory import array_of, is_only_subscripted
+from ...schedule.plan import LOCAL_BYTES, WARP
+from ...schedule.tallies import MOST_BYTES
 from ..expressions import Binding, Expressions, Module
 from ..types import elements_in, flat
 from . import addresses
@@ -20,7 +23,6 @@ if TYPE_CHECKING:
 
 Owner = Literal["gang", "worker", "thread"]
 
-_LOCAL_BYTES = 4096  # a GPU reserves a kernel's local memory for every thread that it can hold
 _SHARED_BYTES = 32768  # of the 48 KiB that a block may declare; the rest is for the runtime
 
 
@@ -30,6 +32,7 @@ class Scratch:
 
     owner: Owner
     bytes: ir.Expr
+    spread: bool = False  # see `Binding`
 
 
 class Function(Expressions):
@@ -44,13 +47,17 @@ class Function(Expressions):
         self.schedules, self.host = schedules, host
         self.effects, self.traffic = module.linked.effects, schedules.traffic
         self.on_gpu = schedules.settings.device == "gpu"
-        self.splits_addresses = self.on_gpu and not schedules.settings.conventional
+        self.is_tuned = self.on_gpu and not schedules.settings.conventional
+        self.splits_addresses = self.is_tuned
         self.lines: list[tuple[str, Pos | None]] = []
         self.pos: Pos | None = None
         self.owner: Owner = "gang"
         self.together = False
         self.scratch: list[Scratch] = []
         self.tallies: dict[object, str] = {}  # the gang's copies of tables, by their identities
+        self.pooled: dict[ir.Stmt, ir.Atomic] = {}  # see `Nest`
+        self.if_apart: dict[ir.Var, str] = {}  # the addresses to use once the launcher says so
+        self.small: tuple[ir.Var, ...] = ()  # the arrays that it then vouches for; see `Kernel`
         self.uses_heap = False
         self.met = True  # nothing has happened since the team's last barrier
         self._depth = 0
@@ -105,6 +112,31 @@ class Function(Expressions):
     def element(self, index: ir.Index) -> str:
         return (self.splits_addresses and addresses.element(self, index)) or super().element(index)
 
+    def offset_of(self, expr: ir.Index) -> ir.Expr:
+        offset, var = super().offset_of(expr), array_of(expr)
+        if var and self.bindings[identity(var)].spread:
+            return ir.binary("*", ir.cast(offset, ir.LONG), WARP)
+        return offset
+
+    def can_spread(self, var: ir.Var, scope: ir.Stmt) -> bool:
+        """Whether an array that is being made is a thread's own, and may be spread."""
+        is_own = self.is_tuned and self.owner == "thread" and not self.together
+        return is_own and is_only_subscripted(var, scope, self.module.linked)
+
+    def move(self, var: ir.Var, address: str) -> None:
+        """From here on, reaches an array's elements through another pointer to them."""
+        binding = self.bindings[identity(var)]
+        if isinstance(var.type, ir.View):
+            self.renew(var, f"acc::moved({binding.text}, {address})")
+        else:
+            self.bind(var, address, binding.shared)
+
+    def renew(self, var: ir.Var, value: str) -> None:
+        """From here on, uses an equal value of which the compiler knows more."""
+        name = self.fresh(var.name)
+        self.line(f"const auto {name} = {value};")
+        self.bind(var, name, self.is_shared(var))
+
     def is_shared(self, var: ir.Var) -> bool:
         binding = self.bindings.get(identity(var))
         return binding is not None and binding.shared
@@ -142,13 +174,14 @@ class Function(Expressions):
             var in self.traffic(scope).scattered or var in self.effects(scope).escapes
         )
 
-    def array(self, name: str, element: ir.Type, length: ir.Expr) -> Binding:
+    def array(self, name: str, element: ir.Type, length: ir.Expr, spread: bool = False) -> Binding:
+        """With `spread`, an array in the device's memory is laid out for coalesced access."""
         name, type = self.fresh(name), self.types.name(element)
         size = ir.binary("*", ir.cast(length, ir.LONG), ir.size_of(element) or 0)
         fixed, in_kernel = ir.constant_of(size), self.host is not None
         if fixed is not None:
             declaration = f"{type} {name}[{max(ir.constant_of(length) or 1, 1)}];"
-            if not self.together and (fixed <= _LOCAL_BYTES or not in_kernel):
+            if not self.together and (fixed <= LOCAL_BYTES or not in_kernel):
                 self.line(declaration)
                 return Binding(name)
             if in_kernel and self.owner == "gang" and self._shared_bytes + fixed <= _SHARED_BYTES:
@@ -157,7 +190,12 @@ class Function(Expressions):
                 return Binding(name, True)
         if self.host and (known := self.host.value(size)):
             number = len(self.scratch)
-            self.scratch.append(Scratch(self.owner, known))
+            self.scratch.append(Scratch(self.owner, known, spread))
+            if spread:
+                self.line(f"{type} *{name};")
+                memory = f"acc_scratch{number}, args.acc_scratch{number}_bytes"
+                self.line(f"{name} = acc::spread<{type}>({self.team}, {memory});")
+                return Binding(name, True, spread=True)
             owner = f"acc::{self.owner}_number({self.team})"
             start = f"args.acc_scratch{number} + {owner} * args.acc_scratch{number}_bytes"
         else:
@@ -168,6 +206,22 @@ class Function(Expressions):
         self.line(f"{type} *{name};")
         self.line(f"{name} = ({type} *)({start});")
         return Binding(name, True)
+
+    def pool(self, name: str, element: ir.Type, length: ir.Expr) -> str:
+        """A gang's `acc::Pool`, which is in shared memory if it turns out to be short enough."""
+        fixed, name, size = ir.constant_of(length), self.fresh(name), ir.bytes_in(element) or 1
+        room = min(MOST_BYTES, _SHARED_BYTES - self._shared_bytes) // size
+        if fixed is not None:
+            room = min(room, WARP * (fixed | 1) + 1) if fixed < room else 0
+        near = self.array(f"{name}_near", element, ir.integer(room)).text if room else "nullptr"
+        far = (
+            "nullptr"
+            if room and fixed is not None
+            else self.array(f"{name}_far", element, length).text
+        )
+        arguments = ", ".join([near, str(room), far, self.value(length)])
+        self.line(f"const acc::Pool<{self.types.name(element)}> {name}({arguments});")
+        return name
 
     @contextmanager
     def each_element(self, count: ir.Expr, shared_out: bool) -> Iterator[str]:

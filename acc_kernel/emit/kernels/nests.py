@@ -23,9 +23,10 @@ from ...ir.loops import declared_in, flattened
 from ...ir.trips import has_short_formula, start_of, step_of, stop_of, trips_between, value_at
 from ...schedule.linking import identity
 from ...schedule.loops import may_trap
-from ...schedule.plan import Nest
+from ...schedule.plan import Copy, Nest
 from ...schedule.wording import levels_of, subject_of
 from . import tiles
+from .grids import GridWriter
 from .privates import Private
 
 if TYPE_CHECKING:
@@ -67,12 +68,17 @@ class NestWriter:
                 out.barrier()
             with out.scope(), ExitStack() as inside:
                 team = out.team
+                pooled = [c for c in nest.copies if c.var in nest.pooled]
+                pools = [Private(out, copy, nest.body, pooled=True).bind() for copy in pooled]
+                for updates in nest.pooled.values():
+                    out.pooled |= updates
                 if nest.run_by == "lane":
                     inside.enter_context(out.run_by("thread", together=False))
                 elif nest.run_by == "worker":
                     out.line(f"const acc::Team acc_worker = {team}.worker();")
                     inside.enter_context(out.run_by("worker", together=True, team="acc_worker"))
-                kept = [Private(out, c, nest.body) for c in nest.copies if c.op or c.is_array]
+                own = [c for c in nest.copies if self._lasts(c) and c not in pooled]
+                kept = [Private(out, copy, nest.body) for copy in own]
                 self.reduced = [private.bind() for private in kept]
                 self.reduced = [private for private in kept if private.copy.op]
                 self._loops(team)
@@ -84,9 +90,16 @@ class NestWriter:
             ):
                 for private in self.reduced:
                     private.combine(nest.run_by, "gang" in nest.levels, out.reductions)
+                for private in pools:
+                    private.combine("gang", True, out.reductions)
             if changes:
                 out.barrier()
             self._finals()
+
+    def _lasts(self, copy: Copy) -> bool:
+        """Whether one copy serves all of a thread's iterations. In a tile they run together."""
+        is_tiled = self.nest.grid is not None and self.nest.grid.tile != (1, 1)
+        return bool(copy.op) or (copy.is_array and not is_tiled)
 
     def _if_reached(self, value: ir.Expr, otherwise: int) -> ir.Expr:
         """What stands inside an empty loop is not evaluated: it may not be readable."""
@@ -120,7 +133,7 @@ class NestWriter:
     def _loops(self, team: str) -> None:
         out, nest = self.out, self.nest
         if nest.grid and out.on_gpu:
-            tiles.write_grid(self, nest.grid)
+            GridWriter(self, nest.grid).write()
             return
         order = self.axes
         if nest.grid and nest.grid.suits_cpu:
@@ -233,15 +246,15 @@ class NestWriter:
     def enter(
         self, trips: dict[ir.Loop, ir.Expr], values: dict[ir.Loop, str] | None = None
     ) -> list[Private]:
-        """Declares an iteration's loop variables and private scalars."""
+        """Declares an iteration's loop variables and private copies."""
         out = self.out
         for axis in self.axes:
             var, name = axis.loop.var, out.fresh(axis.loop.var.name)
             value = (values or {}).get(axis.loop) or out.value(axis.value(trips[axis.loop]))
             out.line(f"{out.types.name(var.type)} {name} = {value};")
             out.bind(var, name)
-        scalars = [copy for copy in self.nest.copies if not (copy.op or copy.is_array)]
-        privates = [Private(out, copy, self.nest.body).bind() for copy in scalars]
+        own = [copy for copy in self.nest.copies if not self._lasts(copy)]
+        privates = [Private(out, copy, self.nest.body).bind() for copy in own]
         for private in (p for p in privates if p.copy.if_changed):
             private.before = out.fresh(f"{private.copy.var.name}_before")
             out.line(f"const auto {private.before} = {private.binding.text};")

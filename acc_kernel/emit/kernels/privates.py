@@ -10,7 +10,7 @@ from ...analysis.symbolic.reductions import keeps_nan
 from ...diagnostics import refuse
 from ...ir.reductions import OPERATORS as REDUCTIONS
 from ...schedule.linking import identity
-from ...schedule.plan import Copy
+from ...schedule.plan import WARP, Copy
 from ..expressions import Binding
 from ..types import elements_in, flat
 from .function import Function
@@ -68,7 +68,7 @@ def span_of(copy: Copy) -> tuple[ir.Expr, ir.Expr]:
 class Private:
     """One copy for each owner of the code being written. It hides the original once it is bound."""
 
-    def __init__(self, out: Function, copy: Copy, scope: ir.Stmt) -> None:
+    def __init__(self, out: Function, copy: Copy, scope: ir.Stmt, pooled: bool = False) -> None:
         self.out, self.copy = out, copy
         target, name = copy.target, copy.var.name
         self.original = out.bindings.get(key_of(target))
@@ -83,16 +83,21 @@ class Private:
                 self._each(f"{self.binding.text} = {out.place(target)};")
             return
         first, count = span_of(copy)
-        self.elements = out.array(f"{name}_own", element_type(copy), count).text
+        self.pool = out.pool(f"{name}_pool", element_type(copy), count) if pooled else ""
+        if self.pool:
+            own = Binding(out.fresh(f"{name}_own"), shared=True)
+            out.line(f"auto *const {own.text} = {self.pool}.copy_for({out.team});")
+        else:
+            spread = copy.is_whole and not (copy.op or copy.initialized)
+            spread = spread and out.can_spread(copy.var, scope)
+            own = out.array(f"{name}_own", element_type(copy), count, spread)
+        self.elements = own.text
         self.first, self.count = (
             out.constant(f"{name}_first", first),
             out.constant(f"{name}_count", count),
         )
-        start = (
-            self.elements
-            if ir.constant_of(first) == 0
-            else f"({self.elements} - {out.operand(self.first)})"
-        )
+        before = out.operand(ir.binary("*", self.first, WARP if own.spread else 1))
+        start = self.elements if ir.constant_of(first) == 0 else f"({self.elements} - {before})"
         if isinstance(target.type, ir.Array):
             self.binding = Binding(start, True)
         else:
@@ -100,7 +105,11 @@ class Private:
             if isinstance(target.type, ir.View):
                 start = f"acc::dense<{target.type.rank}>({start}, {out.place(target)})"
             out.line(f"{self.binding.text} = {start};")
-        if copy.op or copy.initialized:
+        self.binding = self.binding._replace(spread=own.spread)
+        if self.pool and copy.op:
+            out.line(f"{self.pool}.clear({out.team}, {OPERATORS[copy.op]});")
+            out.barrier()
+        elif copy.op or copy.initialized:
             out.barrier()
             with out.each_element(self.count, shared_out=True) as at:
                 mine = f"{self.elements}[{at}]"
@@ -153,7 +162,8 @@ class Private:
             return
         out.barrier()
         with out.each_element(self.count, shared_out=run_by == "gang") as at:
-            mine, theirs = f"{self.elements}[{at}]", self._original_element(at)
+            mine = f"{self.pool}.total({op}, {at})" if self.pool else f"{self.elements}[{at}]"
+            theirs = self._original_element(at)
             if run_by == "gang" or not out.together:
                 out.line(
                     f"acc::atomic({op}, &{theirs}, {mine});"

@@ -18,7 +18,7 @@ from ...schedule.linking import identity
 from ...schedule.loops import is_unrolled
 from ...schedule.wording import subject_of
 from ..expressions import Binding
-from ..types import flat
+from ..types import elements_in, flat
 from . import atomics, nests
 from .function import Function
 from .privates import Private, Reductions
@@ -87,6 +87,8 @@ class Statements(Function):
     def statement(self, statement: ir.Stmt, scope: ir.Block) -> None:
         self.pos = statement.pos if statement.pos.line else self.pos
         match statement:
+            case ir.Eval() if statement in self.pooled:
+                atomics.write(self, self.pooled[statement])
             case ir.Block():
                 with self.braces():
                     self.block(statement)
@@ -168,7 +170,11 @@ class Statements(Function):
             self.bind(var, name := self.fresh(var.name))
             self.line(f"{self.types.name(var.type)} {name} = {self.stored(init, var.type)};")
             return
-        binding = self.variable(var.name, var.type, shared)
+        if isinstance(var.type, ir.Array) and init is None and self.can_spread(var, self.body):
+            length = elements_in(var.type) or ir.integer(0)
+            binding = self.array(var.name, flat(var.type), length, spread=True)
+        else:
+            binding = self.variable(var.name, var.type, shared)
         self.bindings[identity(var)] = binding
         if init is None:
             return

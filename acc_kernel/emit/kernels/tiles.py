@@ -1,4 +1,4 @@
-"""A nest on a GPU's three-dimensional grid, with several iterations interleaved in each thread.
+"""Tiles: several iterations of a nest, interleaved in one thread of a GPU.
 
 Iterations are independent, so a tile loads everything for a statement before it stores anything.
 The loads then overlap in time, and the CUDA compiler drops those that neighbours have in common.
@@ -7,18 +7,22 @@ The loads then overlap in time, and the CUDA compiler drops those that neighbour
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ... import ir
 from ...analysis.effects import root_of
+from ...ir.loops import unbraced
 from ...schedule.linking import identity
-from ...schedule.loops import is_short
-from ...schedule.plan import WARP, Grid
-from ...schedule.tallies import array_of
+from ...schedule.loops import is_short, is_streamed, without_continues
+from ...schedule.memory import array_of
+from ...schedule.plan import WIDEST_LOAD, Nest
+from ...schedule.tiling import own_arrays
 from ..expressions import Binding
+from . import atomics
+from .addresses import index_defined_by
 
 if TYPE_CHECKING:
     from .nests import Axis, NestWriter
@@ -28,105 +32,52 @@ if TYPE_CHECKING:
 Names = dict[object, Binding]
 Trips = dict[ir.Loop, ir.Expr]
 
-_WIDEST_LOAD = 16  # bytes
 _GUARD = object()  # among an iteration's names: the condition under which it runs, if there is one
 
 
-def write_grid(writer: NestWriter, grid: Grid) -> None:
-    out = writer.out
-    *rest, x = (writer.axes[number] for number in grid.order)
-    y = rest.pop() if rest else None
-    wide, tall = grid.tile
-    columns, rows = (f"(args.acc_tiled ? {size} : 1)" if size > 1 else "1" for size in grid.tile)
-    outer: Trips = {}
-
-    def at(column: str, row: str) -> Trips:
-        return outer | {x.loop: writer.named(column)} | ({y.loop: writer.named(row)} if y else {})
-
-    with ExitStack() as loops:
-
-        def counting(name: str, first: str, end: str, step: str) -> str:
-            name = out.fresh(name)
-            head = f"for (acc::Long {name} = {first}; {name} < {end}; {name} += {step})"
-            if y or grid.tile != (1, 1):
-                out.line("#pragma unroll 1")
-            loops.enter_context(out.braces(head))
-            return name
-
-        nx, ny, y0 = out.operand(x.trips), out.operand(y.trips) if y else "1", "0"
-        stacked = "args.acc_tiled == 2" if grid.stacks else ""
-        if rest:
-            count = " * ".join(out.operand(axis.trips) for axis in rest)
-            if stacked:
-                z = counting(
-                    "z", f"acc::first_plane({stacked})", count, f"acc::all_planes({stacked})"
-                )
-            else:
-                z = counting("z", "blockIdx.z", count, "gridDim.z")
-            outer = writer.decomposed(rest, writer.named(z))
-        if y:
-            layout = f"{rows}, {stacked}" if stacked else rows
-            y0 = counting("y", f"acc::first_row({layout})", ny, f"acc::all_rows({layout})")
-        first = f"acc::first_column({columns})" + (f" - {grid.shift}" if grid.shift else "")
-        x0 = counting("x", first, nx, f"acc::all_columns({columns})")
-        if grid.shift:
-            out.line(f"if ({x0} < 0) continue;")
-        if grid.tile != (1, 1):
-            # A thread's columns lie a warp apart, so that each access of the warp is contiguous.
-            last = f"({x0} + {WARP * (wide - 1)})", f"({y0} + {tall - 1})"
-            fits = [
-                f"{end} < {n}"
-                for end, n, size in zip(last, (nx, ny), grid.tile, strict=True)
-                if size > 1
-            ]
-            offsets = [
-                {x: WARP * column} | ({y: row} if y else {})
-                for row in range(tall)
-                for column in range(wide)
-            ]
-            with _if_aligned(writer, "if", ["args.acc_tiled", *fits]):
-                scopes, privates = _write_tile(writer, offsets, at(x0, y0))
-                with out.scope(scopes[-1]):
-                    writer.leave(at(*last), privates)
-                out.line("continue;")
-            if tall > 1:
-                y0 = counting("y", y0, f"acc::min<acc::Long>({y0} + {rows}, {ny})", "1")
-            if wide > 1:
-                end = f"acc::min<acc::Long>({x0} + {WARP} * {columns}, {nx})"
-                x0 = counting("x", x0, end, str(WARP))
-        writer.iteration(at(x0, y0))
-
-
 @contextmanager
-def _if_aligned(writer: NestWriter, keyword: str, tests: Sequence[str]) -> Iterator[None]:
-    """An `if` or a `while` that also tests whether the nest's structs can be loaded in one piece.
+def if_aligned(
+    writer: NestWriter,
+    keyword: str,
+    tests: Sequence[str],
+    addresses: Mapping[ir.Var, str] | None = None,
+) -> Iterator[None]:
+    """An `if` or a `while` that also tests whether arrays are aligned for the widest loads.
 
     A struct of four floats need only be aligned to 4 bytes, though it nearly always is to 16.
+    Inside, some arrays are reached through other `addresses`.
     """
-    out, arrays = writer.out, _arrays_of_structs(writer)
+    out, arrays = writer.out, _widely_loaded(writer)
     tests = [*tests, *(f"acc::is_aligned<{n}>({out.place(ir.ref(v))})" for v, n in arrays.items())]
     with out.braces(f"{keyword} ({' && '.join(tests)})"):
+        for var, address in (addresses or {}).items():
+            out.move(var, address)
         for var, size in arrays.items():
-            name, binding = out.fresh(var.name), out.bindings[identity(var)]
-            out.line(f"const auto {name} = acc::aligned<{size}>({binding.text});")
-            out.bind(var, name, binding.shared)
+            out.renew(var, f"acc::aligned<{size}>({out.place(ir.ref(var))})")
         yield
 
 
-def _arrays_of_structs(writer: NestWriter) -> dict[ir.Var, int]:
-    """Those in the device's memory that the nest leaves in place, each with its widest load."""
+def _widely_loaded(writer: NestWriter) -> dict[ir.Var, int]:
+    """The arrays of structs or of adjacent iterations' elements, each with its widest load.
+
+    They are those in the device's memory that the nest leaves in place.
+    """
     out, nest, found = writer.out, writer.nest, {}
     done = out.effects(nest.loops[0])
     for index in ir.find(nest.body, ir.Index):
         var, size = array_of(index), ir.bytes_in(index.type)
-        if not (var and size and (isinstance(index.type, ir.Struct) or ir.is_complex(index.type))):
+        if not (var and size):
+            continue
+        if nest.grid and nest.grid.adjacent and is_streamed(index, nest.loops[0]):
+            size *= nest.grid.tile[0]
+        elif not (isinstance(index.type, ir.Struct) or ir.is_complex(index.type)):
             continue
         if isinstance(var.type, ir.Array):
             stays = out.is_shared(var)
         else:
             described = isinstance(var.type, ir.View) and var.type.descriptor
             stays = not (described or var.optional or out.is_shared(var) or var in done.writes)
-        widest = math.gcd(size, _WIDEST_LOAD)
+        widest = math.gcd(size, WIDEST_LOAD)
         if stays and identity(var) in out.bindings and widest > ir.align_of(index.type):
             found[var] = widest
     return found
@@ -137,8 +88,8 @@ def write_full_rounds(writer: NestWriter, trip: str, step: str, end: str) -> Non
     out, (axis,), count = writer.out, writer.axes, writer.nest.unroll
     offsets = [{axis: f"{k} * (int){step}"} if k else {} for k in range(count)]
     out.line("#pragma unroll 1")
-    with _if_aligned(writer, "while", [f"{trip} + {count} * {step} <= {end}"]):
-        _write_tile(writer, offsets, {axis.loop: writer.named(trip)})
+    with if_aligned(writer, "while", [f"{trip} + {count} * {step} <= {end}"]):
+        write_tile(writer, offsets, {axis.loop: writer.named(trip)})
         out.line(f"{trip} += {count} * {step};")
 
 
@@ -150,10 +101,10 @@ def write_unrolled(writer: NestWriter, trip: str, step: str, end: str) -> None:
     (axis,), count = writer.axes, writer.nest.unroll
     offsets = [{axis: f"{k} * (int){step}"} if k else {} for k in range(count)]
     guards = [f"{trip} + {k} * {step} < {end}" if k else "" for k in range(count)]
-    _write_tile(writer, offsets, {axis.loop: writer.named(trip)}, guards)
+    write_tile(writer, offsets, {axis.loop: writer.named(trip)}, guards)
 
 
-def _write_tile(
+def write_tile(
     writer: NestWriter,
     offsets: Sequence[Mapping[Axis, int | str]],
     first: Trips,
@@ -174,7 +125,9 @@ def _write_tile(
             privates = writer.enter(first, values)
     if writer.nest.grid:
         _relate(writer, offsets, scopes)
-    _interleave(out, writer.nest.body, scopes)
+    interior = writer.nest.grid and writer.nest.grid.interior
+    body = interior.body if interior else without_continues(writer.nest.body)
+    _interleave(out, replace(writer.nest, body=body), body, scopes)
     return scopes, privates
 
 
@@ -194,15 +147,43 @@ def _relate(
             scope[key] = scope[key]._replace(origin=(ir.ref(first), ir.integer(distance)))
 
 
-def _interleave(out: Statements, block: ir.Block, scopes: Sequence[Names]) -> None:
-    for statement in block.body:
-        out.pos = statement.pos if statement.pos.line else out.pos
-        match statement:
+def _note_definition(
+    out: Statements, nest: Nest, statement: ir.Stmt, scopes: Sequence[Names]
+) -> None:
+    """Notes for `addresses.py` what an index such as `at = i*n + j` equals, if it stays so."""
+    found = index_defined_by(statement, nest.body, out.effects)
+    if found is None or (key := identity(found[0])) not in scopes[0]:
+        return
+    if _is_position(out, nest, found[1], scopes[0]):
+        for scope in scopes:
+            scope[key] = scope[key]._replace(definition=found[1])
+
+
+def _is_position(out: Statements, nest: Nest, value: ir.Expr, scope: Names) -> bool:
+    """Whether it is worked out from the loops' variables and from what the nest never changes."""
+    done, changed = out.effects(value), out.effects(nest.body).writes
+    loads = any(isinstance(node, ir.Index | ir.Call) for node in ir.walk(value))
+    with out.scope(scope):
+        bindings = {var: out.bindings[identity(var)] for var in ir.free_variables(value)}
+    return (done.pure and not (loads or done.reads_through)) and all(
+        not binding.shared and (var not in changed or binding.definition or binding.origin)
+        for var, binding in bindings.items()
+    )
+
+
+def _interleave(out: Statements, nest: Nest, block: ir.Block, scopes: Sequence[Names]) -> None:
+    # All the tile's iterations update one copy of these, so each must finish before the next.
+    reduced = {copy.var for copy in nest.copies if copy.op}
+    for written in block.body:
+        out.pos = written.pos if written.pos.line else out.pos
+        match statement := out.pooled.get(written, written):
             case ir.Block():
-                _interleave(out, statement, scopes)
-            case ir.Loop():
-                _loop(out, statement, scopes)
-            case ir.Eval(ir.Assign(target) as store) if _is_plain_store(out, store):
+                _interleave(out, nest, statement, scopes)
+            case ir.Loop() if not own_arrays(nest):
+                _loop(out, nest, statement, scopes)
+            case ir.Eval(ir.Assign(target) as store) if (
+                _is_plain_store(out, store) and root_of(target)[0] not in reduced
+            ):
                 held = ir.Var("value", target.type)
                 value = store.value
                 if store.op:
@@ -211,15 +192,75 @@ def _interleave(out: Statements, block: ir.Block, scopes: Sequence[Names]) -> No
                     )
                 for step in (ir.Declare(held, value), ir.assign(target, ir.ref(held))):
                     _for_each(out, step, block, scopes)
+            case ir.If() if nest.grid and _tests_position(out, nest, statement, scopes[0]):
+                _branch(out, nest, statement, block, scopes)
+            case ir.If(test) if _is_worth_testing_first(out, statement, reduced):
+                held = ir.Var("test", ir.BOOL)
+                _for_each(out, ir.Declare(held, ir.cast(test, ir.BOOL)), block, scopes)
+                _for_each(out, replace(statement, condition=ir.ref(held)), block, scopes)
             case ir.Atomic(ir.Index(_, subscripts) as target):
                 # No load may pass an atomic, so those of the subscripts all come first.
                 places = [ir.Var("at", subscript.type) for subscript in subscripts]
                 for place, subscript in zip(places, subscripts, strict=True):
                     _for_each(out, ir.Declare(place, subscript), block, scopes)
                 target = replace(target, subscripts=tuple(map(ir.ref, places)))
-                _for_each(out, replace(statement, target=target), block, scopes)
+                _atomics(out, replace(statement, target=target), block, scopes)
             case _:
                 _for_each(out, statement, block, scopes)
+                if nest.grid:
+                    _note_definition(out, nest, statement, scopes)
+
+
+def _atomics(out: Statements, atomic: ir.Atomic, block: ir.Block, scopes: Sequence[Names]) -> None:
+    """One test serves a whole tile, of whether its elements are in the gang's copy of a table."""
+    array = array_of(atomic.target)
+    tally = array and out.tallies.get(identity(array))
+    if not tally or any(scope[_GUARD].text for scope in scopes):
+        _for_each(out, atomic, block, scopes)
+        return
+    tests = []
+    for scope in scopes:
+        with out.scope(scope):
+            tests.append(f"{tally}.holds({out.address(atomic.target)})")
+    with out.braces(f"if ({' & '.join(tests)})"):
+        for scope in scopes:
+            with out.scope(scope):
+                atomics.write(out, atomic, is_held=True)
+    with out.braces("else"):
+        _for_each(out, atomic, block, scopes)
+
+
+def _tests_position(out: Statements, nest: Nest, choice: ir.If, scope: Names) -> bool:
+    """Whether it is like the test for an edge, which most tiles answer with one voice."""
+    return bool(ir.find(choice, ir.Index)) and _is_position(out, nest, choice.condition, scope)
+
+
+def _branch(
+    out: Statements, nest: Nest, choice: ir.If, block: ir.Block, scopes: Sequence[Names]
+) -> None:
+    """Goes on interleaving in the longest branch, if all the tile's iterations take that."""
+    tests, usual = [], ir.Block((choice,))
+    while isinstance(step := unbraced(usual), ir.If) and _tests_position(
+        out, nest, step, scopes[0]
+    ):
+        usual, sign = step.then, ""
+        if step.otherwise and len(ir.walk(step.otherwise)) > len(ir.walk(usual)):
+            usual, sign = step.otherwise, "!"
+        for scope in scopes:
+            with out.scope(scope):
+                tests.append(sign + out.truth(step.condition))
+    with out.braces(f"if ({' && '.join(tests)})"):
+        _interleave(out, nest, usual, [dict(scope) for scope in scopes])
+    with out.braces("else"):
+        _for_each(out, choice, block, scopes)
+
+
+def _is_worth_testing_first(out: Statements, choice: ir.If, reduced: Set[ir.Var]) -> bool:
+    """Whether its condition has loads, which would wait for the last iteration's branch."""
+    done = out.effects(choice.condition)
+    return (
+        done.pure and reduced.isdisjoint(done.reads) and bool(ir.find(choice.condition, ir.Index))
+    )
 
 
 def _for_each(
@@ -245,7 +286,7 @@ def _is_plain_store(out: Statements, store: ir.Assign) -> bool:
     return simple and in_memory and out.effects(store.target).pure and out.effects(store.value).pure
 
 
-def _loop(out: Statements, loop: ir.Loop, scopes: Sequence[Names]) -> None:
+def _loop(out: Statements, nest: Nest, loop: ir.Loop, scopes: Sequence[Names]) -> None:
     """Its bounds are the same for every iteration of the tile, so one loop serves them all."""
     with out.braces():
         counter = out.counter(loop)
@@ -257,7 +298,7 @@ def _loop(out: Statements, loop: ir.Loop, scopes: Sequence[Names]) -> None:
         elif len(nested) == 1:
             out.line("#pragma unroll 4")
         with out.braces(head):
-            _interleave(out, loop.body, inner)
+            _interleave(out, nest, loop.body, inner)
         for scope in scopes:
             if own := scope.get(identity(loop.var)):
                 out.line(f"{own.text} = {counter.text};")

@@ -9,6 +9,7 @@ from ...analysis.concurrency import has_one_gang
 from ...diagnostics import Pos
 from ...ir.loops import declared_in
 from ...schedule.linking import identity, variables_of
+from ...schedule.memory import MOST_APART
 from ...schedule.plan import Kernel, Nest
 from ...schedule.regions import Region, Schedules
 from ...schedule.variables import Variable
@@ -33,14 +34,17 @@ class Compiled:
     """What the launcher must know of a kernel.
 
     After `acc_launch`, its arguments are each of `variables` (a value, an address, or both in that
-    order), each scratch block's address and bytes, each tally's length, and `acc_tiled`: 0 for no
-    tiles, 1 for tiles, 2 for tiles with the block's rows stacked in neighbouring planes.
+    order), each scratch block's address and bytes, each tally's length, and `acc_tiled`, which says
+    that tiles are to be used, and that what they assume holds. Last come the addresses of
+    `restricted` once more, in reverse: a GPU's compiler heeds `restrict` only on a kernel's
+    own parameters.
     """
 
     kernel: Kernel
     nests: list[Nest]  # its own and its routines'
     variables: list[Variable] = field(default_factory=list)
     scratch: list[Scratch] = field(default_factory=list)
+    restricted: list[Variable | int] = field(default_factory=list)  # a number is a scratch block's
     partial_bytes: int = 0
     uses_heap: bool = False
 
@@ -52,16 +56,15 @@ class KernelWriter(Statements):
         self.compiled = Compiled(kernel, region.schedules.nests_in(kernel.body, calls=True))
         self.reductions = Reductions(self, [], has_one_gang(region.site.directive))
         self.together = any(nest.run_by != "gang" for nest in self.compiled.nests)
+        self.small = kernel.small
         self.fields: list[str] = []
+        self.parameters: list[str] = []  # after `args`
         self._reads_nothing = True  # before its body
 
     def write(self) -> Lines:
         kernel, name = self.kernel, self.kernel.name
         self.pos = kernel.pos
-        head = f"ACC_KERNEL({name})"
-        if kernel.bounds:
-            head = f"ACC_BOUNDED_KERNEL({name}, {kernel.bounds[0]}, {kernel.bounds[1]})"
-        with self.braces(head):
+        with self.braces():
             self.line("acc::start(args.launch);")
             self.line(f"const acc::Team {self.team} = ACC_GANG;")
             setup = len(self.lines)
@@ -81,14 +84,46 @@ class KernelWriter(Statements):
         self.compiled.uses_heap = self.uses_heap or "malloc" in used or sized or teams
         if self.compiled.uses_heap or "fail" in used or checks:
             self.lines.insert(setup, ("  acc::may_fail(args.launch);", kernel.pos))
-        for number in range(len(self.scratch)):
+        for number, scratch in enumerate(self.scratch):
             self.fields += [f"char *acc_scratch{number}", f"acc::Long acc_scratch{number}_bytes"]
+            if scratch.spread:
+                self._own_scratch(number, setup)
+        self.lines[0] = f"{self._head()} {{", kernel.pos
         self.fields += [f"acc::Long acc_tally{number}" for number in range(len(kernel.tallies))]
         self.compiled.scratch = self.scratch
         self.compiled.partial_bytes = self.reductions.partial_bytes
-        fields = [f"  alignas(8) {field};" for field in (*self.fields, "acc::Long acc_tiled")]
+        fields = [f"  alignas(8) {field};" for field in (*self.fields, "int acc_tiled")]
         struct = [f"struct {name}_args {{", "  acc_launch launch;", *fields, "};"]
         return [*((line, kernel.pos) for line in struct), *self.lines, ("", None)]
+
+    def _head(self) -> str:
+        kernel = self.kernel
+        if kernel.bounds:
+            words = [kernel.name, *map(str, kernel.bounds), *self.parameters]
+            return f"ACC_BOUNDED_KERNEL({', '.join(words)})"
+        return f"ACC_KERNEL({', '.join([kernel.name, *self.parameters])})"
+
+    def _own_scratch(self, number: int, line: int) -> None:
+        if len(self.parameters) < MOST_APART:
+            self.parameters.append(f"char *__restrict__ acc_scratch{number}")
+            self.compiled.restricted.append(number)
+        else:
+            text = f"  char *const acc_scratch{number} = args.acc_scratch{number};"
+            self.lines.insert(line, (text, self.kernel.pos))
+
+    def _restrict(self, variable: Variable) -> None:
+        """Gives an array that is apart a parameter of its own, and uses that if it is proved."""
+        var, apart = variable.var, self.kernel.apart
+        if identity(var) not in map(identity, (*apart.proved, *apart.tested)):
+            return
+        name, type = self.fresh(f"{var.name}_apart"), var.type
+        pointer = type if isinstance(type, ir.Pointer) else ir.Pointer(flat(ir.element_of(type)))
+        self.parameters.append(f"{self.types.name(pointer)} __restrict__ {name}")
+        self.compiled.restricted.append(variable)
+        if identity(var) in map(identity, apart.proved):
+            self.move(var, name)
+        else:
+            self.if_apart[var] = name
 
     def _arguments(self) -> None:
         kernel, traffic = self.kernel, self.schedules.kernel_traffic(self.kernel)
@@ -108,6 +143,7 @@ class KernelWriter(Statements):
             ):
                 self.compiled.variables.append(variable)
                 self._argument(variable, var, identity(var) in written)
+                self._restrict(variable)
 
     def _argument(self, variable: Variable, used: ir.Var, written: bool) -> None:
         var, mode, type = variable.var, variable.mode, variable.var.type

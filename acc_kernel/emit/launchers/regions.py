@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
 
 from ... import ir
 from ...ir.loops import all_statements
 from ...ir.trips import start_of, step_of, trips_of
 from ...schedule.linking import identity
+from ...schedule.memory import array_of
 from ...schedule.plan import HostBreak, HostCheck, HostIf, HostLoop, Kernel, Nest, Step
 from ...schedule.regions import Region
 from ..expressions import Module, quoted
 from ..instrument.launches import Checks
 from ..kernels.writers import Compiled
+from ..types import flat
 from . import verify
 from .attachments import attachment_checks
 from .implicit import implicit_clauses
@@ -21,6 +23,10 @@ from .mapping import Mapper, word_count
 from .work import expected_work
 
 _OWNERS = ("gang", "worker", "thread")
+
+
+def _largest(values: Collection[str]) -> str | None:
+    return reduce(lambda a, b: f"acc_max({a}, {b})", values) if values else None
 
 
 class RegionLauncher(Mapper):
@@ -130,7 +136,7 @@ class RegionLauncher(Mapper):
             self.place("here", kernel.pos.line, kernel.last_line),
             f"static acc_kernel kernel = {{&here, {quoted(kernel.name)}, {entry}, "
             f"{int(compiled.uses_heap)}, 0}};",
-            "acc_slot tile[3] = {1, 1, 0};",
+            "acc_slot tile[2] = {1, 1};",
         ]
         sizes = [f"bytes{number}" for number in range(len(compiled.scratch))]
         for size, scratch in zip(sizes, compiled.scratch, strict=True):
@@ -145,6 +151,7 @@ class RegionLauncher(Mapper):
             lines.append(
                 f"acc_slot {length} = acc_tally_length(region, {table}, {each}, {tally.room});"
             )
+        lines.append(f"int tiled = {' && '.join(self._assumptions(compiled)) or 1};")
         self._shape(compiled, sizes, lengths)
         lines.append(f"shape.partial_bytes = {compiled.partial_bytes};")
         words = []
@@ -153,12 +160,15 @@ class RegionLauncher(Mapper):
                 words += [f"{self.words[variable]}[{at}]" for at in range(word_count(variable))]
             else:
                 words.append(self.host.value(ir.ref(variable.var)))
-        for size, scratch in zip(sizes, compiled.scratch, strict=True):
-            words += [
-                f"acc_private_arrays(region, &shape, {_OWNERS.index(scratch.owner)}, {size})",
-                size,
-            ]
-        words += [*lengths, "tile[0] * tile[1] > 1 ? 1 + tile[2] : 0"]
+        for number, (size, scratch) in enumerate(zip(sizes, compiled.scratch, strict=True)):
+            memory = f"acc_private_arrays(region, &shape, {_OWNERS.index(scratch.owner)}, {size})"
+            lines.append(f"acc_slot scratch{number} = {memory};")
+            words += [f"scratch{number}", size]
+        words += [*lengths, "tiled"]
+        words += [
+            f"scratch{array}" if isinstance(array, int) else f"{self.words[array]}[0]"
+            for array in reversed(compiled.restricted)
+        ]
         lines += [
             f"struct {{ acc_launch launch; acc_slot words[{len(words)}]; }} args = {{{{0}}, "
             f"{{{', '.join(words)}}}}};",
@@ -167,6 +177,15 @@ class RegionLauncher(Mapper):
         checked = self.checks[kernel].launch(self.known) if self.checks else None
         plain = "acc_rt_launch(region, &kernel, &shape, &args, sizeof args);"
         lines += checked or [plain]
+
+    def _assumptions(self, compiled: Compiled) -> Iterator[str]:
+        """What a kernel's tiles take for granted, and its plain iterations do not."""
+        variables = self.region.variables
+        for var in compiled.kernel.apart.unshared:
+            yield f"acc_rt_unshared_bytes(region, {self.words[variables[identity(var)]]})"
+        for var in compiled.kernel.small:
+            size = self.size_of(flat(ir.element_of(var.type)))
+            yield f"acc_is_small(region, {self.words[variables[identity(var)]]}, {size})"
 
     def _trips(self, loops: Sequence[ir.Loop]) -> str | None:
         one: ir.Expr = ir.Const(1, type=ir.LONG)
@@ -177,23 +196,28 @@ class RegionLauncher(Mapper):
     def _longest(self, nests: Sequence[Nest]) -> str | None:
         counts = [self._trips(nest.loops) for nest in nests]
         known = [count for count in counts if count]
-        return reduce(lambda a, b: f"acc_max({a}, {b})", known) if known and all(counts) else None
+        return _largest(known) if all(counts) else None
 
     def _inner_trips(self, nests: Sequence[Nest], outer: str | None) -> str:
         """Where the bounds are in an array, as for sparse rows, the arrays' sizes give the mean."""
         if known := self._longest(nests):
             return known
+        means = []
         for nest in nests if outer else ():
             loop = nest.loops[-1]
             if not (ir.find(loop.start, ir.Index) or ir.find(loop.stop, ir.Index)):
                 continue
             for index in ir.find(nest.body, ir.Index):
-                if isinstance(index.base, ir.Ref) and index.subscripts == (ir.ref(loop.var),):
-                    variable = self.region.variables.get(identity(index.base.var))
-                    size = ir.constant_of(ir.size_of(index.type))
-                    if variable and variable in self.words and size:
-                        return f"acc_mean_trips(region, {self.words[variable]}[0], {size}, {outer})"
-        return "ACC_UNKNOWN"
+                var, size = array_of(index), ir.bytes_in(index.type)
+                variable = var and self.region.variables.get(identity(var))
+                is_walked = loop.var in ir.free_variables(index) and not any(
+                    ir.find(subscript, ir.Index) for subscript in index.subscripts
+                )
+                if is_walked and variable and variable in self.words and size:
+                    means.append(
+                        f"acc_mean_trips(region, {self.words[variable]}[0], {size}, {outer})"
+                    )
+        return _largest(dict.fromkeys(means)) or "ACC_UNKNOWN"
 
     def _asked(self, nests: Sequence[Nest], level: str, clause: str) -> str:
         """The size that the construct's clause asks for, or else one of its loops; or 0."""
@@ -239,6 +263,9 @@ class RegionLauncher(Mapper):
             "rows": rows + self.region.has_wide_workers(compiled.kernel),
             "outer_coalesced": int(bool(by_gangs) and by_gangs[0].coalesced),
             "inner_coalesced": int(all(nest.coalesced for nest in inner)),
+            "inner_bytes": sum(
+                ir.bytes_in(c.target.type) or 0 for n in inner for c in n.copies if c.op
+            ),
             "streams": int(any(ir.find(nest.body, ir.Index) for nest in by_gangs)),
             "reduces": int(any(copy.op for copy in copies)),
             "heavy": int(any(isinstance(s, ir.Loop | ir.While) for s in in_gangs)),
@@ -257,8 +284,7 @@ class RegionLauncher(Mapper):
                 "lanes": wide or request["lanes"],
                 "workers": (tall or 0) if rest else 0,
             }
-            lines.append(f"tile[0] = {grid.tile[0]}, tile[1] = {grid.tile[1]};")
-            lines += ["tile[2] = 1;"] if grid.stacks else []
+            lines.append(f"if (tiled) tile[0] = {grid.tile[0]}, tile[1] = {grid.tile[1]};")
             call = f"acc_grid_shape(region, &here, &request, {', '.join(counts)}, tile)"
         lines.append(
             f"acc_request request = {{{', '.join(f'.{k} = {v}' for k, v in request.items())}}};"
@@ -279,3 +305,5 @@ class RegionLauncher(Mapper):
                     f'  acc_rt_say(&here, "dependence", "advice", 0, {message});',
                     "}",
                 ]
+        if grid and grid.tile != (1, 1):
+            lines.append("tiled = tile[0] * tile[1] > 1;")

@@ -179,6 +179,8 @@ long long acc_rt_block_size(acc_region *, const void *device);
 /* The bytes from the address that acc_rt_map has stored in `*device` to the end of its block. 0 if
  * another of the region's variables may lead to that block too. */
 long long acc_rt_unshared_bytes(acc_region *, const acc_slot *device);
+/* The distance from the address in a use's `device` to the farther end of its memory, or -1. */
+long long acc_rt_farthest_byte(acc_region *, const acc_slot *device);
 /* Where a kernel combines a reduction into a scalar: its device copy if it is present; else a cell
  * with the host's value, which is the host's again when the region completes. It is no transfer. */
 void *acc_rt_result(acc_region *, const acc_use *, void *host, long long bytes);
@@ -243,8 +245,10 @@ typedef struct {
 /* Describes the region's next launch, and must last until then. */
 void acc_rt_expect(acc_region *, const acc_work *);
 
-/* Queues the kernel. `arguments` has the layout of its parameter list, and is copied. Workers, then
- * lanes, are halved until the kernel's registers allow the block, with a note. */
+/* Queues the kernel. `arguments` is its first parameter, and is copied. On a GPU it may have up to
+ * ACC_MOST_APART more, which are the last words of `arguments`, from the end. Workers, then lanes,
+ * are halved until the kernel's registers allow the block, with a note. */
+enum { ACC_MOST_APART = 32 };
 void acc_rt_launch(acc_region *, acc_kernel *, const acc_shape *, void *arguments, long long bytes);
 /* A diagnostic from a launcher, given once for each place and message. An "error" does not return.
  */

@@ -245,11 +245,16 @@ template <class T> struct Tally {
     for (int at = team.rank; at < length; at += team.size) acc_identity(op, own[at]);
   }
 
+  ACC_INLINE bool holds(T *place) const { return Size(place - table) < unsigned(length); }
+
   template <class Op> ACC_INLINE void update(Op op, T *place, T value) const {
-    Size at = place - table;
-    if (at >= Size(length)) {
-      atomic(op, place, value);
-    } else if constexpr (is_same<Op, Sum> && sizeof(T) == 8) {
+    if (holds(place)) update_own(op, place, value);
+    else atomic(op, place, value);
+  }
+
+  template <class Op> ACC_INLINE void update_own(Op op, T *place, T value) const {
+    int at = place - table;
+    if constexpr (is_same<Op, Sum> && sizeof(T) == 8 && !is_real<T>) {
       // Shared memory has no addition of 64 bits, so this adds the halves and carries.
       unsigned *halves = (unsigned *)(own + at), low = value;
       unsigned high = (Size(value) >> 32) + (atomic(op, halves, low) + low < low);
@@ -264,6 +269,31 @@ template <class T> struct Tally {
     acc_identity(op, untouched);
     for (int at = team.rank; at < length; at += team.size)
       if (own[at] != untouched) atomic(op, table + at, own[at]);
+  }
+};
+
+// A gang's copies of a reduced array, which its lanes update atomically. Shared memory has `room`
+// for up to one for each lane of a warp, which then never wait for each other. Else there is one.
+template <class T> struct Pool {
+  T *first;
+  Long stride;  // odd, so that the copies of an element lie in different banks
+  int copies;
+
+  ACC_INLINE Pool(T *near, int room, T *far, Long length)
+      : first(length < room ? near : far),
+        stride(length < room ? length | 1 : length),
+        copies(length < room ? min(room / int(length | 1), 32) : 1) {}
+
+  ACC_INLINE T *copy_for(Team team) const { return first + team.rank % copies * stride; }
+
+  template <class Op> ACC_INLINE void clear(Team team, Op op) const {
+    for (Long at = team.rank; at < copies * stride; at += team.size) acc_identity(op, first[at]);
+  }
+
+  template <class Op> ACC_INLINE T total(Op op, Long at) const {
+    T all = first[at];
+    for (int copy = 1; copy < copies; copy++) acc_combine(op, all, first[copy * stride + at]);
+    return all;
   }
 };
 

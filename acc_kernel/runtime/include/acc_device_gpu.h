@@ -1,7 +1,8 @@
 // The device primitives in CUDA. A gang is a block, a worker a row of it, and a lane a thread.
-#define ACC_KERNEL(name) extern "C" __global__ void name(const name##_args args)
-#define ACC_BOUNDED_KERNEL(name, threads, blocks) \
-  extern "C" __global__ void __launch_bounds__(threads, blocks) name(const name##_args args)
+#define ACC_KERNEL(name, ...) extern "C" __global__ void name(const name##_args args, ##__VA_ARGS__)
+#define ACC_BOUNDED_KERNEL(name, threads, blocks, ...)          \
+  extern "C" __global__ void __launch_bounds__(threads, blocks) \
+      name(const name##_args args, ##__VA_ARGS__)
 #define ACC_INLINE __forceinline__
 #define ACC_SHARED __shared__
 #define ACC_TABLE __device__ const
@@ -43,6 +44,16 @@ struct Team {
   ACC_INLINE int width() const { return min(size - (rank & ~31), 32); }
   ACC_INLINE unsigned mask() const { return ~0u >> (32 - width()) << ((thread() - rank) & 31); }
 
+  // Does some work among the team's lanes of this warp. A mask that varies costs more than a
+  // shuffle itself. So where all the warp's workers have come here together, they do it under one
+  // mask.
+  template <class Work> ACC_INLINE void in_step(Work work) const {
+#ifndef ACC_RECURSION
+    if (!whole && __activemask() == ~0u) return work(~0u);
+#endif
+    work(mask());
+  }
+
   ACC_INLINE void sync() const {
 #ifdef ACC_RECURSION     // after such a call, ptxas lets a warp reach a block's barrier in parts
     __syncwarp(mask());  // and drops this too, unless the mask is only known at run time
@@ -52,7 +63,7 @@ struct Team {
     else if (size > 32)
       asm volatile("barrier.sync %0, %1;" ::"r"(threadIdx.y + 1), "r"(size) : "memory");
 #endif
-    else __syncwarp(mask());
+    else in_step([](unsigned mask) { __syncwarp(mask); });
   }
   ACC_INLINE bool in_one_warp() const { return size <= 32; }
 };
@@ -63,37 +74,40 @@ ACC_INLINE Range split(Long trips, Long gang, Long gangs, int rank, int size) {
 }
 
 // A thread's place in a grid of tiles. With several columns, rows of the block are whole warps.
-ACC_INLINE Long first_column(int columns) {
-  return (Long(blockIdx.x) * blockDim.x + (threadIdx.x & ~31)) * columns + (threadIdx.x & 31);
+// The launcher keeps all these under 2^31.
+ACC_INLINE unsigned first_column(int columns) {
+  unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
+  return thread + (thread & ~31) * (columns - 1);
 }
-ACC_INLINE Long all_columns(int columns) { return Long(gridDim.x) * (blockDim.x * columns); }
-ACC_INLINE Long first_row(int rows) { return (blockIdx.y * blockDim.y + threadIdx.y) * rows; }
-ACC_INLINE Long all_rows(int rows) { return gridDim.y * blockDim.y * rows; }
+ACC_INLINE unsigned first_adjacent_column(int columns) { return first_column(1) * columns; }
+ACC_INLINE unsigned all_columns(int columns) { return gridDim.x * blockDim.x * columns; }
+ACC_INLINE unsigned first_row(int rows) { return (blockIdx.y * blockDim.y + threadIdx.y) * rows; }
+ACC_INLINE unsigned all_rows(int rows) { return gridDim.y * blockDim.y * rows; }
 
-// The same for three dimensions, where the block's rows may be `stacked` in neighbouring planes.
-ACC_INLINE Long first_row(int rows, bool stacked) {
-  return stacked ? blockIdx.y * rows : first_row(rows);
+// A `step` further on, but no further than `end`, so that a count of 32 bits cannot wrap round.
+template <class T> ACC_INLINE T next(T at, unsigned step, T end) {
+  return end - at > step ? at + step : end;
 }
-ACC_INLINE Long all_rows(int rows, bool stacked) {
-  return stacked ? gridDim.y * rows : all_rows(rows);
+
+// The first element of a thread's array, where the arrays of 32 threads lie element by element.
+template <class T> ACC_INLINE T *spread(Team team, char *memory, Long bytes) {
+  Long block = (Long(blockIdx.z) * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  Long thread = block * (blockDim.x * blockDim.y) + team.thread();
+  return (T *)(memory + (thread & ~31LL) * bytes) + (thread & 31);
 }
-ACC_INLINE Long first_plane(bool stacked) {
-  return stacked ? blockIdx.z * blockDim.y + threadIdx.y : blockIdx.z;
-}
-ACC_INLINE Long all_planes(bool stacked) { return stacked ? gridDim.z * blockDim.y : gridDim.z; }
 
 template <class T> struct Words {
   unsigned at[(sizeof(T) + 3) / 4];
 };
 
-// The `value` of the team's thread that is at `source` in this warp.
-template <class T> ACC_INLINE T shuffle(Team team, const T &value, int source) {
+// The `value` of the thread that is at `source` in this warp.
+template <class T> ACC_INLINE T shuffle(unsigned mask, const T &value, int source) {
   if constexpr (is_real<T> || is_same<T, int> || is_same<T, Long> || is_same<T, bool>) {
-    return __shfl_sync(team.mask(), value, source);
+    return __shfl_sync(mask, value, source);
   } else {
     Words<T> words = {};
     memcpy(&words, &value, sizeof(T));
-    for (unsigned &word : words.at) word = __shfl_sync(team.mask(), word, source);
+    for (unsigned &word : words.at) word = __shfl_sync(mask, word, source);
     T result;
     memcpy(&result, &words, sizeof(T));
     return result;
@@ -108,7 +122,8 @@ template <class T> ACC_INLINE T *warp_cells(Team team) {
 
 template <class T> ACC_INLINE void broadcast(Team team, T &value) {
   if (team.in_one_warp()) {
-    value = shuffle(team, value, (team.thread() - team.rank) & 31);
+    team.in_step(
+        [&](unsigned mask) { value = shuffle(mask, value, (team.thread() - team.rank) & 31); });
     return;
   }
   if constexpr (sizeof(T) > 32) {
@@ -126,15 +141,15 @@ template <class T> ACC_INLINE void broadcast(Team team, T &value) {
 template <bool everyone = true, class Op, class T>
 ACC_INLINE void reduce(Team team, Op op, T &value) {
   int lane = team.thread() & 31, width = team.width(), first = (team.thread() - team.rank) & 31;
+  team.in_step([&](unsigned mask) {
 #pragma unroll 1
-  for (int distance = 1; distance < width; distance *= 2) {
-    T other = shuffle(team, value, lane + distance);
-    if (lane - first + distance < width) acc_combine(op, value, other);
-  }
-  if (team.in_one_warp()) {
-    if (everyone) value = shuffle(team, value, first);
-    return;
-  }
+    for (int distance = 1; distance < width; distance *= 2) {
+      T other = shuffle(mask, value, lane + distance);
+      if (lane - first + distance < width) acc_combine(op, value, other);
+    }
+    if (everyone && team.in_one_warp()) value = shuffle(mask, value, first);
+  });
+  if (team.in_one_warp()) return;
   T *cells = warp_cells<T>(team);
   if (lane == 0) cells[team.rank / 32] = value;
   team.sync();

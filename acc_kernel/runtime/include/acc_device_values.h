@@ -125,6 +125,18 @@ template <int bytes, class T, int rank> ACC_INLINE View<T, rank> aligned(View<T,
   return view.first = aligned<bytes>(view.first), view;
 }
 
+// The same view, through another pointer to its first element.
+template <class T, int rank> ACC_INLINE View<T, rank> moved(View<T, rank> view, T *first) {
+  return view.first = first, view;
+}
+
+// `first[offset + distance]`, where the sum is known to be under 2^30 in size. So the offset may be
+// worked out in 32 bits, even if its terms wrap round. The distance is meant to be a constant.
+template <class T> ACC_INLINE T &near(T *first, unsigned offset, Long distance = 0) {
+  if (distance > -(1 << 30) && distance < 1 << 30) return (first + int(offset))[distance];
+  return first[int(offset + distance)];
+}
+
 // Elements in storage order.
 template <class T> ACC_INLINE T &element(T *first, Long at) { return first[at]; }
 template <class T, int rank> ACC_INLINE T &element(const View<T, rank> &view, Long at) {

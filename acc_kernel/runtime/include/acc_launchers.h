@@ -47,7 +47,7 @@ enum { /* Our choices. They affect only speed, so change them with the benchmark
        ACC_SMALL_BLOCK = 64,  /* so that a few long iterations still reach every multiprocessor */
        ACC_WAVES = 4,         /* times the resident gangs: few results, yet no long idle tail */
        ACC_UNKNOWN_WAVES = 2, /* for unknown trips, where some gangs may find nothing to do */
-       ACC_BRIEF_WAVES = 16,  /* for short iterations, which cost less than starting a block */
+       ACC_BRIEF_WAVES = 8,   /* for short iterations, which cost less than starting a block */
        ACC_BALANCE = 8,       /* parts for each thread, so that those of unequal length even out */
        ACC_PRIVATE_BYTES = 1
            << 29,               /* of all private arrays, which leaves memory for the user's data */
@@ -57,9 +57,9 @@ enum { /* Our choices. They affect only speed, so change them with the benchmark
        ACC_GUESSED_INNER = 256, /* unknown trips are taken as enough for a block of lanes, */
        ACC_GUESSED_Y = 64,      /* or for any block's workers */
        ACC_SQUARE_ROWS = 8,     /* a block of this many warps lets neighbouring rows share loads */
-       ACC_STACKED_LANES = 64,  /* a block whose rows lie in neighbouring planes is narrow, */
-       ACC_STACKED_ROWS = 4,    /* so that it can have this many */
-       ACC_IDLE_SHARE = 8,      /* at most one lane in so many may idle at the end of a row */
+       ACC_LONG_TRIPS = 24,     /* in a lane: so many pay for a gang of their own */
+       ACC_TILED_LANES = 64,    /* a block of tiles is narrow, so that its rows share their edges */
+       ACC_IDLE_SHARE = 4,      /* at most one lane in so many may idle at the end of a row */
        ACC_TILE_SHARE = 2,      /* tiles must leave work for one in so many of the GPU's threads; */
        ACC_HEAVY_TILE_SHARE = 8, /* for fewer, if an inner loop reuses the tile's loads */
        ACC_SPARSE_SHARE = 4      /* work for under one thread in so many calls for small blocks */
@@ -74,6 +74,7 @@ typedef struct {
   int has_workers, has_lanes;           /* some loop is shared out at that level */
   int rows;                             /* ACC_NO_ROWS, unless a worker's lanes run as a team */
   int outer_coalesced, inner_coalesced; /* neighbouring iterations touch neighbouring elements */
+  int inner_bytes;                      /* of the results that the lanes combine after that loop */
   int reduces, heavy, streams; /* an iteration adds to a result; has its own loop; reads arrays */
   acc_slot bytes[3];           /* of private arrays, for each gang, worker and thread */
 } acc_request;
@@ -101,7 +102,8 @@ ACC_INLINE acc_slot acc_most_gangs(const acc_limits *limits, const acc_request *
   if (bytes) return acc_max(acc_min(resident, ACC_PRIVATE_BYTES / bytes), 1);
   /* A gang that hands in a result waits for all its stores, and keeps its place meanwhile. */
   if (r->reduces && r->streams && !r->heavy) return resident;
-  return r->reduces || r->run_by == ACC_PER_WORKER ? resident * ACC_WAVES : ACC_MOST_GANGS_X;
+  int has_short_rows = r->run_by == ACC_PER_WORKER && r->inner < ACC_LONG_TRIPS * s->lanes;
+  return r->reduces || has_short_rows ? resident * ACC_WAVES : ACC_MOST_GANGS_X;
 }
 
 /* The lanes that share the inner loop of each worker: few, unless more are needed to fill the GPU.
@@ -109,11 +111,16 @@ ACC_INLINE acc_slot acc_most_gangs(const acc_limits *limits, const acc_request *
 ACC_INLINE acc_slot acc_row_width(const acc_limits *limits, const acc_request *r) {
   acc_slot inner = r->inner < 0 ? ACC_GUESSED_INNER : r->inner;
   acc_slot wanted = (acc_slot)limits->units * limits->threads;
-  acc_slot lanes = r->outer_coalesced ? 1 : acc_power(inner / ACC_TRIPS_PER_LANE, ACC_WARP);
+  acc_slot each = acc_max(ACC_TRIPS_PER_LANE, r->inner_bytes); /* more results, more trips */
+  acc_slot lanes = r->outer_coalesced ? 1 : acc_power(inner / each, ACC_WARP);
   int strided = r->outer_coalesced && !r->inner_coalesced && r->trips >= ACC_MANY_ROWS;
   acc_slot most = strided ? ACC_STRIDED_LANES : ACC_MOST_THREADS;
   if (r->inner < 0 && r->inner_coalesced) wanted *= ACC_BALANCE; /* the rows may differ in length */
   while (r->trips >= 0 && r->trips * lanes < wanted && lanes < most && lanes * 2 <= inner)
+    lanes *= 2;
+  /* Long rows are cut finer, so that the last gangs do not leave most of the GPU idle. */
+  while (r->inner_coalesced && r->trips >= 0 && r->trips * lanes < wanted * ACC_BALANCE &&
+         lanes < ACC_BLOCK && r->inner >= lanes * 2 * ACC_LONG_TRIPS)
     lanes *= 2;
   return lanes;
 }
@@ -169,11 +176,10 @@ ACC_INLINE acc_slot acc_evenly(acc_slot parts, acc_slot most) {
 }
 
 /* The shape of a nest with one loop on x, one on y, and the rest on z, given their trips.
- * `tile` is set to 1 by 1 if there is too little work. Its third number says whether the block's
- * rows may be stacked in neighbouring planes, and is left saying whether they are. */
+ * `tile` is set to 1 by 1 if there is too little work. */
 ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *place,
                                         const acc_request *r, acc_slot x, acc_slot y, acc_slot z,
-                                        acc_slot tile[3]) {
+                                        acc_slot tile[2]) {
   const acc_limits *limits = acc_rt_limits(region);
   acc_slot capacity = (acc_slot)limits->units * limits->threads; /* the threads that run at once */
   acc_shape s = {{1, 1, 1}, 1, 1, 0};
@@ -184,6 +190,8 @@ ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *pla
   /* The tile. After this, x and y count threads: a warp takes tile[0] runs of 32 iterations. */
   acc_slot enough =
       tile[0] * tile[1] * capacity / (r->heavy ? ACC_HEAVY_TILE_SHARE : ACC_TILE_SHARE);
+  /* The kernel of a tall tile has many registers, so that fewer threads fill the GPU. */
+  if (tile[0] == 1 && tile[1] > 2) enough = capacity / ACC_TILE_SHARE;
   if (x < ACC_WARP * tile[0] || y < tile[1] || x * y * z < enough) tile[0] = tile[1] = 1;
   if (tile[0] > 1) x = acc_parts(x, ACC_WARP * tile[0]) * ACC_WARP;
   y = acc_parts(y, tile[1]);
@@ -192,13 +200,15 @@ ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *pla
   acc_slot block = z > 1 ? ACC_BLOCK / 2 : ACC_BLOCK;
   if (r->heavy && x * y * z < capacity / ACC_SPARSE_SHARE) block = ACC_SMALL_BLOCK;
   acc_slot lanes = r->heavy && y >= ACC_SQUARE_ROWS ? ACC_WARP : block;
+  if (tile[1] > 2 && z == 1 && y >= block / ACC_TILED_LANES)
+    lanes = acc_min(lanes, ACC_TILED_LANES);
   while (lanes > ACC_WARP && y > 1 && acc_parts(x, lanes) * lanes - x > x / ACC_IDLE_SHARE)
     lanes /= 2;
   lanes = r->lanes > 0 ? acc_min(r->lanes, ACC_MOST_THREADS) : acc_power(x, lanes);
   acc_slot workers = r->lanes > 0 ? 1 : acc_power(y, block / lanes);
+  if (r->lanes <= 0 && x > 0 && x < ACC_WARP && y > 1) /* short rows lie end to end in the warps */
+    lanes = x, workers = acc_evenly(y, (block < ACC_LANES ? block : ACC_BLOCK) / x);
   if (r->workers > 0) workers = r->workers;
-  tile[2] = tile[2] && tile[1] > 1 && z >= ACC_STACKED_ROWS * ACC_IDLE_SHARE;
-  if (tile[2]) lanes = acc_min(lanes, ACC_STACKED_LANES), workers = ACC_STACKED_ROWS;
   s.lanes = acc_granted(place, "vector_length", r->lanes, lanes);
   s.workers = acc_granted(place, "tile", r->workers, acc_min(workers, ACC_MOST_THREADS / lanes));
 
@@ -206,10 +216,11 @@ ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *pla
    * those go on along their row, and work out only once what depends on the row alone. */
   acc_slot most = acc_most_gangs(limits, r, &s);
   int brief = tile[0] * tile[1] == 1 && !r->heavy && !r->reduces;
-  if (brief) most = acc_min(most, ACC_BRIEF_WAVES * capacity / (s.lanes * s.workers));
-  if (tile[2]) z = acc_parts(z, s.workers);
-  else y = acc_parts(y, s.workers);
+  if (brief || (tile[1] > 2 && z == 1 && !r->heavy))
+    most = acc_min(most, ACC_BRIEF_WAVES * capacity / (s.lanes * s.workers));
+  y = acc_parts(y, s.workers);
   acc_slot across = brief ? most / acc_max(y * z, 1) : most;
+  across = acc_min(across, ACC_MOST_GANGS_X / (s.lanes * tile[0])); /* kernels count in 32 bits */
   s.gangs[0] = acc_evenly(acc_parts(x, s.lanes), across);
   s.gangs[1] = acc_evenly(y, acc_min(most / s.gangs[0], ACC_MOST_GANGS_YZ));
   s.gangs[2] = acc_evenly(z, acc_min(most / s.gangs[0] / s.gangs[1], ACC_MOST_GANGS_YZ));
@@ -221,6 +232,8 @@ ACC_INLINE acc_slot acc_private_arrays(acc_region *region, const acc_shape *s, i
                                        acc_slot bytes) {
   acc_slot owners = s->gangs[0] * s->gangs[1] * s->gangs[2] * (owner > 0 ? s->workers : 1) *
                     (owner > 1 ? s->lanes : 1);
+  if (owner > 1 && acc_rt_limits(region)->threads > 1)
+    owners = acc_parts(owners, ACC_WARP) * ACC_WARP; /* a warp's arrays may be interleaved */
   return (acc_slot)acc_rt_scratch(region, "private arrays", 0, owners * bytes);
 }
 
@@ -281,6 +294,12 @@ ACC_INLINE void acc_view(const acc_place *place, const char *name, const acc_slo
     view[1 + d] = given->lower, view[1 + rank + d] = acc_max(given->extent, 0),
              view[1 + 2 * rank + d] = size ? given->stride / size : 0;
   }
+}
+
+/* Whether a kernel may reach an array's elements with acc::near. */
+ACC_INLINE int acc_is_small(acc_region *region, const acc_slot *array, acc_slot size) {
+  acc_slot bytes = acc_rt_farthest_byte(region, array);
+  return bytes >= 0 && bytes / size < 1 << 30;
 }
 
 /* Of a scalar that a kernel only reads; 0 if the host's value is the one to use. */

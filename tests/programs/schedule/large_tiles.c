@@ -37,6 +37,28 @@ static void stencils(int nz, int ny, int nx) {
   free(a), free(b);
 }
 
+/* Each iteration has small arrays of its own; and then rows are too short for a warp. */
+static void windows(int rows, int columns) {
+  int n = rows * columns, *a = malloc(n * sizeof *a), *b = calloc(n, sizeof *b), sorted[5];
+  long all = 0;
+  for (int k = 0; k < n; k++) a[k] = k * 2654435761u >> 20;
+#pragma acc parallel loop collapse(2) private(sorted) copyin(a[0:n]) copy(b[0:n])
+  for (int r = 2; r < rows - 2; r++)
+    for (int c = 0; c < columns; c++) {
+      int ends[2] = {r};
+      for (int d = 0; d < 5; d++) sorted[d] = a[(r + d - 2) * columns + c];
+      for (int i = 0; i < 3; i++)
+        for (int j = i + 1; j < 5; j++)
+          if (sorted[j] < sorted[i]) ends[1] = sorted[i], sorted[i] = sorted[j], sorted[j] = ends[1];
+      b[r * columns + c] = sorted[2] + ends[c % 2];
+    }
+#pragma acc parallel loop collapse(2) reduction(+:all) copy(b[0:n])
+  for (int r = 0; r < n / 7; r++)
+    for (int c = 0; c < 7; c++) all += b[r * 7 + c] += c;
+  printf("%u %ld\n", digest(b, n), all);
+  free(a), free(b);
+}
+
 /* The points start `skip` floats into their block, which decides how they are aligned. */
 static void points(int n, int skip) {
   float *block = malloc((4 * n + skip) * sizeof *block);
@@ -66,4 +88,5 @@ int main(void) {
   stencils(7, 1001, 301);
   points(600011, 0);
   points(600011, 1);
+  windows(611, 307);
 }

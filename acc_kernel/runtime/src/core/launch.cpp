@@ -95,6 +95,15 @@ long long acc_rt_unshared_bytes(acc_region *region, const acc_slot *device) {
   return own.holds(uintptr_t(*device)) ? own.last - *device : 0;
 }
 
+long long acc_rt_farthest_byte(acc_region *region, const acc_slot *device) {
+  if (!region->device) return -1;
+  Locked locked(region->device->mutex);
+  for (const Use &use : region->uses)
+    if (Range own = use.device == device ? memory_of(use) : Range{}; !own.empty())
+      return std::max<long long>(own.last - *device, *device - own.first);
+  return -1;
+}
+
 void *acc_rt_scratch(acc_region *region, const char *name, const void *host, long long bytes) {
   if (!region->device) return nullptr;
   Device &device = *region->device;

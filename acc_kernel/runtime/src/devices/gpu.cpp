@@ -292,7 +292,10 @@ void Gpu::prepare(KernelState &state, acc_shape &shape) {
 }
 
 void Gpu::launch(Queue &queue, KernelState &state, const acc_shape &shape, void *arguments,
-                 size_t) {
+                 size_t bytes) {
+  void *parameters[1 + ACC_MOST_APART] = {arguments};  // the driver takes as many as the kernel has
+  for (size_t k = 1; k <= ACC_MOST_APART && k * sizeof(acc_slot) <= bytes; k++)
+    parameters[k] = static_cast<char *>(arguments) + bytes - k * sizeof(acc_slot);
   auto &header = *static_cast<acc_launch *>(arguments);
   header.failure = failure_;
   if (trace::timed) header.stamps = time_kernel(queue, state.row);
@@ -301,7 +304,7 @@ void Gpu::launch(Queue &queue, KernelState &state, const acc_shape &shape, void 
   trace::running(suspects_[0]->row);
   ACC_CHECK(LaunchKernel, static_cast<cuda::Function>(state.loaded[number].function),
             shape.gangs[0], shape.gangs[1], shape.gangs[2], shape.lanes, shape.workers, 1, 0,
-            stream(queue), &arguments, nullptr);
+            stream(queue), parameters, nullptr);
   if (trace::timed) kernel_queued(queue);
   if (queue.synchronous()) await_kernels();  // the wait may be inside a copy
   if (program.managed && !shares_managed_memory_) wait_natively(queue);
