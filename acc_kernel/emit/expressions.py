@@ -33,6 +33,7 @@ class Binding(NamedTuple):
     origin: tuple[ir.Expr, ir.Expr] | None = None  # it is their sum; see kernels/addresses.py
     definition: ir.Expr | None = None  # what it equals, for the same purpose
     small: bool = False  # its elements are near enough for offsets of 32 bits
+    tested: bool = False  # for its alignment, by the code around
     spread: bool = False  # its elements lie a warp apart, between those of the other threads
 
 

@@ -20,14 +20,13 @@ from ..analysis.symbolic.aliasing import may_alias
 from ..ir.loops import all_statements, declared_in, flattened
 from .linking import Linked, identity
 from .loops import is_straight
-from .plan import LOCAL_BYTES, Apart, Kernel, Nest
+from .plan import LOCAL_BYTES, Apart, Kernel, Nest, Nests
 
 if TYPE_CHECKING:
     from .regions import Region
 
 MOST_APART = 32  # each is one more parameter of the kernel: ACC_MOST_APART in acc_abi.h
-# Of a body that is written a second time, for launches whose pointers pass the test.
-_MOST_NODES = 1000
+_MOST_NODES = 1000  # of a body that is written a second time, for pointers that pass a test
 
 
 def array_of(element: ir.Expr) -> ir.Var | None:
@@ -128,7 +127,8 @@ def find_apart(region: Region, kernel: Kernel) -> Apart:
         elif all(root and root in by_var and identity(root) != identity(var) for root in roots):
             tested.append(var)
             unshared |= {var} if is_written else set(filter(None, roots))
-    if not (nest and _is_worth_testing(region, nest, by_var.keys())):
+    gains = nest and _goes_on_after_store(nest, by_var.keys())
+    if not (nest and gains and can_write_twice(nest.body, region.schedules.nests)):
         return Apart(tuple(proved))
     return Apart(tuple(proved), tuple(tested), tuple(ir.in_order(unshared)))
 
@@ -175,21 +175,21 @@ def _lone_grid(region: Region, kernel: Kernel) -> Nest | None:
     return nest if nest and nest.grid else None
 
 
-def _is_worth_testing(region: Region, nest: Nest, arrays: Set[ir.Var]) -> bool:
-    """Whether an iteration goes on after a store, and is short enough to be written twice."""
-    nodes = ir.walk(nest.body)
+def can_write_twice(body: ir.Block, nests: Nests) -> bool:
+    """Whether it is one thread's short code, and asks the launcher for no array."""
+    nodes = ir.walk(body)
     if len(nodes) > _MOST_NODES or any(isinstance(node, ir.Label) for node in nodes):
         return False
-    # An array that the launcher provides must be asked for only once.
-    inner = filter(None, map(region.schedules.nests.get, ir.find(nest.body, ir.Loop)))
-    sizes = (ir.bytes_in(var.type) for var in declared_in(nest.body))
-    if any(copy.is_array for each in inner for copy in each.copies):
+    inner = filter(None, map(nests.get, ir.find(body, ir.Loop)))
+    if any(nest.levels or any(copy.is_array for copy in nest.copies) for nest in inner):
         return False
-    if any(size is None or size > LOCAL_BYTES for size in sizes):
-        return False
+    sizes = (ir.bytes_in(var.type) for var in declared_in(body))
+    return all(size is not None and size <= LOCAL_BYTES for size in sizes)
 
+
+def _goes_on_after_store(nest: Nest, arrays: Set[ir.Var]) -> bool:
     def stores_in(node: ir.Node) -> int:
         return sum(root_of(store.target)[0] in arrays for store in ir.find(node, ir.Assign))
 
-    loops = (node for node in nodes if isinstance(node, ir.Loop | ir.While))
+    loops = (node for node in ir.walk(nest.body) if isinstance(node, ir.Loop | ir.While))
     return stores_in(nest.body) > 1 or any(map(stores_in, loops))

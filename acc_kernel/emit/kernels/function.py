@@ -129,13 +129,13 @@ class Function(Expressions):
         if isinstance(var.type, ir.View):
             self.renew(var, f"acc::moved({binding.text}, {address})")
         else:
-            self.bind(var, address, binding.shared)
+            self.bindings[identity(var)] = binding._replace(text=address)
 
     def renew(self, var: ir.Var, value: str) -> None:
         """From here on, uses an equal value of which the compiler knows more."""
         name = self.fresh(var.name)
         self.line(f"const auto {name} = {value};")
-        self.bind(var, name, self.is_shared(var))
+        self.bindings[identity(var)] = self.bindings[identity(var)]._replace(text=name)
 
     def is_shared(self, var: ir.Var) -> bool:
         binding = self.bindings.get(identity(var))

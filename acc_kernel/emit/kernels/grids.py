@@ -19,6 +19,7 @@ from ... import ir
 from ...schedule.linking import identity
 from ...schedule.plan import WARP, Grid
 from . import tiles
+from .alignment import if_aligned, widely_loaded
 
 if TYPE_CHECKING:
     from .nests import Axis, NestWriter
@@ -103,7 +104,8 @@ class GridWriter:
     def _if_tiled(self, tests: Sequence[str]) -> Iterator[None]:
         """What is written inside may rely on the launcher's tests of the arrays."""
         out = self.out
-        with tiles.if_aligned(self.writer, "if", ["args.acc_tiled", *tests], out.if_apart):
+        arrays = widely_loaded(out, self.writer.nest.loops[0], self.grid)
+        with if_aligned(out, arrays, "if", ["args.acc_tiled", *tests], out.if_apart):
             for key in map(identity, out.small):
                 out.bindings[key] = out.bindings[key]._replace(small=True)
             yield

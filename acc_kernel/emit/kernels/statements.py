@@ -15,11 +15,13 @@ from ...analysis.effects import root_of
 from ...ir.loops import all_statements, crossings
 from ...ir.trips import trips_of
 from ...schedule.linking import identity
-from ...schedule.loops import is_unrolled
+from ...schedule.loops import is_straight, is_unrolled
+from ...schedule.memory import can_write_twice
 from ...schedule.wording import subject_of
 from ..expressions import Binding
 from ..types import elements_in, flat
 from . import atomics, nests
+from .alignment import if_aligned, widely_loaded
 from .function import Function
 from .privates import Private, Reductions
 
@@ -107,7 +109,7 @@ class Statements(Function):
             case ir.Loop() if (nest := self.schedules.nests.get(statement)) and nest.levels:
                 nests.write(self, nest)
             case ir.Loop():
-                self._loop(statement)
+                self._sequential(statement)
             case ir.While():
                 self._while(statement)
             case ir.Switch(value, body):
@@ -192,6 +194,19 @@ class Statements(Function):
     def evaluated_address(self, place: ir.Expr, type: ir.Type) -> str:
         text = self.pointer_to(place, type)
         return self.evaluated(place, text) if ir.assigns_or_calls(place) else text
+
+    def _sequential(self, loop: ir.Loop) -> None:
+        """A thread's long loop over structs gets a second version, with wide loads."""
+        is_own = self.is_tuned and not (self.together or self._jumps or is_straight(loop))
+        arrays = widely_loaded(self, loop) if is_own else {}
+        if not (arrays and can_write_twice(ir.Block((loop,)), self.schedules.nests)):
+            self._loop(loop)
+            return
+        with self.scope():
+            with if_aligned(self, arrays):
+                self._loop(loop)
+            with self.braces("else"):
+                self._loop(loop)
 
     def _loop(self, loop: ir.Loop) -> None:
         nest = self.schedules.nests.get(loop)

@@ -6,9 +6,8 @@ The loads then overlap in time, and the CUDA compiler drops those that neighbour
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping, Sequence, Set
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -16,13 +15,14 @@ from ... import ir
 from ...analysis.effects import root_of
 from ...ir.loops import unbraced
 from ...schedule.linking import identity
-from ...schedule.loops import is_short, is_streamed, without_continues
+from ...schedule.loops import is_short, without_continues
 from ...schedule.memory import array_of
-from ...schedule.plan import WIDEST_LOAD, Nest
+from ...schedule.plan import Nest
 from ...schedule.tiling import own_arrays
 from ..expressions import Binding
 from . import atomics
 from .addresses import index_defined_by
+from .alignment import if_aligned, widely_loaded
 
 if TYPE_CHECKING:
     from .nests import Axis, NestWriter
@@ -35,60 +35,13 @@ Trips = dict[ir.Loop, ir.Expr]
 _GUARD = object()  # among an iteration's names: the condition under which it runs, if there is one
 
 
-@contextmanager
-def if_aligned(
-    writer: NestWriter,
-    keyword: str,
-    tests: Sequence[str],
-    addresses: Mapping[ir.Var, str] | None = None,
-) -> Iterator[None]:
-    """An `if` or a `while` that also tests whether arrays are aligned for the widest loads.
-
-    A struct of four floats need only be aligned to 4 bytes, though it nearly always is to 16.
-    Inside, some arrays are reached through other `addresses`.
-    """
-    out, arrays = writer.out, _widely_loaded(writer)
-    tests = [*tests, *(f"acc::is_aligned<{n}>({out.place(ir.ref(v))})" for v, n in arrays.items())]
-    with out.braces(f"{keyword} ({' && '.join(tests)})"):
-        for var, address in (addresses or {}).items():
-            out.move(var, address)
-        for var, size in arrays.items():
-            out.renew(var, f"acc::aligned<{size}>({out.place(ir.ref(var))})")
-        yield
-
-
-def _widely_loaded(writer: NestWriter) -> dict[ir.Var, int]:
-    """The arrays of structs or of adjacent iterations' elements, each with its widest load.
-
-    They are those in the device's memory that the nest leaves in place.
-    """
-    out, nest, found = writer.out, writer.nest, {}
-    done = out.effects(nest.loops[0])
-    for index in ir.find(nest.body, ir.Index):
-        var, size = array_of(index), ir.bytes_in(index.type)
-        if not (var and size):
-            continue
-        if nest.grid and nest.grid.adjacent and is_streamed(index, nest.loops[0]):
-            size *= nest.grid.tile[0]
-        elif not (isinstance(index.type, ir.Struct) or ir.is_complex(index.type)):
-            continue
-        if isinstance(var.type, ir.Array):
-            stays = out.is_shared(var)
-        else:
-            described = isinstance(var.type, ir.View) and var.type.descriptor
-            stays = not (described or var.optional or out.is_shared(var) or var in done.writes)
-        widest = math.gcd(size, WIDEST_LOAD)
-        if stays and identity(var) in out.bindings and widest > ir.align_of(index.type):
-            found[var] = widest
-    return found
-
-
 def write_full_rounds(writer: NestWriter, trip: str, step: str, end: str) -> None:
     """A lane's iterations of one loop, a few at a time, for as long as every lane has that many."""
     out, (axis,), count = writer.out, writer.axes, writer.nest.unroll
     offsets = [{axis: f"{k} * (int){step}"} if k else {} for k in range(count)]
     out.line("#pragma unroll 1")
-    with if_aligned(writer, "while", [f"{trip} + {count} * {step} <= {end}"]):
+    arrays = widely_loaded(out, axis.loop)
+    with if_aligned(out, arrays, "while", [f"{trip} + {count} * {step} <= {end}"]):
         write_tile(writer, offsets, {axis.loop: writer.named(trip)})
         out.line(f"{trip} += {count} * {step};")
 
