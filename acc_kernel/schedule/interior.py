@@ -46,14 +46,14 @@ Known = dict[ir.Var, _Range]
 
 
 def find_interior(
-    nest: Nest, x: ir.Loop, y: ir.Loop, rows: int, effects: EffectTable
+    nest: Nest, x: ir.Loop, rows: dict[ir.Loop, int], effects: EffectTable
 ) -> Interior | None:
-    """For tiles of so many `rows`; None if the body has nothing to do with edges."""
+    """For tiles of so many trips of the outer loops; None if the body has no edges."""
     own, inner = declared_in(nest.body) | {c.var for c in nest.copies}, ir.find(nest.body, ir.Loop)
     if nest.pooled or not all(loop.declares or loop.var in own for loop in inner):
         return None
     body, tests = without_continues(nest.body), []
-    for loop, count in [(y, rows), (x, 1)] if inner else [(y, rows)]:
+    for loop, count in (rows | {x: 1} if inner else rows).items():
         if loop.var.type == ir.INT and ir.constant_of(loop.step) == 1:
             finder = _Finder(nest, loop, count, effects)
             body = finder.block(body, {loop.var: _Range(1, 0, 0)})

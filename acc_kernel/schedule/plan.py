@@ -56,6 +56,7 @@ class Grid:
 
     order: tuple[int, ...]  # the loops' numbers, from the slowest to the one on x
     tile: tuple[int, int] = (1, 1)  # the iterations of x and y that a thread runs together
+    deep: bool = False  # the tile's rows lie in neighbouring planes: along z, and not along y
     block: tuple[ir.Expr | None, ir.Expr | None] = (None, None)  # as the user asked
     shift: int = 0  # idle lanes before the first trip of x, so that warps start on whole lines
     adjacent: bool = False  # a thread's iterations of x are neighbours, and not a warp apart

@@ -91,10 +91,34 @@ def _grid(nest: Nest, nests: Nests, facts: RegionFacts, linked: Linked, tiles: b
     tile, shift = _tile_of_nest(nest, x, facts), 0
     if tile[0] == 1 and ir.constant_of(x.step) == 1 and (first := ir.constant_of(x.start)):
         shift = (first - (facts.language == "fortran")) % WARP
+    *outer, y = (nest.loops[number] for number in order[:-1])
+    deep = len(outer) == 1 and tile[0] == 1 < tile[1] and _reads_planes_around(outer[0], facts)
     interior = None
     if tile[0] == 1 and tile[1] > 2 and not facts.run.aliased:
-        interior = find_interior(nest, x, nest.loops[order[-2]], tile[1], linked.effects)
-    return Grid(tuple(order), tile, shift=shift, heavy=heavy or tile[0] > 1, interior=interior)
+        rows = {outer[0]: tile[1], y: 1} if deep else {y: tile[1]}
+        interior = find_interior(nest, x, rows, linked.effects)
+    heavy = heavy or tile[0] > 1
+    return Grid(tuple(order), tile, deep, shift=shift, heavy=heavy, interior=interior)
+
+
+def _reads_planes_around(loop: ir.Loop, facts: RegionFacts) -> bool:
+    """Whether it reads one array at three places along this loop, as `a[k-1] + a[k] + a[k+1]` does.
+
+    A tile along that loop shares those loads, while a block's rows share theirs in the cache.
+    """
+    scope = facts.run.loops[loop]
+    assert scope.counter is not None
+    places: dict[ir.Var | None, set[object]] = {}
+    for access in (access for access in facts.findings(scope).memory if not access.writes):
+        for plane, rest in (subscript.split(scope.counter) for subscript in access.place.polys()):
+            if not plane.terms:
+                continue
+            # In `(k+r)*ny*nx + j*nx`, the terms in `ny*nx` tell the plane.
+            factors, size = max(plane.terms.items(), key=lambda term: len(term[0]))
+            steps = {t: round(n / size) for t, n in rest.terms.items() if set(factors) <= set(t)}
+            distance = frozenset(step for step in steps.items() if step[1])
+            places.setdefault(access.place.root, set()).add(distance)
+    return any(len(distances) >= 3 for distances in places.values())
 
 
 def _first_to_fit(tiles: Sequence[Tile], nest: Nest, budget: int = _BUDGET) -> Tile:

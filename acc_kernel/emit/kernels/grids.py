@@ -40,65 +40,76 @@ class GridWriter:
         self.writer, self.out, self.grid = writer, writer.out, grid
         *rest, self.x = (writer.axes[number] for number in grid.order)
         self.y, self.planes = rest[-1:], rest[:-1]
-        self.nx, self.ny = self._end([self.x], grid.shift), self._end(self.y)
+        self.tall = self.planes if grid.deep else self.y  # the loop along which a tile's rows lie
+        self.nx, self.n_tall = self._end([self.x], grid.shift), self._end(self.tall)
         # Unless one load fetches them all, a thread's columns lie a warp apart, so that each
         # access of the warp is contiguous.
         self.gap = 1 if grid.adjacent else WARP
         self._loops = ExitStack()
-        self._plane: tiles.Trips = {}
+        self._common: tiles.Trips = {}  # of the loops in which a tile has one iteration
 
     def write(self) -> None:
         out, grid = self.out, self.grid
         columns, rows = (f"(args.acc_tiled ? {n} : 1)" if n > 1 else "1" for n in grid.tile)
         with self._loops:
-            x, y = self._open_loops(columns, rows)
+            row = self._open_rows(rows)
+            x = self._open_columns(columns)
             if grid.tile != (1, 1):
-                self._tile(x, y)
+                self._tile(x, row)
             elif out.if_apart:
                 with self._if_tiled([]):
-                    self.writer.iteration(self._trips(x, y))
+                    self.writer.iteration(self._trips(x, row))
             if grid.tile[1] > 1:
-                y = self._counting("y", y, self.ny.after(y, rows), "1")
+                row = self._counting("row", row, self.n_tall.after(row, rows), "1")
             if grid.tile[0] > 1:
                 end = self.nx.after(x, f"{self.gap} * {columns}")
                 x = self._counting("x", x, end, str(self.gap))
-            self.writer.iteration(self._trips(x, y))
+            self.writer.iteration(self._trips(x, row))
 
-    def _open_loops(self, columns: str, rows: str) -> tuple[str, str]:
-        """Strides over the grid, and gives the trips of x and y at which a tile starts."""
-        grid, y = self.grid, "0"
+    def _open_rows(self, rows: str) -> str:
+        """Strides over the grid's z and y, and gives the trip of a tile's first row."""
+        named = self.writer.named
+        if self.grid.deep:
+            z = self._counting("z", f"blockIdx.z * {rows}", self.n_tall, f"gridDim.z * {rows}")
+            y = self._counting("y", "acc::first_row(1)", self._end(self.y), "acc::all_rows(1)")
+            self._common = {self.y[0].loop: named(y)}
+            return z
         if self.planes:
             z = self._counting("z", "blockIdx.z", self._end(self.planes), "gridDim.z")
-            self._plane = self.writer.decomposed(self.planes, self.writer.named(z))
-        if self.y:
-            y = self._counting("y", f"acc::first_row({rows})", self.ny, f"acc::all_rows({rows})")
-        first = f"acc::first_{'adjacent_' if grid.adjacent else ''}column({columns})"
-        x = self._counting("x", first, self.nx, f"acc::all_columns({columns})")
-        if not grid.shift:
-            return x, y
-        self.out.line(f"if ({x} < {grid.shift}) continue;")
-        return f"({x} - {grid.shift})", y
+            self._common = self.writer.decomposed(self.planes, named(z))
+        if not self.y:
+            return "0"
+        return self._counting("y", f"acc::first_row({rows})", self.n_tall, f"acc::all_rows({rows})")
 
-    def _tile(self, x: str, y: str) -> None:
+    def _open_columns(self, columns: str) -> str:
+        first = f"acc::first_{'adjacent_' if self.grid.adjacent else ''}column({columns})"
+        x = self._counting("x", first, self.nx, f"acc::all_columns({columns})")
+        if not (shift := self.grid.shift):
+            return x
+        self.out.line(f"if ({x} < {shift}) continue;")
+        return f"({x} - {shift})"
+
+    def _tile(self, x: str, row: str) -> None:
         wide, tall = self.grid.tile
         width, height = self.gap * (wide - 1), tall - 1
         fits = [f"{self.nx.text} - {x} > {width}"] if width else []
-        fits += [f"{self.ny.text} - {y} > {height}"] if height else []
+        fits += [f"{self.n_tall.text} - {row} > {height}"] if height else []
         if interior := self.grid.interior:
-            trips = self._trips(x, y)
-            first = {axis.loop.var: axis.value(trips[axis.loop]) for axis in (self.x, *self.y)}
+            trips = self._trips(x, row)
+            first = {axis.loop.var: axis.value(trips[axis.loop]) for axis in self.writer.axes}
             fits += [self.out.value(ir.substitute(test, first)) for test in interior.tests]
         offsets = [
-            {self.x: self.gap * column} | dict.fromkeys(self.y, row)
-            for row in range(tall)
-            for column in range(wide)
+            {self.x: self.gap * across} | dict.fromkeys(self.tall, down)
+            for down in range(tall)
+            for across in range(wide)
         ]
         with self._if_tiled(fits):
             if self.grid.adjacent:
                 self.out.line(f"__builtin_assume({x} % {wide} == 0);")
-            scopes, privates = tiles.write_tile(self.writer, offsets, self._trips(x, y))
+            scopes, privates = tiles.write_tile(self.writer, offsets, self._trips(x, row))
+            last = self._trips(f"({x} + {width})", f"({row} + {height})")
             with self.out.scope(scopes[-1]):
-                self.writer.leave(self._trips(f"({x} + {width})", f"({y} + {height})"), privates)
+                self.writer.leave(last, privates)
 
     @contextmanager
     def _if_tiled(self, tests: Sequence[str]) -> Iterator[None]:
@@ -111,9 +122,9 @@ class GridWriter:
             yield
             out.line("continue;")
 
-    def _trips(self, x: str, y: str) -> tiles.Trips:
+    def _trips(self, x: str, row: str) -> tiles.Trips:
         named = self.writer.named
-        return self._plane | {self.x.loop: named(x)} | {axis.loop: named(y) for axis in self.y}
+        return self._common | {self.x.loop: named(x)} | {a.loop: named(row) for a in self.tall}
 
     def _counting(self, name: str, first: str, end: _End, step: str) -> str:
         """Opens a loop that lasts to the end of the nest."""

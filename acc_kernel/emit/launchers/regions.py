@@ -136,7 +136,7 @@ class RegionLauncher(Mapper):
             self.place("here", kernel.pos.line, kernel.last_line),
             f"static acc_kernel kernel = {{&here, {quoted(kernel.name)}, {entry}, "
             f"{int(compiled.uses_heap)}, 0}};",
-            "acc_slot tile[2] = {1, 1};",
+            "acc_slot tile[3] = {1, 1, 1};",
         ]
         sizes = [f"bytes{number}" for number in range(len(compiled.scratch))]
         for size, scratch in zip(sizes, compiled.scratch, strict=True):
@@ -284,7 +284,10 @@ class RegionLauncher(Mapper):
                 "lanes": wide or request["lanes"],
                 "workers": (tall or 0) if rest else 0,
             }
-            lines.append(f"if (tiled) tile[0] = {grid.tile[0]}, tile[1] = {grid.tile[1]};")
+            rows_along = 2 if grid.deep else 1
+            lines.append(
+                f"if (tiled) tile[0] = {grid.tile[0]}, tile[{rows_along}] = {grid.tile[1]};"
+            )
             call = f"acc_grid_shape(region, &here, &request, {', '.join(counts)}, tile)"
         lines.append(
             f"acc_request request = {{{', '.join(f'.{k} = {v}' for k, v in request.items())}}};"
@@ -301,9 +304,10 @@ class RegionLauncher(Mapper):
                 )
                 lines += [
                     f"if (!({' && '.join(guards)})) {{",
-                    f"  {single}shape.workers = shape.lanes = tile[0] = tile[1] = in_order = 1;",
+                    f"  {single}shape.workers = shape.lanes = in_order = 1;",
+                    "  tile[0] = tile[1] = tile[2] = 1;",
                     f'  acc_rt_say(&here, "dependence", "advice", 0, {message});',
                     "}",
                 ]
         if grid and grid.tile != (1, 1):
-            lines.append("tiled = tile[0] * tile[1] > 1;")
+            lines.append("tiled = tile[0] * tile[1] * tile[2] > 1;")

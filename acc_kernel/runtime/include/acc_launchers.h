@@ -176,10 +176,10 @@ ACC_INLINE acc_slot acc_evenly(acc_slot parts, acc_slot most) {
 }
 
 /* The shape of a nest with one loop on x, one on y, and the rest on z, given their trips.
- * `tile` is set to 1 by 1 if there is too little work. */
+ * `tile` has a thread's iterations of each, and is set to ones if there is too little work. */
 ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *place,
                                         const acc_request *r, acc_slot x, acc_slot y, acc_slot z,
-                                        acc_slot tile[2]) {
+                                        acc_slot tile[3]) {
   const acc_limits *limits = acc_rt_limits(region);
   acc_slot capacity = (acc_slot)limits->units * limits->threads; /* the threads that run at once */
   acc_shape s = {{1, 1, 1}, 1, 1, 0};
@@ -187,20 +187,21 @@ ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *pla
   if (y < 0) y = ACC_GUESSED_Y;
   if (z < 0) z = 1;
 
-  /* The tile. After this, x and y count threads: a warp takes tile[0] runs of 32 iterations. */
-  acc_slot enough =
-      tile[0] * tile[1] * capacity / (r->heavy ? ACC_HEAVY_TILE_SHARE : ACC_TILE_SHARE);
+  /* The tile. After this, x, y and z count threads: a warp takes tile[0] runs of 32 iterations. */
+  acc_slot rows = tile[1] * tile[2];
+  acc_slot enough = tile[0] * rows * capacity / (r->heavy ? ACC_HEAVY_TILE_SHARE : ACC_TILE_SHARE);
   /* The kernel of a tall tile has many registers, so that fewer threads fill the GPU. */
-  if (tile[0] == 1 && tile[1] > 2) enough = capacity / ACC_TILE_SHARE;
-  if (x < ACC_WARP * tile[0] || y < tile[1] || x * y * z < enough) tile[0] = tile[1] = 1;
+  if (tile[0] == 1 && rows > 2) enough = capacity / ACC_TILE_SHARE;
+  if (x < ACC_WARP * tile[0] || y < tile[1] || z < tile[2] || x * y * z < enough)
+    tile[0] = tile[1] = tile[2] = 1;
   if (tile[0] > 1) x = acc_parts(x, ACC_WARP * tile[0]) * ACC_WARP;
-  y = acc_parts(y, tile[1]);
+  y = acc_parts(y, tile[1]), z = acc_parts(z, tile[2]);
 
   /* The block. It is as wide as the rows allow, and its other threads take further rows. */
-  acc_slot block = z > 1 ? ACC_BLOCK / 2 : ACC_BLOCK;
+  acc_slot block = z > 1 && tile[2] == 1 ? ACC_BLOCK / 2 : ACC_BLOCK;
   if (r->heavy && x * y * z < capacity / ACC_SPARSE_SHARE) block = ACC_SMALL_BLOCK;
   acc_slot lanes = r->heavy && y >= ACC_SQUARE_ROWS ? ACC_WARP : block;
-  if (tile[1] > 2 && z == 1 && y >= block / ACC_TILED_LANES)
+  if ((tile[2] > 1 || (tile[1] > 2 && z == 1)) && y >= block / ACC_TILED_LANES)
     lanes = acc_min(lanes, ACC_TILED_LANES);
   while (lanes > ACC_WARP && y > 1 && acc_parts(x, lanes) * lanes - x > x / ACC_IDLE_SHARE)
     lanes /= 2;
@@ -215,7 +216,7 @@ ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *pla
   /* The gangs. Starting a block costs more than one short iteration for each of its threads. So
    * those go on along their row, and work out only once what depends on the row alone. */
   acc_slot most = acc_most_gangs(limits, r, &s);
-  int brief = tile[0] * tile[1] == 1 && !r->heavy && !r->reduces;
+  int brief = tile[0] * tile[1] * tile[2] == 1 && !r->heavy && !r->reduces;
   if (brief || (tile[1] > 2 && z == 1 && !r->heavy))
     most = acc_min(most, ACC_BRIEF_WAVES * capacity / (s.lanes * s.workers));
   y = acc_parts(y, s.workers);
