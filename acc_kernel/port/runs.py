@@ -42,8 +42,8 @@ class AskedTrials(Trials):
     def _bounds(self, seconds: float) -> Bounds:
         return Bounds(seconds, memory=self._limits.host_memory)
 
-    def _has_missed_files(self, program: Program, folder: Path) -> bool:
-        return False  # the user has named those that it needs
+    def _files_in(self, folder: Path) -> str | None:
+        return ""  # it has no stand-ins, and `output_of` has its files
 
     @contextlib.contextmanager
     def _surroundings(self, setup: Setup) -> Iterator[tuple[Setup, Path]]:

@@ -30,7 +30,7 @@ _SYSTEM_LIBRARIES = ("-pthread", "-ldl")
 
 
 def runtime(cache: Cache) -> Path:
-    """A folder with `runner`, its `libacc.so`, and `standalone.o` for executables."""
+    """The folder of `runner`, `trial-runner`, their `libacc.so`, and `standalone.o`."""
     tools = [compilers.find("c").identity, compilers.find("c++").identity]
     key = digest(package.native_identity(), wording_table(), tools)
     return _once(cache, "runtime", key, _build_runtime)
@@ -133,9 +133,9 @@ def _build_for_library(workspace: Workspace, result: Path) -> None:
 def _build_runtime(workspace: Workspace, result: Path) -> None:
     library = _compile_runtime(workspace)
     folder = package.RUNTIME / "runner"
-    groups = (("runner", "fence", "renewal"), ("standalone",), ("start",))
+    groups = (("runner", "fence", "renewal"), ("standalone",), ("start",), ("stand_ins",))
     entries = [_compile(workspace, [folder / f"{name}.c" for name in names]) for names in groups]
-    *objects, runner, standalone, start = map(_object, library + entries)
+    *objects, runner, standalone, start, stand_ins = map(_object, library + entries)
 
     c, cxx = compilers.find("c").command, compilers.find("c++").command
     shared, whole = result / "libacc.so", result / "standalone.o"
@@ -146,7 +146,10 @@ def _build_runtime(workspace: Workspace, result: Path) -> None:
     )
     flags = ("-pie", "-Wl,--no-as-needed", "-Wl,-rpath,$ORIGIN", "-Wl,--allow-shlib-undefined")
     inputs = (runner, start, shared, *_SYSTEM_LIBRARIES, "-lm")
-    _finish(workspace.jobs.start(*c, *flags, *inputs, "-o", result / "runner"))
+    _finish(
+        workspace.jobs.start(*c, *flags, *inputs, "-o", result / "runner"),
+        workspace.jobs.start(*c, *flags, stand_ins, *inputs, "-o", result / "trial-runner"),
+    )
 
 
 def _build_mpi(workspace: Workspace, result: Path) -> None:

@@ -57,53 +57,12 @@ def test_a_look_that_is_cut_short_keeps_its_findings(monkeypatch):
     assert not report.errors
 
 
-@pytest.mark.parametrize(
-    ("extra", "reason"),
-    [
-        ('fputs("once", fopen("log", "a"))', "uses files"),
-        ('system("printf once >> log")', "`system`"),
-    ],
-)
-def test_a_program_with_an_effect_runs_once(extra, reason, tmp_path, monkeypatch):
+def test_a_program_with_an_effect_runs_once(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    report = acc_kernel.run(stale(extra=extra), device="cpu")
+    report = acc_kernel.run(stale(extra='system("printf once >> log")'), device="cpu")
     assert (tmp_path / "log").read_text() == "once"
     assert report.look.extent == "none"
-    assert reason in report.look.account and "--check" in report.look.account
-
-
-def test_an_unopened_fortran_unit_is_written_only_by_the_timed_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    text = """
-    integer :: a(9), i
-    integer(8) :: now
-    !$acc parallel loop copyout(a)
-    do i = 1, 9
-      a(i) = i
-    end do
-    call system_clock(now)
-    write(10, *) now
-    print *, now
-    end"""
-    report = acc_kernel.run(text, device="cpu")
-    assert report.look.extent == "whole"
-    assert (tmp_path / "fort.10").read_text() == report.stdout
-
-
-def test_a_program_that_reads_an_unopened_fortran_unit_gets_none(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "fort.21").write_text("1 2 3\n")
-    text = """
-    integer :: a(3)
-    read(21, *) a
-    !$acc kernels
-    a = 2 * a
-    !$acc end kernels
-    print '(i0)', a(3)
-    end"""
-    report = acc_kernel.run(text, device="cpu")
-    assert (report.stdout, report.look.extent) == ("6\n", "none")
-    assert "uses files" in report.look.account
+    assert "`system`" in report.look.account and "--check" in report.look.account
 
 
 def test_a_crash_is_given_its_cause():

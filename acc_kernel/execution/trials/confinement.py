@@ -5,13 +5,12 @@ of its undefined symbols is in the lists below; one that we do not know counts a
 guards against accidents, such as a results file that is written twice. It is no sandbox.
 
 Fortran's `write(10, *)` makes a file with no `open`, through the routines that `print` uses. That
-is why a trial runs in a scratch folder. Its `read(10, *)` shows only afterwards, by `reads_files`.
+is one reason why a trial runs in a scratch folder, which `stand_ins` sends its files to.
 """
 
 from __future__ import annotations
 
 import re
-from pathlib import Path
 
 from ...toolchain.build import Program
 
@@ -68,28 +67,33 @@ _EFFECTS = {
     "uses MPI": r"(?i)[op]?mpi_.*",
     "calls a CUDA library": r"cu(da|blas|fft|rand|sparse|solver)\w+",
 }
+# These reach files only through the functions of runtime/runner/stand_ins.c.
+_STOOD_IN_FOR = re.compile(
+    r"fopen(64)?|fclose|f(seek|tell)o?(64)?|rewind|clearerr|remove"
+    r"|_gfortran_st_(open|close|rewind|backspace|endfile)"
+    r"|_Z(?!.*filesystem)(T[VIST]|NK?)?St.*(fstream|filebuf|basic_file).*"
+)
 # Without one of these, or a way to open a file, `fgets` and its like have no stream to read.
 _INPUT = re.compile(r"stdin|(__isoc\d\d_)?v?scanf|getchar|_ZSt\dw?cin")
 _ASSEMBLY = re.compile(r"\b(__)?asm(__)?\b")
 
 
-def reads_files(program: Program, folder: Path) -> bool:
-    """Whether a run in this empty folder may have looked for the user's `fort.10`.
-
-    Fortran makes the file of a unit that was never opened, even to read it.
-    """
-    return any(folder.glob("fort.*")) and "_gfortran_st_read" in program.imports
+def uses_files(program: Program) -> bool:
+    return any(re.fullmatch(_EFFECTS["uses files"], name) for name in program.imports)
 
 
-def outside_effect(program: Program, input_is_known: bool) -> str | None:
+def outside_effect(
+    program: Program, input_is_known: bool, has_stand_ins: bool = False
+) -> str | None:
     """Why the program may not be run unasked, as in "it uses files"; None if it may.
 
     `input_is_known` says that its standard input is a file, or empty, and so can be given again.
     """
+    imports = [n for n in program.imports if not (has_stand_ins and _STOOD_IN_FOR.fullmatch(n))]
     for effect, pattern in _EFFECTS.items():
-        if any(re.fullmatch(pattern, name) for name in program.imports):
+        if any(re.fullmatch(pattern, name) for name in imports):
             return f"it {effect}"
-    for name in program.imports:
+    for name in imports:
         if _INPUT.fullmatch(name):
             if not input_is_known:
                 return "it reads its input"

@@ -51,7 +51,7 @@ def _may_fit_a_trial(report: Report, finding: Diagnostic, cure: Cure) -> bool:
 
 
 def with_cures_tried(
-    report: Report, checked: Report, trials: Trials, limits: Limits, is_large: bool
+    report: Report, checked: Trial, trials: Trials, limits: Limits, is_large: bool
 ) -> list[Diagnostic]:
     """The report's diagnostics afterwards.
 
@@ -107,8 +107,9 @@ def _faults(report: Report) -> list[Diagnostic]:
 
 
 class _Judge:
-    def __init__(self, report: Report, checked: Report, trials: Trials, seconds: float) -> None:
-        self._report, self._checked, self._trials, self._seconds = report, checked, trials, seconds
+    def __init__(self, report: Report, checked: Trial, trials: Trials, seconds: float) -> None:
+        self._report, self._trials, self._seconds = report, trials, seconds
+        self._checked, self._files = checked.report, checked.files
         self.can_go_on = True  # until a trial shows that the next would end no better
         self._serial: Trial | None = None
 
@@ -149,12 +150,16 @@ class _Judge:
         before = self._report if after.device.kind == "gpu" else self._checked
         if _faults(after) or after.exit_code != before.exit_code:
             return None
-        if not before.stdout or _differ(self._report.stdout, before.stdout, _MAYBE_ROUNDING):
-            return cure  # it prints nothing, or something else on each run
+        if not (before.stdout or trial.files):
+            return cure
+        if _differ(self._report.stdout, before.stdout, _MAYBE_ROUNDING):
+            return cure  # it prints something else on each run
         if _differ(before.stdout, after.stdout, TOLERANCE):
             is_repeatable = before is not self._report
             is_wrong = _differ(before.stdout, after.stdout, _MAYBE_ROUNDING)
             return None if is_wrong and (is_repeatable or cure.untried) else cure
+        if _differ(self._files, trial.files, TOLERANCE):
+            return cure  # a binary file may differ by rounding alone
         if finding.code in _ABOUT_COPIES and _bytes(after) >= _bytes(before):
             return None
         return replace(full, seen=", ".join(["same output", *_gains(before, after)]))
@@ -172,13 +177,15 @@ class _Judge:
             return replace(full, seen=f"{gone}, leaving {counted(len(left), 'other')}")
         uncompared = cure if cure.condition else replace(full, seen=gone)
         serial = self._serial
-        if not serial or serial.ending != "finished" or not serial.report.stdout:
+        if not serial or serial.ending != "finished" or not (serial.report.stdout or serial.files):
             return uncompared
         output = trial.compared_with(serial.report.stdout)
         loosely = trial.compared_with(serial.report.stdout, _MAYBE_ROUNDING)
         if output.verdict == "differs" and loosely.verdict != "differs":
             return cure
         if output.verdict != "differs":
+            if _differ(serial.files, trial.files, TOLERANCE):
+                return uncompared
             return replace(full, seen=f"{gone}, and the output is the serial program's")
         if trial.ending == "finished" and not self._is_repeatable(serial):
             return uncompared

@@ -37,7 +37,7 @@ class SecondLook:
         self.trials = Trials(subject, limits)
         self._lock = threading.Lock()
         self._checks_are_due = self._is_large = False
-        self._checked: Report | None = None  # the run to compare cures with, while they are due
+        self._checked: Trial | None = None  # the run to compare cures with, while they are due
         check, errors = subject.options.check, {error.code for error in report.errors}
         if check == "none" or subject.options.device == "serial" or report.exit_code is None:
             return
@@ -45,7 +45,7 @@ class SecondLook:
             if check == "all" and _has_used_the_device(report):
                 report.look = Look("whole", "Every check was on.")
             if limits.look_seconds and errors.isdisjoint(_STOPS) and worth_trying(report):
-                self._checked = report
+                self._checked = Trial("finished", report)
         elif _has_used_the_device(report) and not limits.look_seconds:
             report.look = _not_taken("`look_seconds` is 0")
         elif _has_used_the_device(report):
@@ -85,9 +85,9 @@ class SecondLook:
             report.diagnostics = [_with_causes(d, found) for d in report.diagnostics] + found
             report.look = _extent(checked, report)
             if checked.ending in ("finished", "failed") and worth_trying(report):
-                self._checked = checked.report
+                self._checked = checked
             elif checked.ending == "cut short" and worth_trying(report) and not report.errors:
-                self._checked, self._is_large = report, True
+                self._checked, self._is_large = Trial("finished", report), True
             return True
 
     def _try_cures(self, trials: Trials) -> bool:
@@ -151,6 +151,8 @@ def _extent(checked: Trial, timed: Report) -> Look:
     so_far = f"{min(made, wanted):,} of {counted(wanted, 'launch', 'launches')}"
     if checked.ending == "cut short":
         return Look("part", f"{opening} was cut short after {so_far}. `--check` goes to the end.")
+    if wanted and not made and not checked.report.errors:
+        return Look("part", f"{opening} took another course, and made {so_far}.")
     if checked.report.errors or checked.report.exit_code != timed.exit_code:
         return Look("part", f"{opening} ended at a fault after {so_far}.")
     return Look("whole", f"{opening} looked for races, stale or unset data and bad subscripts.")

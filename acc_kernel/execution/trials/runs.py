@@ -25,7 +25,8 @@ from ..limits import Limits
 from ..listener import Listener
 from ..runner import Runner, Setup
 from ..watch import KEPT_BYTES, Bounds
-from .confinement import outside_effect, reads_files
+from . import stand_ins
+from .confinement import outside_effect, uses_files
 from .idle_gpu import is_ours_alone
 
 # A program that is sized for a GPU's memory must not crowd the notebooks out of the host's.
@@ -45,6 +46,7 @@ class Subject:
     # What to build with these options, where the named sources have these texts instead.
     recipe: Callable[[Options, Mapping[str, str]], Recipe]
     reads_terminal: bool = False
+    folder: str = dataclasses.field(default_factory=os.getcwd)  # in which it ran
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Trial:
     ending: Ending  # "failed" is an error or an exit status; "cut short", a limit
     report: Report
     refusal: str = ""  # the effect outside itself that it may have
+    files: str = ""  # all that it wrote to files; the user's own run is taken to have none
 
     def compared_with(self, reference: str, tolerance: float = TOLERANCE) -> Agreement:
         """Its output beside `reference`. A run that did not finish agrees with nothing."""
@@ -72,6 +75,7 @@ class Trials:
         self.subject, self._limits = subject, limits
         self._cache = Cache(int(limits.cache_size))
         self._runner: Runner | None = None
+        self._needs_stand_ins: bool | None = None  # not known before a run
         self.cancelled = threading.Event()
 
     @functools.cached_property
@@ -90,7 +94,8 @@ class Trials:
         stdin = self.subject.options.stdin
         if stdin and not os.path.isfile(stdin):
             return "its input cannot be read twice"
-        return outside_effect(program, bool(stdin) or not self.subject.reads_terminal)
+        input_is_known = bool(stdin) or not self.subject.reads_terminal
+        return outside_effect(program, input_is_known, has_stand_ins=True)
 
     def run(self, seconds: float, texts: Mapping[str, str] = {}, **changes: Any) -> Trial:
         """Builds the subject with `texts` for its sources of those names and with `changes` to its
@@ -118,14 +123,14 @@ class Trials:
             return Trial("not built", report)
         if refusal := self.refusal(program):
             return Trial("refused", report, refusal)
-        ending = self._execute(report, program, options, choice, seconds)
-        if ending == "refused":  # what it did without its files says nothing of the user's run
-            return Trial(ending, Report(report.device), "it uses files")
-        return Trial(ending, report)
+        return self._execute(report, program, options, choice, seconds)
 
     def run_on_idle_gpu(self, seconds: float, texts: Mapping[str, str], **changes: Any) -> Trial:
-        """As `run`, if the user's own run had a GPU and nobody else is using it."""
-        if self.subject.options.device == "gpu":
+        """As `run`, if the user's own run had a GPU and nobody else is using it.
+
+        A run on the CPU must have come first, to show that the program needs no stand-ins.
+        """
+        if self.subject.options.device == "gpu" and self._needs_stand_ins is False:
             choice = devices.choose("gpu", self._cache)
             if is_ours_alone(gpus.visible(self._cache)[choice.number or 0]):
                 return self.run(seconds, texts, device="gpu", **changes)
@@ -138,10 +143,13 @@ class Trials:
     def _surroundings(self, setup: Setup) -> Iterator[tuple[Setup, Path]]:
         """How one run's process is started, and the folder that it works in."""
         with self._cache.scratch() as folder:
+            if setup.device != "gpu":  # whose driver opens files of its own
+                setup = stand_ins.with_stand_ins(setup, self.subject.folder, folder)
             yield setup, folder
 
-    def _has_missed_files(self, program: Program, folder: Path) -> bool:
-        return reads_files(program, folder)
+    def _files_in(self, folder: Path) -> str | None:
+        """What the run wrote. None if it missed a file, and so says nothing of the user's run."""
+        return None if stand_ins.has_given_up(folder) else stand_ins.written_in(folder)
 
     def _execute(
         self,
@@ -150,7 +158,7 @@ class Trials:
         options: Options,
         choice: devices.Choice,
         seconds: float,
-    ) -> Ending:
+    ) -> Trial:
         limits = self._limits
         seconds = min(seconds, options.timeout or seconds, limits.run_seconds)
         with self._surroundings(steps.setup_for(options, choice, limits, self._cache)) as place:
@@ -158,20 +166,23 @@ class Trials:
             runner = self._runner = Runner(setup)
             with contextlib.closing(runner):
                 if self.cancelled.is_set():
-                    return "cancelled"
+                    return Trial("cancelled", report)
                 watch = steps.execute(
                     report, program, runner, options, bounds, Listener(), str(folder)
                 )
-                missed_files = self._has_missed_files(program, folder)
+            files = self._files_in(folder)
+        self._needs_stand_ins = self._needs_stand_ins or files != "" or uses_files(program)
         if watch.stopped == "interrupt":
             raise KeyboardInterrupt
         if self.cancelled.is_set():
-            return "cancelled"
-        if missed_files:
-            return "refused"
+            return Trial("cancelled", report)
+        if files is None:
+            return Trial(
+                "refused", Report(report.device), "it opens a device, a pipe or a huge file"
+            )
         if watch.stopped:
             report.diagnostics = [d for d in report.diagnostics if d.code != "limit"]
         steps.advise(report, program, options)
         if watch.stopped:
-            return "cut short"
-        return "failed" if outcome.exit_status(report) else "finished"
+            return Trial("cut short", report)
+        return Trial("failed" if outcome.exit_status(report) else "finished", report, files=files)

@@ -32,6 +32,7 @@
 
 #include "fence.h"
 #include "renewal.h"
+#include "stand_ins.h"
 #include "start.h"
 
 enum { DEVICE = 1, CONTROL, STATUS, STDOUT, STDERR, TRACE };
@@ -166,6 +167,7 @@ static int load_and_run(int argc, char **argv, char **environment) {
   acc_rt_start();
   if (getenv("ACC_KERNEL_FENCE") && acc_fence_writes())
     fail("keeping it from your files needs Landlock, of Linux 5.13", strerror(errno));
+  if (acc_use_stand_ins) acc_use_stand_ins();
   began = now();
   void *program = loaded_program = dlopen(program_path, RTLD_NOW | RTLD_GLOBAL);
   struct link_map *map;
