@@ -87,7 +87,7 @@ def _modules_identity() -> str:
 def _once(cache: Cache, name: str, key: str, build: Callable[[Workspace, Path], None]) -> Path:
     if entry := cache.get(key):
         return entry.directory
-    with cache.lock(name):
+    with cache.lock(f"{name}-{key[:8]}"):
         if entry := cache.get(key):
             return entry.directory
         with open_workspace(cache) as workspace:
