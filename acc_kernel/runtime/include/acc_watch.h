@@ -85,8 +85,10 @@ void acc_rt_check_scalar(acc_region *, const acc_use *, const void *host, int or
 void acc_rt_host_access(const void *start, long long bytes, int site_flags, const void *caller);
 /* The same for a string that is read up to its end, or for at most `most` bytes. */
 void acc_rt_host_string(const char *string, long long most, const void *caller);
+#ifndef __CUDACC__ /* NVRTC has no variable arguments */
 /* The same for the strings among the arguments of a `printf`. */
 void acc_rt_host_printed(const char *format, __builtin_va_list arguments, const void *caller);
+#endif
 /* The same for a buffer of MPI's, which is told without `--check` too. A nonblocking call uses it
  * `until_awaited`, that is until acc_rt_buffers_awaited. */
 void acc_rt_lend_buffer(const void *start, long long bytes, int site_flags, int until_awaited,
