@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..diagnostics import NOWHERE, BuildError, refuse
@@ -72,7 +73,9 @@ def version(language: Language) -> str:
 @functools.cache
 def _locate(name: str, variable: str, chosen: str, path: str | None) -> tuple[str, ...]:
     words = [chosen] if os.path.isfile(chosen) else shlex.split(chosen)
-    if words and not os.path.basename(words[0]).startswith(_OTHERS) and "acc_kernel" not in words:
+    programs = takewhile(lambda word: not word.startswith("-"), words)  # as in `ccache acc cc`
+    is_other = any(os.path.basename(each).startswith(_OTHERS) for each in programs)
+    if words and not is_other and "acc_kernel" not in words:
         program = shutil.which(words[0], path=path)
         if program is None:
             raise problem(f"`{variable}` is set to `{chosen}`, which is not a program here.")

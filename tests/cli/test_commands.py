@@ -13,7 +13,7 @@ from acc_kernel import cli
 from acc_kernel.execution import limits
 from acc_kernel.execution.session import Session
 from acc_kernel.options import Options
-from acc_kernel.toolchain import gpus
+from acc_kernel.toolchain import compilers, gpus
 
 PROJECT = {
     "Makefile": """\
@@ -263,3 +263,11 @@ def test_a_notebook_keeps_to_the_gpu_that_it_holds(monkeypatch):
     assert [session.run("void f(void) {}", Options()).device.name for _ in "12"] == ["b", "b"]
     session.close()
     assert session.run("void f(void) {}", Options()).device.name == "a"
+
+
+@pytest.mark.parametrize("setting", ["acc cc", "env acc cc", "nice /opt/bin/nvc -fast"])
+def test_we_never_take_ourselves_for_the_hosts_compiler(monkeypatch, setting):
+    monkeypatch.delenv("CC", raising=False)
+    gcc = compilers.find("c").command
+    monkeypatch.setenv("CC", setting)
+    assert compilers.find("c").command == gcc
