@@ -18,11 +18,11 @@ _FILES = re.compile(
     r"|_gfortran_st_(open|close|rewind|backspace|endfile|inquire)"
 )
 # These change nothing outside the process, but something in it that is not put back: threads, the
-# C library's locale, options and heap, totals since its start, CUDA's objects, and the buffers of
-# C++ streams that only the end of the process flushes.
+# C library's locale, options and heap, CUDA's objects, and the buffers of C++ streams that only the
+# end of the process flushes.
 _LASTING = re.compile(
     r"pthread_create|GOMP_\w+|_ZNSt6thread\w+|setlocale|_ZNSt6locale6global\w+|getopt\w*"
-    r"|getline|valloc|getrusage|times|acc_rt_driver_function|\w*sync_with_stdio\w*"
+    r"|getline|valloc|acc_rt_driver_function|\w*sync_with_stdio\w*"
 )
 
 

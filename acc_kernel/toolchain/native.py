@@ -133,7 +133,7 @@ def _build_for_library(workspace: Workspace, result: Path) -> None:
 def _build_runtime(workspace: Workspace, result: Path) -> None:
     library = _compile_runtime(workspace)
     folder = package.RUNTIME / "runner"
-    groups = (("runner", "fence", "renewal"), ("standalone",), ("start",), ("stand_ins",))
+    groups = (("runner", "fence", "renewal", "usage"), ("standalone",), ("start",), ("stand_ins",))
     entries = [_compile(workspace, [folder / f"{name}.c" for name in names]) for names in groups]
     *objects, runner, standalone, start, stand_ins = map(_object, library + entries)
 

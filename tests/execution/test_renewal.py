@@ -129,6 +129,7 @@ int main(int argc, char **argv) {
   CASE("replaced") stdout = stderr;
   CASE("environment") getenv("COLOUR")[0] = 'b';
   CASE("overrun") for (volatile char *p = malloc(8), i = -64; i < 127; i++) p[i] = -1;
+  CASE("copy") for (volatile char *p = strdup(argv[1]), i = -64; i < 127; i++) p[i] = -1;
   CASE("twice") { void *volatile p = malloc(8); free(p); free(p); }
   CASE("status") return 3;
   CASE("crash") abort();
@@ -194,6 +195,25 @@ def test_the_next_program_has_every_processor(run, monkeypatch):
     assert len(set(run.pids)) == 1
 
 
+def test_the_next_program_has_used_no_time_or_memory(run):
+    spender = """#include <string.h>
+    #include <sys/resource.h>
+    #include <sys/times.h>
+    #include <time.h>
+    struct rusage usage; struct tms ticks; struct timespec thread;
+    getrusage(RUSAGE_SELF, &usage), times(&ticks), clock_gettime(CLOCK_THREAD_CPUTIME_ID, &thread);
+    printf("%g %g %g %ld", clock() / 1e6, (ticks.tms_utime + ticks.tms_stime) / 100.0,
+           thread.tv_sec + thread.tv_nsec / 1e9, usage.ru_maxrss >> 10);
+    void *volatile block = malloc(200 << 20);
+    memset(block, 1, 200 << 20);
+    while (clock() < CLOCKS_PER_SEC / 4) continue;"""
+    *_, first_mebibytes = run(spender).stdout.split()
+    *seconds, mebibytes = map(float, run(spender).stdout.split())
+    seconds.append(float(run("call cpu_time(t)\nprint *, t\nend").stdout))
+    assert all(0 <= each < 0.25 for each in seconds)
+    assert (mebibytes < int(first_mebibytes) + 100, len(set(run.pids))) == (True, 1)
+
+
 def test_managed_memory_starts_clean(run):
     text = """int *a = malloc(4 << 20), found = 0;
     #pragma acc parallel loop reduction(+:found)
@@ -211,7 +231,7 @@ def test_what_cannot_be_undone_ends_the_process(run):
     assert Path("out.txt").read_text() == "kept"
 
 
-@pytest.mark.parametrize("case", ["redirected", "overrun"])
+@pytest.mark.parametrize("case", ["redirected", "overrun", "copy"])
 def test_what_can_be_undone_does_not(run, case):
     assert run(LASTING, f"-- {case}").errors == []
     assert (run(SUM).stdout, len(set(run.pids))) == ("45 red", 1)

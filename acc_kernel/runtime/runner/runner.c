@@ -34,6 +34,7 @@
 #include "renewal.h"
 #include "stand_ins.h"
 #include "start.h"
+#include "usage.h"
 
 enum { DEVICE = 1, CONTROL, STATUS, STDOUT, STDERR, TRACE };
 
@@ -164,6 +165,7 @@ static int find_program_end(struct dl_phdr_info *info, size_t size, void *unused
 /* Loading runs the program's constructors, so it too happens under the crash handlers. */
 static const char *program_path;
 static int load_and_run(int argc, char **argv, char **environment) {
+  acc_restart_usage();
   acc_rt_start();
   if (getenv("ACC_KERNEL_FENCE") && acc_fence_writes())
     fail("keeping it from your files needs Landlock, of Linux 5.13", strerror(errno));
@@ -177,6 +179,7 @@ static int load_and_run(int argc, char **argv, char **environment) {
   acc_main *entry = (acc_main *)dlsym(program, "main");
   if (!entry) fail("loading it", "it has no main");
   acc_rt_profile(entry);
+  errno = 0;
   return entry(argc, argv, environment);
 }
 

@@ -269,6 +269,12 @@ void *reallocate(void *start, size_t bytes, const void *caller) {
   return moved;
 }
 
+char *duplicate(const char *text, size_t length, const void *caller) {
+  auto *copy = static_cast<char *>(allocate(length + 1, 0, caller));
+  if (copy) memcpy(copy, text, length), copy[length] = 0;
+  return copy;
+}
+
 void *allocate_or_throw(size_t bytes, size_t alignment, const void *caller) {
   for (;;) {
     if (void *start = allocate(bytes, alignment, caller)) return start;
@@ -309,6 +315,14 @@ ACC_HOOK int posix_memalign(void **result, size_t alignment, size_t bytes) noexc
   void *start = acc::heap::allocate(bytes, alignment, ACC_CALLER);
   if (start) *result = start;
   return start ? 0 : ENOMEM;
+}
+
+// The C library's own would call malloc, and so put the program's text in the driver's heap.
+ACC_HOOK char *strdup(const char *text) noexcept {
+  return acc::heap::duplicate(text, strlen(text), ACC_CALLER);
+}
+ACC_HOOK char *strndup(const char *text, size_t most) noexcept {
+  return acc::heap::duplicate(text, strnlen(text, most), ACC_CALLER);
 }
 
 }  // extern "C"
