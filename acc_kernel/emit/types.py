@@ -41,8 +41,9 @@ def flat(type: ir.Type) -> ir.Type:
 
 def elements_in(type: ir.Type) -> ir.Expr | None:
     """How many innermost elements a value of this type holds."""
-    if not isinstance(type, ir.Array):
-        return ir.Const(1, type=ir.LONG)
+    if (count := ir.count_in(type)) is not None:
+        return ir.Const(count, type=ir.LONG)
+    assert isinstance(type, ir.Array)
     length, each = ir.length_of(type), elements_in(type.element)
     return length and each and ir.binary("*", length, each)
 

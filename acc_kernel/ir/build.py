@@ -45,7 +45,7 @@ TESTS = frozenset("< <= > >= == != && ||".split())
 def wrap(value: int, type: Type) -> int:
     """`value` as an integer of this type holds it."""
     assert isinstance(type, Scalar)
-    if type.kind == "int" and -128 <= value < 128:
+    if type.kind == "int" and abs(value) < 1 << 8 * type.size - 1:
         return int(value)
     if type.kind in ("bool", "logical"):
         return int(value != 0)
@@ -64,7 +64,9 @@ def promoted(a: Type, b: Type = INT) -> Scalar:
 
 def constant_of(expr: Expr | None) -> int | None:
     """The value of an integer constant expression."""
-    if expr is None or expr.__class__ not in _FOLDABLE or not is_integer(expr.type):
+    if expr is None or expr.__class__ not in _FOLDABLE:
+        return None
+    if expr.type is not INT and expr.type is not LONG and not is_integer(expr.type):
         return None
     value: int | None = None
     if isinstance(expr, Const):
@@ -179,6 +181,18 @@ def length_of(array: Array) -> Expr | None:
             return None
         length = binary("*", length, dim.extent)
     return length
+
+
+def count_in(type: Type) -> int | None:
+    """How many innermost elements a value of this type holds, where that is a constant."""
+    count = 1
+    while isinstance(type, Array):
+        for dim in type.dims:
+            if (extent := constant_of(dim.extent)) is None:
+                return None
+            count *= extent
+        type = type.element
+    return count
 
 
 def bytes_in(type: Type) -> int | None:

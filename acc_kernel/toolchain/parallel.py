@@ -8,6 +8,7 @@ other threads, such as `acc cc`, and not in a notebook's.
 from __future__ import annotations
 
 import dataclasses
+import gc
 import multiprocessing
 import os
 import threading
@@ -72,6 +73,7 @@ def in_shards(
 def _build_all(work: _Work) -> list[Built | list[Diagnostic]]:
     numbers = range(len(work.shards))
     count = min(len(numbers), len(os.sched_getaffinity(0)))
+    gc.freeze()  # or each worker's collector would walk the whole program, and so copy its pages
     workers = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _begin, (work,))
     try:
         heaviest_first = sorted(numbers, key=lambda number: -work.shards[number].weight)
@@ -79,6 +81,7 @@ def _build_all(work: _Work) -> list[Built | list[Diagnostic]]:
         return [started[number].result() for number in numbers]
     finally:
         workers.shutdown(cancel_futures=True)
+        gc.unfreeze()
 
 
 def _begin(work: _Work) -> None:

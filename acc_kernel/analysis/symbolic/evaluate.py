@@ -25,6 +25,8 @@ class Evaluator(Machine):
         raise NotImplementedError
 
     def integer(self, expr: ir.Expr) -> Poly:
+        if isinstance(expr, ir.Const) and (constant := ir.constant_of(expr)) is not None:
+            return poly(constant)  # as most bounds of arrays are
         value = self.evaluate(expr)
         return value if isinstance(value, Poly) else poly(new_atom("unknown", self.depth, expr))
 
@@ -106,6 +108,8 @@ class Evaluator(Machine):
 
     def _size(self, type: ir.Type) -> Poly:
         """The scalars or structs in a value of this type."""
+        if (count := ir.count_in(type)) is not None:
+            return poly(count)
         size = ONE
         while isinstance(type, ir.Array):
             for dim in type.dims:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, count
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal
@@ -187,7 +188,12 @@ ONE = Poly({(): 1})
 def poly(value: Poly | Atom | int) -> Poly:
     if isinstance(value, Poly):
         return value
-    return Poly({(value,): 1}) if isinstance(value, Atom) else Poly({(): value} if value else {})
+    return Poly({(value,): 1}) if isinstance(value, Atom) else _constant(value)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _constant(value: int) -> Poly:
+    return Poly({(): value} if value else {})
 
 
 def new_atom(
