@@ -72,7 +72,7 @@ class Classroom:
     def sum_up(self) -> None:
         self.progress()
         self.say(f"GPU memory in use after the last cell: {gpu_memory()}")
-        idle_until = time.monotonic() + self.given.idle + 2
+        idle_until = time.monotonic() + self.given.idle
         # Checking an answer at once would have been a pause.
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             self.wrong = [
@@ -82,7 +82,9 @@ class Classroom:
             self.say(f"wrong: {said[:300]}")
         self.say(f"{len(self.answers) - len(self.wrong)} of {len(self.answers)} answers are right")
         time.sleep(max(idle_until - time.monotonic(), 0))
-        self.say(f"GPU memory in use with the kernels idle: {gpu_memory()}")
+        for _ in range(3):  # the driver also ends contexts one at a time
+            time.sleep(self.given.kernels * CONTEXT_SECONDS / 3)
+            self.say(f"GPU memory in use once `idle_seconds` have passed: {gpu_memory()}")
 
     def learner(self, _: int) -> None:
         try:

@@ -21,7 +21,7 @@ _FILES = re.compile(
 # C library's locale, options and heap, CUDA's objects, and the buffers of C++ streams that only the
 # end of the process flushes.
 _LASTING = re.compile(
-    r"pthread_create|GOMP_\w+|_ZNSt6thread\w+|setlocale|_ZNSt6locale6global\w+|getopt\w*"
+    r"pthread_create|GOMP_\w+|_ZNSt6thread\w+|setlocale|_ZNSt6locale6global\w+|(get)?opt\w*"
     r"|getline|valloc|acc_rt_driver_function|\w*sync_with_stdio\w*"
 )
 
