@@ -66,7 +66,7 @@ def edited(source: str) -> str:
 def host_edited(source: str) -> str:
     """The kernels stay as they are, but move to other lines."""
     added = f"int unused(void) {{ return {random.randrange(10**9)}; }}"
-    return added + "\n" * random.randrange(1, 40) + source
+    return source.replace("int main", added + "\n" * random.randrange(1, 40) + "int main")
 
 
 def with_gcc_alone(folder: str) -> float:

@@ -293,7 +293,8 @@ class HostCompiler:
 
     def _shadows(self, source: Source, read: set[str]) -> set[str]:
         """Files that do not exist, but would be read in place of others if they did."""
-        listed = [flag[2:] for flag in absolute(self._options.read_flags) if flag[:2] == "-I"]
+        flags = map(_PATH_FLAG.fullmatch, absolute(self._options.read_flags))
+        listed = [flag[2] for flag in flags if flag and flag[1] in ("-I", "-isystem", "-iquote")]
         names = {os.path.basename(path) for path in read if not path.startswith("/usr/")}
         names |= set(re.findall(r"""(?i)include[ \t]*["'<]([^"'>\n\0]+)""", source.text))
         folders = map(str, (source.directory, *self._folders, *listed))

@@ -5,6 +5,7 @@ with its glue go out.
 
 Reading
     preprocess  runs the preprocessor, and parses the directives in its output
+    preamble    spares it the library's headers, when a file is edited
     tokens      splits that text into tokens
     skeleton    finds a function's statements among the tokens
 Lowering

@@ -13,7 +13,7 @@ import os
 import re
 import subprocess
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -26,6 +26,7 @@ from ...ir import Language
 from ...ir.directives import DATA_CLAUSES, Directive
 from .. import openmp, preprocessor
 from ..request import Request
+from . import preamble
 from .tokens import Token, with_columns
 
 # Read under this name, the text has no folder of its own in which to look for headers.
@@ -114,12 +115,8 @@ class Source:
         return pragma.on_device() if on_device and pragma.on_device else pragma.directive
 
 
-def _whole(name: str, text: str, command: Sequence[str], expand: Callable[[str], str]) -> str:
-    return expand(f'#line 1 "{name}"\n{text}\n')
-
-
-def preprocess(request: Request, language: Language, way: Callable[..., str] = _whole) -> Source:
-    """Every directive comes back parsed, and not yet bound. `way` may save `_whole` some work."""
+def preprocess(request: Request, language: Language) -> Source:
+    """Every directive comes back parsed, and not yet bound."""
     name = request.name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     # Without `__NO_CTYPE`, glibc's `isalpha` is a macro that reads a table of the host's.
     flags = ("-dD", "-D__NO_CTYPE", "-iquote", str(request.directory), *request.flags)
@@ -130,7 +127,8 @@ def preprocess(request: Request, language: Language, way: Callable[..., str] = _
             raise _failure(request, done.stderr)
         return done.stdout
 
-    output = _with_letters("\n" + way(name, request.text, (*request.compiler, *flags), expand))
+    command = (*request.compiler, *flags)
+    output = _with_letters("\n" + preamble.expanded(name, request.text, command, expand))
     source = Source(_DEFINITION.sub("\n", output), files={request.name: request.text})
     source.macros = set(re.findall(r"\n#define (\w+)", output))
     source.unsigned_char = "\n#define __CHAR_UNSIGNED__ " in output

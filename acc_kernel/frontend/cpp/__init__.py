@@ -2,7 +2,7 @@
 
 Start at `unit`. All that needs no libclang is in `cfamily`, which C shares.
 
-worker, clang, preamble         run libclang in a process of its own, and reuse library headers
+worker, clang                   run libclang in a process of its own, and reuse library headers
 clang_copy                      is the text that libclang reads, with a mark for each directive
 context                         holds what is known of the file, and of the function at hand
 sites, names, outline           walk the host code, bind its directives and outline the rest

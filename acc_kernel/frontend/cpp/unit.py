@@ -12,7 +12,7 @@ from ..cfamily.preprocess import preprocess
 from ..cfamily.sites import DEVICE_ONLY, MOST_ERRORS, Sites
 from ..cfamily.tokens import Token, text_at
 from ..request import Request
-from . import clang, members, names, preamble, routine_directives
+from . import clang, members, names, routine_directives
 from .clang import Cursor
 from .clang_copy import ClangCopy
 from .context import File
@@ -21,7 +21,7 @@ from .sites import Host
 
 
 def translate(request: Request) -> Unit:
-    source = preprocess(request, "c++", preamble.expanded)
+    source = preprocess(request, "c++")
     copy = ClangCopy(source)
     if request.stdpar:
         _refuse_parallel_algorithms(copy.tokens)

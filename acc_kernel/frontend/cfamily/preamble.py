@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,11 +20,12 @@ _PREAMBLE = re.compile(
     r"[ \t]*#[ \t]*include[ \t]*<[\w./+-]+>[ \t]*(?://[^\n\\]*)?\n)+"
 )
 _ENTERED = re.compile(r'(?m)^# 1 "(.*)" 1')
+_SEARCHED = re.compile("(?:-I|-isystem)(.+)", re.DOTALL)
 _DEFINITION = re.compile(r"(?m)^#(?:define|undef) .*\n")
 # What these leave behind is not in the macros.
 _HIDDEN_STATE = re.compile(rb"pragma[ \t]+once|pop_macro|__COUNTER__")
 _END = "__acc_preamble_end__\n"
-_KEPT = 4
+_KEPT = 8
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class _Preamble:
 
 
 _known: dict[object, _Preamble] = {}
+_lock = threading.Lock()  # a second look may be building too
 
 
 def _stamps(paths: Sequence[str]) -> tuple[object, ...]:
@@ -45,12 +48,12 @@ def _stamps(paths: Sequence[str]) -> tuple[object, ...]:
 def _read(name: str, text: str, command: Sequence[str], expand: Expander) -> _Preamble:
     output = expand(f'#line 1 "{name}"\n{text}')
     own = output[output.index(f'\n# 1 "{name}"\n') :] if f'\n# 1 "{name}"\n' in output else ""
-    files = list(dict.fromkeys(_ENTERED.findall(own)))
+    files = list(dict.fromkeys(_ENTERED.findall(output)))  # with those of `-include`
     is_plain = bool(own) and all(
         os.path.isfile(path) and not _HIDDEN_STATE.search(Path(path).read_bytes()) for path in files
     )
     # A new file in one of these may take the place of a header.
-    folders = [word[2:] for word in command if word.startswith("-I")]
+    folders = [found[1] for word in command if (found := _SEARCHED.fullmatch(word))]
     paths = (command[0], *folders, *files)
     macros = "".join(_DEFINITION.findall(own)) if is_plain else None
     return _Preamble(output, macros, paths, _stamps(paths))
@@ -63,12 +66,14 @@ def expanded(name: str, text: str, command: Sequence[str], expand: Expander) -> 
     if start is None:
         return expand(whole)
     key = name, start[0], tuple(command), tuple(os.environ.items())
-    known = _known.pop(key, None)
+    with _lock:
+        known = _known.pop(key, None)
     if known is None or known.stamps != _stamps(known.paths):
         known = _read(name, start[0], command, expand)
-    _known[key] = known
-    if len(_known) > _KEPT:
-        del _known[next(iter(_known))]
+    with _lock:
+        _known[key] = known
+        if len(_known) > _KEPT:
+            del _known[next(iter(_known))]
     if known.macros is None:
         return expand(whole)
     resumed = f'# {start[0].count(chr(10)) + 1} "{name}"\n{text[start.end() :]}\n'
