@@ -31,6 +31,8 @@ _FORTRAN_DIRECTIVE = re.compile(r"(?im)^([ \t]*!|[c*])\$(acc|omp)(?!\s+routine).
 # With memory that is shared, no loop is refused for want of a data clause.
 _SETTINGS = Settings("multicore", managed=True, check="none")
 UNUSED = "no code is made of it, as of an unused template"
+# Gives another text for the source of this name, in which each line keeps its number.
+Change = Callable[[str, str], str]
 
 
 class Mark(NamedTuple):
@@ -59,6 +61,7 @@ class Questions:
         self.sources = {source.name: source for source in in_build_order(plain.sources)}
         self.exported: set[str] = set()
         options = replace(plain.options, managed=True)
+        self.macros = re.findall(r"(?m)^-D\s*(\w+)=(.+)", "\n".join(options.read_flags))
         self._host = HostCompiler(workspace, options, workspace.directory, plain.folders)
 
     def loops(self) -> list[LoopSpan]:
@@ -99,12 +102,14 @@ class Questions:
                 return True
         return False
 
-    def translated(self, marks: Sequence[Mark]) -> Schedules:
+    def translated(self, marks: Sequence[Mark], change: Change | None = None) -> Schedules:
         """The program with these constructs and no others. Raises BuildError."""
         units, texts = dict(self._units), dict(self._texts)
         for mark in sorted(marks, reverse=True):
             name = mark.pos.file
             texts[name] = _with_directive(texts[name], self.sources[name], mark)
+        if change:
+            texts = {name: change(name, text) for name, text in texts.items()}
         for number, source in enumerate(in_build_order(self._recipe(texts).sources)):
             if texts[source.name] != self._texts[source.name] or len(self.sources) == 1:
                 units[source.name] = self._unit_of(source, number)
@@ -137,7 +142,7 @@ def refusal(error: Exception) -> str:
     """Why a question has no answer, as a clause."""
     first = diagnostics_of(error)[0]
     where = f"{first.pos.file}:{first.pos.line}: " if first.pos.line else ""
-    return where + first.message.removesuffix(".")
+    return where + first.message.split(". ")[0].removesuffix(".")
 
 
 def _without_directives(source: Source) -> str:

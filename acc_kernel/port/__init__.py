@@ -9,7 +9,8 @@ directives follow from those.
 - What runs on the device: `choice` picks the pieces, and `nests` finds the clauses of each, with
   `leftovers` for the values that `private` would lose.
 - Where the data is: `holds` keeps arrays on the device, and `updates` serves the host meanwhile.
-  `sections` names the arrays, from `sizes` of their allocations or from what the pieces `reach`.
+  `sections` names the arrays, from `sizes` of their allocations or from what the pieces `reach`,
+  with the names of `constants`.
 - The text: `plan` and `routines` word the directives, and `writing` puts them among the lines.
 - Whether it is right, and pays: `runs` runs a text, `outputs` compares it with the serial program,
   and `costs` accounts for its time.

@@ -56,7 +56,7 @@ def compare(serial: Output, port: Output, again: Output | None, tolerance: float
             lines = itertools.zip_longest(*map(_lines, (expected, found, other)), fillvalue="")
             for wanted, given, repeated in lines:
                 if (why := _excuse(wanted, given, repeated, tolerance)) is None:
-                    shown = f"`{_near(given, wanted)}` for `{_near(wanted, given)}`"
+                    shown = f"`{near(given, wanted)}` for `{near(wanted, given)}`"
                     return Comparison(f"{name} has {shown}")
                 result.excuses += [Excuse(why, wanted, given)] if why else []
         elif (
@@ -74,7 +74,7 @@ def _lines(text: str) -> Iterator[str]:
     return filter(None, map(str.strip, text.splitlines()))
 
 
-def _near(line: str, other: str) -> str:
+def near(line: str, other: str) -> str:
     """The part of a long line around its first difference from the other."""
     pairs = enumerate(itertools.zip_longest(line, other))
     at = next((at for at, (a, b) in pairs if a != b), 0)

@@ -13,6 +13,7 @@ from ..assess.questions import Questions
 from ..diagnostics import Pos
 from . import routines
 from .arrays import Array
+from .constants import Constants
 from .holds import Hold, Holds
 from .pieces import Piece, Schedule
 from .sections import Sections, is_assumed_size
@@ -46,7 +47,7 @@ class Layout:
         survey = self.survey = Survey(questions, [piece.mark for piece in pieces])
         owners = {region: piece for piece in pieces for region in survey.regions[piece.mark]}
         self.touches = Touches(survey, owners, routines.declared(survey))
-        self.sections = Sections(self.touches)
+        self.sections = Sections(self.touches, Constants(questions, self.touches))
         self.holds = Holds(self.touches, self.sections)
         if holds_data:
             self.holds.find()
@@ -137,7 +138,11 @@ class Directives:
             conditions = ", and ".join(piece.unproved).replace("`", "")
             self._add(piece.pos, Rank.PIECE, line, f"// Shown by runs, not proved: {conditions}.")
         schedule = self._plan.schedules.get(piece.pos, piece.schedules[0])
-        ending = ("default(present)" if held else "", "async" if is_queued else self._wait)
+        place = procedure, line, piece.last_line
+        earlier = (*layout.touches.earlier(*place), *layout.touches.of(*place))
+        may_follow = any(not t.array or t.piece in self._plan.queued for t in earlier)
+        order = "async" if is_queued else self._wait if may_follow else ""
+        ending = ("default(present)" if held else "", order)
         self._add(
             piece.pos,
             Rank.PIECE,

@@ -147,6 +147,11 @@ class Search:
             if attempt.outcome.fault:
                 self._blame(attempt.plan.pieces, attempt.outcome)
                 continue
+            if idle := [p for p in costly if not attempt.costs.launches[p]]:
+                if not attempt.outcome.is_cut_short:
+                    self._slow |= {piece.pos for piece in idle}
+                    self._chooser.reasons |= {p.pos: "the run does not reach it" for p in idle}
+                    continue
             is_better = attempt.seconds < (best.seconds if best else math.inf)
             if is_better:
                 best, self.costly, best_slow = attempt, costly, set(self._slow)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from .. import ir
 from ..analysis.effects import holds_address
 from . import allocations
 from .arrays import Array
+from .constants import Constants
 from .pieces import Piece
 from .reach import fills, reached
 from .sizes import Sizes
@@ -26,8 +28,8 @@ def is_assumed_size(array: Array) -> bool:
 
 
 class Sections:
-    def __init__(self, touches: Touches) -> None:
-        self._touches, self._aliases = touches, touches.aliases
+    def __init__(self, touches: Touches, constants: Constants | None = None) -> None:
+        self._touches, self._aliases, self._constants = touches, touches.aliases, constants
         self._sizes = Sizes(touches.survey, touches.aliases)
 
     def whole(self, array: Array, procedure: Procedure, line: int) -> str | None:
@@ -68,6 +70,8 @@ class Sections:
         if any(t.piece and t.array and array in t.array.holders() for t in touches):
             return Section(f"{array.text}[0:1]", True)
         bounds = reached(self._touches, array, procedure, first, last)
+        if bounds and self._constants and re.search(r"\b(?![01]\b)\d", bounds):
+            bounds = self._constants.reached(array, procedure, first, last) or bounds
         return Section(array.text + bounds, False) if bounds else None
 
     def can_name(self, array: Array, procedure: Procedure, line: int) -> bool:

@@ -14,7 +14,7 @@ from functools import cached_property
 
 from .. import ir
 from ..advice.run import Run
-from ..assess.questions import Mark, Questions, regions_at
+from ..assess.questions import Change, Mark, Questions, regions_at
 from ..diagnostics import Pos
 from ..ir.host import At, Invoke, Outline, Point, Repeat, Step, Use, flattened
 from ..ir.program import Site, Unit
@@ -131,9 +131,11 @@ class Procedure:
 
 
 class Survey:
-    def __init__(self, questions: Questions, marks: Sequence[Mark]) -> None:
+    def __init__(
+        self, questions: Questions, marks: Sequence[Mark], change: Change | None = None
+    ) -> None:
         """Raises BuildError if a marked statement cannot run on a device."""
-        schedules = questions.translated(marks)
+        schedules = questions.translated(marks, change)
         self.linked, self.sources = schedules.linked, questions.sources
         # The units have the texts with the marks in them.
         self.texts = self.linked.sources | {name: s.shown for name, s in self.sources.items()}

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from ..report import text
 from ..report.units import duration, figure
+from .outputs import near
 from .porting import Port
 from .steps import Step, traffic
 
@@ -124,7 +125,7 @@ def _ending(port: Port) -> Iterator[str]:
         yield (
             f"Let through, as {why}: {expected}"
             if expected == found
-            else f"Let through, as {why}: `{found[:80]}` for `{expected[:80]}`"
+            else f"Let through, as {why}: `{near(found, expected)}` for `{near(expected, found)}`"
         )
     if more := excuses[_MOST_EXCUSES:]:
         yield f"So were {len(more):,} more lines."

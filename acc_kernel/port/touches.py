@@ -56,7 +56,7 @@ class Touches:
         self, survey: Survey, pieces: Mapping[Region, Piece], declared: Set[Array]
     ) -> None:
         self.survey, self.aliases, self.declared = survey, Aliases(survey), declared
-        self._pieces = pieces
+        self.pieces = pieces
         self._known: dict[Procedure, list[Touch]] = {}
         with_pieces = [each for each in survey.procedures if each.sites]
         for procedure in with_pieces:
@@ -124,7 +124,7 @@ class Touches:
     def _find(self, procedure: Procedure) -> Iterator[Touch]:
         for site in procedure.sites:
             region = self.survey.region_of[site]
-            piece = self._pieces[region]
+            piece = self.pieces[region]
             for array, writes in device_arrays(region, piece, self.declared):
                 yield Touch(array, "write" if writes else "read", piece.pos.line, piece)
         followed = {call.invoke for call in procedure.calls}
