@@ -60,16 +60,33 @@ def verdict_on(region: Region) -> Verdict:
 
 def overlap_conditions(pairs: Sequence[tuple[Access, Access]], language: ir.Language) -> list[str]:
     apart: dict[str, dict[str, None]] = {}
+    shifted = set()  # the names of the pairs whose subscripts differ
     for pair in pairs:
         written, other = (access.name or "" for access in pair)
         if written == other or not (written and other):
             written, other = (show(access.expr, language) for access in pair)
         if written not in apart.get(other, ()):
             apart.setdefault(written, {})[other] = None
-    return [
-        f"`{written}` does not overlap {listed(list(others)).replace('` and `', '` or `')}"
-        for written, others in apart.items()
-    ]
+        if not _is_in_step(*pair):
+            shifted |= {(written, other), (other, written)}
+    conditions = []
+    for written, others in apart.items():
+        if names := [other for other in others if (written, other) in shifted]:
+            conditions.append(f"`{written}` does not overlap {_either(names)}")
+        if names := [other for other in others if (written, other) not in shifted]:
+            conditions.append(f"`{written}` overlaps {_either(names)} exactly or not at all")
+    return conditions
+
+
+def _is_in_step(one: Access, other: Access) -> bool:
+    """Whether they are of one element if their pointers are equal, as in `x[i] = y[i]`."""
+    places = one.place, other.place
+    is_plain = not any(place.vague for place in places)
+    return is_plain and one.place.path == other.place.path and one.expr.type == other.expr.type
+
+
+def _either(names: Sequence[str]) -> str:
+    return listed(names).replace("` and `", "` or `")
 
 
 class Judge:

@@ -115,7 +115,7 @@ def port(
             questions = Questions(workspace, lambda texts: recipe(serial, texts), all_outlines=True)
             chooser, seconds = Chooser(questions, assessment), result.report.seconds
             runs = Runs(trials, output, seconds, wishes.tolerance, progress)
-            search = Search(questions, chooser, runs, result.texts, seconds, wishes.keep_slow)
+            search = Search(questions, chooser, runs, result.texts, result.report, wishes.keep_slow)
             included = (
                 name
                 for unit in chooser.plain.linked.units

@@ -70,6 +70,13 @@ def _content(path: Path) -> str | bytes:
     return data if b"\0" in data else data.decode(errors="replace")
 
 
+def own_seconds(report: Report) -> float:
+    """Without the wait for a busy processor, or for the GPU's start, which a notebook has made."""
+    starts = (event.end - event.start for event in report.events if event.kind == "start-up")
+    waits = (row.seconds for row in report.host if row.activity == "busy-machine")
+    return max(report.seconds - sum(starts) - sum(waits), 0.0)
+
+
 @dataclass
 class Outcome:
     """One run of a plan's text."""
@@ -90,11 +97,7 @@ class Outcome:
 
     @property
     def seconds(self) -> float:
-        """Without the start of the GPU, which a notebook has made before the cell runs."""
-        starts = (
-            event.end - event.start for event in self.report.events if event.kind == "start-up"
-        )
-        return max(self.report.seconds - sum(starts), 0.0)
+        return own_seconds(self.report)
 
     def user_line(self, file: str, line: int) -> int:
         origins = self.written[file].origins if file in self.written else ()

@@ -13,12 +13,13 @@ from dataclasses import dataclass, replace
 
 from ..assess.questions import Questions, refusal
 from ..diagnostics import BuildError, Pos
+from ..report.model import Report
 from ..report.units import counted, duration
 from .choice import Chooser
 from .costs import LAUNCH, QUEUED_LAUNCH, Costs
 from .pieces import Piece, Schedule
 from .plan import Directives, Layout, Plan, Unplaceable
-from .runs import Outcome, Runs
+from .runs import Outcome, Runs, own_seconds
 from .writing import Written
 
 _REPEATED = 4  # launches; one statement of array syntax may make a few
@@ -55,19 +56,21 @@ class Search:
         chooser: Chooser,
         runs: Runs,
         texts: Mapping[str, str],
-        serial: float,
+        serial: Report,
         keep_slow: bool,
     ) -> None:
-        """`texts` are those of the sources, and `serial` the seconds that they take as they are."""
+        """`texts` are those of the sources, and `serial` is their run as they are."""
         self._questions, self._chooser, self._runs = questions, chooser, runs
-        self._texts, self._serial, self._keep_slow = texts, serial, keep_slow
+        self._texts, self._keep_slow = texts, keep_slow
+        self._serial = own_seconds(serial)
+        self._patience = _PATIENCE * serial.seconds + _LEAST_SECONDS
         self._layouts: dict[object, Layout] = {}
         self._wrong: set[Pos] = set()  # pieces that must not be on the device
         self._slow: set[Pos] = set()  # those that are not worth it, unless they save updates
         self.costly: list[Piece] = []  # of the best plan, those that were chosen for their time
         self.rejected: list[str] = []  # sentences on the tunings that were tried in vain
         self.check: Outcome | None = None
-        self.early_limit = serial + _EARLY_SECONDS
+        self.early_limit = serial.seconds + _EARLY_SECONDS
 
     def best(self) -> list[Attempt]:
         """The best plan, and then that with each tuning that pays. Empty if none is any good."""
@@ -91,8 +94,7 @@ class Search:
         """Raises Unplaceable and BuildError."""
         layout = self._layout(plan.pieces, plan.holds_data)
         directives = Directives(plan, layout)
-        patience = _PATIENCE * self._serial + _LEAST_SECONDS
-        limit = seconds or patience * (1 if self._runs.is_on_gpu else _CPU_PATIENCE)
+        limit = seconds or self._patience * (1 if self._runs.is_on_gpu else _CPU_PATIENCE)
         outcome = self._runs.timed(directives.written(self._texts), limit)
         serial = self._chooser.seconds if self._chooser.has_samples else None
         costs = Costs(outcome, layout, plan.pieces, directives.queued, serial, self._serial)
@@ -122,7 +124,7 @@ class Search:
 
     def _checked(self, attempt: Attempt) -> Outcome:
         return self._runs.checked(
-            attempt.written, _PATIENCE * attempt.outcome.seconds + _LEAST_SECONDS
+            attempt.written, _PATIENCE * attempt.outcome.report.seconds + _LEAST_SECONDS
         )
 
     def _minds_time(self, attempt: Attempt) -> bool:

@@ -9,6 +9,7 @@ from ..report import text
 from ..report.units import duration, figure
 from .outputs import near
 from .porting import Port
+from .runs import own_seconds
 from .steps import Step, traffic
 
 _MOST_EXCUSES = 3
@@ -32,7 +33,7 @@ def render(port: Port) -> str:
 
 def _opening(port: Port) -> Iterator[str]:
     assert port.device
-    yield f"The serial program takes {duration(port.report.seconds)}."
+    yield f"The serial program takes {duration(own_seconds(port.report))}."
     is_shared = any(step.outcome.report.device.shared for step in port.steps)
     if port.device.kind != "gpu":
         yield "The steps run on the `cpu` device, whose times are not a GPU's."
@@ -55,7 +56,7 @@ def step_lines(port: Port, number: int) -> Iterator[str]:
         _INDENT + row
         for row in _changes(port.texts_after(number - 1), port.texts_after(number), port.texts)
     )
-    yield _INDENT + _result(step, port.report.seconds)
+    yield _INDENT + _result(step, own_seconds(port.report))
 
 
 def _changes(
