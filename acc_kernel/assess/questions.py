@@ -7,7 +7,7 @@ the loop and with no other region. The directive moves no line, so the answer na
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -59,7 +59,8 @@ class Questions:
         self._texts = {each.name: _without_directives(each) for each in recipe({}).sources}
         plain = recipe(self._texts)
         self.sources = {source.name: source for source in in_build_order(plain.sources)}
-        self.exported: set[str] = set()
+        self._exports: dict[Mark, set[str]] = {}  # the functions of other files that each calls
+        self.exported: set[str] = set()  # all of those
         options = replace(plain.options, managed=True)
         self.macros = re.findall(r"(?m)^-D\s*(\w+)=(.+)", "\n".join(options.read_flags))
         self._host = HostCompiler(workspace, options, workspace.directory, plain.folders)
@@ -73,7 +74,7 @@ class Questions:
             return Verdict("not analysed", (obstacle,))
         try:
             mark = Mark(loop.pos, loop.last_line)
-            verdicts = list(map(verdict_on, regions_at(mark, self.translated([mark]))))
+            verdicts = list(map(verdict_on, self.answer([mark])[1][mark]))
         except Exception as error:
             return Verdict("not analysed", (refusal(error),))
         unused = Verdict("not analysed", (UNUSED,))
@@ -85,31 +86,42 @@ class Questions:
             return "only a counted loop can take a directive"
         return None if loop.pos.file in self.sources else "it is in an included file"
 
-    def export(self, name: str) -> bool:
-        """Lets loops call this C or C++ function from other files. False if nothing changes."""
-        heading = rf"(?m)^(?=[\w \t*&]*\b{re.escape(name)}\s*\([^;{{}}]*\)\s*{{)(?!\s|.*\bstatic\b)"
-        for source in self.sources.values() if name and name not in self.exported else ():
-            code = without_prose(self._texts[source.name], source.language)
-            if (
-                len(self.sources) > 1
-                and source.language != "fortran"
-                and (found := re.search(heading, code))
-            ):
-                text, at = self._texts[source.name], found.start()
-                self._texts[source.name] = f'{text[:at]}_Pragma("acc routine seq") {text[at:]}'
-                self.exported.add(name)
-                vars(self).pop("_units", None)
-                return True
-        return False
+    def answer(
+        self, marks: Sequence[Mark], change: Change | None = None
+    ) -> tuple[Schedules, dict[Mark, list[Region]]]:
+        """The program with these constructs and no others, and their regions. Raises BuildError.
 
-    def translated(self, marks: Sequence[Mark], change: Change | None = None) -> Schedules:
-        """The program with these constructs and no others. Raises BuildError."""
-        units, texts = dict(self._units), dict(self._texts)
+        C and C++ functions of other files are opened to them, as they are found to call those.
+        """
+        while True:
+            exports = {name for mark in marks for name in self._exports.get(mark, ())}
+            try:
+                schedules = self._translated(marks, exports, change)
+                return schedules, {mark: _regions_at(mark, schedules) for mark in marks}
+            except BuildError as error:
+                name = error.diagnostics[0].variable
+                if (
+                    marks[1:]
+                    or not (marks and name)
+                    or name in exports
+                    or not self.sources.keys() - {marks[0].pos.file}
+                ):
+                    raise
+                self._exports.setdefault(marks[0], set()).add(name)
+                self.exported.add(name)
+
+    def _translated(
+        self, marks: Sequence[Mark], exports: Set[str], change: Change | None
+    ) -> Schedules:
+        texts = dict(self._texts)
         for mark in sorted(marks, reverse=True):
             name = mark.pos.file
             texts[name] = _with_directive(texts[name], self.sources[name], mark)
-        if change:
-            texts = {name: change(name, text) for name, text in texts.items()}
+        for name, source in self.sources.items():
+            for function in exports if source.language != "fortran" else ():
+                texts[name] = _with_routine(texts[name], source, function)
+            texts[name] = change(name, texts[name]) if change else texts[name]
+        units = dict(self._units)
         for number, source in enumerate(in_build_order(self._recipe(texts).sources)):
             if texts[source.name] != self._texts[source.name] or len(self.sources) == 1:
                 units[source.name] = self._unit_of(source, number)
@@ -128,7 +140,7 @@ class Questions:
         return self._host.unit_of(source, f"acc_u{number}_", self._all_outlines)
 
 
-def regions_at(mark: Mark, schedules: Schedules) -> list[Region]:
+def _regions_at(mark: Mark, schedules: Schedules) -> list[Region]:
     """One for each instance of a template."""
     return [
         Region(site, unit.language, schedules)
@@ -148,6 +160,13 @@ def refusal(error: Exception) -> str:
 def _without_directives(source: Source) -> str:
     pattern = _FORTRAN_DIRECTIVE if source.language == "fortran" else _C_DIRECTIVE
     return pattern.sub(lambda found: "\n" * found[0].count("\n"), source.shown)
+
+
+def _with_routine(text: str, source: Source, name: str) -> str:
+    heading = rf"(?m)^(?=[\w \t*&]*\b{re.escape(name)}\s*\([^;{{}}]*\)\s*{{)(?!\s|.*\bstatic\b)"
+    found = re.search(heading, without_prose(text, source.language))
+    at = found.start() if found else 0
+    return f'{text[:at]}_Pragma("acc routine seq") {text[at:]}' if found else text
 
 
 def _with_directive(text: str, source: Source, mark: Mark) -> str:

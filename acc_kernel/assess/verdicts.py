@@ -100,7 +100,9 @@ class Judge:
         conflicts = self.found.dependences.conflicts
         of_memory = {cause for each in conflicts for cause in conflict_causes(each, self.language)}
         self._orders = [cause.message for cause in self.facts.causes if cause not in of_memory]
-        needs = self.needs = Needs(in_order=bool(self._orders))
+        # A front end wraps a `for` that it cannot count in a `seq` loop of one trip.
+        self._is_counted = not (loop.directive and loop.directive.get("seq"))
+        needs = self.needs = Needs(in_order=bool(self._orders) or not self._is_counted)
         dependences = self._with_rows_apart()
         of_one_block = (each for each in dependences.conflicts if each.kind != "alias")
         needs.collisions = [each for each in of_one_block if not self._is_cured(each)]
@@ -110,6 +112,8 @@ class Judge:
 
     def verdict(self) -> Verdict:
         needs = self.needs
+        if not self._is_counted:
+            return Verdict("not analysed", ("its iterations cannot be counted beforehand",))
         if needs.in_order or needs.collisions:
             scope, scalars = self.found.scope, self.found.scalars
             orders = (scope.jump, scope.moving_bound, scalars.carried, scalars.last_wanted)

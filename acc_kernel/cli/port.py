@@ -82,7 +82,8 @@ def _tolerance(word: str) -> float:
 def show(asked: Asked, cell: str | None = None, named: Mapping[str, Source] = {}) -> Port:
     """Ports the program, prints the steps, and writes the result if a path was given."""
     if asked.output:
-        _targets(asked.output, asked.options.sources or ["cell"], asked.options.sources)
+        given = (*asked.options.sources, *asked.wishes.copies, asked.options.stdin or "")
+        _targets(asked.output, asked.options.sources or ["cell"], given)
     result = port(asked.options, asked.wishes, text=cell, named=named, progress=_progress)
     _progress("")
     report = result.report

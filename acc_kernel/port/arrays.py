@@ -16,9 +16,10 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .. import ir
+from ..analysis.effects import holds_address
 from ..ir.host import Invoke, Jump, Point, Use
 from ..schedule.linking import identity
-from .survey import Call, Procedure, Survey
+from .survey import WORD, Call, Procedure, Survey
 
 # A linked list would give ever longer paths.
 _LONGEST_PATH = 3
@@ -123,6 +124,7 @@ class Aliases:
         self._bindings: dict[Call, dict[Array, list[Array]]] = {}
         for procedure in survey.procedures:
             self._read(procedure)
+        self._read_initialisers(survey)
         # What a procedure gives to `s->x`, it gives to that member of each structure that `s` is.
         for array in [each for each in self.assignments if each.members]:
             for whole in self._starts(named(array.var), across_calls=True):
@@ -150,13 +152,33 @@ class Aliases:
             for parameter, given in self.bindings(call).items():
                 self._passed[parameter].update(given)
 
+    def _read_initialisers(self, survey: Survey) -> None:
+        """Outside procedures, as in `double *now = a;` or `real, pointer :: now(:) => a`."""
+        variables = (v for p in survey.procedures for each in p.variables.values() for v in each)
+        shared = {v.name: v for v in variables if v.link_name and not isinstance(v.type, ir.Scalar)}
+        for var in shared.values():
+            source = survey.sources.get(var.pos.file)
+            if source and holds_address(var.type):
+                code = "\n".join(source.code.split("\n")[var.pos.line - 1 :])
+                value = (
+                    r"[^\n=]*=>(.*)"
+                    if source.language == "fortran"
+                    else r"[^;=]*=(\s*{[^;]*|[^,;]*)"
+                )
+                found = re.match(rf"(?i).*?\b{re.escape(var.name)}\b{value}", code)
+                words = WORD.findall(found[1]) if found else ()
+                others = {named(shared[w]) for w in words if w in shared} - {named(var)}
+                self._assigned[named(var)] |= others
+
     def _note(self, procedure: Procedure, point: Point, after: object) -> None:
         is_part = isinstance(after, Use) and after.var is point.var and after.mode == "write"
         members = after.members if isinstance(after, Use) and is_part else ()
+        members = members or _pointed(procedure, point, point.var, 0)
         array, value = array_at(point.var, members, True), point.value and ir.uncast(point.value)
         if isinstance(value, ir.Const):
             return
-        sources = addressed(value) if value else self._lent(procedure, point)
+        is_told = value and not procedure.is_fortran
+        sources = addressed(value) if is_told else self._lent(procedure, point)
         calls = [call for call in procedure.calls if call.line == point.pos.line]
         sources += [array for call in calls for array in _returned(call.callee)]
         if not sources or isinstance(value, ir.Call):
@@ -166,9 +188,11 @@ class Aliases:
 
     def _lent(self, procedure: Procedure, point: Point) -> list[Array]:
         """The targets, each with the members that its line names."""
+        if point.var.selector:
+            return [array_at(*point.var.selector, True)]
         uses = [s for s in procedure.steps if isinstance(s, Use) and s.pos[:2] == point.pos[:2]]
         return [
-            array_at(var, members, True)
+            array_at(var, members or _pointed(procedure, point, var, -1), True)
             for var in point.targets
             if not isinstance(var.type, ir.Scalar)
             for members in {u.members for u in uses if u.var is var and u.mode == "lend"} or {()}
@@ -221,7 +245,9 @@ class Aliases:
                 prefix = named(each.var, each.members[:at])
                 given = self._assigned.get(prefix, set())
                 given = given | self._passed.get(prefix, set()) if across_calls else given
-                sources |= {source.within(each.members[at:]) for source in given}
+                # A structure that was given an array holds its address, in we know not what member.
+                parts = {source: source.within(each.members[at:]) for source in given}
+                sources |= {s if part.type == ir.VOID else part for s, part in parts.items()}
             whole = named(each.var)
             enters = whole in (self._unknown if across_calls else self._parameters)
             enters |= each in self._given and not (across_calls and each in self.owners)
@@ -230,6 +256,16 @@ class Aliases:
                 starts.append(each)
             found += sources.difference(found)
         return starts or found  # names that are only given each other's memory
+
+
+def _pointed(procedure: Procedure, point: Point, var: ir.Var, side: int) -> tuple[str, ...]:
+    """The components of `var` on that side of Fortran's `s%p => t%u`, which the outline omits."""
+    code = procedure.code(*procedure.lines_at(point.pos.line)).lower()
+    if not procedure.is_fortran or "=>" not in code:
+        return ()
+    plain = re.sub(r"\s|(?<=\w)\([^()]*\)", "", code.split("=>")[side])
+    found = re.search(rf"{re.escape(var.name.lower())}((%\w+)+)", plain)
+    return tuple(found[1].split("%")[1:]) if found else ()
 
 
 def lent_to(caller: Procedure, invoke: Invoke) -> list[Array]:

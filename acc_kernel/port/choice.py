@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from .. import ir
 from ..assess.assessment import Assessment
 from ..assess.questions import UNUSED, Mark, Questions, refusal
-from ..diagnostics import BuildError, Pos
+from ..diagnostics import Pos
 from ..frontend.request import LoopSpan
 from ..ir.host import Invoke, Use
 from .nests import Nest, Unfit, check_reachable, is_small
 from .pieces import Piece
-from .survey import Procedure, Statement, Survey
+from .survey import WORD, Procedure, Statement, Survey
 from .touches import Touches
 
 # What is left on the host soon takes most of the time, so even this small a share is worth a try.
@@ -63,9 +63,9 @@ class Chooser:
         """The outermost costly statements that can be parallel, the most costly first."""
         spans = filter(self.is_costly, self._statements)
         found = self._outermost(list(spans), banned)
-        found = [
-            each for each in found if not ((known := self._found[each.pos]) and known.is_small)
-        ]
+        small = [each for each in found if (known := self._found[each.pos]) and known.is_small]
+        self.reasons |= {each.pos: "it is too short to be worth a launch" for each in small}
+        found = [each for each in found if each not in small]
         # Of a loop and one that it calls, which may have the same samples, the outer comes first.
         order = [*self.plain.callers_first, None]
         homes = {each: self.plain.procedure_at(*each.pos[:2]) for each in found}
@@ -194,13 +194,15 @@ class Chooser:
         line = source.code.split("\n")[span.pos.line - 1]
         if source.language == "c++" and _RANGE_FOR.match(line, span.pos.column - 1):
             raise Unfit("not every compiler takes a directive on a range-based `for`")
+        if source.language == "fortran" and re.match(r"\s*\d", line):
+            raise Unfit("it has a label, and a jump to that would enter the construct")
         is_loop = span in self.spans and not (
             source.language == "fortran" and _CONCURRENT.match(line)
         )
         mark = Mark(
             span.pos, span.last_line, construct or ("kernels loop" if is_loop else "kernels")
         )
-        survey = self._survey_of(mark)
+        survey = Survey(self._questions, [mark])
         regions = survey.regions[mark]
         if not regions:
             raise Unfit(UNUSED)
@@ -212,15 +214,6 @@ class Chooser:
             piece = _without_loop(survey, mark)
         called = tuple(each.pos for each in survey.linked.reached(regions[0].body))
         return _Found(piece, called, all(map(is_small, regions)))
-
-    def _survey_of(self, mark: Mark) -> Survey:
-        """Functions of other files are opened to it, one by one, as it is found to call them."""
-        while True:
-            try:
-                return Survey(self._questions, [mark])
-            except BuildError as error:
-                if not self._questions.export(error.diagnostics[0].variable or ""):
-                    raise
 
 
 def _without_loop(survey: Survey, mark: Mark) -> Piece:
@@ -236,4 +229,25 @@ def _without_loop(survey: Survey, mark: Mark) -> Piece:
     # `kernels` copies each number that it uses, in and out.
     numbers = (v for v in region.variables.values() if v.is_number and v.mode != "unused")
     has_results = any(not (each.var.constant or each.var.synthetic) for each in numbers)
-    return Piece(mark.pos, mark.last_line, "kernels", has_results=has_results)
+    unproved = tuple(_shapes_assumed(survey, mark))
+    return Piece(mark.pos, mark.last_line, "kernels", unproved=unproved, has_results=has_results)
+
+
+def _shapes_assumed(survey: Survey, mark: Mark) -> Iterator[str]:
+    """On the host, `a = b` gives an allocatable `a` the shape of `b`. A device cannot."""
+    procedure = survey.procedure_at(*mark.pos[:2])
+    code = procedure.code(mark.pos.line, mark.last_line).lower() if procedure else ""
+    if not (procedure and (found := re.match(r"(?s)\s*([\w%]+)\s*=(.*)", code))):
+        return
+    target, value = found.groups()
+    declared = rf"(?im)^.*\ballocatable\b(.*&\s*\n)*.*\b{target.rpartition('%')[2]}\b"
+    if not any(re.search(declared, source.code) for source in survey.sources.values()):
+        return
+    types = {var.name.lower(): var.type for each in procedure.variables.values() for var in each}
+    has_arrays = any(not isinstance(types.get(w, ir.INT), ir.Scalar) for w in WORD.findall(value))
+    # Operands have one shape, so `a = a + b` keeps that of `a`.
+    outside = re.sub(r"\w\s*\(.*\)", "@", value)
+    if "[" in value or "(/" in value:
+        raise Unfit(f"it may give `{target}` another shape, which a device cannot do")
+    if has_arrays and target not in re.findall(r"[\w%@]+", outside):
+        yield f"`{target}` already has the shape that it is assigned"

@@ -113,8 +113,11 @@ class Holds:
         first, last = statements[0].first, statements[-1].last
         if procedure.jumps_out(first, last) or not _is_balanced(procedure.code(first, last)):
             return None
+        ends = (p for p in self.touches.survey.procedures if p.name.startswith("~"))
+        if any(t.array == array for p in ends for t in self.touches.of(p) if array.var.link_name):
+            return None  # no `update` can stand before a destructor
         used = {each.array for each in self.touches.of(procedure, first, last) if each.piece}
-        holders = used.intersection(array.holders())
+        holders = [each for each in array.holders() if each in used]
         if not all(self.is_held(h, procedure, line) for h in holders for line in (first, last)):
             return None
         renamed = [

@@ -353,17 +353,13 @@ def _worded(guards: Sequence[ir.Expr], language: ir.Language) -> Iterator[str]:
 
 
 def _holds_for_sizes(guard: ir.Expr) -> bool:
-    if (
-        not isinstance(guard, ir.Binary)
-        or guard.op not in ("<=", "<", "!=")
-        or ir.find(guard, ir.Member)
-    ):
+    if not isinstance(guard, ir.Binary) or guard.op not in ("<=", "<") or ir.find(guard, ir.Member):
         return False
     scalars = HostScalars(False)
     left, right = scalars.of(guard.left), scalars.of(guard.right)
     if left is None or right is None:
         return False
-    gap = left - right - 1 if guard.op == "!=" else right - left - int(guard.op == "<")
+    gap = right - left - int(guard.op == "<")
     terms = gap.map(lambda atom: poly(atom) + _LEAST_SIZE).terms
     return all(atom.op == "unknown" for atom in gap.atoms()) and min(terms.values(), default=0) >= 0
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from .touches import Touches
 from .updates import Update
 from .writing import Insertion, Rank, Written, write
 
+Clauses = list[tuple[str, str]]  # each operand, after the name of its clause
 _ENTERING = {"copy": "copyin", "copyin": "copyin", "copyout": "create", "create": "create"}
 _LEAVING = {"copy": "copyout", "copyin": "delete", "copyout": "copyout", "create": "delete"}
 
@@ -136,7 +138,15 @@ class Directives:
             self._add(after, Rank.AFTER_STATEMENT, line, "update", fetched)
         if piece.unproved:
             conditions = ", and ".join(piece.unproved).replace("`", "")
-            self._add(piece.pos, Rank.PIECE, line, f"// Shown by runs, not proved: {conditions}.")
+            self._add(
+                piece.pos,
+                Rank.PIECE,
+                line,
+                f"// Shown by runs, not proved. It is right if {conditions}.",
+            )
+        outer, clauses = _layers(clauses)
+        if outer:
+            self._add(piece.pos, Rank.PIECE, line, "data", *_listed(outer))
         schedule = self._plan.schedules.get(piece.pos, piece.schedules[0])
         place = procedure, line, piece.last_line
         earlier = (*layout.touches.earlier(*place), *layout.touches.of(*place))
@@ -156,6 +166,8 @@ class Directives:
             self._add(pos, Rank.PIECE, pos.line, text)
         if procedure.is_fortran and piece.construct != "parallel loop":
             self._add(after, Rank.END_OF_PIECE, line, "end", piece.construct)
+        if procedure.is_fortran and outer:
+            self._add(after, Rank.END_OF_PIECE, line, "end data")
 
     def _moved(self, array: Array, piece: Piece) -> tuple[Array, str, str]:
         """The array, with the clause and the section that the piece itself would give it."""
@@ -168,9 +180,7 @@ class Directives:
             raise Unplaceable(piece, reason)
         return array, sections.clause(*place, piece), section.text
 
-    def _movements(
-        self, moved: Iterable[tuple[Array, str, str]]
-    ) -> tuple[list[tuple[str, str]], str, str]:
+    def _movements(self, moved: Iterable[tuple[Array, str, str]]) -> tuple[Clauses, str, str]:
         """The data clauses with their operands; and the two updates of what is declared."""
         clauses, sent, fetched = [], [], []
         for array, clause, text in moved:
@@ -219,7 +229,7 @@ class Directives:
         ):
             self._end(list(group))
 
-    def _clauses(self, holds: Sequence[Hold]) -> tuple[list[tuple[str, str]], str, str]:
+    def _clauses(self, holds: Sequence[Hold]) -> tuple[Clauses, str, str]:
         clause_of = self._layout.sections.clause
         return self._movements(
             (h.array, clause_of(h.array, h.procedure, *h.lines), h.section.text) for h in holds
@@ -233,12 +243,13 @@ class Directives:
         add = functools.partial(self._add, Pos(procedure.file, first), Rank.START_OF_HOLD, first)
         if sent:
             add("update", sent, self._wait)
-        if clauses and holds[0].is_structured:
-            add("data", *_listed(clauses))
-            if not procedure.is_fortran:
-                add("{")
-        elif clauses:
-            add("enter data", *_listed((_ENTERING[name], text) for name, text in clauses))
+        for layer in filter(None, _layers(clauses)):
+            if holds[0].is_structured:
+                add("data", *_listed(layer))
+            else:
+                add("enter data", *_listed((_ENTERING[name], text) for name, text in layer))
+        if clauses and holds[0].is_structured and not procedure.is_fortran:
+            add("{")
 
     def _end(self, holds: Sequence[Hold]) -> None:
         procedure, (first, last), clauses = (
@@ -249,10 +260,13 @@ class Directives:
         add = functools.partial(self._add, Pos(procedure.file, last + 1), Rank.END_OF_HOLD, first)
         for hold in holds if self._plan.queued else ():
             self._wait_after_loops(hold)
-        if clauses and holds[0].is_structured:
-            add("end data" if procedure.is_fortran else "}")
-        elif clauses:
-            add("exit data", *_listed((_LEAVING[name], text) for name, text in clauses))
+        for layer in filter(None, reversed(_layers(clauses))):
+            if not holds[0].is_structured:
+                add("exit data", *_listed((_LEAVING[name], text) for name, text in layer))
+            elif procedure.is_fortran:
+                add("end data")
+        if clauses and holds[0].is_structured and not procedure.is_fortran:
+            add("}")
 
     def _wait_after_loops(self, hold: Hold) -> None:
         """Not only the end of the hold waits, so that a timer after a loop still sees its work."""
@@ -262,6 +276,15 @@ class Directives:
             has_waited = any(each.text == "wait" and each.pos == end for each in self.insertions)
             if not has_waited and any(touch.piece in self.queued for touch in touches):
                 self._add(end, Rank.WAIT, statement.first, "wait")
+
+
+def _layers(clauses: Clauses) -> tuple[Clauses, Clauses]:
+    """The structures with members among the operands, and the rest. GCC wants two directives."""
+    wholes = {re.split("[.%]", text)[0] for _, text in clauses if re.match(r"\w+[.%]", text)}
+    return (
+        [each for each in clauses if each[1] in wholes],
+        [each for each in clauses if each[1] not in wholes],
+    )
 
 
 def _listed(clauses: Iterable[tuple[str, str]]) -> Iterator[str]:

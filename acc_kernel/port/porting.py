@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from .. import ir
 from ..assess.assessment import LEAST_SHARE, Assessment, measure
 from ..assess.questions import Questions
 from ..diagnostics import NOWHERE, Pos, refuse
@@ -17,18 +15,16 @@ from ..execution.cells import Cells
 from ..execution.session import diagnostics_of
 from ..execution.trials.confinement import outside_effect
 from ..execution.trials.runs import TOLERANCE, Subject
-from ..execution.watch import KEPT_BYTES
 from ..frontend.request import LoopSpan
 from ..options import Options
 from ..recursion import deep_recursion
 from ..report.model import DeviceInfo, Report
-from ..report.units import size
-from ..schedule.wording import listed
 from ..source.sources import Source, without_prose
 from ..toolchain.build import Recipe, build
 from ..toolchain.cache import Cache
 from ..toolchain.workspace import open_workspace
 from . import routines
+from .caveats import caveats
 from .choice import Chooser
 from .outputs import Output
 from .runs import AskedTrials, Outcome, Runs
@@ -128,7 +124,7 @@ def port(
             result.is_judged = not attempts or attempts[-1].costs.is_judged
             result.rejected, result.check = search.rejected, search.check
             result.left = list(_left(chooser, attempts[-1] if attempts else None))
-            result.caveats = list(_caveats(attempts[-1], output)) if attempts else []
+            result.caveats = list(caveats(attempts[-1], output)) if attempts else []
         result.device = DeviceInfo(choice.kind, choice.name)
     except Exception as error:
         result.report.diagnostics += diagnostics_of(error)
@@ -223,43 +219,3 @@ def _has_device_work(span: LoopSpan, best: Attempt) -> bool:
         survey.procedure_from(each.pos) is procedure for each in routines.called(survey)
     )
     return is_routine or any(call.callee in best.layout.touches.leading for call in calls)
-
-
-def _caveats(best: Attempt, serial: Output) -> Iterator[str]:
-    layout = best.layout
-    if serial.is_empty:
-        yield "The program has no output, so the runs compared nothing. Have it print its results."
-    if any(len(part) >= KEPT_BYTES for name, part in serial.parts.items() if "file" not in name):
-        yield f"Only the first {size(KEPT_BYTES)} of its output were compared."
-    arrays = {array for piece in best.plan.pieces for array in layout.arrays_of(piece)}
-    if vectors := sorted({array.text for array in arrays if layout.sections.is_vector(array)}):
-        yield (
-            f"The loops use {listed(vectors)} as a `std::vector`, for which OpenACC has no data "
-            "clause. Other compilers need managed memory, or a pointer from `.data()`."
-        )
-    if tables := sorted(
-        {a.text for a in arrays if isinstance(getattr(a.type, "to", None), ir.Pointer)}
-    ):
-        yield f"GCC takes no clause for a table of pointers, such as `{tables[0]}`."
-    bodies = (region.body for region in layout.survey.region_of.values())
-    tests = (each for body in bodies for each in ir.find(body, ir.If) if each.pos.line)
-    dead = {each.pos[:2] for each in tests if ir.constant_of(each.condition) == 0}
-    for file, places in itertools.groupby(sorted(dead), key=lambda place: place[0]):
-        lines = ", ".join(str(line) for _, line in places)
-        yield f"{file}:{lines}: This build turns a branch off. Port again before you turn it on."
-    typed = set(
-        re.findall(r"\w+", "".join(layout.survey.sources[name].code for name in best.written))
-    )
-    sections = (
-        s for each in best.directives.insertions for s in re.findall(r"\[0:[^]]*\]", each.text)
-    )
-    if numbers := sorted({n for each in sections for n in re.findall(r"\b\d\d+\b", each)} - typed):
-        yield (
-            f"Some sections have numbers, such as {numbers[0]}, where the source has a macro or a "
-            "constant. Write its name there before you change it."
-        )
-    if outside := [
-        r.name for r in routines.called(layout.survey) if r.pos.file not in layout.survey.sources
-    ]:
-        names = listed(list(dict.fromkeys(outside)))
-        yield f"Other compilers need `routine seq` on {names}, in an included file."

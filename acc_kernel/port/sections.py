@@ -27,6 +27,16 @@ def is_assumed_size(array: Array) -> bool:
     return isinstance(array.type, ir.View) and array.type.assumed_size
 
 
+def _local_name(var: ir.Var, procedure: Procedure) -> str:
+    """It is `g` for `f` after `use m, g => f`."""
+    code = procedure.code(procedure.body.first, procedure.body.last)
+    if not var.link_name or var.name.lower() in WORD.findall(code.lower()):
+        return var.name
+    above = re.sub(r"&\s*\n", "", procedure.code(1, procedure.body.first))
+    renamed = rf"(?im)^\s*use\b.*?\b(\w+)\s*=>\s*{re.escape(var.name)}\b"
+    return [var.name, *re.findall(renamed, above)][-1]
+
+
 class Sections:
     def __init__(self, touches: Touches, constants: Constants | None = None) -> None:
         self._touches, self._aliases, self._constants = touches, touches.aliases, constants
@@ -38,9 +48,8 @@ class Sections:
         if not self.can_name(array, procedure, line):
             return None
         if procedure.is_fortran:
-            return (
-                None if is_assumed_size(array) else array.text.replace("->", "%").replace(".", "%")
-            )
+            text = _local_name(var, procedure) + "".join(f"%{each}" for each in array.members)
+            return None if is_assumed_size(array) else text
         if not isinstance(type, ir.Pointer):
             return array.text
         if self.is_vector(array):
@@ -77,6 +86,7 @@ class Sections:
     def can_name(self, array: Array, procedure: Procedure, line: int) -> bool:
         var = self._aliases.owners.get(array, array).var
         is_declared = var.link_name or var.pos.file != procedure.file or var.pos.line < line
+        is_declared = is_declared or var in procedure.outline.parameters
         return bool(is_declared) and self._touches.survey.can_name(procedure, array.var)
 
     def is_vector(self, array: Array) -> bool:

@@ -103,12 +103,15 @@ def _why(piece: Piece, chooser: Chooser, is_helper: bool) -> str:
         else ""
     )
     if piece.construct == "kernels":
-        return f"{share}The language makes its elements independent, so `kernels` is enough."
+        needs = "".join(
+            f" It needs that {each}, which only the runs show." for each in piece.unproved
+        )
+        return f"{share}The language makes its elements independent, so `kernels` is enough.{needs}"
     atomic = " but for the `atomic` updates" if piece.atomics else ""
     if piece.unproved:
         conditions = ", and ".join(piece.unproved)
         claim = f"Its iterations are independent{atomic} if {conditions}"
-        return f"{share}{claim}. Only the runs show that."
+        return f"{share}{claim}. That is not proved. Only the runs show no collision."
     return f"{share}Its iterations are proved independent{atomic}."
 
 

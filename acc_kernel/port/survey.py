@@ -14,7 +14,7 @@ from functools import cached_property
 
 from .. import ir
 from ..advice.run import Run
-from ..assess.questions import Change, Mark, Questions, regions_at
+from ..assess.questions import Change, Mark, Questions
 from ..diagnostics import Pos
 from ..ir.host import At, Invoke, Outline, Point, Repeat, Step, Use, flattened
 from ..ir.program import Site, Unit
@@ -135,12 +135,11 @@ class Survey:
         self, questions: Questions, marks: Sequence[Mark], change: Change | None = None
     ) -> None:
         """Raises BuildError if a marked statement cannot run on a device."""
-        schedules = questions.translated(marks, change)
+        schedules, self.regions = questions.answer(marks, change)
         self.linked, self.sources = schedules.linked, questions.sources
         # The units have the texts with the marks in them.
         self.texts = self.linked.sources | {name: s.shown for name, s in self.sources.items()}
         self.exported = questions.exported  # their `routine` directives are not the user's
-        self.regions = {mark: regions_at(mark, schedules) for mark in marks}
         self.region_of: dict[Site, Region] = {r.site: r for rs in self.regions.values() for r in rs}
         self.procedures: list[Procedure] = []
         self.unread: set[str] = set()  # the user's procedures that a call cannot be followed into

@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from .. import ir
@@ -19,7 +20,9 @@ from ..analysis.symbolic.places import Element
 from ..analysis.symbolic.poly import ZERO
 from ..ir.host import Invoke, Point, Use
 from ..schedule.regions import Region
+from .arguments import elements_lent, repacked
 from .arrays import Aliases, Array, addressed, array_at, lent_to, named
+from .hidden import ELSEWHERE, Hidden
 from .pieces import Piece
 from .survey import Call, Procedure, Survey
 
@@ -31,9 +34,11 @@ _ONLY_READS = re.compile(
 _PRINTING = re.compile(r"\s*(std::)?c(out|err)\s*<<(?:[^;=&(+-]|[+-](?![+-]))*;\s*")
 _DELETING = r"\b(delete\s*(\[\s*\])?|free\s*\()\s*{0}\b"
 # A statement that the outline cannot follow moves an array only by one of these forms.
-_MOVING = (
-    r"&\s*{0}\b(?!\s*[\[.]|\s*->)|\b{0}\s*=[^=]|\brealloc\b"
-    r"|\b{0}\s*\.\s*(resize|reserve|assign|clear|insert|erase|reset|swap|shrink_to_fit|\w+_back)\b"
+_MOVING = r"&\s*{0}\b(?!\s*[\[.]|\s*->)|\b{0}\s*=[^=]|\brealloc\b"
+_RESHAPING = re.compile(r"(?is)=.*(\[|\(/|\b(pack|reshape|spread|transpose)\b)")
+_RESIZING = (
+    r"\b{0}\s*(\.|->)\s*"
+    r"(resize|reserve|assign|clear|insert|emplace|erase|reset|swap|shrink_to_fit|\w+_back)\s*\("
 )
 
 
@@ -56,7 +61,7 @@ class Touches:
         self, survey: Survey, pieces: Mapping[Region, Piece], declared: Set[Array]
     ) -> None:
         self.survey, self.aliases, self.declared = survey, Aliases(survey), declared
-        self.pieces = pieces
+        self.pieces, self._hidden = pieces, Hidden(survey)
         self._known: dict[Procedure, list[Touch]] = {}
         with_pieces = [each for each in survey.procedures if each.sites]
         for procedure in with_pieces:
@@ -75,6 +80,8 @@ class Touches:
         """Whether it may be of the array's memory."""
         if touch.array is None:
             return True
+        if touch.array == ELSEWHERE:
+            return any(self.meets(each, array) for each in self._exposing)
         if not touch.is_deep:
             return self.aliases.may_overlap(touch.array, array)
         return any(
@@ -82,6 +89,28 @@ class Touches:
             for outer in self.aliases.origins(touch.array)
             for inner in self.aliases.origins(array)
         )
+
+    @cached_property
+    def _exposing(self) -> set[Touch]:
+        """The touches of what a hidden line may reach."""
+        found: list[Touch] = []
+        for procedure in self.survey.procedures:
+            touches = self.of(procedure)
+            is_unseen = procedure.is_called_unseen and self._hidden.is_ever_called(procedure)
+            if is_unseen or procedure.name in self._hidden.in_lambdas:
+                found += touches
+            captured = (v for n in self._hidden.in_lambdas for v in procedure.variables.get(n, ()))
+            found += (Touch(named(var), "write", 0, is_deep=True) for var in captured)
+            for line in (t.line for t in touches if t.array == ELSEWHERE and not t.call):
+                lines = procedure.lines_at(line)
+                # But for MPI's, a Fortran procedure keeps no address that it is given.
+                if not procedure.is_fortran or "mpi_" in procedure.code(*lines).lower():
+                    found += (t for t in self.of(procedure, *lines) if t.is_deep and not t.call)
+        return {
+            Touch(t.array, "write", 0, is_deep=t.is_deep)
+            for t in found
+            if t.array and t.array != ELSEWHERE
+        }
 
     def later(self, procedure: Procedure, first: int, last: int) -> Iterator[Touch]:
         """All that may follow these lines. In a loop, that includes their own."""
@@ -127,6 +156,7 @@ class Touches:
             piece = self.pieces[region]
             for array, writes in device_arrays(region, piece, self.declared):
                 yield Touch(array, "write" if writes else "read", piece.pos.line, piece)
+        yield from (Touch(ELSEWHERE, "write", n) for n in sorted(self._hidden.lines(procedure)))
         followed = {call.invoke for call in procedure.calls}
         for step in procedure.steps:
             if isinstance(step, Use):
@@ -141,6 +171,9 @@ class Touches:
             if assignment.procedure is procedure and (not is_renamed or is_table):
                 yield Touch(assignment.array, "move", assignment.point.pos.line, is_deep=True)
         for call in procedure.calls:
+            yield from (Touch(array, kind, call.line) for array, kind in elements_lent(call))
+            if call.callee in self.leading:
+                yield from (Touch(array, "move", call.line) for array in repacked(call))
             for touch in self.of(call.callee):
                 outer = self.in_caller(touch.array, call) if touch.array else [None]
                 yield from (replace(touch, array=a, line=call.line, call=call) for a in outer)
@@ -162,14 +195,24 @@ class Touches:
     def _use(self, procedure: Procedure, use: Use) -> Iterator[Touch]:
         var, line = use.var, use.pos.line
         if isinstance(var.type, ir.Scalar) and named(var) not in self.declared:
+            # It may be another name for an element, as in `double &x = a[3]`.
+            others = (
+                a for each in self.aliases.assignments.get(named(var), ()) for a in each.sources
+            )
+            kind: Literal["read", "write"] = "read" if use.mode == "read" else "write"
+            yield from (Touch(array, kind, line) for array in others)
             return
+        if re.search(_RESIZING.format(re.escape(var.name)), procedure.code(line, line)):
+            yield Touch(array_at(var, use.members, True), "move", line, is_deep=True)
         if use.mode != "lend":
             last = named(var, use.members).type
             array = array_at(var, use.members, bool(use.subscripts) or isinstance(last, ir.View))
             if use.subscripts or use.members or not isinstance(var.type, ir.Pointer):
                 yield Touch(array, "write" if use.mode == "write" else "read", line)
-            if use.mode == "write" and not use.subscripts and self._may_allocate(array):
-                yield Touch(array, "move", line)
+            if use.mode == "write" and not use.subscripts and isinstance(array.type, ir.View):
+                is_reshaped = _RESHAPING.search(procedure.code(*procedure.lines_at(line)))
+                if is_reshaped or self._may_allocate(array):
+                    yield Touch(array, "move", line)
         elif not self._is_followed(procedure, use):
             array, code = (
                 array_at(var, use.members, True),
@@ -188,8 +231,6 @@ class Touches:
 
     def _may_allocate(self, array: Array) -> bool:
         """Whether it is an allocatable that no `allocate` names: `a = b` gives it memory."""
-        if not isinstance(array.type, ir.View):
-            return False
         if array.members:
             allocation = rf"(?i)\ballocate\b.*%\s*{array.members[-1]}\b"
             return not any(re.search(allocation, s.code) for s in self.survey.sources.values())

@@ -16,6 +16,7 @@ from ..analysis.effects import holds_address
 from ..ir.host import Point, Use
 from ..source.brackets import group_end, listed_in
 from .arrays import Array
+from .hidden import ELSEWHERE
 from .sections import Section, Sections
 from .survey import WORD, Procedure, Statement
 from .touches import Touch, Touches
@@ -133,7 +134,8 @@ class Server:
         renames = any(isinstance(s, Point) and statement.holds(s.pos.line) for s in procedure.steps)
         for touch in due:
             assert touch.array, "a move has blocked the hold"
-            for array in self._touches.aliases.roots(touch.array) if renames else [touch.array]:
+            own = self._array if touch.array == ELSEWHERE else touch.array
+            for array in self._touches.aliases.roots(own) if renames else [own]:
                 found[array] = found.get(array, False) or touch.kind == "write"
         return dict(sorted(found.items(), key=lambda each: each[0].text))
 
@@ -214,6 +216,7 @@ class Server:
         if (
             array.members
             or not touches
+            or any(touch.array == ELSEWHERE for touch in due)
             or not (self._section.is_whole and is_plain)
             or any(t.call or t.is_deep for t in touches)
         ):
@@ -232,6 +235,9 @@ class Server:
         words = {word.lower() for each in elements for word in WORD.findall(each or "")}
         is_scalar = all(use.subscripts and not use.members for use in own)
         arrays = {use.var.name.lower() for use in uses if not isinstance(use.var.type, ir.Scalar)}
+        others = (use.var for use in uses if use.var.reference or use.var.selector)
+        if not own or any(var is not array.var for var in others):
+            return []
         if not (
             all(elements) and is_scalar and (len(own) == len(starts) or is_compound)
         ) or words & (changed | arrays):

@@ -18,7 +18,10 @@ C = r"""
 double a[N], b[N], grid[N][N];
 int pick[N];
 void scale(double *to, double *from) {
-  EACH(i, N) to[i] = 2 * from[i];                       // parallel if: `to` does not overlap `from`
+  EACH(i, N) to[i] = 2 * from[i];                       // parallel if: `to` overlaps `from` exactly
+}
+void skip(double *x) {
+  for (int i = 0; i < N; i++) if (++x[i] > 2) i++;      // not analysed: cannot be counted
 }
 void rows(double **m) {
   EACH(i, N) for (int j = 0; j < N; j++) m[i][j] = j;   // parallel if: the pointers in `m`

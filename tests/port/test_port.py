@@ -58,6 +58,32 @@ def test_a_port_keeps_its_data_on_the_device_and_its_output(name, least_launches
     subprocess.run([*gcc, "-fopenacc", "-foffload=disable", "-c", ported], check=True)
 
 
+@pytest.mark.parametrize("name", ["unnamed.c", "unnamed.cpp", "unnamed.f90"])
+def test_a_port_is_right_on_a_path_that_its_runs_did_not_take(name):
+    shutil.copy(PROGRAMS / name, ".")
+    command.main(["--device", "cpu", "--keep-slow", "--scratch", name, "-o", "out/"])
+    ported, asked = Path("out", name).read_text(), {"args": ["every path"], "flags": "-DN=1500"}
+    report = acc_kernel.run(ported, device="cpu", strict=True, **asked)
+    gcc = compilers.find(LANGUAGES[Path(name).suffix]).command
+    subprocess.run([*gcc, "-cpp", "-DN=1500", name, "-o", "serial"], check=True)
+    assert report.stdout == subprocess.check_output(["./serial", "every path"], text=True)
+    assert sum(kernel.launches for kernel in report.kernels) >= 5 and "default(present)" in ported
+    subprocess.run(
+        [*gcc, "-cpp", "-fopenacc", "-foffload=disable", "-c", f"out/{name}"], check=True
+    )
+
+
+def test_a_loop_is_ported_in_the_file_that_another_calls():
+    Path("main.c").write_text(
+        "#include <stdio.h>\nvoid add(double *a);\ndouble a[1000];\nint main(void) {\n"
+        '  for (int t = 0; t < 3; t++) add(a);\n  printf("%g", a[5]);\n}\n'
+    )
+    Path("add.c").write_text("void add(double *a) {\n for (int i = 0; i < 1000; i++) a[i] += i;\n}")
+    result = command.show(command.read(["--device", "cpu", "main.c", "add.c"]))
+    report = result.steps[-1].outcome.report
+    assert (report.stdout, [kernel.launches for kernel in report.kernels]) == ("15", [3])
+
+
 CELL = """
 double x[N], sum = 0;
 for (int i = 0; i < N; i++) x[i] = i % 9;

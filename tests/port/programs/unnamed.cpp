@@ -1,0 +1,30 @@
+// With an argument, the host uses arrays that its lines do not name, and moves one.
+#include <cstdio>
+#include <vector>
+
+double a[1000], b[1000], c[1000], d[1000];
+struct View {
+  double *first;
+  View(double *values) : first(values) {}
+  double &operator[](int i) { return first[i]; }
+};
+void clear(double &x) { x = 0; }
+
+int main(int argc, char **) {
+  auto reset = [&] { a[3] = 0; };
+  View view(b);
+  double &probe = c[3];
+  std::vector<double> grown(1000, 1);
+  for (int t = 0; t < 5; t++) {
+    for (int i = 0; i < 1000; i++) a[i] += i, b[i] += i, c[i] += i, d[i] += i;
+    double *first = grown.data();
+    for (int i = 0; i < 1000; i++) first[i] += i;
+    if (argc > 1) grown.push_back(1);
+    if (argc > 1) reset();
+    for (int i = 0; i < 1000; i++) a[i] += i, b[i] += i, c[i] += i, d[i] += i;
+    if (argc > 1) view[3] = 0;
+    if (argc > 1) probe = 0;
+    if (argc > 1) clear(d[3]);
+  }
+  std::printf("%g %g %g %g %g\n", a[3], b[3], c[3], d[3], grown[3]);
+}
