@@ -5,6 +5,7 @@ runtime/src/core/diagnostic.cpp fills the same templates for an executable that 
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Callable, Mapping
 
@@ -32,6 +33,12 @@ def facts_of(kind: str, **fields: str | bool | Pos | None) -> dict[str, str]:
 def place(facts: Facts, name: str) -> Pos:
     line, column = (int(facts.get(f"{name}.{key}", 0)) for key in ("line", "column"))
     return Pos(facts.get(f"{name}.file", ""), line, column)
+
+
+def places(facts: Facts, name: str) -> list[Pos]:
+    """All that have this name."""
+    fields = (name + "+" * number for number in itertools.count())
+    return [place(facts, f) for f in itertools.takewhile(lambda f: f"{f}.file" in facts, fields)]
 
 
 def fill(template: str, facts: Facts) -> str | None:

@@ -1,13 +1,16 @@
-"""Variables that `private` gives no value, and that are read before anything does."""
+"""Private copies that are read before they have a value, or that take results which are wanted."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from .. import ir
-from ..analysis.symbolic.accesses import Access
+from ..analysis.concurrency import governing
+from ..analysis.symbolic.accesses import Access, LoopScope
 from ..diagnostics import Cure, Diagnostic, Related
 from ..ir.directives import Directive, Operand
+from ..ir.host import Use, flattened
+from ..ir.program import Unit
 from ..ir.reductions import spell_operator
 from .races.cures import EditableRegion
 from .spelling import as_written
@@ -74,3 +77,57 @@ def _unset(
     related = (Related(directive.pos, f"This makes `{name}` private."),)
     code = "uninitialized-device"
     return Diagnostic(code, "warning", read.pos, message, name, related, tuple(cures))
+
+
+def check_lost_results(region: EditableRegion, unit: Unit) -> Iterator[Diagnostic]:
+    """`private(b)` on a loop whose iterations each write their own `b[i]`, or raise a flag."""
+    run, directive = region.facts.run, region.site.directive
+    for scope in (s for s in run.counted if governing(s) is directive and not s.parent):
+        for clause in directive.all("private", "firstprivate"):
+            for operand in clause.operands:
+                uses = [
+                    access
+                    for access in run.accesses
+                    if (root := access.place.root) and run.originals.get(root, root) is operand.var
+                    if root not in run.escaped and isinstance(access.expr.type, ir.Scalar)
+                ]
+                writes = [access for access in uses if access.writes]
+                if not writes or not all(_is_a_result(write, scope) for write in writes):
+                    continue
+                is_unread = len(writes) == len(uses)
+                is_wanted = _host_reads_next(region, unit, operand)
+                if writes[0].is_scalar:
+                    is_lost = is_unread and is_wanted
+                else:
+                    is_lost = is_unread or (is_wanted and clause.name == "private")
+                if is_lost:
+                    yield _lost(region, writes[0], clause.name, operand)
+
+
+def _is_a_result(write: Access, scope: LoopScope) -> bool:
+    if write.is_scalar:
+        return bool(write.conditions) and not write.value_depth
+    return any(scope.counter in set(poly.atoms()) for poly in write.place.polys())
+
+
+def _host_reads_next(region: EditableRegion, unit: Unit, operand: Operand) -> bool:
+    site = region.site
+    outlines = (each for each in unit.outlines if each.name.lower() == site.procedure.lower())
+    steps = (step for outline in outlines for step in flattened(outline.steps))
+    uses = (s for s in steps if isinstance(s, Use) and s.var is operand.var)
+    later = next((use for use in uses if use.pos.line > site.last_line), None)
+    return later is not None and later.mode == "read"
+
+
+def _lost(region: EditableRegion, write: Access, clause: str, operand: Operand) -> Diagnostic:
+    directive, name = region.site.directive, operand.base
+    text = as_written(directive, operand)
+    message = (
+        f"The host never gets these values of `{name}`: `{clause}` gives the loop copies of it, "
+        "which end with the region."
+    )
+    edit = region.editor.without(directive, text, f"copy({text})")
+    condition = f"no two iterations write different values to one element of `{name}`"
+    cure = Cure(f"Write `copy({text})` in place of `{clause}`", (edit,), condition)
+    related = (Related(directive.pos, f"This makes `{name}` private."),)
+    return Diagnostic("stale-host", "warning", write.pos, message, name, related, (cure,))

@@ -14,6 +14,7 @@ from .data_notes import data_notes, implicit_data
 from .edits import Editor
 from .feedback import explain
 from .portability import present_device_memory, undeclared_globals
+from .privates import check_lost_results
 from .races.cures import EditableRegion
 from .races.loops import check_region
 from .reductions import check_reductions
@@ -46,7 +47,9 @@ def diagnose(
                 own = {loop: parallel[loop] for loop in parallel if loop in region.facts.loops}
                 yield from check_region(site, region.facts, own, linked.sources)
                 editor = Editor(linked.sources, unit.language, site.directive)
-                yield from check_reductions(EditableRegion(site, region.facts, own, editor), unit)
+                editable = EditableRegion(site, region.facts, own, editor)
+                yield from check_reductions(editable, unit)
+                yield from check_lost_results(editable, unit)
     has_two_copies = settings.device != "multicore" and not settings.managed
     if has_two_copies and settings.check != "none" and shard.followed:
         facts = {site: region.facts for site, region in regions.items()}

@@ -29,7 +29,7 @@ def add_outlines(
 ) -> None:
     """Completes `outlines`. `foreign` are procedures of other files, which may have directives.
 
-    With `every`, which a port asks for, no procedure is left unread.
+    With `every`, which a port and `--check` ask for, no procedure is left unread.
     """
     unread, leading = dict(plain), {*foreign, *(outline.name for outline in outlines)}
 

@@ -225,6 +225,7 @@ class HostCompiler:
             cache_directory=self._workspace.cache.front_end_folder(package.translator_identity()),
             fixed_form=source.fixed_form,
             stdpar=self._options.stdpar,
+            all_outlines=self._options.check == "all",  # a cure may belong in any procedure
             shares_memory=self._options.managed or self._options.device == "multicore",
         )
 

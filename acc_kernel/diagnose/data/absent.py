@@ -8,7 +8,7 @@ The runtime misses `src`, and lists the calls that have led there. Followed outw
 
 from __future__ import annotations
 
-import itertools
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,11 +19,11 @@ from ...diagnostics import Cure, Diagnostic, Pos, Related
 from ...ir.directives import DATA_CLAUSES
 from ...ir.host import Invoke, Point, Use, flattened
 from ...ir.program import Site, Unit
-from ...wording import Facts, place
+from ...wording import Facts, place, places
 from ..allocations import allocated_count
 from ..edits import Editor
 from ..spelling import as_written
-from .placing import Procedure, is_sized, names, procedure_at
+from .placing import Procedure, has_size, is_sized, names, procedure_at
 
 # A section that we have pieced together may be wrong, or name what is out of scope there.
 _UNPROVED = "that section has all the elements that are used"
@@ -89,13 +89,35 @@ def attaching_cure(facts: Facts, units: Sequence[Unit], sources: Mapping[str, st
     return Cure(title, (editor.reword(site.directive, clause),), _UNPROVED)
 
 
+def widening_cure(facts: Facts, units: Sequence[Unit], sources: Mapping[str, str]) -> Cure | None:
+    """For an access outside a section: each clause that has that section gets all of the array."""
+    mapped, name = place(facts, "mapped"), facts.get("mapped_name", "")
+    own = procedure_at(mapped, units)
+    site = own and next((s for s in own.sites if s.directive.pos[:2] == mapped[:2]), None)
+    if not (own and site) or site.directive.openmp or site.directive.implied:
+        return None
+    operand = next((o for o in site.directive.operands(*DATA_CLAUSES) if o.base == name), None)
+    if not (operand and operand.expr):
+        return None
+    editor = Editor(sources, own.unit.language, site.directive)
+    part = as_written(site.directive, operand)
+    count = _allocated_count(_Holder(own, name, mapped), editor)
+    whole = name if has_size(operand.expr.type) else count and f"{name}[0:{count}]"
+    if not whole or whole.replace(" ", "") == part.replace(" ", ""):
+        return None
+    edits = tuple(
+        editor.replace(each, re.sub(rf"(?<![\w.>%]){re.escape(part)}", lambda _: whole, each.text))
+        for each in dict.fromkeys(site.directive for site in own.sites)
+        if any(as_written(each, o) == part for o in each.operands(*DATA_CLAUSES, "host", "device"))
+    )
+    return Cure(f"Write `{whole}` in place of `{part}`", edits, "the subscripts are right")
+
+
 def _holders(holder: _Holder, facts: Facts, units: Sequence[Unit]) -> Iterator[_Holder]:
     """The holder, and then each name that the array had before it came to the one before."""
     yield holder
     yield from _origins(holder)
-    fields = ("caller" + "+" * number for number in itertools.count())
-    for field in itertools.takewhile(lambda each: f"{each}.file" in facts, fields):
-        pos = place(facts, field)
+    for pos in places(facts, "caller"):
         caller = procedure_at(pos, units)
         if caller and (name := _argument(holder, caller, pos)):
             yield (holder := _Holder(caller, name, pos))
@@ -132,12 +154,15 @@ def _argument(callee: _Holder, caller: Procedure, pos: Pos) -> str | None:
     return None
 
 
+def _allocated_count(holder: _Holder, editor: Editor) -> str | None:
+    point = _latest_point(holder)
+    return allocated_count(holder.name, editor.line(point.pos)) if point else None
+
+
 def _section(holder: _Holder, editor: Editor) -> str | None:
     """How a clause names all of it there: as it was allocated, or as another clause does."""
     own, name = holder.procedure, holder.name
-    if (point := _latest_point(holder)) and (
-        count := allocated_count(name, editor.line(point.pos))
-    ):
+    if count := _allocated_count(holder, editor):
         return f"{name}[0:{count}]"
     end = Pos(holder.pos.file, sys.maxsize)
     return own.operand(name, holder.pos) or own.operand(name, end)

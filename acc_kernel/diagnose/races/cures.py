@@ -62,6 +62,7 @@ def race_cures(
     interchange = _interchange(region, scope)
     sure = interchange is not None and not interchange.condition
     cures += [
+        _collapse_less(region, scope),
         interchange if sure else None,
         atomic_update(region, uses),
         None if sure else interchange,
@@ -235,6 +236,20 @@ def _is_whole_statement(write: Access) -> bool:
     """`atomic` cannot govern `a++, b++` or `x = count++`."""
     expr = write.statement.expr if isinstance(write.statement, ir.Eval) else None
     return expr is None or (isinstance(expr, ir.Assign) and expr.target == write.expr)
+
+
+def _collapse_less(region: EditableRegion, scope: LoopScope) -> Cure | None:
+    """For `collapse(3)` over a matrix product, whose two outer loops are independent."""
+    directive = governing(scope)
+    outer = [each for each in scope.nest()[:-1] if governing(each) is directive]
+    if not (directive and outer and directive.get("collapse")) or scope.called:
+        return None
+    if any(region.facts.loops[each.loop].verdict != "independent" for each in outer):
+        return None
+    clause = f"collapse({len(outer)})" if len(outer) > 1 else ""
+    change = f"Write `{clause}`" if clause else "Remove `collapse`"
+    title = f"{change}, so that each thread runs the `{scope.loop.var.name}` loop in sequence"
+    return Cure(title, (region.editor.reword(directive, clause, ("collapse",)),))
 
 
 def _interchange(region: EditableRegion, scope: LoopScope) -> Cure | None:

@@ -1,4 +1,4 @@
-// expect: stale-host keys after line 15
+// expect: stale-host keys before line 16
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -82,9 +82,11 @@ unsigned char *Elements::states(Range range, Chunk becomes) {
 }
 
 void Elements::set(Range range, State state, int writer) {
-  if (!range.empty())
-    memset(states(range, state == HOST_NEWER ? HOST_WROTE : CHANGED), writer << STATE_BITS | state,
-           range.size());
+  if (range.empty()) return;
+  memset(states(range, state == HOST_NEWER ? HOST_WROTE : CHANGED), writer << STATE_BITS | state,
+         range.size());
+  if (state == SAME && block)
+    memcpy(&seen_[range.first - host.first], pointer_to(range.first), range.size());
 }
 
 // A byte that is as it was may have been written all the same, so it is not known to be stale.
@@ -114,6 +116,17 @@ void Elements::forget_equal(Range range, State newer) {
 void Elements::forget_exported(Range range) {
   unsigned char *state = states(range, CHANGED);
   std::replace_if(state, state + range.size(), is_stale_on_device, SAME);
+}
+
+// What `scanf` or Fortran's `read` has written shows only as a change of the host's bytes.
+// A copy to the host changes them too, but then they equal the device's.
+void Elements::note_library_writes(Range range) {
+  const char *now = pointer_to(range.first), *then = &seen_[range.first - host.first];
+  if (gets_late_copies_ || memcmp(now, then, range.size()) == 0) return;
+  unsigned char *state = states(range, HOST_WROTE);
+  for (size_t at = 0; at < range.size(); at++)
+    if (now[at] != then[at] && kind_of(state[at]) == SAME) state[at] = HOST_NEWER;
+  forget_attached(range);
 }
 
 int Elements::number_of(Writer writer) {
@@ -146,9 +159,10 @@ void Elements::copied(Region &region, const Section &section, Direction directio
     unsigned char *state = states(run, CHANGED);
     for (size_t at = 0; unordered && at < run.size(); at++) met |= 1u << (state[at] >> STATE_BITS);
     auto is_news = [](unsigned char byte) { return kind_of(byte) == HOST_NEWER; };
-    if (direction == TO_HOST && std::any_of(state, state + run.size(), is_news))
-      read_back(device_, queue, &seen_[run.first - host.first], block->translate(run.first),
-                run.size());
+    char *seen = &seen_[run.first - host.first];
+    if (direction == TO_DEVICE) memcpy(seen, pointer_to(run.first), run.size());
+    else if (std::any_of(state, state + run.size(), is_news))
+      read_back(device_, queue, seen, block->translate(run.first), run.size());
     for (size_t at = 0, same; at < run.size(); at = same) {
       for (same = at; same < run.size() && state[same] == state[at];) same++;
       memset(state + at, after_copy(state[at], direction, region.place, writer), same - at);
@@ -160,6 +174,7 @@ void Elements::copied(Region &region, const Section &section, Direction directio
         .flag("writes", direction == TO_DEVICE)
         .give();
   }
+  gets_late_copies_ |= direction == TO_HOST && !queue.synchronous();
   if (queue.synchronous() || !section.dense() || described.estimated) return;
   auto ended = [](const Access &copy) { return copy.step <= copy.queue->known; };
   auto &copies = copies_under_way_;
@@ -175,8 +190,11 @@ void Elements::before_launch(Queue &queue, Area &area, const acc_place *kernel,
     lost_ = true;
     return report_unchecked(mapped, name, "stale and uninitialized values", NO_ROOM);
   }
+  // A large block is compared ever more rarely, since that may take longer than its kernels.
+  bool compares = __builtin_popcountll(++launches_) == 1 || host.size() <= MIB;
   for (size_t chunk = 0; chunk < chunks_.size(); chunk++) {
     Range range = chunk_range(chunk);
+    if (compares && !exported()) note_library_writes(range);
     if (exported()) forget_exported(range);
     else if (chunks_[chunk] == HOST_WROTE) forget_equal(range, HOST_NEWER);
     if (chunks_[chunk] >= CHANGED) {
@@ -200,6 +218,7 @@ bool Elements::is_poisoned(Queue &queue, Range range) {
 void Elements::check_scalar(Region &region, Range range, const char *variable, int line) {
   if (!followed() || !host.holds(range)) return;
   if (exported()) forget_exported(range);
+  else note_library_writes(range);
   forget_equal(range, HOST_NEWER);
   const unsigned char *first = states(range, IN_STEP), *last = first + range.size();
   const unsigned char *wrong = std::find_if(first, last, is_stale_on_device);

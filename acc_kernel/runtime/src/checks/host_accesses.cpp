@@ -24,7 +24,7 @@ void Elements::report_host_read(uintptr_t at, unsigned char state, const void *c
   const acc_place *here = place_of_call("host", caller);
   if (!is_first_to_read(state, here)) return;
   Diagnostic found = wrong_value(state, true, here, name);
-  found.with("element", element_name(described, at));
+  found.with("element", element_name(described, at)).callers();
   found.place("before", block && kind_of(state) == DEVICE_NEWER ? here : nullptr).give();
 }
 

@@ -87,6 +87,7 @@ class Elements {
   unsigned char *states(Range, Chunk becomes);
   void forget_equal(Range, State);
   void forget_exported(Range);
+  void note_library_writes(Range);
   void forget_rewritten(Range);
   void forget_attached(Range);
   unsigned char after_copy(unsigned char state, Direction, const acc_place *copy, int sender);
@@ -104,7 +105,9 @@ class Elements {
   std::vector<char> seen_;
   std::vector<Access> copies_under_way_;  // ACC_WRITES is of the host's memory
   bool lost_ = false;                     // a kernel has run without the states
-  bool sends_news_ = false;               // the copy under way has bytes that the host has changed
+  bool gets_late_copies_ = false;         // a copy to the host has been asynchronous
+  size_t launches_ = 0;
+  bool sends_news_ = false;  // the copy under way has bytes that the host has changed
   const void *last_caller_ = nullptr, *reported_caller_[2] = {};
   int last_writer_ = 0;
 };
