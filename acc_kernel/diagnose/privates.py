@@ -55,6 +55,19 @@ def _private_operand(region: EditableRegion, directive: Directive, root: ir.Var)
     return next((operand for operand in directive.operands("private") if operand.var is var), None)
 
 
+def _gathers(access: Access) -> str | None:
+    """The operator, also of a `count += 0.5 * x` that analysis may not reorder unasked."""
+    match access.statement:
+        case ir.Eval(ir.Assign(target, _, "+" | "*" as op)) if target == access.expr:
+            return op
+    return access.reduces
+
+
+def _reduction(region: EditableRegion, directive: Directive, text: str, op: str) -> Cure:
+    clause = f"reduction({spell_operator(op, region.editor.fortran)}:{text})"
+    return Cure(f"Write `{clause}`", (region.editor.without(directive, text, clause),))
+
+
 def _unset(
     region: EditableRegion, read: Access, directive: Directive, operand: Operand
 ) -> Diagnostic:
@@ -65,11 +78,9 @@ def _unset(
     )
     cures = [Cure(f"Give `{name}` a value before this")]
     uses = [access for access in region.facts.run.accesses if access.place == read.place]
-    if read.reduces and (read.scopes or directive is not region.site.directive):
-        clause = f"reduction({spell_operator(read.reduces, region.editor.fortran)}:{text})"
-        cure = Cure(f"Write `{clause}`", (region.editor.without(directive, text, clause),))
+    if (op := _gathers(read)) and (read.scopes or directive is not region.site.directive):
         # A sum that the iteration goes on to use is more likely its own, and lacks its start.
-        cures.insert(not all(access.reduces for access in uses), cure)
+        cures.insert(not all(map(_gathers, uses)), _reduction(region, directive, text, op))
     elif directive is region.site.directive and directive.name != "kernels":
         clause = f"firstprivate({text})"
         edit = region.editor.without(directive, text, clause)
@@ -80,28 +91,35 @@ def _unset(
 
 
 def check_lost_results(region: EditableRegion, unit: Unit) -> Iterator[Diagnostic]:
-    """`private(b)` on a loop whose iterations each write their own `b[i]`, or raise a flag."""
+    """`private(b)` on a loop that fills `b[i]`, raises a flag in it, or sums into it."""
     run, directive = region.facts.run, region.site.directive
-    for scope in (s for s in run.counted if governing(s) is directive and not s.parent):
-        for clause in directive.all("private", "firstprivate"):
-            for operand in clause.operands:
-                uses = [
-                    access
-                    for access in run.accesses
-                    if (root := access.place.root) and run.originals.get(root, root) is operand.var
-                    if root not in run.escaped and isinstance(access.expr.type, ir.Scalar)
-                ]
-                writes = [access for access in uses if access.writes]
-                if not writes or not all(_is_a_result(write, scope) for write in writes):
-                    continue
-                is_unread = len(writes) == len(uses)
-                is_wanted = _host_reads_next(region, unit, operand)
-                if writes[0].is_scalar:
-                    is_lost = is_unread and is_wanted
-                else:
-                    is_lost = is_unread or (is_wanted and clause.name == "private")
-                if is_lost:
-                    yield _lost(region, writes[0], clause.name, operand)
+    scope = next((s for s in run.counted if governing(s) is directive), None)
+    if scope is None:
+        return
+    for clause in directive.all("private", "firstprivate"):
+        for operand in clause.operands:
+            uses = [
+                access
+                for access in run.accesses
+                if (root := access.place.root) and run.originals.get(root, root) is operand.var
+                if root not in run.escaped and isinstance(access.expr.type, ir.Scalar)
+            ]
+            is_wanted = _host_reads_next(region, unit, operand)
+            if _are_lost(uses, scope, clause.name, is_wanted):
+                yield _lost(region, uses, clause.name, operand)
+
+
+def _are_lost(uses: list[Access], scope: LoopScope, clause: str, is_wanted: bool) -> bool:
+    """`is_wanted` says that the host reads the variable next."""
+    writes = [access for access in uses if access.writes]
+    if writes and clause == "firstprivate" and all(map(_gathers, uses)):
+        return is_wanted
+    if not writes or not all(_is_a_result(write, scope) for write in writes):
+        return False
+    is_unread = len(writes) == len(uses)
+    if writes[0].is_scalar:
+        return is_unread and is_wanted
+    return is_unread or (is_wanted and clause == "private")
 
 
 def _is_a_result(write: Access, scope: LoopScope) -> bool:
@@ -119,7 +137,8 @@ def _host_reads_next(region: EditableRegion, unit: Unit, operand: Operand) -> bo
     return later is not None and later.mode == "read"
 
 
-def _lost(region: EditableRegion, write: Access, clause: str, operand: Operand) -> Diagnostic:
+def _lost(region: EditableRegion, uses: list[Access], clause: str, operand: Operand) -> Diagnostic:
+    write = next(access for access in uses if access.writes)
     directive, name = region.site.directive, operand.base
     text = as_written(directive, operand)
     message = (
@@ -129,5 +148,7 @@ def _lost(region: EditableRegion, write: Access, clause: str, operand: Operand) 
     edit = region.editor.without(directive, text, f"copy({text})")
     condition = f"no two iterations write different values to one element of `{name}`"
     cure = Cure(f"Write `copy({text})` in place of `{clause}`", (edit,), condition)
+    if write.is_scalar and (op := _gathers(write)):
+        cure = _reduction(region, directive, text, op)
     related = (Related(directive.pos, f"This makes `{name}` private."),)
     return Diagnostic("stale-host", "warning", write.pos, message, name, related, (cure,))

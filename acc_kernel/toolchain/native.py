@@ -145,7 +145,7 @@ def _build_runtime(workspace: Workspace, result: Path) -> None:
         workspace.jobs.start(*c, "-r", "-nostdlib", standalone, start, *objects, "-o", whole),
     )
     flags = ("-pie", "-Wl,--no-as-needed", "-Wl,-rpath,$ORIGIN", "-Wl,--allow-shlib-undefined")
-    inputs = (runner, start, shared, *_SYSTEM_LIBRARIES, "-lm")
+    inputs: list[str | Path] = [runner, start, shared, *_SYSTEM_LIBRARIES, "-lm"]
     _finish(
         workspace.jobs.start(*c, *flags, *inputs, "-o", result / "runner"),
         workspace.jobs.start(*c, *flags, stand_ins, *inputs, "-o", result / "trial-runner"),

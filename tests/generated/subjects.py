@@ -184,6 +184,8 @@ def _written_run(worker, subject, tries_cures, device):
         if program not in _INTENDED:
             valid = program.run(worker, program.lines, device=device)
             _INTENDED[program] = set(map(_gist, faults_of(valid)))
+            for gist in _INTENDED[program]:
+                print(f"With no mistake, {program.path.name} is told: {gist}")
         faults = [fault for fault in faults if _gist(fault) not in _INTENDED[program]]
     return outcome.stdout, faults
 

@@ -8,21 +8,27 @@ from dataclasses import replace
 from ...codes import Remedy
 from ...diagnostics import Cure, Diagnostic
 from ...ir.program import Unit
+from ...settings import Settings
 from ...wording import Facts, place, plain_cure, worded
 from ..causes import is_in_do_concurrent, with_cause
-from ..data.absent import attaching_cure, widening_cure, with_data_cures
+from ..data.absent import attaching_cure, with_data_cures
 from ..data.boundaries import boundary_cure
 from ..data.copies import Mention
 from ..data.placing import names, procedure_at
 from ..data.updates import update_cures
 from ..data.warnings import DataWarnings
+from ..data.widening import widening_cure
 from ..edits import Editor
 
 _OUTSIDE = ("range-outside", "element-outside", "partly-present")
 
 
 def with_edits(
-    found: Diagnostic, facts: Facts, units: Sequence[Unit], sources: Mapping[str, str]
+    found: Diagnostic,
+    facts: Facts,
+    units: Sequence[Unit],
+    settings: Settings,
+    sources: Mapping[str, str],
 ) -> Diagnostic:
     """New directives are written in the manner of one that the finding points at."""
     if is_in_do_concurrent(facts, units, sources):
@@ -34,7 +40,7 @@ def with_edits(
             return cured
     if facts["kind"] == "not-attached" and (attaching := attaching_cure(facts, units, sources)):
         return replace(found, cures=(attaching, *found.cures))
-    if facts["kind"] in _OUTSIDE and (wider := widening_cure(facts, units, sources)):
+    if facts["kind"] in _OUTSIDE and (wider := widening_cure(facts, units, settings, sources)):
         return replace(found, cures=(wider, found.cures[-1]))
     updates, part = update_cures(facts, units, sources), boundary_cure(facts, units, sources)
     if part and all(part.edits[0].lines != update.edits[0].lines for update in updates):

@@ -37,7 +37,7 @@ def completed(
         elif facts and diagnostic.cures:
             from .cures import with_edits
 
-            found.append(with_edits(diagnostic, facts, units, sources))
+            found.append(with_edits(diagnostic, facts, units, settings, sources))
         else:
             found.append(diagnostic)
     return [_with_proved_edits(each) for each in unsilenced(_once_each(found), sources)]

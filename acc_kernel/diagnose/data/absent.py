@@ -8,7 +8,6 @@ The runtime misses `src`, and lists the calls that have led there. Followed outw
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,13 +16,13 @@ from ... import ir
 from ...analysis.effects import target_of
 from ...diagnostics import Cure, Diagnostic, Pos, Related
 from ...ir.directives import DATA_CLAUSES
-from ...ir.host import Invoke, Point, Use, flattened
+from ...ir.host import Invoke, Use, flattened
 from ...ir.program import Site, Unit
 from ...wording import Facts, place, places
 from ..allocations import allocated_count
 from ..edits import Editor
 from ..spelling import as_written
-from .placing import Procedure, has_size, is_sized, names, procedure_at
+from .placing import Procedure, is_sized, names, procedure_at
 
 # A section that we have pieced together may be wrong, or name what is out of scope there.
 _UNPROVED = "that section has all the elements that are used"
@@ -44,7 +43,7 @@ def with_data_cures(
 ) -> Diagnostic | None:
     """For the findings `not-present` and `unknown-size`. None where no directive has the name."""
     own = procedure_at(found.pos, units)
-    site = own and next((s for s in own.sites if s.directive.pos[:2] == found.pos[:2]), None)
+    site = own and own.site_at(found.pos)
     if not (own and site and found.variable) or site.directive.implied:
         return None
     holders = list(_holders(_Holder(own, found.variable, found.pos), facts, units))
@@ -72,7 +71,7 @@ def attaching_cure(facts: Facts, units: Sequence[Unit], sources: Mapping[str, st
     """For `not-attached`: the member's elements go to the device where their struct does."""
     mapped, pointer = place(facts, "mapped"), facts.get("pointer", "")
     own = procedure_at(mapped, units)
-    site = own and next((s for s in own.sites if s.directive.pos[:2] == mapped[:2]), None)
+    site = own and own.site_at(mapped)
     if not (own and site) or site.directive.openmp or "absent" not in facts:
         return None
     editor = Editor(sources, own.unit.language, site.directive)
@@ -89,30 +88,6 @@ def attaching_cure(facts: Facts, units: Sequence[Unit], sources: Mapping[str, st
     return Cure(title, (editor.reword(site.directive, clause),), _UNPROVED)
 
 
-def widening_cure(facts: Facts, units: Sequence[Unit], sources: Mapping[str, str]) -> Cure | None:
-    """For an access outside a section: each clause that has that section gets all of the array."""
-    mapped, name = place(facts, "mapped"), facts.get("mapped_name", "")
-    own = procedure_at(mapped, units)
-    site = own and next((s for s in own.sites if s.directive.pos[:2] == mapped[:2]), None)
-    if not (own and site) or site.directive.openmp or site.directive.implied:
-        return None
-    operand = next((o for o in site.directive.operands(*DATA_CLAUSES) if o.base == name), None)
-    if not (operand and operand.expr):
-        return None
-    editor = Editor(sources, own.unit.language, site.directive)
-    part = as_written(site.directive, operand)
-    count = _allocated_count(_Holder(own, name, mapped), editor)
-    whole = name if has_size(operand.expr.type) else count and f"{name}[0:{count}]"
-    if not whole or whole.replace(" ", "") == part.replace(" ", ""):
-        return None
-    edits = tuple(
-        editor.replace(each, re.sub(rf"(?<![\w.>%]){re.escape(part)}", lambda _: whole, each.text))
-        for each in dict.fromkeys(site.directive for site in own.sites)
-        if any(as_written(each, o) == part for o in each.operands(*DATA_CLAUSES, "host", "device"))
-    )
-    return Cure(f"Write `{whole}` in place of `{part}`", edits, "the subscripts are right")
-
-
 def _holders(holder: _Holder, facts: Facts, units: Sequence[Unit]) -> Iterator[_Holder]:
     """The holder, and then each name that the array had before it came to the one before."""
     yield holder
@@ -124,15 +99,9 @@ def _holders(holder: _Holder, facts: Facts, units: Sequence[Unit]) -> Iterator[_
             yield from _origins(holder)
 
 
-def _latest_point(holder: _Holder) -> Point | None:
-    points = (step for step in flattened(holder.procedure.outline.steps) if isinstance(step, Point))
-    earlier = [p for p in points if p.var.name == holder.name and p.pos[:2] <= holder.pos[:2]]
-    return earlier[-1] if earlier else None
-
-
 def _origins(holder: _Holder) -> Iterator[_Holder]:
     """After `p = a + 1`, that is `a`."""
-    point = _latest_point(holder)
+    point = holder.procedure.latest_point(holder.name, holder.pos)
     arrays = [v for v in point.targets if not isinstance(v.type, ir.Scalar)] if point else []
     if point and len(arrays) == 1 and arrays[0].name != holder.name:
         yield replace(holder, name=arrays[0].name, named_at=point.pos)
@@ -154,15 +123,10 @@ def _argument(callee: _Holder, caller: Procedure, pos: Pos) -> str | None:
     return None
 
 
-def _allocated_count(holder: _Holder, editor: Editor) -> str | None:
-    point = _latest_point(holder)
-    return allocated_count(holder.name, editor.line(point.pos)) if point else None
-
-
 def _section(holder: _Holder, editor: Editor) -> str | None:
     """How a clause names all of it there: as it was allocated, or as another clause does."""
     own, name = holder.procedure, holder.name
-    if count := _allocated_count(holder, editor):
+    if count := own.allocated_count(name, holder.pos, editor):
         return f"{name}[0:{count}]"
     end = Pos(holder.pos.file, sys.maxsize)
     return own.operand(name, holder.pos) or own.operand(name, end)

@@ -45,7 +45,9 @@ def boundary_cure(facts: Facts, units: Sequence[Unit], sources: Mapping[str, str
         directive = f"update device({', '.join(dict.fromkeys(filter(None, sections)))})"
         edit = editor.before(Pos(writer.file, last + 1), directive)
         return Cure(f"Add `{directive}` after line {last}", (edit,))
-    return _on_device(own, writer, editor)
+    # No section names the elements `a[i * n]`, but a kernel can set them.
+    loops = _host_loops(own, writer)
+    return on_device(loops[0].pos, editor) if loops and loops[0].var else None
 
 
 def _run_of_statements(own: Procedure, writer: Pos, writes: Sequence[Use]) -> tuple[int, int]:
@@ -109,11 +111,7 @@ def _range(subscript: str, loops: Mapping[str, tuple[str, str]], fortran: bool) 
     return f"{start}:{trips}" if start == "1" else f"{start}:{start}+{trips}-1"
 
 
-def _on_device(own: Procedure, writer: Pos, editor: Editor) -> Cure | None:
-    """No section names the elements `a[i * n]`, but a kernel can set them."""
-    loops = _host_loops(own, writer)
-    if not loops or not loops[0].var:
-        return None
-    title = f"Run the loop of line {loops[0].pos.line} on the device, with `parallel loop`"
+def on_device(loop: Pos, editor: Editor) -> Cure:
+    title = f"Run the loop of line {loop.line} on the device, with `parallel loop`"
     condition = "its iterations are independent, and the host does not need what it writes"
-    return Cure(title, (editor.before(loops[0].pos, "parallel loop"),), condition)
+    return Cure(title, (editor.before(loop, "parallel loop"),), condition)

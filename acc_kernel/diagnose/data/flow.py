@@ -159,7 +159,25 @@ class _Walk(Transfers):
             span = self.host.use(use, sure)
             starts = [loop.pos for loop in self._sweep if loop.pos.line]
             touch = Footprint(key, lambda: span, use.mode == "write", use.pos)
+            count = len(self.found)
             self.host_access(touch, starts[0] if starts else self._place_before(use))
+            if starts and self._is_forgotten(self._sweep[0]):
+                self.found[count:] = (
+                    self.warnings.with_loop_on_device(found, starts[0])
+                    for found in self.found[count:]
+                )
+
+    def _is_forgotten(self, loop: Repeat) -> bool:
+        """Whether this host loop, between the kernels of a time step, only fills device arrays."""
+        inside = list(flattened(loop.body))
+        counters = {step.var for step in (loop, *inside) if isinstance(step, Repeat)}
+        changes = [s for s in inside if isinstance(s, Use) and s.mode != "read"]
+        filled = [(use.var, use.members) for use in changes if use.var not in counters]
+        is_plain = loop.var and not any(isinstance(step, Invoke | Jump) for step in inside)
+        is_repeated = len(self._loops) > len(self._sweep)
+        return bool(is_plain and is_repeated and filled) and all(
+            key in self.state.present and not isinstance(key[0].type, ir.Scalar) for key in filled
+        )
 
     def _place_before(self, use: Use) -> Pos:
         """From its second trip on, what comes before a loop's condition is the end of its body."""

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from ... import ir
 from ...diagnostics import Pos
 from ...ir.directives import DATA_CLAUSES, Operand
-from ...ir.host import At, Invoke, Outline, Repeat, Use, flattened, sites_in
+from ...ir.host import At, Invoke, Outline, Point, Repeat, Use, flattened, sites_in
 from ...ir.program import Site, Unit
+from ..allocations import allocated_count
+from ..edits import Editor
 from ..spelling import as_written
 
 
@@ -41,6 +43,9 @@ class Procedure:
     def sites(self) -> list[Site]:
         return sites_in(self.outline.steps)
 
+    def site_at(self, pos: Pos) -> Site | None:
+        return next((site for site in self.sites if site.directive.pos[:2] == pos[:2]), None)
+
     def region_at(self, pos: Pos) -> Site | None:
         inside = (s for s in self.sites if s.directive.pos.line <= pos.line <= s.last_line)
         return next((site for site in inside if site.body), None)
@@ -59,6 +64,16 @@ class Procedure:
         used += [capture.var for site in self.sites for capture in site.captures]
         is_whole = any(v.name == name and has_size(v.type) for v in used)
         return name if is_whole else None
+
+    def latest_point(self, name: str, pos: Pos) -> Point | None:
+        """The last time above `pos` that the pointer is given its target."""
+        points = (step for step in flattened(self.outline.steps) if isinstance(step, Point))
+        earlier = [point for point in points if point.var.name == name and point.pos[:2] <= pos[:2]]
+        return earlier[-1] if earlier else None
+
+    def allocated_count(self, name: str, pos: Pos, editor: Editor) -> str | None:
+        point = self.latest_point(name, pos)
+        return allocated_count(name, editor.line(point.pos)) if point else None
 
     def only_operand(self, pos: Pos) -> str | None:
         """Of the `update` at `pos`, if there is one and it names nothing else."""

@@ -17,6 +17,7 @@ from ...ir.directives import Directive
 from ...ir.show import show
 from ...wording import Facts, facts_of, fill, place, plain_cure, worded
 from ..edits import Editor
+from .boundaries import on_device
 from .copies import Difference, Mention, Pending, Presence
 
 WITH_COPY_OUT = adding("copies out", "maps", "releases")
@@ -118,6 +119,12 @@ class DataWarnings:
             return self._of_firstprivate(facts, key, construct)
         mapped = presence.mention if presence and not newer.ended else None
         return self._warning(facts, key, newer.span, part, mapped=mapped, unmapped=newer.ended)
+
+    def with_loop_on_device(self, found: Diagnostic, loop: Pos) -> Diagnostic:
+        """That saves the copy in each direction which the other cures need."""
+        if found.code != "stale-host" or self.editor.like.openmp or not self.editor.header(loop):
+            return found
+        return replace(found, cures=(on_device(loop, self.editor), *found.cures))
 
     def lost(self, key: Key, write: Difference) -> Diagnostic:
         """Of a firstprivate scalar that other procedures can read."""

@@ -67,9 +67,8 @@ def race_cures(
         atomic_update(region, uses),
         None if sure else interchange,
     ]
-    return tuple(
-        filter(None, [*cures, _second_array(scope, write, uses), _sequential(region, scope)])
-    )
+    cures += [_scalar_for_member(region, uses), _second_array(scope, write, uses)]
+    return tuple(filter(None, [*cures, _sequential(region, scope)]))
 
 
 def uses_around(
@@ -143,6 +142,19 @@ def _reduction(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> 
     loops = (s for a in uses for s in a.scopes[scope.depth - 1 :] if not s.called)
     wanted = [s for s in loops if region.levels(s) and uses[0].place.root not in s.reduced]
     return Cure(f"Add `{clause}`", _with_clause(region, wanted, clause))
+
+
+def _scalar_for_member(region: EditableRegion, uses: list[Access]) -> Cure | None:
+    """A `reduction` clause may not name a member."""
+    (op, *others), path = {access.reduces for access in uses}, uses[0].place.path
+    is_fixed = all(poly.constant is not None for poly in uses[0].place.polys())
+    if not op or others or not (path and isinstance(path[-1], str) and is_fixed):
+        return None
+    member, op = region.show(uses[0].expr), spell_operator(op, region.editor.fortran)
+    return Cure(
+        f"Copy `{member}` to a scalar, name that in `reduction({op}:...)`, and copy it back after "
+        "the loop"
+    )
 
 
 def private_operand(

@@ -172,6 +172,8 @@ class _Judge:
         if any(_is_overwritten_by(full, other) for other in left):
             seen = "it overwrites newer values, so name only the elements that have changed"
             return replace(cure, edits=(), untried=(), seen=seen)
+        if trial.report.errors and not (self._checked.errors or self._report.errors):
+            return replace(cure, edits=(), untried=(), seen="the program then fails")
         gone = f"this {finding.severity} goes"
         if left:
             return replace(full, seen=f"{gone}, leaving {counted(len(left), 'other')}")
