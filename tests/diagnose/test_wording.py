@@ -3,9 +3,9 @@
 import re
 import subprocess
 
-# Its finding has fields, an optional part, a related line and two cures.
+# Its finding has fields, an optional part, a related line and two cures that are sentences.
 PARTLY_PRESENT = """int main(int argc, char **argv) {
-  static int a[64];
+  int store[64], *a = store;
 #pragma acc enter data copyin(a[0:8 * argc])
 #pragma acc update self(a[4:8 * argc])
 }
