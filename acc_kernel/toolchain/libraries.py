@@ -70,7 +70,7 @@ def link_flags(
     for flag in flags + [each for each in implied if each not in flags]:
         if _FOR_GPU.fullmatch(flag) and not on_gpu:
             continue
-        is_bundled = _BUNDLED.fullmatch(flag)
+        is_bundled = _BUNDLED.fullmatch(flag) or _FOR_GPU.fullmatch(flag)
         if flag.startswith("-L"):
             result += [flag, "-Xlinker", "-rpath", "-Xlinker", flag[2:]]
         elif (is_bundled or _CUDA_FLAG.fullmatch(flag)) and (library := _cuda_library(flag[2:])):
