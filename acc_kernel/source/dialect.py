@@ -29,7 +29,8 @@ _INDENTED_HASH = re.compile(
 )
 _PROSE = re.compile(r"""^[ \t]*#.*|'[^'\n]*'|"[^"\n]*"|!.*""", re.M)
 _FIXED_PROSE = re.compile(rf"^[cC*].*|{_PROSE.pattern}", re.M)
-_LOCALITY = re.compile(r"\b(reduce|local|shared|default)\s*\([^()]*\)", re.I)
+_CONCURRENT = re.compile(r"[\s\d]*(\w+\s*:\s*)?do[\s\d,&]*concurrent[\s&]*\(", re.I)
+_SPECIFIER = re.compile(r"::|\)[\s&]*(reduce|local|local_init|shared|default)[\s&]*\(", re.I)
 _OLD_HEADER = re.compile(r"""^[ \t]*#?[ \t]*include\s*['"<]openacc_lib\.h.*""", re.I | re.M)
 _HEADING = re.compile(
     r"\s*((program|module|submodule\s*\(.*\))\s+\w+\s*$|[\w\s()*=,]*\b(subroutine|function)\s+\w)",
@@ -91,19 +92,15 @@ def _after(source: Source, statement: re.Match[str]) -> int:
     return rest.end()
 
 
-def sequential(source: Source, cuda: bool = False) -> Source:
-    """gfortran 14 has no `do concurrent` clauses. In sequence, only `local_init` matters.
+def has_concurrent_specifiers(source: Source) -> bool:
+    """Whether a `do concurrent` has a type or a locality specifier, which gfortran 14 lacks."""
+    statements = _STATEMENT.findall(source.code)
+    return any(_CONCURRENT.match(each) and _SPECIFIER.search(each) for each in statements)
 
-    With `cuda`, the lines that start with `!@cuf` are code, and device variables are ordinary ones.
-    """
-    text = _CUF.sub(lambda found: " " * len(found[0]), source.text) if cuda else source.text
-    text = without_device_attribute(text) if cuda else text
-    for statement in _STATEMENT.finditer(source.code):
-        if re.match(r"\s*(\w+\s*:\s*)?do\s+concurrent\b", statement[0], re.I):
-            for clause in _LOCALITY.finditer(source.code, *statement.span()):
-                blanks = re.sub(r"[^&\n]", " ", clause[0])
-                text = text[: clause.start()] + blanks + text[clause.end() :]
-    return dataclasses.replace(source, text=text)
+
+def without_cuda(text: str) -> str:
+    """The lines that start with `!@cuf` become code, and device variables ordinary ones."""
+    return without_device_attribute(_CUF.sub(lambda found: " " * len(found[0]), text))
 
 
 def without_device_attribute(text: str) -> str:

@@ -156,11 +156,9 @@ class HostCompiler:
         """Makes the modules of a finished part usable in the regions of later commands."""
         if part.source.language != "fortran":
             return
-        from ..frontend.fortran import summaries, summarise  # slow to load, and C does without
+        from ..frontend.fortran import summaries  # slow to load, and C does without
 
-        if part.unit is None:
-            with contextlib.suppress(BuildError):  # a region that needs the module will say so
-                summarise(self._request(part.source, ""))
+        self._summarise(part)
         for name in sources.modules_defined(part.source):
             summaries.embed(self._modules, name)
 
@@ -172,6 +170,9 @@ class HostCompiler:
             source, Compilation(self._workspace, compiler, name, text, flags, modules=self._modules)
         )
         part.read = self._shadows(source, set())
+        if source.language == "fortran" and dialect.has_concurrent_specifiers(source):
+            included = self._sequential_unit(source).dependencies  # the compiler does not see them
+            part.read |= self._not_ours({os.path.abspath(source.directory / p) for p in included})
         return part
 
     def _start_translated(self, source: Source, symbol_prefix: str, is_last: bool) -> Part:
@@ -258,10 +259,29 @@ class HostCompiler:
     def _as_written(self, source: Source) -> tuple[str, str, tuple[str, ...]]:
         quoted = re.sub(r'["\\]', r"\\\g<0>", source.name)
         flags = (*self._beside(source), *self._read_flags(source))
+        text = source.text
         if source.language == "fortran":
-            form = "-ffixed-form" if source.fixed_form else "-ffree-line-length-none"
-            flags, source = (*flags, "-cpp", form), dialect.sequential(source, "-D_CUDA" in flags)
-        return "source" + _SUFFIXES[source.language], f'#line 1 "{quoted}"\n{source.text}', flags
+            is_fixed = source.fixed_form
+            if dialect.has_concurrent_specifiers(source):
+                text, is_fixed = self._sequential_unit(source).host_text, False
+            text = dialect.without_cuda(text) if "-D_CUDA" in flags else text
+            form = ("-ffixed-form",) if is_fixed else ("-ffree-form", "-ffree-line-length-none")
+            flags = (*flags, "-cpp", *form)
+        return "source" + _SUFFIXES[source.language], f'#line 1 "{quoted}"\n{text}', flags
+
+    def _sequential_unit(self, source: Source) -> Unit:
+        from ..frontend.fortran import sequential_unit
+
+        for earlier in self._fortran:  # a local variable may be one of their modules'
+            self._summarise(earlier)
+        return sequential_unit(self._request(source, ""))
+
+    def _summarise(self, part: Part) -> None:
+        from ..frontend.fortran import summarise
+
+        if part.unit is None:
+            with contextlib.suppress(BuildError):  # whatever needs the module will say so
+                summarise(self._request(part.source, ""))
 
     def _beside(self, source: Source) -> tuple[str, ...]:
         """The compiler reads a copy, and has to be told the folder of the original."""

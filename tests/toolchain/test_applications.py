@@ -1,5 +1,7 @@
 """What real applications ask of the compiler, beyond the programs in programs/applications."""
 
+from pathlib import Path
+
 import pytest
 
 import acc_kernel
@@ -79,6 +81,12 @@ def test_do_concurrent_is_checked_and_its_cures_keep_the_loop():
     assert report.kernels[0].launches == 1
     edits = [edit for cure in race.cures for edit in cure.edits]
     assert edits and all(edit.remove == 0 for edit in edits)
+
+
+def test_locality_holds_where_directives_are_ignored():
+    program = Path(__file__).parents[1] / "programs/applications/do_concurrent_locality.f90"
+    report = acc_kernel.run(program.read_text(), device="serial")
+    assert report.stdout == program.with_suffix(".out").read_text()
 
 
 def test_parallel_algorithms_are_refused_under_stdpar():

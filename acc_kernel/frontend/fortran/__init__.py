@@ -12,6 +12,7 @@ Names
 The host's side
     sites, markers, whole_arrays  walk the host's statements, and read and bind their directives
     stdpar                        gives `do concurrent` a directive, under `-stdpar`
+    concurrent                    writes its types and locality specifiers as gfortran reads them
     glue, designators, globals    write the calls of launchers, which `hosttext` splices in
     contiguous, contiguous_glue   pass arrays to `contiguous` dummy arguments
     device_data                   lets CUDA Fortran's device variables be declared, but not used
@@ -20,13 +21,13 @@ The host's side
 Device code
     routines, statements, context                lower procedures and statements
     assignments, overlap, pointers, allocations  lower assignments, and `printing` lowers output
-    locality                                     finds the private arrays of `do concurrent`
+    locality                                     finds the own variables of `do concurrent`
     expressions, values, arithmetic, strings     lower expressions
     calls, arguments                             lower calls of the user's procedures
     intrinsics                                   lowers those of Fortran's own, with `bits`,
                                                  `inquiries`, `reductions` and `reshaping`
 """
 
-from .units import summarise, translate
+from .units import sequential_unit, summarise, translate
 
-__all__ = ["summarise", "translate"]
+__all__ = ["sequential_unit", "summarise", "translate"]

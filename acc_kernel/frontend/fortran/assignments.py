@@ -19,10 +19,12 @@ from functools import partial, reduce
 from tree_sitter import Node
 
 from ... import ir
-from . import calls, datatypes, expressions, glue, strings
-from .arithmetic import convert, family, unary
+from . import calls, datatypes, expressions, glue, pointers, strings, variables
+from .arithmetic import cast, convert, family, unary
 from .context import Context
-from .overlap import conflicts, path_of
+from .declarations import type_spec
+from .overlap import conflicts, held_if_changed, path_of
+from .scopes import TypeSpec
 from .syntax import Item, child, children, everything_in
 from .terms import ABSENT, Term, control_of, term_of
 from .values import ZERO, Elements, Indices, Value, at_least_zero, element, pointer_behind, rank_of
@@ -255,6 +257,7 @@ class Header:
     controls: list[tuple[str, Term]]
     mask: Term
     origin: str
+    spec: TypeSpec | None  # the `integer(8)` of `(integer(8) :: i = 1:n)`
 
     def in_memory_order(self, cx: Context, body: Sequence[Item]) -> Header:
         """The same, with the index that is most often a first subscript as the innermost."""
@@ -267,14 +270,19 @@ class Header:
         return replace(self, controls=sorted(self.controls, key=lambda c: firsts[c[0].lower()]))
 
     @contextmanager
-    def loops(self, cx: Context, old: dict[str, Value]) -> Iterator[list[ir.Var]]:
+    def loops(
+        self, cx: Context, old: dict[str, Value], may_hold_bounds: bool = False
+    ) -> Iterator[list[ir.Var]]:
         """`old` has the arrays that the mask must see as they were."""
-        with cx.naming(old):
-            ranges = [expressions.bounds(cx, span) for _, span in self.controls]
         indices = [
-            ir.Var(name, ir.promoted(first.type, last.type), span.pos)
-            for (name, span), (first, last, _) in zip(self.controls, ranges, strict=True)
+            ir.Var(name, self._index_type(cx, name), span.pos) for name, span in self.controls
         ]
+        with cx.naming(old):
+            ranges = [
+                [cast(bound, index.type) for bound in expressions.bounds(cx, span)]
+                for index, (_, span) in zip(indices, self.controls, strict=True)
+            ]
+        ahead = cx.out
         with ExitStack() as stack:
             # The first index of a `forall` is usually the first subscript, so it goes innermost.
             order = -1 if self.origin == "`forall`" else 1
@@ -285,28 +293,59 @@ class Header:
                 test = expressions.scalar(cx, self.mask) if self.mask else None
             with cx.when(test):
                 yield indices
+                body = list(cx.out)
+            cx.pos = indices[0].pos
+            with cx.nested(ahead):  # the loops are made as their contexts end, so it is in time
+                for bounds in ranges if may_hold_bounds else ():
+                    bounds[:] = held_if_changed(cx, bounds, body)
+
+    def _index_type(self, cx: Context, name: str) -> ir.Type:
+        """That of the variable which the index hides, if the header has none."""
+        outer = cx.scope.find(name)
+        if outer and isinstance(outer.value, ir.Expr) and not self.spec:
+            return ir.promoted(outer.value.type, ir.INT)
+        spec = self.spec or (outer and outer.spec) or cx.scope.implicit_type(name)
+        type = datatypes.type_of(cx, spec, name) if spec else ir.INT
+        return type if family(type) == "int" else ir.INT
 
 
 def local_copy(cx: Context, name: str, initialised: bool) -> Value:
     """A variable of one iteration's own, like the one outside."""
-    outer = expressions.value(cx, Term("name", name, (), cx.pos))
-    if not isinstance(outer, Elements):
-        return cx.local(name, outer.type, outer if initialised else None)
-    return cx.copy_of(outer) if initialised else cx.temporary(outer.type, outer.shape, outer.starts)
+    symbol = cx.scope.variable(name, cx.pos)
+    term = Term("name", name, (), cx.pos)
+    if symbol.has("pointer"):
+        pointer = variables.declare_local(cx, symbol)
+        if initialised:
+            pointers.aim(cx, pointer, term)
+        return pointer
+    outer = expressions.value(cx, term)
+    if initialised:
+        return (
+            cx.copy_of(outer) if isinstance(outer, Elements) else cx.local(name, outer.type, outer)
+        )
+    own: Value
+    if isinstance(outer, Elements):
+        own = cx.temporary(outer.type, outer.shape, outer.starts)
+    else:
+        own = cx.local(name, outer.type)
+    variables.give_defaults(cx, own)
+    return own
 
 
-def header_of(item: Item, node: Node, origin: str) -> Header:
+def header_of(cx: Context, item: Item, node: Node, origin: str) -> Header:
     specs = children(node, "triplet_spec", "concurrent_control")
     after = specs[-1].next_sibling
     mask = after.next_sibling if after and after.type == "," else None
     if mask and mask.type == "concurrent_mask":
         mask = mask.named_children[0]
     controls = [control_of(item.source, spec) for spec in specs]
-    return Header(controls, term_of(item.source, mask) if mask else ABSENT, origin)
+    typed = node.child_by_field_name("type")
+    spec = typed and type_spec(cx.scope, item.source, typed)
+    return Header(controls, term_of(item.source, mask) if mask else ABSENT, origin, spec)
 
 
 def forall(cx: Context, item: Item, outer: Sequence[tuple[Header, dict[str, Value]]] = ()) -> None:
-    header = header_of(item, item.tree, "`forall`")
+    header = header_of(cx, item, item.tree, "`forall`")
     body = item.body if child(item.tree, "end_forall_statement") else _action(item)
     assigned = {name for part in everything_in(body) for name in _assigned(part)}
     tested = {term.name for term in header.mask.walk() if term.kind == "name"}

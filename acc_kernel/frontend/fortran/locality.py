@@ -1,4 +1,6 @@
-"""The arrays of which each iteration of a `do concurrent` needs its own, with no `local`.
+"""The variables of which each iteration of a `do concurrent` has its own.
+
+Those are the ones that `local` and `local_init` name, and some arrays besides:
 
     do concurrent (i = 1:n)
       work(:) = 0                Fortran lets every iteration define `work` and then use it
@@ -12,12 +14,22 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from tree_sitter import Node
+
 from .reader import Statement, without_strings
 from .scopes import ScopingUnit
-from .syntax import Item
+from .syntax import Item, children, text_of, word
 
 _WHOLE_ASSIGNMENT = re.compile(r"(\w+)\s*(?:\([\s:,]*\))?\s*=(?!>)(.*)")
 _READS = re.compile(r"namelist\b|\w+\s*\([\w\s,]*\)\s*=", re.I)
+
+
+def declared_local(concurrent: Node) -> Iterator[tuple[str, bool]]:
+    """Each name, and whether it starts with the value of the variable outside."""
+    for specifier in children(concurrent, "concurrent_locality"):
+        if word(specifier).startswith("local"):
+            for name in children(specifier, "identifier"):
+                yield text_of(name), word(specifier).startswith("local_init")
 
 
 def scratch_arrays(scope: ScopingUnit, loop: Item) -> Iterator[str]:

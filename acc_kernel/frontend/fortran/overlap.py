@@ -7,10 +7,11 @@ In `a(:) = 2 * a(:)` each element reads only itself, so there is no conflict. In
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Set
+from itertools import product
 
 from ... import ir
 from .context import Context
-from .values import subtract
+from .values import Indices, subtract
 
 
 def path_of(designator: ir.Expr) -> list[ir.Expr]:
@@ -60,6 +61,20 @@ def conflicts(
         ):
             return True
     return False
+
+
+def held_if_changed(cx: Context, bounds: Iterable[ir.Expr], body: Iterable[ir.Stmt]) -> Indices:
+    """A loop's bounds, with a copy for any that its body assigns, as in `do i = 1, a(1)`.
+
+    Fortran evaluates them before the first iteration. Each gang would do so when it starts.
+    """
+    written = [path_of(each.target) for part in body for each in ir.find(part, ir.Assign)]
+
+    def is_changed(bound: ir.Expr) -> bool:
+        pairs = product(written, map(path_of, accesses(bound)))
+        return any(w[0] == r[0] and not _is_apart(w, r, None) for w, r in pairs)
+
+    return [cx.hold(bound, "bound") if is_changed(bound) else bound for bound in bounds]
 
 
 def _is_apart(written: list[ir.Expr], read: list[ir.Expr], indices: Set[ir.Var] | None) -> bool:

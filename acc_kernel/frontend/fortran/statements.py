@@ -22,7 +22,8 @@ from . import allocations, assignments, calls, expressions, markers, pointers, p
 from .arithmetic import binary, cast, family
 from .context import Context, Frame
 from .declarations import declare_unit
-from .locality import scratch_arrays
+from .locality import declared_local, scratch_arrays
+from .overlap import held_if_changed
 from .scopes import Symbol
 from .syntax import Arm, Item, child, children, everything_in, text_of, word
 from .terms import Term, arguments_of, control_of, term_of
@@ -75,6 +76,7 @@ class Body:
         self.open: list[_Open] = []
         self.indices: list[ir.Var] = []  # of the open loops
         self.allocated: list[set[Symbol]] = []  # by each open sequence of statements
+        self.is_in_shared_loop = False
         self.numbers = count(1)
         inside = list(everything_in(items))
         self.labels = {item.statement.label for item in inside}
@@ -248,6 +250,17 @@ class Body:
             return replace(body, body=(body, ir.Label(label, pos=item.pos)))
         return body
 
+    @contextmanager
+    def _under(self, directive: Directive | None) -> Iterator[None]:
+        outer, self.is_in_shared_loop = self.is_in_shared_loop, bool(directive)
+        self.is_in_shared_loop |= outer
+        yield
+        self.is_in_shared_loop = outer
+
+    def _may_hold_bounds(self) -> bool:
+        """A loop within a shared one must stay directly within it, as for `collapse`."""
+        return not (self.is_in_shared_loop or self.is_routine)
+
     def _loop(self, item: Item, directive: Directive | None) -> None:
         cx, head = self.cx, child(item.tree, "do_statement")
         assert head
@@ -263,8 +276,13 @@ class Body:
             )
             directive = directive and _without_private(directive, self.indices)
             self.indices.append(index.var)
-            loop = ir.Loop(index.var, first, "do", last, step, self._loop_body(item), pos=item.pos)
+            with self._under(directive):
+                body = self._loop_body(item)
             self.indices.pop()
+            cx.pos = item.pos
+            if self._may_hold_bounds():
+                first, last, step = held_if_changed(cx, (first, last, step), body.body)
+            loop = ir.Loop(index.var, first, "do", last, step, body, pos=item.pos)
             cx.emit(replace(loop, directive=directive, last_line=item.last_line))
         elif concurrent := child(head, "concurrent_statement"):
             self._concurrent(item, concurrent, directive)
@@ -286,10 +304,11 @@ class Body:
     def _concurrent(self, item: Item, node: Node, directive: Directive | None) -> None:
         """Lower `do concurrent`. Its locality specifiers become `loop` clauses or variables."""
         cx = self.cx
-        header = assignments.header_of(item, node.named_children[0], "")
+        header = assignments.header_of(cx, item, node.named_children[0], "")
         if directive and directive.implied:
             header = header.in_memory_order(cx, item.body)
         clauses, copies = [], [(name, False) for name in scratch_arrays(cx.scope, item)]
+        copies += declared_local(node)
         for locality in children(node, "concurrent_locality"):
             names = [text_of(name) for name in children(locality, "identifier")]
             if word(locality).startswith("reduce"):
@@ -298,12 +317,10 @@ class Body:
                 clauses.append(
                     Clause("reduction", item.pos, (), operands, (FROM_FORTRAN.get(op, op),))
                 )
-            elif word(locality).startswith("local"):
-                copies += [(name, word(locality).startswith("local_init")) for name in names]
         if clauses:
             made = markers.bind(cx, Directive("loop", item.pos, "loop", tuple(clauses)))
             directive = with_more(directive, *made.clauses) if directive else made
-        with header.loops(cx, {}):
+        with header.loops(cx, {}, self._may_hold_bounds()), self._under(directive):
             with cx.naming({name: assignments.local_copy(cx, name, full) for name, full in copies}):
                 cx.emit(*self._loop_body(item).body)
         outermost = cx.out[-1]

@@ -18,6 +18,7 @@ from . import (
     device_data,
     expressions,  # noqa: F401  (first, since the lowering modules import each other)
 )
+from .concurrent import rewrite_loops
 from .constructs import read_declaratives
 from .declarations import PROCEDURES, UNITS
 from .globals import Globals
@@ -57,6 +58,23 @@ def summarise(request: Request) -> None:
     for item in Source([s for s in statements if not s.chunk.sentinel]).units():
         if item.kind in ("module", "submodule"):
             modules.write_summary(modules.declare(item))
+
+
+def sequential_unit(request: Request) -> Unit:
+    """A file whose directives are ignored, with `do concurrent` as the host's compiler reads it."""
+    unit = Unit(request.name, "fortran", "")
+    statements = read(physical_lines(request, unit), request, [])
+    host, modules = HostText(statements), Modules(request, unit)
+    units = [modules.declare(item) for item in Source(statements).units() if item.kind in UNITS]
+    _rewrite_concurrent_loops([inner for scope in units for inner in _with_contained(scope)], host)
+    unit.host_text = host.render()
+    return unit
+
+
+def _rewrite_concurrent_loops(scopes: list[ScopingUnit], host: HostText) -> None:
+    for scope in scopes:
+        assert scope.item
+        rewrite_loops(scope, scope.item.body[scope.first_action :], host)
 
 
 def _without_redundant_openmp(
@@ -115,14 +133,7 @@ def _translate(request: Request, unit: Unit, source: Source, host: HostText) -> 
     for row, statement in enumerate(source.statements):
         if (known := program.markers.parsed.get((statement, False))) and known.name != "wait":
             host.texts[row] = ""
-        elif re.match(r"(\w+\s*:\s*)?do\s+concurrent\b", statement.text, re.I):
-            in_region = any(
-                site.body and site.directive.pos.line <= statement.pos.line <= site.last_line
-                for site in unit.sites
-            )
-            # gfortran 14 has no such clauses, and the host runs the loop in sequence.
-            clauses = "reduce|local|shared|default" + ("|local_init" if in_region else "")
-            host.substitute(row, rf"\b({clauses})\s*\([^()]*\)", "")
+    _rewrite_concurrent_loops(scopes, host)
     program.markers.check_all_read(
         [Item(source, None, r, r) for r in range(len(source.statements))]
     )
