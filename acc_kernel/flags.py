@@ -22,7 +22,8 @@ NO_FUSED_MULTIPLY_ADD = "-ffp-contract=off"  # among `compile_flags`; kernels ob
 
 # The compiler flags that start with two dashes, as our own options do.
 LONG_FLAG = re.compile(
-    r"--(std=.*|c\+\+\d\d|restrict|diag_(suppress|remark|warning)(=.*)?|display_error_number)"
+    r"--(std=.*|c\+\+\d\d|restrict|diag_(suppress|remark|warning)(=.*)?|display_error_number"
+    r"|no_exceptions|gnu_extensions)"
 )
 
 # Flags with a value, which may be attached or be the next word.
@@ -40,6 +41,8 @@ _JOINED = {
 # The flags of one row are synonyms.
 _SYNONYMS: dict[str, Changes] = {
     "-acc -fopenacc -cpp -Mpreprocess": {},
+    "-fPIC -fpic -KPIC -Kpic": {},  # every object is made so
+    "-fpreprocessed": {},  # CMake's, for Ninja. A second pass finds nothing to replace
     "-cuda -Mcuda": {"read_flags": ("-D_CUDA",)},
     "-nostdpar": {"stdpar": False},
     "-noacc -fno-openacc": {"device": "serial"},
@@ -68,7 +71,9 @@ _SYNONYMS: dict[str, Changes] = {
     "-Mfree -Mfreeform -ffree-form -Mnofixed": {"fixed_form": False},
     "-Mfixed -Mnofree -Mnofreeform -ffixed-form": {"fixed_form": True},
     "-Mextend": {"read_flags": ("-ffixed-line-length-132",)},
-    "-Mbounds": {"compile_flags": ("-fcheck=bounds",)},
+    "-Mnobackslash": {"read_flags": ("-fbackslash",)},
+    "--no_exceptions": {"compile_flags": ("-fno-exceptions",)},
+    "-Mbounds -C": {"compile_flags": ("-fcheck=bounds",)},
     "-rdynamic": {"link_flags": ("-rdynamic",)},
     "-fsanitize=undefined": dict.fromkeys(
         ("compile_flags", "link_flags"), ("-fsanitize=undefined",)
@@ -90,6 +95,7 @@ _HARMLESS = re.compile(
             r"-Knoieee|-fcx-limited-range|-mrecip(=.*)?",
             # They ask for what is done anyway.
             r"-Kieee|-[ir]4|-M(i4|r4|nor8|noi8|nosave|fma|noflushz|nodaz|nobounds|nodclchk)|-m64",
+            r"--gnu_extensions|-M(no)?contiguous|-Mnodefaultunit|-Mnomain",
             r"--restrict|-Mlarge_arrays|-Mallocatable=03|-Mbackslash|-nomp|-gpu=(fma|noflushz)",
             # They tune NVIDIA's optimizer.
             r"-M(no)?(vect|unroll|inline|autoinline|ipa|prefetch|cache_align|lre|pre|frame|smart"
@@ -101,7 +107,7 @@ _HARMLESS = re.compile(
             r"|volta|turing|ampere|hopper|blackwell)|-f(offload|openacc-|openmp-targets).*",
             # They choose the kind of object, and libraries that we stand in for.
             r"-f(no-)?(lto.*|fat-lto-objects|use-linker-plugin|whole-(program|file)|PI[CE]|pi[ce])",
-            r"-K(PIC|pic)|-mcmodel=.*|-static.*|-(no-)?pie|-s",
+            r"-mcmodel=.*|-static.*|-Bstatic_(pgi|nvidia)|-(no)?nvmalloc|-(no-)?pie|-s",
             r"-acclibs|-(pgf90|fortran|c\+\+)libs|-pipe",
             # They ask for messages, listings, checks or measurements.
             r"-M(neginfo|inform|list|anno|keepasm|prof|dwarf\d|standard|chkptr|chkstk)(=.*)?",
@@ -112,7 +118,7 @@ _HARMLESS = re.compile(
     )
 )
 # Parts of `-acc=` that choose how much is inferred, or how much is warned of.
-_HARMLESS_FOR_ACC = "autopar noautopar strict verystrict legacy routineseq wait".split()
+_HARMLESS_FOR_ACC = "autopar noautopar strict verystrict legacy routineseq wait acc".split()
 # Why a flag cannot be obeyed, and what to do instead.
 _REFUSED = {
     r"-gpu=unified": "only heap memory can be shared with the device. For that, use `-gpu=managed`",

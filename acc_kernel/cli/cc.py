@@ -239,13 +239,19 @@ def _link(
     choice = _target(options, workspace.cache)
     feedback.diagnostics += filter(None, [choice.note])
     options = dataclasses.replace(options, device=choice.kind)
-    if options.shared and options.managed:
-        raise compilers.problem(
-            "A shared library cannot have managed memory, which needs the executable's allocator. "
-            "Link its objects into the executable, or use `-gpu=mem:separate` and data clauses."
-        )
+    lacks_managed = options.shared and options.managed
+    if lacks_managed:
+        options = dataclasses.replace(options, managed=False)
     recipe = dataclasses.replace(recipe, options=options, architecture=choice.architecture)
     program = assemble(workspace, recipe, linked, output, modules, alone=True)
+    # A `do concurrent` copies what it uses. Directives may have been written for managed memory.
+    if lacks_managed and not all(s.directive.implied for u in program.units for s in u.sites):
+        output.unlink()
+        raise compilers.problem(
+            "A shared library with directives cannot have managed memory (`-gpu=managed`, or "
+            "`-stdpar` alone), which needs the executable's allocator. Link its objects into the "
+            "executable, or add `-gpu=mem:separate`, so that its data clauses hold."
+        )
     if options.shared and program.units:
         exported = [
             objects.Carried(objects.for_importers(unit), unit.language, set(), options, [])

@@ -44,11 +44,12 @@ class Module(NamedTuple):
     constants: str = ""  # `A=1, B=2`
     types: str = ""  # their definitions, in Fortran
     use: str = ""  # a statement that brings in names of another module
+    procedures: str = ""  # in Fortran, where no row can say it
 
 
 def module_text(module: Module) -> str:
     interfaces: list[str] = []
-    procedures: list[str] = []
+    procedures = [module.procedures]
     for number, routine in enumerate(module.routines):
         parameters = _PARAMETER.findall(routine.parameters.replace(",", " "))
         if not any(type == "wide" or type.endswith("[..]") for type, _ in parameters):

@@ -14,6 +14,16 @@ from .libraries import install_cure
 if TYPE_CHECKING:
     from ..ir.program import Unit
 
+_ABSENT_MODULES = {
+    **dict.fromkeys(
+        ("openacc_curand", "curand_device"),
+        "Fill an array with `curandGenerate`, of the module `curand`, before the region.",
+    ),
+    **dict.fromkeys(
+        ("cusparse", "cusolverdn", "cutensor", "cutensorex", "nccl", "nvshmem", "cufftxt"),
+        "Declare the routines that you call in an interface block, with `bind(c)`.",
+    ),
+}
 PLAIN = ("-fno-diagnostics-show-caret", "-fdiagnostics-color=never", "-fmax-errors=10")
 
 _MESSAGE = re.compile(
@@ -80,6 +90,8 @@ def explains(ours: Diagnostic, theirs: Diagnostic, text: str) -> bool:
 def _reworded(text: str) -> str:
     text = re.sub(r" at \(1\)(?! and)", "", text)
     if module := re.match(r"Cannot open module file '(.*)\.mod'", text):
+        if module[1] in _ABSENT_MODULES:
+            return f"NVIDIA's module `{module[1]}` is not supplied. {_ABSENT_MODULES[module[1]]}"
         cure = "List or compile its source first, or give its folder with `-I`."
         return f"The module `{module[1]}` was not found. {cure}"
     text = re.sub(r"(?<!\w)'(.+?)'(?!\w)", r"`\1`", text)

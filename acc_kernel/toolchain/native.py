@@ -18,6 +18,7 @@ from . import compilers, mpi_wrappers, nvidia_modules, package, support
 from .cache import Cache, digest, stamp
 from .jobs import Job
 from .messages import tool_failure
+from .objects import make_unique
 from .workspace import Compilation, Workspace, open_workspace, write
 
 _FLAGS = ("-O1", "-fPIC", "-pthread", "-w", f"-I{package.INCLUDE}")
@@ -125,9 +126,10 @@ def _compile_runtime(workspace: Workspace, *flags: str) -> list[Compilation]:
 
 
 def _build_for_library(workspace: Workspace, result: Path) -> None:
-    objects = map(_object, _compile_runtime(workspace, "-DACC_FOR_SHARED_LIBRARY"))
+    parts = map(_object, _compile_runtime(workspace, "-DACC_FOR_SHARED_LIBRARY"))
     c = compilers.find("c").command
-    _finish(workspace.jobs.start(*c, "-r", "-nostdlib", *objects, "-o", result / "runtime.o"))
+    _finish(workspace.jobs.start(*c, "-r", "-nostdlib", *parts, "-o", result / "runtime.o"))
+    make_unique(result / "runtime.o")  # all libraries in a process have one table of device data
 
 
 def _build_runtime(workspace: Workspace, result: Path) -> None:
@@ -154,8 +156,8 @@ def _build_runtime(workspace: Workspace, result: Path) -> None:
 
 def _build_mpi(workspace: Workspace, result: Path) -> None:
     source = write(workspace.directory / "mpi.c", mpi_wrappers.text())
-    command = (*compilers.find("c").command, *_FLAGS, "-std=gnu11", "-c", source)
-    _finish(workspace.jobs.start(*command, "-o", result / "mpi.o"))
+    command = (*compilers.find("c").command, *_FLAGS, "-std=gnu11", "-c")
+    _finish(workspace.jobs.start(*command, source, "-o", result / "mpi.o"))
 
 
 def _build_modules(workspace: Workspace, result: Path) -> None:

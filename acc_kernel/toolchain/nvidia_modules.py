@@ -150,6 +150,11 @@ _CUDA_ROUTINES = {
     "cudaGetDevice": "integer(4)& devnum",
     "cudaSetDevice": "integer(4) devnum",
     "cudaGetDeviceProperties": "address prop, integer(4) devnum",
+    "cudaDeviceGetAttribute": "integer(4)& answer, integer(4) attribute, integer(4) devnum",
+    "cudaDriverGetVersion": "integer(4)& version",
+    "cudaRuntimeGetVersion": "integer(4)& version",
+    "cudaGetLastError": "",
+    "cudaPeekAtLastError": "",
     "cudaMemGetInfo": "integer(8)& free, integer(8)& total",
     "cudaDeviceSynchronize": "",
     "cudaStreamCreate": "integer(8)& stream",
@@ -162,18 +167,45 @@ _CUDA_ROUTINES = {
     "cudaEventElapsedTime": "real(4)& time, type(cudaEvent) start, type(cudaEvent) finish",
     "cudaEventDestroy": "type(cudaEvent) event",
 }
+# The integers of `cudaDeviceProp`, in the order of cudafor.c.
+_PROPERTIES = """major, minor, multiProcessorCount, warpSize, maxThreadsPerBlock,
+    maxThreadsPerMultiProcessor, maxThreadsDim(3), maxGridSize(3), sharedMemPerBlock, totalConstMem,
+    regsPerBlock, clockRate, memoryClockRate, memoryBusWidth, l2CacheSize, ECCEnabled,
+    concurrentKernels, asyncEngineCount, managedMemory, pciBusID"""
+_ERROR_STRING = """function cudaGetErrorString(status) result(text)
+  integer(4), intent(in) :: status
+  character(:), allocatable :: text
+  character(256) :: padded
+  interface
+    subroutine describe(status, text) bind(c, name="f_acc_cudaGetErrorString")
+      integer(4), value :: status
+      character :: text(256)
+    end
+  end interface
+  call describe(status, padded)
+  text = padded(:len_trim(padded))
+end function"""
 _CUDAFOR = Module(
     "cudafor",
-    tuple(Routine(name, listed, f"f_acc_{name}") for name, listed in _CUDA_ROUTINES.items()),
-    """cudaSuccess=0, cudaErrorInvalidDevice=101, cudaStreamDefault=0, cudaStreamNonBlocking=1,
-    cuda_stream_kind=8, cuda_count_kind=8""",
+    (
+        *(Routine(name, listed, f"f_acc_{name}") for name, listed in _CUDA_ROUTINES.items()),
+        *(Routine(f"cudaProfiler{w}", "", "f_acc_cudaProfiler", "") for w in ("Start", "Stop")),
+    ),
+    """cudaSuccess=0, cudaErrorMemoryAllocation=2, cudaErrorInvalidDevice=101, cudaStreamDefault=0,
+    cudaStreamNonBlocking=1, cuda_stream_kind=8, cuda_count_kind=8, cudaDevAttrMaxThreadsPerBlock=1,
+    cudaDevAttrMaxSharedMemoryPerBlock=8, cudaDevAttrWarpSize=10, cudaDevAttrClockRate=13,
+    cudaDevAttrMultiProcessorCount=16, cudaDevAttrMemoryClockRate=36,
+    cudaDevAttrGlobalMemoryBusWidth=37, cudaDevAttrL2CacheSize=38,
+    cudaDevAttrMaxThreadsPerMultiProcessor=39, cudaDevAttrComputeCapabilityMajor=75,
+    cudaDevAttrComputeCapabilityMinor=76""",
     _opaque("cudaEvent")
-    + """type cudaDeviceProp
+    + f"""type cudaDeviceProp
       sequence
       character(256) :: name
       integer(8) :: totalGlobalMem
-      integer(4) :: major, minor, multiProcessorCount, warpSize, maxThreadsPerBlock
+      integer(4) :: {" ".join(_PROPERTIES.split())}
     end type""",
+    procedures=_ERROR_STRING,
 )
 
 MODULES = (_CUBLAS_V2, _CUBLAS, _CUFFT, _CURAND, _CUDAFOR)  # each after those that it uses

@@ -9,6 +9,7 @@ import mmap
 import os
 import pickle
 import re
+import struct
 import subprocess
 import zlib
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from ..options import Options
 
 _VERSION_BYTES = 32
+_OS_ABI, _GNU_ABI, _SYMBOL_TABLE, _GLOBAL, _UNIQUE = 7, 3, 2, 1, 10  # of the ELF format
 
 
 class Section(NamedTuple):
@@ -103,6 +105,24 @@ def defined_by(objects: list[Path]) -> list[str]:
     command = ["nm", "--defined-only", "--extern-only", "--portability", *map(str, objects)]
     listing = subprocess.run(command, capture_output=True).stdout if objects else b""
     return re.findall(r"(?m)^(\S+) [A-Za-z] ", os.fsdecode(listing))
+
+
+def make_unique(object: Path) -> None:
+    """Gives its public symbols GNU's "unique" binding, which no option of `objcopy` does.
+
+    The loader then uses one definition of each in the whole process, even among libraries that were
+    opened apart from each other, as `ctypes` does. The offsets are those of a 64-bit ELF file.
+    """
+    data = bytearray(object.read_bytes())
+    data[_OS_ABI] = _GNU_ABI
+    headers, header_size, count = struct.unpack_from("<40xQ10xHH", data)
+    for header in range(headers, headers + count * header_size, header_size):
+        kind, start, size, symbol_size = struct.unpack_from("<4xI16xQQ16xQ", data, header)
+        for symbol in range(start, start + size, symbol_size) if kind == _SYMBOL_TABLE else ():
+            binding_and_type, is_hidden, section = struct.unpack_from("<4xBBH", data, symbol)
+            if binding_and_type >> 4 == _GLOBAL and section and not is_hidden:
+                data[symbol + 4] = _UNIQUE << 4 | binding_and_type & 15
+    object.write_bytes(data)
 
 
 def imported_by(library: Path) -> list[str]:

@@ -92,9 +92,48 @@ def test_a_shared_library_serves_programs_and_python(cc, device):
     assert "not all built for the same device" in output_of("./a.out")
 
 
+KEEPER = """void keep(int *a) {
+#pragma acc enter data copyin(a[0:3])
+}
+void fetch(int *a) {
+#pragma acc exit data copyout(a[0:3])
+}
+"""
+DOUBLER = """subroutine twice(a) bind(c)
+  integer :: a(3)
+  do concurrent (i = 1:3)
+    a(i) = 2 * a(i)
+  end do
+end
+"""
+TWO_FROM_PYTHON = """import ctypes
+a = (ctypes.c_int * 3)(1, 2, 3)
+keeper, doubler = ctypes.CDLL("./libkeeper.so"), ctypes.CDLL("./libdoubler.so")
+for call in (doubler.twice, keeper.keep, doubler.twice, keeper.fetch):
+    call(a)
+    print(a[2])
+"""
+
+
+def test_libraries_that_python_loads_share_their_device_data(cc, device, tmp_path):
+    (tmp_path / "keeper.c").write_text(KEEPER)
+    (tmp_path / "doubler.f90").write_text(DOUBLER)
+    cc(f"--device {device} -shared keeper.c -o libkeeper.so")
+    cc(f"-stdpar --device {device} -shared doubler.f90 -o libdoubler.so")
+    assert output_of(sys.executable, "-c", TWO_FROM_PYTHON).split() == ["6", "6", "6", "12"]
+
+
+def test_fortran_is_preprocessed_apart_as_for_ninja(cc):
+    cc("-cpp -E phys.f90 -o phys.f90-pp.f90")
+    cc("-fpreprocessed -c phys.f90-pp.f90 -o phys.o")
+    cc("--device cpu fall.f90 phys.o")
+    assert output_of("./a.out") == " 29.43\n"
+
+
 def test_a_shared_library_cannot_be_managed(cc, acc):
     done = acc("cc", "-gpu=managed", "-shared", "work.c")
     assert done.returncode == 1 and "cannot have managed memory" in done.stderr
+    assert not os.path.exists("a.out")
 
 
 @pytest.mark.parametrize("flag", ["-acc", "-noacc"])

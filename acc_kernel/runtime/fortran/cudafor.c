@@ -12,13 +12,53 @@
 #include <time.h>
 
 enum { SUCCESS = 0, OUT_OF_MEMORY = 2, INVALID_DEVICE = 101 }; /* CUDA's numbers */
+enum { TEXT_LENGTH = 256 };
 
 static int on_gpu(void) { return acc_get_current_cuda_context() != NULL; }
 
 /* It is the runtime's, since a program that imports `dlopen` gets no second look. */
 void *acc_rt_driver_function(const char *name);
 #define DRIVER(name, parameters, ...) \
-  ((int(*) parameters)acc_rt_driver_function(#name))(__VA_ARGS__)
+  noted(((int(*) parameters)acc_rt_driver_function(#name))(__VA_ARGS__))
+
+static int last_error;
+
+static int noted(int status) {
+  if (status != SUCCESS) last_error = status;
+  return status;
+}
+
+int f_acc_cudaPeekAtLastError(void) { return last_error; }
+
+int f_acc_cudaGetLastError(void) {
+  return __atomic_exchange_n(&last_error, SUCCESS, __ATOMIC_RELAXED);
+}
+
+/* Fortran's strings are filled with blanks. */
+static void set_text(char text[TEXT_LENGTH], const char *value) {
+  memset(text, ' ', TEXT_LENGTH);
+  if (value) memcpy(text, value, strnlen(value, TEXT_LENGTH));
+}
+
+void f_acc_cudaGetErrorString(int status, char text[TEXT_LENGTH]) {
+  const char *words = NULL;
+  if (status == SUCCESS) words = "no error";
+  else if (status == OUT_OF_MEMORY) words = "out of memory";
+  else if (status == INVALID_DEVICE) words = "invalid device ordinal";
+  else if (on_gpu()) DRIVER(cuGetErrorString, (int, const char **), status, &words);
+  set_text(text, words ? words : "unrecognized error code");
+}
+
+int f_acc_cudaDriverGetVersion(int *version) {
+  *version = 0;
+  return on_gpu() ? DRIVER(cuDriverGetVersion, (int *), version) : SUCCESS;
+}
+
+/* Programs use the driver with no runtime library between. */
+int f_acc_cudaRuntimeGetVersion(int *version) { return f_acc_cudaDriverGetVersion(version); }
+
+/* A report covers the whole run, so there is nothing to start or stop. */
+void f_acc_cudaProfiler(void) {}
 
 int f_acc_cudaGetDeviceCount(int *count) {
   *count = acc_get_num_devices(acc_get_device_type());
@@ -35,32 +75,39 @@ int f_acc_cudaGetDevice(int *number) {
 }
 
 int f_acc_cudaSetDevice(int number) {
-  if (!exists(number)) return INVALID_DEVICE;
+  if (!exists(number)) return noted(INVALID_DEVICE);
   acc_set_device_num(number, acc_get_device_type());
   return SUCCESS;
 }
 
-/* `cudaDeviceProp` of toolchain/nvidia_modules.py. */
+/* Only a GPU has attributes. */
+int f_acc_cudaDeviceGetAttribute(int *value, int attribute, int number) {
+  *value = 0;
+  if (!exists(number)) return noted(INVALID_DEVICE);
+  if (!on_gpu()) return SUCCESS;
+  int device, status = DRIVER(cuDeviceGet, (int *, int), &device, number);
+  return status ? status
+                : DRIVER(cuDeviceGetAttribute, (int *, int, int), value, attribute, device);
+}
+
+/* `cudaDeviceProp` of toolchain/nvidia_modules.py, and the driver's numbers for its integers. */
+static const int ATTRIBUTES[] = {75, 76, 16, 10, 1,  39, 2,  3,  4,  5,  6,  7,
+                                 8,  9,  12, 13, 36, 37, 38, 32, 31, 40, 83, 33};
+enum { ATTRIBUTE_COUNT = sizeof ATTRIBUTES / sizeof *ATTRIBUTES };
 typedef struct {
-  char name[256];
+  char name[TEXT_LENGTH];
   int64_t memory;
-  int attributes[5];
+  int attributes[ATTRIBUTE_COUNT];
 } Properties;
 
 int f_acc_cudaGetDeviceProperties(Properties *properties, int number) {
-  /* The driver's numbers for them, in the order of the Fortran type. Only a GPU has any. */
-  static const int asked[] = {75, 76, 16, 10, 1};
-  if (!exists(number)) return INVALID_DEVICE;
+  if (!exists(number)) return noted(INVALID_DEVICE);
   acc_device_t type = acc_get_device_type();
   *properties = (Properties){.memory = acc_get_property(number, type, acc_property_memory)};
-  const char *name = acc_get_property_string(number, type, acc_property_name);
-  memset(properties->name, ' ', sizeof properties->name);
-  if (name) memcpy(properties->name, name, strnlen(name, sizeof properties->name));
-  if (!on_gpu()) return SUCCESS;
-  int device, status = DRIVER(cuDeviceGet, (int *, int), &device, number);
-  for (size_t at = 0; at < sizeof asked / sizeof *asked && status == SUCCESS; at++)
-    status = DRIVER(cuDeviceGetAttribute, (int *, int, int), &properties->attributes[at], asked[at],
-                    device);
+  set_text(properties->name, acc_get_property_string(number, type, acc_property_name));
+  int status = SUCCESS;
+  for (int at = 0; at < ATTRIBUTE_COUNT && status == SUCCESS; at++)
+    status = f_acc_cudaDeviceGetAttribute(&properties->attributes[at], ATTRIBUTES[at], number);
   return status;
 }
 
@@ -96,7 +143,7 @@ int f_acc_cudaStreamDestroy(void *stream) {
 /* An event is the driver's on a GPU, and otherwise a time on the host's clock. */
 int f_acc_cudaEventCreate(void **event) {
   if (on_gpu()) return DRIVER(cuEventCreate, (void **, unsigned), event, 0);
-  return (*event = calloc(1, sizeof(struct timespec))) ? SUCCESS : OUT_OF_MEMORY;
+  return (*event = calloc(1, sizeof(struct timespec))) ? SUCCESS : noted(OUT_OF_MEMORY);
 }
 
 int f_acc_cudaEventRecord(void *event, void *stream) {

@@ -14,6 +14,10 @@ program pick
 #endif
   print '(3l2)', devices >= 1, properties%totalGlobalMem > 0, len_trim(properties%name) < 256
   print '(l2)', cudaSetDevice(devices) == cudaErrorInvalidDevice
+  print '(a)', cudaGetErrorString(cudaGetLastError()), cudaGetErrorString(cudaGetLastError())
+  status = status + cudaDeviceGetAttribute(i, cudaDevAttrL2CacheSize, 0)
+  print '(l2)', i == properties%l2CacheSize
+  status = status + cudaDriverGetVersion(i)
   status = status + cudaStreamCreate(stream) + cudaEventCreate(start) + cudaEventCreate(finish)
   call acc_set_cuda_stream(1, stream)
   status = status + cudaEventRecord(start, 0)
