@@ -30,32 +30,34 @@ _FOR_GPU = re.compile(r"-l(cublas|cufft|curand|cusparse|cusolver)\w*")
 # NVIDIA's compilers come with these, so Makefiles name them for programs that call none.
 _BUNDLED = re.compile(r"-l(cutensor|nccl|nvshmem|nvlamath)")
 _MPI_HEADER = re.compile(r"""(?im)include[ \t]*[<"']mpif?\.h|^[ \t]*use[ \t]+mpi(_f08)?\b""")
-_OWN_HEADER = re.compile(r'#[ \t]*include[ \t]*"')  # which may include <mpi.h> in its turn
+_OWN_HEADER = re.compile(r'#[ \t]*include[ \t]*"')  # which may include MPI's or CUDA's in its turn
 _WRAPPERS = {"c": "mpicc", "c++": "mpicxx", "fortran": "mpifort"}
 _BUILT_IN = re.compile(r"-l(nvToolsExt|nvhpcwrapnvtx|nvtx3interop|acc\w*|nvomp)")
 
 
 def needed_by(source: Source, read: Iterable[str] = ()) -> set[str]:
     """The libraries whose headers it includes: they are linked without being asked for."""
-    found = {name for name, suffix in _CUDA_HEADER.findall(source.text) if name != "cuda"}
-    if re.search(r"#[ \t]*include[ \t]*[<\"]cuda_runtime", source.text):
+    text = source.text + "".join(f"\n#include <{os.path.basename(path)}>" for path in read)
+    found = {name for name, suffix in _CUDA_HEADER.findall(text) if name != "cuda"}
+    if re.search(r"#[ \t]*include[ \t]*[<\"]cuda_runtime", text):
         found.add("cudart")
     if source.language == "fortran":
         found |= set(_CUDA_MODULE.findall(source.text.lower()))
-    uses_mpi = _MPI_HEADER.search(source.text) or any(path.endswith("/mpi.h") for path in read)
-    return found | ({"mpi"} if uses_mpi else set())
+    return found | ({"mpi"} if _MPI_HEADER.search(text) else set())
 
 
 def include_flags(source: Source, options: Options) -> list[str]:
     flags = []
+    has_own_headers = source.language != "fortran" and _OWN_HEADER.search(source.text)
     if options.mpi or (_MPI_HEADER.search(source.text) and shutil.which("mpicc")):
         flags += [f for f in _mpi_flags(source.language, "compile") if f.startswith("-I")]
-    elif source.language != "fortran" and _OWN_HEADER.search(source.text):
+    elif has_own_headers:
         with contextlib.suppress(BuildError):  # without Open MPI, a header cannot be using it
             flags += [f for f in _mpi_flags(source.language, "compile") if f.startswith("-I")]
     if source.language == "fortran" and "mpif.h" in source.text:
         flags += ["-fallow-argument-mismatch", "-w"]  # one routine takes buffers of every type
-    if any(map(_CUDA_FLAG.fullmatch, options.link_flags)) or _CUDA_HEADER.search(source.text):
+    links_cuda = any(map(_CUDA_FLAG.fullmatch, options.link_flags))
+    if links_cuda or has_own_headers or _CUDA_HEADER.search(source.text):
         flags += [f"-isystem{r / 'include'}" for r in _cuda_roots() if (r / "include").is_dir()]
     return flags
 

@@ -251,3 +251,5 @@ def test_a_library_is_found_in_a_wheel(tmp_path, monkeypatch):
     monkeypatch.setattr(libraries.gpus, "fitting_cuda", lambda: 13)
     text = '#include <cuda_runtime.h>\nprintf("%d", version());'
     assert acc_kernel.run(text, device="cpu").stdout == "12"
+    (tmp_path / "own.h").write_text("#include <cuda_runtime.h>\n")
+    assert acc_kernel.run(text.replace("<cuda_runtime.h>", '"own.h"'), device="cpu").stdout == "12"
