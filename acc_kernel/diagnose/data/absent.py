@@ -113,8 +113,9 @@ def _argument(callee: _Holder, caller: Procedure, pos: Pos) -> str | None:
     steps = list(flattened(caller.outline.steps))
     uses = (s for s in steps if isinstance(s, Use) and s.mode == "lend")
     lent = [use.var for use in uses if first <= use.pos.line <= last]
-    calls = (s for s in steps if isinstance(s, Invoke))
-    for call in (c for c in calls if c.name == outline.name and first <= c.pos.line <= last):
+    calls = [s for s in steps if isinstance(s, Invoke) and first <= s.pos.line <= last]
+    # A generic name or a procedure pointer hides the callee's own.
+    for call in (c for c in calls if c.name == outline.name or len(calls) == 1):
         for parameter, argument in zip(outline.parameters, call.arguments, strict=False):
             if parameter and parameter.name.lower() == callee.name.lower():
                 # A component cannot be lowered here, but its variable is lent.

@@ -23,6 +23,11 @@ from .sites import ATOMIC, MOST_LOOPS, READS, WRITES, AccessSites, EnclosingLoop
 _MOST_CONTEXTS = 64  # the copies of routines for single calls: it bounds the time to compile
 
 
+def _is_stored(string: ir.Expr) -> bool:
+    """Whether it is no literal, and may be evaluated twice."""
+    return not (ir.assigns_or_calls(string) or any(ir.find(string, ir.String)))
+
+
 @dataclass
 class _CheckedKernel:
     """Sites are numbered for one kernel, so each checked version has routines of its own.
@@ -95,6 +100,18 @@ class _Watching(Statements):
         else:
             self._mark(expr.target, WRITES, expr.value)
         return super().assignment(expr, used)
+
+    def intrinsic(self, call: ir.Intrinsic) -> str:
+        """Of a string that `printf` reads, the first character is checked."""
+        text = super().intrinsic(call)
+        for arg in call.args if call.name == "printf" else ():
+            is_string = (
+                isinstance(arg.type, ir.Pointer | ir.Array) and ir.element_of(arg.type) == ir.CHAR
+            )
+            if is_string and _is_stored(arg):
+                first = ir.Index(arg, (ir.integer(0),), type=ir.CHAR, pos=call.pos)
+                text = f"((void){self.operand(first)}, {text})"
+        return text
 
     def _mark(self, place: ir.Expr, flags: int, value: ir.Expr | None = None) -> None:
         if self._muted or not ir.is_place(place) or ir.bits_of(place):

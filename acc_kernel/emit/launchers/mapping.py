@@ -92,7 +92,8 @@ class Mapper(ComputeLauncher):
 
     def _address(self, variable: Variable, slots: str, words: str) -> None:
         base = self._base(variable, slots, words)
-        if variable.clause == "deviceptr":
+        # With every check on, the order of work on the program's own device memory is followed.
+        if variable.clause == "deviceptr" and self.region.schedules.settings.check != "all":
             self.lines.append(f"{words}[0] = {base};")
         else:
             self._use(variable, base, words, slots)
@@ -122,7 +123,7 @@ class Mapper(ComputeLauncher):
         own = (a for a in self.region.facts.run.accesses if a.place.root is variable.var)
         first = next(own, None)
         replaced = variable.is_address and first and first.is_scalar and first.writes
-        if not flags or replaced or variable.clause == "no_create":
+        if not flags or replaced or variable.clause in ("no_create", "deviceptr"):
             flags.append("TOLERATED")
         elif variable.implicit == "present":
             flags.append("REQUIRED")

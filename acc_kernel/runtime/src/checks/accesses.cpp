@@ -60,6 +60,13 @@ void check_order(const Region &region, Block &block, const char *name, Access ac
   unfinished.push_back(access);
 }
 
+Block *allocation_around(Device &device, Range range) {
+  auto next = device.program_allocations.upper_bound(range.first);
+  if (next == device.program_allocations.begin()) return nullptr;
+  Block &block = std::prev(next)->second;
+  return block.host.holds(range) ? &block : nullptr;
+}
+
 bool first_unset(const Block &block) {
   return program.check != ACC_CHECK_NONE &&
          first_time(block.place, "uninitialized-device", block.name);
@@ -115,6 +122,13 @@ void copied(Region &region, Block &block, const Section &section, Direction dire
   note_copy(block, section.span, direction);
 }
 
+void copied_bytes(Region &region, Range range, int kind) {
+  if (Block *block = allocation_around(*region.device, range))
+    check_order(
+        region, *block, "",
+        {range, range, kind | WHOLE_RANGE, region.place, 0, region.queue, region.queue->issued});
+}
+
 void launching(Region &region) {
   Use *first = region.uses.data() + region.uses_launched,
       *last = region.uses.data() + region.uses.size();
@@ -125,8 +139,10 @@ void launching(Region &region) {
     if (use->flags & ACC_READS) use->block->unread = nullptr;
   }
   for (Use *use = first; use < last; use++) {
-    if (!use->block || !(use->flags & (ACC_READS | ACC_WRITES)) || use->range.empty()) continue;
-    Block &block = *use->block;
+    if (!(use->flags & (ACC_READS | ACC_WRITES)) || use->range.empty()) continue;
+    Block *used = use->block ? use->block : allocation_around(*region.device, use->range);
+    if (!used) continue;
+    Block &block = *used;
     auto order = [&](int kind, Range certain) {
       if (use->flags & kind)
         check_order(region, block, use->use->name,

@@ -29,6 +29,8 @@ std::string describe_use(const Region &, const acc_use &, uintptr_t base, Range)
 
 // ---- accesses.cpp: the order of reads and writes ----
 void copied(Region &, Block &, const Section &, Direction, trace::Row &);
+// `acc_memcpy_to_device` or its like has read or written these device bytes.
+void copied_bytes(Region &, Range, int kind);
 // Checks the uses since the last launch.
 void launching(Region &);
 void unmapping(Block &, Region *);

@@ -132,7 +132,7 @@ class Shadow {
       bool taken = next != found.begin() && std::prev(next)->second.first > range.first;
       if (!range.empty() && !taken) found[range.first] = {range.last, block};
     };
-    for (auto [start, bytes] : device_.program_allocations) add({start, start + bytes}, nullptr);
+    for (auto &[start, block] : device_.program_allocations) add(block.host, nullptr);
     for (Block *block : device_.table.within(EVERYWHERE))
       add(Range::of(block->device, block->host.size()), block);
     for (Range range : heap::managed_allocations()) add(range, nullptr);

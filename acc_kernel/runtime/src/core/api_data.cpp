@@ -65,7 +65,9 @@ void *allocate_for_program(Region &region, size_t bytes) {
   Locked locked(device.mutex);
   char *start = device.try_allocate(*region.queue, bytes);
   if (!start) return nullptr;
-  device.program_allocations[address(start)] = bytes;
+  Block &block = device.program_allocations[address(start)];
+  block.host = Range::of(start, bytes), block.name = "", block.place = region.place;
+  block.section = format("acc_malloc(%zu)", bytes);
   device.addresses_exported = true;
   if (program.device == ACC_CPU) device.fill(*region.queue, start, bytes, POISON);
   return start;
@@ -77,7 +79,7 @@ void free_for_program(Region &region, void *start) {
     Using held(*owner);
     auto found = owner->program_allocations.find(address(start));
     if (found == owner->program_allocations.end()) continue;
-    owner->deallocate(static_cast<char *>(start), found->second, nullptr);
+    owner->deallocate(static_cast<char *>(start), found->second.host.size(), nullptr);
     owner->program_allocations.erase(found);
     return;
   }
@@ -108,10 +110,15 @@ void copy_bytes(Region &region, Direction direction, void *to, const void *from,
     if (Block *block = device.table.around_device(side))
       block->escaped = device.addresses_exported = true;
   }
+  auto check_order = [&] {
+    if (direction != TO_DEVICE) checks::copied_bytes(region, Range::of(from, bytes), ACC_READS);
+    if (direction != TO_HOST) checks::copied_bytes(region, Range::of(to, bytes), ACC_WRITES);
+  };
   if (direction == ON_DEVICE) {
     device.copy(queue, direction,
                 {static_cast<char *>(to), static_cast<const char *>(from), bytes});
-    return device.issue(queue);
+    device.issue(queue);
+    return check_order();
   }
   const void *host = direction == TO_HOST ? to : from, *there = direction == TO_HOST ? from : to;
   if (device.owns(host)) refuse(region, "needs a host address, and was given a device's");
@@ -120,6 +127,7 @@ void copy_bytes(Region &region, Direction direction, void *to, const void *from,
   device.begin_transfer(queue);
   device.move(queue, direction, Section(address(host), Range::of(host, bytes)),
               pointer_to(address(there)), {region.place, "data"});
+  check_order();
   trace::count_transfer(row, bytes, "", false, queue.id);
   device.end_transfer(queue, row, bytes);
 }

@@ -40,7 +40,8 @@ void Device::shut_down() {
   finish_all();
   for (Block *block : table.within(EVERYWHERE))
     if (block->structured == 0) unmap_block(*this, block, nullptr);
-  for (auto [start, bytes] : program_allocations) deallocate(pointer_to(start), bytes, nullptr);
+  for (auto &[start, block] : program_allocations)
+    deallocate(pointer_to(start), block.host.size(), nullptr);
   program_allocations.clear();
   harvest();
   pool_.trim();

@@ -97,7 +97,8 @@ class Device : public Supplier {
   bool owns(const void *at) const { return pool_.owns(at); }
   // Whether a kernel can use this address as it is.
   bool reaches(const void *);
-  std::map<uintptr_t, size_t> program_allocations;  // from acc_malloc
+  // From acc_malloc. The `host` of such a block is its range on the device.
+  std::map<uintptr_t, Block> program_allocations;
   Pool managed_pool{*this, Memory::MANAGED, 16};
 
   // ---- queues.cpp ----
