@@ -15,6 +15,10 @@ from ..ir.reductions import spell_operator
 from .races.cures import EditableRegion
 from .spelling import as_written
 
+_POINTS_IN = (
+    "it points into data that is on the device; other compilers return the device's address"
+)
+
 
 def check_privates(region: EditableRegion) -> Iterator[Diagnostic]:
     run, seen = region.facts.run, set()
@@ -94,6 +98,7 @@ def check_lost_results(region: EditableRegion, unit: Unit) -> Iterator[Diagnosti
     """`private(b)` on a loop that fills `b[i]`, raises a flag in it, or sums into it."""
     run, directive = region.facts.run, region.site.directive
     scope = next((s for s in run.counted if governing(s) is directive), None)
+    yield from _lost_pointers(region, unit)
     if scope is None:
         return
     for clause in directive.all("private", "firstprivate"):
@@ -104,9 +109,35 @@ def check_lost_results(region: EditableRegion, unit: Unit) -> Iterator[Diagnosti
                 if (root := access.place.root) and run.originals.get(root, root) is operand.var
                 if root not in run.escaped and isinstance(access.expr.type, ir.Scalar)
             ]
-            is_wanted = _host_reads_next(region, unit, operand)
+            later = _next_use(region, unit, operand.var)
+            is_wanted = later is not None and later.mode == "read"
             if _are_lost(uses, scope, clause.name, is_wanted):
                 yield _lost(region, uses, clause.name, operand)
+
+
+def _lost_pointers(region: EditableRegion, unit: Unit) -> Iterator[Diagnostic]:
+    """`best = &a[i]`, where the host goes on to use `best`. Such a pointer is firstprivate."""
+    directive, first = region.site.directive, {}
+    for access in reversed(region.facts.run.accesses):
+        first[access.place.root] = access
+    named = {operand.var for operand in directive.every_operand} | set(region.facts.rules.shared)
+    for var in (capture.var for capture in region.site.captures if capture.var not in named):
+        write, later = first.get(var), _next_use(region, unit, var)
+        if not (isinstance(var.type, ir.Pointer) and write and write.writes and write.is_scalar):
+            continue
+        is_wanted = later and not later.whole and (later.mode != "write" or later.subscripts)
+        if directive.name != "kernels" and later and is_wanted:
+            message = (
+                f"The host never gets this value of `{var.name}`: in a `{directive.name}` region a "
+                "pointer is firstprivate, so the device writes only its own copy."
+            )
+            related = (Related(later.pos, f"The host uses its own `{var.name}` here."),)
+            clause = f"copy({var.name})"
+            cures = (
+                Cure("Keep an index in place of the pointer, and name that in a `copy` clause"),
+                Cure(f"Add `{clause}`", (region.editor.reword(directive, clause),), _POINTS_IN),
+            )
+            yield Diagnostic("stale-host", "warning", write.pos, message, var.name, related, cures)
 
 
 def _are_lost(uses: list[Access], scope: LoopScope, clause: str, is_wanted: bool) -> bool:
@@ -128,13 +159,13 @@ def _is_a_result(write: Access, scope: LoopScope) -> bool:
     return any(scope.counter in set(poly.atoms()) for poly in write.place.polys())
 
 
-def _host_reads_next(region: EditableRegion, unit: Unit, operand: Operand) -> bool:
+def _next_use(region: EditableRegion, unit: Unit, var: ir.Var | None) -> Use | None:
+    """The host's first below the region."""
     site = region.site
     outlines = (each for each in unit.outlines if each.name.lower() == site.procedure.lower())
     steps = (step for outline in outlines for step in flattened(outline.steps))
-    uses = (s for s in steps if isinstance(s, Use) and s.var is operand.var)
-    later = next((use for use in uses if use.pos.line > site.last_line), None)
-    return later is not None and later.mode == "read"
+    uses = (s for s in steps if isinstance(s, Use) and s.var is var)
+    return next((use for use in uses if use.pos.line > site.last_line), None)
 
 
 def _lost(region: EditableRegion, uses: list[Access], clause: str, operand: Operand) -> Diagnostic:

@@ -17,10 +17,8 @@ from ..spelling import as_written
 
 def names(operand: Operand, name: str | None) -> bool:
     """The runtime's name for a vector's elements is `v.data()`."""
-    return (name or "").removesuffix(".data()").lower() in (
-        operand.root.lower(),
-        operand.base.lower(),
-    )
+    known = (operand.root, operand.base, operand.base.removesuffix(".data()"))
+    return (name or "").removesuffix(".data()").lower() in map(str.lower, known)
 
 
 def has_size(type: ir.Type) -> bool:

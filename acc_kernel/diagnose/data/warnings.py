@@ -76,6 +76,8 @@ class DataWarnings:
         return self.editor.without(mention.directive, mention.text, clause, but="reduction")
 
     def _with_clause(self, mention: Mention, name: str) -> Cure:
+        if name == "copy" and mention.operand.var and mention.operand.var.constant:
+            name = "copyin"
         clause = f"{name}({mention.text})"
         edit = self._without(mention, clause)
         return Cure(f"Write `{clause}` in place of `{mention.clause.name}`", (edit,))

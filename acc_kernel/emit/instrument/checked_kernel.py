@@ -52,6 +52,7 @@ class _Watching(Statements):
         self.is_tuned = False  # the checker knows an array as one run of memory
         self._around: LoopStack = ()
         self._marked: dict[int, tuple[int, ir.Expr | None]] = {}  # places about to be written out
+        self._subscripted: tuple[ir.Expr, ...] = ()  # by the places that are being written out
         self._muted = False
         self._is_set: dict[ir.Var, str] = {}  # whether this iteration has written a carried scalar
 
@@ -117,13 +118,17 @@ class _Watching(Statements):
         if self._muted or not ir.is_place(place) or ir.bits_of(place):
             return
         root, through = root_of(place)
-        if isinstance(place.type, ir.Scalar | ir.Pointer | ir.Struct):
+        # A component that is subscripted has its elements checked, and not its descriptor.
+        is_asked = isinstance(place, ir.Member) and place not in self._subscripted
+        is_descriptor = isinstance(place.type, ir.View) and is_asked and flags == READS
+        if is_descriptor or isinstance(place.type, ir.Scalar | ir.Pointer | ir.Struct):
             if through or root is None or self.is_shared(root) or root in self._is_set:
                 self._marked[id(place)] = flags, value
 
     def place(self, expr: ir.Expr) -> str:
-        marked = self._marked.pop(id(expr), None)
-        text = super().place(expr)
+        marked, outer = self._marked.pop(id(expr), None), self._subscripted
+        self._subscripted = (*outer, expr.base) if isinstance(expr, ir.Index) else outer
+        text, self._subscripted = super().place(expr), outer
         if marked is None:
             return text
         if isinstance(expr, ir.Ref) and expr.var in self._is_set:

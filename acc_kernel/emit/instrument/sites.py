@@ -19,8 +19,8 @@ from ...schedule.regions import Region
 from .open_races import Block, is_private
 
 # As in acc_watch.h.
-READS, WRITES, ATOMIC, NUMBER, MAPPED, PRIVATE, DOUBTED, RECORD, CARRIED = (
-    1 << n for n in range(9)
+READS, WRITES, ATOMIC, NUMBER, MAPPED, PRIVATE, DOUBTED, RECORD, CARRIED, DESCRIPTOR = (
+    1 << n for n in range(10)
 )
 MOST_LOOPS, _MOST_SUBSCRIPTS = 8, 7
 
@@ -146,9 +146,11 @@ class AccessSites:
         uniform = complete and value is not None and writes
         names = [access.name for access in accesses] + [v.name for v in ir.free_variables(place)]
         is_record = isinstance(place.type, ir.Struct) and not holds_address(place.type)
-        is_number = isinstance(place.type, ir.Scalar) or (is_record and self._is_input(place))
+        is_number = isinstance(place.type, ir.Scalar) or (
+            is_record and self._is_input(place, accesses)
+        )
         kinds = {DOUBTED: watched, NUMBER: is_number, MAPPED: mapped, PRIVATE: private}
-        kinds[RECORD] = is_record
+        kinds |= {RECORD: is_record, DESCRIPTOR: isinstance(place.type, ir.View)}
         site = AccessSite(
             place.pos if place.pos.line else pos,
             flags | sum(flag for flag, holds in kinds.items() if holds),
@@ -189,11 +191,12 @@ class AccessSites:
             if not any(a.counts or a.call or a.atomic for a in carried[copy.var])
         ]
 
-    def _is_input(self, record: ir.Expr) -> bool:
+    def _is_input(self, record: ir.Expr, accesses: Sequence[Access]) -> bool:
         """An element of the results may be fetched only to be filled in and stored again."""
-        root = root_of(record)[0]
-        variable = self.region.variables.get(identity(root)) if root else None
-        return isinstance(record, ir.Ref) or (variable is not None and not variable.writes)
+        # In a routine, only the accesses know which of the region's variables it is.
+        roots = [access.place.root for access in accesses] or [root_of(record)[0]]
+        variables = (root and self.region.variables.get(identity(root)) for root in roots)
+        return isinstance(record, ir.Ref) or all(each and not each.writes for each in variables)
 
     def _varies(self, write: Access) -> int:
         """How many of the kernel's loops, from the outermost, its value may vary in."""

@@ -95,6 +95,8 @@ ACC_INLINE void check_state(Access &access, const Area &area, int bytes) {
     bool may_be_unset = state == UNSET || state == GARBAGE;
     if ((flags & ACC_SITE_NUMBER) && may_be_unset && is_poison(access.address, bytes))
       access.found(READS_UNSET, before);
+    if ((flags & ACC_SITE_DESCRIPTOR) && is_poison(access.address, sizeof(void *)))
+      access.found(READS_UNSET, UNSET);
     if (flags & (ACC_SITE_NUMBER | ACC_SITE_RECORD))
       for (int at = 0; at < bytes; at++)
         if (is_stale_on_device(states[at])) access.found(READS_STALE, states[at]);

@@ -27,11 +27,12 @@ enum {
   ACC_SITE_WRITES = 2,
   ACC_SITE_ATOMIC = 4,
   ACC_SITE_NUMBER = 8, /* no struct or pointer, which may rightly be copied while it has no value */
-  ACC_SITE_MAPPED = 16,   /* it is never to private memory */
-  ACC_SITE_PRIVATE = 32,  /* it is to private memory that a gang's lanes may race for */
-  ACC_SITE_DOUBTED = 64,  /* analysis has not cleared it of races */
-  ACC_SITE_RECORD = 128,  /* a struct with no pointer in it, whose two copies should be equal */
-  ACC_SITE_CARRIED = 256, /* a scalar that each iteration has a copy of, if it writes it first */
+  ACC_SITE_MAPPED = 16,      /* it is never to private memory */
+  ACC_SITE_PRIVATE = 32,     /* it is to private memory that a gang's lanes may race for */
+  ACC_SITE_DOUBTED = 64,     /* analysis has not cleared it of races */
+  ACC_SITE_RECORD = 128,     /* a struct with no pointer in it, whose two copies should be equal */
+  ACC_SITE_CARRIED = 256,    /* a scalar that each iteration has a copy of, if it writes it first */
+  ACC_SITE_DESCRIPTOR = 512, /* of a Fortran component. It starts with an address */
 };
 
 /* One access in the source. */

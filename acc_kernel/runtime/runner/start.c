@@ -21,13 +21,22 @@ static struct {
   char *guard, *stack, *stack_end;
 } program;
 
+/* A wild subscript may land in the guard too, while the stack is far from it. */
+static int is_stack_spent(const ucontext_t *context) {
+#if defined(__x86_64__)
+  char *top = (char *)context->uc_mcontext.gregs[REG_RSP];
+#else
+  char *top = (char *)context->uc_mcontext.sp;
+#endif
+  return top >= program.guard && top < program.stack + (1 << 20);
+}
+
 static void on_signal(int number, siginfo_t *info, void *context) {
-  (void)context;
   void *frames[64];
   int count = backtrace(frames, 64), own = count > 2 ? 2 : count; /* this and the trampoline */
   char *address = info->si_code > 0 ? info->si_addr : NULL;
   int overflow = number == SIGSEGV && address >= program.guard && address < program.stack;
-  program.report(number, address, overflow, frames + own, count - own);
+  program.report(number, address, overflow && is_stack_spent(context), frames + own, count - own);
   /* If the program broke the streams or the device, these may hang; the alarm then ends it. */
   alarm(1);
   fflush_unlocked(stdout);
