@@ -50,6 +50,7 @@ class File:
     prefix: str
     shares_memory: bool  # the device can follow the host's pointers
     moving: set[Cursor]  # the fields that device code changes
+    keeps_branches: bool = False  # that constants turn off, for a port that holds in other builds
     fields: dict[ir.Var, Cursor] = field(default_factory=dict)  # variables for the others
     structs: dict[Cursor, ir.Struct] = field(default_factory=dict)
     layouts: dict[ir.Type, Layout] = field(default_factory=dict)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ... import ir
-from ...diagnostics import Pos, refuse
+from ...diagnostics import BuildError, Pos, refuse
 from ...ir.directives import Directive
 from .. import openmp
 from ..atomics import make_atomic
@@ -236,9 +237,17 @@ def _choice(statement: Cursor, children: list[Cursor], frame: Frame) -> list[ir.
         # The other arm, as of `if constexpr`, may hold what the device cannot do.
         taken = children[1:2] if known else children[2:]
         choice = block(taken[0], frame) if taken else ir.Block((), pos=pos)
+        if frame.file.keeps_branches and not _calls_users(statement):
+            with suppress(BuildError):
+                choice = ir.If(test, *(block(arm, frame) for arm in children[1:]), pos=pos)
     else:
         choice = ir.If(test, *(block(arm, frame) for arm in children[1:]), pos=pos)
     return [ir.Block((*before, choice), pos=pos) if before else choice]
+
+
+def _calls_users(statement: Cursor) -> bool:
+    called = (node.referenced for node in statement.walk_preorder() if node.kind == K.CALL_EXPR)
+    return any(each is None or each.is_users for each in called)
 
 
 def _require_no_initializer(statement: Cursor, first: Cursor, frame: Frame) -> None:

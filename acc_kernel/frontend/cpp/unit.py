@@ -30,6 +30,7 @@ def translate(request: Request) -> Unit:
     while True:
         unit = Unit(request.name, "c++", "", dependencies=source.dependencies, sources=source.files)
         file = File(copy, unit, request.symbol_prefix, request.shares_memory, moving)
+        file.keeps_branches = request.all_outlines
         host = Host(file, Sites(unit, file.prefix, source.notes))
         if parsed:
             _lower(host, parsed, request.all_outlines)
