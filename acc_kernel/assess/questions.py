@@ -23,6 +23,7 @@ from ..source.sources import Source, in_build_order, without_prose
 from ..toolchain.build import Recipe
 from ..toolchain.host import HostCompiler
 from ..toolchain.workspace import Workspace
+from .branches import for_any_build
 from .verdicts import Verdict, verdict_on
 
 # The user's directives, which a serial run ignores too. `routine` opens a procedure to other files.
@@ -46,16 +47,16 @@ class Mark(NamedTuple):
 class Questions:
     """`recipe` gives the program where the sources of some names have other texts.
 
-    With `all_outlines`, the answers have an outline of every procedure.
+    Answers `for_port` have an outline of every procedure, and hold whichever branches are on.
     """
 
     def __init__(
         self,
         workspace: Workspace,
         recipe: Callable[[Mapping[str, str]], Recipe],
-        all_outlines: bool = False,
+        for_port: bool = False,
     ) -> None:
-        self._recipe, self._all_outlines = recipe, all_outlines
+        self._recipe, self._for_port = recipe, for_port
         self._texts = {each.name: _without_directives(each) for each in recipe({}).sources}
         plain = recipe(self._texts)
         self.sources = {source.name: source for source in in_build_order(plain.sources)}
@@ -137,7 +138,8 @@ class Questions:
         return units
 
     def _unit_of(self, source: Source, number: int) -> Unit:
-        return self._host.unit_of(source, f"acc_u{number}_", self._all_outlines)
+        unit = self._host.unit_of(source, f"acc_u{number}_", self._for_port)
+        return for_any_build(unit) if self._for_port else unit
 
 
 def _regions_at(mark: Mark, schedules: Schedules) -> list[Region]:

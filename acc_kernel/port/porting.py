@@ -107,8 +107,9 @@ def port(
         assessment, output = _serial_run(result.report, whole, trials, wishes, cache)
         if output is None:
             return result
+        progress("Analysing its loops")
         with open_workspace(cache) as workspace:
-            questions = Questions(workspace, lambda texts: recipe(serial, texts), all_outlines=True)
+            questions = Questions(workspace, lambda texts: recipe(serial, texts), for_port=True)
             chooser, seconds = Chooser(questions, assessment), result.report.seconds
             runs = Runs(trials, output, seconds, wishes.tolerance, progress)
             search = Search(questions, chooser, runs, result.texts, result.report, wishes.keep_slow)

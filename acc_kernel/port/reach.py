@@ -55,6 +55,7 @@ def reached(
             return None
         if isinstance(part, ir.Ref) and (var := part.var) not in members:
             is_later = not var.link_name and var.pos[:2] >= (procedure.file, first)
+            is_later = is_later and var not in procedure.outline.parameters
             if is_later or not touches.survey.can_name(procedure, var):
                 return None
     if isinstance(array.type, ir.View):

@@ -61,7 +61,7 @@ class Sections:
             v
             for word in words
             for v in procedure.variables.get(word, ())
-            if not v.link_name and v.pos.line >= line
+            if not v.link_name and v.pos.line >= line and v not in procedure.outline.parameters
         )
         return f"{array.text}[0:{count}]" if count and not any(later) else None
 

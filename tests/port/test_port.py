@@ -63,7 +63,8 @@ def test_a_port_is_right_on_a_path_that_its_runs_did_not_take(name):
     shutil.copy(PROGRAMS / name, ".")
     command.main(["--device", "cpu", "--keep-slow", "--scratch", name, "-o", "out/"])
     ported, asked = Path("out", name).read_text(), {"args": ["every path"], "flags": "-DN=1500"}
-    report = acc_kernel.run(ported, device="cpu", strict=True, **asked)
+    report = acc_kernel.run(ported, device="cpu", strict=True, check=True, **asked)
+    assert not report.warnings
     gcc = compilers.find(LANGUAGES[Path(name).suffix]).command
     subprocess.run([*gcc, "-cpp", "-DN=1500", name, "-o", "serial"], check=True)
     assert report.stdout == subprocess.check_output(["./serial", "every path"], text=True)
