@@ -8,25 +8,26 @@ is parallel in a build with another `FORCING`. But a directive stays in the text
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 from .. import ir
 from ..ir.program import Capture, Site, Unit
 
 
-def for_any_build(unit: Unit) -> Unit:
+def for_any_build(unit: Unit, texts: Mapping[str, str]) -> Unit:
     """A branch that calls or prints is left as it is, since it is likely there for debugging."""
-    return unit.with_sites({site: _opened(site, unit) for site in unit.sites})
+    return unit.with_sites({site: _opened(site, texts) for site in unit.sites})
 
 
-def _opened(site: Site, unit: Unit) -> Site:
+def _opened(site: Site, texts: Mapping[str, str]) -> Site:
     switches: dict[ir.Expr, ir.Var] = {}
 
     def change(node: ir.Node) -> ir.Node:
         if not isinstance(node, ir.If) or (value := ir.constant_of(node.condition)) is None:
             return node
         off = node.otherwise if value else node.then
-        line = unit.sources.get(node.pos.file, "").split("\n")[node.pos.line - 1 : node.pos.line]
+        line = texts.get(node.pos.file, "").split("\n")[node.pos.line - 1 : node.pos.line]
         is_typed = re.search(r"(?i)if\s*\((?!\s*(\d+|\.?(true|false)\.?)\s*\))", "".join(line))
         if not is_typed or (off and (ir.find(off, ir.Call) or ir.find(off, ir.String))):
             return node

@@ -139,7 +139,7 @@ class Questions:
 
     def _unit_of(self, source: Source, number: int) -> Unit:
         unit = self._host.unit_of(source, f"acc_u{number}_", self._for_port)
-        return for_any_build(unit) if self._for_port else unit
+        return for_any_build(unit, self._texts) if self._for_port else unit
 
 
 def _regions_at(mark: Mark, schedules: Schedules) -> list[Region]:
