@@ -237,7 +237,7 @@ def _choice(statement: Cursor, children: list[Cursor], frame: Frame) -> list[ir.
         # The other arm, as of `if constexpr`, may hold what the device cannot do.
         taken = children[1:2] if known else children[2:]
         choice = block(taken[0], frame) if taken else ir.Block((), pos=pos)
-        if frame.file.keeps_branches and not _calls_users(statement):
+        if frame.file.keeps_branches and _only_computes(statement, set()):
             with suppress(BuildError):
                 choice = ir.If(test, *(block(arm, frame) for arm in children[1:]), pos=pos)
     else:
@@ -245,9 +245,17 @@ def _choice(statement: Cursor, children: list[Cursor], frame: Frame) -> list[ir.
     return [ir.Block((*before, choice), pos=pos) if before else choice]
 
 
-def _calls_users(statement: Cursor) -> bool:
-    called = (node.referenced for node in statement.walk_preorder() if node.kind == K.CALL_EXPR)
-    return any(each is None or each.is_users for each in called)
+def _only_computes(code: Cursor, seen: set[Cursor]) -> bool:
+    """Whether it, with all of the user's that it calls, is in this file and has no message."""
+    for node in code.walk_preorder():
+        callee = node.referenced if node.kind == K.CALL_EXPR else None
+        if node.kind == K.STRING_LITERAL:
+            return False
+        if callee is not None and callee.is_users and callee not in seen:
+            seen.add(callee)
+            if (body := callee.get_definition()) is None or not _only_computes(body, seen):
+                return False
+    return True
 
 
 def _require_no_initializer(statement: Cursor, first: Cursor, frame: Frame) -> None:
