@@ -22,6 +22,7 @@ class Afterwards:
         outlines = (outline.steps or () for unit in units for outline in unit.outlines)
         self._outlines = {site: steps for steps in outlines for site in sites_in(steps)}
         self._readers: dict[tuple[int, ir.Var, bool, bool], set[Site]] = {}
+        self._contained = {site for unit in units for site in _in_contained_procedures(unit)}
 
     def may_read(self, site: Site, capture: Capture, elsewhere: bool, pointers: bool) -> bool:
         """`elsewhere` counts other procedures as readers, and `pointers` any address once taken."""
@@ -31,7 +32,9 @@ class Afterwards:
         outlives = elsewhere and bool(capture.outlives or capture.owner or var.link_name)
         key = id(outline), var, outlives, pointers
         if key not in self._readers:
-            self._readers[key] = _Liveness(var, outlives).sites(outline, pointers)
+            # A contained procedure contains none, so those that it calls cannot see its own locals.
+            is_unseen = site in self._contained and not (capture.outlives or var.link_name)
+            self._readers[key] = _Liveness(var, outlives, is_unseen).sites(outline, pointers)
         return site in self._readers[key]
 
     def counters_around(self, site: Site) -> set[ir.Var]:
@@ -43,10 +46,20 @@ class Afterwards:
         }
 
 
+def _in_contained_procedures(unit: Unit) -> list[Site]:
+    outlines = unit.outlines if unit.language == "fortran" else []
+    steps = (step for outline in outlines for step in flattened(outline.steps))
+    called = {step.name for step in steps if isinstance(step, Invoke) and step.internal}
+    names = [outline.name for outline in outlines]
+    contained = (each for each in outlines if each.name in called and names.count(each.name) == 1)
+    return [site for outline in contained for site in sites_in(outline.steps)]
+
+
 @dataclass
 class _Liveness:
     var: ir.Var
     outlives: bool  # callers and callees can read it
+    is_unseen: bool = False  # not even internal procedures can
     found: set[Site] = field(default_factory=set)
     at_return: bool = False
     at_label: bool = False
@@ -69,7 +82,7 @@ class _Liveness:
             case Use(var, mode, _, members, subscripts):
                 return var is self.var and (mode != "write" or bool(members or subscripts))
             case Invoke():
-                return self.outlives or step.internal
+                return self.outlives or (step.internal and not self.is_unseen)
             case At(site):
                 return self._is_named(site) or self._is_input(site)
         return False
