@@ -80,7 +80,34 @@ program p
     end do
   end do columns
   call sweep(a, top)
+  call finish(a)
   print *, top, sum(a)
+end
+subroutine finish(a)
+  real :: a(30, 30), top
+  top = 0
+  call clip()
+  a(1, 1) = top
+contains
+  subroutine clip()
+    real :: excess
+    call halve()
+    do k = 1, 30                    ! parallel: private(excess)
+      if (a(k, 1) > 3) then
+        excess = a(k, 1) - 3
+        a(k, 1) = 3 + excess / 2
+      end if
+    end do
+    do k = 1, 30                    ! not parallel: its last value is wanted
+      if (a(k, 2) > 3) then
+        top = a(k, 2)
+        a(k, 2) = top / 2
+      end if
+    end do
+  end subroutine
+  subroutine halve()
+    a(1, 1) = a(1, 1) / 2
+  end subroutine
 end
 subroutine sweep(a, top)
     real :: a(30, 30), w(2)
