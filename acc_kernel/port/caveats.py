@@ -36,6 +36,8 @@ def caveats(best: Attempt, serial: Output) -> Iterator[str]:
     reduced = set(re.findall(r"reduction\([^:]+:(\w+)", clauses))
     if summed := sorted({array.text for array in arrays} & reduced):
         yield f"GCC 12 takes no `reduction` of an array, such as `{summed[0]}`."
+    if private := re.search(r"private\([^)]*?(\w+)\[", clauses):
+        yield f"GCC 12 takes no `private` for what a pointer leads to, such as `{private[1]}`."
     bodies = (region.body for region in layout.survey.region_of.values())
     tests = (each for body in bodies for each in ir.find(body, ir.If) if each.pos.line)
     dead = {each.pos[:2] for each in tests if ir.constant_of(each.condition) == 0}
