@@ -214,6 +214,11 @@ def test_the_next_program_has_used_no_time_or_memory(run):
     assert (mebibytes < int(first_mebibytes) + 100, len(set(run.pids))) == (True, 1)
 
 
+def test_the_maths_library_starts_afresh(run):
+    assert run("volatile double y = -0.5;\ny = lgamma(y);").errors == []
+    assert (run('printf("%d", signgam);').stdout, len(set(run.pids))) == ("0", 1)
+
+
 def test_managed_memory_starts_clean(run):
     text = """int *a = malloc(4 << 20), found = 0;
     #pragma acc parallel loop reduction(+:found)

@@ -1,7 +1,7 @@
 // Making the runtime as new, in a process that keeps its GPU context for the next program.
 //
 // No table is cleared by name, so a new one cannot be forgotten. The devices give back what they
-// have from the system; the variables of this library and of the C++ library get the bytes that
+// have from the system; the variables of this library, the C++ library and libm get the bytes that
 // they had at the start; and all that they pointed to goes with the run's heap (run_heap.h).
 #include <dlfcn.h>
 #include <link.h>
@@ -20,8 +20,8 @@ struct LoadedObject {
   std::vector<Range> variables;  // with the calling thread's own
 
   bool is_renewed() const {
-    return image.holds(address(&program)) ||
-           image.holds(address(dlsym(RTLD_DEFAULT, "__cxa_throw")));
+    auto has = [&](const char *name) { return image.holds(address(dlsym(RTLD_DEFAULT, name))); };
+    return image.holds(address(&program)) || has("__cxa_throw") || has("lgamma");
   }
 };
 
