@@ -137,7 +137,7 @@ def main() -> int:
     parser.add_argument("--build-gcc", type=Path)
     options = parser.parse_args()
     programs = [PROGRAMS / name for name in options.programs]
-    programs = programs or sorted(path for path in PROGRAMS.iterdir() if path.suffix in COMPILERS)
+    programs = programs or sorted(path for path in PROGRAMS.rglob("*") if path.suffix in COMPILERS)
     if options.build_gcc:
         build_with_gcc(programs, options.build_gcc)
         return 0
