@@ -31,7 +31,7 @@ OTHER_MACHINES := $(VENV)/gcc-10/bin/gcc $(VENV)/gcc-16/bin/gcc $(VENV)/nvrtc-12
 
 test-slow: compilers $(VENV)/has-test-$(CUDA) $(VENV)/has-lab-$(CUDA) $(OTHER_MACHINES)
 	sh scripts/install-tools.sh $(VENV)/tools mpirun chromium configurable-http-proxy
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m slow
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m 'slow and not exhaustive'
 
 lint: ruff layout types layers native scripts
 

@@ -5,26 +5,24 @@ from __future__ import annotations
 import argparse
 import difflib
 import re
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import nbformat
-from nbclient import NotebookClient
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from acc_kernel.course import recordings
+from acc_kernel.course.welcome import KERNEL
+
 TUTORIALS = Path(__file__).resolve().parent.parent / "tutorials"
 SOURCE = TUTORIALS / "source"
-METADATA = {
-    "kernelspec": {"name": "acc", "display_name": "OpenACC", "language": "python"},
-    "language_info": {"name": "python"},
-}
+METADATA = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
 _CELL = re.compile(r"(?ms)^```(python|acc|exercise)\b(.*?)\n(.*?)^```\n")
 _EITHER = re.compile(r"(?s)<<(.*?)\|\|(.*?)>>")
 _TAGS = {"fails": ["raises-exception"], "needs": ["raises-exception", "optional"]}
-_HINT = re.compile(r"(?ms)^Hint: (.*?)\n\n")
+_FOLDED = re.compile(r"(?ms)^(Hint|Answer): (.*?)\n\n")
 
 
 class Language(NamedTuple):
@@ -58,7 +56,7 @@ def folded(summary: str, text: str) -> str:
 
 def prose(text: str) -> Iterator[NotebookNode]:
     """A cell for each section."""
-    text = _HINT.sub(lambda hint: folded("Hint", hint[1]), text + "\n")
+    text = _FOLDED.sub(lambda paragraph: folded(*paragraph.groups()), text + "\n")
     for section in re.split(r"(?m)^(?=##+ )", text):
         if section.strip():
             yield new_markdown_cell(section.strip())
@@ -69,16 +67,26 @@ def exercise(
 ) -> Iterator[NotebookNode]:
     """The cell to edit, its check, and the folded solution."""
     arrow = words.index("->")
-    header, check, explanation = re.split(r"\n\n", body.strip(), maxsplit=2)
+    header, check, explanation = body.strip().split("\n\n", 2)
     given, solved = (
         f"{header}\n{program([words[0], *features], language)}"
         for features in (words[1:arrow], words[arrow + 1 :])
     )
     yield new_code_cell(given, metadata={"tags": ["exercise", *tags], "solution": solved})
     yield new_code_cell(check, metadata={"tags": ["check"]})
-    changes = list(difflib.unified_diff(given.split("\n"), solved.split("\n"), n=2, lineterm=""))
-    listing = "\n".join(" ..." if line[:2] == "@@" else line for line in changes[3:])
-    yield new_markdown_cell(folded("Solution", f"```diff\n{listing}\n```\n\n{explanation}").strip())
+    parts = (
+        "These lines are new or changed:",
+        f"```{language.name}\n{new_lines(given, solved)}\n```",
+        explanation,
+        "The whole cell, to paste over yours:",
+        f"```{language.name}\n{solved}\n```",
+    )
+    yield new_markdown_cell(folded("Solution", "\n\n".join(parts)).strip())
+
+
+def new_lines(given: str, solved: str) -> str:
+    changes = difflib.ndiff(given.split("\n"), solved.split("\n"))
+    return "\n".join(line[2:].strip() for line in changes if line.startswith("+"))
 
 
 def cells(text: str, language: Language) -> Iterator[NotebookNode]:
@@ -120,43 +128,30 @@ def keep_outputs(notebook: NotebookNode, path: Path) -> None:
             cell.outputs, cell.execution_count = old.outputs, old.execution_count
 
 
-def execute(path: Path) -> None:
-    """Saves the outputs that show without a kernel. A cell that needs what this machine lacks keeps
-    those that it had."""
-    notebook, before = nbformat.read(path, 4), nbformat.read(path, 4)
-    client = NotebookClient(notebook, store_widget_state=False, record_timing=False)
-    client.coalesce_streams = True
-    client.execute(cwd=str(path.parent))
-    for cell, old in zip(notebook.cells, before.cells, strict=True):
-        if cell.cell_type == "code":
-            failed = any(output.output_type == "error" for output in cell.outputs)
-            kept = old if failed and "optional" in cell.metadata.get("tags", ()) else cell
-            cell.outputs = [output for output in kept.outputs if _is_static(output)]
-    notebook.metadata = METADATA
-    nbformat.write(notebook, path)
-
-
-def _is_static(output: NotebookNode) -> bool:
-    data = output.get("data", {})
-    return "application/vnd.jupyter.widget-view+json" not in data and data != {"text/plain": ""}
+def drop_old_recordings(built: Iterable[NotebookNode]) -> None:
+    wanted = {recordings.path_of(cell.source) for notebook in built for cell in notebook.cells}
+    for path in set(recordings.FOLDER.glob("*.gz")) - wanted:
+        path.unlink()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only the notebooks with this in their path")
     parser.add_argument("--execute", action="store_true", help="run them, and save their outputs")
-    parser.add_argument("--jobs", type=int, default=1, help="how many to run at once")
     given = parser.parse_args()
-    paths = []
-    for path, notebook in notebooks().items():
+    paths, built = [], notebooks()
+    drop_old_recordings(built.values())
+    for path, notebook in built.items():
         if any(name in str(path.relative_to(TUTORIALS)) for name in given.names or [""]):
             keep_outputs(notebook, path)
             path.parent.mkdir(exist_ok=True)
             nbformat.write(notebook, path)
             paths.append(path)
     if given.execute:
-        with ProcessPoolExecutor(given.jobs) as pool:
-            list(pool.map(execute, paths))
+        from execute_tutorials import execute, rehearse
+
+        rehearse(paths)
+        execute(paths)
 
 
 if __name__ == "__main__":

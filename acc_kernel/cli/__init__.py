@@ -19,6 +19,7 @@ _COMMANDS = {
     "port": "add directives to a serial program, in steps that are each run and timed",
     "cc": "compile and link, as the compiler of a Makefile",
     "lab": "open JupyterLab on a copy of the tutorials",
+    "grade": "run learners' notebooks against their checks, and write one table",
     "doctor": "check the compilers, the GPU and the Jupyter kernel",
     "explain": "say what a diagnostic's code means",
     "install-kernel": "make the OpenACC kernel known to a Jupyter in another environment",

@@ -5,29 +5,14 @@ from __future__ import annotations
 import argparse
 import importlib.util
 import os
-import shutil
 import sys
+import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..toolchain.package import ROOT
+from ..course import lessons, welcome
 
-
-def copy_tutorials(folder: Path) -> None:
-    """Adds what is missing. A notebook that is there may hold a learner's work, and stays."""
-
-    def copy_if_new(source: str, target: str) -> None:
-        if not os.path.lexists(target):
-            shutil.copyfile(source, target)
-
-    installed, checkout = ROOT / "tutorials", ROOT.parent / "tutorials"
-    shutil.copytree(
-        installed if installed.is_dir() else checkout,
-        folder,
-        ignore=shutil.ignore_patterns(".*", "__pycache__", "source"),
-        copy_function=copy_if_new,
-        dirs_exist_ok=True,
-    )
+_DEFAULT_FOLDER = Path("acc-tutorials")
 
 
 def main(words: Sequence[str]) -> int:
@@ -37,21 +22,36 @@ def main(words: Sequence[str]) -> int:
         epilog="Other options go to JupyterLab, written as --port=8889.",
         allow_abbrev=False,
     )
-    parser.add_argument("folder", nargs="?", type=Path, default=Path("acc-tutorials"))
+    parser.add_argument("folder", nargs="?", type=Path, help=f"by default {_DEFAULT_FOLDER}")
     parser.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
+    parser.add_argument(
+        "--reset",
+        metavar="LESSON",
+        help="only make a fresh copy of this lesson, such as 3 or fortran/3, and keep the old one",
+    )
     given, others = parser.parse_known_args(words)
+    # JupyterLab's own terminal starts inside the folder.
+    folder = given.folder or welcome.folder_around(Path.cwd()) or _DEFAULT_FOLDER
     try:
-        copy_tutorials(given.folder)
+        if given.reset is not None:
+            print(lessons.reset(folder, given.reset))
+            return 0
+        lessons.copy_missing(folder)
+        welcome.write(folder)
     except OSError as error:
         print(f"acc lab: The tutorials cannot be copied: {error}", file=sys.stderr)
         return 1
-    print(f"The tutorials are in {given.folder.absolute()}", flush=True)
+    print(f"The tutorials are in {folder.absolute()}", flush=True)
     if given.copy_only:
         return 0
     if importlib.util.find_spec("jupyterlab") is None:
         cure = 'In the project\'s folder, run `pip install ".[lab]"`.'
         print(f"acc lab: JupyterLab is not installed. {cure}", file=sys.stderr)
         return 1
-    os.chdir(given.folder)
-    as_root = ["--allow-root"] * (os.geteuid() == 0)
-    os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *as_root, *others])
+    os.chdir(folder)
+    # So that `acc` is found in JupyterLab's terminal, though its environment was never activated.
+    os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
+    options = ["--allow-root"] if os.geteuid() == 0 else []
+    if not any("default_url" in word for word in others):
+        options.append(f"--LabApp.default_url=/lab/tree/{welcome.NAME}")
+    os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *options, *others])

@@ -179,7 +179,7 @@ def _reduction(region: Region, nest: Nest, copy: Copy) -> Iterator[Diagnostic]:
         editor = Editor(region.schedules.linked.sources, region.language, loop.directive)
         message = (
             f"`{copy.var.name}` is accumulated with no `reduction` clause, so one was inferred. "
-            f"Other compilers give a wrong answer here: add `{clause}`."
+            f"Some compilers give a wrong answer here: add `{clause}`."
         )
         cure = Cure(f"Add `{clause}`", (editor.reword(loop.directive, clause),))
         yield Diagnostic(

@@ -28,6 +28,7 @@ from .outcome import exit_status
 from .renewal import is_renewable
 from .runner import Runner, Setup
 from .spare import Spare
+from .trials import origins
 from .trials.background import Looks
 from .trials.look import SecondLook
 from .trials.runs import Subject
@@ -194,6 +195,7 @@ class Session:
             return Cells(named).recipe(text, options, cache, wrap, texts)
 
         subject = Subject(options, report.sources, variant, is_interactive)
+        origins.remember(report, subject)
         return SecondLook(report, subject, program, bounds)
 
     def _execute(

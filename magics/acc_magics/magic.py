@@ -7,6 +7,7 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
@@ -27,10 +28,12 @@ from acc_kernel.report.model import DeviceInfo, Report
 from acc_kernel.toolchain.jobs import in_background
 
 from . import cures, porting
+from .attempts import Attempts
 from .header import HEADER, expanded, plain_header, split
 from .history import History
 from .live import Live
 from .prompting import Prompting
+from .recorded import Recorded
 from .widgets import Widgets, show_comparison
 
 COMMANDS = {
@@ -41,6 +44,7 @@ COMMANDS = {
     "doctor": " check the compilers, the driver and the GPU",
     "explain": "CODE  what a warning means, with an example",
     "help": " this text",
+    "lessons": "[--reset LESSON]  the tutorials and your progress; or a fresh copy of one",
     "profile": "[OPTION...] PROGRAM...  report on a program built by `acc cc`",
     "port": "[OPTION...] [SOURCE...]  add directives to the last cell or to files, in steps",
     "run": "[OPTION...] SOURCE...  build and run files",
@@ -64,7 +68,9 @@ class AccMagics(Magics):
         super().__init__(shell)
         self.session = Session(spare=True, waits=False)
         self.history = History()
+        self.attempts = Attempts(self.history)
         self._widgets = Widgets()
+        self._recorded = Recorded()
         self._named: dict[str, str] = {}  # the `%%acc` line of each named cell, by its file
         self._shown: tuple[Report, dict[str, str]] | None = None  # with its cells' headers
         self._defaults: list[str] = []
@@ -74,6 +80,7 @@ class AccMagics(Magics):
         self._last_cell: tuple[Sequence[str], str] | None = None  # its header's words, and its text
         shell.events.register("pre_run_cell", self._note_cell)
         shell.events.register("post_run_cell", _hint_at_magic)
+        shell.events.register("post_run_cell", self.attempts.note)
         shell.input_transformers_cleanup.insert(0, plain_header)
         self.session.warm()
         in_background(markup.warm)
@@ -140,6 +147,7 @@ class AccMagics(Magics):
         headers = {file: self._named[file] for file in shown.sources if file in self._named} | own
         self._shown = shown, headers
         redraw = self._widgets.show(shown, headers, cell_key or reports[0].number, options.feedback)
+        self._recorded.show_cell(self._typed, reports)
         self.session.looks.start(shown, redraw)
         if options.result:  # the next cell will read its warnings
             self.session.looks.finish(shown)
@@ -219,7 +227,8 @@ class AccMagics(Magics):
         print(account)
 
     def _compare_command(self, words: list[str]) -> None:
-        show_comparison(self.history.select(words))
+        show_comparison(reports := self.history.select(words))
+        self._recorded.show_comparison(reports)
 
     def _defaults_command(self, words: list[str]) -> None:
         if words == ["--reset"]:
@@ -253,6 +262,13 @@ class AccMagics(Magics):
         if len(words) > 1 or any(word.startswith("-") for word in words):
             raise OptionError("`%acc explain` takes the code of a diagnostic, such as `race`.")
         explain.main(words)
+
+    def _lessons_command(self, words: list[str]) -> None:
+        from acc_kernel.course import welcome
+
+        if words and (len(words) != 2 or words[0] != "--reset"):
+            raise OptionError("`%acc lessons` takes nothing, or `--reset` and a lesson's number.")
+        welcome.show(Path.cwd(), *words[1:])
 
     def _help(self, words: list[str]) -> None:
         print("%%acc [options] [compiler flags] [more sources] [-- program arguments]\n")

@@ -28,7 +28,7 @@ def report():
     ("goal", "met", "missed"),
     [
         ("prints", "<b>first</b> 1\n  last 14.142857", "last 14.142857\n<b>first</b> 1"),
-        ("prints", "took 9 s", "last 14.1429"),
+        ("prints", "took 9 s\nlast 14.142857", "last 14.1429"),
         ("kernels", 1, 2),
         ("bytes_at_most", 800, 799),
         ("copies_at_most", 2, 1),
@@ -73,3 +73,57 @@ def test_on_gpu_names_the_default_device():
 
 def test_output_stays_text(report):
     assert "&lt;b&gt;first" in check(report, prints="<b>first</b> 1")._repr_html_()
+
+
+SUM = """
+long sum = 0, other[64];
+#pragma acc parallel loop %s
+for (int i = 1; i <= 1000; i++) %s;
+printf("%%ld\\n", %s);
+"""
+
+
+@pytest.mark.parametrize(
+    ("clauses", "body", "printed", "why"),
+    [
+        ("seq reduction(+:sum)", "sum += i", "sum", "run by one thread"),
+        ("", "if (i < 64) other[i] = i", "500500L", "the same without them"),
+        ("reduction(+:sum)", "sum += 1", "sum", "but it printed `1000`"),
+    ],
+)
+def test_by_default_parallel_loops_must_give_the_answer(clauses, body, printed, why):
+    run = acc_kernel.run(SUM % (clauses, body, printed), device="cpu")
+    verdict = check(run, prints="500500")
+    assert not verdict and why in repr(verdict)
+    assert bool(check(run, prints="500500", parallel=False)) == ("printed" not in why)
+
+
+def test_another_input_may_be_judged_by_the_reference():
+    serial = acc_kernel.run(SUM % ("", "sum += i", "sum"), device="serial")
+    honest = acc_kernel.run(SUM % ("reduction(+:sum)", "sum += i", "sum"), device="cpu")
+    padded = acc_kernel.run(SUM % ("reduction(+:sum)", "sum += 1", "sum * 500 + 500"), device="cpu")
+    assert check(honest, same_as=serial, again_with={1000: 10})
+    assert "`5500` in place of `55`" in repr(check(padded, same_as=serial, again_with={1000: 10}))
+    assert "must have `100`" in repr(check(honest, same_as=serial, again_with={100: 10}))
+
+
+def test_a_check_leaves_the_programs_files_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = SUM % ("reduction(+:sum)", "sum += i", "sum") + 'fputs("ran", fopen("log", "a"));'
+    run = acc_kernel.run(text, device="cpu")
+    assert check(run, prints="500500", again_with={1000: 10}, then_prints="55")
+    assert (tmp_path / "log").read_text() == "ran"
+
+
+def test_a_program_that_starts_another_is_not_run_again():
+    text = SUM % ("reduction(+:sum)", "sum += i", "sum") + 'return system("true");'
+    run = acc_kernel.run(text, device="cpu")
+    verdict = check(run, prints="500500")
+    assert verdict and "○ Only this one run was judged, since it calls `system`." in repr(verdict)
+    assert not check(run, prints="500500", again_with={1000: 10}, then_prints="55")
+    assert not check(acc_kernel.run(text, device="cpu", check=False), prints="500500")
+
+
+def test_a_verdict_marks_code_as_code(report):
+    page = check(report, prints="first 2")._repr_html_()
+    assert "`" not in page and "must print <code>first 2</code>" in page

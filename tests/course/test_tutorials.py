@@ -1,5 +1,6 @@
 """Every tutorial runs, and each exercise's check fails as given and passes with its solution."""
 
+import re
 import runpy
 import shutil
 from pathlib import Path
@@ -11,7 +12,16 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILT = runpy.run_path(str(ROOT / "scripts/build_tutorials.py"))["notebooks"]()
-each_notebook = pytest.mark.parametrize("path", BUILT, ids=lambda p: f"{p.parent.name}/{p.stem}")
+
+
+def case(path):
+    """CI has time to run each lesson in one language, and they take turns."""
+    is_sampled = (path.parent.name == "c") == (int(path.name[:2]) % 2 == 1)
+    marks = () if is_sampled else pytest.mark.exhaustive
+    return pytest.param(path, id=f"{path.parent.name}/{path.stem}", marks=marks)
+
+
+each_notebook = pytest.mark.parametrize("path", list(map(case, BUILT)))
 
 
 def text_of(cell):
@@ -58,7 +68,9 @@ def test_it_runs_and_only_the_solutions_pass_the_checks(path, tmp_path):
         if tagged(cell, "optional"):
             assert not failed or lacks_what_it_needs(cell), text_of(cell)
         elif tagged(cell, "raises-exception"):
-            assert "[not-present]" in text_of(cell), cell.source
+            assert re.search(r"error: .*\[(not-present|out-of-bounds)\]", text_of(cell)), (
+                cell.source
+            )
         if tagged(cell, "check"):
             assert text_of(cell).startswith("Not yet."), cell.source
         if tagged(cell, "solved"):

@@ -5,4 +5,5 @@ limit, unless `confinement` cannot show that the variant has no effect outside i
 `stand_ins` keeps it from changing the user's files. On it, `look` takes the second look, a run with
 every check on, and `cures` tries cures. `background` takes a notebook's looks while the learner
 reads the report.
+`origins` keeps each report's subject, for the checks of exercises.
 """

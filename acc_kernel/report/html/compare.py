@@ -16,7 +16,16 @@ _LONGEST_OUTPUT = 1500  # characters, for each run of a sweep
 _LONGEST_LINE = 200
 _MOST_EXCUSED = 1000  # for each run: more would swell the notebook
 _FLOAT_ROUNDING = 1e-4  # relative: as far as a long sum of `float`s commonly drifts
-_HEADINGS = ("run", "device", "time", "speed-up", "where the time went", "moved", "output")
+_HEADINGS = (
+    "run",
+    "device",
+    "time",
+    "speed-up",
+    "where the time went",
+    "kernels",
+    "moved",
+    "output",
+)
 _STAR = "\u2605 fastest of the runs that agree and have no warning"
 
 
@@ -38,7 +47,8 @@ def chart(reports: Sequence[Report], sweep: bool) -> Html:
             report.device.kind,
             duration(report.seconds) if ran else "",
             tag("b", gain, " \u2605") if report is fastest else gain,
-            tag("div", bar(each, whole), style="width:190px"),
+            tag("div", bar(each, whole), style="width:150px"),
+            duration(each["kernel"]) if each["kernel"] else "",
             size(sum(transfer.bytes for transfer in report.transfers)) if ran else "",
             _output(row, sweep),
         ]

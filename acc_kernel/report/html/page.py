@@ -37,11 +37,11 @@ def summary(report: Report, headers: Mapping[str, str] | None = None) -> str:
         feedback = tag("details", tag("summary", "Feedback by line"), listing(report, False))
         picture = timeline.still(report) if report.events else None
         still = tag("div", picture, feedback, class_="acc-still")
-    return _fragment(headline(report), cards(report, headers or {}), still)
+    return fragment(headline(report), cards(report, headers or {}), still)
 
 
 def comparison(reports: Sequence[Report], sweep: bool = False) -> str:
-    return _fragment(compare.chart(reports, sweep))
+    return fragment(compare.chart(reports, sweep))
 
 
 def explorer_page(report: Report) -> str:
@@ -76,7 +76,8 @@ def _asset(name: str) -> Html:
     return Html(re.sub(r"/\*.*?\*/|\n *", "", text, flags=re.S) if name.endswith(".css") else text)
 
 
-def _fragment(*contents: Content) -> str:
+def fragment(*contents: Content) -> str:
+    """A part of a notebook's page, with the styles that it needs."""
     return str(
         tag("div", tag("style", _asset("report.css")), *contents, class_=f"acc {NO_FORMULAS}")
     )

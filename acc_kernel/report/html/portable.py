@@ -52,6 +52,10 @@ def _fixed(lines: str) -> Html | None:
     return tag("pre", tag("code", lines), style="margin:8px 0") if lines else None
 
 
+def preformatted(lines: str) -> str:
+    return str(tag("div", _fixed(lines), class_=NO_FORMULAS))
+
+
 def reduced(markup: str) -> str:
     """A table of ours with plainer tags. In what `tag` builds, only a tag has a `<`."""
     markup = re.sub(r"(?s)<style>.*?</style>|</?t(?:head|body)>", "", markup)

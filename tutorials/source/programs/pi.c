@@ -8,7 +8,6 @@ int main(void) {
 #pragma acc parallel loop //: bare
 #pragma acc parallel loop copy(sum) //: shared
 #pragma acc parallel loop reduction(+:sum) //: reduction
-#pragma acc parallel loop reduction(+:sum) vector_length(LANES) //: lanes
   for (int i = 0; i < strips; i++) {
     double x = (i + 0.5) * width;
     sum += 4 / (1 + x * x);

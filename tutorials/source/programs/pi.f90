@@ -9,7 +9,6 @@ program pi
   !$acc parallel loop !: bare
   !$acc parallel loop copy(total) !: shared
   !$acc parallel loop reduction(+:total) !: reduction
-  !$acc parallel loop reduction(+:total) vector_length(LANES) !: lanes
   do i = 1, strips
     x = (i - 0.5d0) * width
     total = total + 4 / (1 + x * x)

@@ -14,21 +14,23 @@ int main(void) {
 #pragma acc data copyin(light, class_of) copy(total) //: -private
 #pragma acc data copyin(light, class_of) copy(total) create(zero: partial) //: private
   {
+    for (int night = 0; night < NIGHTS; night++) {
 #pragma acc parallel loop collapse(2) //: racy atomic
-    for (int s = 0; s < STARS; s++) //: racy atomic
-      for (int b = 0; b < BANDS; b++) { //: racy atomic
+      for (int s = 0; s < STARS; s++) //: racy atomic
+        for (int b = 0; b < BANDS; b++) { //: racy atomic
 #pragma acc atomic update //: atomic
-        total[class_of[s]][b] += light[s][b]; //: racy atomic
-      } //: racy atomic
+          total[class_of[s]][b] += light[s][b]; //: racy atomic
+        } //: racy atomic
 #pragma acc parallel loop //: interchange
-    for (int b = 0; b < BANDS; b++) //: interchange
+      for (int b = 0; b < BANDS; b++) //: interchange
 #pragma acc loop seq //: interchange
-      for (int s = 0; s < STARS; s++) total[class_of[s]][b] += light[s][b]; //: interchange
+        for (int s = 0; s < STARS; s++) total[class_of[s]][b] += light[s][b]; //: interchange
 #pragma acc parallel loop collapse(2) //: private
-    for (int k = 0; k < CHUNKS; k++) //: private
-      for (int b = 0; b < BANDS; b++) //: private
+      for (int k = 0; k < CHUNKS; k++) //: private
+        for (int b = 0; b < BANDS; b++) //: private
 #pragma acc loop seq //: private
-        for (int s = k * CHUNK; s < (k + 1) * CHUNK; s++) partial[k][class_of[s]][b] += light[s][b]; //: private
+          for (int s = k * CHUNK; s < (k + 1) * CHUNK; s++) partial[k][class_of[s]][b] += light[s][b]; //: private
+    }
 //: private
 #pragma acc parallel loop collapse(2) //: private
     for (int c = 0; c < CLASSES; c++) //: private

@@ -1,7 +1,7 @@
 program spectra
   implicit none
   integer, parameter :: stars = 8192, bands = 512, classes = 8
-  integer :: light(bands, stars), class_of(stars), total(bands, classes), s, b
+  integer :: light(bands, stars), class_of(stars), total(bands, classes), night, s, b
   integer, parameter :: chunks = 64, chunk = stars / chunks !: private
   integer :: partial(bands, classes, chunks), k, c !: private
 
@@ -13,29 +13,31 @@ program spectra
 
   !$acc data copyin(light, class_of) copy(total) !: -private
   !$acc data copyin(light, class_of) copy(total) create(zero: partial) !: private
-  !$acc parallel loop collapse(2) !: racy atomic
-  do s = 1, stars !: racy atomic
-    do b = 1, bands !: racy atomic
-      !$acc atomic update !: atomic
-      total(b, class_of(s)) = total(b, class_of(s)) + light(b, s) !: racy atomic
+  do night = 1, NIGHTS
+    !$acc parallel loop collapse(2) !: racy atomic
+    do s = 1, stars !: racy atomic
+      do b = 1, bands !: racy atomic
+        !$acc atomic update !: atomic
+        total(b, class_of(s)) = total(b, class_of(s)) + light(b, s) !: racy atomic
+      end do !: racy atomic
     end do !: racy atomic
-  end do !: racy atomic
-  !$acc parallel loop !: interchange
-  do b = 1, bands !: interchange
-    !$acc loop seq !: interchange
-    do s = 1, stars !: interchange
-      total(b, class_of(s)) = total(b, class_of(s)) + light(b, s) !: interchange
+    !$acc parallel loop !: interchange
+    do b = 1, bands !: interchange
+      !$acc loop seq !: interchange
+      do s = 1, stars !: interchange
+        total(b, class_of(s)) = total(b, class_of(s)) + light(b, s) !: interchange
+      end do !: interchange
     end do !: interchange
-  end do !: interchange
-  !$acc parallel loop collapse(2) !: private
-  do k = 1, chunks !: private
-    do b = 1, bands !: private
-      !$acc loop seq !: private
-      do s = (k - 1) * chunk + 1, k * chunk !: private
-        partial(b, class_of(s), k) = partial(b, class_of(s), k) + light(b, s) !: private
+    !$acc parallel loop collapse(2) !: private
+    do k = 1, chunks !: private
+      do b = 1, bands !: private
+        !$acc loop seq !: private
+        do s = (k - 1) * chunk + 1, k * chunk !: private
+          partial(b, class_of(s), k) = partial(b, class_of(s), k) + light(b, s) !: private
+        end do !: private
       end do !: private
     end do !: private
-  end do !: private
+  end do
 !: private
   !$acc parallel loop collapse(2) !: private
   do c = 1, classes !: private
