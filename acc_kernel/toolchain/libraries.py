@@ -50,10 +50,10 @@ def include_flags(source: Source, options: Options) -> list[str]:
     flags = []
     has_own_headers = source.language != "fortran" and _OWN_HEADER.search(source.text)
     if options.mpi or (_MPI_HEADER.search(source.text) and shutil.which("mpicc")):
-        flags += [f for f in _mpi_flags(source.language, "compile") if f.startswith("-I")]
+        flags += _mpi_folders(source.language)
     elif has_own_headers:
         with contextlib.suppress(BuildError):  # without Open MPI, a header cannot be using it
-            flags += [f for f in _mpi_flags(source.language, "compile") if f.startswith("-I")]
+            flags += _mpi_folders(source.language)
     if source.language == "fortran" and "mpif.h" in source.text:
         flags += ["-fallow-argument-mismatch", "-w"]  # one routine takes buffers of every type
     links_cuda = any(map(_CUDA_FLAG.fullmatch, options.link_flags))
@@ -118,6 +118,12 @@ def _of_open_mpi(program: str) -> str:
         "Open MPI is not installed. Run `sudo apt-get install openmpi-bin libopenmpi-dev` or "
         "`conda install -c conda-forge openmpi`."
     )
+
+
+def _mpi_folders(language: Language) -> list[str]:
+    """Clang reads libraries' headers apart from the user's, and one of those may include MPI's."""
+    flag = "-isystem" if language == "c++" else "-I"
+    return [flag + f[2:] for f in _mpi_flags(language, "compile") if f.startswith("-I")]
 
 
 def _mpi_flags(language: Language, stage: str) -> list[str]:
