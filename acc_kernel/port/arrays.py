@@ -122,6 +122,7 @@ class Aliases:
         self._parameters: set[Array] = set()
         self._origins: dict[Array, frozenset[Array]] = {}
         self._bindings: dict[Call, dict[Array, list[Array]]] = {}
+        self._survey = survey
         for procedure in survey.procedures:
             self._read(procedure)
         self._read_initialisers(survey)
@@ -131,6 +132,13 @@ class Aliases:
                 if (member := whole.within(array.members)) != array:
                     self._passed[member].update(self._assigned[array])
                     self._fresh_within |= {member} if array in self._fresh else set()
+        # After `*out = p`, each pointer whose address `out` has leads where `p` does.
+        for array in [each for each in self._parameters if _is_result(each.var)]:
+            callers = list(self._passed.get(array, ()))
+            for each in callers:
+                callers += self._passed.get(each, set()).difference(callers)
+            for each in callers:
+                self._passed[each].update(self._assigned.get(array, ()))
 
     def _read(self, procedure: Procedure) -> None:
         parameters = {named(var) for var in procedure.outline.parameters if var}
@@ -151,6 +159,8 @@ class Aliases:
         for call in procedure.calls:
             for parameter, given in self.bindings(call).items():
                 self._passed[parameter].update(given)
+        for keeper, given in _stored(procedure):
+            self._assigned[keeper].update(each for each in given if each != keeper)
 
     def _read_initialisers(self, survey: Survey) -> None:
         """Outside procedures, as in `double *now = a;` or `real, pointer :: now(:) => a`."""
@@ -179,8 +189,14 @@ class Aliases:
             return
         is_told = value and not procedure.is_fortran
         sources = addressed(value) if is_told else self._lent(procedure, point)
-        calls = [call for call in procedure.calls if call.line == point.pos.line]
-        sources += [array for call in calls for array in _returned(call.callee)]
+        if isinstance(value, ir.Call) and not sources:
+            sources = self._lent(procedure, point)
+        code = procedure.code(*procedure.lines_at(point.pos.line)).lower()
+        words = re.findall(r"=>\s*(\w+)\s*\(", code)
+        callees = [call.callee for call in procedure.calls if call.line == point.pos.line]
+        # An outline has no call for the function in Fortran's `p => f()`.
+        callees += (p for p in self._survey.procedures if p.is_fortran and p.name in words)
+        sources += [array for callee in callees for array in _returned(callee)]
         if not sources or isinstance(value, ir.Call):
             self._fresh.add(array)
         self._assigned[array].update(sources)
@@ -258,6 +274,48 @@ class Aliases:
         return starts or found  # names that are only given each other's memory
 
 
+def _stored(procedure: Procedure) -> Iterator[tuple[Array, list[Array]]]:
+    """What may get addresses with no pointer assignment, and the arrays that those may be of.
+
+    So it is in C++'s `table.push_back(a)`, and in Fortran's `view = box(a)` and `view = other`.
+    """
+    followed = {call.invoke for call in procedure.calls}
+    for step in procedure.steps:
+        if isinstance(step, Invoke) and step not in followed and not procedure.is_fortran:
+            given = [array for argument in step.arguments for array in addressed(argument)]
+            given += lent_to(procedure, step)
+            for array in given[:1]:
+                if isinstance(array.type, ir.Pointer) and isinstance(array.type.to, ir.Pointer):
+                    yield array, given
+        elif isinstance(step, Use) and step.mode == "write" and procedure.is_fortran:
+            first, last = procedure.lines_at(step.pos.line)
+            is_plain = "=>" not in procedure.code(first, last)
+            if is_plain and _has_pointer(named(step.var, step.members).type):
+                uses = (s for s in procedure.steps if isinstance(s, Use))
+                arrays = (
+                    array_at(u.var, u.members, True) for u in uses if first <= u.pos.line <= last
+                )
+                given = [each for each in arrays if not isinstance(each.type, ir.Scalar)]
+                yield named(step.var, step.members), given
+
+
+def _has_pointer(type: ir.Type) -> bool:
+    """Whether it is a Fortran structure with a pointer component, or an array of such."""
+    if isinstance(type, ir.Array | ir.View):
+        return _has_pointer(ir.element_of(type))
+    parts = [each.type for each in type.fields] if isinstance(type, ir.Struct) else []
+    return any(
+        part.may_alias if isinstance(part, ir.View) else _has_pointer(part) for part in parts
+    )
+
+
+def _is_result(parameter: ir.Var) -> bool:
+    """Whether it may be the caller's own pointer, so that the callee can set that."""
+    if isinstance(type := parameter.type, ir.Pointer):
+        return isinstance(type.to, ir.Pointer) or parameter.reference or parameter.by_reference
+    return isinstance(type, ir.View)
+
+
 def _pointed(procedure: Procedure, point: Point, var: ir.Var, side: int) -> tuple[str, ...]:
     """The components of `var` on that side of Fortran's `s%p => t%u`, which the outline omits."""
     code = procedure.code(*procedure.lines_at(point.pos.line)).lower()
@@ -278,7 +336,10 @@ def lent_to(caller: Procedure, invoke: Invoke) -> list[Array]:
 
 def _returned(procedure: Procedure) -> Iterator[Array]:
     """The globals whose addresses a function may return."""
-    for step, after in itertools.pairwise(procedure.steps):
-        if isinstance(step, Use) and step.mode == "lend" and step.var.link_name:
-            if isinstance(after, Jump) and after.kind == "return":
+    for step, after in itertools.pairwise([*procedure.steps, None]):
+        if isinstance(step, Point) and procedure.is_fortran:
+            yield from (named(var) for var in step.targets if var.link_name)
+        if isinstance(step, Use) and step.var.link_name:
+            is_returned = isinstance(after, Jump) and after.kind == "return"
+            if (step.mode == "lend" and is_returned) or procedure.hands_out(step):
                 yield array_at(step.var, step.members, True)

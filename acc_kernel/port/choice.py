@@ -14,7 +14,8 @@ from ..frontend.request import LoopSpan
 from ..ir.host import Invoke, Use
 from .nests import Nest, Unfit, check_reachable, is_small
 from .pieces import Piece
-from .survey import WORD, Procedure, Statement, Survey
+from .reshaping import reshaped_by
+from .survey import Procedure, Statement, Survey
 from .touches import Touches
 
 # What is left on the host soon takes most of the time, so even this small a share is worth a try.
@@ -236,18 +237,8 @@ def _without_loop(survey: Survey, mark: Mark) -> Piece:
 def _shapes_assumed(survey: Survey, mark: Mark) -> Iterator[str]:
     """On the host, `a = b` gives an allocatable `a` the shape of `b`. A device cannot."""
     procedure = survey.procedure_at(*mark.pos[:2])
-    code = procedure.code(mark.pos.line, mark.last_line).lower() if procedure else ""
-    if not (procedure and (found := re.match(r"(?s)\s*([\w%]+)\s*=(.*)", code))):
-        return
-    target, value = found.groups()
-    declared = rf"(?im)^.*\ballocatable\b(.*&\s*\n)*.*\b{target.rpartition('%')[2]}\b"
-    if not any(re.search(declared, source.code) for source in survey.sources.values()):
-        return
-    types = {var.name.lower(): var.type for each in procedure.variables.values() for var in each}
-    has_arrays = any(not isinstance(types.get(w, ir.INT), ir.Scalar) for w in WORD.findall(value))
-    # Operands have one shape, so `a = a + b` keeps that of `a`.
-    outside = re.sub(r"\w\s*\(.*\)", "@", value)
-    if "[" in value or "(/" in value:
-        raise Unfit(f"it may give `{target}` another shape, which a device cannot do")
-    if has_arrays and target not in re.findall(r"[\w%@]+", outside):
+    lines = mark.pos.line, mark.last_line
+    if procedure and (target := reshaped_by(survey, procedure, *lines)):
+        if re.search(r"\[|\(/", procedure.code(*lines)):
+            raise Unfit(f"it may give `{target}` another shape, which a device cannot do")
         yield f"`{target}` already has the shape that it is assigned"

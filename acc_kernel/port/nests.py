@@ -130,7 +130,8 @@ class Nest:
             cure = None if write.call else cures.atomic_update(region, uses)
             if cure and cure.edits:
                 self._atomics |= dict.fromkeys(cure.edits)
-            elif conflict.sure:
+            elif conflict.sure or (write.conditions and not _is_hopeful(conflict)):
+                # Under a condition, runs that never make the write would seem to bear it out.
                 return False
             else:
                 self._unproved.append(f"no two iterations meet in `{write.name}`")

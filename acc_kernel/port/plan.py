@@ -142,7 +142,7 @@ class Directives:
                 piece.pos,
                 Rank.PIECE,
                 line,
-                f"// Shown by runs, not proved. It is right if {conditions}.",
+                f"// Not proved, though no run showed a fault. It is right if {conditions}.",
             )
         outer, clauses = _layers(clauses)
         if outer:

@@ -104,14 +104,15 @@ def _why(piece: Piece, chooser: Chooser, is_helper: bool) -> str:
     )
     if piece.construct == "kernels":
         needs = "".join(
-            f" It needs that {each}, which only the runs show." for each in piece.unproved
+            f" It needs that {each}, which is not proved, though no run showed a fault."
+            for each in piece.unproved
         )
         return f"{share}The language makes its elements independent, so `kernels` is enough.{needs}"
     atomic = " but for the `atomic` updates" if piece.atomics else ""
     if piece.unproved:
         conditions = ", and ".join(piece.unproved)
         claim = f"Its iterations are independent{atomic} if {conditions}"
-        return f"{share}{claim}. That is not proved. Only the runs show no collision."
+        return f"{share}{claim}. That is not proved, though no run showed a fault."
     return f"{share}Its iterations are proved independent{atomic}."
 
 

@@ -113,6 +113,17 @@ class Procedure:
     def has_goto(self) -> bool:
         return bool(re.search(r"(?i)\bgo\s*to\b", self.code(self.body.first, self.body.last)))
 
+    @cached_property
+    def _returns_reference(self) -> bool:
+        above = self.code(1, self.body.first)
+        headings = re.findall(rf"(&?)\s*(?:\w+::)*(?<!\w){re.escape(self.name)}\s*\(", above)
+        return self.unit.language == "c++" and headings[-1:] == ["&"]
+
+    def hands_out(self, use: Use) -> bool:
+        """Whether its caller may write what this reads: `double &at(int i) { return a[i]; }`."""
+        line = use.pos.line
+        return self._returns_reference and "return" in self.code(*self.lines_at(line))
+
     def loops_around(self, first: int, last: int) -> list[Repeat]:
         """The host's loops that repeat all of these lines, and are not among them."""
         return [each for each in self.loops if each.pos.line < first and last <= each.last_line]

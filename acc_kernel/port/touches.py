@@ -24,6 +24,7 @@ from .arguments import elements_lent, repacked
 from .arrays import Aliases, Array, addressed, array_at, lent_to, named
 from .hidden import ELSEWHERE, Hidden
 from .pieces import Piece
+from .reshaping import may_resize, reshaped_by
 from .survey import Call, Procedure, Survey
 
 _RELEASES = ("free", "realloc", "move_alloc", "munmap")
@@ -36,10 +37,6 @@ _DELETING = r"\b(delete\s*(\[\s*\])?|free\s*\()\s*{0}\b"
 # A statement that the outline cannot follow moves an array only by one of these forms.
 _MOVING = r"&\s*{0}\b(?!\s*[\[.]|\s*->)|\b{0}\s*=[^=]|\brealloc\b"
 _RESHAPING = re.compile(r"(?is)=.*(\[|\(/|\b(pack|reshape|spread|transpose)\b)")
-_RESIZING = (
-    r"\b{0}\s*(\.|->)\s*"
-    r"(resize|reserve|assign|clear|insert|emplace|erase|reset|swap|shrink_to_fit|\w+_back)\s*\("
-)
 
 
 @dataclass(frozen=True)
@@ -52,6 +49,7 @@ class Touch:
     piece: Piece | None = None  # None on the host
     call: Call | None = None  # of this procedure, within which it happens
     is_deep: bool = False  # it may reach all that the pointers in a structure lead to
+    may_reshape: bool = False  # a write that is a move too, if the shapes in `a = b` differ
 
 
 class Touches:
@@ -202,17 +200,20 @@ class Touches:
             kind: Literal["read", "write"] = "read" if use.mode == "read" else "write"
             yield from (Touch(array, kind, line) for array in others)
             return
-        if re.search(_RESIZING.format(re.escape(var.name)), procedure.code(line, line)):
+        if may_resize(procedure, use, named(var) in self.aliases.owners):
             yield Touch(array_at(var, use.members, True), "move", line, is_deep=True)
         if use.mode != "lend":
             last = named(var, use.members).type
             array = array_at(var, use.members, bool(use.subscripts) or isinstance(last, ir.View))
             if use.subscripts or use.members or not isinstance(var.type, ir.Pointer):
-                yield Touch(array, "write" if use.mode == "write" else "read", line)
+                is_written = use.mode == "write" or procedure.hands_out(use)
+                yield Touch(array, "write" if is_written else "read", line)
             if use.mode == "write" and not use.subscripts and isinstance(array.type, ir.View):
-                is_reshaped = _RESHAPING.search(procedure.code(*procedure.lines_at(line)))
-                if is_reshaped or self._may_allocate(array):
+                lines = procedure.lines_at(line)
+                if _RESHAPING.search(procedure.code(*lines)) or self._may_allocate(array):
                     yield Touch(array, "move", line)
+                elif reshaped_by(self.survey, procedure, *lines):
+                    yield Touch(array, "write", line, may_reshape=True)
         elif not self._is_followed(procedure, use):
             array, code = (
                 array_at(var, use.members, True),

@@ -69,7 +69,8 @@ class Server:
             raise Blocked
         self._is_written = any(touch.piece and touch.kind == "write" for touch in inside)
         self._block(self._home, statements, repeats=False)
-        if self._lacks_section:  # only now, so that all the needy statements are known
+        # Only now, so that all the needy statements are known.
+        if self._lacks_section or any(touch.may_reshape for touch in inside):
             raise Blocked
         return self.service
 
@@ -134,7 +135,8 @@ class Server:
         renames = any(isinstance(s, Point) and statement.holds(s.pos.line) for s in procedure.steps)
         for touch in due:
             assert touch.array, "a move has blocked the hold"
-            own = self._array if touch.array == ELSEWHERE else touch.array
+            is_through_table = _is_table(touch.array) and not _is_table(self._array)
+            own = self._array if touch.array == ELSEWHERE or is_through_table else touch.array
             for array in self._touches.aliases.roots(own) if renames else [own]:
                 found[array] = found.get(array, False) or touch.kind == "write"
         return dict(sorted(found.items(), key=lambda each: each[0].text))
@@ -262,6 +264,12 @@ def _may_rename(procedure: Procedure, statement: Statement) -> bool:
         if any(isinstance(s, Point) for s in c.callee.steps) or c.callee.calls
     )
     return any(map(statement.holds, (*points, *calls)))
+
+
+def _is_table(array: Array) -> bool:
+    """Whether its elements are pointers."""
+    type = array.type
+    return isinstance(type, ir.Pointer | ir.Array) and isinstance(ir.element_of(type), ir.Pointer)
 
 
 def _element(type: ir.Type) -> ir.Type:

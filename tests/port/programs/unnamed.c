@@ -5,11 +5,12 @@
 #define N 1000
 #endif
 
-double a[N], b[N], c[N], d[N];
+double a[N], b[N], c[N], d[N], e[N];
 struct { const char *name; double *values; } fields[] = {{"a", a}};
 double *current = b;
 void clear(void) { c[3] = 0; }
 void (*hook)(void) = clear;
+void choose(double **chosen, double *values) { *chosen = values; }
 void farewell(void) { printf("%g\n", d[3]); }
 
 void force(double *x, double *total) {
@@ -30,15 +31,18 @@ int main(int argc, char **argv) {
   grid.u = calloc(grid.n, sizeof(double));
   double *pairs = (double *)calloc(2 * N + 1, sizeof(double)) + 1;
   static double forced[80 * 80], total[80];
+  double *chosen;
+  choose(&chosen, e);
   force(forced, total);
   atexit(farewell);
   for (int t = 0; t < 9; t++) {
-    for (int i = 0; i < N; i++) a[i] += i, b[i] += i, c[i] += i, d[i] += i;
+    for (int i = 0; i < N; i++) a[i] += i, b[i] += i, c[i] += i, d[i] += i, e[i] += i;
     for (int i = 0; i < grid.n; i++) grid.u[i] += i;
     count(pairs);
     if (argc > 1) printf("%g %g\n", fields[0].values[3], forced[6399]);
     if (argc > 1) current[3] = 0;
     if (argc > 1) hook();
+    if (argc > 1) printf("%g\n", chosen[3]);
     if (argc > 1) printf("%g %g %g %g\n", b[3], c[3], grid.u[3], pairs[2 * N - 2]);
     if (argc > 1 && t == 5) exit(0);
   }
