@@ -13,6 +13,7 @@ array to be small, the common part and the rows are worked out in 32 bits, by `a
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ from ...schedule.memory import array_of
 from ..expressions import Expressions
 
 _ZERO = ir.Const(0, type=ir.LONG)
+_MOST_NEAR = 1 << 30  # see `acc::near`
+MOST_COUNT = 1 << 10  # the size of a short loop's variable that counts as a distance
 
 
 class _Split(NamedTuple):
@@ -48,7 +51,7 @@ def element(out: Expressions, index: ir.Index) -> str | None:
         return None
     first, offset = _flattened(out, index)
     split, var = _split(out, offset), array_of(index)
-    if var and out.bindings[identity(var)].small:
+    if var and out.bindings[identity(var)].small and _most(split.near) < _MOST_NEAR:
         parts = [
             _wide("+", split.common, split.rows),
             *([] if _is_zero(split.near) else [split.near]),
@@ -107,6 +110,16 @@ def _wide(op: str, a: ir.Expr, b: ir.Expr) -> ir.Expr:
     if ir.constant_of(a) is not None or ir.constant_of(b) is not None:
         return ir.binary(op, a, b)
     return ir.binary(op, _bare(a), b) if _bare(b) is b else ir.binary(op, a, _bare(b))
+
+
+def _most(near: ir.Expr) -> int:
+    """A bound on the size of a distance, which is made of constants and short loops' variables."""
+    if (value := ir.constant_of(near)) is not None:
+        return abs(value)
+    if isinstance(near, ir.Ref):
+        return MOST_COUNT
+    parts = [_most(part) for part in ir.children(near) if isinstance(part, ir.Expr)]
+    return math.prod(parts) if isinstance(near, ir.Binary) and near.op == "*" else sum(parts)
 
 
 def _is_zero(*parts: ir.Expr) -> bool:

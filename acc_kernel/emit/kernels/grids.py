@@ -129,7 +129,10 @@ class GridWriter:
     def _counting(self, name: str, first: str, end: _End, step: str) -> str:
         """Opens a loop that lasts to the end of the nest."""
         name = self.out.fresh(name)
-        onward = f"{name} = acc::next({name}, {step}, {end.text})"
+        may_wrap = end.type == "unsigned"
+        onward = (
+            f"{name} = acc::next({name}, {step}, {end.text})" if may_wrap else f"{name} += {step}"
+        )
         self.out.line("#pragma unroll 1")
         head = f"for ({end.type} {name} = {first}; {name} < {end.text}; {onward})"
         self._loops.enter_context(self.out.braces(head))

@@ -20,7 +20,7 @@ from ...schedule.memory import can_write_twice
 from ...schedule.wording import subject_of
 from ..expressions import Binding
 from ..types import elements_in, flat
-from . import atomics, nests
+from . import addresses, atomics, nests
 from .alignment import if_aligned, widely_loaded
 from .function import Function
 from .privates import Private, Reductions
@@ -236,7 +236,9 @@ class Statements(Function):
     def counter(self, loop: ir.Loop) -> Binding:
         """A new variable for a sequential loop."""
         binding = self.variable(loop.var.name, loop.var.type, shared=False)
-        if is_unrolled(loop) and loop.var.type in (ir.INT, ir.LONG):
+        ends = [ir.constant_of(loop.start), ir.constant_of(loop.stop)]
+        is_near = all(end is not None and abs(end) <= addresses.MOST_COUNT for end in ends)
+        if is_near and is_unrolled(loop) and loop.var.type in (ir.INT, ir.LONG):
             return binding._replace(origin=(ir.integer(0), ir.ref(loop.var)))
         return binding
 

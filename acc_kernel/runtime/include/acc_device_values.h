@@ -130,11 +130,10 @@ template <class T, int rank> ACC_INLINE View<T, rank> moved(View<T, rank> view, 
   return view.first = first, view;
 }
 
-// `first[offset + distance]`, where the sum is known to be under 2^30 in size. So the offset may be
-// worked out in 32 bits, even if its terms wrap round. The distance is meant to be a constant.
+// `first[offset + distance]`, where that sum and the distance are known to be under 2^30 in size.
+// So the offset may be worked out in 32 bits, even if its terms wrap round.
 template <class T> ACC_INLINE T &near(T *first, unsigned offset, Long distance = 0) {
-  if (distance > -(1 << 30) && distance < 1 << 30) return (first + int(offset))[distance];
-  return first[int(offset + distance)];
+  return (first + int(offset))[distance];
 }
 
 // Elements in storage order.
