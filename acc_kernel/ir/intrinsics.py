@@ -4,12 +4,15 @@ Names are generic: `sqrtf(x)` is "sqrt" of an argument cast to float. A front en
 arguments to the type that the function works in, and the result is converted to the node's type.
 """
 
-# C's meaning, for float and double.
-REAL = frozenset(
-    """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 exp10
-    expm1 fabs fdim floor fma fmax fmin fmod hypot ilogb j0 j1 ldexp lgamma llrint llround log log10
-    log1p log2 logb lrint lround nearbyint nextafter pow remainder rint round scalbn sin sinh sqrt
-    tan tanh tgamma trunc y0 y1 isnan isinf isfinite signbit""".split()
+# C's meaning, for float and double. Those of `SERIES` take dozens of instructions.
+SERIES = frozenset(
+    """acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 exp10 expm1 j0 j1
+    lgamma log log10 log1p log2 pow sin sinh tan tanh tgamma y0 y1""".split()
+)
+REAL = SERIES | frozenset(
+    """ceil copysign fabs fdim floor fma fmax fmin fmod hypot ilogb ldexp llrint llround logb lrint
+    lround nearbyint nextafter remainder rint round scalbn sqrt trunc isnan isinf isfinite
+    signbit""".split()
 )
 
 # These also take complex arguments. `fabs` and `arg` then give a real; `complex(re, im)` makes one.

@@ -20,7 +20,7 @@ from ..analysis.effects import EffectTable
 from ..ir.loops import declared_in
 from ..ir.trips import trips_of
 from ..ir.walk import N
-from .loops import is_unrolled, may_trap, without_continues
+from .loops import is_signed, is_unrolled, may_trap, terms_of, without_continues
 from .plan import WARP, Interior, Nest
 
 _COMPARISONS = {
@@ -61,27 +61,13 @@ def find_interior(
     return Interior(body, tuple(tests)) if tests else None
 
 
-def _is_signed(expr: ir.Expr) -> bool:
-    return expr.type in (ir.INT, ir.LONG)
-
-
-def _terms(expr: ir.Expr, sign: int = 1) -> list[tuple[int, ir.Expr]]:
-    """It as a sum. Signed arithmetic may not overflow, so that is exact."""
-    match expr:
-        case ir.Binary("+" | "-" as op, a, b) if _is_signed(a) and _is_signed(b):
-            return _terms(a, sign) + _terms(b, sign if op == "+" else -sign)
-        case ir.Cast(operand) if expr.type == ir.LONG and _is_signed(operand):
-            return _terms(operand, sign)
-    return [(sign, expr)]
-
-
 def _range_of(expr: ir.Expr, known: Known) -> _Range | None:
     rows = low = high = 0
-    for sign, term in _terms(expr):
+    for sign, term in terms_of(expr):
         number = ir.constant_of(term)
         part = known.get(term.var) if isinstance(term, ir.Ref) else None
         part = part if number is None else _Range(0, number, number)
-        if part is None or not _is_signed(term):
+        if part is None or not is_signed(term):
             return None
         least, most = sorted((sign * part.low, sign * part.high))
         rows, low, high = rows + sign * part.rows, low + least, high + most
@@ -90,7 +76,7 @@ def _range_of(expr: ir.Expr, known: Known) -> _Range | None:
 
 def _are_close(a: ir.Expr, b: ir.Expr) -> bool:
     """Whether they differ by a small constant, as `n` and `n - 1` do."""
-    terms = [*_terms(a), *_terms(b, -1)]
+    terms = [*terms_of(a), *terms_of(b, -1)]
     named = [(sign, term) for sign, term in terms if ir.constant_of(term) is None]
     distance = sum(sign * (ir.constant_of(term) or 0) for sign, term in terms)
     return abs(distance) <= _NEAR and all((-sign, term) in named for sign, term in named)
@@ -112,7 +98,7 @@ class _Finder:
                 return self.block(statement, known)
             case ir.Declare(var, ir.Expr() as value) | ir.Eval(
                 ir.Assign(ir.Ref(var), value, None)
-            ) if self.effects(value).pure and _is_signed(ir.ref(var)) and not var.by_reference:
+            ) if self.effects(value).pure and is_signed(ir.ref(var)) and not var.by_reference:
                 found, simpler = self._simplified(statement, known), self._simplified(value, known)
                 span = _range_of(simpler, known)
                 known.pop(var, None)
@@ -159,13 +145,13 @@ class _Finder:
                         a if (order > 0) == (name in ("max", "larger")) else b, node.type
                     )
             case ir.Conditional(test, a, b) if (answer := ir.constant_of(test)) is not None:
-                return ir.cast(a if answer else b, node.type) if _is_signed(node) else None
+                return ir.cast(a if answer else b, node.type) if is_signed(node) else None
         return None
 
     def _unwrapped(
         self, row: ir.Expr, size: ir.Expr, type: ir.Type, known: Known
     ) -> ir.Expr | None:
-        terms = _terms(row)
+        terms = terms_of(row)
         if (1, size) in terms:  # as in `(i - 1 + n) % n`
             terms.remove((1, size))
         row = ir.integer(0)
@@ -183,7 +169,7 @@ class _Finder:
         """1 if the tile takes `a > b`, -1 if it takes `a < b`, and 0 if it cannot tell."""
         for sign, row, edge in ((1, a, b), (-1, b, a)):
             span, done = _range_of(row, known), self.effects(edge)
-            if not (span and span.rows == 1 and _is_signed(edge) and done.pure):
+            if not (span and span.rows == 1 and is_signed(edge) and done.pure):
                 continue
             if may_trap(edge) or done.reads_through or not self.changed.isdisjoint(done.reads):
                 continue

@@ -57,10 +57,37 @@ def without_continues(body: ir.Block) -> ir.Block:
     return body
 
 
+def is_signed(expr: ir.Expr) -> bool:
+    return expr.type in (ir.INT, ir.LONG)
+
+
+def terms_of(expr: ir.Expr, sign: int = 1) -> list[tuple[int, ir.Expr]]:
+    """It as a sum. Signed arithmetic may not overflow, so that is exact."""
+    match expr:
+        case ir.Binary("+" | "-" as op, a, b) if is_signed(a) and is_signed(b):
+            return terms_of(a, sign) + terms_of(b, sign if op == "+" else -sign)
+        case ir.Cast(operand) if expr.type == ir.LONG and is_signed(operand):
+            return terms_of(operand, sign)
+    return [(sign, expr)]
+
+
 def is_streamed(index: ir.Index, loop: ir.Loop) -> bool:
     """Whether it is `a[i]`, for the loop's `i`."""
     is_counter = list(map(ir.uncast, index.subscripts)) == [ir.ref(loop.var)]
     return is_counter and isinstance(index.base, ir.Ref)
+
+
+def is_sliding(index: ir.Index, loop: ir.Loop) -> bool:
+    """Whether it is like a filter's `a[i + k - 3]`, for the loop's `i` and an inner loop's `k`."""
+    if len(index.subscripts) != 1 or not isinstance(index.base, ir.Ref):
+        return False
+    moving = [each for each in terms_of(index.subscripts[0]) if ir.constant_of(each[1]) is None]
+    own = (1, ir.ref(loop.var))
+    return len(moving) == 2 and any(
+        own in moving and {(1, ir.ref(inner.var)), (-1, ir.ref(inner.var))}.intersection(moving)
+        for inner in ir.find(loop.body, ir.Loop)
+        if ir.constant_of(inner.step) == 1
+    )
 
 
 def may_trap(expr: ir.Expr) -> bool:

@@ -11,11 +11,21 @@ from ..analysis.effects import EffectTable
 from ..analysis.memory.extents import stride_of
 from ..analysis.region import RegionFacts
 from ..directives.rules import LEVELS
+from ..ir import intrinsics
 from ..ir.loops import all_statements, clauses_of, crossings, declared_in
 from ..ir.trips import trips_of
 from .interior import find_interior
 from .linking import Linked
-from .loops import is_short, is_straight, is_streamed, is_tiny, is_unrolled, without_continues
+from .loops import (
+    is_short,
+    is_sliding,
+    is_straight,
+    is_streamed,
+    is_tiny,
+    is_unrolled,
+    without_continues,
+)
+from .memory import array_of
 from .plan import WARP, WIDEST_LOAD, Grid, Kernel, Nest, Nests
 from .tallies import pooled_updates, simple_update
 
@@ -29,6 +39,8 @@ _BUDGET = 720
 # A stencil's rows share their loads, which makes a tall tile worth a longer compilation.
 _TALL_BUDGET = 2 * _BUDGET
 _SATURATING_BYTES = 16  # of one iteration: two of those in each thread keep the memory busy
+_FILTER_BYTES = 32  # of a thread's results: with more, the loads of a warp collide in the cache
+_MOST_FUNCTIONS = 2  # such as `exp`, in an iteration that still waits for the memory
 
 
 def lay_out_kernel(region: Region, kernel: Kernel) -> None:
@@ -85,7 +97,7 @@ def _grid(nest: Nest, nests: Nests, facts: RegionFacts, linked: Linked, tiles: b
         return plain
     x = nest.loops[order[-1]]
     if len(order) == 1:
-        return _with_columns(plain, nest)
+        return plain if _is_bound_by_functions(bodies) else _with_columns(plain, nest)
     if is_unrolled(x):
         return plain  # a warp lies across several rows as it is
     tile, shift = _tile_of_nest(nest, x, facts), 0
@@ -126,6 +138,13 @@ def _first_to_fit(tiles: Sequence[Tile], nest: Nest, budget: int = _BUDGET) -> T
     return next((tile for tile in tiles if tile[0] * tile[1] <= most), (1, 1))
 
 
+def _is_bound_by_functions(bodies: Sequence[ir.Block]) -> bool:
+    """Whether a tile would only repeat long code, which then no longer fits the cache for code."""
+    used = (call.name for body in bodies for call in ir.find(body, ir.Intrinsic))
+    has_loops = any(ir.find(body, ir.Loop) for body in bodies)
+    return sum(name in intrinsics.SERIES for name in used) > _MOST_FUNCTIONS and not has_loops
+
+
 def _with_columns(grid: Grid, nest: Nest) -> Grid:
     """The grid of a lone loop, with a tile."""
     if (run := _adjacent_run(nest)) and _first_to_fit([(run, 1)], nest) != (1, 1):
@@ -140,7 +159,11 @@ def _with_columns(grid: Grid, nest: Nest) -> Grid:
 
 def _tile_of_nest(nest: Nest, x: ir.Loop, facts: RegionFacts) -> Tile:
     """With a long inner loop, a square reuses each load most often; without one, a column does."""
-    if own_arrays(nest):
+    if arrays := own_arrays(nest):
+        # One that stores a whole row of results, as a lattice does, has no loads in common.
+        stores = (s for loop in ir.find(nest.body, ir.Loop) for s in ir.find(loop, ir.Assign))
+        if any(isinstance(s.target, ir.Index) and array_of(s.target) not in arrays for s in stores):
+            return 1, 1
         return _first_to_fit([(1, 4)], nest, _TALL_BUDGET)
     if not all(map(is_short, ir.find(nest.body, ir.Loop))):
         return _first_to_fit([(4, 4), (2, 4), (2, 2), (1, 2)], nest)
@@ -170,25 +193,29 @@ def own_arrays(nest: Nest) -> list[ir.Var]:
 
 
 def _adjacent_run(nest: Nest) -> int:
-    """How many neighbouring iterations of a lone loop fill the widest load or store; or 0.
+    """How many neighbouring iterations of a lone loop a thread takes, for wide loads; or 0.
 
-    Each access that moves with the loop must be an `a[i]` on elements of one or two bytes. Any
-    other would be scattered over the warp, and so would a store that only some iterations make.
+    That pays for elements of one or two bytes, and for a filter, whose neighbours share their
+    loads. Each access that moves with the loop must be an `a[i]` or the filter's. Any other would
+    be scattered over the warp, and so would a store that only some iterations make.
     """
-    (loop,), sizes = nest.loops, []
-    if ir.constant_of(loop.start) != 0 or ir.constant_of(loop.step) != 1:
+    (loop,), indices = nest.loops, ir.find(nest.body, ir.Index)
+    sliding = [index for index in indices if is_sliding(index, loop)]
+    streamed = sliding + [index for index in indices if is_streamed(index, loop)]
+    first = ir.constant_of(loop.start)
+    if first is None or (first and not sliding) or ir.constant_of(loop.step) != 1:
         return 0
-    streamed = [index for index in ir.find(nest.body, ir.Index) if is_streamed(index, loop)]
-    for index in streamed:
-        if not isinstance(index.type, ir.Scalar) or isinstance(index.base.type, ir.View):
-            return 0
-        sizes.append(index.type.size)
+    if any(not isinstance(i.type, ir.Scalar) or isinstance(i.base.type, ir.View) for i in streamed):
+        return 0
     branches = ir.find(without_continues(nest.body), ir.If)
     chosen = (store for branch in branches for store in ir.find(branch, ir.Assign))
     counts = sum(ref.var is loop.var for ref in ir.find(nest.body, ir.Ref))
     if counts > len(streamed) or any(store.target in streamed for store in chosen):
         return 0
-    return WIDEST_LOAD // max(sizes) if sizes and max(sizes) <= 2 else 0
+    size = max((ir.align_of(index.type) for index in streamed), default=WIDEST_LOAD)
+    if sliding:
+        return _FILTER_BYTES // max(size, 4)
+    return WIDEST_LOAD // size if size <= 2 else 0
 
 
 def _unrolling(nest: Nest, nests: Nests, effects: EffectTable) -> int:

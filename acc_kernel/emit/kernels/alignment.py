@@ -13,7 +13,7 @@ from contextlib import contextmanager
 
 from ... import ir
 from ...schedule.linking import identity
-from ...schedule.loops import is_streamed
+from ...schedule.loops import is_sliding, is_streamed
 from ...schedule.memory import array_of
 from ...schedule.plan import WIDEST_LOAD, Grid
 from .function import Function
@@ -30,7 +30,7 @@ def widely_loaded(out: Function, loop: ir.Loop, grid: Grid | None = None) -> dic
         binding = var and out.bindings.get(identity(var))
         if not (var and size and binding) or binding.tested:
             continue
-        if grid and grid.adjacent and is_streamed(index, loop):
+        if grid and grid.adjacent and (is_streamed(index, loop) or is_sliding(index, loop)):
             size *= grid.tile[0]
         elif not (isinstance(index.type, ir.Struct) or ir.is_complex(index.type)):
             continue

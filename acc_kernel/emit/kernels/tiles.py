@@ -15,7 +15,7 @@ from ... import ir
 from ...analysis.effects import root_of
 from ...ir.loops import unbraced
 from ...schedule.linking import identity
-from ...schedule.loops import is_short, without_continues
+from ...schedule.loops import is_short, is_sliding, without_continues
 from ...schedule.memory import array_of
 from ...schedule.plan import Nest
 from ...schedule.tiling import own_arrays
@@ -249,7 +249,9 @@ def _loop(out: Statements, nest: Nest, loop: ir.Loop, scopes: Sequence[Names]) -
         if len(nested) <= 2 and all(map(is_short, nested)):  # a stencil's window
             out.line("#pragma unroll")
         elif len(nested) == 1:
-            out.line("#pragma unroll 4")
+            slides = any(is_sliding(index, nest.loops[0]) for index in ir.find(loop, ir.Index))
+            shares = slides and nest.grid and nest.grid.adjacent  # the loads of a round
+            out.line(f"#pragma unroll {16 if shares else 4}")
         with out.braces(head):
             _interleave(out, nest, loop.body, inner)
         for scope in scopes:
