@@ -52,7 +52,8 @@ def find_interior(
     own, inner = declared_in(nest.body) | {c.var for c in nest.copies}, ir.find(nest.body, ir.Loop)
     if nest.pooled or not all(loop.declares or loop.var in own for loop in inner):
         return None
-    body, tests = without_continues(nest.body), []
+    body = without_continues(nest.body)
+    tests: list[ir.Expr] = []
     for loop, count in (rows | {x: 1} if inner else rows).items():
         if loop.var.type == ir.INT and ir.constant_of(loop.step) == 1:
             finder = _Finder(nest, loop, count, effects)

@@ -30,7 +30,7 @@ def is_straight(node: ir.Stmt, counters: frozenset[ir.Var] = frozenset()) -> boo
     if isinstance(node, ir.Loop):
         bounds = [node.start, node.stop, node.step]
         named = {var for bound in bounds for var in ir.free_variables(bound)}
-        constants = (c.value for bound in bounds for c in ir.find(bound, ir.Const))
+        constants = (ir.constant_of(c) or 0 for bound in bounds for c in ir.find(bound, ir.Const))
         follows = named and named <= counters and all(abs(c) < WARP for c in constants)
         if not (is_unrolled(node) or follows) or (counters and not (is_short(node) or follows)):
             return False

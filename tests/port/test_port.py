@@ -51,9 +51,7 @@ def test_a_port_keeps_its_data_on_the_device_and_its_output(name, least_launches
     assert sum(kernel.launches for kernel in report.kernels) >= least_launches
     assert sum(transfer.bytes for transfer in report.transfers) <= most_bytes
     for line in lines_with("/* unproved */", source):
-        assert any(
-            f":{line}: " in why and "not proved" in why for why in result.steps[0].reasons
-        )
+        assert any(f":{line}: " in why and "not proved" in why for why in result.steps[0].reasons)
     gcc = compilers.find(LANGUAGES[ported.suffix]).command
     subprocess.run([*gcc, "-fopenacc", "-foffload=disable", "-c", ported], check=True)
 
