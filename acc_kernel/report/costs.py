@@ -89,9 +89,9 @@ def host_summary(report: Report) -> str:
 
 
 def overlap(report: Report, costs: Sequence[Cost]) -> str:
-    """A sentence, if the rows add up to more than the run."""
+    """A sentence, if the rows add up to more than the run. One that was stopped has no true end."""
     extra = sum(cost.seconds for cost in costs) - report.seconds
-    if extra <= _AT_ONCE * report.seconds:
+    if extra <= _AT_ONCE * report.seconds or report.errors:
         return ""
     return f"Some of these ran at the same time, so they add up to {duration(extra)} more."
 

@@ -88,7 +88,9 @@ def cures(report: Report, files: Iterable[str] | None = None) -> list[Cure]:
 
 def device_name(report: Report) -> str:
     kind = DEVICE_KINDS.get(report.device.kind, report.device.kind)
-    extras = [kind] + ["managed memory"] * report.managed
+    extras = (
+        [kind.removesuffix(", separate memory"), "managed memory"] if report.managed else [kind]
+    )
     extras += ["shared with another process"] * report.device.shared
     return f"{report.device.name} ({', '.join(extras)})"
 

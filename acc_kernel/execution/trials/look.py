@@ -149,10 +149,11 @@ def _extent(checked: Trial, timed: Report) -> Look:
     made, wanted = (sum(k.launches for k in run.kernels) for run in (checked.report, timed))
     opening = "A second run, on the CPU with every check on,"
     so_far = f"{min(made, wanted):,} of {counted(wanted, 'launch', 'launches')}"
+    started = f", having started {so_far}" if wanted else ""
     if checked.ending == "cut short":
-        return Look("part", f"{opening} was cut short after {so_far}. `--check` goes to the end.")
+        return Look("part", f"{opening} was cut short{started}. `--check` goes to the end.")
     if wanted and not made and not checked.report.errors:
         return Look("part", f"{opening} took another course, and made {so_far}.")
     if checked.report.errors or checked.report.exit_code != timed.exit_code:
-        return Look("part", f"{opening} ended at a fault after {so_far}.")
+        return Look("part", f"{opening} ended at a fault{started}.")
     return Look("whole", f"{opening} looked for races, stale or unset data and bad subscripts.")
