@@ -31,6 +31,9 @@ _PROSE = re.compile(r"""^[ \t]*#.*|'[^'\n]*'|"[^"\n]*"|!.*""", re.M)
 _FIXED_PROSE = re.compile(rf"^[cC*].*|{_PROSE.pattern}", re.M)
 _CONCURRENT = re.compile(r"[\s\d]*(\w+\s*:\s*)?do[\s\d,&]*concurrent[\s&]*\(", re.I)
 _SPECIFIER = re.compile(r"::|\)[\s&]*(reduce|local|local_init|shared|default)[\s&]*\(", re.I)
+_DO = re.compile(r"[\s\d]*(\w+\s*:\s*)?do\b")
+_END_DO = re.compile(r"[\s\d]*end\s*do\b")
+_DEFINING = re.compile(r"(.*\bcall\b.*|.*?(?<![=<>/])=(?!=))", re.S)  # a call, or a left side
 _OLD_HEADER = re.compile(r"""^[ \t]*#?[ \t]*include\s*['"<]openacc_lib\.h.*""", re.I | re.M)
 _HEADING = re.compile(
     r"\s*((program|module|submodule\s*\(.*\))\s+\w+\s*$|[\w\s()*=,]*\b(subroutine|function)\s+\w)",
@@ -92,10 +95,26 @@ def _after(source: Source, statement: re.Match[str]) -> int:
     return rest.end()
 
 
-def has_concurrent_specifiers(source: Source) -> bool:
-    """Whether a `do concurrent` has a type or a locality specifier, which gfortran 14 lacks."""
-    statements = _STATEMENT.findall(source.code)
-    return any(_CONCURRENT.match(each) and _SPECIFIER.search(each) for each in statements)
+def has_concurrent_to_rewrite(source: Source) -> bool:
+    """Whether a `do concurrent` is beyond gfortran: see `frontend/fortran/concurrent.py`."""
+    statements = _STATEMENT.findall(source.code.lower())
+    return any(
+        _SPECIFIER.search(head) or _may_change_inner_bounds(head, statements[row + 1 :])
+        for row, head in enumerate(statements)
+        if _CONCURRENT.match(head)
+    )
+
+
+def _may_change_inner_bounds(head: str, following: list[str]) -> bool:
+    indices = re.findall(r"(\w+)\s*=(?!=)", head)
+    read, depth = set(re.findall(r"[a-z]\w*", head)).difference(indices), 1
+    for statement in following if len(indices) > 1 else []:
+        depth += bool(_DO.match(statement)) - bool(_END_DO.match(statement))
+        if depth == 0:
+            break
+        if (defining := _DEFINING.match(statement)) and read & set(re.findall(r"\w+", defining[1])):
+            return True
+    return False
 
 
 def without_cuda(text: str) -> str:

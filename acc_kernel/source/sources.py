@@ -48,7 +48,7 @@ _CPP_SIGNS = re.compile(
 )
 _CUDA_C = re.compile(r"\b__(global|device|shared)__\b|<<<")
 _CUDA_FORTRAN = re.compile(
-    r"(?i)\buse[ \t]+cudafor\b|\battributes[ \t]*\([ \t]*(global|device)[ \t]*\)|<<<"
+    r"(?i)\battributes[ \t]*\([ \t]*(global|device)[ \t]*\)|<<<"
     r"|(?<=[, ])(device|managed)(?=[ \t]*(,[^:\n]*)?::)"
 )
 NO_CUDA = "Only OpenACC and OpenMP are compiled here: write the kernel as a loop with a directive."

@@ -170,7 +170,7 @@ class HostCompiler:
             source, Compilation(self._workspace, compiler, name, text, flags, modules=self._modules)
         )
         part.read = self._shadows(source, set())
-        if source.language == "fortran" and dialect.has_concurrent_specifiers(source):
+        if source.language == "fortran" and dialect.has_concurrent_to_rewrite(source):
             included = self._sequential_unit(source).dependencies  # the compiler does not see them
             part.read |= self._not_ours({os.path.abspath(source.directory / p) for p in included})
         return part
@@ -262,7 +262,7 @@ class HostCompiler:
         text = source.text
         if source.language == "fortran":
             is_fixed = source.fixed_form
-            if dialect.has_concurrent_specifiers(source):
+            if dialect.has_concurrent_to_rewrite(source):
                 text, is_fixed = self._sequential_unit(source).host_text, False
             text = dialect.without_cuda(text) if "-D_CUDA" in flags else text
             form = ("-ffixed-form",) if is_fixed else ("-ffree-form", "-ffree-line-length-none")

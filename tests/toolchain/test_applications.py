@@ -83,8 +83,9 @@ def test_do_concurrent_is_checked_and_its_cures_keep_the_loop():
     assert edits and all(edit.remove == 0 for edit in edits)
 
 
-def test_locality_holds_where_directives_are_ignored():
-    program = Path(__file__).parents[1] / "programs/applications/do_concurrent_locality.f90"
+@pytest.mark.parametrize("name", ["do_concurrent_locality", "bounds_read_once"])
+def test_do_concurrent_holds_where_directives_are_ignored(name):
+    program = Path(__file__).parents[1] / f"programs/applications/{name}.f90"
     report = acc_kernel.run(program.read_text(), device="serial")
     assert report.stdout == program.with_suffix(".out").read_text()
 
@@ -135,6 +136,12 @@ def test_wall_says_nothing_of_the_glue():
     text = RACING.replace("a(i - 1)", "a(i)")
     report = acc_kernel.run(text, device="cpu", flags="-stdpar -Wall")
     assert report.stdout == "1\n" and "compiler" not in codes_of(report)
+
+
+def test_cudafor_is_not_blamed_for_another_module():
+    text = "program p\nuse cudafor\nuse openacc_curand\nend"
+    error = first_error(acc_kernel.run(text, device="cpu", flags="-cuda"))
+    assert error.pos.line == 3 and "curandGenerate" in error.message
 
 
 DEVICE_VARIABLE = """module buffers

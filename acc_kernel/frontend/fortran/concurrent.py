@@ -7,6 +7,9 @@ The host runs the loop in sequence, so only its own variables matter. Each is de
                                                block
                                                real :: t
                                                t = acc__outer0
+
+Of several indices, gfortran reads the inner bounds again in each outer iteration, though the body
+may have changed them. So an `associate` around the loop holds their values.
 """
 
 from __future__ import annotations
@@ -14,11 +17,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from tree_sitter import Node
 
 from ...diagnostics import refuse
-from ...source.brackets import group_end
+from ...source.brackets import group_end, with_depths
 from .constructs import implicit_variables
 from .declarations import declare_unit
 from .hosttext import HostText
@@ -28,7 +32,7 @@ from .scopes import ScopingUnit, Symbol, spec_of
 from .statements import associations
 from .syntax import Item, child, children, text_of
 
-_HEAD = re.compile(r"(\w+\s*:\s*)?do\s*,?\s*concurrent\s*\(", re.I)
+_HEAD = re.compile(r"(\w+\s*:\s*)?do[\s\d,]*concurrent\s*\(", re.I)
 _INTRINSIC_TYPES = {"double": "real", "doublecomplex": "complex"}
 
 
@@ -54,25 +58,42 @@ def _rewrite_loop(scope: ScopingUnit, loop: Item, concurrent: Node, host: HostTe
     index_type, own = header.child_by_field_name("type"), _OwnVariables(scope)
     for name, initialised in declared_local(concurrent):
         own.add(scope.variable(name, loop.pos), initialised, loop)
-    if not index_type and len(concurrent.named_children) == 1:
+    indices = [text_of(each.named_children[0]) for each in children(header, "concurrent_control")]
+    if not index_type and len(concurrent.named_children) == 1 and len(indices) == 1:
         return
     text = host.text(loop.row)
     head = _HEAD.match(text)
     assert head
     controls = text[head.end() : group_end(without_strings(text), head.end() - 1)]
-    host.texts[loop.row] = head[0] + (controls.split("::", 1)[1] if index_type else controls)
+    controls = controls.split("::", 1)[1] if index_type else controls
+    if len(indices) > 1:
+        controls, held = _with_bounds_held(controls, f"acc__bound{loop.row}_")
+        host.before[loop.row].append(f"associate ({', '.join(held)})")
+        host.after[loop.last_row].insert(0, "end associate")
+    host.texts[loop.row] = head[0] + controls
     if index_type or own.declarations:
         # gfortran would take one that is first named in a `block` to belong to it.
         implicit = filter(scope.implicit_type, implicit_variables(scope, loop.body))
         host.before[loop.row] += [f"if (.false.) {name} = {name}" for name in implicit]
     if index_type:
-        indices = (each.named_children[0] for each in children(header, "concurrent_control"))
-        declaration = f"{text_of(index_type)} :: {', '.join(map(text_of, indices))}"
-        host.before[loop.row] += ["block", declaration]
+        host.before[loop.row] += ["block", f"{text_of(index_type)} :: {', '.join(indices)}"]
         host.after[loop.last_row].insert(0, "end block")
     if own.declarations:
         host.after[loop.row][:0] = own.opening()
         host.before[loop.last_row] += own.closing()
+
+
+def _with_bounds_held(controls: str, prefix: str) -> tuple[str, list[str]]:
+    """`i = 1:n, j = 1:m)` with a name for each bound and step, and the names' associations."""
+    signs = with_depths(re.finditer(r"[][(),:=]", without_strings(controls)))
+    marks = [sign for sign, depth in signs if depth < 0 or (depth == 0 and sign[0] in ",:=")]
+    held: list[str] = []
+    for before, after in reversed(list(pairwise(marks))):
+        if ":" in (before[0], after[0]):
+            name = f"{prefix}{len(held)}"
+            held.append(f"{name} => ({controls[before.end() : after.start()]})")
+            controls = controls[: before.end()] + name + controls[after.start() :]
+    return controls, held
 
 
 @dataclass
