@@ -144,6 +144,28 @@ def test_cudafor_is_not_blamed_for_another_module():
     assert error.pos.line == 3 and "curandGenerate" in error.message
 
 
+def test_a_system_header_may_include_one_that_the_program_has_included(tmp_path):
+    headers = {
+        "include/base.h": '#pragma once\n#include "kinds.h"\nstruct group { int size; };',
+        "include/kinds.h": "#pragma once\nenum { step = 2 };",
+        "system/files.h": "#include <base.h>\ninline group world() { return {4}; }",
+    }
+    for name, text in headers.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    text = """#include <base.h>
+    #include <files.h>
+    int main() {
+      group all = world();
+      int total = 0;
+    #pragma acc parallel loop reduction(+:total)
+      for (int i = 0; i < all.size; i++) total += step;
+      return total;
+    }"""
+    flags = f"-I{tmp_path}/include -isystem {tmp_path}/system"
+    assert acc_kernel.run(text, device="cpu", lang="c++", flags=flags).exit_code == 8
+
+
 DEVICE_VARIABLE = """module buffers
   real, allocatable :: work(:)
   %s

@@ -33,6 +33,7 @@ from .tokens import Token, with_columns
 _INPUT = "/dev/fd/0"
 _OUR_HEADERS = str(Path(__file__).parents[2] / "runtime" / "include")
 _MARK = re.compile(r'\n# (\d+) "(.*)"(.*)')
+_INCLUDE = re.compile(r'#[ \t]*include[ \t]*[<"]([^>"\n]+)[>"]')
 _DEFINITION = re.compile(r"\n#(?:define|undef) .*")
 _PRAGMA = re.compile(r"\n(#pragma[ \t]+(\w*)[ \t]*(.*))")
 _ADJACENT_PRAGMAS = re.compile(r"\n#pragma.*(?:\s*\n#.*)*")  # and the line marks among them
@@ -133,7 +134,8 @@ def preprocess(request: Request, language: Language) -> Source:
     source.macros = set(re.findall(r"\n#define (\w+)", output))
     source.unsigned_char = "\n#define __CHAR_UNSIGNED__ " in output
     source.standard_inline = "\n#define __GNUC_STDC_INLINE__ " in output
-    _read_marks(source, request)
+    shared = _shared_headers(source.text, request) if language == "c++" else set()
+    _read_marks(source, request, shared)
     _read_pragmas(source, iter(_expanded(output, source.macros, request, language)), language)
     return source
 
@@ -156,13 +158,39 @@ def _failure(request: Request, messages: str) -> BuildError:
     return refuse(Pos(request.name, 0), messages.strip(), code="syntax")
 
 
-def _read_marks(source: Source, request: Request) -> None:
+def _shared_headers(text: str, request: Request) -> set[str]:
+    """The headers from `-I` that a later system header includes again, as HDF5's does MPI's.
+
+    They belong to a library too. The C++ parser reads system headers apart, and would meet their
+    definitions twice.
+    """
+    folders = [flag[2:] for flag in request.flags if flag.startswith("-I")]
+    by_name, shared = dict[str, str](), set[str]()
+    for _, path, flags in _MARK.findall(text):
+        if "1" not in flags or not os.path.isfile(path) or path.startswith(_OUR_HEADERS):
+            continue
+        if "3" not in flags:
+            by_name |= {os.path.relpath(path, folder): path for folder in folders}
+        elif by_name:
+            included = _INCLUDE.findall(Path(path).read_text(errors="replace"))
+            others = (name for name in included if not (Path(path).parent / name).exists())
+            shared |= {by_name[name] for name in others if name in by_name}
+    return shared
+
+
+def _read_marks(source: Source, request: Request, shared: set[str]) -> None:
     marks = list(_MARK.finditer(source.text))
     ends = [mark.start() + 1 for mark in marks[1:]] + [len(source.text)]
     known: dict[str, tuple[str, bool]] = {}
+    open_files: list[str] = []
     for mark, end in zip(marks, ends, strict=True):
         line, quoted, flags = mark.groups()
+        if "1" in flags:
+            open_files.append(quoted)
+        elif "2" in flags:
+            del open_files[-1:]
         if quoted not in known:
+            flags += "" if shared.isdisjoint(open_files) else " 3"
             known[quoted] = _register(source, request, quoted, flags.split())
         name, library = known[quoted]
         start = mark.end() + 1
