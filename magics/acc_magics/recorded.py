@@ -34,7 +34,7 @@ class Recorded:
             return
         twins = recordings.load(cell)
         self._twins |= {own.number: twin for own, twin in zip(reports, twins, strict=False)}
-        if not _has_gpu(twins):  # a serial run is recorded only to be compared with
+        if not _has_gpu(twins):  # a run on the host alone is recorded only to be compared with
             return
         shown = comparison.fastest(comparison.rows(twins)) or twins[0]
         if len(twins) > 1:
@@ -54,7 +54,7 @@ class Recorded:
 
 
 def _has_gpu(reports: Sequence[Report]) -> bool:
-    return any(report.device.kind == "gpu" for report in reports)
+    return any(report.device.kind == "gpu" and report.kernels for report in reports)
 
 
 def _show(reports: Sequence[Report], full: str, plain: str) -> None:

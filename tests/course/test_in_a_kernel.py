@@ -49,7 +49,8 @@ def programs(lesson):
 
 
 def test_with_no_gpu_an_unedited_cell_shows_its_recording(client):
-    serial, parallel, *_ = (cell.source for cell in programs("c/01-pi.ipynb"))
+    serial, parallel, *others = (cell.source for cell in programs("c/01-pi.ipynb"))
+    assert "Recorded" not in shown(client, next(text for text in others if "#pragma" not in text))
     [recording] = recordings.load(parallel)
     assert "Recorded" not in shown(client, serial)
     for cell in (parallel, "%acc compare serial parallel"):

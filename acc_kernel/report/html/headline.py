@@ -35,6 +35,9 @@ def headline(report: Report) -> Html:
     )
     notes = [d.message for d in report.diagnostics if d.severity == "note" and not d.pos.line]
     notes[:0] = filter(None, [costs.host_summary(report)])
+    is_unused = not (report.kernels or report.transfers) and report.device.kind != "serial"
+    if is_unused and costs.has_costs(report):
+        notes.append("No directive gave the device any work: the program ran on the host.")
     if report.look:
         notes.append(report.look.account)
     if report.managed and ran:
