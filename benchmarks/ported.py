@@ -9,7 +9,6 @@ stay in that folder, and one that is there is only timed. The exit status is 1 i
 """
 
 import argparse
-import json
 import os
 import re
 import subprocess
@@ -20,8 +19,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from acc_kernel.execution.session import Session  # noqa: E402
 from acc_kernel.execution.trials.runs import TOLERANCE  # noqa: E402
+from acc_kernel.options import parse  # noqa: E402
 from acc_kernel.port.outputs import Output, compare  # noqa: E402
+from acc_kernel.port.runs import own_seconds  # noqa: E402
 from scripts.build_tutorials import LANGUAGES, program  # noqa: E402
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
@@ -33,21 +35,23 @@ NO_PORT = {"blocks.c", "launch.c", "transfer.c", "laplace_openmp.c"}
 # Each with the features of its last right version. The others need Python's arrays, cuBLAS or MPI.
 TUTORIALS = """collatz solved, colours solved, decay solved, dust columns, fade across, gaps solved,
     join solved, kepler routine, laplace parallel data probe update, lattice solved,
-    logistic async wait, mandelbrot solved, normalise, pi reduction, pipeline async, primes solved,
-    product solved, rod solved, scores, seats independent, spectra atomic,
-    swarm deep springs solved, tariff solved, transpose"""
+    logistic async wait, mandelbrot solved, normalise, pi reduction, pipeline async,
+    pond loops data, primes solved, product solved, rain long solved, rod solved, scores,
+    seats independent, spectra atomic, swarm deep springs solved, tariff solved, tide solved,
+    transpose"""
 MACROS = [
     "-DROUNDS=20",
     "-DLANES=8",
     "-DWIDE=16",
     "-DBLOCKS=16",
     "-DPASSES=100",
+    "-DNIGHTS=10",
 ]  # of the tutorials' cells
 CLOSE = 1.25
 
 
 def programs() -> dict[str, str]:
-    files = (path for path in sorted(PROGRAMS.iterdir()) if path.suffix in COMPILERS)
+    files = (path for path in sorted(PROGRAMS.rglob("*")) if path.suffix in COMPILERS)
     found = {path.name: path.read_text() for path in files if path.name not in NO_PORT}
     for words in map(str.split, TUTORIALS.split(",")):
         for language in LANGUAGES:
@@ -56,7 +60,7 @@ def programs() -> dict[str, str]:
 
 
 def flags_for(name: str) -> list[str]:
-    return MACROS if name.startswith("tutorial_") else [f"-I{PROGRAMS}"]
+    return MACROS if name.startswith("tutorial_") else [f"-I{PROGRAMS}", f"-I{PROGRAMS}/untuned"]
 
 
 def make_port(name: str, text: str, folder: Path, more: list[str]) -> None:
@@ -69,17 +73,12 @@ def make_port(name: str, text: str, folder: Path, more: list[str]) -> None:
         (folder / f"{name}.txt").write_text(done.stdout + done.stderr)
 
 
-def timed(path: Path, device: str, runs: int) -> tuple[float, Output]:
+def timed(session: Session, path: Path, device: str, runs: int) -> tuple[float, Output]:
     """The least of the runs' times."""
-    times = []
-    with tempfile.NamedTemporaryFile(suffix=".json") as file:
-        command = [*ACC, "run", device, "--no-check", "--json", file.name, *flags_for(path.name)]
-        for _ in range(runs):
-            subprocess.run([*command, path], capture_output=True)
-            report = json.loads(Path(file.name).read_text())
-            starts = (e["end"] - e["start"] for e in report["events"] if e["kind"] == "start-up")
-            times.append(report["seconds"] - sum(starts))
-    return min(times), Output(report["exit_code"], {"the output": report["stdout"]})
+    options = parse([device, "--no-check", *flags_for(path.name), str(path)])
+    reports = [session.run(None, options) for _ in range(runs)]
+    output = Output(reports[-1].exit_code, {"the output": reports[-1].stdout})
+    return min(map(own_seconds, reports)), output
 
 
 def gcc_accepts(path: Path) -> bool:
@@ -102,7 +101,7 @@ def main() -> int:
     options = parser.parse_args()
     texts, device = programs(), f"--device={options.device}"
     names, more = options.programs or list(texts), [device, *["--keep-slow"][: options.keep_slow]]
-    wrong, close = False, 0
+    wrong, close, session = False, 0, Session(spare=True)
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).resolve()
         with ThreadPoolExecutor(options.jobs) as pool:
@@ -114,8 +113,8 @@ def main() -> int:
                 wrong = True
                 print(f"| {name} | | | | not ported | |")
                 continue
-            theirs, expected = timed(folder / "by_hand" / name, device, options.runs)
-            ours, found = timed(path, device, options.runs)
+            theirs, expected = timed(session, folder / "by_hand" / name, device, options.runs)
+            ours, found = timed(session, path, device, options.runs)
             difference = compare(expected, found, None, TOLERANCE).difference
             accepted = gcc_accepts(path)
             wrong, close = (
