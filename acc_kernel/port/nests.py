@@ -39,6 +39,7 @@ from .touches import Touches, is_deep_copy, shared_accesses
 _FEW_GANGS = 64
 _FEW_ITERATIONS = 1000  # one core does as many in the time of a launch
 _LEAST_SIZE = 2
+_SCRATCH = "each iteration sets the elements of `{}` that it reads"
 
 
 class Unfit(Exception):
@@ -87,7 +88,7 @@ class Nest:
         loop = next(loop for loop in ir.find(region.body, ir.Loop) if loop.directive)
         judge = Judge(region, loop)
         needs = judge.needs
-        if needs.in_order or not self._are_curable(needs):
+        if needs.in_order or not self._are_curable(loop, needs):
             raise Unfit("; ".join(judge.verdict().reasons[:2]))
         check_reachable(region)
         self._name_scratch(needs)
@@ -108,7 +109,7 @@ class Nest:
         unproved = self._open_conditions(needs, chain + levels)
         return replace(piece, unproved=tuple(dict.fromkeys(unproved)))
 
-    def _are_curable(self, needs: Needs) -> bool:
+    def _are_curable(self, loop: ir.Loop, needs: Needs) -> bool:
         """Notes how each collision is removed: by `atomic`, or by hoping that there is none."""
         site, facts = self._region.site, self._region.facts
         editor = Editor(self._survey.texts, self._region.language, site.directive)
@@ -117,20 +118,20 @@ class Nest:
             scope, write = conflict.scope, conflict.write
             uses = cures.uses_around(region, scope, write, conflict.other)
             # A loop that goes over the same elements in each iteration is a loop over time.
-            if not any(_moves_with(each, scope.depth) for each in write.place.polys()):
+            # Bins that a tight nest computes, from real numbers say, may differ in each.
+            is_binned = write.reduces and _has_atom(write, "unknown") and cures.only_loop_in(loop)
+            if not (_moves(write, scope.depth) or is_binned):
                 scratch = cures.can_be_copied(uses) and cures.private_operand(region, scope, uses)
                 if not (scratch and (var := write.place.root) and self._is_only_here(var)):
                     return False
                 needs.privates[var] = scratch[0]
                 needs.scratch.append(var)
-                self._unproved.append(
-                    f"each iteration sets the elements of `{var.name}` that it reads"
-                )
+                self._unproved.append(_SCRATCH.format(var.name))
                 continue
             cure = None if write.call else cures.atomic_update(region, uses)
             if cure and cure.edits:
                 self._atomics |= dict.fromkeys(cure.edits)
-            elif conflict.sure or (write.conditions and not _is_hopeful(conflict)):
+            elif conflict.sure or (write.conditions and _has_atom(write, "load")):
                 # Under a condition, runs that never make the write would seem to bear it out.
                 return False
             else:
@@ -199,12 +200,14 @@ class Nest:
             if loop not in facts.loops or self._position(loop) is None:
                 continue
             needs, scope = Judge(self._region, loop).needs, facts.run.loops[loop]
+            is_tight = loop is cures.only_loop_in(around)
+            if is_tight:
+                _share_scratch(needs, outer, scope.depth)
             outside = facts.run.accesses[: scope.entry] + facts.run.accesses[scope.exit :]
             lost = {*needs.scratch, *(facts.loops[loop].live_after & facts.loops[loop].privates)}
             leaks = any(not access.writes and access.place.root in lost for access in outside)
             open_ones = [c for c in needs.collisions if c.write.place.block() not in atomic]
-            is_tight = loop is cures.only_loop_in(around)
-            collides = not all(is_tight and _is_hopeful(each) for each in open_ones)
+            collides = not all(is_tight and _is_hopeful(each, outer) for each in open_ones)
             needs.assumed += [f"no two iterations meet in `{c.write.name}`" for c in open_ones]
             if needs.in_order or collides or leaks:
                 yield from self._levels(loop, outer)
@@ -284,6 +287,10 @@ class Nest:
         return (*([f"private({', '.join(privates)})"] if privates else []), *level.needs.reductions)
 
 
+def _moves(access: Access, depth: int) -> bool:
+    return any(_moves_with(each, depth) for each in access.place.polys())
+
+
 def _moves_with(subscript: Poly, depth: int) -> bool:
     """Whether it depends on the loop at that depth, if only through the bounds of inner loops."""
     return any(
@@ -294,14 +301,34 @@ def _moves_with(subscript: Poly, depth: int) -> bool:
     )
 
 
-def _is_hopeful(conflict: Conflict) -> bool:
-    """Whether it is likely only beyond the solver: both subscripts are formulas in the counter."""
+def _share_scratch(needs: Needs, outer: Needs, depth: int) -> None:
+    """What is taken for scratch space of a loop is so too of the loop that is its whole body."""
+    for conflict in list(needs.collisions):
+        var = conflict.write.place.root
+        if var and var in outer.scratch and not _moves(conflict.write, depth):
+            needs.collisions.remove(conflict)
+            needs.privates[var] = outer.privates[var]
+            needs.scratch.append(var)
+            needs.assumed.append(_SCRATCH.format(var.name))
+
+
+def _has_atom(access: Access, op: str) -> bool:
+    """Whether a subscript has a value of that kind, which varies in the loops."""
+    atoms = (atom for each in access.place.polys() for atom in each.all_atoms())
+    return any(atom.op == op and atom.depth for atom in atoms)
+
+
+def _is_hopeful(conflict: Conflict, outer: Needs) -> bool:
+    """Whether it is likely only beyond the solver.
+
+    Both subscripts have the counter, and are plain formulas or taken on trust in the outer loop.
+    """
     subscripts = [access.place.polys() for access in (conflict.write, conflict.other)]
     atoms = [{atom for each in polys for atom in each.all_atoms()} for polys in subscripts]
     is_formula = all(atom.op == "counter" or not atom.depth for each in atoms for atom in each)
-    return (
-        is_formula and not conflict.sure and all(conflict.scope.counter in each for each in atoms)
-    )
+    is_trusted = any(each.write is conflict.write for each in outer.collisions)
+    has_counter = all(conflict.scope.counter in each for each in atoms)
+    return (is_formula or is_trusted) and has_counter and not conflict.sure
 
 
 def _chain(top: _Level) -> list[_Level]:

@@ -247,7 +247,7 @@ class Survey:
             in_host = bool(rest) and start <= at < start + len(host)
             if declaration.strip() and (in_host or at >= len(above) - len(own)):
                 return True
-        module = re.match(r"__(\w+)_MOD_", var.link_name or "")
+        module = re.match(r"(\w+)_MOD_", var.link_name or "")
         home = self.sources.get(var.pos.file)
         if not module or not home or re.search(r"(?i)\bprivate\b", home.code):
             return False

@@ -32,7 +32,7 @@ def lines_with(word, source):
         ("swapped.c", 40, 100_000),
         ("particles.c", 33, 120_000),
         ("sparse.c", 40, 400_000),
-        ("rod.f90", 80, 120_000),
+        ("rod.f90", 120, 150_000),
         ("grid.cpp", 42, 120_000),
     ],
 )
