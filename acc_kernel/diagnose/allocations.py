@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import re
 
-ALLOCATION = r"\s*=\s*(?:\([^()]*\)\s*)?(?:[mc]alloc\s*\(|new\s+[\w: ]+\[)"
+ALLOCATION = r"\s*=\s*(?:\((?:[^()]|\(\*\))*\)\s*)?(?:[mc]alloc\s*\(|new\s+[\w: ]+\[)"
 
 
 def allocated_count(name: str, line: str) -> str | None:
-    """`n*n`, from a line such as `double *a = malloc(n * n * sizeof *a);`."""
-    found = re.search(rf"\b{re.escape(name)}{ALLOCATION}", line)
-    return count_from(line[found.end() :], is_new=found[0].endswith("[")) if found else None
+    """`n*n`, from a line such as `double *a = malloc(n * n * sizeof *a);`.
+
+    Of a pointer to rows, `double (*a)[m]`, it counts the rows.
+    """
+    name = re.escape(name)
+    if not (found := re.search(rf"\b{name}(?P<row>\)(?:\[[^][]*\])+)?{ALLOCATION}", line)):
+        return None
+    rest, is_new = line[found.end() :], found[0].endswith("[")
+    # `malloc(n * m * sizeof(double))` counts numbers.
+    if found["row"] and not (is_new or re.match(rf"[^;]*sizeof[\s(]*\*\s*{name}\b", rest)):
+        return None
+    return count_from(rest, is_new)
 
 
 def count_from(arguments: str, is_new: bool) -> str | None:

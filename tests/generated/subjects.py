@@ -36,6 +36,7 @@ class Subject:
     told: bool = False
     cured: bool = False
     silent: bool = False
+    has_intended: bool = True  # its program's intended stale reads, which a cure may remove too
     history: list[str] = field(default_factory=list)
 
     def __post_init__(self):
@@ -61,7 +62,8 @@ class Subject:
         is_right = output == self.expected
         if is_first:
             self.changed, self.told = not is_right, any(map(self._is_named_by, faults))
-        self.cured, self.silent = is_right, not (is_right or faults)
+        is_comparable = is_first or self.has_intended
+        self.cured, self.silent = is_right, is_comparable and not (is_right or faults)
         if is_right or not faults:
             return False
         first = next(filter(self._first_edits, faults), faults[0])
@@ -180,6 +182,7 @@ def _written_run(worker, subject, tries_cures, device):
         worker, subject.lines, unless_it_prints=expected, tries_cures=tries_cures, device=device
     )
     faults = faults_of(outcome)
+    subject.has_intended = _INTENDED.get(program, set()) <= set(map(_gist, faults))
     if faults and outcome.stdout != expected:
         if program not in _INTENDED:
             valid = program.run(worker, program.lines, device=device)

@@ -8,7 +8,6 @@ The runtime misses `src`, and lists the calls that have led there. Followed outw
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -129,8 +128,7 @@ def _section(holder: _Holder, editor: Editor) -> str | None:
     own, name = holder.procedure, holder.name
     if count := own.allocated_count(name, holder.pos, editor):
         return f"{name}[0:{count}]"
-    end = Pos(holder.pos.file, sys.maxsize)
-    return own.operand(name, holder.pos) or own.operand(name, end)
+    return own.any_operand(name, holder.pos)
 
 
 def _in_data_region(holder: _Holder, editor: Editor) -> Cure | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -48,10 +49,12 @@ class Procedure:
         inside = (s for s in self.sites if s.directive.pos.line <= pos.line <= s.last_line)
         return next((site for site in inside if site.body), None)
 
-    def operand(self, name: str, pos: Pos) -> str | None:
+    def operand(self, name: str, pos: Pos, *more_clauses: str) -> str | None:
         """How a clause at `pos` can name the array: as the nearest one above it does."""
         above = [s.directive for s in self.sites if s.directive.pos.line <= pos.line]
-        operands = [(d, o) for d in reversed(above) for o in d.operands(*DATA_CLAUSES)]
+        operands = [
+            (d, o) for d in reversed(above) for o in d.operands(*DATA_CLAUSES, *more_clauses)
+        ]
         # `v` itself comes before its member `v.x`.
         for directive, operand in sorted(
             operands, key=lambda each: each[1].base.lower() != name.lower()
@@ -63,11 +66,20 @@ class Procedure:
         is_whole = any(v.name == name and has_size(v.type) for v in used)
         return name if is_whole else None
 
+    def any_operand(self, name: str, pos: Pos) -> str | None:
+        """As `operand`, or else a guess: as a clause below has it, or an `update`."""
+        end = Pos(pos.file, sys.maxsize)
+        known = self.operand(name, pos) or self.operand(name, end)
+        return known or self.operand(name, end, "host", "device")
+
     def latest_point(self, name: str, pos: Pos) -> Point | None:
         """The last time above `pos` that the pointer is given its target."""
-        points = (step for step in flattened(self.outline.steps) if isinstance(step, Point))
-        earlier = [point for point in points if point.var.name == name and point.pos[:2] <= pos[:2]]
-        return earlier[-1] if earlier else None
+        steps = [s for s in flattened(self.outline.steps) if isinstance(s, Point | Use)]
+        steps = [step for step in steps if step.var.name == name and step.pos[:2] <= pos[:2]]
+        # `a[k] = record` gives a target only to the pointers inside that element.
+        parts = {s.pos[:2] for s in steps if isinstance(s, Use) and s.subscripts}
+        points = [s for s in steps if isinstance(s, Point) and (s.value or s.pos[:2] not in parts)]
+        return points[-1] if points else None
 
     def allocated_count(self, name: str, pos: Pos, editor: Editor) -> str | None:
         point = self.latest_point(name, pos)

@@ -129,7 +129,7 @@ def _likely_section(spot: _Spot, facts: Facts, editor: Editor) -> str | None:
         if loop.var and use.subscripts == (ir.ref(loop.var),) and not editor.fortran:
             if bounds := editor.bounds(loop.pos):
                 return f"{name}[{':'.join(bounds)}]"
-    return None
+    return own.any_operand(name, pos)
 
 
 def _cure(spot: _Spot, text: str, facts: Facts, editor: Editor) -> Cure:

@@ -334,8 +334,9 @@ def _sequential(region: EditableRegion, scope: LoopScope) -> Cure | None:
     directive, site, editor = governing(scope), region.site.directive, region.editor
     inside = region.facts.run.accesses[scope.entry : scope.exit]
     nest = dict.fromkeys(s for access in inside for s in access.scopes if region.levels(s))
-    left = [f"`{s.loop.var.name}`" for s in nest if governing(s) is not directive]
-    cost = f"only the {left[0]} loop stays parallel" if left else "one thread does all its work"
+    loops = (s.loop for s in nest if governing(s) is not directive)
+    left = [loop.origin or f"`{loop.var.name}` loop" for loop in loops]
+    cost = f"only the {left[0]} stays parallel" if left else "one thread does all its work"
     title = f"Run the `{scope.loop.var.name}` loop in sequence, which is far slower: {cost}"
     if directive is None or directive.openmp:
         return Cure(title)

@@ -1,5 +1,5 @@
 ! Iterations add to the same column.
-! expect: race f
+! expect: race f only the array assignment stays parallel
 program main
   real(8) :: f(3, 1000)
   integer :: a(100000), i
