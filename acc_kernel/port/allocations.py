@@ -13,7 +13,8 @@ from .. import ir
 from ..diagnose.allocations import ALLOCATION, count_from
 from ..ir.host import Use
 from ..source.brackets import group_end, listed_in
-from .arrays import Array, Assignment
+from .aliases import Assignment
+from .arrays import Array
 from .survey import WORD, Procedure
 
 _MEMBER = re.compile(r"\b[A-Za-z_]\w*(?:(?:->|\.)\w+)+")

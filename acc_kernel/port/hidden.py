@@ -14,9 +14,9 @@ from functools import cached_property
 
 from .. import ir
 from ..execution.trials.confinement import is_confined
-from ..ir.host import Invoke
+from ..ir.host import Invoke, Use
 from ..source.brackets import group_end
-from .arrays import named
+from .arrays import Array, addressed, array_at, named
 from .survey import WORD, Procedure, Survey
 
 ELSEWHERE = named(ir.Var("", ir.VOID, synthetic=True))
@@ -69,6 +69,23 @@ class Hidden:
         codes = [each.code for each in self._survey.sources.values() if each.language == "c++"]
         starts = ((c, c.find("{", f.end() - 1)) for c in codes for f in _LAMBDA.finditer(c))
         return {word for c, at in starts for word in WORD.findall(c[at : group_end(c, at)])}
+
+    @cached_property
+    def escaped(self) -> list[Array]:
+        """The arrays whose addresses are kept as integers or bytes, or pass through a `c_ptr`."""
+        has_c_pointers = any("c_f_pointer" in s.code.lower() for s in self._survey.sources.values())
+        found = []
+        for procedure in self._survey.procedures:
+            for use in (step for step in procedure.steps if isinstance(step, Use)):
+                if use.mode == "lend" and has_c_pointers:
+                    if "c_loc" in procedure.code(*procedure.lines_at(use.pos.line)).lower():
+                        found.append(array_at(use.var, use.members, True))
+                elif use.whole and use.taker and isinstance(use.var.type, ir.Pointer):
+                    found.append(named(use.var))
+                elif use.value and ir.is_integer(use.value.type):
+                    casts = (c for c in ir.find(use.value, ir.Cast) if ir.is_integer(c.type))
+                    found += (array for cast in casts for array in addressed(cast.operand))
+        return found
 
     def _by_text(self, procedure: Procedure) -> Iterator[int]:
         """An outline leaves out the variables whose types a device cannot have."""

@@ -113,6 +113,8 @@ class Holds:
         first, last = statements[0].first, statements[-1].last
         if procedure.jumps_out(first, last) or not _is_balanced(procedure.code(first, last)):
             return None
+        if self.touches.has_escaped(array):
+            return None
         ends = (p for p in self.touches.survey.procedures if p.name.startswith("~"))
         if any(t.array == array for p in ends for t in self.touches.of(p) if array.var.link_name):
             return None  # no `update` can stand before a destructor

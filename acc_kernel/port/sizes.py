@@ -15,8 +15,9 @@ from typing import NamedTuple
 from .. import ir
 from ..ir.host import Use
 from ..source.brackets import group_end, listed_in
+from .aliases import Aliases, Assignment
 from .allocations import count_in, element_of
-from .arrays import Aliases, Array, Assignment, addressed, named
+from .arrays import Array, addressed, named
 from .survey import WORD, Call, Procedure, Survey, is_same_global
 
 _OWN = "@"  # stands for `s->` or `s.`, in the count of a member of `s`

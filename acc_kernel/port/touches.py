@@ -20,8 +20,9 @@ from ..analysis.symbolic.places import Element
 from ..analysis.symbolic.poly import ZERO
 from ..ir.host import Invoke, Point, Use
 from ..schedule.regions import Region
+from .aliases import Aliases
 from .arguments import elements_lent, repacked
-from .arrays import Aliases, Array, addressed, array_at, lent_to, named
+from .arrays import Array, addressed, array_at, is_structure_with_addresses, lent_to, named
 from .hidden import ELSEWHERE, Hidden
 from .pieces import Piece
 from .reshaping import may_resize, reshaped_by
@@ -87,6 +88,10 @@ class Touches:
             for outer in self.aliases.origins(touch.array)
             for inner in self.aliases.origins(array)
         )
+
+    def has_escaped(self, array: Array) -> bool:
+        """Whether any line may use it, by a name that cannot be traced to it."""
+        return any(self.aliases.may_overlap(each, array) for each in self._hidden.escaped)
 
     @cached_property
     def _exposing(self) -> set[Touch]:
@@ -207,7 +212,11 @@ class Touches:
             array = array_at(var, use.members, bool(use.subscripts) or isinstance(last, ir.View))
             if use.subscripts or use.members or not isinstance(var.type, ir.Pointer):
                 is_written = use.mode == "write" or procedure.hands_out(use)
-                yield Touch(array, "write" if is_written else "read", line)
+                # Fortran copies a structure with its allocatable components.
+                is_deep = procedure.is_fortran and is_structure_with_addresses(last)
+                yield Touch(array, "write" if is_written else "read", line, is_deep=is_deep)
+                if is_deep and is_written:
+                    yield Touch(array, "move", line, is_deep=True)
             if use.mode == "write" and not use.subscripts and isinstance(array.type, ir.View):
                 lines = procedure.lines_at(line)
                 if _RESHAPING.search(procedure.code(*lines)) or self._may_allocate(array):
@@ -222,6 +231,7 @@ class Touches:
             name = re.escape(var.name)
             is_released = use.taker == ("free", 0) or re.search(_DELETING.format(name), code)
             moves = is_released or (use.whole and re.search(_MOVING.format(name), code))
+            moves = moves or (procedure.is_fortran and "move_alloc" in code.lower())
             if moves and not isinstance(var.type, ir.Array | ir.Scalar):
                 yield Touch(array, "move", line, is_deep=True)
             if not is_released:

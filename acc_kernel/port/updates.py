@@ -12,10 +12,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from .. import ir
-from ..analysis.effects import holds_address
 from ..ir.host import Point, Use
 from ..source.brackets import group_end, listed_in
-from .arrays import Array
+from .arrays import Array, is_structure_with_addresses
 from .hidden import ELSEWHERE
 from .sections import Section, Sections
 from .survey import WORD, Procedure, Statement
@@ -183,7 +182,7 @@ class Server:
                         yield from self._needy(callee, child, [] if callee is procedure else inner)
 
     def _operand(self, procedure: Procedure, statement: Statement, array: Array) -> str:
-        if isinstance(inner := _element(array.type), ir.Struct) and holds_address(inner):
+        if is_structure_with_addresses(array.type):
             return self._members(procedure, statement, array)
         if procedure is self._home and self._touches.aliases.roots(array) == {self._array}:
             return self._section.text
@@ -270,12 +269,6 @@ def _is_table(array: Array) -> bool:
     """Whether its elements are pointers."""
     type = array.type
     return isinstance(type, ir.Pointer | ir.Array) and isinstance(ir.element_of(type), ir.Pointer)
-
-
-def _element(type: ir.Type) -> ir.Type:
-    return (
-        _element(ir.element_of(type)) if isinstance(type, ir.Pointer | ir.Array | ir.View) else type
-    )
 
 
 def _element_at(code: str, at: int, is_fortran: bool) -> str | None:

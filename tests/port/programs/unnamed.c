@@ -5,7 +5,7 @@
 #define N 1000
 #endif
 
-double a[N], b[N], c[N], d[N], e[N];
+double a[N], b[N], c[N], d[N], e[N], f[N];
 struct { const char *name; double *values; } fields[] = {{"a", a}};
 double *current = b;
 void clear(void) { c[3] = 0; }
@@ -33,15 +33,17 @@ int main(int argc, char **argv) {
   static double forced[80 * 80], total[80];
   double *chosen;
   choose(&chosen, e);
+  size_t address = (size_t)f;
   force(forced, total);
   atexit(farewell);
   for (int t = 0; t < 9; t++) {
-    for (int i = 0; i < N; i++) a[i] += i, b[i] += i, c[i] += i, d[i] += i, e[i] += i;
+    for (int i = 0; i < N; i++) a[i] += i, b[i] += i, c[i] += i, d[i] += i, e[i] += i, f[i] += i;
     for (int i = 0; i < grid.n; i++) grid.u[i] += i;
     count(pairs);
     if (argc > 1) printf("%g %g\n", fields[0].values[3], forced[6399]);
     if (argc > 1) current[3] = 0;
     if (argc > 1) hook();
+    if (argc > 1) printf("%g\n", ((double *)address)[3]);
     if (argc > 1) printf("%g\n", chosen[3]);
     if (argc > 1) printf("%g %g %g %g\n", b[3], c[3], grid.u[3], pairs[2 * N - 2]);
     if (argc > 1 && t == 5) exit(0);

@@ -6,6 +6,9 @@ module fields
   type output
     real(8), pointer :: values(:)
   end type
+  type state
+    real(8), allocatable :: values(:)
+  end type
 contains
   subroutine hook()
     c(3) = 0
@@ -36,11 +39,14 @@ program unnamed
   use fields, renamed => e
   implicit none
   type(output) :: shown, built
+  type(state) :: now, saved
   real(8), pointer :: picked(:)
   integer :: t, i
   logical :: asked
-  real(8), allocatable :: strided(:), grown(:), copied(:)
+  real(8), allocatable :: strided(:), grown(:), copied(:), moved(:), spare(:)
   allocate (strided(100), grown(100), copied(50), source=1d0)
+  allocate (now%values(50), moved(50), spare(70), source=1d0)
+  saved = now
   asked = command_argument_count() > 0
   shown%values => b
   built = output(g)
@@ -68,6 +74,12 @@ program unnamed
       copied(i) = copied(i) + i
     end do
     if (asked) copied = grown
+    do i = 1, 50
+      now%values(i) = now%values(i) + i; moved(i) = moved(i) + i
+    end do
+    if (asked) saved = now
+    if (asked .and. t == 2) call move_alloc(spare, moved)
   end do
   print *, a(3), b(3), c(3), d(3), renamed(3), sum(strided), sum(grown), sum(copied)
+  print *, sum(saved%values), sum(moved)
 end program
