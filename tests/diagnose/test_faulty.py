@@ -1,7 +1,8 @@
 """Each program in faulty/ has one mistake, which default options must name and first cures remove.
 
 Its `expect:` line gives the code, the variable or `-`, and words of the message or of a cure. A
-program whose cures have edits has a `.out`: what gcc or gfortran prints with no directives.
+program whose cures have edits has a `.out`: what gcc or gfortran prints with no directives, or
+what a `zero:` makes of that.
 """
 
 import re

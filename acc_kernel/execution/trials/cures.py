@@ -9,6 +9,7 @@ it. Where the CPU is too slow to finish a trial, an idle GPU does.
 from __future__ import annotations
 
 import itertools
+import re
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -25,6 +26,8 @@ from .runs import TOLERANCE, Trial, Trials
 # A long sum of `float`s can change this much with its order. Such a trial neither passes nor fails.
 _MAYBE_ROUNDING = 1e-3
 _ABOUT_COPIES = ("repeated-transfer", "unused-transfer")
+# The serial program ignores this, as in `create(zero: a)`, and so may print what nobody meant.
+_ZERO_MODIFIER = re.compile(r"(?i)(create|copyout)\s*\(\s*zero\s*:")
 
 
 def worth_trying(report: Report) -> list[tuple[Diagnostic, Cure]]:
@@ -189,7 +192,8 @@ class _Judge:
             if _differ(serial.files, trial.files, TOLERANCE):
                 return uncompared
             return replace(full, seen=f"{gone}, and the output is the serial program's")
-        if trial.ending == "finished" and not self._is_repeatable(serial):
+        zeroes = any(map(_ZERO_MODIFIER.search, self._report.sources.values()))
+        if trial.ending == "finished" and (zeroes or not self._is_repeatable(serial)):
             return uncompared
         righted = _words_righted(serial.report.stdout, self._checked.stdout, trial.report.stdout)
         if trial.ending == "finished" and righted is not None and (righted or cure.edits):

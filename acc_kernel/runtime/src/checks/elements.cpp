@@ -135,7 +135,7 @@ int Elements::number_of(Writer writer) {
     writer.queue = nullptr;
     for (size_t at = 1; at < writers.size(); at++)
       if (writers[at].place == writer.place && writers[at].lost_at == writer.lost_at &&
-          !writers[at].queue)
+          writers[at].only_zeroes == writer.only_zeroes && !writers[at].queue)
         return at;
   }
   if (writers.size() == MOST) return 0;
@@ -182,6 +182,13 @@ void Elements::copied(Region &region, const Section &section, Direction directio
   if (copies.size() < 64)
     copies.push_back({section.span, section.span, direction == TO_HOST ? ACC_WRITES : ACC_READS,
                       region.place, 0, &queue, queue.issued});
+}
+
+void Elements::zeroed(Region &region, Range range) {
+  Writer writer = {region.place};
+  writer.only_zeroes = true;
+  set(range, DEVICE_NEWER, number_of(writer));
+  memcpy(&seen_[range.first - host.first], pointer_to(range.first), range.size());
 }
 
 void Elements::before_launch(Queue &queue, Area &area, const acc_place *kernel,
@@ -316,6 +323,11 @@ void copying(Region &region, Block &block, const Section &section, Direction dir
 void copied(Region &region, Block &block, const Section &section, Direction direction) {
   if (Elements *elements = elements_of(*region.device, block); elements && elements->followed())
     host::Doing(host::CHECKS), elements->copied(region, section, direction);
+}
+
+void zeroed(Region &region, Block &block, Range range) {
+  if (Elements *elements = elements_of(*region.device, block); elements && elements->followed())
+    host::Doing(host::CHECKS), elements->zeroed(region, range);
 }
 
 void taking(Region &region, const acc_use &use, Range range, bool writes) {

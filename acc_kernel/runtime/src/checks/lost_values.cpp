@@ -48,9 +48,9 @@ unsigned char Elements::after_copy(unsigned char state, Direction direction, con
   };
   State kind = kind_of(state);
   if (is_lost(state) || kind == GARBAGE) return state;
+  bool is_result = kind == DEVICE_NEWER && !writers[state >> STATE_BITS].only_zeroes;
   if (direction == TO_DEVICE)
-    return kind == DEVICE_NEWER ? lost(sends_news_ ? DEVICE_LOST : RESET)
-                                : sender << STATE_BITS | SAME;
+    return is_result ? lost(sends_news_ ? DEVICE_LOST : RESET) : sender << STATE_BITS | SAME;
   if (kind == UNSET) return number_of({mapped, nullptr, 0, name}) << STATE_BITS | GARBAGE;
   return kind == HOST_NEWER ? lost(HOST_LOST) : state - kind + SAME;
 }

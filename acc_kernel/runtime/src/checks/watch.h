@@ -20,6 +20,7 @@ struct Writer {
   const char *name = "";               // by which it knows the bytes
   const acc_place *lost_at = nullptr;  // the directive that lost what it wrote
   const char *dropped = nullptr;       // if that ended their block, the block's name
+  bool only_zeroes = false;            // for `zero:`, so a copy to the device loses nothing
 };
 
 // The State of each byte of a block. It outlives the block while the host's bytes are wrong.
@@ -48,6 +49,7 @@ class Elements {
   // Whether a read of the host's bytes in this range may be a fault, once the block has left.
   bool has_faults(Range) const;
   void copied(Region &, const Section &, Direction);
+  void zeroed(Region &, Range);
   // Fills in the area's states, if there is room for them. `writes_as` is the kernel's name for
   // the block, or null if it does not write it.
   void before_launch(Queue &, Area &, const acc_place *kernel, const char *writes_as);
@@ -116,6 +118,7 @@ class Elements {
 void mapped(Device &, Block &);
 void copying(Region &, Block &, const Section &, Direction);
 void copied(Region &, Block &, const Section &, Direction);
+void zeroed(Region &, Block &, Range);
 void unmapping(Device &, Block &, const acc_place *);
 // The region uses the host's own copy of a scalar.
 void taking(Region &, const acc_use &, Range, bool writes);

@@ -1,5 +1,6 @@
 // What each data clause does to the present table and its two reference counts.
 #include "../checks/checks.h"
+#include "../checks/watch.h"
 #include "heap.h"
 #include "region.h"
 
@@ -204,7 +205,7 @@ class Clause {
       transfer_.add(operand, block, section, TO_DEVICE);
     } else if (lacking && (item_.flags & ACC_ZERO)) {
       fill(block, section.span, 0), block.defined = block.defined.hull(section.span);
-      return;
+      return watch::zeroed(region_, block, section.span);
     } else {
       return;
     }
