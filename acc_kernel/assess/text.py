@@ -88,10 +88,17 @@ def _loop(assessment: Assessment, loop: Loop) -> Iterator[str]:
         yield f"{indent}{kind}: " + f";\n{indent}  ".join(verdict.reasons[:_MOST_REASONS]) + "."
     if verdict.directive:
         yield f"{indent}{verdict.directive}"
+        others = (each for each in assessment.loops if each is not loop and each.verdict.directive)
+        if around := [each.span.pos.line for each in others if _surrounds(each, loop)]:
+            yield f"{indent}A nest takes only one: prefer that of line {min(around)}, around it."
         if verdict.routines:
             yield f"{indent}Other compilers need `routine seq` on {listed(verdict.routines)}."
         if assessment.samples:
             yield indent + _gain(assessment, loop.seconds)
+
+
+def _surrounds(outer: Loop, inner: Loop) -> bool:
+    return outer.span.holds(inner.span.pos) and outer.span.pos < inner.span.pos
 
 
 def _summary(assessment: Assessment) -> Iterator[str]:

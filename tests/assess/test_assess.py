@@ -218,6 +218,19 @@ def test_samples_reach_the_loops_around_a_call(name):
     assert "parallel loop reduction(+:s)" in shown and "The parallel loops take" in shown
 
 
+def test_only_a_nests_inner_loops_are_told_to_yield():
+    source = """double a[9][9];
+    int main(void) {
+      for (int j = 0; j < 9; j++)
+        for (int i = 0; i < 9; i++) a[j][i] = i;
+      for (int j = 1; j < 9; j++)
+        for (int i = 0; i < 9; i++) a[j][i] += a[j - 1][i];
+    }"""
+    shown = text.render(assessed("nests.c", source))
+    assert (shown.count("parallel loop"), shown.count("A nest takes only one")) == (3, 1)
+    assert "prefer that of line 3" in shown
+
+
 def test_a_program_that_uses_files_runs_only_when_asked_and_changes_none(tmp_path):
     source = f"""#include <stdio.h>
     int main(void) {{
