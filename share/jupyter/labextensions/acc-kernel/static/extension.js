@@ -1,4 +1,4 @@
-// Highlights a %%acc cell in its own language, shows reports in full, and applies their cures.
+// Highlights and numbers a %%acc cell's lines, shows reports in full, and applies their cures.
 //
 // JupyterLab loads a prebuilt extension as a container with `init` and `get`. This one is written
 // directly, so that the package needs no JavaScript build.
@@ -68,6 +68,20 @@
 
   const sourceOf = (cell) => cell.model.sharedModel.getSource();
 
+  // Reports speak of lines by number. It is done once, so that the View menu can still hide them.
+  async function numberLines(cell) {
+    if (cell.model.type !== "code" || watched.has(cell)) return;
+    watched.add(cell);
+    await cell.ready; // a cell has no editor until it has been in view
+    const update = () => {
+      if (!HEADER.test(sourceOf(cell))) return;
+      cell.model.contentChanged.disconnect(update);
+      cell.updateEditorConfig({ lineNumbers: true });
+    };
+    cell.model?.contentChanged.connect(update);
+    if (cell.model) update();
+  }
+
   // The kernel moves a cure's edits to a text that has changed since it ran. Null if it cannot.
   async function rebased(kernel, request) {
     const argument = JSON.stringify(JSON.stringify(request));
@@ -122,7 +136,10 @@
     renderers.addFactory({ ...html, mimeTypes: [REPORT_TYPE] }, html.defaultRank - 1);
     const adopt = (panel) => {
       const notebook = panel.content;
-      const watchAll = () => [...notebook.model.cells].forEach((cell) => watch(notebook, cell));
+      const watchAll = () => {
+        [...notebook.model.cells].forEach((cell) => watch(notebook, cell));
+        notebook.widgets.forEach(numberLines);
+      };
       notebook.model.cells.changed.connect(watchAll);
       notebook.node.addEventListener("acc-cure", (event) => applyCure(panel, event));
       notebook.node.classList.add("acc-edits-cells");
