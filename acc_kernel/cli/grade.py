@@ -11,7 +11,7 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from ..course import ORIGINALS, grading, lessons, welcome
+from ..course import ORIGINALS, WELCOME, grading, lessons
 from ..course.grading import Grade
 from ..flags import OptionError
 
@@ -41,7 +41,7 @@ def main(words: Sequence[str]) -> int:
         try:
             notebook = lessons.read(path)
             original = only or grading.original_of(path, notebook, originals)
-            if not (checks := grading.checks_of(original or notebook)):
+            if not (checks := lessons.checks(original or notebook)):
                 return Grade(remark="It has no checks.")
             result = grading.grade(path, notebook, checks, given.timeout)
         except (OSError, ValueError) as error:
@@ -80,7 +80,7 @@ def _notebooks(place: Path) -> list[Path]:
         path
         for path in sorted(place.rglob("*.ipynb"))
         if not any(part.startswith(".") for part in path.relative_to(place).parts)
-        if path.name != welcome.NAME
+        if path.name != WELCOME
     ]
     if not found:
         raise OptionError(f"There is no notebook in `{place}`.")

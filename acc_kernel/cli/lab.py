@@ -10,7 +10,7 @@ import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..course import lessons, welcome
+from ..course import WELCOME, lessons, welcome
 
 _DEFAULT_FOLDER = Path("acc-tutorials")
 
@@ -53,5 +53,5 @@ def main(words: Sequence[str]) -> int:
     os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
     options = ["--allow-root"] if os.geteuid() == 0 else []
     if not any("default_url" in word for word in others):
-        options.append(f"--LabApp.default_url=/lab/tree/{welcome.NAME}")
+        options.append(f"--LabApp.default_url=/lab/tree/{WELCOME}")
     os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *options, *others])

@@ -20,7 +20,6 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from . import lessons, running
 
-_CHECK = re.compile(r"""(?m)^[^#\n]*?\bcheck\(\s*["']([^"'\n]+)["']""")
 _LABEL = re.compile(r"""\A\s*%%acc\b.*--label[ =]+["']?([^\s"']+)""")
 # The learner may have a `check` of their own, and an earlier verdict must not stand for this one.
 _BEFORE = "from acc_magics.exercises import check, verdicts; verdicts.clear()"
@@ -36,13 +35,6 @@ class Grade:
     # For each exercise, by its label, the first goal that was missed; or "" if it is solved.
     exercises: dict[str, str] = field(default_factory=dict)
     remark: str = ""
-
-
-def checks_of(notebook: NotebookNode) -> dict[str, str]:
-    """The text of the cell that checks each label."""
-    cells = (cell.source for cell in notebook.cells if cell.cell_type == "code")
-    python = (text for text in cells if not text.lstrip().startswith("%%"))
-    return {label: text for text in python for label in _CHECK.findall(text)}
 
 
 def original_of(
@@ -87,7 +79,7 @@ def _with_checks(texts: Sequence[str], checks: Mapping[str, str]) -> list[Notebo
     """Each check follows the last cell that has or checks one of its labels."""
     cells, places = [], dict.fromkeys(checks.values(), len(texts) - 1)
     for number, text in enumerate(texts):
-        for label in _LABEL.findall(text) or _CHECK.findall(text):
+        for label in _LABEL.findall(text) or lessons.CHECK.findall(text):
             if label in checks:
                 places[checks[label]] = number
     for number, text in enumerate(texts):

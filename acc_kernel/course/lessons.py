@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import itertools
 import os
+import re
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 
 from ..flags import OptionError
-from . import ORIGINALS
-from .verdict import SOLVED
+from . import ORIGINALS, progress
 
 LANGUAGES = {"c": "C", "fortran": "Fortran"}
+CHECK = re.compile(r"""(?m)^[^#\n]*?\bcheck\(\s*["']([^"'\n]+)["']""")  # a call, and its label
 
 
 def paths() -> list[Path]:
@@ -52,16 +53,11 @@ def title(notebook: NotebookNode) -> str:
     return next((h.partition("\n")[0].strip("# ") for h in headings if h.startswith("#")), "")
 
 
-def checks(notebook: NotebookNode) -> list[NotebookNode]:
-    return [cell for cell in notebook.cells if "check" in cell.metadata.get("tags", ())]
-
-
-def solved(notebook: NotebookNode) -> int:
-    """How many of its checks said so when it was saved."""
-    return sum(
-        any(out.get("data", {}).get("text/plain", "").startswith(SOLVED) for out in outputs)
-        for outputs in (cell.get("outputs", ()) for cell in checks(notebook))
-    )
+def checks(notebook: NotebookNode) -> dict[str, str]:
+    """The text of the cell that checks each label."""
+    cells = (cell.source for cell in notebook.cells if cell.cell_type == "code")
+    python = (text for text in cells if not text.lstrip().startswith("%%"))
+    return {label: text for text in python for label in CHECK.findall(text)}
 
 
 def _unrun(lesson: Path) -> str:
@@ -91,6 +87,7 @@ def reset(folder: Path, name: str) -> str:
     lines = []
     for lesson in chosen:
         kept = _renew(folder, lesson)
+        progress.forget(folder / lesson.parent, checks(read(ORIGINALS / lesson)))
         lines.append(f"{lesson} is fresh." + (f" Your old copy is {kept.name}." if kept else ""))
     return "\n".join(lines)
 

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 from ..report.html.markup import NO_FORMULAS, prose, tag
 
-SOLVED, NOT_YET = "Solved.", "Not yet."
-
 
 class Goal(NamedTuple):
     text: str  # what the run did, if it is met; or else what it must do, and what it did instead
@@ -38,7 +36,7 @@ class Verdict:
         return str(tag("div", tag("b", self._title()), lines, style=style, class_=NO_FORMULAS))
 
     def _title(self) -> str:
-        return SOLVED if self else NOT_YET
+        return "Solved." if self else "Not yet."
 
     def _lines(self) -> list[str]:
         marked = [f"{'✓' if met else '✗'} {text}" for text, met in self.goals]

@@ -6,6 +6,7 @@ It is a notebook, so that the learner can bring it up to date by running its one
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 import nbformat
@@ -15,9 +16,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from ..diagnostics import BuildError
 from ..execution import devices
 from ..toolchain.cache import Cache
-from . import ORIGINALS, lessons
+from . import ORIGINALS, WELCOME, lessons, progress
 
-NAME = "Welcome.ipynb"
 KERNEL = {"name": "acc", "display_name": "OpenACC", "language": "python"}
 _OPENING = """\
 # Welcome to OpenACC
@@ -28,7 +28,7 @@ one is wrong. You need to know C or Fortran, and nothing about GPUs.
 
 Click lesson 1 in your language. Shift-Enter runs a cell and goes to the next."""
 _CELL = """\
-# To bring this up to date, save your lesson (Ctrl-S), and then run this cell.
+# To bring this up to date, run this cell.
 %acc lessons"""
 _CLOSING = """\
 **To start a lesson afresh**, close its tab, and run `%acc lessons --reset 3` in a cell here, with \
@@ -40,7 +40,7 @@ the lesson's number. In a terminal, that is `acc lab --reset 3`. Your old copy i
 
 def write(folder: Path) -> None:
     """Makes the page, or renews its table. Whatever the learner has added to it stays."""
-    path = folder / NAME
+    path = folder / WELCOME
     if os.path.lexists(path):
         try:
             page = lessons.read(path)
@@ -52,14 +52,14 @@ def write(folder: Path) -> None:
     for cell in page.cells:
         if cell.cell_type == "code" and cell.source == _CELL:
             cell.outputs = [new_output("display_data", {"text/markdown": overview(folder)})]
-    draft = path.with_name(f".{NAME}.new")  # a full disk must not leave half a page
+    draft = path.with_name(f".{WELCOME}.new")  # a full disk must not leave half a page
     nbformat.write(page, draft)
     draft.replace(path)
 
 
 def folder_around(place: Path) -> Path | None:
     """The learner's folder, if `place` is that or a language's folder in it."""
-    return next((each for each in (place, place.parent) if (each / NAME).is_file()), None)
+    return next((each for each in (place, place.parent) if (each / WELCOME).is_file()), None)
 
 
 def show(place: Path, reset: str | None = None) -> None:
@@ -75,8 +75,8 @@ def overview(folder: Path, link_prefix: str = "") -> str:
     for lesson in lessons.paths():
         original = lessons.read(ORIGINALS / lesson)
         link = f"[{lessons.LANGUAGES[lesson.parent.name]}]({link_prefix}{lesson})"
-        progress = _progress(folder / lesson, len(lessons.checks(original)))
-        rows.setdefault(lessons.title(original), []).extend([link, progress])
+        solved = _solved(folder / lesson, lessons.checks(original))
+        rows.setdefault(lessons.title(original), []).extend([link, solved])
     table = [
         "| Lesson |" + " Open | Exercises |" * len(lessons.LANGUAGES),
         "|:--|" + ":--|:--|" * len(lessons.LANGUAGES),
@@ -85,14 +85,11 @@ def overview(folder: Path, link_prefix: str = "") -> str:
     return "\n".join([_device(), "", *table])
 
 
-def _progress(copy: Path, exercises: int) -> str:
-    try:
-        solved = lessons.solved(lessons.read(copy))
-    except FileNotFoundError:
+def _solved(copy: Path, labels: Collection[str]) -> str:
+    if not copy.exists():
         return "no copy here"
-    except (OSError, ValueError):
-        return "cannot be read"
-    return f"{'✓ ' if solved >= exercises else ''}{solved} of {exercises} solved"
+    solved = progress.count(copy.parent, labels)
+    return f"{'✓ ' if solved == len(labels) else ''}{solved} of {len(labels)} solved"
 
 
 def _device() -> str:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from acc_kernel.course import progress
 from acc_kernel.execution import devices
 from acc_kernel.report.model import Report
 from acc_kernel.toolchain.cache import Cache
@@ -43,8 +45,10 @@ def check(run: str | Report, *, same_as: str | Report | None = None, **asked: An
     without=["uncoalesced"]   advice that it must not get
     goals={"A sentence.": function}    the author's own, each a function of the Report
     """
-    verdict = _verdict(run, same_as, asked)
-    verdicts[run if isinstance(run, str) else run.label] = verdict
+    label = run if isinstance(run, str) else run.label
+    verdict = verdicts[label] = _verdict(run, same_as, asked)
+    if verdict:
+        progress.note(Path.cwd(), label)
     return verdict
 
 

@@ -57,10 +57,10 @@ def test_a_renamed_lesson_is_known_with_its_language():
     originals = {path: lessons.read(ORIGINALS / path) for path in lessons.paths()}
     for original in originals.values():
         handed_in = new_notebook(
-            cells=[c for c in original.cells if c not in lessons.checks(original)]
+            cells=[c for c in original.cells if not c.source.startswith("check(")]
         )
         assert grading.original_of(Path("ada.ipynb"), handed_in, originals) is original
-        assert len(grading.checks_of(original)) == 2
+        assert len(lessons.checks(original)) == 2
     assert grading.original_of(Path("ada.ipynb"), new_notebook(), originals) is None
 
 

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from acc_magics.exercises import check
 
+import acc_kernel
 from acc_kernel import cli
-from acc_kernel.course import lessons
+from acc_kernel.course import lessons, progress
 from acc_kernel.course import welcome as welcome_page
 
 RACES = Path("acc-tutorials/c/03-races.ipynb")
@@ -32,19 +34,26 @@ def test_copies_are_unrun_and_linked_from_the_welcome_page():
         assert f"({lesson}) | 0 of 2 solved" in page
 
 
-def test_the_welcome_page_counts_saved_verdicts_and_keeps_the_learners_notes():
-    notebook = lessons.read(RACES)
-    for cell, text in zip(lessons.checks(notebook), ("Solved.\n✓", "Not yet.\n✗"), strict=True):
-        cell.outputs = [nbformat.v4.new_output("execute_result", {"text/plain": text})]
-    nbformat.write(notebook, RACES)
-    Path("acc-tutorials/c/01-pi.ipynb").write_text("[]")
+def test_an_exercise_stays_solved_until_its_lesson_is_reset(monkeypatch, tmp_path):
+    run = acc_kernel.run('puts("done");', device="serial", label="gaps")
+    assert check(run, kernels=0) and not list(tmp_path.rglob(".solved"))
+    monkeypatch.chdir(RACES.parent)
+    assert check(run, kernels=0) and not check("gaps") and not check("primes")
+    for words, count in (([], 1), (["--reset", "fortran/3"], 1), (["--reset", "c/3"], 0)):
+        assert cli.dispatch(["lab", "--copy-only", *words]) == 0
+        overview = welcome_page.overview(tmp_path / "acc-tutorials")
+        assert f"(c/03-races.ipynb) | {count} of 2 solved" in overview
+        assert "(fortran/03-races.ipynb) | 0 of 2 solved" in overview
+
+
+def test_the_welcome_page_is_renewed_and_keeps_the_learners_notes():
+    progress.note(RACES.parent, "gaps")
     page = nbformat.read("acc-tutorials/Welcome.ipynb", 4)
     page.cells.append(nbformat.v4.new_markdown_cell("my note"))
     nbformat.write(page, "acc-tutorials/Welcome.ipynb")
 
     assert cli.dispatch(["lab", "--copy-only"]) == 0
     assert "(c/03-races.ipynb) | 1 of 2 solved" in welcome()
-    assert "(c/01-pi.ipynb) | cannot be read" in welcome()
     assert "my note" in Path("acc-tutorials/Welcome.ipynb").read_text()
 
 

@@ -3,7 +3,7 @@
 import pytest
 from acc_magics.exercises import on_gpu
 
-from acc_kernel.course import lessons, welcome
+from acc_kernel.course import WELCOME, lessons, welcome
 
 pytestmark = pytest.mark.slow
 lab_server = pytest.importorskip("lab_server")  # a GPU machine may have no browser
@@ -14,7 +14,7 @@ def test_from_the_welcome_page_to_a_solved_exercise(tmp_path):
     with lab_server.chromium() as browser, lab_server.lab(tmp_path, browser) as lab:
         lessons.copy_missing(lab.folder)
         welcome.write(lab.folder)
-        lab.open(welcome.NAME)
+        lab.open(WELCOME)
         page = lab.page
         row = page.locator("tr", has_text="computing π")
         expect(row).to_contain_text("0 of 2 solved")
@@ -38,6 +38,7 @@ def test_from_the_welcome_page_to_a_solved_exercise(tmp_path):
             return notebook.locator(".jp-Cell.jp-mod-active")
 
         cell = run("%%acc --label parallel")
+        expect(cell.locator(".cm-lineNumbers")).to_be_visible()
         if not on_gpu():
             expect(cell.locator(".acc-recorded")).to_contain_text("Recorded, not your run")
             cell.get_by_text("Explore the recording").click()
@@ -47,10 +48,9 @@ def test_from_the_welcome_page_to_a_solved_exercise(tmp_path):
         solution = next(c.metadata.solution for c in cells if "solution" in c.metadata)
         run("%%acc --label circle", solution)
         expect(run('check("circle"')).to_contain_text("Solved.")
-        lab.command("docmanager:save")
         run("%%acc --label circle", solution.replace("circle", "circel"))
         expect(run('check("circle"')).to_contain_text("has been run again")
 
-        page.locator(".lm-DockPanel-tabBar").get_by_text(welcome.NAME).click()
+        page.locator(".lm-DockPanel-tabBar").get_by_text(WELCOME).click()
         lab.command("notebook:run-all-cells")
         expect(row).to_contain_text("1 of 2 solved")
