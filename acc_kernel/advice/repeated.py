@@ -19,7 +19,7 @@ from dataclasses import dataclass, replace
 from .. import ir
 from ..analysis.effects import holds_address
 from ..diagnostics import Cure, Diagnostic, Edit, Pos, Related
-from ..ir.host import At, Invoke, Lines, Outline, Use, flattened
+from ..ir.host import At, Invoke, Lines, Outline, Use, flattened, sites_in
 from ..ir.program import Site
 from ..ir.show import show
 from ..report.model import Transfer
@@ -266,14 +266,23 @@ def _cure(run: Run, loop: Loop, kept: list[Kept]) -> Cure:
         text = re.sub("^(end )?", r"\1target ", text) if openmp else text
         return Edit(file, line, 0, (editor.directive(text, Pos(file, beside)),))
 
-    clauses = clause("copy", [array for array in kept if array.comes_back])
-    clauses += clause("copyin", [array for array in kept if not array.comes_back])
-    edits = [insert(first, "data" + clauses, first)]
+    sites = (*sites_in(loop.repeat.body), *(move.site for array in kept for move in array.moves))
+    is_queued = any(each.directive.get("async") for each in sites)
+    # The end of a `data` region cannot wait for the loop's queues, but `exit data` can.
+    waits = is_queued and not openmp and loop.lines and loop.lines.in_block
+    back, rest = ([each for each in kept if each.comes_back == way] for way in (True, False))
+    if waits:
+        opening = f"enter data{clause('copyin', kept)} wait"
+        closing = f"exit data{clause('copyout', back)}{clause('delete', rest)} wait"
+    else:
+        opening = f"data{clause('copy', back)}{clause('copyin', rest)}"
+        closing = "end data" if editor.fortran else ""
+    edits = [insert(first, opening, first)]
     done = 0  # the last line of the statement before, which takes in any that lie inside it
     for statement in sorted({each for array in kept for each in array.host.statements}):
         if statement.first <= done:
             continue
-        done, when = statement.last, _guard(run, loop, statement)
+        done, when = statement.last, _guard(run, loop, statement) + (" wait" if waits else "")
         uses = [
             (
                 array,
@@ -285,11 +294,15 @@ def _cure(run: Run, loop: Loop, kept: list[Kept]) -> Cure:
             edits.append(insert(statement.first, f"update{fetched}{when}", statement.first))
         if sent := clause("device", [array for array, writes in uses if any(writes)]):
             edits.append(insert(done + 1, f"update{sent}{when}", statement.first))
-    if editor.fortran:
-        edits.append(insert(last + 1, "end data", first))
+    if closing:
+        edits.append(insert(last + 1, closing, first))
     title = "Keep the arrays on the device for the whole loop"
-    condition = "the host reads and writes them in the loop under no other name"
-    return Cure(title, tuple(edits), condition if _uses_stray_pointer(run, loop, kept) else "")
+    conditions = []
+    if _uses_stray_pointer(run, loop, kept):
+        conditions.append("the host reads and writes them in the loop under no other name")
+    if is_queued and not waits:
+        conditions.append("each round waits for the work that it has queued")
+    return Cure(title, tuple(edits), " and ".join(conditions))
 
 
 def _uses_stray_pointer(run: Run, loop: Loop, kept: list[Kept]) -> bool:

@@ -9,7 +9,7 @@ from acc_kernel.report import edits
 
 PROGRAMS = sorted(p for p in (Path(__file__).parent / "cures").iterdir() if p.suffix != ".out")
 CURABLE = """boundary_copyout cast_alias cpp_lambda cpp_ref cpp_swap cpp_vectors_passed f_where
-generic_and_bound labelled_do macro_write malloc_elsewhere"""
+generic_and_bound labelled_do macro_write malloc_elsewhere queued_rounds"""
 
 
 def moved(report):

@@ -41,7 +41,7 @@ class Mistake:
 
 def edited(lines, edits):
     lines = list(lines)
-    for edit in sorted(edits, key=lambda edit: (edit.line, edit.remove), reverse=True):
+    for edit in reversed(sorted(edits, key=lambda edit: (edit.line, edit.remove))):
         lines[edit.line - 1 : edit.line - 1 + edit.remove] = edit.lines
     return lines
 
