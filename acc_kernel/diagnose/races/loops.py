@@ -15,6 +15,7 @@ from ..edits import Editor
 from ..privates import check_privates
 from .cures import EditableRegion, race_cures
 from .gangs import check_gangs
+from .lost_updates import check_lost_updates
 from .slots import check_slots
 from .witness import Example, describe
 
@@ -38,7 +39,7 @@ def check_region(
                 example = Example(conflict.pair, conflict.example, facts.language)
                 witness, assumption = example.witness(), example.assumption()
                 found[key] = race_between(region, scope, write, conflict.other, witness, assumption)
-    races = [*found.values(), *check_slots(region)]
+    races = [*found.values(), *check_slots(region), *check_lost_updates(region)]
     raced = {race.variable for race in races}
     between_gangs = [race for race in check_gangs(region) if race.variable not in raced]
     return [*races, *between_gangs, *check_privates(region), *check_coalescing(region)]
