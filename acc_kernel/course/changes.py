@@ -3,6 +3,7 @@
 `{5000: 700}` turns `radius = 5000` into `radius = 700`, and leaves `15000` alone. A piece may also
 be replaced only where it stands in a parallel kernel. The other input's answer then comes out only
 if that kernel does the work, and not if the host does it beside a kernel that is there for show.
+A piece that is its own replacement shields its text: `{"- 1": "- 1", "-": "+"}` leaves `n - 1`.
 """
 
 from __future__ import annotations
@@ -23,7 +24,8 @@ class Changes:
         self, report: Report, anywhere: Mapping[Any, Any], in_kernels: Mapping[Any, Any]
     ) -> None:
         self._sources = report.sources
-        self._kernels = [k for k in report.kernels if k.launches and is_shared_out(k)]
+        self._kernels = report.kernels
+        self._device_lines = {(pos.file, pos.line) for pos in report.cuda_origins if pos}
         self._pieces = [(str(old), str(new)) for old, new in {**anywhere, **in_kernels}.items()]
         self._only_in_kernels = set(map(str, in_kernels))
         # One pattern for all, so that no new text is replaced in its turn.
@@ -33,7 +35,7 @@ class Changes:
     def lost(self) -> list[str]:
         """The pieces that are nowhere to be replaced."""
         found = {old for name in self._sources for _, old, _ in self._places(name)}
-        return [old for old, _ in self._pieces if old not in found]
+        return [old for old, new in self._pieces if old not in found and old != new]
 
     def texts(self) -> dict[str, str]:
         """Each source, with its pieces replaced."""
@@ -48,8 +50,14 @@ class Changes:
         for match in self._pattern.finditer(text) if self._pieces else ():
             old, new = self._pieces[(match.lastindex or 0) - 1]
             pos = Pos(name, text.count("\n", 0, match.start()) + 1)
-            if old not in self._only_in_kernels or any(k.has(pos) for k in self._kernels):
+            if old not in self._only_in_kernels or self._runs_in_parallel(pos):
                 yield match, old, new
+
+    def _runs_in_parallel(self, pos: Pos) -> bool:
+        """Device code outside every kernel is a routine that one of them calls."""
+        if around := [kernel for kernel in self._kernels if kernel.has(pos)]:
+            return any(kernel.launches and is_shared_out(kernel) for kernel in around)
+        return (pos.file, pos.line) in self._device_lines
 
 
 def _token(old: str) -> str:

@@ -170,6 +170,13 @@ def of_order(order: Order, task: Task) -> Iterator[Goal]:
         )
         done = f"{task.queues} queues have work at the same time."
         yield goal(order.queues_at_once >= task.queues, done, wanted)
+    if least := task.kernels_at_once:
+        yield goal(
+            order.kernels_at_once >= least,
+            f"{least} kernels are free to run at the same time.",
+            f"{least} kernels must be free to run at the same time, "
+            "but one queue or a `wait` makes them take turns.",
+        )
     if task.overlap:
         # A pipeline's first and last copies have no kernel beside them, so not all can be asked.
         free, copies = order.copies_beside_kernels, order.copies

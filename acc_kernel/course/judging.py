@@ -68,7 +68,7 @@ class _Again:
     def goals(self) -> Iterator[Goal]:
         task, look = self._task, self._report.look
         for old in self._reruns.changes.lost():
-            where = " in a parallel kernel" if old in task.in_kernels else ""
+            where = " in a parallel kernel" if old in map(str, task.in_kernels) else ""
             yield Goal(f"It must have `{old}`{where}: the check tries another input there.", False)
         if task.other_input and task.same_as:
             self._reference = (
@@ -98,7 +98,8 @@ class _Again:
 
     def _of_checked(self, checked: Rerun) -> Iterator[Goal]:
         task, report = self._task, checked.report
-        changes = " and ".join(f"`{new}` for `{old}`" for old, new in task.other_input.items())
+        pairs = task.other_input.items()
+        changes = " and ".join(f"`{new}` for `{old}`" for old, new in pairs if new != old)
         opening = f"With {changes}" if changes else "With every check on"
         # A GPU's report leaves out advice that would save too little of that one run's time.
         found = [goals.of_warnings(report), *goals.of_advice(report, task)]

@@ -28,6 +28,7 @@ _HOST = ""  # work with no `async` is in the host's own order
 @dataclass
 class Order:
     queues_at_once: int = 0  # the most async queues whose work may overlap
+    kernels_at_once: int = 0  # the most kernels that may, with `async` or without
     copies: int = 0
     copies_beside_kernels: int = 0
     gangs: dict[str, int] = field(default_factory=dict)  # of each kernel's widest launch
@@ -58,15 +59,17 @@ def read(notices: str) -> Order:
             before = follows[queue]
             busy = [other for other, work in last_work.items() if work > before.get(other, 0)]
             order.queues_at_once = max(order.queues_at_once, len({queue, *busy} - {_HOST}))
+            computing = [o for o in busy if last_kernel.get(o, 0) > before.get(o, 0)]
             if what == "launch":
                 last_kernel[queue] = number
+                order.kernels_at_once = max(order.kernels_at_once, 1 + len(computing))
                 order.gangs[kernel] = max(int(gangs), order.gangs.get(kernel, 0))
                 for other in busy:
                     while lone_copies[other] and lone_copies[other][-1] > before.get(other, 0):
                         lone_copies[other].pop()
             else:
                 order.copies += 1
-                if not any(last_kernel.get(other, 0) > before.get(other, 0) for other in busy):
+                if not computing:
                     lone_copies[queue].append(number)
     order.copies_beside_kernels = order.copies - sum(map(len, lone_copies.values()))
     return order

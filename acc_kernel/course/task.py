@@ -28,6 +28,7 @@ class Task:
     bytes_at_most: float | None = None
     copies_at_most: int | None = None
     queues: int | None = None
+    kernels_at_once: int | None = None
     overlap: bool = False
     silenced: bool = False
     without: str | Iterable[str] = ()
@@ -43,7 +44,7 @@ class Task:
 
     @property
     def is_about_queues(self) -> bool:
-        return bool(self.queues or self.overlap)
+        return bool(self.queues or self.kernels_at_once or self.overlap)
 
     @property
     def is_about_copies(self) -> bool:

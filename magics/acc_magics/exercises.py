@@ -40,6 +40,7 @@ def check(run: str | Report, *, same_as: str | Report | None = None, **asked: An
     gangs=2                   how many gangs each parallel kernel must have work for
     bytes_at_most=, copies_at_most=    limits on what it moves
     queues=2                  how many async queues must have work at the same time
+    kernels_at_once=2         how many kernels must be free to run at the same time
     overlap=True              half of its copies must be free to overlap a kernel
     silenced=True             allows `acc-ignore` comments to hide warnings
     without=["uncoalesced"]   advice that it must not get

@@ -30,6 +30,29 @@ NOT_COMPUTED, OTHER_INPUT = "must come from the parallel loops", "✗ With `"
 IN_A_KERNEL = "in a parallel kernel"
 
 CIRCLE = "parallel loop collapse(2) reduction(+:inside)"
+ROW_ROUTINE = {
+    " collapse(2)": "",
+    "<<for (long x = -radius; x <= radius; x++)\n      if (x * x + y * y <= radius * radius) "
+    "inside++;||do x = -radius, radius\n      if (x * x + y * y <= radius * radius) "
+    "inside = inside + 1\n    end do>>": "inside = inside + row(y, radius)<<;||>>",
+    "<<int main||end program>>": (
+        "<<@ routine seq\nlong row(long y, long radius) {\nlong n = 0;\n"
+        "for (long x = -radius; x <= radius; x++) n += x * x + y * y <= radius * radius;\n"
+        "return n;\n}\nint main"
+        "||contains\ninteger(8) function row(y, radius)\n@ routine seq\n"
+        "integer(8), value :: y, radius\ninteger(8) :: x\nrow = 0\ndo x = -radius, radius\n"
+        "if (x * x + y * y <= radius * radius) row = row + 1\nend do\nend function\nend program>>"
+    ),
+}
+LONGEST_IN_TWO_STEPS = {
+    "reduction(max:longest)": "copy(longest)",
+    "<<if (steps > longest) longest = steps;||longest = max(longest, steps)>>": (
+        "<<int seen;\n@ atomic read\nseen = longest;\n"
+        "if (steps > seen) {\n@ atomic write\nlongest = steps;\n}"
+        "||@ atomic read\nn = longest\n"
+        "if (steps > n) then\n@ atomic write\nlongest = steps\nend if>>"
+    ),
+}
 PRIMES = "parallel loop copy(found, list)"
 CAPTURE = (
     "<<@ atomic capture\n      slot = found++;"
@@ -77,6 +100,7 @@ ANSWERS = {
         right("outer loop only", {" collapse(2)": ""}),
         right("kernels", {"parallel loop": "kernels loop"}),
         right("retyped", {"x = -radius": "<<x=-radius||X=-RADIUS>>"}),
+        right("a routine for each row", ROW_ROUTINE),
         wrong("serial", NOT_PARALLEL, {"parallel loop": "serial loop"}),
         wrong(
             "parallel with no loop",
@@ -119,6 +143,7 @@ ANSWERS = {
             },
         ),
         right("kernels", {"parallel loop": "kernels loop independent"}),
+        wrong("read, then write", WARNED, LONGEST_IN_TWO_STEPS),
         wrong("one race left", WARNED, {"reduction(max:longest)": "copy(longest)"}),
         wrong("seq", NOT_PARALLEL, {"parallel loop": "parallel loop seq"}),
         wrong("wrong operator", "must print", {"max:longest": "+:longest"}),
@@ -175,6 +200,16 @@ ANSWERS = {
     ],
     "gaps": [
         right("second array copied too", {"copy(a) create(old)": "copy(a, old)"}),
+        right(
+            "temporaries",
+            {
+                "<<a[i] = old[i + 1] - old[i];||a(i) = old(i + 1) - old(i)>>": (
+                    "<<{ long right = old[i + 1], left = old[i]; a[i] = right - left; }"
+                    "||block\ninteger(8) :: right\nright = old(i + 1)\n"
+                    "a(i) = right - old(i)\nend block>>"
+                )
+            },
+        ),
         right(
             "copied on the host",
             {
@@ -241,6 +276,7 @@ ANSWERS = {
     ],
     "product": [
         right("collapsed", {"loop gang": "loop gang vector collapse(2)", "@ loop vector": ""}),
+        right("workers, to which lanes are added", {"loop vector": "loop worker"}),
         right("workers too", {"loop gang": "loop gang worker"}),
         wrong(
             "advice silenced",
@@ -295,7 +331,8 @@ ANSWERS = {
     "join": [
         right("the host waits", {"@ parallel loop async(1) wait(2)": "@ wait\n@ parallel loop"}),
         right("a third queue", {"async(1) wait(2)": "async(3) wait(1, 2)"}),
-        wrong("one queue", "at least 2 async queues", {"async(2)": "async(1)"}),
+        right("cosines with no queue", {" async(2)": "", " wait(2)": ""}),
+        wrong("one queue", "take turns", {"async(2)": "async(1)"}),
         wrong("in turn", "take turns", {"async(2)": "async(2) wait(1)"}),
         wrong(
             "unchecked",
@@ -342,6 +379,19 @@ ANSWERS = {
             "at least 4 kernels",
             {"@ parallel loop collapse(2) reduction(max:highest)": ""},
         ),
+        wrong(
+            "the stone in place of the bed",
+            IN_A_KERNEL,
+            {
+                "<<(void) {\n@ parallel loop collapse(2)\n  for (int y = 0"
+                "||:: bed\n    @ parallel loop collapse(2)>>": (
+                    "<<(void) {\nfor (int y = 0||:: bed>>"
+                ),
+                "<<for (int y = N / 2||do y = n / 2>>": (
+                    "@ parallel loop\n<<for (int y = N / 2||do y = n / 2>>"
+                ),
+            },
+        ),
         wrong("inferred reduction", "implicit-reduction", {" reduction(max:highest)": ""}),
     ],
     "placed": [
@@ -381,6 +431,14 @@ ANSWERS = {
                 "<<fabs(smooth[i]));||abs(smooth(i)))>>": (
                     "<<fabs(smooth[i])); //||abs(smooth(i))) !>> acc-ignore: stale-host"
                 ),
+            },
+        ),
+        wrong(
+            "the last reading left out",
+            OTHER_INPUT,
+            {
+                SWING: "<<first : last - first||first:last-1>>",
+                "<<i <= last||i = first, last>>": "<<i < last||i = first, last - 1>>",
             },
         ),
         wrong("this section only", OTHER_INPUT, {SWING: "<<999:402||999:1401>>"}),
