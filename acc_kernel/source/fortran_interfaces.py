@@ -86,7 +86,8 @@ def _interfaces(number: int, routine: Routine, parameters: Sequence[Parameter]) 
 
 
 def _heading(name: str, result: str, parameters: Sequence[Parameter]) -> str:
-    kind = f"{result} function" if result else "subroutine"
+    """A result's type is declared apart: as a prefix, it makes GCC 10 spoil a `type(*)`."""
+    kind = "function" if result else "subroutine"
     return f"{kind} {name}({', '.join(name for _, name in parameters)})"
 
 
@@ -105,7 +106,7 @@ def _interface(
     yield f'{_heading(name, routine.result, parameters)} bind(c, name="{symbol}")'
     yield "import"
     yield from (_declaration(*parameter) for parameter in parameters)
-    yield from ("end", "end interface")
+    yield from (f"{routine.result} :: {name}" if routine.result else "", "end", "end interface")
 
 
 def _converting(
@@ -122,7 +123,7 @@ def _converting(
             argument = parameter
         in_c.append((type, parameter))
         arguments.append(argument)
-    yield _heading(name, routine.result, parameters)
+    yield from (_heading(name, routine.result, parameters), f"{routine.result} :: {name}")
     yield from (_declaration(t, p) for t, (_, p) in zip(given, parameters, strict=True))
     yield from _interface(f"{name}_in_c", routine, in_c)
     yield from (f"{name} = {name}_in_c({', '.join(arguments)})", "end function")
