@@ -26,7 +26,7 @@ struct Stopwatch {
   Time spent[ACTIVITIES];
   int64_t activity;  // which has been going on since the times above add up to
   Time processor;    // for how long the thread has run, in any activity
-  Time queued;  // and for how long it could have, had there been a free processor
+  Time queued;       // and for how long it could have, had there been a free processor
 };
 
 // Whether this is the thread that is timed. On any other, what follows does nothing.
