@@ -79,6 +79,8 @@ def add_trace(report: Report, program: Program, path: str) -> Pos | None:
     report.allocations = trace.allocations
     report.diagnostics += trace.diagnostics
     if trace.sampled:
+        # A program that an error stopped has not timed itself, and we may have seen it start late.
+        report.seconds = max(report.seconds, sum(trace.sampled.spent.values()))
         report.host = host_times(report, trace.sampled, resolver(program))
     return trace.running
 

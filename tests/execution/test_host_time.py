@@ -156,3 +156,10 @@ def test_a_run_that_is_stopped_keeps_its_lines():
 def test_a_program_that_only_says_hello_has_no_profile():
     report = acc_kernel.run('puts("hello");', device="serial")
     assert len(text.render(report).splitlines()) == 1 or report.seconds >= 0.1
+
+
+def test_no_row_of_a_run_that_an_error_ends_is_longer_than_the_run(device):
+    text = "static double a[4000000], b[9];\n#pragma acc enter data create(a)\n"
+    report = acc_kernel.run(text + "#pragma acc update self(b)\n", device=device)
+    assert report.errors[0].code == "not-present"
+    assert sum(cost.seconds for cost in costs.ranked(report)) <= report.seconds * 1.001
