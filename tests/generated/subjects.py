@@ -37,6 +37,7 @@ class Subject:
     cured: bool = False
     silent: bool = False
     has_intended: bool = True  # its program's intended stale reads, which a cure may remove too
+    is_masked: bool = False  # its variable has such a read, and so a warning with no mistake too
     history: list[str] = field(default_factory=list)
 
     def __post_init__(self):
@@ -59,9 +60,11 @@ class Subject:
 
     def judge(self, output, faults, is_first):
         """Takes in one run. Returns whether a cure was applied, so that it is to run again."""
+        if self.is_masked:
+            return False
         is_right = output == self.expected
         if is_first:
-            self.changed, self.told = not is_right, any(map(self._is_named_by, faults))
+            self.changed, self.told = not is_right, any(map(self.is_named_by, faults))
         is_comparable = is_first or self.has_intended
         self.cured, self.silent = is_right, is_comparable and not (is_right or faults)
         if is_right or not faults:
@@ -80,10 +83,10 @@ class Subject:
 
     def awaits_look(self, output, faults):
         """A look adds its warnings after these, so it cannot change a first cure that is here."""
-        is_settled = any(map(self._is_named_by, faults)) and any(map(self._first_edits, faults))
+        is_settled = any(map(self.is_named_by, faults)) and any(map(self._first_edits, faults))
         return output != self.expected and not is_settled
 
-    def _is_named_by(self, fault):
+    def is_named_by(self, fault):
         """A mistake in a `wait` or a queue has no variable of its own."""
         if not self.right_names:
             return fault.code == "async-hazard"
@@ -182,13 +185,14 @@ def _written_run(worker, subject, tries_cures, device):
         worker, subject.lines, unless_it_prints=expected, tries_cures=tries_cures, device=device
     )
     faults = faults_of(outcome)
-    subject.has_intended = _INTENDED.get(program, set()) <= set(map(_gist, faults))
+    subject.has_intended = set(_INTENDED.get(program, ())) <= set(map(_gist, faults))
     if faults and outcome.stdout != expected:
         if program not in _INTENDED:
             valid = program.run(worker, program.lines, device=device)
-            _INTENDED[program] = set(map(_gist, faults_of(valid)))
+            _INTENDED[program] = {_gist(fault): fault for fault in faults_of(valid)}
             for gist in _INTENDED[program]:
                 print(f"With no mistake, {program.path.name} is told: {gist}")
+        subject.is_masked = any(map(subject.is_named_by, _INTENDED[program].values()))
         faults = [fault for fault in faults if _gist(fault) not in _INTENDED[program]]
     return outcome.stdout, faults
 
