@@ -11,6 +11,7 @@ from ...analysis.symbolic.accesses import Access
 from ...diagnostics import Cure, Diagnostic, Edit, Pos, Related
 from ...ir.clause_table import MODERN_NAMES
 from ...ir.directives import DATA_CLAUSES
+from ...ir.reductions import spell_operator
 from ...source.brackets import words
 from .cures import EditableRegion
 from .witness import Example, describe
@@ -32,7 +33,7 @@ def _worded(region: EditableRegion, race: GangRace) -> Diagnostic:
     if mine is None and theirs is None:
         what = f"Every gang reads and then writes `{witness.element}`{solution.assumption()}."
         why = "Outside a gang loop, all the gangs run the same statements at the same time."
-        cures[:0] = _shared_out(region, write)
+        cures = _once_for_each_gang(region, write) or [*_shared_out(region, write), *cures]
     elif mine is None or theirs is None:
         why = "Every gang runs what is outside the gang loops, and no gang waits for the others."
     elif mine is theirs:
@@ -64,6 +65,22 @@ def _one_gang(region: EditableRegion) -> Cure:
     size = "num_teams" if region.site.directive.openmp else "num_gangs"
     edit = region.editor.reword(region.site.directive, f"{size}(1)", (size,))
     return Cure("Use a single gang, which is far slower: most of the device then idles", (edit,))
+
+
+def _once_for_each_gang(region: EditableRegion, write: Access) -> list[Cure]:
+    """An accumulation outside all loops, in a number of gangs that the user chose, may be meant.
+
+    The serial program then cannot show which cure is right, so neither has an edit.
+    """
+    if write.scopes or not (write.reduces and write.is_scalar):
+        return []
+    if not region.site.directive.get("num_gangs"):
+        return []
+    clause = f"reduction({spell_operator(write.reduces, region.editor.fortran)}:{write.name})"
+    return [
+        Cure(f"Add `{clause}`", condition="each gang is meant to contribute"),
+        Cure("Move the statement out of the region", condition="it is meant to run once"),
+    ]
 
 
 def _shared_out(region: EditableRegion, write: Access) -> list[Cure]:
