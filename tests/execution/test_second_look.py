@@ -65,6 +65,15 @@ def test_a_program_with_an_effect_runs_once(tmp_path, monkeypatch):
     assert "`system`" in report.look.account and "--check" in report.look.account
 
 
+@pytest.mark.parametrize(
+    ("assembly", "extent"),
+    [('"" ::: "memory"', "whole"), ('"nop"', "whole"), ('"nop; nop"', "none")],
+)
+def test_only_assembly_that_is_known_to_be_inert_runs_again(assembly, extent):
+    report = acc_kernel.run(stale(extra=f"__asm__ volatile({assembly})"), device="cpu")
+    assert report.look.extent == extent
+
+
 def test_a_crash_is_given_its_cause():
     text = """
     type grid
