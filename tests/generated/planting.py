@@ -61,11 +61,14 @@ def _directives(lines):
 
 def mistakes_in(lines):
     macros = re.findall(r"(?m)^#define (\w+)\(", "\n".join(lines).lower())
+    zeroed = re.findall(r"create\(zero: *(\w+)", "\n".join(lines).lower())
     for number, count, sentinel, text in _directives(lines):
         following = lines[number - 1 + count :]
         if text.lower().startswith("atomic"):
             yield _without_atomic(number, count, text, following)
         for kind, new, named in _slips(words(text)):
+            if "device" in kind.split()[:2] and set(_names(named)[:1]) & set(zeroed):
+                continue  # to work on the zeros instead is a valid program, with another meaning
             edit = Edit("", number, count, (sentinel + new,) if new else ())
             yield Mistake(kind, edit, frozenset([n for n in _names(named) if n not in macros][:1]))
 
