@@ -17,12 +17,13 @@ _FILES = re.compile(
     r"f(re)?open(64)?|fclose|f(seek|tell)o?(64)?|rewind|clearerr|remove|rename"
     r"|_gfortran_st_(open|close|rewind|backspace|endfile|inquire)"
 )
-# These change nothing outside the process, but something in it that is not put back: threads, the
-# C library's locale, options and heap, CUDA's objects, and the buffers of C++ streams that only the
-# end of the process flushes.
+# These change nothing outside the process, but something in it that is not put back: threads,
+# pages, the C library's locale, options and heap, CUDA's objects, and the buffers of C++ streams
+# that only the end of the process flushes.
 _LASTING = re.compile(
     r"pthread_create|GOMP_\w+|_ZNSt6thread\w+|setlocale|_ZNSt6locale6global\w+|(get)?opt\w*"
     r"|getline|valloc|acc_rt_driver_function|\w*sync_with_stdio\w*"
+    r"|mmap(64)?|munmap|mprotect|madvise"
 )
 
 

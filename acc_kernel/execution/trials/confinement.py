@@ -19,6 +19,7 @@ _MATHEMATICS = """a?(sin|cos|tan)h? atan2 sincos exp(2|10|m1)? log(2|10|1p|b)? i
     l{0,2}(round|rint) nearbyint frexp ldexp modf scalbl?n next(after|toward) copysign nan
     c(abs|arg|exp|log|pow|sqrt|proj|a?(sin|cos|tan)h?)"""
 _C_LIBRARY = """(m|c|re|aligned_|v)alloc (posix_)?memalign free mem(cpy|move|set|cmp|chr) bzero
+    mmap(64)? munmap mprotect madvise getpagesize
     st[rp]n?(len|cpy|cat|cmp|casecmp|dup) str(r?chr|str|c?spn|tok|error) strto(u?ll?|l?d|f)
     ato(i|f|ll?) (is|to)(upper|lower) is(alnum|alpha|blank|cntrl|x?digit|graph|print|punct|space)
     l{0,2}(abs|div) qsort bsearch s?rand(om)? rand_r [sdelm]rand48 getenv setlocale
