@@ -13,6 +13,7 @@ from ..ir.host import Use, flattened
 from ..ir.program import Unit
 from ..ir.reductions import spell_operator
 from .races.cures import EditableRegion
+from .reductions import gathers
 from .spelling import as_written
 
 _POINTS_IN = (
@@ -55,16 +56,9 @@ def _privatiser(
 
 
 def _private_operand(region: EditableRegion, directive: Directive, root: ir.Var) -> Operand | None:
-    var = region.facts.run.originals.get(root, root)
+    run = region.facts.run
+    var = run.pointers_to.get(root) or run.originals.get(root, root)
     return next((operand for operand in directive.operands("private") if operand.var is var), None)
-
-
-def _gathers(access: Access) -> str | None:
-    """The operator, also of a `count += 0.5 * x` that analysis may not reorder unasked."""
-    match access.statement:
-        case ir.Eval(ir.Assign(target, _, "+" | "*" as op)) if target == access.expr:
-            return op
-    return access.reduces
 
 
 def _reduction(region: EditableRegion, directive: Directive, text: str, op: str) -> Cure:
@@ -82,10 +76,13 @@ def _unset(
     )
     cures = [Cure(f"Give `{name}` a value before this")]
     uses = [access for access in region.facts.run.accesses if access.place == read.place]
-    if (op := _gathers(read)) and (read.scopes or directive is not region.site.directive):
+    is_in_loop = read.scopes or directive is not region.site.directive
+    # A `firstprivate` copy of this would carry a value from one iteration to some other.
+    is_carried = read.is_scalar and any(use.writes and use.scopes for use in uses)
+    if (op := gathers(read)) and (is_in_loop or all(map(gathers, uses))):
         # A sum that the iteration goes on to use is more likely its own, and lacks its start.
-        cures.insert(not all(map(_gathers, uses)), _reduction(region, directive, text, op))
-    elif directive is region.site.directive and directive.name != "kernels":
+        cures.insert(not all(map(gathers, uses)), _reduction(region, directive, text, op))
+    elif directive is region.site.directive and directive.name != "kernels" and not is_carried:
         clause = f"firstprivate({text})"
         edit = region.editor.without(directive, text, clause)
         cures.insert(0, Cure(f"Write `{clause}`", (edit,)))
@@ -143,8 +140,9 @@ def _lost_pointers(region: EditableRegion, unit: Unit) -> Iterator[Diagnostic]:
 def _are_lost(uses: list[Access], scope: LoopScope, clause: str, is_wanted: bool) -> bool:
     """`is_wanted` says that the host reads the variable next."""
     writes = [access for access in uses if access.writes]
-    if writes and clause == "firstprivate" and all(map(_gathers, uses)):
-        return is_wanted
+    if writes and clause == "firstprivate":
+        if all(map(gathers, uses)) or (uses[0].is_scalar and not uses[0].writes):
+            return is_wanted
     if not writes or not all(_is_a_result(write, scope) for write in writes):
         return False
     is_unread = len(writes) == len(uses)
@@ -179,7 +177,7 @@ def _lost(region: EditableRegion, uses: list[Access], clause: str, operand: Oper
     edit = region.editor.without(directive, text, f"copy({text})")
     condition = f"no two iterations write different values to one element of `{name}`"
     cure = Cure(f"Write `copy({text})` in place of `{clause}`", (edit,), condition)
-    if write.is_scalar and (op := _gathers(write)):
+    if write.is_scalar and (op := gathers(write)):
         cure = _reduction(region, directive, text, op)
     related = (Related(directive.pos, f"This makes `{name}` private."),)
     return Diagnostic("stale-host", "warning", write.pos, message, name, related, (cure,))

@@ -36,9 +36,17 @@ def check_reductions(region: EditableRegion, unit: Unit) -> Iterator[Diagnostic]
     return iter(found.values())
 
 
+def gathers(access: Access) -> str | None:
+    """The operator, also of a `count += 0.5 * x` that analysis may not reorder unasked."""
+    match access.statement:
+        case ir.Eval(ir.Assign(target, _, "+" | "*" as op)) if target == access.expr:
+            return op
+    return access.reduces
+
+
 def _clauses(region: EditableRegion, var: ir.Var) -> dict[Directive, str]:
     """Each directive that reduces the variable, with the operand as it is written there."""
-    loops = (scope.loop.directive for scope in region.facts.run.counted if not scope.called)
+    loops = (scope.loop.directive for scope in region.facts.run.counted)
     return {
         directive: as_written(directive, operand)
         for directive in filter(None, (region.site.directive, *loops))
@@ -72,12 +80,14 @@ def _of_region(region: EditableRegion, unit: Unit) -> Iterator[Diagnostic]:
 def _of_loops(region: EditableRegion) -> Iterator[Diagnostic]:
     run = region.facts.run
     for scope in run.counted:
-        if scope.called or (directive := governing(scope)) is None:
+        if (directive := governing(scope)) is None:
             continue
         for var, op in scope.reduced.items():
             uses = [a for a in run.accesses[scope.entry : scope.exit] if a.place.root is var]
             if region.levels(scope) or directive is region.site.directive:
                 yield from _wrong_operator(region, directive, op, uses)
+            if scope.called:
+                continue
             if region.levels(scope):
                 yield from _not_accumulated(region, scope, directive, op, uses)
             yield from _used_early(region, scope, directive, var)
@@ -87,7 +97,8 @@ def _wrong_operator(
     region: EditableRegion, directive: Directive, op: str, uses: Sequence[Access]
 ) -> Iterator[Diagnostic]:
     writes = [access for access in uses if access.writes]
-    if len({access.reduces for access in writes}) != 1 or (used := writes[0].reduces) is None:
+    operators = {gathers(write) or _through_temporary(write, uses) for write in writes}
+    if len(operators) != 1 or (used := operators.pop()) is None:
         return
     if used == op or any({used, op} <= group for group in _ALIKE):
         return
@@ -102,6 +113,22 @@ def _wrong_operator(
         f"starts as the identity of `{written}`, and the copies are combined with `{written}`."
     )
     yield _warning(writes[0], directive, message, Cure(f"Write `reduction({meant}:{name})`", edits))
+
+
+def _through_temporary(write: Access, uses: Sequence[Access]) -> str | None:
+    """The operator of `more = sum + x; sum = more`."""
+    reads = [access.statement for access in uses if not access.writes]
+    match write.statement, reads:
+        case ir.Eval(ir.Assign(_, ir.Ref(temporary), None)), [ir.Stmt() as read]:
+            pass
+        case _:
+            return None
+    match read:
+        case ir.Declare(var, value) | ir.Eval(ir.Assign(ir.Ref(var), value, None)):
+            if var is temporary and isinstance(value, ir.Binary) and value.op in ("+", "*"):
+                is_operand = write.expr in (value.left, value.right)
+                return value.op if is_operand and not write.conditions else None
+    return None
 
 
 def _not_accumulated(

@@ -333,7 +333,7 @@ class Collector(Evaluator):
                 copy = self.declare(var, depth, copy=True).root
                 if copy and isinstance(old, Address) and (operand.sections or old.axes):
                     elements = ir.Var(var.name, ir.VOID, var.pos)
-                    self.homes[elements] = depth
+                    self.homes[elements], self.pointers_to[elements] = depth, var
                     self.state.values[copy] = Address(
                         Place(elements, (old.place.last or START,)), old.axes
                     )

@@ -71,6 +71,7 @@ class Machine:
         self.names: dict[ir.Var, Place] = {}  # references, and private copies
         self.homes: dict[ir.Var, int] = {}
         self.originals: dict[ir.Var, ir.Var] = {}  # of the private copies
+        self.pointers_to: dict[ir.Var, ir.Var] = {}  # the elements of private sections
         self.counting: set[ir.Var] = set()  # the variables of the loops that are running
         self.accumulating: dict[int, str] = {}  # by the id of a node
         self.ordered: str | None = None  # why the order of that accumulation matters

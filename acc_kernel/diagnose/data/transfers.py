@@ -277,6 +277,8 @@ class Transfers:
             if site.directive.name != "parallel" or self.warnings.editor.fortran or governing(scope)
         }
         own = site.directive.variables("private", "firstprivate")
+        for var in (capture.var for capture in site.captures if capture.var not in own | counters):
+            self._read_lost(facts, var)
         for touch in touches:
             var = touch.key[0]
             if not isinstance(var.type, ir.Scalar) or var in facts.rules.shared or var in reduced:
@@ -285,6 +287,16 @@ class Transfers:
                 self.state.forget(lambda key, var=var: key[0] is var)  # type: ignore[misc]
             elif touch.writes and var not in counters | own | self.untracked:
                 self._lose(site, facts, touch)
+
+    def _read_lost(self, facts: RegionFacts, var: ir.Var) -> None:
+        """A region takes in a scalar whose value an earlier region kept to itself.
+
+        One that only bounds an outer loop has no accesses.
+        """
+        lost = [each for each in self.state.of((var, ()), "device") if each.private]
+        uses = (access for access in facts.run.accesses if access.place.root is var)
+        if lost and not next((access.writes for access in uses), False):
+            self.found.append(self.warnings.lost((var, ()), lost[0]))
 
     def _lose(self, site: Site, facts: RegionFacts, write: Footprint) -> None:
         """A region writes a firstprivate scalar. That is a loss unless it is only a temporary."""
