@@ -105,6 +105,15 @@ ACC_INLINE void check_state(Access &access, const Area &area, int bytes) {
     for (int at = 0; at < bytes; at++) states[at] = area.writer << STATE_BITS | DEVICE_NEWER;
 }
 
+ACC_INLINE void check_readers(Access &access, const Area &area) {
+  unsigned char &reader = area.readers[access.address - area.first];
+  if (!(access.site.flags & ACC_SITE_WRITES)) {
+    if (area.reader) reader = area.reader;
+  } else if (unsigned char last = reader; area.unordered_readers >> last & 1) {
+    access.found(OVERTAKES_READ, last);
+  }
+}
+
 ACC_INLINE const Area *area_around(const Launch &launch, int expected, char *first, char *last) {
   int low = expected, high = launch.area_count;
   if (expected < 0)
@@ -167,6 +176,7 @@ ACC_OUT_OF_LINE Outcome check(Launch &launch, int site, Token token, char *addre
     for (Long at = first; at <= last; at++) check_order(access, area->cells[at]);
   }
   if (area->states) check_state(access, *area, bytes);
+  if (area->readers && !(access.site.flags & ACC_SITE_ATOMIC)) check_readers(access, *area);
   return {address, access.finding};
 }
 

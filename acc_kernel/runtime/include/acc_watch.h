@@ -158,13 +158,17 @@ struct Area {
   unsigned char *states;
   unsigned unordered;    // a bit for each writer whose queue this launch has not waited for
   unsigned char writer;  // this launch's number among them
+  // The same for reads by queued launches. For each byte, the number of the last; or null.
+  unsigned char *readers;
+  unsigned unordered_readers;
+  unsigned char reader;
 };
 
-enum Fault { RACE, STRAY, READS_UNSET, READS_STALE, UNORDERED, FAULTS };
+enum Fault { RACE, STRAY, READS_UNSET, READS_STALE, UNORDERED, OVERTAKES_READ, FAULTS };
 
 struct Finding {
   unsigned found;
-  int detail;  // what `clash` gives; whether a stray access is harmless; or the byte's state
+  int detail;  // what `clash` gives; whether a stray access is harmless; the byte's state or reader
   char *address;
   Token own, other;
   long long subscripts[ACC_WATCH_SUBSCRIPTS];

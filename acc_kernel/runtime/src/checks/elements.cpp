@@ -52,7 +52,13 @@ Elements::Elements(const Elements &whole, Range part)
 
 Elements::~Elements() {
   if (!block) heap::unwatch(host.first), departed--;
-  if (device_states_) device_.deallocate_own(device_states_, host.size(), nullptr);
+  free_device_tables();
+}
+
+void Elements::free_device_tables() {
+  for (char *table : {device_states_, device_readers_})
+    if (table) device_.deallocate_own(table, host.size(), nullptr);
+  device_states_ = device_readers_ = nullptr;
 }
 
 bool Elements::followed() const { return !lost_ && !(block && block->freed_by); }
@@ -143,17 +149,16 @@ int Elements::number_of(Writer writer) {
   return writers.size() - 1;
 }
 
-unsigned Elements::unordered_before(const Queue &queue) const {
+unsigned Elements::unordered_before(const Queue &queue, const std::vector<Writer> &work) const {
   unsigned bits = 0;
-  for (size_t at = 1; at < writers.size() && !device_.streams_exported; at++)
-    if (writers[at].queue && !queue.follows({writers[at].queue, writers[at].step}))
-      bits |= 1u << at;
+  for (size_t at = 1; at < work.size() && !device_.streams_exported; at++)
+    if (work[at].queue && !queue.follows({work[at].queue, work[at].step})) bits |= 1u << at;
   return bits;
 }
 
 void Elements::copied(Region &region, const Section &section, Direction direction) {
   Queue &queue = *region.queue;
-  unsigned unordered = unordered_before(queue), met = 0;
+  unsigned unordered = unordered_before(queue, writers), met = 0;
   int writer = direction == TO_DEVICE ? number_of({region.place, &queue, queue.issued}) : 0;
   section.for_each_run([&](Range run) {
     unsigned char *state = states(run, CHANGED);
@@ -172,6 +177,7 @@ void Elements::copied(Region &region, const Section &section, Direction directio
     const Writer &earlier = writers[__builtin_ctz(met)];
     unordered_with(earlier, region, name, *name ? name : described.section)
         .flag("writes", direction == TO_DEVICE)
+        .flag("earlier_writes", true)
         .give();
   }
   gets_late_copies_ |= direction == TO_HOST && !queue.synchronous();
@@ -212,8 +218,26 @@ void Elements::before_launch(Queue &queue, Area &area, const acc_place *kernel,
   }
   std::fill(chunks_.begin(), chunks_.end(), ON_DEVICE);
   area.states = reinterpret_cast<unsigned char *>(device_states_);
-  area.unordered = unordered_before(queue);
+  area.unordered = unordered_before(queue, writers);
   area.writer = writes_as ? number_of({kernel, &queue, queue.issued + 1, writes_as}) : 0;
+  follow_readers(queue, area, kernel);
+}
+
+// The numbers start afresh when the host has waited for all. Beyond the last, reads go unmarked.
+void Elements::follow_readers(Queue &queue, Area &area, const acc_place *kernel) {
+  constexpr size_t MOST = 8 * sizeof area.unordered_readers;
+  auto has_ended = [](const Writer &reader) { return reader.step <= reader.queue->known; };
+  if (std::all_of(readers.begin() + 1, readers.end(), has_ended)) {
+    readers.resize(1);
+    if (queue.synchronous()) return;
+    if (!device_readers_ && !(device_readers_ = spare_memory(device_, queue, host.size()))) return;
+    device_.fill(queue, device_readers_, host.size(), 0), device_.issue(queue);
+  }
+  area.readers = reinterpret_cast<unsigned char *>(device_readers_);
+  area.unordered_readers = unordered_before(queue, readers);
+  if (queue.synchronous() || readers.size() == MOST) return;
+  area.reader = readers.size();
+  readers.push_back({kernel, &queue, queue.issued + 1});
 }
 
 bool Elements::is_poisoned(Queue &queue, Range range) {
@@ -249,8 +273,8 @@ bool Elements::leave_device(const acc_place *place) {
     }
   }
   if (!wrong && copies_under_way_.empty()) return false;
-  if (device_states_) device_.deallocate_own(device_states_, host.size(), nullptr);
-  device_states_ = nullptr, block = nullptr, unmapped = place;
+  free_device_tables();
+  block = nullptr, unmapped = place;
   heap::watch(host.first), departed++;
   return true;
 }

@@ -24,7 +24,7 @@ Diagnostic unordered_with(const Writer &earlier, const Region &region, const cha
                           const std::string &element) {
   Diagnostic hazard("hazard", region.place, name);
   hazard.with("name", *name ? name : element).with("element", element);
-  hazard.place("earlier", earlier.place).flag("earlier_writes", true);
+  hazard.place("earlier", earlier.place);
   return hazard.queues(*earlier.queue, region.queue).place("before", region.place);
 }
 
@@ -107,12 +107,14 @@ class Found {
     found.place("before", kind_of(state) == HOST_NEWER ? launched_.region.place : nullptr).give();
   }
 
-  void unordered() const {
-    if (first_time(launched_.kernel.place, "async-hazard", site_.variable))
-      unordered_with(writer(), launched_.region, site_.variable, element_)
-          .at(site_.line)
-          .flag("writes", site_.flags & ACC_SITE_WRITES)
-          .give();
+  void unordered(bool after_write) const {
+    if (!first_time(launched_.kernel.place, "async-hazard", site_.variable)) return;
+    const Writer &earlier = after_write ? writer() : elements_->readers[finding_.detail];
+    unordered_with(earlier, launched_.region, site_.variable, element_)
+        .at(site_.line)
+        .flag("writes", site_.flags & ACC_SITE_WRITES)
+        .flag("earlier_writes", after_write)
+        .give();
   }
 
  private:
@@ -169,7 +171,7 @@ void report(const Launched &launched, int site, Fault fault, const Finding &find
   Found found(launched, site, finding);
   if (fault == STRAY) found.stray();
   else if (fault == RACE) found.race();
-  else if (fault == UNORDERED) found.unordered();
+  else if (fault == UNORDERED || fault == OVERTAKES_READ) found.unordered(fault == UNORDERED);
   else found.reads_wrong_value();
 }
 

@@ -41,6 +41,7 @@ class Elements {
   const char *const name;
   const acc_place *const mapped, *unmapped = nullptr;
   std::vector<Writer> writers{1};  // by the number in a State; 0 is nobody known
+  std::vector<Writer> readers{1};  // the queued launches, by the number in `Area::readers`
 
   // ---- elements.cpp ----
   bool followed() const;
@@ -95,14 +96,16 @@ class Elements {
   unsigned char after_copy(unsigned char state, Direction, const acc_place *copy, int sender);
   size_t element_size() const;
   int number_of(Writer);
-  unsigned unordered_before(const Queue &) const;
+  unsigned unordered_before(const Queue &, const std::vector<Writer> &) const;
+  void follow_readers(Queue &, Area &, const acc_place *kernel);
+  void free_device_tables();
   void check_copies_under_way(Range, bool writes, const void *caller);
   void report_host_read(uintptr_t at, unsigned char state, const void *caller);
 
   Device &device_;
   std::vector<unsigned char> states_;
   std::vector<Chunk> chunks_;
-  char *device_states_ = nullptr;
+  char *device_states_ = nullptr, *device_readers_ = nullptr;
   // The host's bytes as kernels last found them. If one differs, a library has written it since.
   std::vector<char> seen_;
   std::vector<Access> copies_under_way_;  // ACC_WRITES is of the host's memory

@@ -111,7 +111,7 @@ class Shadow {
     // A read that comes too early also finds the wrong value, which is no second fault.
     // A stray access ends the program, and comes last: a wrong subscript may be why it strayed.
     bool early = false;
-    for (Fault fault : {RACE, UNORDERED, READS_STALE, READS_UNSET, STRAY})
+    for (Fault fault : {RACE, UNORDERED, OVERTAKES_READ, READS_STALE, READS_UNSET, STRAY})
       for (size_t site = 0; site < sites_.size(); site++) {
         const Finding &finding = sites_[site].findings[fault];
         if (!finding.found || (early && (fault == READS_STALE || fault == READS_UNSET))) continue;
