@@ -299,14 +299,17 @@ void acc_rt_check_attached(acc_region *region, const acc_use *use, const char *v
   Device &device = *region->device;
   Locked locked(device.mutex);
   const Block *parent = device.table.around_device(pointer);
-  if (!parent || device.table.attachments.count(parent->host.first +
-                                                (address(pointer) - address(parent->device))))
-    return;
-  void *target;
-  watch::read_back(device, *region->queue, &target, static_cast<const char *>(pointer),
-                   sizeof target);
-  if (!target || device.reaches(target)) return;
-  bool present = device.table.reached_from(address(target));
+  if (!parent) return;
+  uintptr_t on_host = parent->host.first + (address(pointer) - address(parent->device));
+  if (device.table.attachments.count(on_host)) return;
+  // A GPU's new memory holds zeros, or the addresses that an earlier block left there.
+  void *target = nullptr;
+  if (parent->escaped || parent->permanent || parent->defined.holds(on_host)) {
+    watch::read_back(device, *region->queue, &target, static_cast<const char *>(pointer),
+                     sizeof target);
+    if (!target || device.reaches(target)) return;
+  }
+  bool present = target && device.table.reached_from(address(target));
   bool rows = std::string(use->name).back() == ']';
   Diagnostic diagnostic("not-attached", region->place, variable);
   diagnostic.at(use->line).about(*parent).with("pointer", use->name).place("before", region->place);
