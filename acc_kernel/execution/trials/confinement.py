@@ -77,7 +77,7 @@ _STOOD_IN_FOR = re.compile(
 # Without one of these, or a way to open a file, `fgets` and its like have no stream to read.
 _INPUT = re.compile(r"stdin|(__isoc\d\d_)?v?scanf|getchar|_ZSt\dw?cin")
 # Benchmarks read the clock, or stop the optimiser, with one of these instructions or with none.
-_INERT = r'[\s\w]*\(\s*"\s*(rdtscp?|cpuid|[lms]fence|pause|nop)?\s*"\s*[:)]'
+_INERT = r'[\s\w]*\(\s*"\s*(?i:rdtscp?|cpuid|[lms]fence|pause|nop)?\s*"\s*[:)]'
 _ASSEMBLY = re.compile(rf"\b(__)?asm(__)?\b(?!{_INERT})")
 
 
