@@ -9,6 +9,7 @@ from ..schedule.regions import Region, Schedules
 from .instrument.launches import includes
 from .kernel_file import KernelFile
 from .launchers.clauses import data_launcher
+from .launchers.imports import version_symbols
 from .launchers.regions import RegionLauncher
 
 
@@ -41,6 +42,7 @@ def _description(schedules: Schedules) -> list[str]:
     )
     return [
         *includes(units, settings),
+        *version_symbols(units),
         *(f"int {symbol}(acc_slot *);" for symbol in declares),
         "extern const char *const acc_device_images[];",
         f"static void declare(void) {{ {calls} }}",

@@ -97,6 +97,8 @@ class Unit:
     outlines: list[Outline] = field(default_factory=list)  # of the procedures that it defines
     has_main: bool = False
     in_shared_library: bool = False  # so regions that this link does not see may share its globals
+    versions: dict[str, str] = field(default_factory=dict)  # of such a unit's routines
+    is_imported: bool = False  # it comes from a library that was linked before
     diagnostics: list[Diagnostic] = field(default_factory=list)
     dependencies: list[str] = field(default_factory=list)  # every other file that was read
     sources: dict[str, str] = field(default_factory=dict)  # the user's files, by name in messages

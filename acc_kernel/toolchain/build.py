@@ -126,7 +126,7 @@ def assemble(
     diagnostics = [diagnostic for unit in units for diagnostic in unit.diagnostics]
     units += [each.unit for each in carried if each.unit]
     for unit in units if options.shared else ():
-        unit.in_shared_library = True
+        objects.share(unit)
     texts = {name: text for unit in units for name, text in unit.sources.items()}
 
     device = DeviceCompiler(workspace, options, recipe.architecture, len(os.sched_getaffinity(0)))

@@ -71,9 +71,13 @@ def link(
 def _hiding(workspace: Workspace, generated: list[Path]) -> Path:
     """A script that keeps a library's kernels to itself: another's may have the same names.
 
-    The runtime's names stay public, so that the first copy of it in a process serves all.
+    The runtime's names stay public, so that the first copy of it in a process serves all. So do
+    the versions of its routines.
     """
-    names = ["acc_device_images", *objects.defined_by([f for f in generated if f.suffix == ".o"])]
+    from ..emit.launchers.imports import PREFIX  # a cached build does without the translator
+
+    defined = objects.defined_by([f for f in generated if f.suffix == ".o"])
+    names = ["acc_device_images", *(name for name in defined if not name.startswith(PREFIX))]
     return write(workspace.folder() / "symbols.map", f"{{ local: {'; '.join(names)}; }};\n")
 
 

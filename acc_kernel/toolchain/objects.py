@@ -95,9 +95,18 @@ def records_in(path: Path, section: Section) -> list[Any]:
     return found
 
 
+def share(unit: Unit) -> None:
+    """Marks it as part of a shared library."""
+    from ..ir.fingerprint import fingerprint  # a cached build does without the IR
+
+    if not unit.is_imported:
+        unit.in_shared_library = True
+        unit.versions = {name: fingerprint(routine) for name, routine in unit.routines.items()}
+
+
 def for_importers(unit: Unit) -> Unit:
     """What a shared library carries. It has its own kernels, but others may call its routines."""
-    return replace(unit, sites=[], outlines=[], diagnostics=[], in_shared_library=True)
+    return replace(unit, sites=[], outlines=[], diagnostics=[], is_imported=True)
 
 
 def defined_by(objects: list[Path]) -> list[str]:

@@ -92,6 +92,30 @@ def test_a_shared_library_serves_programs_and_python(cc, device):
     assert "not all built for the same device" in output_of("./a.out")
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "is_stale"),
+    [
+        ("x + offset", "x - offset", True),
+        ("int offset", "long offset", True),
+        ("int offset", "\n\nint offset", False),
+        ("+= 100", "+= 200", False),
+    ],
+)
+def test_a_region_never_runs_an_older_routine_than_its_library_has(
+    cc, device, tmp_path, old, new, is_stale
+):
+    library = f"--device {device} -fPIC -shared work.c -o libwork.so"
+    cc(library)
+    cc("main.c -L. -lwork")
+    (tmp_path / "work.c").write_text(LIBRARY.replace(old, new))
+    cc(library)
+    before = output_of("./a.out")
+    cc("main.c -L. -lwork")
+    after = output_of("./a.out")
+    assert after.strip().isdigit()
+    assert "main.c:4: error: `shifted` has changed" in before if is_stale else before == after
+
+
 KEEPER = """void keep(int *a) {
 #pragma acc enter data copyin(a[0:3])
 }

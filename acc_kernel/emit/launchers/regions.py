@@ -19,6 +19,7 @@ from ..types import flat
 from . import verify
 from .attachments import attachment_checks
 from .implicit import implicit_clauses
+from .imports import version_checks
 from .mapping import Mapper, word_count
 from .work import expected_work
 
@@ -41,7 +42,7 @@ class RegionLauncher(Mapper):
         self.begin()
         self.lines.append("if (acc_rt_on_host(region)) {")
         self.preserve()
-        self.lines += ["  return 0;", "}"]
+        self.lines += ["  return 0;", "}", *version_checks(self.region)]
         self.data()
         implicit_clauses(self)
         self.map_variables()
