@@ -3,19 +3,34 @@
 from __future__ import annotations
 
 import operator
+import os
 import sys
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 
 from ..diagnostics import NOWHERE, Pos
-from .expressions import Assign, Binary, Cast, Conditional, Const, Expr, Ref, Unary, Var
+from .expressions import (
+    Assign,
+    Binary,
+    Cast,
+    Conditional,
+    Const,
+    Expr,
+    Intrinsic,
+    Ref,
+    String,
+    Unary,
+    Var,
+)
 from .statements import Eval
 from .types import (
     BOOL,
+    CHAR,
     INT,
     LONG,
     LONG_DOUBLE,
+    VOID,
     Array,
     Pointer,
     Scalar,
@@ -24,6 +39,13 @@ from .types import (
     View,
     is_integer,
 )
+
+
+def failure(message: bytes, pos: Pos) -> Expr:
+    """Stops the program. The runtime reads the place from the start of the text."""
+    text = os.fsencode(f"{pos.file}:{pos.line}: ") + message
+    string = String(text, type=Pointer(CHAR), pos=pos)
+    return Intrinsic("fail", (string,), type=VOID, pos=pos)
 
 
 def _quotient(a: int, b: int) -> int:

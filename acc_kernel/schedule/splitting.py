@@ -72,9 +72,8 @@ class Splitter:
                 whole = (check, *parts) if test_first else (*parts, check)
                 found = [HostLoop(None, self.steps(ir.Block(whole)))]
             case ir.If(
-                test, ir.Block((ir.Eval(ir.Intrinsic("fail", (ir.String(text),))),)), None
+                test, ir.Block((ir.Eval(ir.Intrinsic("fail", (ir.String(text),), pos=pos)),)), None
             ) if (failed := self.host.value(test)) is not None:
-                pos = statement.pos
                 message = text.decode(errors="replace").removeprefix(f"{pos.file}:{pos.line}: ")
                 found = [HostCheck(failed, message, pos)]
             case ir.If(test, then, otherwise) if self._is_for_host(statement):

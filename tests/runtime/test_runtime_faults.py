@@ -220,3 +220,23 @@ end
 def test_serial_runs_a_target_region_on_the_host():
     body = '#pragma omp target map(sum)\n  sum = 7;\n  printf("%d", sum);'
     assert run(body, "serial", flags="-fopenmp")[0].stdout == "7"
+
+
+@pytest.mark.parametrize("language", ["c", "c++"])
+@pytest.mark.parametrize("stop", ["assert(i != 5);", "if (i == 5) abort();"])
+def test_a_routine_that_stops_the_program_is_shown_at_its_own_line(device, language, stop):
+    source = f"""#include <assert.h>
+#include <stdlib.h>
+#pragma acc routine seq
+int same(int i) {{
+  {stop}
+  return i;
+}}
+int main(void) {{
+  int a[9];
+#pragma acc parallel loop copyout(a)
+  for (int i = 0; i < 9; i++) a[i] = same(i);
+}}
+"""
+    [error] = acc_kernel.run(source, device=device, lang=language).errors
+    assert (error.code, error.pos.line, error.related[0].pos.line) == ("crash", 5, 10)

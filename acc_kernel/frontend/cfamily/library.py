@@ -149,13 +149,9 @@ def _printer(format: bytes) -> tuple[int, Builder]:
     return 1, lambda args, pos: _printf((string_of(format, pos), *args), pos)
 
 
-def fail(message: bytes, pos: Pos) -> ir.Expr:
-    return ir.Intrinsic("fail", (string_of(message, pos),), type=ir.VOID, pos=pos)
-
-
 def _assertion(args: Sequence[ir.Expr], pos: Pos) -> ir.Expr:
     condition = args[0].value if isinstance(args[0], ir.String) else b""
-    return fail(b"Assertion `%s` failed" % condition, pos)
+    return ir.failure(b"Assertion `%s` failed" % condition, pos)
 
 
 def _is_initial_device(args: Sequence[ir.Expr], pos: Pos) -> ir.Expr:
@@ -197,7 +193,7 @@ def _functions() -> dict[str, tuple[int, Builder]]:
         "printf": (-1, _printf),
         "puts": _printer(b"%s\n"),
         "putchar": _printer(b"%c"),
-        "abort": (0, lambda args, pos: fail(b"`abort` was called", pos)),
+        "abort": (0, lambda args, pos: ir.failure(b"`abort` was called", pos)),
         "__assert_fail": (4, _assertion),
         "acc_on_device": _intrinsic("on_device", ir.INT, ir.INT),
         "omp_is_initial_device": (0, _is_initial_device),

@@ -72,7 +72,7 @@ def elements(whole: ir.Expr, frame: Frame, pos: Pos) -> tuple[ir.Expr, ir.Expr |
         message = (
             f"A routine of another file used the elements of a {layout.name}, which needs --managed"
         )
-        stored = ops.sequence([library.fail(message.encode(), pos), stored])
+        stored = ops.sequence([ir.failure(message.encode(), pos), stored])
     start, end = (ops.index(stored, ir.integer(at), pos) for at in (0, 1))
     if is_string:
         return start, ops.convert(end, ir.LONG)

@@ -19,7 +19,6 @@ from .values import (
     at_least_zero,
     element,
     flat_offset,
-    literal,
     rank_of,
     stored,
     subtract,
@@ -77,9 +76,9 @@ class Context:
         self.emit(ir.assign(target, value, self.pos))
 
     def fail(self, message: str) -> None:
-        """Stop the program. The runtime reads the place from the start of the text."""
-        text = literal(f"{self.pos.file}:{self.pos.line}: {message}")
-        self.emit(ir.Eval(ir.Intrinsic("fail", (text,), type=ir.VOID), pos=self.pos))
+        """Stop the program."""
+        text = message.encode("utf-8", "surrogateescape")
+        self.emit(ir.Eval(ir.failure(text, self.pos), pos=self.pos))
 
     def local(self, name: str, type: ir.Type, init: ir.Expr | None = None) -> ir.Ref:
         var = ir.Var(name, type, self.pos, synthetic=True)
