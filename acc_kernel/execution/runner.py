@@ -8,17 +8,27 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
+import resource
 import select
 import signal
 import subprocess
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..memory_files import memory_file
 
 _DEVICES = {"gpu": 0, "cpu": 1, "multicore": 2, "serial": 3}  # as in acc_abi.h
 _TEARDOWN_SECONDS = 30  # it takes under a second, unless the driver hangs, and so does a renewal
+
+
+def _inherited() -> tuple[object, ...]:
+    """The file mask, cores, priority and limits that a new process would get from this one."""
+    # `os.umask` can read the mask only by changing it, under the feet of other threads.
+    mask = re.findall(rb"(?m)^Umask:.*", Path("/proc/self/status").read_bytes())
+    kinds = (kind for name, kind in vars(resource).items() if name.startswith("RLIMIT_"))
+    return mask, os.sched_getaffinity(0), os.nice(0), *map(resource.getrlimit, kinds)
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,7 @@ class Setup:
     ranks: int = 1
     gpu: int | None = None  # among several
     exclusive: bool = False  # while it lives, no other process can use its GPU
+    inherited: tuple[object, ...] = field(default_factory=_inherited)
 
 
 @dataclass(frozen=True)

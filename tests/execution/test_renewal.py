@@ -4,6 +4,7 @@ Every program here prints what it finds, and then spoils it. So a second run pri
 first only if nothing was left behind.
 """
 
+import os
 import shlex
 from pathlib import Path
 
@@ -186,6 +187,18 @@ def test_the_next_program_has_its_own_input_and_folder(run, monkeypatch):
     Path("other").mkdir()
     monkeypatch.chdir("other")
     assert (run(text).stdout, Path("here").exists(), len(set(run.pids))) == ("-1", True, 1)
+
+
+def test_the_next_program_has_our_present_file_mask(run):
+    modes, before = [], os.umask(0o22)
+    try:
+        for mask in (0o22, 0o77):
+            os.umask(mask)
+            run('remove("made"); fclose(fopen("made", "w"));')
+            modes.append(Path("made").stat().st_mode & 0o777)
+    finally:
+        os.umask(before)
+    assert modes == [0o644, 0o600]
 
 
 def test_the_next_program_has_every_processor(run, monkeypatch):
