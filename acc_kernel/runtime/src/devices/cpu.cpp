@@ -2,6 +2,7 @@
 //
 // On `cpu`, asynchronous work does not run until something waits for it, so that a missing `wait`
 // gives the wrong answer every time, as it may on a GPU.
+#include <fenv.h>
 #include <sys/mman.h>
 
 #include <deque>
@@ -164,6 +165,8 @@ class Cpu final : public Device {
     trace::kernel_in_progress(state.row);
     Time start = trace::timed ? now() : 0;
     auto work = [&](int share) {
+      fenv_t of_host;  // as on a GPU, its rounding mode and its traps do not reach a kernel
+      fegetenv(&of_host), fesetenv(FE_DFL_ENV);
       for (uint64_t first = share * batch; first < gangs;
            first = shares < gangs ? next.fetch_add(batch) : gangs)
         for (uint64_t at = first; at < std::min(first + batch, gangs); at++) {
@@ -171,6 +174,7 @@ class Cpu final : public Device {
                            {x, y, z}};
           state.kernel->on_cpu(arguments, &gang);
         }
+      fesetenv(&of_host);
     };
     // A kernel's first launches are sure to run their gangs at the same time, so that a race races.
     team_->run(shares, work, !shares_memory && state.row->count <= 16);
