@@ -25,6 +25,7 @@ _WRONG_VALUES = {"stale-device", "uninitialized-device"}  # a kernel may stray b
 _ENDINGS = {"crash", "limit", "toolchain", "no-device", "internal", "unsupported"}
 _SYMPTOMS = {"crash", "limit", "out-of-bounds"}  # a stale or unset value may be why a run ends so
 _STOPS = {"limit", "interrupted"}  # such a run is no measure for a cure
+_MOST_GAPS = 2  # that the account names
 _ASK = "`--check` runs it with every check on."
 
 
@@ -43,7 +44,7 @@ class SecondLook:
             return
         if check == "all" or errors - _SYMPTOMS:
             if check == "all" and _has_used_the_device(report):
-                report.look = Look("whole", "Every check was on.")
+                report.look = _whole("Every check was on.", report)
             if limits.look_seconds and errors.isdisjoint(_STOPS) and worth_trying(report):
                 self._checked = Trial("finished", report)
         elif _has_used_the_device(report) and not limits.look_seconds:
@@ -156,4 +157,12 @@ def _extent(checked: Trial, timed: Report) -> Look:
         return Look("part", f"{opening} took another course, and made {so_far}.")
     if checked.report.errors or checked.report.exit_code != timed.exit_code:
         return Look("part", f"{opening} ended at a fault{started}.")
-    return Look("whole", f"{opening} looked for races, stale or unset data and bad subscripts.")
+    looked = f"{opening} looked for races, stale or unset data and bad subscripts."
+    return _whole(looked, checked.report)
+
+
+def _whole(account: str, checked: Report) -> Look:
+    """A run that went to its end. What it had to leave out would else be only in a folded note."""
+    gaps = dict.fromkeys(d.message for d in checked.diagnostics if d.code == "unchecked")
+    more = [f"There are {len(gaps)} such gaps."] if len(gaps) > _MOST_GAPS else []
+    return Look("whole", " ".join([account, *list(gaps)[:_MOST_GAPS], *more]))

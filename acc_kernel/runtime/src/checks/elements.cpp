@@ -306,30 +306,26 @@ Elements *elements_of(Device &device, const Block &block) {
 }
 
 // An estimated block may cover other variables, whose faults are not its array's.
-static bool keep_departed_of_array(const Block &block) {
+static void keep_departed_of_array(const Block &block) {
   auto &all = tracked();
   auto next = all.upper_bound(block.base);
   const Elements *own = next == all.begin() ? nullptr : std::prev(next)->second;
   bool has_own =
       own && !own->block && own->host.holds(block.base) && own->host.overlaps(block.host);
-  if (!has_own) return drop_departed(block.host), false;
+  if (!has_own) return drop_departed(block.host);
   for (Range other : {Range{block.host.first, own->host.first}, {own->host.last, block.host.last}})
     if (!other.empty()) drop_departed(other);
-  return true;
 }
 
 void mapped(Device &device, Block &block) {
   if (program.check != ACC_CHECK_ALL || block.borrowed || block.host.empty()) return;
-  // Such a block lasts for one construct, and can have no faults but those that it inherits.
-  if (block.estimated && !(&device == tracker && keep_departed_of_array(block)))
-    return report_unchecked(block.place, block.name, "stale and uninitialized values",
-                            "no clause gives its size");
   Device *first = nullptr;
   __atomic_compare_exchange_n(&tracker, &first, &device, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
   if (&device != tracker)
     return report_unchecked(block.place, block.name, "stale and uninitialized values",
                             "only the first device that a program uses is followed");
   host::Doing checking(host::CHECKS);
+  if (block.estimated) keep_departed_of_array(block);
   bool fits = block.host.size() <= MIB || device.in_use <= usable_memory() / 6;
   Elements *elements = fits ? new Elements(device, block) : nullptr;
   drop_departed(block.host, elements);
