@@ -24,6 +24,8 @@ def check_coalescing(region: EditableRegion) -> Iterator[Diagnostic]:
             continue
         if not (lanes := [scope for scope in parallel if "vector" in region.levels(scope)]):
             continue
+        if _is_reduced(region, access):  # the lanes update copies, which the user does not lay out
+            continue
         by_lanes.setdefault(lanes[-1], []).append(access)
         if access.writes and not access.atomic and not _is_near(access, lanes[-1]):
             for table in index_arrays(access, lanes[-1].depth)[:1]:
@@ -32,6 +34,11 @@ def check_coalescing(region: EditableRegion) -> Iterator[Diagnostic]:
     for lanes_loop, accesses in by_lanes.items():
         if advice := _strided(region, lanes_loop, accesses):
             yield advice
+
+
+def _is_reduced(region: EditableRegion, access: Access) -> bool:
+    directives = (region.site.directive, *filter(None, map(governing, access.scopes)))
+    return any(access.place.root in each.variables("reduction") for each in directives)
 
 
 def _scattered(region: EditableRegion, access: Access, table: str) -> Diagnostic:

@@ -15,7 +15,7 @@ from ..ir.show import show
 from ..schedule.linking import identity
 from ..schedule.plan import Copy, Kernel, Nest
 from ..schedule.regions import Region
-from ..schedule.wording import levels_of, listed, subject_of
+from ..schedule.wording import called, levels_of, listed, subject_of
 from .edits import Editor
 from .sequential import dependence_cures
 
@@ -131,7 +131,7 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
         details.append("proved independent")
     if nest.grid and region.schedules.settings.device == "gpu":
         if len(nest.loops) > 1 and not first.origin:
-            details.append(f"with `{nest.loops[nest.grid.order[-1]].var.name}` across the lanes")
+            details.append(f"with {called(nest.loops[nest.grid.order[-1]])} across the lanes")
         if (results := nest.grid.tile[0] * nest.grid.tile[1]) > 1:
             kind = "neighbouring iterations" if nest.grid.adjacent else "iterations"
             details.append(f"{results} {kind} at a time in each thread when there are many")

@@ -18,7 +18,16 @@ def subject_of(loops: Sequence[ir.Loop]) -> str:
     """The start of a sentence about them: "Loops `i` and `j`", or "The array assignment"."""
     if origin := loops[0].origin:
         return origin if origin[0] == "`" else f"The {origin}"
-    return f"{'Loops' if len(loops) > 1 else 'Loop'} {listed([loop.var.name for loop in loops])}"
+    names = [loop.var.name for loop in loops if not loop.origin]
+    inside = dict.fromkeys(f" and {called(loop)}" for loop in loops if loop.origin)
+    return f"{'Loops' if len(names) > 1 else 'Loop'} {listed(names)}{''.join(inside)}"
+
+
+def called(loop: ir.Loop) -> str:
+    """Its counter or, if the user wrote no loop, what it stands for."""
+    if not loop.origin:
+        return f"`{loop.var.name}`"
+    return loop.origin if loop.origin[0] == "`" else f"the {loop.origin}"
 
 
 def levels_of(nest: Nest) -> str:

@@ -168,6 +168,15 @@ def test_a_program_is_built_for_a_gpu_that_is_elsewhere(project, acc):
     assert refused.returncode == 1 and "the GPU `cc12` is too old" in refused.stderr
 
 
+def test_feedback_names_no_counter_that_the_user_did_not_write(acc):
+    Path("rows.f90").write_text(
+        "integer :: row, h(9), a(100, 9)\na = 1\nh = 0\n!$acc parallel loop reduction(+:h)\n"
+        "do row = 1, 100\n  h = h + a(row, :)\nend do\nprint *, h\nend\n"
+    )
+    told = acc("cc", "--device=gpu", "-gpu=cc90", "-Minfo", "rows.f90").stderr
+    assert "Loop `row` and the array assignment: gang" in told and "`i`" not in told
+
+
 def test_modules_are_compiled_separately(capfd):
     Path("mods").mkdir()
     Path("m.f90").write_text(

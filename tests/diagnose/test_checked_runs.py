@@ -342,3 +342,29 @@ def test_values_that_the_host_never_reads_leave_a_loop_parallel(device, run):
     report = run(source, "--device", device)
     (kernel,) = report.kernels
     assert (report.stdout, "gang" in kernel.schedule) == ("6 40\n", True)
+
+
+def test_a_reduced_array_gets_no_advice_on_its_layout(run):
+    text = """
+    int bin[999] = {0}, counts[16] = {0};
+    #pragma acc parallel loop reduction(+:counts)
+    for (int i = 0; i < 999; i++) counts[bin[i]]++;
+    printf("%d", counts[0]);
+    """
+    report = run(text, "--device cpu")
+    assert report.stdout == "999"
+    assert "uncoalesced" not in {d.code for d in report.diagnostics}
+
+
+@pytest.mark.parametrize("option", ["", "--check"])
+def test_the_account_of_the_checks_names_what_they_left_out(run, second_look, monkeypatch, option):
+    monkeypatch.setenv("ACC_KERNEL_CPU_DEVICES", "2")
+    text = """#include <openacc.h>
+    int a[9];
+    for (int number = 0; number < 2; number++) {
+      acc_set_device_num(number, acc_device_nvidia);
+      #pragma acc parallel loop copyout(a)
+      for (int i = 0; i < 9; i++) a[i] = i;
+    }
+    """
+    assert "`a` was not checked for stale" in run(text, f"--device cpu {option}").look.account
