@@ -18,6 +18,7 @@ from ...diagnostics import Cure, Pos
 from ...ir.directives import DATA_CLAUSES, Directive, Operand
 from ...ir.host import Use, flattened
 from ...ir.program import Unit
+from ...ir.show import show
 from ...wording import Facts, place, places
 from ..edits import Editor
 from ..spelling import as_written
@@ -129,7 +130,18 @@ def _likely_section(spot: _Spot, facts: Facts, editor: Editor) -> str | None:
         if loop.var and use.subscripts == (ir.ref(loop.var),) and not editor.fortran:
             if bounds := editor.bounds(loop.pos):
                 return f"{name}[{':'.join(bounds)}]"
-    return own.any_operand(name, pos)
+    return own.any_operand(name, pos) or _element(spot, name, use)
+
+
+def _element(spot: _Spot, name: str, use: Use) -> str | None:
+    """What a statement uses through a pointer, where nothing gives the size of the whole."""
+    own, pos, index = spot.own, spot.pos, next(iter(use.subscripts), None)
+    if own.unit.language == "fortran" or use.members or len(use.subscripts) != 1 or not index:
+        return None
+    is_in_loop = own.extent(pos) != own.statement(pos)  # the `update` would stand outside it
+    if is_in_loop and ir.free_variables(index):
+        return None
+    return f"{name}[{show(index, own.unit.language)}:1]"
 
 
 def _cure(spot: _Spot, text: str, facts: Facts, editor: Editor) -> Cure:
