@@ -145,8 +145,10 @@ class Clause {
         block->born_in != region_.serial && !has_part_of(*block, section))
       checks::in_gaps(region_, operand, *block);
     if (!block || block->host.holds(section.span)) return block;
-    bool lenient =
-        ((item_.flags & ACC_IMPLICIT) && !operand.is_row) || item_.action == ACC_NO_CREATE;
+    // An over-estimated table runs into other memory, whose words give rows that are nobody's.
+    bool may_be_no_row = is_estimated(operand) && block->born_in == region_.serial;
+    bool lenient = ((item_.flags & ACC_IMPLICIT) && (!operand.is_row || may_be_no_row)) ||
+                   item_.action == ACC_NO_CREATE;
     if (!lenient) checks::partly_present(region_, operand, section, *block);
     return block;
   }
