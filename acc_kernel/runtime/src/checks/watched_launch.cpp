@@ -205,10 +205,15 @@ class Shadow {
       if (elements && is_unseen(use) && !is_scalar(use)) unseen_before_[&use] = device_bytes(use);
       if (elements && is_unseen(use) && is_in_larger_block(use)) elements->set(use.range, SAME);
     }
+    // An earlier kernel may have left any block's address in a pointer that this one follows.
+    auto follows_pointer = [](const acc_site &site) {
+      return !site.use && !(site.flags & (ACC_SITE_PRIVATE | ACC_SITE_CARRIED));
+    };
+    bool roams = std::any_of(watched_.sites, watched_.sites + watched_.site_count, follows_pointer);
     for (size_t at = 0; at < areas_.size(); at++) {
       Elements *elements = blocks_[at] ? elements_of(device_, *blocks_[at]) : nullptr;
       if (!elements || !elements->followed()) continue;
-      if (blocks_[at]->escaped) flags[at] |= ACC_WRITES;
+      if (blocks_[at]->escaped || roams) flags[at] |= ACC_WRITES;
       if (flags[at])
         elements->before_launch(queue_, areas_[at], kernel_.place,
                                 flags[at] & ACC_WRITES ? names[at] : nullptr);
