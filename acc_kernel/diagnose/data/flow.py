@@ -189,8 +189,10 @@ class _Walk(Transfers):
         name = call.name.lower()
         if _HARMLESS_API.match(name):
             return
-        if call.internal or name.startswith("acc_"):
+        if call.internal:
             state.forget(lambda key: True)
+        elif name.startswith("acc_"):
+            self.forget_copies()
         state.forget(lambda key: bool(key[0].link_name))
         for var in [var for var in self.host.values if var.link_name or call.internal]:
             self.host.change(var, len(self._sweep))
@@ -284,7 +286,7 @@ class _Walk(Transfers):
             for key, mention in self.mentions(directive):
                 self.leave(key, mention, directive.pos, dynamic=True)
         elif name in ("set", "shutdown"):
-            self.state.forget(lambda key: True, presence=True)
+            self.forget_copies(presence=True)
             self.others_map = True
         else:
             self.follow(step.body)

@@ -72,11 +72,19 @@ class Transfers:
                 if key is None or key[0] in self.untracked:
                     # It may be another name for any array.
                     if clause.has("copies out") or directive.name == "update":
-                        self.state.forget(lambda _: True)
+                        self.forget_copies()
                 elif operand.expr is None or clause.has("may not map"):
                     self.doubt(key)
                 elif not clause.has("names pointer"):
                     yield key, Mention(directive, clause, operand)
+
+    def forget_copies(self, *, presence: bool = False) -> None:
+        """After what may have moved anything. No move brings back a region's private value."""
+        self.state.forget(lambda key: not self._kept_private(key), presence=presence)
+
+    def _kept_private(self, key: Key) -> list[Difference]:
+        """The writes of a scalar that regions have made only in their own copies."""
+        return [each for each in self.state.of(key, "device") if each.private]
 
     def doubt(self, key: Key) -> None:
         self.state.forget(lambda other: overlap(key, other), presence=True)
@@ -293,7 +301,7 @@ class Transfers:
 
         One that only bounds an outer loop has no accesses.
         """
-        lost = [each for each in self.state.of((var, ()), "device") if each.private]
+        lost = self._kept_private((var, ()))
         uses = (access for access in facts.run.accesses if access.place.root is var)
         if lost and not next((access.writes for access in uses), False):
             self.found.append(self.warnings.lost((var, ()), lost[0]))
