@@ -1,4 +1,8 @@
-"""A digest of what a routine does, which is the same wherever in its file it stands."""
+"""A digest of what a routine does.
+
+Moving the routine to another line changes it only if the routine can fail, since a failure's
+message has its line.
+"""
 
 from __future__ import annotations
 

@@ -97,7 +97,7 @@ class Unit:
     outlines: list[Outline] = field(default_factory=list)  # of the procedures that it defines
     has_main: bool = False
     in_shared_library: bool = False  # so regions that this link does not see may share its globals
-    versions: dict[str, str] = field(default_factory=dict)  # of such a unit's routines
+    versions: dict[str, str] = field(default_factory=dict)  # a library's: each routine's digest
     is_imported: bool = False  # it comes from a library that was linked before
     diagnostics: list[Diagnostic] = field(default_factory=list)
     dependencies: list[str] = field(default_factory=list)  # every other file that was read

@@ -16,8 +16,9 @@ def listed(names: Sequence[str]) -> str:
 
 def subject_of(loops: Sequence[ir.Loop]) -> str:
     """The start of a sentence about them: "Loops `i` and `j`", or "The array assignment"."""
-    if origin := loops[0].origin:
-        return origin if origin[0] == "`" else f"The {origin}"
+    if loops[0].origin:
+        name = called(loops[0])
+        return name[0].upper() + name[1:]
     names = [loop.var.name for loop in loops if not loop.origin]
     inside = dict.fromkeys(f" and {called(loop)}" for loop in loops if loop.origin)
     return f"{'Loops' if len(names) > 1 else 'Loop'} {listed(names)}{''.join(inside)}"

@@ -368,3 +368,21 @@ def test_the_account_of_the_checks_names_what_they_left_out(run, second_look, mo
     }
     """
     assert "`a` was not checked for stale" in run(text, f"--device cpu {option}").look.account
+
+
+def test_no_cure_repeats_the_side_effect_of_a_subscript(run, second_look):
+    text = """#include <stdio.h>
+    static void ramp(int *out, int n) {
+      #pragma acc parallel loop
+      for (int i = 0; i < n; i++) out[i] = 3 * i;
+      printf("%d", out[--n]);
+    }
+    int main(void) {
+      int field[12] = {0};
+      #pragma acc enter data copyin(field)
+      ramp(field + 4, 8);
+    }
+    """
+    [stale] = run(text, "--device cpu").warnings
+    assert stale.code == "stale-host"
+    assert not any("out[" in cure.title for cure in stale.cures)

@@ -139,7 +139,7 @@ def _element(spot: _Spot, name: str, use: Use) -> str | None:
     if own.unit.language == "fortran" or use.members or len(use.subscripts) != 1 or not index:
         return None
     is_in_loop = own.extent(pos) != own.statement(pos)  # the `update` would stand outside it
-    if is_in_loop and ir.free_variables(index):
+    if ir.assigns_or_calls(index) or (is_in_loop and ir.free_variables(index)):
         return None
     return f"{name}[{show(index, own.unit.language)}:1]"
 

@@ -25,7 +25,7 @@ _WRONG_VALUES = {"stale-device", "uninitialized-device"}  # a kernel may stray b
 _ENDINGS = {"crash", "limit", "toolchain", "no-device", "internal", "unsupported"}
 _SYMPTOMS = {"crash", "limit", "out-of-bounds"}  # a stale or unset value may be why a run ends so
 _STOPS = {"limit", "interrupted"}  # such a run is no measure for a cure
-_MOST_GAPS = 2  # that the account names
+_MOST_GAPS = 2  # `unchecked` notes that a report's closing sentence quotes; more are only counted
 _ASK = "`--check` runs it with every check on."
 
 

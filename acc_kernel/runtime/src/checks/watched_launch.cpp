@@ -209,11 +209,12 @@ class Shadow {
     auto follows_pointer = [](const acc_site &site) {
       return !site.use && !(site.flags & (ACC_SITE_PRIVATE | ACC_SITE_CARRIED));
     };
-    bool roams = std::any_of(watched_.sites, watched_.sites + watched_.site_count, follows_pointer);
+    bool may_reach_any =
+        std::any_of(watched_.sites, watched_.sites + watched_.site_count, follows_pointer);
     for (size_t at = 0; at < areas_.size(); at++) {
       Elements *elements = blocks_[at] ? elements_of(device_, *blocks_[at]) : nullptr;
       if (!elements || !elements->followed()) continue;
-      if (blocks_[at]->escaped || roams) flags[at] |= ACC_WRITES;
+      if (blocks_[at]->escaped || may_reach_any) flags[at] |= ACC_WRITES;
       if (flags[at])
         elements->before_launch(queue_, areas_[at], kernel_.place,
                                 flags[at] & ACC_WRITES ? names[at] : nullptr);
