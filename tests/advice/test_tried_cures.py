@@ -237,6 +237,9 @@ int main(void) {
 def test_a_large_program_has_its_cure_tried_only_on_an_idle_gpu(is_idle, monkeypatch):
     monkeypatch.setenv("ACC_KERNEL_LOOK_SECONDS", "2")
     monkeypatch.setattr("acc_kernel.execution.trials.runs.is_ours_alone", lambda gpu: is_idle)
+    # On a busy GPU, the measured times would give no advice.
+    parts = {"host": 0.0, "to-device": 0.0, "kernel": 100.0, "to-host": 100.0}
+    monkeypatch.setattr("acc_kernel.report.profile.breakdown", lambda report: dict(parts))
     report = acc_kernel.run(STREAMED, device="gpu")
     (cure,) = next(found for found in report.advice if found.code == "no-overlap").cures
     assert (bool(cure.edits), cure.seen.startswith("same output")) == (is_idle, is_idle)
