@@ -18,7 +18,7 @@ int main(void) {
       windows[0].values = windows[chosen].values = all;
     }
 #pragma acc parallel loop
-    for (int i = 0; i < 4; i++) window.values[i] = i;
+    for (int i = 0; i < 4; i++) window.values[i] += i;
 #pragma acc parallel loop
     for (int i = 0; i < 4; i++) windows[0].values[i] = 2 * i;
   }

@@ -63,7 +63,8 @@ class Checks:
         if sites:
             name, entry = self.checked_name, "0" if settings.device == "gpu" else self.checked_name
             lines += [f"extern void {name}(const void *, const acc_gang *);", *site_tables(sites)]
-            fields = initializer("&here", quoted(name), entry, int(self.compiled.uses_heap))
+            heap = int(self.compiled.uses_heap), int(self.compiled.allocates)
+            fields = initializer("&here", quoted(name), entry, *heap)
             lines.append(f"static acc_kernel checked = {fields};")
             checked = "&checked", "sites", "nests", "loops", len(sites.sites), len(sites.nests)
         fields = initializer(

@@ -47,6 +47,7 @@ class Compiled:
     restricted: list[Variable | int] = field(default_factory=list)  # a number is a scratch block's
     partial_bytes: int = 0
     uses_heap: bool = False
+    allocates: bool = False  # by a `malloc` that the user wrote
 
 
 class KernelWriter(Statements):
@@ -81,7 +82,8 @@ class KernelWriter(Statements):
         checks = any(call.name == "printf" and not literal_format(call) for call in intrinsics)
         sized = any(isinstance(var.type, ir.Array) for r in calls[1:] for var in declared_in(r))
         teams = any(isinstance(r, ir.Routine) and self.module.linked.level(r) for r in calls)
-        self.compiled.uses_heap = self.uses_heap or "malloc" in used or sized or teams
+        self.compiled.allocates = "malloc" in used
+        self.compiled.uses_heap = self.uses_heap or self.compiled.allocates or sized or teams
         if self.compiled.uses_heap or "fail" in used or checks:
             self.lines.insert(setup, ("  acc::may_fail(args.launch);", kernel.pos))
         for number, scratch in enumerate(self.scratch):

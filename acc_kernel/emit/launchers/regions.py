@@ -136,7 +136,7 @@ class RegionLauncher(Mapper):
         lines += [
             self.place("here", kernel.pos.line, kernel.last_line),
             f"static acc_kernel kernel = {{&here, {quoted(kernel.name)}, {entry}, "
-            f"{int(compiled.uses_heap)}, 0}};",
+            f"{int(compiled.uses_heap)}, {int(compiled.allocates)}, 0}};",
             "acc_slot tile[3] = {1, 1, 1};",
         ]
         sizes = [f"bytes{number}" for number in range(len(compiled.scratch))]

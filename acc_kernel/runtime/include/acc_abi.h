@@ -214,7 +214,8 @@ typedef struct {
   const char *name; /* its symbol in an image; the report knows it by this name */
   void (*on_cpu)(const void *arguments, const acc_gang *); /* runs one gang */
   int needs_heap;                                          /* it calls malloc on the device */
-  void *state;                                             /* the runtime's; starts null */
+  int allocates; /* the program's own code does, so the memory may outlast the kernel */
+  void *state;   /* the runtime's; starts null */
 } acc_kernel;
 
 typedef struct {

@@ -31,7 +31,7 @@ static void advance(const void *given, const acc_gang *gang) {
 
 static const FakeKernel kernels[] = {{"advance", advance, sizeof(Arguments)}};
 static const acc_place place = {"exercise.c", 10, 12, "parallel", 0};
-static acc_kernel kernel = {&place, "advance", advance, 0, nullptr};
+static acc_kernel kernel = {&place, "advance", advance, 0, 0, nullptr};
 static std::mt19937 generator;
 static long launches, bytes_to_device, bytes_to_host;
 

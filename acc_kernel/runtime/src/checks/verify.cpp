@@ -48,15 +48,22 @@ std::vector<char> contents(Region &region, const Part &part) {
   return bytes;
 }
 
+template <class T> T load(const char *at) {
+  T value;
+  return memcpy(&value, at, sizeof value), value;
+}
+
+// Such an address is one that a kernel stored, since attached pointers have the host's value.
+bool holds_device_address(const Device &device, const Part &part) {
+  for (size_t at = 0; at + sizeof(void *) <= part.input.size(); at += sizeof(void *))
+    if (device.owns(load<void *>(&part.input[at]))) return true;
+  return false;
+}
+
 bool describes(const acc_number &number, const char *name) {
   std::string last = name;
   last.erase(0, last.find_last_of(".>%") + 1);
   return last.substr(0, last.find_first_of("[(")) == number.name;
-}
-
-template <class T> T load(const char *at) {
-  T value;
-  return memcpy(&value, at, sizeof value), value;
 }
 
 long double value_at(const acc_number &number, const char *at) {
@@ -185,8 +192,11 @@ void verify_launching(Region &region) {
       add(block->host, block->device, block->name, block);
   if (!state.follows_pointers) return;
   for (Range range : heap::managed_allocations()) add(range, pointer_to(range.first), "", nullptr);
-  if (device.addresses_exported || !region.maps())
+  if (device.addresses_exported || device.kernels_allocate || !region.maps())
     state.obstacle = "the pointers in it may lead anywhere";
+  for (const Part &part : state.parts)
+    if (!state.obstacle && holds_device_address(device, part))
+      state.obstacle = "a kernel has stored a device address in it", state.variable = part.name;
 }
 
 void verify_ending(Region &region) {

@@ -136,7 +136,8 @@ class Shadow {
     for (Block *block : device_.table.within(EVERYWHERE))
       add(Range::of(block->device, block->host.size()), block);
     for (Range range : heap::managed_allocations()) add(range, nullptr);
-    launch_.bounded = region_.maps() && !device_.addresses_exported && !kernel_.needs_heap;
+    launch_.bounded = region_.maps() && !device_.addresses_exported && !device_.kernels_allocate &&
+                      !kernel_.needs_heap;
     for (const Use &use : region_.uses) {
       if (use.block || !use.base) continue;
       if (!region_.maps()) add(heap::allocation_around(use.base), nullptr);
@@ -314,6 +315,7 @@ void acc_rt_check_attached(acc_region *region, const acc_use *use, const char *v
     watch::read_back(device, *region->queue, &target, static_cast<const char *>(pointer),
                      sizeof target);
     if (!target || device.reaches(target)) return;
+    if (device.kernels_allocate && memcmp(&target, pointer_to(on_host), sizeof target)) return;
   }
   bool present = target && device.table.reached_from(address(target));
   bool rows = std::string(use->name).back() == ']';

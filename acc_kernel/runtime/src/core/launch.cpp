@@ -139,6 +139,7 @@ void acc_rt_launch(acc_region *region, acc_kernel *kernel, const acc_shape *aske
   Queue &queue = *region->queue;
   Locked locked(device.mutex);
   if (region->verification) watch::verify_launching(*region);
+  device.kernels_allocate |= kernel->allocates != 0;
   KernelState &state = state_of(*kernel);
   acc_shape shape = *asked;
   limit_gangs(shape, kernel->place);

@@ -74,6 +74,7 @@ class Device : public Supplier {
   bool shares_memory = false;
   bool streams_exported = false;    // the program may wait and order work behind our back
   bool addresses_exported = false;  // and run kernels of its own
+  bool kernels_allocate = false;    // pointers may lead to memory that we have no record of
   std::string name, driver;
   acc_limits limits = {1, 1};
   size_t memory_size = 0, memory_limit = 0, in_use = 0;
