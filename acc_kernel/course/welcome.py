@@ -98,5 +98,5 @@ def _device() -> str:
     except BuildError as error:
         return (
             f"**Your device is the CPU.** {error.diagnostics[0].message} Every exercise works all "
-            "the same, and under most parallel programs you also see a recording from a GPU."
+            "the same, and under a lesson's parallel programs you also see a recording from a GPU."
         )
