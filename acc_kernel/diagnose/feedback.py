@@ -135,7 +135,7 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
         if (results := nest.grid.tile[0] * nest.grid.tile[1]) > 1:
             kind = "neighbouring iterations" if nest.grid.adjacent else "iterations"
             details.append(f"{results} {kind} at a time in each thread when there are many")
-        if nest.grid.interior:
+        if nest.grid.interior and nest.grid.interior.tests:
             details.append("with no wrapping or clamping away from the edges")
         if nest.pooled:
             names = listed([var.name for var in nest.pooled])

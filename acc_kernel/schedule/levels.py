@@ -230,11 +230,16 @@ class Planner(Independence):
             return False
         return any(self._is_vector_loop(loop, nest) for loop in outer_loops(nest.body))
 
-    def _is_vector_loop(self, loop: ir.Loop, nest: Nest) -> bool:
+    def _is_vector_loop(self, loop: ir.Loop, nest: Nest, short_around: int = 0) -> bool:
         if not is_short(loop) and self.is_parallel(loop):
-            if loop.directive or (not nest.coalesced and self._walks_along_rows(loop, nest)):
+            # Neighbouring iterations search the same cells, and each cell would be a reduction.
+            is_in_window = short_around > 1
+            suits = not (nest.coalesced or is_in_window) and self._walks_along_rows(loop, nest)
+            if loop.directive or suits:
                 return True
-        return any(self._is_vector_loop(inner, nest) for inner in outer_loops(loop.body))
+        short_around += is_short(loop)
+        inner = outer_loops(loop.body)
+        return any(self._is_vector_loop(each, nest, short_around) for each in inner)
 
     def _walks_along_rows(self, loop: ir.Loop, nest: Nest) -> bool:
         """A few elements of a private array are no row: one thread has them in its registers."""

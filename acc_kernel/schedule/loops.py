@@ -7,19 +7,25 @@ from ..analysis.effects import EffectTable, root_of
 from ..ir.loops import declared_in, exits_from, flattened, statements
 from ..ir.trips import trips_of
 from .plan import WARP, Nest
+from .windows import window_of
 
 _TINY_BYTES = 64  # four such arrays take half of a thread's 128 registers
 _FEW_TRIPS = 8  # not worth a team's barriers
 
 
+def _most_trips(loop: ir.Loop) -> int | None:
+    window = window_of(loop)
+    return window.last - window.first + 1 if window else ir.constant_of(trips_of(loop))
+
+
 def is_short(loop: ir.Loop) -> bool:
-    trips = ir.constant_of(trips_of(loop))
+    trips = _most_trips(loop)
     return trips is not None and trips <= _FEW_TRIPS
 
 
 def is_unrolled(loop: ir.Loop) -> bool:
     """Whether it has too few trips to fill a warp, so few that a GPU's compiler writes them out."""
-    trips = ir.constant_of(trips_of(loop))
+    trips = _most_trips(loop)
     return trips is not None and trips < WARP
 
 

@@ -26,8 +26,9 @@ from .loops import (
     without_continues,
 )
 from .memory import array_of
-from .plan import WARP, WIDEST_LOAD, Grid, Kernel, Nest, Nests
+from .plan import WARP, WIDEST_LOAD, Grid, Interior, Kernel, Nest, Nests
 from .tallies import pooled_updates, simple_update
+from .windows import centred, window_of
 
 if TYPE_CHECKING:
     from .regions import Region
@@ -93,7 +94,13 @@ def _grid(nest: Nest, nests: Nests, facts: RegionFacts, linked: Linked, tiles: b
     bodies = [nest.body, *(routine.body for routine in linked.reached(nest.body))]
     heavy = not all(map(is_straight, bodies))
     plain = Grid(tuple(order), block=block, heavy=heavy, suits_cpu=gains)
-    if not tiles or block != (None, None) or not _can_interleave(nest, nests, linked.effects):
+    if not tiles or block != (None, None):
+        return plain
+    interior = None
+    if len(order) > 1 and not facts.run.aliased:
+        if (body := _with_plain_loops(nest, nests, linked.effects)) is not nest.body:
+            nest, interior = replace(nest, body=body), Interior(body, ())
+    if not _can_interleave(nest, nests, linked.effects):
         return plain
     x = nest.loops[order[-1]]
     if len(order) == 1:
@@ -105,12 +112,31 @@ def _grid(nest: Nest, nests: Nests, facts: RegionFacts, linked: Linked, tiles: b
         shift = (first - (facts.language == "fortran")) % WARP
     *outer, y = (nest.loops[number] for number in order[:-1])
     deep = len(outer) == 1 and tile[0] == 1 < tile[1] and _reads_planes_around(outer[0], facts)
-    interior = None
     if tile[0] == 1 and tile[1] > 2 and not facts.run.aliased:
         rows = {outer[0]: tile[1], y: 1} if deep else {y: tile[1]}
-        interior = find_interior(nest, x, rows, linked.effects)
+        interior = find_interior(nest, x, rows, linked.effects) or interior
     heavy = heavy or tile[0] > 1
     return Grid(tuple(order), tile, deep, shift=shift, heavy=heavy, interior=interior)
+
+
+def _with_plain_loops(nest: Nest, nests: Nests, effects: EffectTable) -> ir.Block:
+    """Its body, with constant bounds and no `continue` in the short loops, where that can be."""
+    inner = ir.find(nest.body, ir.Loop)
+    own = declared_in(nest.body) | {copy.var for copy in nest.copies if not copy.op}
+    has_own_counters = all(loop.declares or loop.var in own for loop in inner)
+    if nest.pooled or not has_own_counters or any(nests[s].copies for s in inner if s in nests):
+        return nest.body
+    own |= {loop.var for loop in (*nest.loops, *inner)}
+    own -= effects(nest.body).escapes
+
+    def plain(node: ir.Node) -> ir.Node:
+        if not (isinstance(node, ir.Loop) and is_unrolled(node)):
+            return node
+        if (body := without_continues(node.body)) is not node.body:
+            node = replace(node, body=body)
+        return centred(node, window, own, effects) if (window := window_of(node)) else node
+
+    return ir.rewrite(nest.body, plain)
 
 
 def _reads_planes_around(loop: ir.Loop, facts: RegionFacts) -> bool:

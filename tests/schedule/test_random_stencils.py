@@ -71,6 +71,34 @@ class Stencil:
             index = own
         return " ".join([*lines, f"sum += {self.rng.choice([1, 2, -1])} * a[{index}];"])
 
+    def window(self):
+        """Loops over the neighbours themselves, which are cut at the edges or skip those beyond."""
+        rng, heads, skips = self.rng, [], []
+        places = {name: name for name in self.names}
+        for name in rng.sample(self.names, min(len(self.names), rng.randint(1, 2))):
+            own = places[name] = self.fresh()
+            first, reach = f"{name} - {rng.randint(0, 2)}", rng.randint(0, 2)
+            below, last, edge = rng.choice(
+                [
+                    ("<=", f"{name} + {reach}", f"n{name} - 1"),
+                    ("<", f"{name} + {reach}", f"n{name}"),
+                ]
+            )
+            if rng.random() < 0.5:
+                first, last = f"MAX({first}, 0)", f"MIN({edge}, {last})"
+            elif not self.margins[name]:
+                skips.append(f"if ({own} < 0 || {own} >= n{name}) continue;")
+            heads.append(f"for (@{own} = {first}; {own} {below} {last}; {own}++)")
+        if rng.random() < 0.3:
+            skips.append(f"if ({own} == {name}) continue;")
+        body = f"{' '.join(skips)} sum += a[{self.flat(list(places.values()))}] ^ {own} % 2;"
+        loops = f"{' '.join(heads)} {{ {body} }}"
+        if rng.random() < 0.6:
+            return loops.replace("@", "int ")
+        counters = [each for each in places.values() if each not in self.names]
+        declared = ", ".join(f"{each} = 0" for each in counters)
+        return f"int {declared}; {loops.replace('@', '')} sum += {' + '.join(counters)} & 3;"
+
     def position(self):
         name = self.rng.choice(self.names)
         tests = [f"{name} == 0", f"{name} < n{name} - 3", f"{name} % 7 == 2", f"{name} > 3"]
@@ -81,6 +109,8 @@ class Stencil:
             self.load,
             self.load,
             self.load,
+            self.window,
+            self.window,
             lambda: f"for (int d = -1; d <= 2; d++) {{ {self.load(['d'] * 4)} }}",
             lambda: f"if ({self.position()}) {{ {self.load()} }}",
             lambda: f"if ({self.position()}) {{ b[at] = 5; continue; }}",

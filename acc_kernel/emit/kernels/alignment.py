@@ -30,7 +30,8 @@ def widely_loaded(out: Function, loop: ir.Loop, grid: Grid | None = None) -> dic
         binding = var and out.bindings.get(identity(var))
         if not (var and size and binding) or binding.tested:
             continue
-        if grid and grid.adjacent and (is_streamed(index, loop) or is_sliding(index, loop)):
+        is_run = any(is_streamed(index, each) for each in ir.find(loop, ir.Loop))  # weights too
+        if grid and grid.adjacent and (is_run or is_sliding(index, loop)):
             size *= grid.tile[0]
         elif not (isinstance(index.type, ir.Struct) or ir.is_complex(index.type)):
             continue

@@ -163,8 +163,10 @@ class NestWriter:
         if not out.on_gpu and nest.run_by == "lane":
             self._runs(order, mine, trip)
             return
-        # 32 bits count faster, and are enough for one `int` loop within a gang.
-        narrow = len(order) == 1 and "gang" not in nest.levels and order[0].loop.var.type == ir.INT
+        # 32 bits count and divide faster. Within a gang, they do for one `int` loop or a few trips.
+        trips = ir.constant_of(product(order))
+        narrow = len(order) == 1 and order[0].loop.var.type == ir.INT
+        narrow = "gang" not in nest.levels and (narrow or (trips is not None and trips < 2**31))
         type, cast = ("unsigned", "(unsigned)") if narrow else ("acc::Long", "")
         end, step = f"{cast}{mine}.end", f"{cast}{mine}.step"
         out.line(f"{type} {trip} = {mine}.first;")

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from ... import ir
 from ...analysis.effects import root_of
 from ...ir.loops import unbraced
+from ...ir.trips import trips_of
 from ...schedule.linking import identity
 from ...schedule.loops import is_short, is_sliding, without_continues
 from ...schedule.memory import array_of
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 Names = dict[object, Binding]
 Trips = dict[ir.Loop, ir.Expr]
 
+_TAP_NODES = 24  # in the body of a loop that is cheap enough to write out 64 times
 _GUARD = object()  # among an iteration's names: the condition under which it runs, if there is one
 
 
@@ -79,7 +81,7 @@ def write_tile(
     if writer.nest.grid:
         _relate(writer, offsets, scopes)
     interior = writer.nest.grid and writer.nest.grid.interior
-    body = interior.body if interior else without_continues(writer.nest.body)
+    body = without_continues(interior.body if interior else writer.nest.body)
     _interleave(out, replace(writer.nest, body=body), body, scopes)
     return scopes, privates
 
@@ -249,11 +251,18 @@ def _loop(out: Statements, nest: Nest, loop: ir.Loop, scopes: Sequence[Names]) -
         if len(nested) <= 2 and all(map(is_short, nested)):  # a stencil's window
             out.line("#pragma unroll")
         elif len(nested) == 1:
-            slides = any(is_sliding(index, nest.loops[0]) for index in ir.find(loop, ir.Index))
-            shares = slides and nest.grid and nest.grid.adjacent  # the loads of a round
-            out.line(f"#pragma unroll {16 if shares else 4}")
+            out.line(f"#pragma unroll {_trips_in_a_round(nest, loop)}")
         with out.braces(head):
             _interleave(out, nest, loop.body, inner)
         for scope in scopes:
             if own := scope.get(identity(loop.var)):
                 out.line(f"{own.text} = {counter.text};")
+
+
+def _trips_in_a_round(nest: Nest, loop: ir.Loop) -> int:
+    """A filter's neighbouring results share their loads only within one round of its loop."""
+    slides = any(is_sliding(index, nest.loops[0]) for index in ir.find(loop, ir.Index))
+    if not (slides and nest.grid and nest.grid.adjacent):
+        return 4
+    is_counted = ir.constant_of(trips_of(loop)) is not None
+    return 64 if is_counted and len(ir.walk(loop.body)) <= _TAP_NODES else 16

@@ -1,289 +1,471 @@
 // The programs of ../untuned, in their order by name.
-#include <numeric>
+#include <cmath>
 #include "common.cuh"
 
-// Plain byte loads. Each row's maximum is found once, and serves five rows of results.
-namespace image {
-constexpr int WIDTH = 6000, HEIGHT = 4000;
-template <int ROWS> __global__ void brightest(const unsigned char *__restrict__ in, unsigned char *__restrict__ out) {
-  int x = blockIdx.x * 128 + threadIdx.x, y = blockIdx.y * ROWS, most[ROWS + 4];
-  if (x >= WIDTH) return;
-  bool inside = x >= 2 && x < WIDTH - 2 && y >= 2 && y + ROWS + 2 <= HEIGHT;
-  auto scan = [&](auto at) {
-#pragma unroll
-    for (int k = 0; k < ROWS + 4; k++) most[k] = max(max(max(at(k - 2, -2), at(k - 2, -1)), at(k - 2, 0)), max(at(k - 2, 1), at(k - 2, 2)));
-  };
-  const unsigned char *p = in + y * WIDTH + x;
-  if (inside) scan([&](int dy, int dx) -> int { return p[dy * WIDTH + dx]; });
-  else scan([&](int dy, int dx) -> int { return in[min(max(y + dy, 0), HEIGHT - 1) * WIDTH + min(max(x + dx, 0), WIDTH - 1)]; });
-#pragma unroll
-  for (int k = 0; k < ROWS; k++) out[(y + k) * WIDTH + x] = max(max(max(most[k], most[k + 1]), most[k + 2]), max(most[k + 3], most[k + 4]));
+template <class T> using In = const T *__restrict__;
+template <class T> using Out = T *__restrict__;
+
+template <class T> double sum_of_squares(const vector<T> &h) {
+  double all = 0;
+  for (double each : h) all += each * each;
+  return all;
 }
-void dilate() {
-  vector<unsigned char> in(WIDTH * HEIGHT), out(in);
-  for (int k = 0; k < WIDTH * HEIGHT; k++) in[k] = 1u * k * k * 2654435761u >> 24;
-  auto *I = up(in), *O = up(out);
+
+// The weights are in constant memory, and the few rows of a thread share their loads.
+namespace bilateral {
+constexpr int WIDTH = 3840, HEIGHT = 2160, RADIUS = 3, SPAN = 2 * RADIUS + 1;
+__constant__ float nearness[SPAN * SPAN];
+template <int ROWS> __global__ void smooth(In<float> in, Out<float> out, float sharpness) {
+  static_assert((HEIGHT - 2 * RADIUS) % ROWS == 0);
+  int x = blockIdx.x * 128 + threadIdx.x, at = (RADIUS + blockIdx.y * ROWS) * WIDTH + x;
+  if (x < RADIUS || x >= WIDTH - RADIUS) return;
+  in += at, out += at;
+  float result[ROWS];
+#pragma unroll
+  for (int r = 0; r < ROWS; r++) {
+    float centre = in[r * WIDTH], sum = 0, weights = 0;
+#pragma unroll
+    for (int k = 0; k < SPAN * SPAN; k++) {
+      float value = in[(r + k / SPAN - RADIUS) * WIDTH + k % SPAN - RADIUS], gap = value - centre;
+      float weight = nearness[k] * expf(-sharpness * gap * gap);
+      sum += weight * value, weights += weight;
+    }
+    result[r] = sum / weights;
+  }
+#pragma unroll
+  for (int r = 0; r < ROWS; r++) out[r * WIDTH] = result[r];
+}
+void measure() {
+  int n = WIDTH * HEIGHT;
+  vector<float> in(n), zero(n), out(n), table(SPAN * SPAN);
+  for (int k = 0; k < n; k++) in[k] = (k % WIDTH / 50 + k / WIDTH / 30) % 3 * 0.25f + (1u * k * k * 2654435761u >> 24) / 1024.0f;
+  for (int k = 0; k < SPAN * SPAN; k++) {
+    int dy = k / SPAN - RADIUS, dx = k % SPAN - RADIUS;
+    table[k] = std::exp(-(dx * dx + dy * dy) / 8.0f);
+  }
+  cudaMemcpyToSymbol(nearness, table.data(), sizeof nearness);
+  auto *I = up(in);
   auto run = [&](auto kernel, int rows) {
-    double took = timed(50, [&] { kernel<<<dim3(parts(WIDTH, 128), HEIGHT / rows), 128>>>(I, O); });
+    auto *O = up(zero);
+    double took = timed(50, [&] { kernel<<<dim3(WIDTH / 128, (HEIGHT - 2 * RADIUS) / rows), 128>>>(I, O, 30); });
     down(out, O);
-    printf("dilate_%d seconds %.6f check %.0f\n", rows, took, sum_of(out));
+    printf("bilateral_%d seconds %.6f check %.8e\n", rows, took, sum_of_squares(out));
   };
-  run(brightest<8>, 8), run(brightest<16>, 16);
+  run(smooth<1>, 1), run(smooth<2>, 2), run(smooth<3>, 3);
 }
+}  // namespace bilateral
 
-// Four pixels in three words, and one word for their shades.
-__global__ void shade(const unsigned *__restrict__ in, const unsigned char *__restrict__ curve, unsigned *__restrict__ out, int fours) {
-  for (int i = blockIdx.x * 256 + threadIdx.x; i < fours; i += gridDim.x * 256) {
-    unsigned words[3] = {in[3 * i], in[3 * i + 1], in[3 * i + 2]}, shades = 0;
-    auto byte = [&](int k) { return words[k / 4] >> k % 4 * 8 & 255; };
-#pragma unroll
-    for (int k = 0; k < 4; k++) shades |= curve[(77 * byte(3 * k) + 150 * byte(3 * k + 1) + 29 * byte(3 * k + 2)) >> 8] << 8 * k;
-    out[i] = shades;
-  }
-}
-void grey() {
-  int n = 48000000; vector<unsigned char> in(3 * n), out(n), curve(256);
-  for (int k = 0; k < 256; k++) curve[k] = k * k / 255;
-  for (int i = 0; i < n; i++) in[3 * i] = i / 5, in[3 * i + 1] = i / 11, in[3 * i + 2] = i % 251;
-  auto *I = up(in), *O = up(out), *C = up(curve);
-  for (int blocks : {4224, n / 1024}) {
-    double took = timed(100, [&] { shade<<<blocks, 256>>>((unsigned *)I, C, (unsigned *)O, n / 4); });
-    down(out, O);
-    printf("grey_%d seconds %.6f check %.0f\n", blocks, took, sum_of(out));
-  }
-}
-}  // namespace image
-
-// One lane or a few for each node.
-constexpr int NODES = 3000000;
-template <int LANES> __global__ void lower(const int *__restrict__ first, const int *__restrict__ neighbour, const int *__restrict__ label, int *__restrict__ next, int *changes) {
-  int count = 0;
-  for (int v = (blockIdx.x * 256 + threadIdx.x) / LANES; v < NODES; v += gridDim.x * 256 / LANES) {
-    int own = label[v], least = own;
-#pragma unroll 4
-    for (int e = first[v] + threadIdx.x % LANES, end = first[v + 1]; e < end; e += LANES) least = min(least, label[neighbour[e]]);
-    for (int o = LANES / 2; o; o /= 2) least = min(least, __shfl_down_sync(~0u, least, o));
-    if (threadIdx.x % LANES == 0) next[v] = least, count += least != own;
-  }
-  block_add(changes, count);
-}
-void labels() {
-  vector<int> first(NODES + 1), neighbour, label(NODES), result(NODES), changes(1);
-  for (int v = 0; v < NODES; v++) {
-    for (int k = 0; k < 3 + v % 8; k++) neighbour.push_back((v + (unsigned(neighbour.size()) * 2654435761u >> 21)) % NODES);
-    first[v + 1] = neighbour.size();
-  }
-  std::iota(label.rbegin(), label.rend(), 0);
-  int *F = up(first), *E = up(neighbour), *N = up(label), *C = up(changes);
-  auto run = [&](auto kernel, int lanes, int blocks) {
-    int *L = up(label); double all = 0;
-    auto spread = [&](int *from, int *to) { cudaMemsetAsync(C, 0, 4); kernel<<<blocks, 256>>>(F, E, from, to, C); down(changes, C); all += changes[0]; };
-    double took = timed(40, [&] { spread(L, N), spread(N, L); });
-    down(result, L);
-    printf("labels_%d_%d seconds %.6f check %.0f\n", lanes, blocks, took, all + sum_of(result));
-  };
-  for (int blocks : {1056, 8448}) run(lower<1>, 1, blocks), run(lower<2>, 2, blocks);
-}
-
-// A few rows for each thread, with all their loads before their stores.
-namespace waves {
-constexpr int NX = 4001, NY = 3001;
-using In = const float *__restrict__;
-using Out = float *__restrict__;
-template <int ROWS> __global__ void magnetic(In ez, Out hx, Out hy) {
-  int i = blockIdx.x * 256 + threadIdx.x, at = blockIdx.y * ROWS * NX + i;
-  if (i >= NX - 1) return;
-  float x[ROWS], y[ROWS];
-#pragma unroll
-  for (int r = 0, k = at; r < ROWS; r++, k += NX) x[r] = hx[k] - 0.5f * (ez[k + NX] - ez[k]), y[r] = hy[k] + 0.5f * (ez[k + 1] - ez[k]);
-#pragma unroll
-  for (int r = 0; r < ROWS; r++) hx[at + r * NX] = x[r], hy[at + r * NX] = y[r];
-}
-template <int ROWS> __global__ void electric(Out ez, In hx, In hy, In medium) {
-  int i = 1 + blockIdx.x * 256 + threadIdx.x, at = (1 + blockIdx.y * ROWS) * NX + i;
-  if (i >= NX) return;
-  float z[ROWS];
-#pragma unroll
-  for (int r = 0, k = at; r < ROWS; r++, k += NX) z[r] = ez[k] + medium[k] * (hy[k] - hy[k - 1] - hx[k] + hx[k - NX]);
-#pragma unroll
-  for (int r = 0; r < ROWS; r++) ez[at + r * NX] = z[r];
-}
-void maxwell() {
-  vector<float> ez(NX * NY), medium(ez), zero(ez), result(ez);
-  for (int j = 1, k = 0; j <= NY; j++) for (int i = 1; i <= NX; i++, k++) ez[k] = (i + 3 * j) % 11, medium[k] = 0.25f + 0.125f * ((i + j) % 2);
-  auto *M = up(medium);
-  auto run = [&](auto first, auto second, int rows) {
-    auto *E = up(ez), *X = up(zero), *Y = up(zero);
-    dim3 grid(parts(NX - 1, 256), (NY - 1) / rows);
-    double all = 0, took = timed(60, [&] { first<<<grid, 256>>>(E, X, Y); cudaDeviceSynchronize(); second<<<grid, 256>>>(E, X, Y, M); });
-    down(result, E); for (double v : result) all += v * v;
-    printf("maxwell_%d seconds %.6f check %.8e\n", rows, took, all);
-  };
-  run(magnetic<2>, electric<2>, 2), run(magnetic<4>, electric<4>, 4);
-}
-}  // namespace waves
-
-// A copy of both tables for each lane of a warp. A block's sums fit in 32 bits.
-constexpr int BANDS = 64;
-__global__ void add_up(const float4 *__restrict__ height, const int4 *__restrict__ reading, int fours, unsigned long long *totals) {
-  __shared__ unsigned own[2 * BANDS][32];
-  for (int k = threadIdx.x; k < 2 * BANDS * 32; k += 256) own[k / 32][k % 32] = 0;
-  __syncthreads();
-  auto add = [&](float h, int r) { int band = h * 0.0625f; atomicAdd(&own[band][threadIdx.x % 32], 1), atomicAdd(&own[BANDS + band][threadIdx.x % 32], r); };
-  for (int i = blockIdx.x * 256 + threadIdx.x; i < fours; i += gridDim.x * 256) {
-    float4 h = height[i]; int4 r = reading[i];
-    add(h.x, r.x), add(h.y, r.y), add(h.z, r.z), add(h.w, r.w);
-  }
-  __syncthreads();
-  if (threadIdx.x >= 2 * BANDS) return;
-  unsigned long long total = 0;
-  for (int k = 0; k < 32; k++) total += own[threadIdx.x][(k + threadIdx.x) % 32];
-  atomicAdd(totals + threadIdx.x, total);
-}
-void moments() {
-  int n = 40000000; vector<float> height(n); vector<int> reading(n); vector<unsigned long long> totals(2 * BANDS);
-  for (int i = 0; i < n; i++) height[i] = (i * 2654435761u >> 20) * 0.25f, reading[i] = i % 1000;
-  auto *H = up(height); auto *R = up(reading); auto *T = up(totals);
-  double all = 0, took = timed(40, [&] { cudaMemsetAsync(T, 0, 16 * BANDS); add_up<<<1056, 256>>>((float4 *)H, (int4 *)R, n / 4, T); down(totals, T); });
-  for (int band = 0; band < BANDS; band++) all += double(totals[BANDS + band]) / totals[band] * band;
-  printf("moments seconds %.6f check %.8e\n", took, all);
-}
-
-__device__ double normal(double d) { return 0.5 * erfc(-d * 0.7071067811865476); }
-__global__ void value(const double *__restrict__ price, const double *__restrict__ strike, const double *__restrict__ years, double *__restrict__ call, double *__restrict__ put, int n, double rate, double volatility) {
-  for (int i = blockIdx.x * 128 + threadIdx.x; i < n; i += gridDim.x * 128) {
-    double s = price[i], x = strike[i], t = years[i], spread = volatility * sqrt(t), owed = x * exp(-rate * t);
-    double d = (log(s / x) + (rate + 0.5 * volatility * volatility) * t) / spread, first = normal(d), second = normal(d - spread);
-    call[i] = s * first - owed * second, put[i] = owed * (1 - second) - s * (1 - first);
-  }
-}
-void options() {
-  int n = 8000000; vector<double> price(n), strike(n), years(n), call(n), put(n);
-  for (int i = 0; i < n; i++) price[i] = 5 + i % 251 * 0.1, strike[i] = 1 + i % 97, years[i] = 0.25 + i % 39 * 0.25;
-  auto *S = up(price), *X = up(strike), *T = up(years), *C = up(call), *P = up(put);
-  for (int blocks : {n / 512, n / 128}) {
-    double took = timed(50, [&] { value<<<blocks, 128>>>(S, X, T, C, P, n, 0.02, 0.3); });
-    down(call, C), down(put, P);
-    printf("options_%d seconds %.6f check %.8e\n", blocks, took, 2 * sum_of(call) + sum_of(put));
-  }
-}
-
-// The work array is a thread's own: in registers if the loops are unrolled whole, else in local memory.
-constexpr int COLUMNS = 400000, LEVELS = 40;
-template <int UNROLL> __global__ void condense(double *__restrict__ t, double *__restrict__ q, double *__restrict__ ground) {
-  int i = blockIdx.x * 128 + threadIdx.x;
-  double excess[LEVELS], falling = 0;
+// The particles of three cells in a row are consecutive, so one loop takes them all.
+namespace density {
+constexpr int SIDE = 60, CELLS = SIDE * SIDE * SIDE;
+template <int UNROLL> __global__ void gather(In<int> first, In<float> x, In<float> y, In<float> z, Out<float> out, int n) {
+  int p = blockIdx.x * 128 + threadIdx.x;
+  if (p >= n) return;
+  float px = x[p], py = y[p], pz = z[p], sum = 0;
+  int cx = px, cy = py, cz = pz, from = max(cx - 1, 0), to = min(cx + 2, SIDE);
+  for (int k = max(cz - 1, 0); k < min(cz + 2, SIDE); k++)
+    for (int j = max(cy - 1, 0); j < min(cy + 2, SIDE); j++) {
+      const int *row = first + (k * SIDE + j) * SIDE;
 #pragma unroll UNROLL
-  for (int k = 0; k < LEVELS; k++) excess[k] = q[i + k * COLUMNS] - 3.8e-3 * exp(17.27 * (t[i + k * COLUMNS] - 273) / (t[i + k * COLUMNS] - 36));
-#pragma unroll UNROLL
-  for (int k = LEVELS - 1; k >= 0; k--) {
-    double change = fmax(0.02 * excess[k], -0.1 * falling);
-    falling += change, q[i + k * COLUMNS] -= change, t[i + k * COLUMNS] += 2500 * change;
-  }
-  ground[i] += falling;
+      for (int q = row[from], end = row[to]; q < end; q++) {
+        float dx = px - x[q], dy = py - y[q], dz = pz - z[q];
+        float overlap = 1 - (dx * dx + dy * dy + dz * dz);
+        if (overlap > 0) sum += overlap * overlap * overlap;
+      }
+    }
+  out[p] = 1.5667f * sum;
 }
-void rain() {
-  vector<double> t(COLUMNS * LEVELS), q(t), zero(COLUMNS), ground(COLUMNS);
-  for (int k = 1, at = 0; k <= LEVELS; k++) for (int i = 1; i <= COLUMNS; i++, at++) t[at] = 290 - k + i % 7, q[at] = 1e-3 * ((i + k) % 13);
+void measure() {
+  vector<int> first(CELLS + 1);
+  for (int c = 0; c < CELLS; c++) first[c + 1] = first[c] + 5 + (c * 2654435761u >> 29);
+  int n = first[CELLS];
+  vector<float> x(n), y(n), z(n), zero(n), out(n);
+  unsigned seed = 1;
+  auto uniform = [&] { return ((seed = seed * 1664525u + 1013904223u) >> 22) / 1024.0f; };
+  for (int c = 0; c < CELLS; c++)
+    for (int p = first[c]; p < first[c + 1]; p++) x[p] = c % SIDE + uniform(), y[p] = c / SIDE % SIDE + uniform(), z[p] = c / SIDE / SIDE + uniform();
+  auto *F = up(first);
+  auto *X = up(x), *Y = up(y), *Z = up(z);
   auto run = [&](auto kernel, int unroll) {
-    auto *T = up(t), *Q = up(q), *G = up(zero);
-    double took = timed(40, [&] { kernel<<<COLUMNS / 128, 128>>>(T, Q, G); });
-    down(ground, G);
-    printf("rain_%d seconds %.6f check %.8e\n", unroll, took, sum_of(ground));
-  };
-  run(condense<4>, 4), run(condense<LEVELS>, LEVELS);
-}
-
-// The weights are in constant memory, and a thread's neighbouring results share their loads.
-constexpr int TAPS = 48;
-__constant__ float weight[TAPS];
-template <int FOURS> __global__ void convolve(const float4 *__restrict__ signal, float4 *__restrict__ out) {
-  int at = (blockIdx.x * 128 + threadIdx.x) * FOURS;
-  float window[TAPS + 4 * FOURS], sum[4 * FOURS] = {};
-#pragma unroll
-  for (int k = 0; k < TAPS / 4 + FOURS; k++) {
-    float4 four = signal[at + k];
-    window[4 * k] = four.x, window[4 * k + 1] = four.y, window[4 * k + 2] = four.z, window[4 * k + 3] = four.w;
-  }
-#pragma unroll
-  for (int r = 0; r < 4 * FOURS; r++)
-#pragma unroll
-    for (int k = 0; k < TAPS; k++) sum[r] += weight[k] * window[r + k];
-#pragma unroll
-  for (int k = 0; k < FOURS; k++) out[at + k] = {sum[4 * k], sum[4 * k + 1], sum[4 * k + 2], sum[4 * k + 3]};
-}
-void taps() {
-  int n = 30720000; vector<float> signal(n + TAPS), out(n), table(TAPS);
-  for (int i = 0; i < n + TAPS; i++) signal[i] = i % 23;
-  for (int k = 0; k < TAPS; k++) table[k] = k % 5 - 1;
-  cudaMemcpyToSymbol(weight, table.data(), sizeof weight);
-  auto *S = up(signal), *O = up(out);
-  auto run = [&](auto kernel, int fours) {
-    double took = timed(30, [&] { kernel<<<n / 512 / fours, 128>>>((float4 *)S, (float4 *)O); });
+    auto *O = up(zero);
+    double all = 0, took = timed(30, [&] { kernel<<<parts(n, 128), 128>>>(F, X, Y, Z, O, n); });
     down(out, O);
-    printf("taps_%d seconds %.6f check %.0f\n", 4 * fours, took, sum_of(out));
+    for (int p = 0; p < n; p++) all += double(out[p]) * (1 + p % 3);
+    printf("density_%d seconds %.6f check %.8e\n", unroll, took, all);
   };
-  run(convolve<1>, 1), run(convolve<2>, 2);
+  run(gather<2>, 2), run(gather<4>, 4), run(gather<8>, 8);
 }
+}  // namespace density
 
-// Two or four particles in each thread, a block apart.
-constexpr int SIDE = 512, ROW = SIDE + 1;
-template <int EACH> __global__ void drift(float *__restrict__ x, float *__restrict__ y, const float *__restrict__ u, const float *__restrict__ v, float dt) {
-  int first = blockIdx.x * 256 * EACH + threadIdx.x;
-  float xs[EACH], ys[EACH];
+// One lane or a few for each node, which share out its edges. A step of the merge has no branch.
+namespace friends {
+constexpr int NODES = 1500000, BLOCKS = 4224;
+template <int LANES> __global__ void count(In<int> first, In<int> neighbour, unsigned long long *total) {
+  unsigned triangles = 0;
+  for (int u = (blockIdx.x * 256 + threadIdx.x) / LANES; u < NODES; u += BLOCKS * 256 / LANES)
+    for (int e = first[u] + threadIdx.x % LANES, a_end = first[u + 1]; e < a_end - 1; e += LANES) {
+      int v = neighbour[e], a = e + 1, b = first[v], b_end = first[v + 1];
+      while (a < a_end && b < b_end) {
+        int ours = neighbour[a], theirs = neighbour[b];
+        triangles += ours == theirs, a += ours <= theirs, b += ours >= theirs;
+      }
+    }
+  block_add<unsigned long long>(total, triangles);
+}
+void measure() {
+  vector<int> first(NODES + 1), neighbour;
+  vector<unsigned long long> total(1);
+  unsigned seed = 1;
+  auto below = [&](int limit) { return int((seed = seed * 1664525u + 1013904223u) >> 16) % limit; };
+  for (int u = 0; u < NODES; u++) {
+    for (int left = 4 + below(16), v = u; left > 0 && (v += 1 + below(8)) < NODES; left--) neighbour.push_back(v);
+    first[u + 1] = neighbour.size();
+  }
+  auto *F = up(first), *N = up(neighbour);
+  auto *T = up(total);
+  auto run = [&](auto kernel, int lanes) {
+    double all = 0, took = timed(30, [&] {
+      cudaMemsetAsync(T, 0, sizeof *T);
+      kernel<<<BLOCKS, 256>>>(F, N, T);
+      down(total, T), all += total[0];
+    });
+    printf("friends_%d seconds %.6f check %.0f\n", lanes, took, all);
+  };
+  run(count<1>, 1), run(count<4>, 4), run(count<8>, 8);
+}
+}  // namespace friends
+
+// Sixteen sites of each of a few rows for a thread, moved four at a time as words.
+namespace gas {
+constexpr int WIDTH = 8192, HEIGHT = 6000, WORDS = WIDTH / 4;
+constexpr unsigned EACH_BYTE = 0x01010101;
+template <int ROWS> __global__ void step(In<unsigned> in, Out<unsigned> out, In<unsigned char> rule) {
+  static_assert(HEIGHT % ROWS == 0);
+  __shared__ unsigned char table[64];
+  if (threadIdx.x < 64) table[threadIdx.x] = rule[threadIdx.x];
+  int x = (blockIdx.x * 128 + threadIdx.x) * 4, y = blockIdx.y * ROWS;
+  unsigned word[ROWS + 2][6];  // The thread's own words, and a rim of one.
 #pragma unroll
-  for (int k = 0; k < EACH; k++) xs[k] = x[first + 256 * k], ys[k] = y[first + 256 * k];
+  for (int r = 0; r < ROWS + 2; r++) {
+    int j = y + r - 1;
+    const unsigned *row = in + (j < 0 ? HEIGHT - 1 : j == HEIGHT ? 0 : j) * WORDS;
+    uint4 own = *(const uint4 *)(row + x);
+    word[r][1] = own.x, word[r][2] = own.y, word[r][3] = own.z, word[r][4] = own.w;
+    word[r][0] = row[x == 0 ? WORDS - 1 : x - 1], word[r][5] = row[x + 4 == WORDS ? 0 : x + 4];
+  }
+  __syncthreads();
+#pragma unroll
+  for (int r = 1; r <= ROWS; r++) {
+    auto collide = [&](int k) -> unsigned {
+      auto west = [&](int row) { return __funnelshift_l(word[row][k - 1], word[row][k], 8); };
+      auto east = [&](int row) { return __funnelshift_r(word[row][k], word[row][k + 1], 8); };
+      unsigned arrived = (west(r) & EACH_BYTE) | (word[r - 1][k] & 2 * EACH_BYTE) | (east(r - 1) & 4 * EACH_BYTE) |
+                         (east(r) & 8 * EACH_BYTE) | (word[r + 1][k] & 16 * EACH_BYTE) | (west(r + 1) & 32 * EACH_BYTE);
+      return table[arrived & 255] | table[arrived >> 8 & 255] << 8 | table[arrived >> 16 & 255] << 16 | table[arrived >> 24] << 24;
+    };
+    *(uint4 *)(out + (y + r - 1) * WORDS + x) = {collide(1), collide(2), collide(3), collide(4)};
+  }
+}
+void measure() {
+  int n = WIDTH * HEIGHT;
+  vector<unsigned char> sites(n), result(n), left(64), right(64);
+  for (int k = 0; k < n; k++) sites[k] = 1u * k * k * 2654435761u >> 26;
+  for (int s = 0; s < 64; s++) {
+    bool collide = s == 9 || s == 18 || s == 36 || s == 21 || s == 42;
+    left[s] = collide ? (s << 1 | s >> 5) & 63 : s, right[s] = collide ? (s >> 1 | s << 5) & 63 : s;
+  }
+  auto *L = up(left), *R = up(right), *N = up(result);
+  auto run = [&](auto kernel, int rows) {
+    auto *S = up(sites);
+    dim3 grid(WORDS / 4 / 128, HEIGHT / rows);
+    double took = timed(100, [&] {
+      kernel<<<grid, 128>>>((unsigned *)S, (unsigned *)N, L);
+      cudaDeviceSynchronize();
+      kernel<<<grid, 128>>>((unsigned *)N, (unsigned *)S, R);
+    });
+    down(result, S);
+    long all = 0;
+    for (int k = 0; k < n; k++) all += result[k] * (1 + k % 13);
+    printf("gas_%d seconds %.6f check %ld\n", rows, took, 1 + all % 9973);
+  };
+  run(step<1>, 1), run(step<2>, 2), run(step<4>, 4);
+}
+}  // namespace gas
+
+// An entry is one load, and the first probes of a thread's keys are in flight together.
+// The keys and the answers are streamed, which leaves the cache to the table.
+namespace lookup {
+constexpr int SLOTS = 1 << 21, STORED = 1250000, KEYS = 20480000;
+struct alignas(8) Entry { unsigned key; int value; };
+__host__ __device__ unsigned home(unsigned x) {
+  x = (x ^ x >> 16) * 0x45d9f3bu;
+  x = (x ^ x >> 16) * 0x45d9f3bu;
+  return (x ^ x >> 16) % SLOTS;
+}
+template <int EACH> __global__ void probe(In<Entry> table, In<unsigned> wanted, Out<int> answer) {
+  static_assert(KEYS % (256 * EACH) == 0);
+  int first = blockIdx.x * 256 * EACH + threadIdx.x;
+  unsigned key[EACH], slot[EACH];
+  Entry entry[EACH];
+#pragma unroll
+  for (int k = 0; k < EACH; k++) key[k] = __ldcs(wanted + first + 256 * k);
+#pragma unroll
+  for (int k = 0; k < EACH; k++) slot[k] = home(key[k]), entry[k] = table[slot[k]];
 #pragma unroll
   for (int k = 0; k < EACH; k++) {
-    int i = xs[k], j = ys[k];
-    float a = xs[k] - i, b = ys[k] - j;
-    auto mix = [&](const float *f) { return (1 - b) * ((1 - a) * f[0] + a * f[1]) + b * ((1 - a) * f[ROW] + a * f[ROW + 1]); };
-    x[first + 256 * k] = xs[k] + dt * mix(u + j * ROW + i), y[first + 256 * k] = ys[k] + dt * mix(v + j * ROW + i);
+    while (entry[k].key != 0 && entry[k].key != key[k]) entry[k] = table[++slot[k] % SLOTS];
+    __stcs(answer + first + 256 * k, entry[k].key != 0 ? entry[k].value : -1);
   }
 }
-void tracers() {
-  int n = 16000000; vector<float> x(n), y(n), u(ROW * ROW), v(u), xs(n), ys(n);
-  for (int k = 0; k < ROW * ROW; k++) u[k] = (SIDE / 2 - k / ROW) / 64.0f, v[k] = (k % ROW - SIDE / 2) / 64.0f;
-  for (int p = 0; p < n; p++) x[p] = 131 + p % 4000 * 0.0625f, y[p] = 131 + p / 4000 * 0.0625f;
-  auto *U = up(u), *V = up(v);
+void measure() {
+  vector<Entry> table(SLOTS);
+  vector<unsigned> keys(KEYS);
+  vector<int> zero(KEYS), answers(KEYS);
+  for (int k = 0; k < STORED; k++) {
+    unsigned key = 2 * k + 1, slot = home(key);
+    while (table[slot].key != 0) slot = (slot + 1) % SLOTS;
+    table[slot] = {key, k % 1000};
+  }
+  for (int i = 0; i < KEYS; i++) keys[i] = 1 + i * 2654435761u % (2 * STORED);
+  auto *T = up(table);
+  auto *K = up(keys);
   auto run = [&](auto kernel, int each) {
-    auto *X = up(x), *Y = up(y);
-    double all = 0, took = timed(100, [&] { kernel<<<n / 256 / each, 256>>>(X, Y, U, V, 0.01f); });
-    down(xs, X), down(ys, Y); for (int p = 0; p < n; p++) all += double(xs[p]) * xs[p] + ys[p] * (p % 3);
-    printf("tracers_%d seconds %.6f check %.7e\n", each, took, all);
+    auto *A = up(zero);
+    double took = timed(40, [&] { kernel<<<KEYS / 256 / each, 256>>>(T, K, A); });
+    down(answers, A);
+    printf("lookup_%d seconds %.6f check %.0f\n", each, took, sum_of(answers));
   };
-  run(drift<2>, 2), run(drift<4>, 4);
+  run(probe<1>, 1), run(probe<2>, 2), run(probe<4>, 4);
 }
+}  // namespace lookup
 
-// All seven neighbours are loaded before the wind chooses among them.
-namespace air {
-constexpr int NX = 322, NY = 258, NZ = 130, PLANE = NX * NY;
-using In = const double *__restrict__;
-template <int MARCH> __global__ void advect(In q, double *__restrict__ next, In u, In v, In w, double dt) {
-  int at = 1 + blockIdx.x * 64 + threadIdx.x + (1 + blockIdx.y * 4 + threadIdx.y) * NX + (1 + blockIdx.z * MARCH) * PLANE;
+// With REFILL, a lane starts its next neutron at once, and does not wait for the longest life in its warp.
+namespace neutrons {
+constexpr int HISTORIES = 10000000, LAYERS = 8;
+__device__ unsigned scramble(unsigned x) {
+  x = (x ^ x >> 16) * 73244475u;
+  return (x ^ x >> 16) * 73244475u;
+}
+template <bool REFILL> __global__ void follow(In<float> absorption, int batch, unsigned long long *counts) {
+  int i = 1 + blockIdx.x * 256 + threadIdx.x, stride = gridDim.x * 256;
+  unsigned seed, reflected = 0, passed = 0;
+  float depth, cosine;
+  auto uniform = [&] { return (((seed = seed * 1664525u + 1013904223u) >> 9) + 0.5f) / 8388608.0f; };
+  auto emit = [&] { seed = scramble(batch * HISTORIES + i), depth = 0, cosine = 1; };
+  auto survives_flight = [&] {
+    depth -= cosine * logf(uniform());
+    reflected += depth < 0, passed += depth >= LAYERS;
+    bool alive = depth >= 0 && depth < LAYERS && uniform() >= absorption[int(depth)];
+    cosine = 2 * uniform() - 1;
+    return alive;
+  };
+  if (REFILL) {
+    // The vote keeps the warp together, so that the loop is not split into two nested ones again.
+    for (emit(); __any_sync(~0u, i <= HISTORIES);)
+      if (i <= HISTORIES && !survives_flight()) i += stride, emit();
+  } else {
+    for (; i <= HISTORIES; i += stride)
+      for (emit(); survives_flight();) {}
+  }
+  // Both counts travel in one sum, in its two halves.
+  block_add(counts, (unsigned long long)passed << 32 | reflected);
+}
+void measure() {
+  vector<float> absorption(LAYERS);
+  vector<unsigned long long> counts(1);
+  for (int i = 1; i <= LAYERS; i++) absorption[i - 1] = 0.03125f * (1 + i % 4);
+  auto *A = up(absorption);
+  auto *C = up(counts);
+  auto run = [&](auto kernel, const char *variant, int blocks) {
+    int batch = 0;
+    double all = 0, took = timed(30, [&] {
+      cudaMemsetAsync(C, 0, sizeof *C);
+      kernel<<<blocks, 256>>>(A, batch, C);
+      down(counts, C), all += unsigned(counts[0]) + 10.0 * (counts[0] >> 32), batch++;
+    });
+    printf("neutrons_%s_%d seconds %.6f check %.8e\n", variant, blocks, took, all);
+  };
+  run(follow<false>, "plain", 4224), run(follow<true>, "refill", 528), run(follow<true>, "refill", 1056);
+}
+}  // namespace neutrons
+
+// A few rows for each thread, with all their loads before their stores.
+namespace plate {
+constexpr int N = 4000;
+template <int ROWS> __global__ void advance(In<double> heights, Out<double> other, double stiffness) {
+  static_assert((N - 4) % ROWS == 0);
+  int x = blockIdx.x * 128 + threadIdx.x, at = (2 + blockIdx.y * ROWS) * N + x;
+  if (x < 2 || x >= N - 2) return;
+  heights += at, other += at;
+  double result[ROWS];
 #pragma unroll
-  for (int k = 0; k < MARCH; k++, at += PLANE) {
-    auto term = [&](double wind, int step) {
-      double behind = q[at] - q[at - step], ahead = q[at + step] - q[at];
-      return wind * (wind > 0 ? behind : ahead);
-    };
-    next[at] = q[at] - dt * (term(u[at], 1) + term(v[at], NX) + term(w[at], PLANE));
+  for (int r = 0; r < ROWS; r++) {
+    const double *u = heights + r * N;
+    double sides = u[-1] + u[1] + u[-N] + u[N];
+    double corners = u[-N - 1] + u[-N + 1] + u[N - 1] + u[N + 1];
+    double beyond = u[-2] + u[2] + u[-2 * N] + u[2 * N];
+    result[r] = 2 * u[0] - other[r * N] - stiffness * (20 * u[0] - 8 * sides + 2 * corners + beyond);
+  }
+#pragma unroll
+  for (int r = 0; r < ROWS; r++) other[r * N] = result[r];
+}
+void measure() {
+  vector<double> u(N * N), result(N * N);
+  for (int y = 2; y < N - 2; y++)
+    for (int x = 2; x < N - 2; x++) u[y * N + x] = (x + 3 * y) % 19 - 9;
+  auto run = [&](auto kernel, int rows) {
+    auto *U = up(u), *V = up(u);
+    dim3 grid(parts(N, 128), (N - 4) / rows);
+    double took = timed(50, [&] {
+      kernel<<<grid, 128>>>(U, V, 0.04);
+      cudaDeviceSynchronize();
+      kernel<<<grid, 128>>>(V, U, 0.04);
+    });
+    down(result, U);
+    printf("plate_%d seconds %.6f check %.8e\n", rows, took, sum_of_squares(result));
+  };
+  run(advance<2>, 2), run(advance<4>, 4), run(advance<6>, 6);
+}
+}  // namespace plate
+
+// The three sweeps are one, so the work arrays shrink to a few registers. AHEAD layers are loaded at a time.
+namespace sediment {
+constexpr int NX = 640, NY = 450, NZ = 48, PLANE = NX * NY;
+template <int AHEAD> __global__ void sink(Out<double> c, In<double> fall, Out<double> bed) {
+  static_assert(NZ % AHEAD == 0 && PLANE % 128 == 0);
+  int column = blockIdx.x * 128 + threadIdx.x;
+  c += column, fall += column;
+  // Repeating the top layer and the bottom one gives both a slope of zero.
+  double own = c[0], upper = 0, inflow = 0;
+#pragma unroll 1
+  for (int top = 0; top < NZ; top += AHEAD) {
+    double below[AHEAD], part[AHEAD];
+#pragma unroll
+    for (int k = 0; k < AHEAD; k++) below[k] = c[min(top + k + 1, NZ - 1) * PLANE], part[k] = fall[(top + k) * PLANE];
+#pragma unroll
+    for (int k = 0; k < AHEAD; k++) {
+      double lower = below[k] - own, slope = fmax(0.0, fmin(upper, lower)) + fmin(0.0, fmax(upper, lower));
+      double outflow = part[k] * (own + 0.5 * (1 - part[k]) * slope);
+      c[(top + k) * PLANE] = own + inflow - outflow;
+      own = below[k], upper = lower, inflow = outflow;
+    }
+  }
+  bed[column] += inflow;
+}
+void measure() {
+  vector<double> c(PLANE * NZ), fall(c), result(c), zero(PLANE), bed(PLANE);
+  for (int k = 1, at = 0; k <= NZ; k++)
+    for (int j = 1; j <= NY; j++)
+      for (int i = 1; i <= NX; i++, at++) c[at] = (i + 2 * j + k) % 11, fall[at] = 0.0625 * (2 + (i + j + k / 6) % 4);
+  auto *F = up(fall);
+  auto run = [&](auto kernel, int ahead) {
+    auto *C = up(c), *B = up(zero);
+    double took = timed(80, [&] { kernel<<<PLANE / 128, 128>>>(C, F, B); });
+    down(result, C), down(bed, B);
+    printf("sediment_%d seconds %.6f check %.8e\n", ahead, took, sum_of_squares(result) + sum_of(bed));
+  };
+  run(sink<4>, 4), run(sink<8>, 8), run(sink<16>, 16);
+}
+}  // namespace sediment
+
+// A thread has a pillar of six points, with its part of `w` and its rows of the matrix in registers.
+// It reads `u` and `v` either through the cache, or STAGED in shared memory.
+namespace spectral {
+constexpr int P = 6, FACE = P * P, CUBE = P * FACE, ELEMENTS = 48000;
+__constant__ double matrix[FACE];
+template <int GROUP, bool STAGED>
+__global__ void diverge(In<double> u, In<double> v, In<double> w, In<double> d, In<double> metric, Out<double> out) {
+  static_assert(ELEMENTS % GROUP == 0);
+  __shared__ double near_u[STAGED ? GROUP * CUBE : 1], near_v[STAGED ? GROUP * CUBE : 1];
+  int member = threadIdx.x / FACE, i = threadIdx.x % P, j = threadIdx.x / P % P;
+  int e = blockIdx.x * GROUP + member, at = e * CUBE + j * P + i;
+  double pillar[P], di[P], dj[P], scale = metric[e];
+#pragma unroll
+  for (int l = 0; l < P; l++) pillar[l] = w[at + l * FACE], di[l] = d[i + l * P], dj[l] = d[j + l * P];
+  u += blockIdx.x * GROUP * CUBE, v += blockIdx.x * GROUP * CUBE;
+  if (STAGED) {
+#pragma unroll
+    for (int l = 0, k = threadIdx.x; l < P; l++, k += GROUP * FACE) near_u[k] = u[k], near_v[k] = v[k];
+    __syncthreads();
+  }
+  const double *own_u = (STAGED ? near_u : u) + member * CUBE + j * P, *own_v = (STAGED ? near_v : v) + member * CUBE + i;
+#pragma unroll
+  for (int k = 0; k < P; k++) {
+    double total = 0;
+#pragma unroll
+    for (int l = 0; l < P; l++) total = total + di[l] * own_u[k * FACE + l] + dj[l] * own_v[k * FACE + l * P] + matrix[k + l * P] * pillar[l];
+    out[at + k * FACE] = scale * total;
   }
 }
-void upwind() {
-  vector<double> q(PLANE * NZ), u(q), v(q), w(q), result(q);
-  for (int k = 1, at = 0; k <= NZ; k++) for (int j = 1; j <= NY; j++) for (int i = 1; i <= NX; i++, at++)
-    q[at] = (i + 2 * j + 3 * k) % 17, u[at] = j % 5 - 2, v[at] = i / 9 % 3 - 1, w[at] = (i / 20 + k) % 3 - 1;
-  auto *U = up(u), *V = up(v), *W = up(w);
-  auto run = [&](auto kernel, int march) {
-    auto *Q = up(q), *R = up(q);
-    dim3 grid((NX - 2) / 64, (NY - 2) / 4, (NZ - 2) / march), block(64, 4);
-    double all = 0, took = timed(30, [&] { kernel<<<grid, block>>>(Q, R, U, V, W, 0.01); cudaDeviceSynchronize(); kernel<<<grid, block>>>(R, Q, U, V, W, 0.01); });
-    down(result, Q); for (double each : result) all += each * each;
-    printf("upwind_%d seconds %.6f check %.8e\n", march, took, all);
+void measure() {
+  vector<double> u(ELEMENTS * CUBE), v(u), w(u), zero(u), out(u), d(FACE), metric(ELEMENTS);
+  for (int l = 1, at = 0; l <= P; l++)
+    for (int i = 1; i <= P; i++, at++) d[at] = 0.25 * ((i + 3 * l) % 7 - 3);
+  for (int e = 1, at = 0; e <= ELEMENTS; e++) {
+    metric[e - 1] = 1 + 0.125 * (e % 5);
+    for (int k = 1; k <= P; k++)
+      for (int j = 1; j <= P; j++)
+        for (int i = 1; i <= P; i++, at++) u[at] = (i * j + k + e) % 7, v[at] = (i + j * k + e) % 11, w[at] = (i * k + j + e) % 13;
+  }
+  cudaMemcpyToSymbol(matrix, d.data(), sizeof matrix);
+  auto *U = up(u), *V = up(v), *W = up(w), *D = up(d), *M = up(metric);
+  auto run = [&](auto kernel, const char *variant, int group) {
+    auto *O = up(zero);
+    double took = timed(100, [&] { kernel<<<ELEMENTS / group, group * FACE>>>(U, V, W, D, M, O); });
+    down(out, O);
+    printf("spectral_%s_%d seconds %.6f check %.8e\n", variant, group, took, sum_of_squares(out));
   };
-  run(advect<1>, 1), run(advect<4>, 4);
+  run(diverge<8, false>, "cached", 8), run(diverge<4, true>, "staged", 4), run(diverge<8, true>, "staged", 8);
 }
-}  // namespace air
+}  // namespace spectral
 
-int main() { image::dilate(), image::grey(), labels(), waves::maxwell(), moments(), options(), rain(), taps(), tracers(), air::upwind(); }
+// Sixteen pixels at a time, into a block's own tables. A PITCH above 32 spreads their columns over the banks.
+namespace co_occurrence {
+constexpr int WIDTH = 8000, HEIGHT = 6000, LEVELS = 32, BINS = 2 * LEVELS * LEVELS, RUNS = WIDTH / 16;
+__global__ void clear(int *counts) { counts[blockIdx.x * 256 + threadIdx.x] = 0; }
+template <int PITCH> __global__ void count(In<uint4> image, int *counts) {
+  __shared__ int table[2 * LEVELS][PITCH];  // The rows of `beside`, then those of `above`.
+  for (int k = threadIdx.x; k < BINS; k += 512) table[k / LEVELS][k % LEVELS] = 0;
+  __syncthreads();
+  for (int at = blockIdx.x * 512 + threadIdx.x; at < RUNS * (HEIGHT - 1); at += gridDim.x * 512) {
+    uint4 a = image[at], b = image[at + RUNS];
+    unsigned row[5] = {a.x, a.y, a.z, a.w, image[at + 1].x}, below[4] = {b.x, b.y, b.z, b.w};
+    auto level = [](const unsigned *words, int k) { return words[k / 4] >> (k % 4 * 8 + 3) & 31; };
+    bool ends_row = at % RUNS == RUNS - 1;
+#pragma unroll
+    for (int k = 0; k < 16; k++)
+      if (k < 15 || !ends_row) {
+        atomicAdd(&table[level(row, k)][level(row, k + 1)], 1);
+        atomicAdd(&table[LEVELS + level(row, k)][level(below, k)], 1);
+      }
+  }
+  __syncthreads();
+  for (int k = threadIdx.x; k < BINS; k += 512)
+    if (int found = table[k / LEVELS][k % LEVELS]) atomicAdd(counts + k, found);
+}
+void measure() {
+  vector<unsigned char> image(WIDTH * HEIGHT);
+  vector<int> counts(BINS);
+  for (int y = 0, k = 0; y < HEIGHT; y++)
+    for (int x = 0; x < WIDTH; x++, k++) image[k] = x / 9 + y / 5 + (1u * k * k * 2654435761u >> 26);
+  auto *I = up(image);
+  auto *C = up(counts);
+  auto run = [&](auto kernel, int pitch, int blocks) {
+    double all = 0, took = timed(150, [&] {
+      clear<<<BINS / 256, 256>>>(C);
+      cudaDeviceSynchronize();
+      kernel<<<blocks, 512>>>((uint4 *)I, C);
+    });
+    down(counts, C);
+    for (int a = 0, k = 0; a < LEVELS; a++)
+      for (int b = 0; b < LEVELS; b++, k++) all += (counts[k] + 2.0 * counts[BINS / 2 + k]) * (1 + (a - b) * (a - b) + a);
+    printf("texture_%d_%d seconds %.6f check %.0f\n", pitch, blocks, took, all);
+  };
+  run(count<32>, 32, 528), run(count<39>, 39, 264), run(count<39>, 39, 528);
+}
+}  // namespace co_occurrence
+
+int main() {
+  bilateral::measure(), density::measure(), friends::measure(), gas::measure(), lookup::measure();
+  neutrons::measure(), plate::measure(), sediment::measure(), spectral::measure(), co_occurrence::measure();
+}

@@ -1,7 +1,7 @@
 /* The brightest byte in each 5 x 5 window of an image, whose edges are repeated. */
 #include <stdio.h>
 #include <stdlib.h>
-#include "../clock.h"
+#include "clock.h"
 
 static void dilate(const unsigned char *in, unsigned char *out, int width, int height) {
 #pragma acc parallel loop collapse(2) present(in, out)

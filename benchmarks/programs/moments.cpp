@@ -1,7 +1,7 @@
 // The count and the sum of the readings in each of 64 bands, as reductions of arrays.
 #include <cstdio>
 #include <vector>
-#include "../clock.h"
+#include "clock.h"
 
 int main() {
   const int bands = 64;

@@ -1,7 +1,7 @@
 /* A filter of 48 taps along a signal. */
 #include <stdio.h>
 #include <stdlib.h>
-#include "../clock.h"
+#include "clock.h"
 #define TAPS 48
 
 int main(void) {

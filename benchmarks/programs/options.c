@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include "../clock.h"
+#include "clock.h"
 
 #pragma acc routine seq
 static double normal(double d) { return 0.5 * erfc(-d * 0.7071067811865476); }

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <numeric>
 #include <vector>
-#include "../clock.h"
+#include "clock.h"
 
 static int spread(const int *first, const int *neighbour, const int *label, int *next, int n) {
   int changes = 0;

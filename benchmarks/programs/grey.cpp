@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <vector>
-#include "../clock.h"
+#include "clock.h"
 
 struct Pixel { uint8_t red, green, blue; };
 

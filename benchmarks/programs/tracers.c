@@ -1,7 +1,7 @@
 /* Particles that drift with a flow, which is interpolated from a grid. */
 #include <stdio.h>
 #include <stdlib.h>
-#include "../clock.h"
+#include "clock.h"
 #define SIDE 512
 
 static float u[SIDE + 1][SIDE + 1], v[SIDE + 1][SIDE + 1];
