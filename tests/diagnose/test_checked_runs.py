@@ -185,6 +185,30 @@ def test_the_host_is_followed_across_procedures_and_libraries(device, run):
     assert "The device wrote `a[9]`" in said(report, "stale-host")
 
 
+def test_a_launch_that_waits_long_in_its_queue_has_no_findings(run):
+    text = """
+    #include <openacc.h>
+    size_t size = 1 << 24;
+    char *from = acc_malloc(size), *to = acc_malloc(size), used[1 << 14];
+    double a[100] = {0};
+    memset(used, 1, sizeof used);
+    for (int bytes = 256; bytes <= sizeof used; bytes += 256) {
+      #pragma acc enter data copyin(used[0:bytes])
+      #pragma acc exit data delete(used[0:bytes])
+    }
+    #pragma acc data copy(a)
+    {
+      for (int k = 0; k < 1000; k++) acc_memcpy_device_async(to, from, size, 1);
+      #pragma acc parallel loop async(1)
+      for (int i = 0; i < 100; i++) a[i] += i;
+      #pragma acc wait
+    }
+    printf("%g\\n", a[5]);
+    """
+    report = run(text, "--device cpu --check")
+    assert (faults(report), report.stdout) == ([], "5\n")
+
+
 def test_verify_names_the_first_region_variable_and_element(device, run):
     text = """
     type point

@@ -363,6 +363,7 @@ void acc_rt_launch_watched(acc_region *region, acc_kernel *kernel, const acc_sha
   host::Activity launching = host::turn_to(host::CHECKS);
   static_cast<acc_launch *>(arguments)->checker = shadow.prepare(*shape, doubt == ACC_IN_ORDER);
   host::turn_to(launching);
+  region->device->finish(*region->queue);  // the tables must have arrived before they are read
   {
     watch::LongLaunch long_launch([&] { shadow.tell_so_far(); });
     acc_rt_launch(region, checked, shape, arguments, bytes);
