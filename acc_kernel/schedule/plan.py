@@ -99,6 +99,14 @@ Nests = dict[ir.Loop, Nest]
 
 
 @dataclass(frozen=True)
+class Batch:
+    """The iterations of a sequential loop that a GPU's thread runs together."""
+
+    trips: int
+    temporaries: tuple[ir.Var, ...]  # scalars from outside, which each writes before it reads them
+
+
+@dataclass(frozen=True)
 class Tally:
     """An array that a kernel only updates atomically, so that each gang may have a copy."""
 

@@ -19,6 +19,7 @@ from ..settings import Settings
 from . import tiling
 from .afterwards import Afterwards
 from .association import associated
+from .batches import find_batches
 from .copies import written_copies
 from .extremes import with_second_runs
 from .gangs import GangChoice
@@ -27,7 +28,7 @@ from .levels import FreeLevels, Planner
 from .linking import Linked, identity
 from .memory import find_apart, find_small
 from .modes import reduced_variables, settle_variables
-from .plan import WARP, Copy, Kernel, Nest, Nests, Step, kernels_in
+from .plan import WARP, Batch, Copy, Kernel, Nest, Nests, Step, kernels_in
 from .results import Results
 from .splitting import Splitter
 from .tallies import find_tallies
@@ -43,6 +44,7 @@ class Schedules:
     settings: Settings
     afterwards: Afterwards
     nests: Nests = field(default_factory=dict)
+    batches: dict[ir.Loop, Batch] = field(default_factory=dict)
     planned: set[ir.Routine] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -135,6 +137,8 @@ class Region:
             kernel.tallies = find_tallies(self, kernel)
             kernel.apart = find_apart(self, kernel)
             kernel.small = find_small(self, kernel)
+            if settings.device == "gpu" and not settings.conventional:
+                schedules.batches |= find_batches(self, kernel)
 
     def extent(self, variable: Variable) -> Extent | None:
         """The part of an array that is reached. Under `--strict` it only checks a clause."""

@@ -36,9 +36,9 @@ if TYPE_CHECKING:
 Tile = tuple[int, int]
 
 # The most nodes in a tile's copies of the body: it bounds the registers and the time to compile.
-_BUDGET = 720
+BUDGET = 720
 # A stencil's rows share their loads, which makes a tall tile worth a longer compilation.
-_TALL_BUDGET = 2 * _BUDGET
+_TALL_BUDGET = 2 * BUDGET
 _SATURATING_BYTES = 16  # of one iteration: two of those in each thread keep the memory busy
 _FILTER_BYTES = 32  # of a thread's results: with more, the loads of a warp collide in the cache
 _MOST_FUNCTIONS = 2  # such as `exp`, in an iteration that still waits for the memory
@@ -100,7 +100,7 @@ def _grid(nest: Nest, nests: Nests, facts: RegionFacts, linked: Linked, tiles: b
     if len(order) > 1 and not facts.run.aliased:
         if (body := _with_plain_loops(nest, nests, linked.effects)) is not nest.body:
             nest, interior = replace(nest, body=body), Interior(body, ())
-    if not _can_interleave(nest, nests, linked.effects):
+    if not can_interleave(nest, nests, linked.effects):
         return plain
     x = nest.loops[order[-1]]
     if len(order) == 1:
@@ -159,7 +159,7 @@ def _reads_planes_around(loop: ir.Loop, facts: RegionFacts) -> bool:
     return any(len(distances) >= 3 for distances in places.values())
 
 
-def _first_to_fit(tiles: Sequence[Tile], nest: Nest, budget: int = _BUDGET) -> Tile:
+def _first_to_fit(tiles: Sequence[Tile], nest: Nest, budget: int = BUDGET) -> Tile:
     most = budget // len(ir.walk(nest.body))
     return next((tile for tile in tiles if tile[0] * tile[1] <= most), (1, 1))
 
@@ -250,8 +250,8 @@ def _unrolling(nest: Nest, nests: Nests, effects: EffectTable) -> int:
         return 1
     if any(c.last for c in nest.copies) or any(v.by_reference for v in declared_in(nest.body)):
         return 1
-    fits = 4 * sum(1 for _ in ir.walk(nest.body)) <= _BUDGET
-    return 4 if fits and _can_interleave(nest, nests, effects) else 1
+    fits = 4 * sum(1 for _ in ir.walk(nest.body)) <= BUDGET
+    return 4 if fits and can_interleave(nest, nests, effects) else 1
 
 
 def launch_bounds(kernel: Kernel, nests: list[Nest]) -> tuple[int, int] | None:
@@ -262,7 +262,7 @@ def launch_bounds(kernel: Kernel, nests: list[Nest]) -> tuple[int, int] | None:
     """
     if ir.find(kernel.body, ir.Call):
         return None
-    is_small = len(ir.walk(kernel.body)) <= _BUDGET
+    is_small = len(ir.walk(kernel.body)) <= BUDGET
     for nest in nests:
         if nest.grid and (min(nest.grid.tile) > 1 or nest.grid.tile[1] > 2):
             return 256, 2
@@ -289,7 +289,7 @@ def _asked_block(nest: Nest) -> tuple[ir.Expr | None, ir.Expr | None]:
     return x, y
 
 
-def _can_interleave(nest: Nest, nests: Nests, effects: EffectTable) -> bool:
+def can_interleave(nest: Nest, nests: Nests, effects: EffectTable) -> bool:
     """Whether the statements of several iterations can alternate, and would gain by it."""
     body = without_continues(nest.body)
     if _has_ordered_effects(body, effects) or crossings(body, body):

@@ -20,7 +20,7 @@ from ...schedule.memory import can_write_twice
 from ...schedule.wording import subject_of
 from ..expressions import Binding
 from ..types import elements_in, flat
-from . import addresses, atomics, nests
+from . import addresses, atomics, batches, nests
 from .alignment import if_aligned, widely_loaded
 from .function import Function
 from .privates import Private, Reductions
@@ -218,6 +218,9 @@ class Statements(Function):
         with self.braces():
             outer = self.bindings.get(identity(loop.var))
             start = self.evaluated(loop.start, self.stored(loop.start, loop.var.type))
+            batch = self.schedules.batches.get(loop)
+            if batch and self.is_tuned and not (self.together or self._jumps or shared):
+                start = batches.write(self, loop, batch, start)
             counter = self.counter(loop) if own else outer
             assert counter is not None
             head = self.loop_head(loop, counter, start)

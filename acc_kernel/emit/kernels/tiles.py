@@ -37,6 +37,11 @@ _TAP_NODES = 24  # in the body of a loop that is cheap enough to write out 64 ti
 _GUARD = object()  # among an iteration's names: the condition under which it runs, if there is one
 
 
+def unguarded(names: Names) -> Names:
+    """The names of an iteration that surely runs."""
+    return names | {_GUARD: Binding("")}
+
+
 def write_full_rounds(writer: NestWriter, trip: str, step: str, end: str) -> None:
     """A lane's iterations of one loop, a few at a time, for as long as every lane has that many."""
     out, (axis,), count = writer.out, writer.axes, writer.nest.unroll
@@ -82,7 +87,7 @@ def write_tile(
         _relate(writer, offsets, scopes)
     interior = writer.nest.grid and writer.nest.grid.interior
     body = without_continues(interior.body if interior else writer.nest.body)
-    _interleave(out, replace(writer.nest, body=body), body, scopes)
+    interleave(out, replace(writer.nest, body=body), body, scopes)
     return scopes, privates
 
 
@@ -126,14 +131,15 @@ def _is_position(out: Statements, nest: Nest, value: ir.Expr, scope: Names) -> b
     )
 
 
-def _interleave(out: Statements, nest: Nest, block: ir.Block, scopes: Sequence[Names]) -> None:
+def interleave(out: Statements, nest: Nest, block: ir.Block, scopes: Sequence[Names]) -> None:
+    """Writes each statement for all the iterations, whose names are in `scopes`."""
     # All the tile's iterations update one copy of these, so each must finish before the next.
     reduced = {copy.var for copy in nest.copies if copy.op}
     for written in block.body:
         out.pos = written.pos if written.pos.line else out.pos
         match statement := out.pooled.get(written, written):
             case ir.Block():
-                _interleave(out, nest, statement, scopes)
+                interleave(out, nest, statement, scopes)
             case ir.Loop() if not own_arrays(nest):
                 _loop(out, nest, statement, scopes)
             case ir.Eval(ir.Assign(target) as store) if (
@@ -205,7 +211,7 @@ def _branch(
             with out.scope(scope):
                 tests.append(sign + out.truth(step.condition))
     with out.braces(f"if ({' && '.join(tests)})"):
-        _interleave(out, nest, usual, [dict(scope) for scope in scopes])
+        interleave(out, nest, usual, [dict(scope) for scope in scopes])
     with out.braces("else"):
         _for_each(out, choice, block, scopes)
 
@@ -253,7 +259,7 @@ def _loop(out: Statements, nest: Nest, loop: ir.Loop, scopes: Sequence[Names]) -
         elif len(nested) == 1:
             out.line(f"#pragma unroll {_trips_in_a_round(nest, loop)}")
         with out.braces(head):
-            _interleave(out, nest, loop.body, inner)
+            interleave(out, nest, loop.body, inner)
         for scope in scopes:
             if own := scope.get(identity(loop.var)):
                 out.line(f"{own.text} = {counter.text};")
