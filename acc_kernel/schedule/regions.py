@@ -29,6 +29,7 @@ from .linking import Linked, identity
 from .memory import find_apart, find_small
 from .modes import reduced_variables, settle_variables
 from .plan import WARP, Batch, Copy, Kernel, Nest, Nests, Step, kernels_in
+from .registers import launch_bounds
 from .results import Results
 from .splitting import Splitter
 from .tallies import find_tallies
@@ -131,7 +132,7 @@ class Region:
         self.kernels = kernels_in(self.steps)
         for kernel in self.kernels:
             tiling.lay_out_kernel(self, kernel)
-            kernel.bounds = tiling.launch_bounds(kernel, schedules.nests_in(kernel.body))
+            kernel.bounds = launch_bounds(self, kernel)
         settle_variables(self)
         for kernel in self.kernels:
             kernel.tallies = find_tallies(self, kernel)

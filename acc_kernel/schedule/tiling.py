@@ -254,26 +254,6 @@ def _unrolling(nest: Nest, nests: Nests, effects: EffectTable) -> int:
     return 4 if fits and can_interleave(nest, nests, effects) else 1
 
 
-def launch_bounds(kernel: Kernel, nests: list[Nest]) -> tuple[int, int] | None:
-    """Left alone, ptxas saves registers by waiting for each load of a tile before the next.
-
-    Bounds tell it how many it may use: 128 or 64. They are given only where those are enough.
-    A long loop in each thread is held to 64, since only other threads can hide its waiting.
-    """
-    if ir.find(kernel.body, ir.Call):
-        return None
-    is_small = len(ir.walk(kernel.body)) <= BUDGET
-    for nest in nests:
-        if nest.grid and (min(nest.grid.tile) > 1 or nest.grid.tile[1] > 2):
-            return 256, 2
-        if nest.grid and nest.grid.heavy and nest.grid.tile == (1, 1) and is_small:
-            in_registers = any(
-                ir.bytes_in(var.type) for var in own_arrays(nest) if isinstance(var.type, ir.Array)
-            )
-            return None if in_registers else (1024, 1)
-    return (1024, 1) if is_small and any(nest.unroll > 1 for nest in nests) else None
-
-
 def _asked_block(nest: Nest) -> tuple[ir.Expr | None, ir.Expr | None]:
     sizes: list[ir.Expr | None] = []
     directive = nest.loops[0].directive
