@@ -100,7 +100,7 @@ def _end_with_parent() -> None:
 def _build(number: int) -> Built | list[Diagnostic]:
     """The shard's code, or its errors."""
     # Another of this worker's shards may have planned the same loops.
-    schedules = dataclasses.replace(_work.schedules, nests={}, planned=set())
+    schedules = dataclasses.replace(_work.schedules, nests={}, batches={}, planned=set())
     try:
         with open_workspace(_work.cache) as workspace:
             device = DeviceCompiler(workspace, _work.options, _work.architecture, threads=1)

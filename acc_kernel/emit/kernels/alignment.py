@@ -30,8 +30,7 @@ def widely_loaded(out: Function, loop: ir.Loop, grid: Grid | None = None) -> dic
         binding = var and out.bindings.get(identity(var))
         if not (var and size and binding) or binding.tested:
             continue
-        is_run = any(is_streamed(index, each) for each in ir.find(loop, ir.Loop))  # weights too
-        if grid and grid.adjacent and (is_run or is_sliding(index, loop)):
+        if grid and grid.adjacent and _is_in_a_run(index, loop):
             size *= grid.tile[0]
         elif not (isinstance(index.type, ir.Struct) or ir.is_complex(index.type)):
             continue
@@ -46,6 +45,12 @@ def widely_loaded(out: Function, loop: ir.Loop, grid: Grid | None = None) -> dic
         if stays and not var.optional and widest > ir.align_of(index.type):
             found[var] = widest
     return found
+
+
+def _is_in_a_run(index: ir.Index, loop: ir.Loop) -> bool:
+    """Whether a tile uses its neighbours too: those of `a[i]`, `a[i+k]` or a filter's `w[k]`."""
+    loops = ir.find(loop, ir.Loop)
+    return is_sliding(index, loop) or any(is_streamed(index, each) for each in loops)
 
 
 @contextmanager
