@@ -72,7 +72,7 @@ def centred(loop: ir.Loop, window: Window, own: Set[ir.Var], effects: EffectTabl
     is_fixed = effects(bounds).pure and not effects(bounds).reads_through
     is_fixed &= changed.isdisjoint(effects(bounds).reads) and not ir.find(bounds, ir.Index)
     is_seen = not named.isdisjoint(done.escapes) or any(var.by_reference for var in named)
-    leaves = ir.find(loop, ir.Call) or ir.find(loop, ir.Break) or ir.find(loop, ir.Goto)
+    leaves = any(isinstance(node, ir.Call | ir.Break | ir.Goto) for node in ir.walk(loop))
     if not (is_fixed and {loop.var, window.centre} <= own) or is_seen or leaves:
         return loop
     offset = ir.Var(f"{loop.var.name}_offset", ir.INT)
