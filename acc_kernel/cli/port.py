@@ -25,7 +25,7 @@ and timed. The result goes to PATH: a file, or a folder if there are several sou
 
   -o PATH               where the result goes; never over a source
   --keep-slow           keep steps that are right, even if they do not pay at this size
-  --tolerance NUMBER    by how much, relatively, real numbers may differ (1e-6)
+  --tolerance NUMBER    by how much, relatively, real numbers may differ (1e-6; 1e-4 for floats)
   --device gpu|cpu      gpu if one works, else cpu
   --scratch             run a program that uses files, in an empty folder
   --copy FILE           as --scratch, with a copy of this file or folder there
@@ -62,7 +62,7 @@ def read(words: Sequence[str], earlier: Sequence[str] = ()) -> Asked:
         raise OptionError(
             "A port moves its own data, so it takes `--device gpu` or `cpu`, and no `--managed`."
         )
-    tolerance = _tolerance(values["--tolerance"]) if "--tolerance" in values else Wishes.tolerance
+    tolerance = _tolerance(values["--tolerance"]) if "--tolerance" in values else None
     return Asked(
         options, Wishes(scratch, copies, tolerance, "--keep-slow" in values), values.get("-o")
     )

@@ -14,7 +14,7 @@ from ..execution import devices, limits, outcome
 from ..execution.cells import Cells
 from ..execution.session import diagnostics_of
 from ..execution.trials.confinement import outside_effect
-from ..execution.trials.runs import TOLERANCE, Subject
+from ..execution.trials.runs import Subject
 from ..frontend.request import LoopSpan
 from ..options import Options
 from ..recursion import deep_recursion
@@ -42,7 +42,7 @@ class Wishes:
 
     scratch: bool = False
     copies: Sequence[str] = ()
-    tolerance: float = TOLERANCE
+    tolerance: float | None = None  # by default, that of the precision that the kernels use
     keep_slow: bool = False
 
 

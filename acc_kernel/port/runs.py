@@ -13,12 +13,15 @@ from ..assess.sampling import copy_into, fenced_in
 from ..diagnostics import Pos
 from ..execution.limits import Limits
 from ..execution.runner import Setup
-from ..execution.trials.runs import Subject, Trial, Trials
+from ..execution.trials.runs import TOLERANCE, Subject, Trial, Trials
 from ..execution.watch import Bounds
 from ..report.model import Report
 from ..toolchain.build import Program
 from .outputs import Comparison, Output, compare
 from .writing import Written
+
+# Fused multiplications and reordered sums soon change the sixth digit in single precision.
+_SINGLE_TOLERANCE = 1e-4
 
 
 class AskedTrials(Trials):
@@ -110,7 +113,7 @@ class Runs:
         trials: AskedTrials,
         serial: Output,
         seconds: float,
-        tolerance: float,
+        tolerance: float | None,
         progress: Callable[[str], None],
     ) -> None:
         """The serial run gave that output, in these seconds."""
@@ -149,11 +152,17 @@ class Runs:
             outcome.place = Pos(found.pos.file, outcome.user_line(*found.pos[:2]))
             outcome.fault = found.message[0].lower() + found.message[1:].removesuffix(".")
         elif not outcome.is_cut_short:
-            output = self._trials.output_of(report)
-            outcome.comparison = compare(self._serial, output, None, self._tolerance)
+            output, tolerance = self._trials.output_of(report), self._tolerance_for(report)
+            outcome.comparison = compare(self._serial, output, None, tolerance)
             if outcome.comparison.difference:
-                outcome.comparison = compare(self._serial, output, self._again, self._tolerance)
+                outcome.comparison = compare(self._serial, output, self._again, tolerance)
             outcome.fault = outcome.comparison.difference
+
+    def _tolerance_for(self, report: Report) -> float:
+        if self._tolerance is not None:
+            return self._tolerance
+        is_single = any(kernel.single_operations for kernel in report.kernels)
+        return _SINGLE_TOLERANCE if is_single else TOLERANCE
 
     @cached_property
     def _again(self) -> Output | None:

@@ -72,6 +72,21 @@ def test_a_port_is_right_on_a_path_that_its_runs_did_not_take(name):
     )
 
 
+@pytest.mark.parametrize(("options", "is_ported"), [([], True), (["--tolerance", "1e-7"], False)])
+def test_a_sum_in_single_precision_may_be_rounded_differently(options, is_ported, monkeypatch):
+    monkeypatch.setenv("ACC_NUM_CORES", "2")
+    Path("sum.c").write_text("""
+#include <stdio.h>
+int main(void) {
+  float sum = 0;
+  for (int i = 0; i < 4000; i++) sum += 0.1f;
+  printf("%.9g\\n", sum);
+}
+""")
+    words = ["--device", "cpu", "--keep-slow", *options, "sum.c", "-o", "out.c"]
+    assert bool(command.show(command.read(words)).steps) == is_ported
+
+
 def test_a_loop_is_ported_in_the_file_that_another_calls():
     Path("main.c").write_text(
         "#include <stdio.h>\nvoid add(double *a);\ndouble a[1000];\nint main(void) {\n"
