@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 
@@ -226,9 +227,12 @@ def test_five_hundred_cells_leak_nothing(tmp_path):
         process = psutil.Process(own.value("__import__('os').getpid()"))
         marks = []
         for count in (150, 350):
+            held = []
             for _ in range(count):
                 assert own.run(f"%%acc --device cpu{PI}").ok
-            marks.append((process.memory_info().rss, process.num_fds(), len(process.children())))
+                held.append((process.num_fds(), len(process.children())))
+            # The next runner starts in the background, so one count may catch it half started.
+            marks.append((process.memory_info().rss, *statistics.mode(held[-20:])))
         (memory, files, children), (memory_after, files_after, children_after) = marks
         assert memory_after - memory < 12e6
         assert files_after <= files and children_after <= children
