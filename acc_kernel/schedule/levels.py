@@ -232,9 +232,9 @@ class Planner(Independence):
 
     def _is_vector_loop(self, loop: ir.Loop, nest: Nest, short_around: int = 0) -> bool:
         if not is_short(loop) and self.is_parallel(loop):
-            # Neighbouring iterations search the same cells, and each cell would be a reduction.
-            is_in_window = short_around > 1
-            suits = not (nest.coalesced or is_in_window) and self._walks_along_rows(loop, nest)
+            # The particles of one cell in a window: they are few, and neighbours read the same.
+            is_a_cell = short_around > 1 and ir.constant_of(loop.start) is None
+            suits = not (nest.coalesced or is_a_cell) and self._walks_along_rows(loop, nest)
             if loop.directive or suits:
                 return True
         short_around += is_short(loop)

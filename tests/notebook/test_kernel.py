@@ -231,7 +231,7 @@ def test_five_hundred_cells_leak_nothing(tmp_path):
             for _ in range(count):
                 assert own.run(f"%%acc --device cpu{PI}").ok
                 held.append((process.num_fds(), len(process.children())))
-            # The next runner starts in the background, so one count may catch it half started.
+            # Work in the background may hold a few more for a moment.
             marks.append((process.memory_info().rss, *statistics.mode(held[-20:])))
         (memory, files, children), (memory_after, files_after, children_after) = marks
         assert memory_after - memory < 12e6

@@ -163,7 +163,7 @@ class NestWriter:
         if not out.on_gpu and nest.run_by == "lane":
             self._runs(order, mine, trip)
             return
-        # 32 bits count and divide faster. Within a gang, they do for one `int` loop or a few trips.
+        # 32 bits are faster. Within a gang they hold one `int` loop's trips, or a constant count.
         trips = ir.constant_of(product(order))
         narrow = len(order) == 1 and order[0].loop.var.type == ir.INT
         narrow = "gang" not in nest.levels and (narrow or (trips is not None and trips < 2**31))

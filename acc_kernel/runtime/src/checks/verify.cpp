@@ -53,7 +53,7 @@ template <class T> T load(const char *at) {
   return memcpy(&value, at, sizeof value), value;
 }
 
-// Such an address is one that a kernel stored, since attached pointers have the host's value.
+// Attached pointers have the host's value here. Other data may look like an address by chance.
 bool holds_device_address(const Device &device, const Part &part) {
   for (size_t at = 0; at + sizeof(void *) <= part.input.size(); at += sizeof(void *))
     if (device.owns(load<void *>(&part.input[at]))) return true;
@@ -196,7 +196,7 @@ void verify_launching(Region &region) {
     state.obstacle = "the pointers in it may lead anywhere";
   for (const Part &part : state.parts)
     if (!state.obstacle && holds_device_address(device, part))
-      state.obstacle = "a kernel has stored a device address in it", state.variable = part.name;
+      state.obstacle = "it seems to hold a device address", state.variable = part.name;
 }
 
 void verify_ending(Region &region) {
