@@ -7,8 +7,9 @@ what a `zero:` makes of that.
 
 import re
 import shutil
-import subprocess
+import sys
 from pathlib import Path
+from subprocess import check_output
 
 import pytest
 from generated.planting import edited
@@ -18,27 +19,36 @@ LANGUAGES = {".c": "c", ".cpp": "c++", ".f90": "fortran"}
 MOST_CURES = 4
 
 
-def mpi_takes_gpu_addresses():
-    settings = subprocess.run(["ompi_info", "--parsable", "--all"], capture_output=True).stdout
-    return b"mpi_built_with_cuda_support:value:true" in settings
+@pytest.fixture
+def two_devices(device, monkeypatch, tmp_path):
+    monkeypatch.setenv("ACC_KERNEL_CPU_DEVICES", "2")
+    if device != "gpu":
+        return
+    maps = "import ctypes; ctypes.CDLL('libcuda.so.1'); print(open('/proc/self/maps').read())"
+    real = re.search(r"/\S*libcuda\.so\S*", check_output([sys.executable, "-c", maps], text=True))[
+        0
+    ]
+    # Ours needs the real driver under another name, so it is linked with a stand-in of that name.
+    build = ["gcc", "-shared", "-fPIC", Path(__file__).with_name("doubled_driver.c"), "-o"]
+    check_output([*build, "libreal.so"], cwd=tmp_path)
+    check_output([*build, "libcuda.so.1", "-L.", "-Wl,--no-as-needed", "-lreal"], cwd=tmp_path)
+    (tmp_path / "libreal.so").unlink()
+    (tmp_path / "libreal.so").symlink_to(real)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path), prepend=":")
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.name)
 def test_the_cause_is_named_and_first_cures_end_in_the_meant_output(
-    path, device, run, second_look, monkeypatch
+    path, device, run, second_look, request
 ):
     text, meant = path.read_text(), path.with_suffix(".out")
     options = f"--device {device} --lang {LANGUAGES[path.suffix]}"
     if "mpi_init" in text.lower():
         if not shutil.which("mpirun"):
             pytest.skip("Open MPI is not installed.")
-        if device == "gpu" and "use_device" in text and not mpi_takes_gpu_addresses():
-            pytest.skip("This Open MPI was built without CUDA.")
         options += " --mpi 1"
     if "acc_set_device_num" in text:
-        if device == "gpu":
-            pytest.skip("It needs two devices.")
-        monkeypatch.setenv("ACC_KERNEL_CPU_DEVICES", "2")
+        request.getfixturevalue("two_devices")
 
     report = run(text, options)
     first = [*report.errors, *report.warnings][0]
