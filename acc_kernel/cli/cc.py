@@ -200,8 +200,12 @@ def _compile(
         told = _preview(part, command.options, workspace.cache) if tells else []
         feedback.diagnostics += told
         needed = libraries.needed_by(source, part.read)
-        files = built.source_files([source.name, *(part.unit.sources if part.unit else ())])
-        carried = objects.Carried(part.unit, source.language, needed, command.options, told, files)
+        texts = part.unit.sources if part.unit else {}
+        files = built.source_files([source.name, *texts])
+        packed = objects.PackedUnit(part.unit) if part.unit else None
+        carried = objects.Carried(
+            packed, texts, source.language, needed, command.options, told, files
+        )
         objects.attach(workspace, part.compilation.object, [carried], output.absolute())
         if command.rule.keys() & {"-MD", "-MMD"}:
             _write_rule(command.rule, output, part)
@@ -254,14 +258,17 @@ def _link(
         )
     if options.shared and program.units:
         exported = [
-            objects.Carried(objects.for_importers(unit), unit.language, set(), options, [])
+            objects.Carried(
+                objects.for_importers(unit), unit.sources, unit.language, set(), options, []
+            )
             for unit in program.units
         ]
         objects.attach(workspace, output, exported, output)
     main = [unit.name for unit in program.units if unit.has_main]  # a report has it first
     files = built.source_files([*main, *(each.name for each in recipe.sources), *program.sources])
     files |= {name: file for each in linked for name, file in each.files.items()}
-    built.attach(workspace, output, built.Built(program, options, files))
+    unchanged = () if options.shared else carried  # a library's units have been marked as such
+    built.attach(workspace, output, built.Built(program, options, files), unchanged)
     told = {diagnostic for each in carried for diagnostic in each.told}
     feedback.diagnostics += (each for each in program.diagnostics if each not in told)
     feedback.sources |= program.sources

@@ -14,7 +14,7 @@ from pathlib import Path
 from ..options import Options
 from . import objects
 from .build import Program
-from .objects import SourceFile
+from .objects import Carried, PackedUnit, SourceFile
 from .workspace import Workspace
 
 SECTION = objects.Section(".debug_acc_kernel", "readonly", b"\0acc-kernel program\0")
@@ -37,20 +37,21 @@ def source_files(names: Iterable[str]) -> dict[str, SourceFile]:
     }
 
 
-def attach(workspace: Workspace, output: Path, built: Built) -> None:
-    units = [replace(unit, sources=dict.fromkeys(unit.sources, "")) for unit in built.program.units]
-    program = replace(built.program, units=units, sources={}, library=None, read=set())
-    objects.attach(workspace, output, [replace(built, program=program)], output, SECTION)
+def attach(workspace: Workspace, output: Path, built: Built, carried: Iterable[Carried]) -> None:
+    """Those of the program's units that objects have `carried` are packed already."""
+    packed = {id(each.unit): each.packed for each in carried}
+    units = [packed.get(id(unit)) or PackedUnit(unit) for unit in built.program.units]
+    program = replace(built.program, units=[], sources={}, library=None, read=set())
+    objects.attach(workspace, output, [(replace(built, program=program), units)], output, SECTION)
 
 
 def read(path: Path) -> Built | None:
     """With the text of each source that is as it was. Raises BuildError."""
     built: Built
-    for built in objects.records_in(path, SECTION):
+    for built, units in objects.records_in(path, SECTION):
         texts = {name: _unchanged_text(file) for name, file in built.files.items()}
         built.program.sources = {name: text for name, text in texts.items() if text is not None}
-        for unit in built.program.units:
-            unit.sources = {name: texts.get(name) or "" for name in unit.sources}
+        built.program.units = [unit.unpacked(built.program.sources) for unit in units]
         return built
     return None
 

@@ -12,8 +12,9 @@ import re
 import struct
 import subprocess
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -44,14 +45,34 @@ class SourceFile(NamedTuple):
     digest: bytes  # of what was compiled
 
 
+class PackedUnit:
+    """Pickling a large unit is slow, so its bytes are passed on from an object to an executable.
+
+    They leave out the text of its sources, which an executable must not have.
+    """
+
+    def __init__(self, unit: Unit) -> None:
+        self._pickled = pickle.dumps(replace(unit, sources=dict.fromkeys(unit.sources, "")))
+
+    def unpacked(self, texts: Mapping[str, str]) -> Unit:
+        unit: Unit = pickle.loads(self._pickled)
+        unit.sources = {name: texts.get(name, "") for name in unit.sources}
+        return unit
+
+
 @dataclass
 class Carried:
-    unit: Unit | None
+    packed: PackedUnit | None
+    texts: Mapping[str, str]  # of the unit's sources
     language: Language
     libraries: set[str]
     options: Options  # as it was compiled: a Makefile may leave `-ta` off its link line
     told: list[Diagnostic]  # what -Minfo has printed already
     files: dict[str, SourceFile] = field(default_factory=dict)  # by their names in messages
+
+    @cached_property
+    def unit(self) -> Unit | None:
+        return self.packed.unpacked(self.texts) if self.packed else None
 
 
 def attach(
@@ -104,9 +125,9 @@ def share(unit: Unit) -> None:
         unit.versions = {name: fingerprint(routine) for name, routine in unit.routines.items()}
 
 
-def for_importers(unit: Unit) -> Unit:
+def for_importers(unit: Unit) -> PackedUnit:
     """What a shared library carries. It has its own kernels, but others may call its routines."""
-    return replace(unit, sites=[], outlines=[], diagnostics=[], is_imported=True)
+    return PackedUnit(replace(unit, sites=[], outlines=[], diagnostics=[], is_imported=True))
 
 
 def defined_by(objects: list[Path]) -> list[str]:
