@@ -17,7 +17,7 @@ from .diagnostics import BuildError, Diagnostic, too_deep
 from .emit.kernel_file import KernelFile
 from .emit.launcher_file import launcher, launcher_file
 from .ir.program import Site, Unit
-from .schedule.regions import Region, Schedules
+from .schedule.regions import Construct, Region, Schedules
 from .schedule.shards import Shard
 from .settings import Settings
 
@@ -40,7 +40,7 @@ def translate_shard(schedules: Schedules, shard: Shard, on_kernels: OnKernels) -
     constructs = [site for site in shard.sites if site.body]
 
     # Analyse and schedule: each compute construct becomes kernels, and each loop gets its levels.
-    regions = _each(shard.analysed, lambda site: Region(site, units[site].language, schedules))
+    regions = _each(constructs, lambda site: Region(site, units[site].language, schedules))
 
     # Emit the kernels first, since compiling them is most of a build's time.
     kernels = KernelFile(schedules)
@@ -53,11 +53,15 @@ def translate_shard(schedules: Schedules, shard: Shard, on_kernels: OnKernels) -
     program.launcher_text = launcher_file(schedules, list(launchers.values()), shard.is_main)
 
     # Diagnose: what was done and why, and what is wrong.
-    for region in (regions[site] for site in constructs):
+    for region in regions.values():
         for kernel in region.kernels:
             info, checks = describe(region, kernel), kernels.checks.get(kernel)
             program.kernels.append(replace(info, assurance=checks.assurance) if checks else info)
-    found = [*diagnose(schedules, regions, shard), *kernels.module.warnings]
+    analysed = _each(
+        shard.analysed, lambda s: regions.get(s) or Construct(s, units[s].language, schedules)
+    )
+    facts = {site: each.facts for site, each in analysed.items()}
+    found = [*diagnose(schedules, regions, facts, shard), *kernels.module.warnings]
     program.diagnostics = list(dict.fromkeys(found))
     return program
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from .. import ir
+from ..analysis.region import RegionFacts
 from ..diagnostics import Diagnostic
 from ..ir.program import Site
 from ..schedule.regions import Region, Schedules
@@ -22,7 +23,10 @@ from .routines import implicit_routines
 
 
 def diagnose(
-    schedules: Schedules, regions: Mapping[Site, Region], shard: Shard
+    schedules: Schedules,
+    regions: Mapping[Site, Region],
+    facts: Mapping[Site, RegionFacts],
+    shard: Shard,
 ) -> Iterator[Diagnostic]:
     """Of the shard's own sites, and from the main shard, what is said once in a program."""
     linked, settings = schedules.linked, schedules.settings
@@ -52,5 +56,4 @@ def diagnose(
                 yield from check_lost_results(editable, unit)
     has_two_copies = settings.device != "multicore" and not settings.managed
     if has_two_copies and settings.check != "none" and shard.followed:
-        facts = {site: region.facts for site, region in regions.items()}
         yield from check_data_flow(linked.units, facts, shard.followed)

@@ -97,8 +97,8 @@ class Schedules:
         return found
 
 
-class Region:
-    """A compute construct, analysed and scheduled: its `steps`, `kernels` and `variables`."""
+class Construct:
+    """A compute construct, analysed: its `facts`, `variables` and `results`."""
 
     def __init__(self, site: Site, language: ir.Language, schedules: Schedules) -> None:
         assert site.body is not None
@@ -119,13 +119,35 @@ class Region:
         self.results.settle(self.variables.values(), schedules.afterwards, language)
         self.facts.hand_over(self.results.by_kernels)
         self.host.likely |= self.facts.run.aliased - linked.device_written
+
+    def _find_known_values(self, shared: set[ir.Var]) -> None:
+        """Notes the variables whose values on the host are, or likely are, the kernels' too."""
+        linked = self.schedules.linked
+        changed = {identity(var) for var in self.host.assigned}
+        for key, variable in self.variables.items():
+            if key not in changed and not variable.var.optional:
+                same = variable.var not in shared and not isinstance(variable.var.type, ir.Struct)
+                # Under `kernels` a number is read from its copy on the device, if it has one.
+                stale = key in linked.mapped and key in linked.device_written
+                if same and not (stale and self.construct == "kernels" and variable.is_number):
+                    self.host.known.add(variable.var)
+                elif key not in linked.device_written:
+                    self.host.likely.add(variable.var)
+
+
+class Region(Construct):
+    """A compute construct, scheduled too: its `steps` and `kernels`, and each variable's mode."""
+
+    def __init__(self, site: Site, language: ir.Language, schedules: Schedules) -> None:
+        super().__init__(site, language, schedules)
+        linked, settings = schedules.linked, schedules.settings
         # The bounds of the sections in the construct's own clauses: each one's operand,
         # the number of its section, and whether it is the "first" index or the "count".
         self.section_bounds: dict[ir.Var, tuple[Operand, int, str]] = {}
         self.counters: list[ir.Var] = []
         self.one_gang = ""  # why loops that could have had gangs have none
         self.planner = Planner(
-            linked, self.facts, self.construct, site.body, self._can_check, nests=schedules.nests
+            linked, self.facts, self.construct, self.body, self._can_check, nests=schedules.nests
         )
         self.planner.conventional, self.planner.strict = settings.conventional, settings.strict
         self.steps: list[Step] = self._split() if self.construct == "kernels" else [self._whole()]
@@ -191,20 +213,6 @@ class Region:
             v.writes and not (v.clause or v.is_address) and identity(v.var) not in reduced
             for v in wanted
         )
-
-    def _find_known_values(self, shared: set[ir.Var]) -> None:
-        """Notes the variables whose values on the host are, or likely are, the kernels' too."""
-        linked = self.schedules.linked
-        changed = {identity(var) for var in self.host.assigned}
-        for key, variable in self.variables.items():
-            if key not in changed and not variable.var.optional:
-                same = variable.var not in shared and not isinstance(variable.var.type, ir.Struct)
-                # Under `kernels` a number is read from its copy on the device, if it has one.
-                stale = key in linked.mapped and key in linked.device_written
-                if same and not (stale and self.construct == "kernels" and variable.is_number):
-                    self.host.known.add(variable.var)
-                elif key not in linked.device_written:
-                    self.host.likely.add(variable.var)
 
     def _can_check(self, guard: ir.Expr) -> bool:
         """Where a guard fails the launcher falls back on one gang, which `num_gangs` forbids."""
