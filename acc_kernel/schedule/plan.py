@@ -61,6 +61,7 @@ class Grid:
     shift: int = 0  # idle lanes before the first trip of x, so that warps start on whole lines
     adjacent: bool = False  # a thread's iterations of x are neighbours, and not a warp apart
     heavy: bool = False  # each iteration has a long loop of its own
+    transposes: bool = False  # some array's neighbouring elements lie along y, and not along x
     interior: Interior | None = None
     suits_cpu: bool = False  # `order` makes more accesses contiguous than the source's does
 

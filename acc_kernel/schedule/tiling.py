@@ -116,7 +116,8 @@ def _grid(nest: Nest, nests: Nests, facts: RegionFacts, linked: Linked, tiles: b
         rows = {outer[0]: tile[1], y: 1} if deep else {y: tile[1]}
         interior = find_interior(nest, x, rows, linked.effects) or interior
     heavy = heavy or tile[0] > 1
-    return Grid(tuple(order), tile, deep, shift=shift, heavy=heavy, interior=interior)
+    grid = Grid(tuple(order), tile, deep, shift=shift, heavy=heavy, interior=interior)
+    return replace(grid, transposes=bool(facts.loops[y].unit_strides))
 
 
 def _with_plain_loops(nest: Nest, nests: Nests, effects: EffectTable) -> ir.Block:

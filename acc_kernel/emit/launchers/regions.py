@@ -282,6 +282,7 @@ class RegionLauncher(Mapper):
             request |= {
                 "gangs": "{0}",
                 "heavy": int(grid.heavy),
+                "transposes": int(grid.transposes),
                 "lanes": wide or request["lanes"],
                 "workers": (tall or 0) if rest else 0,
             }

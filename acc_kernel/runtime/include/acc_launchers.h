@@ -74,6 +74,7 @@ typedef struct {
   int has_workers, has_lanes;           /* some loop is shared out at that level */
   int rows;                             /* ACC_NO_ROWS, unless a worker's lanes run as a team */
   int outer_coalesced, inner_coalesced; /* neighbouring iterations touch neighbouring elements */
+  int transposes;                       /* an access runs along y, and so across the lanes */
   int inner_bytes;                      /* of the results that the lanes combine after that loop */
   int reduces, heavy, streams; /* an iteration adds to a result; has its own loop; reads arrays */
   acc_slot bytes[3];           /* of private arrays, for each gang, worker and thread */
@@ -115,7 +116,7 @@ ACC_INLINE acc_slot acc_row_width(const acc_limits *limits, const acc_request *r
   acc_slot lanes = r->outer_coalesced ? 1 : acc_power(inner / each, ACC_WARP);
   int strided = r->outer_coalesced && !r->inner_coalesced && r->trips >= ACC_MANY_ROWS;
   acc_slot most = strided ? ACC_STRIDED_LANES : ACC_MOST_THREADS;
-  if (r->inner < 0 && r->inner_coalesced) wanted *= ACC_BALANCE; /* the rows may differ in length */
+  if (r->inner < 0 && r->inner_coalesced) wanted *= ACC_UNKNOWN_WAVES; /* rows may be uneven */
   while (r->trips >= 0 && r->trips * lanes < wanted && lanes < most && lanes * 2 <= inner)
     lanes *= 2;
   /* Long rows are cut finer, so that the last gangs do not leave most of the GPU idle. */
@@ -214,10 +215,12 @@ ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *pla
   s.workers = acc_granted(place, "tile", r->workers, acc_min(workers, ACC_MOST_THREADS / lanes));
 
   /* The gangs. Starting a block costs more than one short iteration for each of its threads. So
-   * those go on along their row, and work out only once what depends on the row alone. */
+   * those go on along their row, and work out only once what depends on the row alone. Loops of
+   * uneven length even out over a thread's iterations. But where each lane has a row of an array to
+   * itself, the blocks that share its lines must run at the same time, and so start in order. */
   acc_slot most = acc_most_gangs(limits, r, &s);
   int brief = tile[0] * tile[1] * tile[2] == 1 && !r->heavy && !r->reduces;
-  if (brief || (tile[1] > 2 && z == 1 && !r->heavy))
+  if (brief || r->heavy || (tile[1] > 2 && z == 1 && !r->transposes))
     most = acc_min(most, ACC_BRIEF_WAVES * capacity / (s.lanes * s.workers));
   y = acc_parts(y, s.workers);
   acc_slot across = brief ? most / acc_max(y * z, 1) : most;
