@@ -119,7 +119,7 @@ def find_apart(region: Region, kernel: Kernel) -> Apart:
             other
             for other in accesses
             if not any(other is access for access in own)
-            if any(_may_clash(region, access, other) for access in own)
+            if any(may_clash(region, access, other) for access in own)
         ]
         roots = [other.place.root if other.is_direct else None for other in clashes]
         if not roots:
@@ -157,7 +157,8 @@ def _is_plain_array(type: ir.Type) -> bool:
     )
 
 
-def _may_clash(region: Region, a: Access, b: Access) -> bool:
+def may_clash(region: Region, a: Access, b: Access) -> bool:
+    """Whether one of the two is a store that may reach the other, whatever their subscripts."""
     if not (a.writes or b.writes):
         return False
     x, y = a.place, b.place

@@ -31,6 +31,7 @@ from .modes import reduced_variables, settle_variables
 from .plan import WARP, Batch, Copy, Kernel, Nest, Nests, Step, kernels_in
 from .registers import launch_bounds
 from .results import Results
+from .simd import can_vectorize
 from .splitting import Splitter
 from .tallies import find_tallies
 from .traffic import Traffic, TrafficTable
@@ -155,6 +156,9 @@ class Region(Construct):
         for kernel in self.kernels:
             tiling.lay_out_kernel(self, kernel)
             kernel.bounds = launch_bounds(self, kernel)
+            for nest in schedules.nests_in(kernel.body, calls=True):
+                is_on_cpu_lanes = nest.run_by == "lane" and settings.device != "gpu"
+                nest.simd = is_on_cpu_lanes and can_vectorize(self, nest)
         settle_variables(self)
         for kernel in self.kernels:
             kernel.tallies = find_tallies(self, kernel)

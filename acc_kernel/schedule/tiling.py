@@ -45,17 +45,15 @@ _MOST_FUNCTIONS = 2  # such as `exp`, in an iteration that still waits for the m
 
 
 def lay_out_kernel(region: Region, kernel: Kernel) -> None:
-    """Sets how each of its nests is vectorised or unrolled, and a lone nest's grid."""
+    """Sets how each of its nests is unrolled, and a lone nest's grid."""
     effects, settings = region.schedules.linked.effects, region.schedules.settings
     nests = region.schedules.nests_in(kernel.body, calls=True)
     for nest in nests:
-        if nest.run_by == "lane":
-            nest.simd = _can_vectorize(nest, effects)
-            if "gang" not in nest.levels and not settings.conventional:
-                nest.unroll = _unrolling(nest, region.schedules.nests, effects)
-                # Rows of unequal length would wait for each other twice, once in each loop.
-                is_even = region.host.value(trips_of(nest.loops[0]), hint=True) is not None
-                nest.full_rounds = nest.unroll > 1 and is_even and settings.device == "gpu"
+        if nest.run_by == "lane" and "gang" not in nest.levels and not settings.conventional:
+            nest.unroll = _unrolling(nest, region.schedules.nests, effects)
+            # Rows of unequal length would wait for each other twice, once in each loop.
+            is_even = region.host.value(trips_of(nest.loops[0]), hint=True) is not None
+            nest.full_rounds = nest.unroll > 1 and is_even and settings.device == "gpu"
     if len(nests) != 1 or nests[0].loops[0] not in region.facts.loops:
         return
     (nest,), directive = nests, region.site.directive
@@ -326,22 +324,4 @@ def _has_ordered_effects(node: ir.Node, effects: EffectTable) -> bool:
         return not all(effects(part).pure for part in ir.children(node))
     if isinstance(node, ir.Block | ir.If):
         return any(_has_ordered_effects(child, effects) for child in ir.children(node))
-    return True
-
-
-def _can_vectorize(nest: Nest, effects: EffectTable) -> bool:
-    """Whether the iterations share no storage at all: a CPU's lanes have one stack between them."""
-    done = effects(nest.body)
-    if (
-        nest.guards
-        or done.external
-        or done.escapes
-        or any(c.is_array or c.last for c in nest.copies)
-    ):
-        return False
-    for node in ir.walk(nest.body):
-        if isinstance(node, ir.Call | ir.Label | ir.Loop | ir.While | ir.Aggregate):
-            return False
-        if isinstance(node, ir.Declare) and not isinstance(node.var.type, ir.Scalar | ir.Pointer):
-            return False
     return True
