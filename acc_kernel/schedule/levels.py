@@ -8,7 +8,7 @@
     }
 
 Every level is free at `i`, which takes the first, `gang` (`_levels`). The `j` loop is proved
-independent and walks along a row, so it will make better use of the lanes (`_wants_lanes`), and `i`
+independent and walks along a row, so it will make better use of the lanes (`lanes.py`), and `i`
 adds only `worker` (`_settled`). That leaves `vector` free for `j`. Had the loops been tightly
 nested and free of the reduction, `joining.py` would have made them one nest with `gang, vector`.
 """
@@ -19,7 +19,6 @@ from collections.abc import Set
 from dataclasses import dataclass, field, replace
 
 from .. import ir
-from ..analysis.memory.extents import stride_of
 from ..diagnostics import refuse
 from ..directives.rules import LEVELS
 from ..ir.directives import Argument
@@ -28,7 +27,6 @@ from ..ir.loops import (
     clauses_of,
     declared_in,
     exits_from,
-    outer_loops,
     statements,
 )
 from .copies import (
@@ -38,7 +36,8 @@ from .copies import (
 )
 from .independence import Independence, is_marked
 from .joining import collapsed, merged
-from .loops import is_short, is_unrolled
+from .lanes import wants_lanes_inside
+from .loops import is_short
 from .plan import Copy, Nest, Nests
 
 _CHUNK = 128  # for `gang(static:*)`: one iteration for each lane of the usual gang
@@ -212,48 +211,17 @@ class Planner(Independence):
                 return tuple(x for x in levels if LEVELS.index(x) < inside) or levels[:1]
             if inside == len(LEVELS) and levels[-1] != "vector" and "vector" in free.levels:
                 marked = any(map(is_marked, all_statements(nest.body)))
-                if levels[-1] == "worker" and not marked and not self._wants_lanes(nest):
+                if levels[-1] == "worker" and not marked and not wants_lanes_inside(self, nest):
                     return (*levels, "vector")
             return levels
         if levels == ("gang",) and self._writes_gang_private(nest):
             return levels
-        if inside == len(LEVELS) and not self._wants_lanes(nest):
+        if inside == len(LEVELS) and not wants_lanes_inside(self, nest):
             return tuple(dict.fromkeys((*levels, "vector")))
         if "worker" in free.levels and inside > 1 and not self.conventional:
             if not self._has_arrays(nest) and inside == len(LEVELS):
                 return tuple(dict.fromkeys((*levels, "worker")))
         return levels
-
-    def _wants_lanes(self, nest: Nest) -> bool:
-        """Whether a loop inside would make better use of the vector lanes."""
-        if nest.coalesced and len(nest.loops) > 1 and not self.conventional:
-            return False
-        return any(self._is_vector_loop(loop, nest) for loop in outer_loops(nest.body))
-
-    def _is_vector_loop(self, loop: ir.Loop, nest: Nest, short_around: int = 0) -> bool:
-        if not is_short(loop) and self.is_parallel(loop):
-            # The particles of one cell in a window: they are few, and neighbours read the same.
-            is_a_cell = short_around > 1 and ir.constant_of(loop.start) is None
-            suits = not (nest.coalesced or is_a_cell) and self._walks_along_rows(loop, nest)
-            if loop.directive or suits:
-                return True
-        short_around += is_short(loop)
-        inner = outer_loops(loop.body)
-        return any(self._is_vector_loop(each, nest, short_around) for each in inner)
-
-    def _walks_along_rows(self, loop: ir.Loop, nest: Nest) -> bool:
-        """A few elements of a private array are no row: one thread has them in its registers."""
-        if not is_unrolled(loop):
-            return self.facts.loops[loop].unit_strides > 0
-        scope = self.facts.run.loops[loop]
-        private = {var for var in declared_in(nest.body) if isinstance(var.type, ir.Array)}
-        private |= {copy.var for copy in nest.copies}
-        private |= {copy for copy, var in self.facts.run.originals.items() if var in private}
-        return any(
-            access.place.path and stride_of(access, scope) in (1, 2)
-            for access in self.facts.findings(scope).memory
-            if access.place.root not in private
-        )
 
     def _has_arrays(self, nest: Nest) -> bool:
         """Private arrays that a whole gang can keep in shared memory."""
