@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ... import ir
 from ...schedule.linking import identity
+from ...schedule.memory import can_write_twice
 from ...schedule.plan import WARP, Grid
 from . import tiles
 from .alignment import if_aligned, widely_loaded
@@ -56,7 +57,7 @@ class GridWriter:
             x = self._open_columns(columns)
             if grid.tile != (1, 1):
                 self._tile(x, row)
-            elif out.if_apart:
+            elif out.if_apart or self._has_wide_loads():
                 with self._if_tiled([]):
                     self.writer.iteration(self._trips(x, row))
             if grid.tile[1] > 1:
@@ -65,6 +66,12 @@ class GridWriter:
                 end = self.nx.after(x, f"{self.gap} * {columns}")
                 x = self._counting("x", x, end, str(self.gap))
             self.writer.iteration(self._trips(x, row))
+
+    def _has_wide_loads(self) -> bool:
+        """An iteration's long loops see to their own."""
+        out, nest = self.out, self.writer.nest
+        gains = out.is_tuned and not self.grid.heavy and widely_loaded(out, nest.loops[0])
+        return bool(gains) and can_write_twice(nest.body, out.schedules.nests)
 
     def _open_rows(self, rows: str) -> str:
         """Strides over the grid's z and y, and gives the trip of a tile's first row."""
