@@ -71,10 +71,11 @@ def explain(region: Region) -> Iterator[Diagnostic]:
                 message = f"`reduction({_spelled(region, copy)})` over all gangs."
                 yield note("reduction", kernel.pos, message, copy.var.name)
         for tally in kernel.tallies:
+            part = "all or one row of " if tally.by_rows else ""
             message = (
-                f"Each gang updates a copy of `{tally.var.name}` in shared memory, and combines it "
-                f"into the original as it ends, if that has at most {tally.room:,} elements and "
-                "no other name here."
+                f"Each gang updates a copy of {part}`{tally.var.name}` in shared memory, and "
+                f"combines it into the original as it ends, if that has at most {tally.room:,} "
+                "elements and no other name here."
             )
             yield note("schedule", kernel.pos, message, tally.var.name)
         if written := [var.name for var in kernel.apart.unshared]:
@@ -137,6 +138,9 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
             details.append(f"{results} {kind} at a time in each thread when there are many")
         if nest.grid.interior and nest.grid.interior.tests:
             details.append("with no wrapping or clamping away from the edges")
+        if nest.grid.refill:
+            line = nest.grid.refill.loop.pos.line
+            details.append(f"lanes that leave the loop of line {line} early take new iterations")
         if nest.pooled:
             names = listed([var.name for var in nest.pooled])
             details.append(f"the lanes of a gang share their copies of {names}")

@@ -10,11 +10,12 @@ so every later stage speaks of the same nodes. `acc run --dump schedule` prints 
 - Kernels: `splitting.py` cuts a `kernels` region into several, around what the launcher can
   evaluate (`launcher_values.py`).
 - Loops: `independence.py` says which may be parallel, `joining.py` and `loops.py` make nests of
-  them, `levels.py` gives those their levels, and `gangs.py` withholds `gang` where it is unsafe.
-  `copies.py` adds private copies and reductions, and `tiling.py` the layout on a GPU,
+  them, `levels.py` and `lanes.py` give those their levels, and `gangs.py` withholds `gang` where it
+  is unsafe. `copies.py` adds private copies and reductions, and `tiling.py` the layout on a GPU,
   where `windows.py` and `interior.py` simplify a stencil's loops and edges. `batches.py` does
   for a thread's own loops what a tile does for a nest, and `registers.py` bounds a thread's share.
-  `simd.py` says where a CPU's lanes are safe.
+  `refills.py` keeps a GPU's lanes busy in uneven loops, and `simd.py` says where a CPU's lanes are
+  safe.
 - Variables: `variables.py` lists them, `traffic.py` finds how the kernels use them, and `modes.py`
   settles how each is passed. `results.py` and `afterwards.py` find the scalars that the host gets
   back, and `targets.py` the sections that lie behind pointers.

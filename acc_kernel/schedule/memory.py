@@ -109,7 +109,9 @@ def find_apart(region: Region, kernel: Kernel) -> Apart:
             by_var.setdefault(access.place.root, []).append(access)
     if len(by_var) > MOST_APART:
         return Apart()
-    copied, nest = copied_in(region, kernel), _lone_grid(region, kernel)
+    # In one nest with no `atomic`, no thread reads what another writes.
+    is_plain = not region.schedules.linked.effects(kernel.body).external
+    copied, nest = copied_in(region, kernel), lone_grid(region, kernel) if is_plain else None
     proved, tested, unshared = [], [], set()
     for var, own in by_var.items():
         is_written = any(access.writes for access in own)
@@ -127,7 +129,9 @@ def find_apart(region: Region, kernel: Kernel) -> Apart:
         elif all(root and root in by_var and identity(root) != identity(var) for root in roots):
             tested.append(var)
             unshared |= {var} if is_written else set(filter(None, roots))
-    gains = nest and _goes_on_after_store(nest, by_var.keys())
+    gains = (
+        nest and nest.grid and not nest.grid.refill and _goes_on_after_store(nest, by_var.keys())
+    )
     if not (nest and gains and can_write_twice(nest.body, region.schedules.nests)):
         return Apart(tuple(proved))
     return Apart(tuple(proved), tuple(tested), tuple(ir.in_order(unshared)))
@@ -167,12 +171,12 @@ def may_clash(region: Region, a: Access, b: Access) -> bool:
     return may_alias(a, b, region.facts.rules.fortran)
 
 
-def _lone_grid(region: Region, kernel: Kernel) -> Nest | None:
-    """The nest on a grid that is the whole kernel. No thread then reads what another writes."""
+def lone_grid(region: Region, kernel: Kernel) -> Nest | None:
+    """The nest on a grid that is the whole kernel."""
     parts = list(flattened(kernel.body))
-    if len(parts) != 1 or region.schedules.linked.effects(kernel.body).external:
+    if len(parts) != 1 or not isinstance(parts[0], ir.Loop):
         return None
-    nest = region.schedules.nests.get(parts[0]) if isinstance(parts[0], ir.Loop) else None
+    nest = region.schedules.nests.get(parts[0])
     return nest if nest and nest.grid else None
 
 

@@ -51,6 +51,15 @@ class Interior:
 
 
 @dataclass(frozen=True)
+class Refill:
+    """A body, cut around the loop after which a lane takes its next iteration at once."""
+
+    before: tuple[ir.Stmt, ...]
+    loop: ir.While
+    after: tuple[ir.Stmt, ...]
+
+
+@dataclass(frozen=True)
 class Grid:
     """A nest laid over a three-dimensional launch: one loop on x, one on y, and the rest on z."""
 
@@ -63,6 +72,7 @@ class Grid:
     heavy: bool = False  # each iteration has a long loop of its own
     transposes: bool = False  # some array's neighbouring elements lie along y, and not along x
     interior: Interior | None = None
+    refill: Refill | None = None
     suits_cpu: bool = False  # `order` makes more accesses contiguous than the source's does
 
 
@@ -115,6 +125,7 @@ class Tally:
     op: str
     element: ir.Type
     room: int  # the most elements that a copy holds
+    by_rows: bool = False  # each trip of the grid's y updates one row, so a copy may be of that
 
 
 @dataclass(frozen=True)

@@ -155,13 +155,14 @@ class Region(Construct):
         self.kernels = kernels_in(self.steps)
         for kernel in self.kernels:
             tiling.lay_out_kernel(self, kernel)
-            kernel.bounds = launch_bounds(self, kernel)
             for nest in schedules.nests_in(kernel.body, calls=True):
                 is_on_cpu_lanes = nest.run_by == "lane" and settings.device != "gpu"
                 nest.simd = is_on_cpu_lanes and can_vectorize(self, nest)
         settle_variables(self)
         for kernel in self.kernels:
             kernel.tallies = find_tallies(self, kernel)
+            tiling.keep_to_one_row(self, kernel)
+            kernel.bounds = launch_bounds(self, kernel)
             kernel.apart = find_apart(self, kernel)
             kernel.small = find_small(self, kernel)
             if settings.device == "gpu" and not settings.conventional:

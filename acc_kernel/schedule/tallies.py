@@ -8,6 +8,8 @@ memory, and adds what it has to the table as it ends. The result is the same if 
 kernel looks at the table, and if all its updates have one operator on integers, which may be
 grouped in any way, as `-gpu=fastmath` lets real numbers be too.
 Whether another variable leads to the same memory is tested at each launch.
+Of a table with a row for each trip of an outer loop, such as `votes[angle][distance]`, a gang needs
+only the row of its own trip.
 
 The `reduction` of an array is done in the same way, where each thread would otherwise keep a whole
 copy in the device's memory.
@@ -16,6 +18,7 @@ copy in the device's memory.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .. import ir
@@ -23,13 +26,14 @@ from ..analysis.effects import EffectTable
 from ..analysis.symbolic.aliasing import may_alias
 from ..ir.loops import all_statements
 from .linking import identity
-from .memory import accesses_of, array_of, copied_in, has_fixed_memory, is_local
+from .memory import accesses_of, array_of, copied_in, has_fixed_memory, is_local, lone_grid
 from .plan import Copy, Kernel, Nest, Tally
 
 if TYPE_CHECKING:
     from .regions import Region
 
-# Of all a kernel's copies. With more, fewer than eight gangs would fit on a multiprocessor.
+# Of all a kernel's copies. With more, fewer than eight gangs would fit on a multiprocessor. One
+# row may have twice as many, since all the GPU's threads would otherwise be queueing for it.
 MOST_BYTES = 16384
 
 
@@ -55,6 +59,17 @@ def simple_update(atomic: ir.Atomic) -> tuple[str, ir.Expr] | None:
     return ("+", ir.Unary("-", ir.cast(operand, type), type=type)) if op == "-" else (op, operand)
 
 
+def has_ordered_effects(node: ir.Node, effects: EffectTable) -> bool:
+    """Any effect on the outside, except an atomic update that no iteration can be waiting for."""
+    if not effects(node).external:
+        return False
+    if isinstance(node, ir.Atomic) and not node.capture and simple_update(node):
+        return not all(effects(part).pure for part in ir.children(node))
+    if isinstance(node, ir.Block | ir.If):
+        return any(has_ordered_effects(child, effects) for child in ir.children(node))
+    return True
+
+
 def find_tallies(region: Region, kernel: Kernel) -> tuple[Tally, ...]:
     """The region's variables must be settled."""
     settings, run = region.schedules.settings, region.facts.run
@@ -70,10 +85,34 @@ def find_tallies(region: Region, kernel: Kernel) -> tuple[Tally, ...]:
     found = {
         var: op
         for var, atomics in updates.items()
-        if var not in copied and (op := _operator(atomics, settings.fast_math)) and _fits(var)
+        if var not in copied and (op := _operator(atomics, settings.fast_math))
         if _is_only_updated(region, kernel, var, atomics)
     }
-    return tuple(_tally(var, op, MOST_BYTES // len(found)) for var, op in found.items())
+    for var, op in found.items():
+        if len(found) == 1 and _goes_by_rows(region, kernel, var):
+            return (replace(_tally(var, op, 2 * MOST_BYTES), by_rows=True),)
+    small = {var: op for var, op in found.items() if _fits(var)}
+    return tuple(_tally(var, op, MOST_BYTES // len(small)) for var, op in small.items())
+
+
+def _goes_by_rows(region: Region, kernel: Kernel, var: ir.Var) -> bool:
+    """Whether the table's slowest subscript follows the outer of the kernel's two loops.
+
+    Only speed depends on it: an update that misses the gang's row goes to the table itself.
+    """
+    nest = lone_grid(region, kernel)
+    if not (nest and nest.grid and len(nest.loops) == 2) or nest.pooled:
+        return False
+    if isinstance(var.type, ir.Array) and ir.bytes_in(var.type) and _fits(var):
+        return False
+    counter = region.facts.run.loops[nest.loops[nest.grid.order[0]]].counter
+    for access in (each for each in accesses_of(region, kernel) if each.place.root is var):
+        if not (counter and (subscripts := access.place.polys())):
+            return False
+        factor = subscripts[0].split(counter)[0]
+        if not (factor.constant == 1 if subscripts[1:] else factor.constant not in (0, 1, -1)):
+            return False
+    return True
 
 
 def _element(var: ir.Var) -> ir.Type:

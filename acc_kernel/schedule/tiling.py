@@ -27,7 +27,8 @@ from .loops import (
 )
 from .memory import array_of
 from .plan import WARP, WIDEST_LOAD, Grid, Interior, Kernel, Nest, Nests
-from .tallies import pooled_updates, simple_update
+from .refills import find_refill
+from .tallies import has_ordered_effects, pooled_updates
 from .windows import centred, window_of
 
 if TYPE_CHECKING:
@@ -71,6 +72,17 @@ def lay_out_kernel(region: Region, kernel: Kernel) -> None:
         nest.grid = _grid(
             nest, region.schedules.nests, region.facts, region.schedules.linked, tiles
         )
+        if tiles and nest.grid.tile == (1, 1) and nest.grid.block == (None, None):
+            nest.grid = replace(nest.grid, refill=find_refill(region, nest))
+
+
+def keep_to_one_row(region: Region, kernel: Kernel) -> None:
+    """A gang that has a copy of one row of a table needs tiles that lie along that row."""
+    if any(tally.by_rows for tally in kernel.tallies):
+        (nest,) = region.schedules.nests_in(kernel.body)
+        assert nest.grid
+        columns = min(nest.grid.tile[0] * nest.grid.tile[1], 8)
+        nest.grid = replace(nest.grid, tile=(columns, 1), shift=0)
 
 
 def _grid(nest: Nest, nests: Nests, facts: RegionFacts, linked: Linked, tiles: bool) -> Grid:
@@ -271,7 +283,7 @@ def _asked_block(nest: Nest) -> tuple[ir.Expr | None, ir.Expr | None]:
 def can_interleave(nest: Nest, nests: Nests, effects: EffectTable) -> bool:
     """Whether the statements of several iterations can alternate, and would gain by it."""
     body = without_continues(nest.body)
-    if _has_ordered_effects(body, effects) or crossings(body, body):
+    if has_ordered_effects(body, effects) or crossings(body, body):
         return False
     called = (effects.routines[call.name] for call in ir.find(nest.body, ir.Call))
     if any(ir.find(routine, ir.Loop) or ir.find(routine, ir.While) for routine in called):
@@ -314,14 +326,3 @@ def _carries_totals(nest: Nest, effects: EffectTable) -> bool:
             if not done.writes | done.writes_through <= totals:
                 return True
     return False
-
-
-def _has_ordered_effects(node: ir.Node, effects: EffectTable) -> bool:
-    """Any effect on the outside, except an atomic update that no iteration can be waiting for."""
-    if not effects(node).external:
-        return False
-    if isinstance(node, ir.Atomic) and not node.capture and simple_update(node):
-        return not all(effects(part).pure for part in ir.children(node))
-    if isinstance(node, ir.Block | ir.If):
-        return any(_has_ordered_effects(child, effects) for child in ir.children(node))
-    return True

@@ -69,7 +69,7 @@ class _Watching(Statements):
         statement = self.pooled.get(statement, statement)
         nest = self.schedules.nests.get(statement) if isinstance(statement, ir.Loop) else None
         if nest and nest.levels:
-            grid = nest.grid and replace(nest.grid, tile=(1, 1), adjacent=False)
+            grid = nest.grid and replace(nest.grid, tile=(1, 1), adjacent=False, refill=None)
             self.pos = statement.pos if statement.pos.line else self.pos
             return nests.write(
                 self, replace(nest, grid=grid, simd=False, unroll=1, full_rounds=False)

@@ -60,8 +60,8 @@ class Function(Expressions):
         self.small: tuple[ir.Var, ...] = ()  # the arrays that it then vouches for; see `Kernel`
         self.uses_heap = False
         self.met = True  # nothing has happened since the team's last barrier
+        self.shared_bytes = 0
         self._depth = 0
-        self._shared_bytes = 0
 
     def line(self, text: str) -> None:
         self.lines.append(("  " * min(self._depth, 30) + text, self.pos))
@@ -184,8 +184,8 @@ class Function(Expressions):
             if not self.together and (fixed <= LOCAL_BYTES or not in_kernel):
                 self.line(declaration)
                 return Binding(name)
-            if in_kernel and self.owner == "gang" and self._shared_bytes + fixed <= _SHARED_BYTES:
-                self._shared_bytes += fixed
+            if in_kernel and self.owner == "gang" and self.shared_bytes + fixed <= _SHARED_BYTES:
+                self.shared_bytes += fixed
                 self.line(f"ACC_SHARED {declaration}")
                 return Binding(name, True)
         if self.host and (known := self.host.value(size)):
@@ -210,7 +210,7 @@ class Function(Expressions):
     def pool(self, name: str, element: ir.Type, length: ir.Expr) -> str:
         """A gang's `acc::Pool`, which is in shared memory if it turns out to be short enough."""
         fixed, name, size = ir.constant_of(length), self.fresh(name), ir.bytes_in(element) or 1
-        room = min(MOST_BYTES, _SHARED_BYTES - self._shared_bytes) // size
+        room = min(MOST_BYTES, _SHARED_BYTES - self.shared_bytes) // size
         if fixed is not None:
             room = min(room, WARP * (fixed | 1) + 1) if fixed < room else 0
         near = self.array(f"{name}_near", element, ir.integer(room)).text if room else "nullptr"

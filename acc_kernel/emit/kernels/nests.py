@@ -25,7 +25,7 @@ from ...schedule.linking import identity
 from ...schedule.loops import may_trap
 from ...schedule.plan import Copy, Nest
 from ...schedule.wording import levels_of, subject_of
-from . import tiles
+from . import refills, tiles
 from .grids import GridWriter
 from .privates import Private
 
@@ -132,6 +132,9 @@ class NestWriter:
 
     def _loops(self, team: str) -> None:
         out, nest = self.out, self.nest
+        if nest.grid and nest.grid.refill:
+            refills.write(self, nest.grid.refill)
+            return
         if nest.grid and out.on_gpu:
             GridWriter(self, nest.grid).write()
             return

@@ -34,10 +34,10 @@ class Compiled:
     """What the launcher must know of a kernel.
 
     After `acc_launch`, its arguments are each of `variables` (a value, an address, or both in that
-    order), each scratch block's address and bytes, each tally's length, and `acc_tiled`, which says
-    that tiles are to be used, and that what they assume holds. Last come the addresses of
-    `restricted` once more, in reverse: a GPU's compiler heeds `restrict` only on a kernel's
-    own parameters.
+    order), each scratch block's address and bytes, each tally's length, the distance of its rows if
+    it may go by rows, and `acc_tiled`, which says that tiles are to be used, and that what they
+    assume holds. Last come the addresses of `restricted` once more, in reverse: a GPU's compiler
+    heeds `restrict` only on a kernel's own parameters.
     """
 
     kernel: Kernel
@@ -92,6 +92,7 @@ class KernelWriter(Statements):
                 self._own_scratch(number, setup)
         self.lines[0] = f"{self._head()} {{", kernel.pos
         self.fields += [f"acc::Long acc_tally{number}" for number in range(len(kernel.tallies))]
+        self.fields += ["acc::Long acc_tally_row" for tally in kernel.tallies if tally.by_rows]
         self.compiled.scratch = self.scratch
         self.compiled.partial_bytes = self.reductions.partial_bytes
         fields = [f"  alignas(8) {field};" for field in (*self.fields, "int acc_tiled")]

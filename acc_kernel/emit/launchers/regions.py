@@ -12,6 +12,7 @@ from ...schedule.linking import identity
 from ...schedule.memory import array_of
 from ...schedule.plan import HostBreak, HostCheck, HostIf, HostLoop, Kernel, Nest, Step
 from ...schedule.regions import Region
+from ...schedule.tallies import MOST_BYTES
 from ..expressions import Module, quoted
 from ..instrument.launches import Checks
 from ..kernels.writers import Compiled
@@ -145,16 +146,13 @@ class RegionLauncher(Mapper):
                 f"acc_slot {size} = acc_parts(acc_max({self.host.value(scratch.bytes)}, 1), "
                 "16) * 16;"
             )
-        lengths = [f"tally{number}" for number in range(len(kernel.tallies))]
-        for length, tally in zip(lengths, kernel.tallies, strict=True):
-            table = self.words[self.region.variables[identity(tally.var)]]
-            each = ir.align_of(tally.element)
-            lines.append(
-                f"acc_slot {length} = acc_tally_length(region, {table}, {each}, {tally.room});"
-            )
+        lengths, row = self._tallies(compiled)
         lines.append(f"int tiled = {' && '.join(self._assumptions(compiled)) or 1};")
         self._shape(compiled, sizes, lengths)
         lines.append(f"shape.partial_bytes = {compiled.partial_bytes};")
+        for length, tally in zip(lengths, kernel.tallies, strict=True):
+            each = ir.align_of(tally.element)
+            lines.append(f"shape.shared_bytes += acc_tally_bytes({length}, {each});")
         words = []
         for variable in compiled.variables:
             if variable in self.words:
@@ -165,7 +163,7 @@ class RegionLauncher(Mapper):
             memory = f"acc_private_arrays(region, &shape, {_OWNERS.index(scratch.owner)}, {size})"
             lines.append(f"acc_slot scratch{number} = {memory};")
             words += [f"scratch{number}", size]
-        words += [*lengths, "tiled"]
+        words += [*lengths, *row, "tiled"]
         words += [
             f"scratch{array}" if isinstance(array, int) else f"{self.words[array]}[0]"
             for array in reversed(compiled.restricted)
@@ -178,6 +176,31 @@ class RegionLauncher(Mapper):
         checked = self.checks[kernel].launch(self.known) if self.checks else None
         plain = "acc_rt_launch(region, &kernel, &shape, &args, sizeof args);"
         lines += checked or [plain]
+
+    def _tallies(self, compiled: Compiled) -> tuple[list[str], list[str]]:
+        """Works out the length of each gang's copy of each table, and of the row that it may be."""
+        lengths, row = [], []
+        for number, tally in enumerate(compiled.kernel.tallies):
+            lengths.append(length := f"tally{number}")
+            words = self.words[self.region.variables[identity(tally.var)]]
+            table = f"region, {words}, {ir.align_of(tally.element)}"
+            whole = min(tally.room, MOST_BYTES // ir.align_of(tally.element))
+            self.lines.append(f"acc_slot {length} = acc_tally_length({table}, {whole});")
+            if tally.by_rows:
+                x, y, _ = self._grid_trips(compiled.nests[0])
+                row.append("tally_row")
+                self.lines += [
+                    f"acc_slot tally_row = {length} ? 0 : "
+                    f"acc_tally_row({table}, {tally.room}, {y}, {x});",
+                    f"{length} += tally_row;",
+                ]
+        return lengths, row
+
+    def _grid_trips(self, nest: Nest) -> list[str]:
+        """Along x, y and z."""
+        assert nest.grid
+        *rest, x = (nest.loops[number] for number in nest.grid.order)
+        return [self._trips(loops) or "ACC_UNKNOWN" for loops in ([x], rest[-1:], rest[:-1])]
 
     def _assumptions(self, compiled: Compiled) -> Iterator[str]:
         """What a kernel's tiles take for granted, and its plain iterations do not."""
@@ -274,8 +297,7 @@ class RegionLauncher(Mapper):
         }
         call = "acc_team_shape(region, &here, &request)"
         if grid:
-            *rest, x = (by_gangs[0].loops[number] for number in grid.order)
-            counts = [self._trips(loops) or "ACC_UNKNOWN" for loops in ([x], rest[-1:], rest[:-1])]
+            counts = self._grid_trips(by_gangs[0])
             if grid.shift and counts[0] != "ACC_UNKNOWN":
                 counts[0] += f" + {grid.shift}"
             wide, tall = (self.known(size, hint=True) for size in grid.block)
@@ -283,8 +305,10 @@ class RegionLauncher(Mapper):
                 "gangs": "{0}",
                 "heavy": int(grid.heavy),
                 "transposes": int(grid.transposes),
+                "refills": int(bool(grid.refill)),
+                "tally_row": "tally_row" if any(t.by_rows for t in compiled.kernel.tallies) else 0,
                 "lanes": wide or request["lanes"],
-                "workers": (tall or 0) if rest else 0,
+                "workers": (tall or 0) if grid.order[1:] else 0,
             }
             rows_along = 2 if grid.deep else 1
             lines.append(

@@ -222,6 +222,7 @@ typedef struct {
   long long gangs[3];
   int workers, lanes; /* block.y and block.x; both are 1 on the CPU */
   long long partial_bytes;
+  int shared_bytes; /* of each gang, besides those that the kernel declares */
 } acc_shape;
 
 typedef struct {

@@ -241,6 +241,9 @@ template <class T> struct Tally {
   T *table, *own;
   Long length;
 
+  // Where the next copy may start, as acc_tally_bytes has it.
+  ACC_INLINE char *end() const { return (char *)own + ((int(length * sizeof(T)) + 7) & ~7); }
+
   template <class Op> ACC_INLINE void clear(Team team, Op op) const {
     for (int at = team.rank; at < length; at += team.size) acc_identity(op, own[at]);
   }

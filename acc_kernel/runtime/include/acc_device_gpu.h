@@ -89,6 +89,34 @@ template <class T> ACC_INLINE T next(T at, unsigned step, T end) {
   return end - at > step ? at + step : end;
 }
 
+// Hands a warp's idle lanes their next iterations. The warps take runs of 32 in turn, and the lanes
+// always vote together, so that each gets the same iterations on every run.
+struct Dealer {
+  Team gang;
+  Long trips, dealt = 0;
+  int least_busy = 0;
+
+  ACC_INLINE int count(bool vote) const { return __popc(__ballot_sync(gang.mask(), vote)); }
+
+  // The trip of the warp's `number`th iteration. It may be past the end.
+  ACC_INLINE Long trip(Long number) const {
+    Long warps = (gang.size + 31) / 32;
+    return ((number >> 5) * gridDim.x + blockIdx.x) * warps * 32 + (gang.rank & ~31) +
+           (number & 31);
+  }
+
+  ACC_INLINE Long deal(bool is_idle) {
+    unsigned idle = __ballot_sync(gang.mask(), is_idle);
+    Long mine = trip(dealt + __popc(idle & ((1u << (gang.rank & 31)) - 1)));
+    dealt += __popc(idle);
+    least_busy = trip(dealt) < trips ? gang.width() * 3 / 4 : 0;
+    return mine;
+  }
+
+  // Whether dealing can wait: under a quarter of the lanes are idle, or there is nothing to deal.
+  ACC_INLINE bool is_busy(bool is_running) const { return count(is_running) > least_busy; }
+};
+
 // The first element of a thread's array, where the arrays of 32 threads lie element by element.
 template <class T> ACC_INLINE T *spread(Team team, char *memory, Long bytes) {
   Long block = (Long(blockIdx.z) * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
@@ -112,6 +140,12 @@ template <class T> ACC_INLINE T shuffle(unsigned mask, const T &value, int sourc
     memcpy(&result, &words, sizeof(T));
     return result;
   }
+}
+
+// The shared memory whose size the launcher has chosen.
+ACC_INLINE char *launch_memory() {
+  extern __shared__ Long words[];
+  return (char *)words;
 }
 
 // One cell for each warp of the block; it gives the team's first.

@@ -62,6 +62,8 @@ enum { /* Our choices. They affect only speed, so change them with the benchmark
        ACC_IDLE_SHARE = 4,      /* at most one lane in so many may idle at the end of a row */
        ACC_TILE_SHARE = 2,      /* tiles must leave work for one in so many of the GPU's threads; */
        ACC_HEAVY_TILE_SHARE = 8, /* for fewer, if an inner loop reuses the tile's loads */
+       ACC_TALLY_USES = 2,       /* of each element of a row's copy, to pay for handing it in */
+       ACC_REFILLS = 16,         /* iterations of a refilled lane, so that its last idles little */
        ACC_SPARSE_SHARE = 4      /* work for under one thread in so many calls for small blocks */
 };
 
@@ -75,6 +77,8 @@ typedef struct {
   int rows;                             /* ACC_NO_ROWS, unless a worker's lanes run as a team */
   int outer_coalesced, inner_coalesced; /* neighbouring iterations touch neighbouring elements */
   int transposes;                       /* an access runs along y, and so across the lanes */
+  int refills;                          /* idle lanes take new iterations */
+  acc_slot tally_row;                   /* the length of a table's row that each gang keeps, or 0 */
   int inner_bytes;                      /* of the results that the lanes combine after that loop */
   int reduces, heavy, streams; /* an iteration adds to a result; has its own loop; reads arrays */
   acc_slot bytes[3];           /* of private arrays, for each gang, worker and thread */
@@ -206,9 +210,10 @@ ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *pla
     lanes = acc_min(lanes, ACC_TILED_LANES);
   while (lanes > ACC_WARP && y > 1 && acc_parts(x, lanes) * lanes - x > x / ACC_IDLE_SHARE)
     lanes /= 2;
-  lanes = r->lanes > 0 ? acc_min(r->lanes, ACC_MOST_THREADS) : acc_power(x, lanes);
-  acc_slot workers = r->lanes > 0 ? 1 : acc_power(y, block / lanes);
-  if (r->lanes <= 0 && x > 0 && x < ACC_WARP && y > 1) /* short rows lie end to end in the warps */
+  acc_slot fixed = r->tally_row && r->lanes <= 0 ? ACC_BLOCK : r->lanes; /* of a block of one row */
+  lanes = fixed > 0 ? acc_min(fixed, ACC_MOST_THREADS) : acc_power(x, lanes);
+  acc_slot workers = fixed > 0 ? 1 : acc_power(y, block / lanes);
+  if (fixed <= 0 && x > 0 && x < ACC_WARP && y > 1) /* short rows lie end to end in the warps */
     lanes = x, workers = acc_evenly(y, (block < ACC_LANES ? block : ACC_BLOCK) / x);
   if (r->workers > 0) workers = r->workers;
   s.lanes = acc_granted(place, "vector_length", r->lanes, lanes);
@@ -222,8 +227,11 @@ ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *pla
   int brief = tile[0] * tile[1] * tile[2] == 1 && !r->heavy && !r->reduces;
   if (brief || r->heavy || (tile[1] > 2 && z == 1 && !r->transposes))
     most = acc_min(most, ACC_BRIEF_WAVES * capacity / (s.lanes * s.workers));
+  if (r->refills) most = acc_min(most, acc_max(capacity / 2, x / ACC_REFILLS) / s.lanes);
   y = acc_parts(y, s.workers);
-  acc_slot across = brief ? most / acc_max(y * z, 1) : most;
+  if (r->tally_row) /* a gang stays in its row, and has enough to do there */
+    most = y * acc_max(acc_min(most / y, x * tile[0] / (ACC_TALLY_USES * r->tally_row)), 1);
+  acc_slot across = brief || r->tally_row ? most / acc_max(y * z, 1) : most;
   across = acc_min(across, ACC_MOST_GANGS_X / (s.lanes * tile[0])); /* kernels count in 32 bits */
   s.gangs[0] = acc_evenly(acc_parts(x, s.lanes), across);
   s.gangs[1] = acc_evenly(y, acc_min(most / s.gangs[0], ACC_MOST_GANGS_YZ));
@@ -246,6 +254,18 @@ ACC_INLINE acc_slot acc_tally_length(acc_region *region, const acc_slot *table, 
                                      acc_slot room) {
   acc_slot length = acc_rt_unshared_bytes(region, table) / size;
   return length <= room ? length : 0;
+}
+
+/* The elements of one row, where each of `rows` is updated so many `times` that a copy pays. */
+ACC_INLINE acc_slot acc_tally_row(acc_region *region, const acc_slot *table, acc_slot size,
+                                  acc_slot room, acc_slot rows, acc_slot times) {
+  acc_slot length = acc_rt_unshared_bytes(region, table) / size;
+  if (rows < 1 || rows > ACC_MOST_GANGS_YZ || length % rows) return 0;
+  return length / rows <= acc_min(room, times / ACC_TALLY_USES) ? length / rows : 0;
+}
+
+ACC_INLINE acc_slot acc_tally_bytes(acc_slot length, acc_slot size) {
+  return acc_parts(length * size, 8) * 8;
 }
 
 /* In a view's slots, one of these for each dimension follows the address. See ir/slots.py. */

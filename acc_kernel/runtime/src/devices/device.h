@@ -55,6 +55,7 @@ struct KernelState {
   struct Loaded {
     void *function;
     int most_threads, threads;  // in a block: its limit, and that of the last launch
+    int shared_bytes;           // that the last launch added to the kernel's own
   } loaded[MOST_DEVICES];
 };
 

@@ -284,10 +284,11 @@ void Gpu::prepare(KernelState &state, acc_shape &shape) {
                shape.workers, shape.lanes, int(state.row->registers), loaded.most_threads);
   }
   int threads = shape.workers * shape.lanes, blocks = 0;
-  if (threads == loaded.threads) return;
-  loaded.threads = threads;
+  if (threads == loaded.threads && shape.shared_bytes == loaded.shared_bytes) return;
+  state.row->shared_bytes += shape.shared_bytes - loaded.shared_bytes;
+  loaded.threads = threads, loaded.shared_bytes = shape.shared_bytes;
   ACC_CHECK(OccupancyMaxActiveBlocksPerMultiprocessor, &blocks,
-            static_cast<cuda::Function>(loaded.function), threads, 0);
+            static_cast<cuda::Function>(loaded.function), threads, shape.shared_bytes);
   state.row->occupancy = int64_t(blocks) * round_up(threads, 32) * 1000000 / limits.threads;
 }
 
@@ -303,8 +304,8 @@ void Gpu::launch(Queue &queue, KernelState &state, const acc_shape &shape, void 
     suspects_.push_back(&state);
   trace::running(suspects_[0]->row);
   ACC_CHECK(LaunchKernel, static_cast<cuda::Function>(state.loaded[number].function),
-            shape.gangs[0], shape.gangs[1], shape.gangs[2], shape.lanes, shape.workers, 1, 0,
-            stream(queue), parameters, nullptr);
+            shape.gangs[0], shape.gangs[1], shape.gangs[2], shape.lanes, shape.workers, 1,
+            shape.shared_bytes, stream(queue), parameters, nullptr);
   if (trace::timed) kernel_queued(queue);
   if (queue.synchronous()) await_kernels();  // the wait may be inside a copy
   if (program.managed && !shares_managed_memory_) wait_natively(queue);
