@@ -78,6 +78,9 @@ def explain(region: Region) -> Iterator[Diagnostic]:
                 "elements and no other name here."
             )
             yield note("schedule", kernel.pos, message, tally.var.name)
+        if kept := [var.name for var in kernel.scratchpad]:
+            message = f"Each thread keeps its {listed(kept)} in shared memory."
+            yield note("schedule", kernel.pos, message, kept[0])
         if written := [var.name for var in kernel.apart.unshared]:
             message = (
                 "Loads go ahead of stores in each launch where no other pointer leads into "

@@ -20,7 +20,7 @@ so every later stage speaks of the same nodes. `acc run --dump schedule` prints 
   settles how each is passed. `results.py` and `afterwards.py` find the scalars that the host gets
   back, and `targets.py` the sections that lie behind pointers.
 - `work.py` estimates a launch's arithmetic and bytes, for the report.
-- Memory on a GPU: `memory.py` finds the arrays that are apart or small, and `tallies.py` the tables
-  of which each gang keeps a copy.
+- Memory on a GPU: `memory.py` finds the arrays that are apart or small, `tallies.py` the tables of
+  which each gang keeps a copy, and `scratchpads.py` a thread's arrays for shared memory.
 - `wording.py` has the words for a nest.
 """

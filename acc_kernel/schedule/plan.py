@@ -12,6 +12,7 @@ from ..ir.directives import Section
 WARP = 32  # the lanes that a GPU runs in step
 WIDEST_LOAD = 16  # bytes
 LOCAL_BYTES = 4096  # of one array: a GPU reserves them for every thread that it can hold
+SCRATCHPAD_THREADS = 128  # the most in a block whose threads have arrays in shared memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,7 @@ class Grid:
     tile: tuple[int, int] = (1, 1)  # the iterations of x and y that a thread runs together
     deep: bool = False  # the tile's rows lie in neighbouring planes: along z, and not along y
     block: tuple[ir.Expr | None, ir.Expr | None] = (None, None)  # as the user asked
+    is_open: bool = False  # the launcher alone chooses its blocks, of at most 256 threads
     shift: int = 0  # idle lanes before the first trip of x, so that warps start on whole lines
     adjacent: bool = False  # a thread's iterations of x are neighbours, and not a warp apart
     heavy: bool = False  # each iteration has a long loop of its own
@@ -97,6 +99,12 @@ class Nest:
     # The updates of those reduced arrays whose copies a gang's lanes share.
     pooled: dict[ir.Var, dict[ir.Stmt, ir.Atomic]] = field(default_factory=dict)
     simd: bool = False  # a CPU may run several iterations at once
+
+    @property
+    def needs_shared_memory(self) -> bool:
+        """Whether its reductions may take more than a few hundred bytes of it."""
+        types = (copy.target.type for copy in self.copies if copy.op)
+        return bool(self.pooled) or not all(isinstance(type, ir.Scalar) for type in types)
 
     @property
     def run_by(self) -> str:
@@ -146,10 +154,16 @@ class Kernel:
     counters: tuple[ir.Var, ...] = ()  # of the host's loops around it
     answer: ir.Var | None = None  # a condition that it evaluates, and the launcher waits for
     tallies: tuple[Tally, ...] = ()
+    # The arrays that each thread keeps in shared memory, with their bytes among the thread's.
+    scratchpad: dict[ir.Var, range] = field(default_factory=dict)
     apart: Apart = Apart()
     small: tuple[ir.Var, ...] = ()  # arrays that its tiles take to have under 2**30 elements
     name: str = ""
     bounds: tuple[int, int] | None = None  # a block's most threads, and the blocks to a processor
+
+    @property
+    def scratchpad_bytes(self) -> int:
+        return sum(map(len, self.scratchpad.values()))
 
 
 @dataclass(eq=False)

@@ -31,6 +31,7 @@ from .modes import reduced_variables, settle_variables
 from .plan import WARP, Batch, Copy, Kernel, Nest, Nests, Step, kernels_in
 from .registers import launch_bounds
 from .results import Results
+from .scratchpads import find_scratchpad
 from .simd import can_vectorize
 from .splitting import Splitter
 from .tallies import find_tallies
@@ -162,6 +163,7 @@ class Region(Construct):
         for kernel in self.kernels:
             kernel.tallies = find_tallies(self, kernel)
             tiling.keep_to_one_row(self, kernel)
+            kernel.scratchpad = find_scratchpad(self, kernel)
             kernel.bounds = launch_bounds(self, kernel)
             kernel.apart = find_apart(self, kernel)
             kernel.small = find_small(self, kernel)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # A block's most threads, and the blocks that a multiprocessor is to hold.
 _128_REGISTERS, _80_REGISTERS, _64_REGISTERS = (256, 2), (256, 3), (1024, 1)
+_REGISTER_BYTES = 4 * 224  # that a thread's arrays can have, beside its other values
 
 
 def launch_bounds(region: Region, kernel: Kernel) -> tuple[int, int] | None:
@@ -30,11 +31,15 @@ def launch_bounds(region: Region, kernel: Kernel) -> tuple[int, int] | None:
         if nest.grid and (min(nest.grid.tile) > 1 or nest.grid.tile[1] > 2):
             # Loads of a byte or two bring so little that it takes more threads to hide them.
             sizes = (ir.align_of(index.type) for index in ir.find(nest.body, ir.Index))
-            return _80_REGISTERS if max(sizes) < 4 and not own_arrays(nest) else _128_REGISTERS
+            is_light = max(sizes) < 4 and not (own_arrays(nest) or nest.grid.heavy)
+            return _80_REGISTERS if is_light else _128_REGISTERS
         if nest.grid and nest.grid.heavy and nest.grid.tile == (1, 1) and is_small:
             # Only other threads can hide the waiting of a long loop.
             arrays = (var for var in own_arrays(nest) if isinstance(var.type, ir.Array))
-            return None if any(ir.bytes_in(var.type) for var in arrays) else _64_REGISTERS
+            size = sum(ir.bytes_in(var.type) or 0 for var in arrays)
+            if size > _REGISTER_BYTES and nest.grid.is_open:
+                return _128_REGISTERS  # more would not hold the arrays either
+            return None if size else _64_REGISTERS
     if is_small and any(nest.unroll > 1 for nest in nests):
         return _64_REGISTERS
     if is_small and _has_small_blocks(region, nests) and any(map(_loads_in_short_loops, nests)):

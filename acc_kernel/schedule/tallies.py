@@ -101,7 +101,7 @@ def _goes_by_rows(region: Region, kernel: Kernel, var: ir.Var) -> bool:
     Only speed depends on it: an update that misses the gang's row goes to the table itself.
     """
     nest = lone_grid(region, kernel)
-    if not (nest and nest.grid and len(nest.loops) == 2) or nest.pooled:
+    if not (nest and nest.grid and len(nest.loops) == 2) or nest.needs_shared_memory:
         return False
     if isinstance(var.type, ir.Array) and ir.bytes_in(var.type) and _fits(var):
         return False

@@ -72,8 +72,9 @@ def lay_out_kernel(region: Region, kernel: Kernel) -> None:
         nest.grid = _grid(
             nest, region.schedules.nests, region.facts, region.schedules.linked, tiles
         )
-        if tiles and nest.grid.tile == (1, 1) and nest.grid.block == (None, None):
-            nest.grid = replace(nest.grid, refill=find_refill(region, nest))
+        if tiles and nest.grid.block == (None, None):
+            refill = find_refill(region, nest) if nest.grid.tile == (1, 1) else None
+            nest.grid = replace(nest.grid, is_open=True, refill=refill)
 
 
 def keep_to_one_row(region: Region, kernel: Kernel) -> None:
@@ -195,7 +196,7 @@ def _with_columns(grid: Grid, nest: Nest) -> Grid:
 
 
 def _tile_of_nest(nest: Nest, x: ir.Loop, facts: RegionFacts) -> Tile:
-    """With a long inner loop, a square reuses each load most often; without one, a column does."""
+    """A column shares a stencil's loads. In a long loop, a square also shares those of a row."""
     if arrays := own_arrays(nest):
         # One that stores a whole row of results, as a lattice does, has no loads in common.
         stores = (s for loop in ir.find(nest.body, ir.Loop) for s in ir.find(loop, ir.Assign))
@@ -203,10 +204,19 @@ def _tile_of_nest(nest: Nest, x: ir.Loop, facts: RegionFacts) -> Tile:
             return 1, 1
         return _first_to_fit([(1, 4)], nest, _TALL_BUDGET)
     if not all(map(is_short, ir.find(nest.body, ir.Loop))):
-        return _first_to_fit([(4, 4), (2, 4), (2, 2), (1, 2)], nest)
+        if _shares_loads_along(x, facts):
+            return _first_to_fit([(4, 4), (2, 4), (2, 2), (1, 2)], nest)
+        return _first_to_fit([(1, 8), (1, 4), (1, 2)], nest)
     if _is_bound_by_memory(nest, x, facts):
         return _first_to_fit([(1, 2)], nest)
     return _first_to_fit([(1, 8), (1, 4)], nest, _TALL_BUDGET)
+
+
+def _shares_loads_along(x: ir.Loop, facts: RegionFacts) -> bool:
+    """Whether an inner loop reads an element that is the same for all of a row's iterations."""
+    scope = facts.run.loops[x]
+    inner = (a for a in facts.findings(scope).memory if a.place.path and a.scopes[-1] is not scope)
+    return any(stride_of(access, scope) == 0 for access in inner)
 
 
 def _is_bound_by_memory(nest: Nest, x: ir.Loop, facts: RegionFacts) -> bool:

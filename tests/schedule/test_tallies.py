@@ -2,13 +2,6 @@
 
 import pytest
 
-from acc_kernel.execution.cells import Cells
-from acc_kernel.options import parse
-from acc_kernel.toolchain.build import finish
-from acc_kernel.toolchain.cache import Cache
-from acc_kernel.toolchain.host import HostCompiler
-from acc_kernel.toolchain.workspace import open_workspace
-
 SOURCE = """
 void f(int *t, int *other, int **rows, float *reals, int *given, int n) {
   int large[5000], seen;
@@ -37,12 +30,6 @@ UPDATE = "\n#pragma acc atomic update\n"
         ("\n#pragma acc atomic capture\n seen = t[i % 4]++; other[i] = seen;", "-O2", []),
     ],
 )
-def test_the_feedback_names_the_tables_with_copies(body, level, copied, tmp_path):
-    path = tmp_path / "table.c"
-    path.write_text(SOURCE % body)
-    options, cache = parse(["--device", "gpu", level, str(path)]), Cache()
-    (source,) = Cells().recipe(None, options, cache).sources
-    with open_workspace(cache) as workspace:
-        unit = HostCompiler(workspace, options, workspace.directory).start(source, "acc_u0_").unit
-    notes = finish([unit], options).diagnostics
+def test_the_feedback_names_the_tables_with_copies(body, level, copied, gpu_feedback):
+    notes = gpu_feedback(SOURCE % body, level)
     assert [note.variable for note in notes if "in shared memory" in note.message] == copied

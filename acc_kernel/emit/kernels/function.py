@@ -55,6 +55,7 @@ class Function(Expressions):
         self.together = False
         self.scratch: list[Scratch] = []
         self.tallies: dict[object, str] = {}  # the gang's copies of tables, by their identities
+        self.scratchpad: dict[ir.Var, range] = {}  # see `Kernel`
         self.pooled: dict[ir.Stmt, ir.Atomic] = {}  # see `Nest`
         self.if_apart: dict[ir.Var, str] = {}  # the addresses to use once the launcher says so
         self.small: tuple[ir.Var, ...] = ()  # the arrays that it then vouches for; see `Kernel`
@@ -122,6 +123,17 @@ class Function(Expressions):
         """Whether an array that is being made is a thread's own, and may be spread."""
         is_own = self.is_tuned and self.owner == "thread" and not self.together
         return is_own and is_only_subscripted(var, scope, self.module.linked)
+
+    def own_array(self, var: ir.Var, name: str, length: ir.Expr) -> Binding:
+        """Storage for an array that can be spread."""
+        element = flat(ir.element_of(var.type))
+        if var not in self.scratchpad:
+            return self.array(name, element, length, spread=True)
+        name, type = self.fresh(name), self.types.name(element)
+        place = f"{self.scratchpad[var].start}, {sum(map(len, self.scratchpad.values()))}"
+        self.line(f"{type} *{name};")
+        self.line(f"{name} = acc::scratchpad<{type}>({self.team}, {place});")
+        return Binding(name, True, spread=True)
 
     def move(self, var: ir.Var, address: str) -> None:
         """From here on, reaches an array's elements through another pointer to them."""

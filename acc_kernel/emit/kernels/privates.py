@@ -87,10 +87,12 @@ class Private:
         if self.pool:
             own = Binding(out.fresh(f"{name}_own"), shared=True)
             out.line(f"auto *const {own.text} = {self.pool}.copy_for({out.team});")
+        elif (
+            copy.is_whole and not (copy.op or copy.initialized) and out.can_spread(copy.var, scope)
+        ):
+            own = out.own_array(copy.var, f"{name}_own", count)
         else:
-            spread = copy.is_whole and not (copy.op or copy.initialized)
-            spread = spread and out.can_spread(copy.var, scope)
-            own = out.array(f"{name}_own", element_type(copy), count, spread)
+            own = out.array(f"{name}_own", element_type(copy), count)
         self.elements = own.text
         self.first, self.count = (
             out.constant(f"{name}_first", first),

@@ -174,7 +174,7 @@ class Statements(Function):
             return
         if isinstance(var.type, ir.Array) and init is None and self.can_spread(var, self.body):
             length = elements_in(var.type) or ir.integer(0)
-            binding = self.array(var.name, flat(var.type), length, spread=True)
+            binding = self.own_array(var, var.name, length)
         else:
             binding = self.variable(var.name, var.type, shared)
         self.bindings[identity(var)] = binding

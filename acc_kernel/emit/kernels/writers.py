@@ -10,7 +10,7 @@ from ...diagnostics import Pos
 from ...ir.loops import declared_in
 from ...schedule.linking import identity, variables_of
 from ...schedule.memory import MOST_APART
-from ...schedule.plan import Kernel, Nest
+from ...schedule.plan import SCRATCHPAD_THREADS, Kernel, Nest
 from ...schedule.regions import Region, Schedules
 from ...schedule.variables import Variable
 from ..expressions import Binding, Module
@@ -57,7 +57,8 @@ class KernelWriter(Statements):
         self.compiled = Compiled(kernel, region.schedules.nests_in(kernel.body, calls=True))
         self.reductions = Reductions(self, [], has_one_gang(region.site.directive))
         self.together = any(nest.run_by != "gang" for nest in self.compiled.nests)
-        self.small = kernel.small
+        self.small, self.scratchpad = kernel.small, kernel.scratchpad
+        self.shared_bytes = SCRATCHPAD_THREADS * kernel.scratchpad_bytes
         self.fields: list[str] = []
         self.parameters: list[str] = []  # after `args`
         self._reads_nothing = True  # before its body

@@ -305,6 +305,7 @@ class RegionLauncher(Mapper):
                 "gangs": "{0}",
                 "heavy": int(grid.heavy),
                 "transposes": int(grid.transposes),
+                "scratchpad": compiled.kernel.scratchpad_bytes,
                 "refills": int(bool(grid.refill)),
                 "tally_row": "tally_row" if any(t.by_rows for t in compiled.kernel.tallies) else 0,
                 "lanes": wide or request["lanes"],

@@ -144,8 +144,14 @@ template <class T> ACC_INLINE T shuffle(unsigned mask, const T &value, int sourc
 
 // The shared memory whose size the launcher has chosen.
 ACC_INLINE char *launch_memory() {
-  extern __shared__ Long words[];
-  return (char *)words;
+  extern __shared__ __align__(16) char bytes[];
+  return bytes;
+}
+
+// As `spread` gives it, in shared memory. The array starts `offset` into a thread's `bytes`.
+template <class T> ACC_INLINE T *scratchpad(Team team, int offset, int bytes) {
+  return (T *)(launch_memory() + (team.thread() & ~31) * bytes + 32 * offset) +
+         (team.thread() & 31);
 }
 
 // One cell for each warp of the block; it gives the team's first.

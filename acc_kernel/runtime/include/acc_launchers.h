@@ -46,7 +46,7 @@ enum { /* Our choices. They affect only speed, so change them with the benchmark
        ACC_BLOCK = 256,       /* threads: few enough that several blocks share a multiprocessor */
        ACC_SMALL_BLOCK = 64,  /* so that a few long iterations still reach every multiprocessor */
        ACC_WAVES = 4,         /* times the resident gangs: few results, yet no long idle tail */
-       ACC_UNKNOWN_WAVES = 2, /* for unknown trips, where some gangs may find nothing to do */
+       ACC_UNKNOWN_WAVES = 2, /* for unknown trips, where some gangs may have little to do */
        ACC_BRIEF_WAVES = 8,   /* for short iterations, which cost less than starting a block */
        ACC_BALANCE = 8,       /* parts for each thread, so that those of unequal length even out */
        ACC_PRIVATE_BYTES = 1
@@ -79,6 +79,7 @@ typedef struct {
   int transposes;                       /* an access runs along y, and so across the lanes */
   int refills;                          /* idle lanes take new iterations */
   acc_slot tally_row;                   /* the length of a table's row that each gang keeps, or 0 */
+  int scratchpad;                       /* the bytes of shared memory that each thread needs */
   int inner_bytes;                      /* of the results that the lanes combine after that loop */
   int reduces, heavy, streams; /* an iteration adds to a result; has its own loop; reads arrays */
   acc_slot bytes[3];           /* of private arrays, for each gang, worker and thread */
@@ -107,6 +108,7 @@ ACC_INLINE acc_slot acc_most_gangs(const acc_limits *limits, const acc_request *
   if (bytes) return acc_max(acc_min(resident, ACC_PRIVATE_BYTES / bytes), 1);
   /* A gang that hands in a result waits for all its stores, and keeps its place meanwhile. */
   if (r->reduces && r->streams && !r->heavy) return resident;
+  if (r->reduces && r->streams && r->run_by == ACC_PER_LANE) return resident * ACC_UNKNOWN_WAVES;
   int has_short_rows = r->run_by == ACC_PER_WORKER && r->inner < ACC_LONG_TRIPS * s->lanes;
   return r->reduces || has_short_rows ? resident * ACC_WAVES : ACC_MOST_GANGS_X;
 }
@@ -204,6 +206,9 @@ ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *pla
 
   /* The block. It is as wide as the rows allow, and its other threads take further rows. */
   acc_slot block = z > 1 && tile[2] == 1 ? ACC_BLOCK / 2 : ACC_BLOCK;
+  /* Smaller blocks fill a multiprocessor better where threads need many registers or bytes.
+   * A scratchpad has room for no more (SCRATCHPAD_THREADS in schedule/plan.py). */
+  if (r->scratchpad || (r->heavy && !r->reduces && !r->refills && y == 1)) block = ACC_BLOCK / 2;
   if (r->heavy && x * y * z < capacity / ACC_SPARSE_SHARE) block = ACC_SMALL_BLOCK;
   acc_slot lanes = r->heavy && y >= ACC_SQUARE_ROWS ? ACC_WARP : block;
   if ((tile[2] > 1 || (tile[1] > 2 && z == 1)) && y >= block / ACC_TILED_LANES)
@@ -214,10 +219,12 @@ ACC_IN_RUNTIME acc_shape acc_grid_shape(acc_region *region, const acc_place *pla
   lanes = fixed > 0 ? acc_min(fixed, ACC_MOST_THREADS) : acc_power(x, lanes);
   acc_slot workers = fixed > 0 ? 1 : acc_power(y, block / lanes);
   if (fixed <= 0 && x > 0 && x < ACC_WARP && y > 1) /* short rows lie end to end in the warps */
-    lanes = x, workers = acc_evenly(y, (block < ACC_LANES ? block : ACC_BLOCK) / x);
+    lanes = x,
+    workers = acc_evenly(y, (block < ACC_LANES || r->scratchpad ? block : ACC_BLOCK) / x);
   if (r->workers > 0) workers = r->workers;
   s.lanes = acc_granted(place, "vector_length", r->lanes, lanes);
   s.workers = acc_granted(place, "tile", r->workers, acc_min(workers, ACC_MOST_THREADS / lanes));
+  s.shared_bytes = acc_parts(s.lanes * s.workers, ACC_WARP) * ACC_WARP * r->scratchpad;
 
   /* The gangs. Starting a block costs more than one short iteration for each of its threads. So
    * those go on along their row, and work out only once what depends on the row alone. Loops of

@@ -1,0 +1,37 @@
+"""Which loops get the lanes, refills and shared memory. tests/programs/schedule runs such code."""
+
+import pytest
+
+SOURCE = """
+#include <math.h>
+void f(double *a, double *b, int n, int m, int few) {
+#pragma acc parallel loop present(a, b)
+  for (int i = 0; i < n; i++) {
+    %s
+  }
+}
+"""
+FILL = "for (int j = 0; j < m; j++) a[i*m+j] = j;"
+SCAN = "for (int j = 1; j < %s; j++) a[i*m+j] += a[i*m+j-1];"
+DECAY = "double x = b[i]; while (x > 1) { x = %s; } b[i] = x;"
+LOCK = "int old;\n#pragma acc atomic read\nold = *(int *)a;\n x += old"
+ROW = "double row[%d]; for (int j = 0; j < m; j++) row[j] = j ? 2 * row[j-1] : 1; b[i] = row[few];"
+
+
+@pytest.mark.parametrize(
+    ("body", "words", "is_said"),
+    [
+        ("b[i] = 0;" + FILL, "`j`: vector", True),
+        (FILL + SCAN % "few", "`j`: vector", True),
+        (FILL + SCAN % "m", "`j`: vector", False),
+        ("\n#pragma acc loop\n" + FILL + SCAN % "m", "`j`: vector", True),
+        (DECAY % "log(x)", "take new iterations", True),
+        (DECAY % "x / 2", "take new iterations", False),
+        (DECAY % "log(x) + a[i]", "take new iterations", False),
+        (DECAY % f"log(x); {LOCK}", "take new iterations", False),
+        (ROW % 32, "`row` in shared memory", True),
+        (ROW % 33, "`row` in shared memory", False),
+    ],
+)
+def test_the_feedback_tells_the_choice(body, words, is_said, gpu_feedback):
+    assert any(words in note.message for note in gpu_feedback(SOURCE % body)) == is_said
