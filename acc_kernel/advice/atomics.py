@@ -47,8 +47,10 @@ def contended_atomics(run: Run) -> Iterator[Diagnostic]:
             share = found.seconds * count * kernel.launches / kernel.seconds if found else 0.0
             saves = min(share, 0.9) * kernel.seconds
             if found and _LEAST_SHARE <= share <= _MOST_SHARE and run.is_worthwhile(saves):
+                is_chosen = any(own[0] in ir.walk(each) for each in ir.find(site.body, ir.If))
+                so = ". If many are made," if is_chosen else ", so"
                 message = (
-                    f"A launch makes up to {count:,} atomic updates, {found.where}, so the threads "
+                    f"A launch makes up to {count:,} atomic updates, {found.where}{so} the threads "
                     "wait for each other."
                 )
                 pos, cures = own[0].pos, (found.cure,)

@@ -122,6 +122,8 @@ class HostCompiler:
         if part.unit is None:
             part.read |= self._not_ours(_included(part.compilation.output))
         warnings = messages.of_compiler(part.compilation.output, names, part.unit)
+        if part.unit and part.source.language != "fortran":
+            warnings = [messages.placed(each, part.unit, part.host_text) for each in warnings]
         if warnings and "-Werror" in self._options.compile_flags:
             raise BuildError(*(replace(each, severity="error") for each in warnings))
         return part.advice + warnings

@@ -75,9 +75,20 @@ def _is_about_us(diagnostic: Diagnostic, unit: Unit | None) -> bool:
         return False
     if unit is None:
         return diagnostic.message.startswith(("Ignoring `#pragma acc", "Ignoring `#pragma omp"))
-    file, line = diagnostic.pos[:2]
-    text = "".join(unit.sources.get(file, "").split("\n")[line - 1 : line])
+    text = _line_at(diagnostic.pos, unit)
     return bool(_DIRECTIVE.match(text) or _OF_GLUE.search(diagnostic.message))
+
+
+def _line_at(pos: Pos, unit: Unit) -> str:
+    return "".join(unit.sources.get(pos.file, "").split("\n")[pos.line - 1 : pos.line])
+
+
+def placed(diagnostic: Diagnostic, unit: Unit, compiled: str) -> Diagnostic:
+    """It keeps its column only if the user's line starts as the one that was `compiled` does."""
+    pos = diagnostic.pos
+    start = _line_at(pos, unit)[: pos.column]
+    is_same = len(start) == pos.column and f"\n{start}" in compiled
+    return diagnostic if is_same else dataclasses.replace(diagnostic, pos=pos._replace(column=0))
 
 
 def explains(ours: Diagnostic, theirs: Diagnostic, text: str) -> bool:

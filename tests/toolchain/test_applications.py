@@ -132,6 +132,18 @@ def test_a_bundled_library_that_is_never_called_may_be_missing():
     assert acc_kernel.run("int main(void) { return 3; }", device="cpu", flags=flags).exit_code == 3
 
 
+def test_a_warning_has_no_column_where_a_macro_has_moved_it():
+    text = """#define WIDE (1 + 1 + 1 + 1 + 1 + 1)
+int main(void) {
+  int a = 1, first;
+  int b = WIDE, second;
+  return a + b - 7;
+}"""
+    report = acc_kernel.run(text, device="cpu", flags="-Wall")
+    places = {(d.pos.line, d.pos.column) for d in report.diagnostics if d.code == "compiler"}
+    assert places == {(3, 14), (4, 0)}
+
+
 def test_wall_says_nothing_of_the_glue():
     text = RACING.replace("a(i - 1)", "a(i)")
     report = acc_kernel.run(text, device="cpu", flags="-stdpar -Wall")
