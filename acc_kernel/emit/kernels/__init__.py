@@ -5,4 +5,5 @@ variables' storage, `statements.py` writes statements, and `writers.py`, the ent
 function. They hand parallel loops to `nests.py` (on a GPU's grid, `grids.py`; several iterations at
 once, `tiles.py`; uneven ones, `refills.py`), private copies and reductions to `privates.py`, and
 atomic statements to `atomics.py`. On a GPU, `addresses.py` and `alignment.py` make loads cheaper.
+`lengths.py` keeps arrays of varying length off the heap.
 """

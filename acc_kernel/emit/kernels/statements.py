@@ -23,6 +23,7 @@ from ..types import elements_in, flat
 from . import addresses, atomics, batches, nests
 from .alignment import if_aligned, widely_loaded
 from .function import Function
+from .lengths import longest
 from .privates import Private, Reductions
 
 
@@ -172,11 +173,12 @@ class Statements(Function):
             self.bind(var, name := self.fresh(var.name))
             self.line(f"{self.types.name(var.type)} {name} = {self.stored(init, var.type)};")
             return
-        if isinstance(var.type, ir.Array) and init is None and self.can_spread(var, self.body):
-            length = elements_in(var.type) or ir.integer(0)
-            binding = self.own_array(var, var.name, length)
-        else:
+        if not isinstance(var.type, ir.Array):
             binding = self.variable(var.name, var.type, shared)
+        elif init is None and self.can_spread(var, self.body):
+            binding = self.own_array(var, var.name, self._room_for(declaration))
+        else:
+            binding = self.array(var.name, flat(var.type), self._room_for(declaration))
         self.bindings[identity(var)] = binding
         if init is None:
             return
@@ -190,6 +192,13 @@ class Statements(Function):
             self.line(f"{binding.text} = {self.stored(init, var.type)};")
         else:
             self.block(ir.Block((ir.assign(ir.ref(var), init, declaration.pos),)))
+
+    def _room_for(self, array: ir.Declare) -> ir.Expr:
+        """The elements to provide: more than it has, if the launcher can work out only that."""
+        length = elements_in(array.var.type) or ir.integer(0)
+        if self.host and not self.host.value(length):
+            return self.host.value(longest(array, self.body, self.effects)) or length
+        return length
 
     def evaluated_address(self, place: ir.Expr, type: ir.Type) -> str:
         text = self.pointer_to(place, type)
