@@ -45,6 +45,8 @@ class LoopFacts:
     long_strides: int = 0
     # Those of `privates` that either every iteration writes or none: a copy starts as the original.
     all_or_none: frozenset[ir.Var] = frozenset()
+    # If the verdict is "unknown" only because arrays may overlap: each written one, and its other.
+    overlaps: tuple[tuple[ir.Var, ir.Var], ...] = ()
 
 
 @dataclass(frozen=True)

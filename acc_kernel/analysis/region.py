@@ -184,7 +184,23 @@ class RegionFacts:
             unit_strides=strides.count(1) + strides.count(2),
             long_strides=sum(stride not in (0, 1) for stride in strides),
             all_or_none=named(scalars.all_or_none),
+            overlaps=self._overlaps(found) if causes else (),
         )
+
+    def _overlaps(self, found: Findings) -> tuple[tuple[ir.Var, ir.Var], ...]:
+        """The pairs of arrays that may overlap, if the loop is independent where none does."""
+        dependences = found.dependences
+        others = [conflict for conflict in dependences.conflicts if conflict.kind != "alias"]
+        apart = replace(found, dependences=replace(dependences, conflicts=others))
+        if dependences.guards or any(self._causes(apart)):
+            return ()
+        pairs: dict[tuple[ir.Var, ir.Var], None] = {}
+        for both in dependences.aliases:
+            write, other = (a.place.root if a.is_direct and a.place.path else None for a in both)
+            if write is None or other is None:
+                return ()
+            pairs[write, other] = None
+        return tuple(pairs)
 
 
 class _Loops(Mapping[ir.Loop, LoopFacts]):

@@ -76,6 +76,8 @@ def _strided(region: EditableRegion, lanes: LoopScope, accesses: list[Access]) -
         return sum(_is_far(a, scope) for a in accesses if scope in a.scopes)
 
     def free(scope: LoopScope) -> bool:
+        if scope.loop.var.synthetic:
+            return False  # the user has no such loop to name
         return bool(region.levels(scope)) or region.facts.loops[scope.loop].verdict == "independent"
 
     better = [s for s in others if cost(s) < len(far) and any(stride_of(a, s) == 1 for a in far)]

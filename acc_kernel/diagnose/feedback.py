@@ -133,6 +133,9 @@ def _nest_notes(region: Region, nest: Nest) -> Iterator[Diagnostic]:
         details.append("collapsed")
     if not planner.is_asserted(first) and not first.origin:
         details.append("proved independent")
+    if nest.overlaps:
+        names = listed(list(dict.fromkeys(written.name for written, _ in nest.overlaps)))
+        details.append(f"seq in a launch where another pointer leads into {names}")
     if nest.grid and region.schedules.settings.device == "gpu":
         if len(nest.loops) > 1 and not first.origin:
             details.append(f"with {called(nest.loops[nest.grid.order[-1]])} across the lanes")

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 
 from .. import ir
 from ..analysis.region import RegionFacts
 from ..analysis.symbolic.counting import covered_loops
+from ..analysis.symbolic.ranges import most_trips
 from ..ir.loops import all_statements, clauses_of
 from .copies import inherited_copies
 from .linking import Linked
+from .loops import FEW_TRIPS, is_short
 from .plan import Nest
 
 
@@ -25,6 +27,10 @@ class Independence:
     can_check: Callable[[ir.Expr], bool]  # whether the launcher can evaluate a guard
     conventional: bool = False  # schedule as other compilers do, and not for speed
     strict: bool = False
+    # The arrays of which the launcher can test that they overlap no other, and whether the loops
+    # now being planned may rely on that.
+    testable: Set[ir.Var] = frozenset()
+    tests_arrays: bool = False
 
     def is_asserted(self, loop: ir.Loop) -> bool:
         """Whether its directive promises that its iterations are independent."""
@@ -38,7 +44,15 @@ class Independence:
         if loop not in self.facts.loops:
             return False
         facts = self.facts.loops[loop]
+        if facts.overlaps and self.tests_arrays:
+            return all(var in self.testable for pair in facts.overlaps for var in pair)
         return facts.verdict == "independent" and all(map(self.can_check, facts.guards))
+
+    def is_short(self, loop: ir.Loop) -> bool:
+        """Also where it has no directive, and is short because the loops around it are."""
+        scope = self.facts.run.loops.get(loop)
+        most = most_trips(scope) if scope and not loop.directive else None
+        return is_short(loop) or (most is not None and most <= FEW_TRIPS)
 
     def is_parallel(self, loop: ir.Loop) -> bool:
         if self.construct == "serial" or (clauses_of(loop, "seq")):

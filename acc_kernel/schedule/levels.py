@@ -27,6 +27,7 @@ from ..ir.loops import (
     clauses_of,
     declared_in,
     exits_from,
+    flattened,
     statements,
 )
 from .copies import (
@@ -36,8 +37,7 @@ from .copies import (
 )
 from .independence import Independence, is_marked
 from .joining import collapsed, merged
-from .lanes import wants_lanes_inside
-from .loops import is_short
+from .lanes import loops_for_lanes
 from .plan import Copy, Nest, Nests
 
 _CHUNK = 128  # for `gang(static:*)`: one iteration for each lane of the usual gang
@@ -69,6 +69,7 @@ class Planner(Independence):
     adds_gangs: bool = False  # to the outermost loop, whatever levels it names
     gangless: Set[ir.Loop] = frozenset()  # loops that get `gang` only if they name it
     promised: list[ir.Loop] = field(default_factory=list)  # said to be independent, run in sequence
+    passed_over: set[ir.Loop] = field(default_factory=set)  # others make better use of the lanes
 
     def named_inside(self, node: ir.Node) -> int:
         """The position in LEVELS of the outermost level that anything inside names."""
@@ -121,12 +122,12 @@ class Planner(Independence):
 
     def _loop(self, loop: ir.Loop, free: FreeLevels) -> bool:
         named = self._named(loop, free)
-        if not free.levels or not self.is_parallel(loop):
+        if not free.levels or loop in self.passed_over or not self.is_parallel(loop):
             return self._sequential(loop, free)
         unmarked = loop.directive is None and self.construct != "kernels"
         if unmarked or (loop in self.gangless and "gang" not in named):
             free = free.without_gangs()
-        if not named and "gang" not in free.levels and is_short(loop) and free.taken_by:
+        if not named and "gang" not in free.levels and self.is_short(loop) and free.taken_by:
             return self._sequential(loop, free)
         nest = collapsed(self, Nest((loop,), loop.body))
         levels = self._levels(nest, named, free)
@@ -138,6 +139,10 @@ class Planner(Independence):
         nest.dimension, nest.chunk = self._dimension(loop), self._chunk(loop)
         nest.coalesced = any(self.is_coalesced(each) for each in nest.loops)
         reduced = give_copies(nest, self.facts, self.linked.effects, free.reduced)
+        if self.tests_arrays:
+            nest.overlaps = tuple(p for each in nest.loops for p in self.facts.loops[each].overlaps)
+        tested_before = self.tests_arrays
+        self.tests_arrays |= self._may_test_arrays(nest, levels, named)
         levels = self._settled(nest, levels, named, free)
         below = LEVELS[LEVELS.index(levels[-1]) + 1 :]
         if levels == ("gang",) and nest.dimension > 1:
@@ -146,6 +151,7 @@ class Planner(Independence):
             tuple(x for x in below if x in free.levels), nest.dimension - 1, reduced, loop
         )
         nest.nested = self.plan(nest.body, inside)
+        self.tests_arrays = tested_before
         temporaries = unproved_temporaries(nest, self.facts)
         if not nest.nested and "vector" in free.levels and "vector" not in levels:
             keeps_state = self._writes_gang_private(nest) or (named and temporaries)
@@ -211,17 +217,35 @@ class Planner(Independence):
                 return tuple(x for x in levels if LEVELS.index(x) < inside) or levels[:1]
             if inside == len(LEVELS) and levels[-1] != "vector" and "vector" in free.levels:
                 marked = any(map(is_marked, all_statements(nest.body)))
-                if levels[-1] == "worker" and not marked and not wants_lanes_inside(self, nest):
+                if levels[-1] == "worker" and not marked and not self._leaves_lanes(nest):
                     return (*levels, "vector")
             return levels
         if levels == ("gang",) and self._writes_gang_private(nest):
             return levels
-        if inside == len(LEVELS) and not wants_lanes_inside(self, nest):
+        if inside == len(LEVELS) and not self._leaves_lanes(nest):
             return tuple(dict.fromkeys((*levels, "vector")))
         if "worker" in free.levels and inside > 1 and not self.conventional:
             if not self._has_arrays(nest) and inside == len(LEVELS):
                 return tuple(dict.fromkeys((*levels, "worker")))
         return levels
+
+    def _leaves_lanes(self, nest: Nest) -> bool:
+        """Whether loops inside make better use of the lanes. It notes those that do not."""
+        chosen = loops_for_lanes(self, nest)
+        if chosen:
+            inner = set(ir.find(nest.body, ir.Loop)) - set(chosen)
+            self.passed_over |= {loop for loop in inner if not loop.directive}
+        return chosen is None or bool(chosen)
+
+    def _may_test_arrays(self, nest: Nest, levels: tuple[str, ...], named: tuple[str, ...]) -> bool:
+        """Whether it is the whole region, and takes the workers if it leaves the lanes.
+
+        Where the test fails the kernel has one lane, and the workers then do what lanes would.
+        """
+        is_whole = levels == ("gang",) and list(flattened(self.body)) == [nest.loops[0]]
+        is_open = not (named or self.conventional or any(map(is_marked, all_statements(nest.body))))
+        is_plain = not (self._has_arrays(nest) or self._writes_gang_private(nest))
+        return is_whole and is_open and is_plain and self.named_inside(nest.body) == len(LEVELS)
 
     def _has_arrays(self, nest: Nest) -> bool:
         """Private arrays that a whole gang can keep in shared memory."""

@@ -10,7 +10,7 @@ from .plan import WARP, Nest
 from .windows import window_of
 
 _TINY_BYTES = 64  # four such arrays take half of a thread's 128 registers
-_FEW_TRIPS = 8  # not worth a team's barriers
+FEW_TRIPS = 8  # not worth a team's barriers
 
 
 def _most_trips(loop: ir.Loop) -> int | None:
@@ -20,7 +20,7 @@ def _most_trips(loop: ir.Loop) -> int | None:
 
 def is_short(loop: ir.Loop) -> bool:
     trips = _most_trips(loop)
-    return trips is not None and trips <= _FEW_TRIPS
+    return trips is not None and trips <= FEW_TRIPS
 
 
 def is_unrolled(loop: ir.Loop) -> bool:

@@ -91,6 +91,8 @@ class Nest:
     copies: tuple[Copy, ...] = ()
     finals: tuple[ir.Loop, ...] = ()  # those whose variable is read afterwards
     guards: tuple[ir.Expr, ...] = ()  # unless all hold, one thread must run it in order
+    # Written arrays, each with another. Unless each pair is apart, one lane must run it in order.
+    overlaps: tuple[tuple[ir.Var, ir.Var], ...] = ()
     nested: bool = False  # its body shares out work too
     coalesced: bool = False  # its iterations touch neighbouring elements
     grid: Grid | None = None

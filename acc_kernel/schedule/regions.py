@@ -13,7 +13,7 @@ from ..analysis.origins import find_origins
 from ..analysis.region import RegionFacts, analyse_region, analyse_routine
 from ..directives.rules import LEVELS
 from ..ir.directives import Operand
-from ..ir.loops import all_statements, clauses_of, declared_in, flattened
+from ..ir.loops import all_statements, clauses_of, declared_in, directives_in, flattened
 from ..ir.program import Capture, Site, Unit
 from ..settings import Settings
 from . import tiling
@@ -197,6 +197,9 @@ class Region(Construct):
                 found[loop] = nest.levels if loop is fastest and not fills else apart
             if nest.run_by == "worker" and nest.coalesced:
                 found |= {inner.loops[0]: () for inner in schedules.nests_in(nest.body)}
+        # These are shared out only in launches where they are known to be independent.
+        tested = (nest for nest in schedules.nests_in(self.body) if nest.overlaps)
+        found |= {loop: () for nest in tested for loop in nest.loops}
         return Concurrency(self.site, self.facts, found)
 
     def has_wide_workers(self, kernel: Kernel) -> bool:
@@ -262,6 +265,7 @@ class Region(Construct):
             for c in copies
             if not c.op and not (isinstance(c.target.type, ir.Pointer) and not c.sections)
         }
+        self.planner.testable = self._testable()
         self.planner.adds_gangs = len(list(flattened(self.body))) == 1
         free = FreeLevels(reduced=tuple(c for c in copies if c.op))
         self.planner.plan(self.body, free)
@@ -271,8 +275,19 @@ class Region(Construct):
             for loop in ir.find(self.body, ir.Loop):
                 self.schedules.nests.pop(loop, None)
             self.planner.promised.clear()
+            self.planner.passed_over.clear()
             self.planner.plan(self.body, free)
         return kernel
+
+    def _testable(self) -> set[ir.Var]:
+        """The arrays whose blocks the launcher looks up, and that have no copy in the region."""
+        run, directives = self.facts.run, [self.site.directive, *directives_in(self.body)]
+        if self.schedules.settings.device == "multicore" or run.summarised or run.aliased:
+            return set()
+        clauses = ("private", "firstprivate", "reduction", "deviceptr")
+        excluded = {var for each in directives for var in each.variables(*clauses)}
+        arrays = (v for v in self.variables.values() if v.clause != "deviceptr")
+        return {v.var for v in arrays} - excluded - self.host.assigned
 
     def _with_slots(self, copy: Copy) -> Copy:
         """The host has evaluated these bounds, whose variables the region may not have."""

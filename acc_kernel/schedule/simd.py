@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def can_vectorize(region: Region, nest: Nest) -> bool:
     """The nest must have its grid, if it is to have one."""
     done = region.schedules.linked.effects(nest.body)
-    if nest.guards or done.external or done.escapes or _needs_a_stack(nest):
+    if nest.guards or nest.overlaps or done.external or done.escapes or _needs_a_stack(nest):
         return False
     loop = nest.loops[nest.grid.order[-1] if nest.grid and nest.grid.suits_cpu else -1]
     if loop not in ir.find(region.body, ir.Loop):  # a routine's code serves all its callers

@@ -267,7 +267,9 @@ def _adjacent_run(nest: Nest) -> int:
 
 def _unrolling(nest: Nest, nests: Nests, effects: EffectTable) -> int:
     """How many iterations of a simple loop a lane runs together, so that their loads overlap."""
-    if len(nest.loops) > 1 or ir.find(nest.body, ir.Loop) or nest.guards or own_arrays(nest):
+    if len(nest.loops) > 1 or ir.find(nest.body, ir.Loop) or own_arrays(nest):
+        return 1
+    if nest.guards or nest.overlaps:
         return 1
     if any(c.last for c in nest.copies) or any(v.by_reference for v in declared_in(nest.body)):
         return 1

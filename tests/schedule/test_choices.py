@@ -13,6 +13,8 @@ void f(double *a, double *b, int n, int m, int few) {
 """
 FILL = "for (int j = 0; j < m; j++) a[i*m+j] = j;"
 SCAN = "for (int j = 1; j < %s; j++) a[i*m+j] += a[i*m+j-1];"
+COPY = "for (int j = 1; j < m; j++) a[i*m+j] = b[i*m+j-1];"
+TRIANGLE = "for (int j = 1; j < 8; j++) for (int k = 0; k < j; k++) a[i*8+k] += a[i*8+j];"
 DECAY = "double x = b[i]; while (x > 1) { x = %s; } b[i] = x;"
 LOCK = "int old;\n#pragma acc atomic read\nold = *(int *)a;\n x += old"
 ROW = "double row[%d]; for (int j = 0; j < m; j++) row[j] = j ? 2 * row[j-1] : 1; b[i] = row[few];"
@@ -25,6 +27,8 @@ ROW = "double row[%d]; for (int j = 0; j < m; j++) row[j] = j ? 2 * row[j-1] : 1
         (FILL + SCAN % "few", "`j`: vector", True),
         (FILL + SCAN % "m", "`j`: vector", False),
         ("\n#pragma acc loop\n" + FILL + SCAN % "m", "`j`: vector", True),
+        ("b[i] = 0;" + COPY, "`j`: vector", True),
+        (TRIANGLE, "`k`: vector", False),
         (DECAY % "log(x)", "take new iterations", True),
         (DECAY % "x / 2", "take new iterations", False),
         (DECAY % "log(x) + a[i]", "take new iterations", False),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from .accesses import LoopScope
 from .poly import ZERO, Atom, Poly, apply, poly
 
 Limits = Callable[[Atom], tuple[Poly | None, Poly | None]]
@@ -47,6 +48,15 @@ def extreme(
         else:
             value = factor * end + rest
     return value
+
+
+def most_trips(scope: LoopScope) -> int | None:
+    """A constant limit on a loop's trips, which may follow from those of the loops around it."""
+    steps = scope.counter and scope.counter.steps
+    span = extreme(steps.span, upper=True) if steps and steps.span else None
+    if not (steps and steps.stride and span) or span.constant is None:
+        return None
+    return max(span.constant // abs(steps.stride) + 1, 1)
 
 
 def _end(atom: Atom, upper: bool, depth: int, limits: Limits) -> Poly | None:

@@ -9,7 +9,7 @@ from ... import ir
 from ...ir.loops import all_statements
 from ...ir.trips import start_of, step_of, trips_of
 from ...schedule.linking import identity
-from ...schedule.memory import array_of
+from ...schedule.memory import array_of, has_fixed_memory
 from ...schedule.plan import HostBreak, HostCheck, HostIf, HostLoop, Kernel, Nest, Step
 from ...schedule.regions import Region
 from ...schedule.tallies import MOST_BYTES
@@ -205,11 +205,20 @@ class RegionLauncher(Mapper):
     def _assumptions(self, compiled: Compiled) -> Iterator[str]:
         """What a kernel's tiles take for granted, and its plain iterations do not."""
         variables = self.region.variables
-        for var in compiled.kernel.apart.unshared:
-            yield f"acc_rt_unshared_bytes(region, {self.words[variables[identity(var)]]})"
+        yield from map(self._is_unshared, compiled.kernel.apart.unshared)
         for var in compiled.kernel.small:
             size = self.size_of(flat(ir.element_of(var.type)))
             yield f"acc_is_small(region, {self.words[variables[identity(var)]]}, {size})"
+
+    def _is_unshared(self, var: ir.Var) -> str:
+        """C's test that none of the region's other variables leads into the array's block."""
+        words = self.words[self.region.variables[identity(var)]]
+        return f"acc_rt_unshared_bytes(region, {words})"
+
+    def _are_apart(self, pairs: Sequence[tuple[ir.Var, ir.Var]]) -> str:
+        if not all(has_fixed_memory(self.region, var) for pair in pairs for var in pair):
+            return "0"
+        return " && ".join(dict.fromkeys(self._is_unshared(written) for written, _ in pairs))
 
     def _trips(self, loops: Sequence[ir.Loop]) -> str | None:
         one: ir.Expr = ir.Const(1, type=ir.LONG)
@@ -286,6 +295,7 @@ class RegionLauncher(Mapper):
             "has_lanes": int(any("vector" in nest.levels for nest in nests)),
             "rows": rows + self.region.has_wide_workers(compiled.kernel),
             "outer_coalesced": int(bool(by_gangs) and by_gangs[0].coalesced),
+            "conventional": int(self.schedules.settings.conventional),
             "inner_coalesced": int(all(nest.coalesced for nest in inner)),
             "inner_bytes": sum(
                 ir.bytes_in(c.target.type) or 0 for n in inner for c in n.copies if c.op
@@ -295,6 +305,8 @@ class RegionLauncher(Mapper):
             "heavy": int(any(isinstance(s, ir.Loop | ir.While) for s in in_gangs)),
             "bytes": f"{{{', '.join(owned)}}}",
         }
+        if pairs := [pair for nest in own for pair in nest.overlaps]:
+            request["lanes"] = f"{self._are_apart(pairs)} ? {request['lanes']} : 1"
         call = "acc_team_shape(region, &here, &request)"
         if grid:
             counts = self._grid_trips(by_gangs[0])

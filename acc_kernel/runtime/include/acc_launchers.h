@@ -76,6 +76,7 @@ typedef struct {
   int has_workers, has_lanes;           /* some loop is shared out at that level */
   int rows;                             /* ACC_NO_ROWS, unless a worker's lanes run as a team */
   int outer_coalesced, inner_coalesced; /* neighbouring iterations touch neighbouring elements */
+  int conventional;                     /* `-O1` asks for the customary shape */
   int transposes;                       /* an access runs along y, and so across the lanes */
   int refills;                          /* idle lanes take new iterations */
   acc_slot tally_row;                   /* the length of a table's row that each gang keeps, or 0 */
@@ -140,8 +141,13 @@ ACC_INLINE acc_slot acc_team_lanes(const acc_limits *limits, const acc_request *
   if (r->rows) return r->run_by == ACC_PER_WORKER ? acc_row_width(limits, r) : ACC_WARP;
   if (r->run_by == ACC_PER_LANE || r->inner < 0) return ACC_LANES;
   /* A lone gang is all the parallelism that there is, so it may be as large as a block can be. */
-  return acc_max(acc_power(r->inner, r->run_by == ACC_ONE_GANG ? ACC_MOST_THREADS : ACC_LANES),
-                 ACC_WARP);
+  acc_slot most = r->run_by == ACC_ONE_GANG ? ACC_MOST_THREADS : ACC_LANES;
+  /* So may a few, if their loops are long. */
+  acc_slot wanted = (acc_slot)limits->units * limits->threads / ACC_SPARSE_SHARE;
+  while (!r->conventional && !r->gangs[0] && r->trips > 0 && r->trips * most < wanted &&
+         most < ACC_MOST_THREADS && r->inner >= most * 2 * ACC_LONG_TRIPS)
+    most *= 2;
+  return acc_max(acc_power(r->inner, most), ACC_WARP);
 }
 
 /* The shape of a kernel with no grid: first one gang, and then as many as the gang loop needs. */
