@@ -5,6 +5,6 @@ Lines of C go out, which read the site's slots (`ir/slots.py`) and call the runt
 
 `clauses.py` writes the whole launcher of any other directive. For a compute construct, `regions.py`
 puts the parts in order: the written clauses, the `implicit` ones, the `mapping` of each variable
-with its `reach` and its `members`, the check of `attachments`, the launches with their `work`,
-and `verify`.
+with its `reach` and its `members`, the check of `attachments`, the launches with their `shapes`
+and `work`, and `verify`.
 """
