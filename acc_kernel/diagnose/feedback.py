@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Set
 
 from .. import ir
@@ -70,17 +71,7 @@ def explain(region: Region) -> Iterator[Diagnostic]:
             if copy.op:
                 message = f"`reduction({_spelled(region, copy)})` over all gangs."
                 yield note("reduction", kernel.pos, message, copy.var.name)
-        for tally in kernel.tallies:
-            part = "all or one row of " if tally.by_rows else ""
-            message = (
-                f"Each gang updates a copy of {part}`{tally.var.name}` in shared memory, and "
-                f"combines it into the original as it ends, if that has at most {tally.room:,} "
-                "elements and no other name here."
-            )
-            yield note("schedule", kernel.pos, message, tally.var.name)
-        if kept := [var.name for var in kernel.scratchpad]:
-            message = f"Each thread keeps its {listed(kept)} in shared memory."
-            yield note("schedule", kernel.pos, message, kept[0])
+        yield from _shared_memory_notes(kernel)
         if written := [var.name for var in kernel.apart.unshared]:
             message = (
                 "Loads go ahead of stores in each launch where no other pointer leads into "
@@ -108,6 +99,21 @@ def explain(region: Region) -> Iterator[Diagnostic]:
         message = f"The region has one gang, as gangs never wait for each other: {region.one_gang}."
         yield note("schedule", site.directive.pos, message)
     yield from _unused_tiles(region)
+
+
+def _shared_memory_notes(kernel: Kernel) -> Iterator[Diagnostic]:
+    for tally in kernel.tallies:
+        type, part = tally.var.type, "all or one row of " if tally.by_rows else ""
+        fits = isinstance(type, ir.Array) and (ir.count_in(type) or math.inf) <= tally.room
+        size = "" if fits else f"at most {tally.room:,} elements and "
+        message = (
+            f"Each gang updates a copy of {part}`{tally.var.name}` in shared memory, and combines "
+            f"it into the original as it ends, if that has {size}no other name here."
+        )
+        yield note("schedule", kernel.pos, message, tally.var.name)
+    if kept := list(dict.fromkeys(var.name for var in kernel.scratchpad)):
+        message = f"Each thread keeps its {listed(kept)} in shared memory."
+        yield note("schedule", kernel.pos, message, kept[0])
 
 
 def _unused_tiles(region: Region) -> Iterator[Diagnostic]:

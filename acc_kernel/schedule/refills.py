@@ -81,7 +81,9 @@ def _is_worth_it(region: Region, nest: Nest, loop: ir.Stmt) -> bool:
     if any(has_ordered_effects(child, effects) for child in ir.children(loop)):
         return False
     used = {call.name for each in code for call in ir.find(each, ir.Intrinsic)}
-    if used.isdisjoint(intrinsics.SERIES) and sum(map(len, map(ir.walk, code))) < _LEAST_NODES:
+    called = [effects.routines[call.name] for each in code for call in ir.find(each, ir.Call)]
+    nodes = sum(len(ir.walk(each)) for each in (loop, *called))
+    if used.isdisjoint(intrinsics.SERIES) and nodes < _LEAST_NODES:
         return False
     scope, inside = region.facts.run.loops[nest.loops[0]], set(all_statements(loop))
     accesses = (a for a in region.facts.findings(scope).memory if a.statement in inside)

@@ -110,6 +110,8 @@ def _lower(statement: Cursor, frame: Frame) -> list[ir.Stmt]:
             test, body = children if kind == K.WHILE_STMT else reversed(children)
             condition, test_first = expressions.operand(test, frame), kind == K.WHILE_STMT
             return [ir.While(condition, block(body, frame), test_first=test_first, pos=pos)]
+        case K.WHILE_STMT:
+            raise frame.refuse(children[0], "a declaration as a loop's condition")
         case K.BREAK_STMT:
             return [ir.Break(pos=pos)]
         case K.CONTINUE_STMT:

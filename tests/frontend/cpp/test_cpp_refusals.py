@@ -21,6 +21,7 @@ CASES = {
     "`std::cout`": region("std::cout << i; // here"),
     "`throw`": region("if (i) throw 1; // here"),
     "`try`": region("try { a[i] = 1; } catch (...) {} // here"),
+    "a declaration as a loop's condition": region("while (int k = a[i]) a[i] = k - 1; // here"),
     "`std::vector::push_back`": region("v.push_back(i); // here", "std::vector<int> v;"),
     "which has a destructor": region("std::vector<int> own(3); // here"),
     "`std::string::find`": region("a[i] = s.find('a'); // here", "std::string s;"),
