@@ -161,7 +161,7 @@ class _Finder:
         span = _range_of(row, known)
         if not (span and span.rows == 1 and _are_close(self.loop.start, ir.integer(0))):
             return None
-        if self._order(row, size, known) >= 0:
+        if not _are_close(size, self.loop.stop) or self._order(row, size, known) >= 0:
             return None
         self._assume(ir.integer(-1), span, is_below=True)
         return ir.cast(row, type)
