@@ -105,7 +105,7 @@ def build_with_gcc(programs: list[Path], folder: Path) -> None:
 def hand_written(folder: Path, runs: int) -> Rows:
     flags = ["-O3", "-arch=native", "-Xcompiler", "-fopenmp"]
     rows: Rows = {}
-    for source in sorted(PROGRAMS.glob("cuda/*.cu")):
+    for source in sorted(PROGRAMS.glob("cuda/**/*.cu")):
         subprocess.run(["nvcc", *flags, source, "-o", folder / source.stem], check=True)
         rows |= measure([str(folder / source.stem)], runs)
     return rows

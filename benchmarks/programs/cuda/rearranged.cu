@@ -1,4 +1,4 @@
-// The programs of ../untuned, in their order by name.
+// Programs whose best CUDA may rearrange their loops, in their order by name.
 #include <cmath>
 #include "common.cuh"
 

@@ -1,7 +1,7 @@
 /* A lattice gas on a periodic hexagonal lattice: a site has one bit for each of six directions. */
 #include <stdio.h>
 #include <stdlib.h>
-#include "../clock.h"
+#include "clock.h"
 
 /* The lattice is sheared into a rectangle, so two of a site's neighbours are diagonal ones. */
 static void step(const unsigned char *in, unsigned char *out, const unsigned char *rule, int width, int height) {

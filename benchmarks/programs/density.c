@@ -1,7 +1,7 @@
 /* The density at each particle of a smoothed fluid, from the particles in the 27 cells around it. */
 #include <stdio.h>
 #include <stdlib.h>
-#include "../clock.h"
+#include "clock.h"
 
 static float uniform(unsigned *seed) {
   *seed = *seed * 1664525u + 1013904223u;

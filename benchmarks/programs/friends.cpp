@@ -1,7 +1,7 @@
 // The triangles of a graph, counted by merging the sorted lists of neighbours at both ends of each edge.
 #include <cstdio>
 #include <vector>
-#include "../clock.h"
+#include "clock.h"
 
 // A node lists only those neighbours that come after it, so each triangle is found once.
 static long count_triangles(const int *first, const int *neighbour, int n, int edges) {

@@ -1,7 +1,7 @@
 /* The texture of an image: how often each grey level lies beside, and above, each other level. */
 #include <stdio.h>
 #include <stdlib.h>
-#include "../clock.h"
+#include "clock.h"
 #define LEVELS 32
 
 static int beside[LEVELS][LEVELS], above[LEVELS][LEVELS];

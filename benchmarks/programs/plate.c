@@ -1,7 +1,7 @@
 /* The vibration of a clamped plate: the biharmonic operator is a 13-point stencil. */
 #include <stdio.h>
 #include <stdlib.h>
-#include "../clock.h"
+#include "clock.h"
 
 /* Overwrites the heights of the step before with those of the step after. */
 static void advance(const double *restrict u, double *restrict other, int n, double stiffness) {

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <numeric>
 #include <vector>
-#include "../clock.h"
+#include "clock.h"
 
 struct Entry { uint32_t key; int value; };  // A key of zero marks an empty slot.
 

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <cstdio>
 #include <vector>
-#include "../clock.h"
+#include "clock.h"
 
 constexpr int radius = 3, span = 2 * radius + 1;
 
