@@ -16,6 +16,7 @@ from ..ir.show import show
 from ..schedule.linking import identity
 from ..schedule.plan import Copy, Kernel, Nest
 from ..schedule.regions import Region
+from ..schedule.tallies import whole_room
 from ..schedule.wording import called, levels_of, listed, subject_of
 from .edits import Editor
 from .sequential import dependence_cures
@@ -103,13 +104,18 @@ def explain(region: Region) -> Iterator[Diagnostic]:
 
 def _shared_memory_notes(kernel: Kernel) -> Iterator[Diagnostic]:
     for tally in kernel.tallies:
-        type, part = tally.var.type, "all or one row of " if tally.by_rows else ""
-        fits = isinstance(type, ir.Array) and (ir.count_in(type) or math.inf) <= tally.room
-        size = "" if fits else f"at most {tally.room:,} elements and "
+        type, most = tally.var.type, whole_room(tally)
+        fits = isinstance(type, ir.Array) and (ir.count_in(type) or math.inf) <= most
+        size = "" if fits else f"at most {most:,} elements and "
         message = (
-            f"Each gang updates a copy of {part}`{tally.var.name}` in shared memory, and combines "
-            f"it into the original as it ends, if that has {size}no other name here."
+            f"Each gang updates a copy of `{tally.var.name}` in shared memory, and combines it "
+            f"into the original as it ends, if that has {size}no other name here."
         )
+        if tally.by_rows:
+            message += (
+                " Of a larger one it keeps one row, if the outer loop has a trip for each row, and "
+                f"a row has at most {tally.room:,} elements and half as many as the inner loop."
+            )
         yield note("schedule", kernel.pos, message, tally.var.name)
     if kept := list(dict.fromkeys(var.name for var in kernel.scratchpad)):
         message = f"Each thread keeps its {listed(kept)} in shared memory."

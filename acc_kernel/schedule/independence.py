@@ -49,7 +49,7 @@ class Independence:
         return facts.verdict == "independent" and all(map(self.can_check, facts.guards))
 
     def is_short(self, loop: ir.Loop) -> bool:
-        """Also where it has no directive, and is short because the loops around it are."""
+        """Whether it has few trips. With no directive, the loops around it may show that."""
         scope = self.facts.run.loops.get(loop)
         most = most_trips(scope) if scope and not loop.directive else None
         return is_short(loop) or (most is not None and most <= FEW_TRIPS)

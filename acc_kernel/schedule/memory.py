@@ -9,7 +9,7 @@ arrays prove that. For plain pointers, the launcher tests it.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -91,18 +91,18 @@ def copied_in(region: Region, kernel: Kernel) -> set[ir.Var]:
     return {copy.var for copy in (*kernel.copies, *(c for nest in nests for c in nest.copies))}
 
 
+def kinds_of(accesses: Iterable[Access]) -> list[Access]:
+    """One access for all those that differ only in subscripts, for questions of overlap."""
+    kinds = {(a.place.block(), a.place.members, a.writes): a for a in accesses}
+    return [replace(access, place=access.place.blurred()) for access in kinds.values()]
+
+
 def find_apart(region: Region, kernel: Kernel) -> Apart:
     """The region's variables must be settled, and its nests laid out."""
     settings, run = region.schedules.settings, region.facts.run
     if settings.device != "gpu" or settings.conventional or run.summarised or run.aliased:
         return Apart()
-    # Subscripts and types are left out of the question, so one access can stand for many.
-    kinds = {
-        (access.place.block(), access.place.members, access.writes): access
-        for access in accesses_of(region, kernel)
-        if not is_local(region, access)
-    }
-    accesses = [replace(access, place=access.place.blurred()) for access in kinds.values()]
+    accesses = kinds_of(a for a in accesses_of(region, kernel) if not is_local(region, a))
     by_var: dict[ir.Var, list[Access]] = {}
     for access in accesses:
         if access.place.root and access.is_direct and has_fixed_memory(region, access.place.root):

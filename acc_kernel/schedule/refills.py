@@ -99,6 +99,7 @@ def _is_a_while(region: Region, nest: Nest, loop: ir.Loop) -> bool:
     if not any(isinstance(jump, ir.Break) for jump in crossings(loop.body, loop.body)):
         return False
     bound, done = effects(loop.stop), effects(loop)
-    is_fixed = bound.pure and not bound.reads_through and bound.reads.isdisjoint(done.writes)
+    changed = done.writes | effects(region.body).escapes | region.facts.run.aliased
+    is_fixed = bound.pure and not bound.reads_through and bound.reads.isdisjoint(changed)
     is_plain = {loop.var.type, loop.stop.type} <= {ir.INT, ir.LONG}
     return is_fixed and is_plain and ir.constant_of(loop.step) == 1

@@ -11,14 +11,13 @@ without, and GCC then vectorises it only behind tests of its own.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import combinations
 from typing import TYPE_CHECKING
 
 from .. import ir
 from ..analysis.memory.extents import stride_of
 from ..analysis.symbolic.accesses import Access, LoopScope
-from .memory import may_clash
+from .memory import kinds_of, may_clash
 from .plan import Nest
 
 if TYPE_CHECKING:
@@ -57,7 +56,7 @@ def _may_be_reordered(region: Region, scope: LoopScope) -> bool:
             return True
     for one, other in combinations(blocks, 2):
         if one in joined or other in joined:
-            mine, theirs = _kinds(blocks[one]), _kinds(blocks[other])
+            mine, theirs = kinds_of(blocks[one]), kinds_of(blocks[other])
             if any(may_clash(region, a, b) for a in mine for b in theirs):
                 return True
     return False
@@ -82,9 +81,3 @@ def _are_in_step(accesses: Sequence[Access]) -> bool:
         and all((a - b).constant is not None for a, b in zip(polys, first, strict=True))
         for polys in others
     )
-
-
-def _kinds(accesses: Sequence[Access]) -> list[Access]:
-    """One access for all those to a block that differ only in their subscripts."""
-    kinds = {(access.place.members, access.writes): access for access in accesses}
-    return [replace(access, place=access.place.blurred()) for access in kinds.values()]

@@ -115,6 +115,11 @@ def _goes_by_rows(region: Region, kernel: Kernel, var: ir.Var) -> bool:
     return True
 
 
+def whole_room(tally: Tally) -> int:
+    """The most elements of a table that a gang copies whole."""
+    return min(tally.room, MOST_BYTES // ir.align_of(tally.element))
+
+
 def _element(var: ir.Var) -> ir.Type:
     return ir.innermost(ir.element_of(var.type))
 

@@ -82,8 +82,9 @@ def keep_to_one_row(region: Region, kernel: Kernel) -> None:
     if any(tally.by_rows for tally in kernel.tallies):
         (nest,) = region.schedules.nests_in(kernel.body)
         assert nest.grid
-        columns = min(nest.grid.tile[0] * nest.grid.tile[1], 8)
-        nest.grid = replace(nest.grid, tile=(columns, 1), shift=0)
+        # An interior's tests hold only for the tile that they were made for.
+        columns = 1 if nest.grid.interior else min(nest.grid.tile[0] * nest.grid.tile[1], 8)
+        nest.grid = replace(nest.grid, tile=(columns, 1), shift=0, interior=None)
 
 
 def _grid(nest: Nest, nests: Nests, facts: RegionFacts, linked: Linked, tiles: bool) -> Grid:

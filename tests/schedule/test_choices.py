@@ -1,5 +1,7 @@
 """Which loops get the lanes, refills and shared memory. tests/programs/schedule runs such code."""
 
+from pathlib import Path
+
 import pytest
 
 SOURCE = """
@@ -39,3 +41,9 @@ ROW = "double row[%d]; for (int j = 0; j < m; j++) row[j] = j ? 2 * row[j-1] : 1
 )
 def test_the_feedback_tells_the_choice(body, words, is_said, gpu_feedback):
     assert any(words in note.message for note in gpu_feedback(SOURCE % body)) == is_said
+
+
+def test_a_tile_along_a_table_row_keeps_its_tests_of_the_edges(gpu_feedback):
+    program = Path(__file__).parents[1] / "programs/schedule/row_tally_of_windows.c"
+    told = " ".join(note.message for note in gpu_feedback(program.read_text()))
+    assert "keeps one row" in told and "no wrapping or clamping" not in told

@@ -12,7 +12,7 @@ from ...schedule.linking import identity
 from ...schedule.memory import array_of, has_fixed_memory
 from ...schedule.plan import Nest
 from ...schedule.regions import Region
-from ...schedule.tallies import MOST_BYTES
+from ...schedule.tallies import whole_room
 from ..expressions import Module, quoted
 from ..kernels.writers import Compiled
 from .mapping import Mapper
@@ -129,7 +129,7 @@ class Shaper(Mapper):
             lengths.append(length := f"tally{number}")
             words = self.words[self.region.variables[identity(tally.var)]]
             table = f"region, {words}, {ir.align_of(tally.element)}"
-            whole = min(tally.room, MOST_BYTES // ir.align_of(tally.element))
+            whole = whole_room(tally)
             self.lines.append(f"acc_slot {length} = acc_tally_length({table}, {whole});")
             if tally.by_rows:
                 x, y, _ = self._grid_trips(compiled.nests[0])

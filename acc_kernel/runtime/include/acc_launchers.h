@@ -46,7 +46,7 @@ enum { /* Our choices. They affect only speed, so change them with the benchmark
        ACC_BLOCK = 256,       /* threads: few enough that several blocks share a multiprocessor */
        ACC_SMALL_BLOCK = 64,  /* so that a few long iterations still reach every multiprocessor */
        ACC_WAVES = 4,         /* times the resident gangs: few results, yet no long idle tail */
-       ACC_UNKNOWN_WAVES = 2, /* for unknown trips, where some gangs may have little to do */
+       ACC_UNKNOWN_WAVES = 2, /* for work of unknown or uneven length, with spare gangs */
        ACC_BRIEF_WAVES = 8,   /* for short iterations, which cost less than starting a block */
        ACC_BALANCE = 8,       /* parts for each thread, so that those of unequal length even out */
        ACC_PRIVATE_BYTES = 1
