@@ -1,7 +1,10 @@
 """Each fault ends in one message on the user's line, with the output so far, and leaves nothing."""
 
+import contextlib
 import os
+import queue
 import signal
+import statistics
 import subprocess
 import sys
 import time
@@ -10,6 +13,7 @@ import psutil
 import pytest
 
 from acc_kernel.execution.listener import Listener
+from acc_kernel.execution.runner import Runner
 from acc_kernel.execution.session import Session, exit_status
 from acc_kernel.options import parse
 
@@ -250,8 +254,11 @@ def test_many_runs_leak_nothing():
 
     def after(runs):
         assert all(session.run(FAULTS, options).exit_code == 3 for _ in range(runs))
-        time.sleep(0.2)
-        return me.num_fds(), me.num_threads(), len(me.children()), me.memory_info().rss
+        held = []
+        for _ in range(21):  # the next runner is still being started in the background
+            time.sleep(0.05)
+            held.append((me.num_fds(), me.num_threads(), len(me.children())))
+        return *statistics.mode(held), me.memory_info().rss
 
     *before, memory_before = after(10)
     *later, memory_later = after(500 if os.environ.get("CI") else 50)
@@ -260,25 +267,44 @@ def test_many_runs_leak_nothing():
     assert memory_later - memory_before < 4 << 20
 
 
-def test_a_spare_serves_the_next_run_and_is_given_back(monkeypatch):
-    monkeypatch.setenv("ACC_KERNEL_IDLE_SECONDS", "1")
-    session, options = Session(spare=True), parse(["--device=serial"])
+@pytest.fixture
+def next_runner(monkeypatch):
+    """Waits for the next runner that a session starts, in the background, and gives its pid."""
+    started = queue.SimpleQueue()
+
+    def start(setup):
+        runner = Runner(setup)
+        started.put(runner.pid)
+        return runner
+
+    monkeypatch.setattr("acc_kernel.execution.spare.Runner", start)
+    return lambda: started.get(timeout=60)
+
+
+def pid_and_colour(session):
     text = '#include <unistd.h>\nprintf("%d %s", getpid(), getenv("COLOUR"));'
+    pid, colour = session.run(text, parse(["--device=serial"])).stdout.split()
+    return int(pid), colour
+
+
+def test_a_spare_serves_the_next_run_unless_the_environment_has_changed(monkeypatch, next_runner):
     monkeypatch.setenv("COLOUR", "red")
-    others = {child.pid for child in psutil.Process().children()}
+    with contextlib.closing(Session(spare=True)) as session:
+        assert pid_and_colour(session) == (next_runner(), "red")
+        spare = next_runner()
+        assert pid_and_colour(session) == (spare, "red")
+        outdated = next_runner()
+        monkeypatch.setenv("COLOUR", "blue")
+        assert pid_and_colour(session) == (next_runner(), "blue")
+        assert is_gone(outdated)
 
-    def run_and_list():
-        pid, colour = session.run(text, options).stdout.split()
-        children = {child.pid for child in psutil.Process().children()}
-        return int(pid), colour, children - others - {int(pid)}
 
-    _, _, spares = run_and_list()
-    pid, _, spares_after = run_and_list()
-    assert pid in spares
-    monkeypatch.setenv("COLOUR", "blue")
-    pid, colour, spares = run_and_list()
-    assert (pid in spares_after, colour) == (False, "blue")
-    assert spares and all(map(is_gone, spares))
+def test_an_idle_spare_is_given_back(monkeypatch, next_runner):
+    monkeypatch.setenv("ACC_KERNEL_IDLE_SECONDS", "0.1")
+    monkeypatch.setenv("COLOUR", "red")
+    with contextlib.closing(Session(spare=True)) as session:
+        assert pid_and_colour(session) == (next_runner(), "red")
+        assert is_gone(next_runner())
 
 
 def test_a_local_array_that_only_the_device_uses_takes_no_host_memory():
