@@ -18,6 +18,8 @@ SCAN = "for (int j = 1; j < %s; j++) a[i*m+j] += a[i*m+j-1];"
 COPY = "for (int j = 1; j < m; j++) a[i*m+j] = b[i*m+j-1];"
 TRIANGLE = "for (int j = 1; j < 8; j++) for (int k = 0; k < j; k++) a[i*8+k] += a[i*8+j];"
 DECAY = "double x = b[i]; while (x > 1) { x = %s; } b[i] = x;"
+COUNTED = """double x = b[i]; int most = m, other = m, *left = &%s;
+for (int j = 0; j < most; j++) { x = log(x); if (x < 1) break; *left -= 1; } b[i] = x + *left;"""
 LOCK = "int old;\n#pragma acc atomic read\nold = *(int *)a;\n x += old"
 ROW = "double row[%d]; for (int j = 0; j < m; j++) row[j] = j ? 2 * row[j-1] : 1; b[i] = row[few];"
 
@@ -35,6 +37,8 @@ ROW = "double row[%d]; for (int j = 0; j < m; j++) row[j] = j ? 2 * row[j-1] : 1
         (DECAY % "x / 2", "take new iterations", False),
         (DECAY % "log(x) + a[i]", "take new iterations", False),
         (DECAY % f"log(x); {LOCK}", "take new iterations", False),
+        (COUNTED % "other", "take new iterations", True),
+        (COUNTED % "most", "take new iterations", False),
         (ROW % 32, "`row` in shared memory", True),
         (ROW % 33, "`row` in shared memory", False),
     ],
