@@ -106,15 +106,20 @@ def default(type: Type, frame: Frame, pos: Pos) -> ir.Expr | None:
     type = type.canonical
     if types.innermost(type).kind != T.RECORD:
         return None
-    lowered = types.lower(frame.file, type, pos)
     if type.kind != T.RECORD:
-        each = default(type.get_array_element_type(), frame, pos)
-        if each is None or isinstance(each, ir.Const):
-            return each and zero_of(lowered, pos)
+        if (each := default(type.get_array_element_type(), frame, pos)) is None:
+            return None
+        if type.kind == T.VARIABLEARRAY:
+            message = "Device code cannot construct the objects of an array of variable length."
+            raise refuse(pos, f"{message} Give it a constant length.")
+        lowered = types.lower(frame.file, type, pos)
+        if isinstance(each, ir.Const):
+            return zero_of(lowered, pos)
         if not 0 <= type.get_array_size() <= _MOST_ELEMENTS:
             message = f"Device code can construct at most {_MOST_ELEMENTS} objects in an array."
             raise refuse(pos, message, code="limit")
         return ir.Aggregate((each,) * type.get_array_size(), type=lowered, pos=pos)
+    lowered = types.lower(frame.file, type, pos)
     if not isinstance(lowered, ir.Struct):
         return zero_of(lowered, pos)
     if written := _constructor_for(type, 0):

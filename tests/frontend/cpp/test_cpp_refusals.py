@@ -41,6 +41,9 @@ CASES = {
         "struct B { virtual ~B() {} }; struct D : B {};",
     ),
     "through a pointer": region("a[i] = f(i); // here", "int (*f)(int) = 0;"),
+    "construct the objects of an array of variable length": region(
+        "S row[i + 1]; // here", outside="struct S { int count = 1; };"
+    ),
     "form of `new`": region("int *p = new int(i); // here"),
     "`static` variable `calls`": region("static int calls; // here"),
     "initialiser of this `switch`": region("switch (a[i] = 1; i) { default:; } // here"),
