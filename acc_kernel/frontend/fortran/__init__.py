@@ -21,6 +21,7 @@ The host's side
 Device code
     routines, statements, context                lower procedures and statements
     assignments, overlap, pointers, allocations  lower assignments, and `printing` lowers output
+    foralls                                      lowers `forall`, and the head of `do concurrent`
     locality                                     finds the own variables of `do concurrent`
     expressions, values, arithmetic, strings     lower expressions
     calls, arguments                             lower calls of the user's procedures

@@ -1,4 +1,4 @@
-"""Assignment, `where` and `forall`.
+"""Assignment and `where`.
 
 Each means "evaluate everything, then store". It becomes one nest of independent loops, unless an
 element may read what another writes: only then is there a temporary.
@@ -9,28 +9,21 @@ element may read what another writes: only then is there a temporary.
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial, reduce
-
-from tree_sitter import Node
 
 from ... import ir
 from . import calls, datatypes, expressions, glue, pointers, strings, variables
-from .arithmetic import cast, convert, family, unary
+from .arithmetic import convert, family, unary
 from .context import Context
-from .declarations import type_spec
-from .overlap import conflicts, held_if_changed, path_of
-from .scopes import TypeSpec
-from .syntax import Item, child, children, everything_in
-from .terms import ABSENT, Term, control_of, term_of
+from .overlap import conflicts
+from .syntax import Item
+from .terms import Term, term_of
 from .values import ZERO, Elements, Indices, Value, at_least_zero, element, pointer_behind, rank_of
 
 Branches = Sequence[tuple[Term, Sequence[Item]]]  # the masks of a `where`, each with its statements
-_FLAG = ir.Scalar("logical", 1)
+FLAG = ir.Scalar("logical", 1)
 
 
 def sides(item: Item) -> tuple[Term, Term]:
@@ -117,7 +110,7 @@ def assign(cx: Context, target: Value, value: Value, mask: Elements | None = Non
     origin = "`where`" if mask else "array assignment"
     with cx.nested() as direct:
         written = cx.fill(target, value, origin, mask)
-    if not conflicts(cx, written, direct, _indices(direct, target.rank)):
+    if not conflicts(cx, written, direct, indices_of(direct, target.rank)):
         cx.emit(*direct)
         return
     if conflicts(cx, written, getattr(written, "subscripts", ()), None):
@@ -148,7 +141,7 @@ def _defined(cx: Context, target: Value, value: Value, mask: Elements | None) ->
     return True
 
 
-def _indices(code: Sequence[ir.Stmt], count: int) -> set[ir.Var]:
+def indices_of(code: Sequence[ir.Stmt], count: int) -> set[ir.Var]:
     """The variables of the outermost loops of the last nest."""
     return {loop.var for loop in ir.find(code[-1], ir.Loop)[:count]}
 
@@ -156,10 +149,10 @@ def _indices(code: Sequence[ir.Stmt], count: int) -> set[ir.Var]:
 def _branches(item: Item) -> Branches:
     if item.arms:
         return [(term_of(item.source, arm.condition()), arm.body) for arm in item.arms]
-    return [(term_of(item.source, item.tree.named_children[0]), _action(item))]
+    return [(term_of(item.source, item.tree.named_children[0]), action_of(item))]
 
 
-def _action(item: Item) -> list[Item]:
+def action_of(item: Item) -> list[Item]:
     """The assignment of a `where` or `forall` on one line."""
     return [replace(item, node=item.tree.named_children[-1])]
 
@@ -171,7 +164,7 @@ def _mask(cx: Context, term: Term) -> Elements:
     return mask
 
 
-def _checked(cx: Context, item: Item, *kinds: str) -> Item:
+def checked(cx: Context, item: Item, *kinds: str) -> Item:
     item.check_readable()
     if item.kind not in ("assignment_statement", "where_statement", *kinds):
         cx.pos = item.pos
@@ -191,7 +184,7 @@ def where(cx: Context, item: Item) -> None:
         test = mask.at(at) if mask else None
         with cx.nested() as then:
             for part in body:
-                statement(_checked(cx, part), at)
+                statement(checked(cx, part), at)
         with cx.nested() as otherwise:
             if rest:
                 choose(rest, at)
@@ -216,7 +209,7 @@ def where(cx: Context, item: Item) -> None:
         model = _mask(cx, branches[0][0])
     with cx.nested() as loops, cx.over(model, "`where`") as at:
         choose(branches, at)
-    indices = _indices(loops, model.rank)
+    indices = indices_of(loops, model.rank)
     if any(
         conflicts(cx, target, loops, indices)
         or (len(targets) > 1 and conflicts(cx, target, early, None))
@@ -233,8 +226,8 @@ def _stepwise(cx: Context, branches: Branches, pending: Elements | None) -> None
         control = pending
         if term:
             mask = _mask(cx, term)
-            control = cx.temporary(_FLAG, mask.shape)
-            rest = cx.temporary(_FLAG, mask.shape)
+            control = cx.temporary(FLAG, mask.shape)
+            rest = cx.temporary(FLAG, mask.shape)
             with cx.over(control, "`where`") as at:
                 cx.store(control.at(at), ZERO)
                 cx.store(rest.at(at), ZERO)
@@ -248,65 +241,6 @@ def _stepwise(cx: Context, branches: Branches, pending: Elements | None) -> None
             else:
                 left, right = sides(item)
                 assign(cx, assignable(cx, left), expressions.value(cx, right), control)
-
-
-@dataclass(frozen=True)
-class Header:
-    """The `(i = 1:n, j = 1:m, mask)` of `forall` or `do concurrent`."""
-
-    controls: list[tuple[str, Term]]
-    mask: Term
-    origin: str
-    spec: TypeSpec | None  # the `integer(8)` of `(integer(8) :: i = 1:n)`
-
-    def in_memory_order(self, cx: Context, body: Sequence[Item]) -> Header:
-        """The same, with the index that is most often a first subscript as the innermost."""
-        text = " ".join(part.statement.text for part in everything_in(body)).lower()
-        firsts = Counter(
-            index
-            for component, name, index in re.findall(r"(%?)\s*(\w+)\s*\(\s*(?=(\w+))", text)
-            if component or ((symbol := cx.scope.find(name)) and symbol.dims)
-        )
-        return replace(self, controls=sorted(self.controls, key=lambda c: firsts[c[0].lower()]))
-
-    @contextmanager
-    def loops(
-        self, cx: Context, old: dict[str, Value], may_hold_bounds: bool = False
-    ) -> Iterator[list[ir.Var]]:
-        """`old` has the arrays that the mask must see as they were."""
-        indices = [
-            ir.Var(name, self._index_type(cx, name), span.pos) for name, span in self.controls
-        ]
-        with cx.naming(old):
-            ranges = [
-                [cast(bound, index.type) for bound in expressions.bounds(cx, span)]
-                for index, (_, span) in zip(indices, self.controls, strict=True)
-            ]
-        ahead = cx.out
-        with ExitStack() as stack:
-            # The first index of a `forall` is usually the first subscript, so it goes innermost.
-            order = -1 if self.origin == "`forall`" else 1
-            for var, bounds in list(zip(indices, ranges, strict=True))[::order]:
-                stack.enter_context(cx.loop(var, bounds, self.origin))
-            stack.enter_context(cx.naming({var.name: ir.ref(var, var.pos) for var in indices}))
-            with cx.naming(old):
-                test = expressions.scalar(cx, self.mask) if self.mask else None
-            with cx.when(test):
-                yield indices
-                body = list(cx.out)
-            cx.pos = indices[0].pos
-            with cx.nested(ahead):  # the loops are made as their contexts end, so it is in time
-                for bounds in ranges if may_hold_bounds else ():
-                    bounds[:] = held_if_changed(cx, bounds, body)
-
-    def _index_type(self, cx: Context, name: str) -> ir.Type:
-        """That of the variable which the index hides, if the header has none."""
-        outer = cx.scope.find(name)
-        if outer and isinstance(outer.value, ir.Expr) and not self.spec:
-            return ir.promoted(outer.value.type, ir.INT)
-        spec = self.spec or (outer and outer.spec) or cx.scope.implicit_type(name)
-        type = datatypes.type_of(cx, spec, name) if spec else ir.INT
-        return type if family(type) == "int" else ir.INT
 
 
 def local_copy(cx: Context, name: str, initialised: bool) -> Value:
@@ -330,70 +264,3 @@ def local_copy(cx: Context, name: str, initialised: bool) -> Value:
         own = cx.local(name, outer.type)
     variables.give_defaults(cx, own)
     return own
-
-
-def header_of(cx: Context, item: Item, node: Node, origin: str) -> Header:
-    specs = children(node, "triplet_spec", "concurrent_control")
-    after = specs[-1].next_sibling
-    mask = after.next_sibling if after and after.type == "," else None
-    if mask and mask.type == "concurrent_mask":
-        mask = mask.named_children[0]
-    controls = [control_of(item.source, spec) for spec in specs]
-    typed = node.child_by_field_name("type")
-    spec = typed and type_spec(cx.scope, item.source, typed)
-    return Header(controls, term_of(item.source, mask) if mask else ABSENT, origin, spec)
-
-
-def forall(cx: Context, item: Item, outer: Sequence[tuple[Header, dict[str, Value]]] = ()) -> None:
-    header = header_of(cx, item, item.tree, "`forall`")
-    body = item.body if child(item.tree, "end_forall_statement") else _action(item)
-    assigned = {name for part in everything_in(body) for name in _assigned(part)}
-    tested = {term.name for term in header.mask.walk() if term.kind == "name"}
-    stale = assigned & tested if len(list(everything_in(body))) > 1 else set()
-    nest = [*outer, (header, {name: _snapshot(cx, name) for name in sorted(stale)})]
-    for part in body:
-        if _checked(cx, part, "forall_statement").kind == "forall_statement":
-            forall(cx, part, nest)
-        else:
-            _forall_statement(cx, part, nest)
-
-
-def _assigned(item: Item) -> list[str]:
-    nodes = [item.tree, *item.tree.named_children[-1:]] if item.node else []
-    found = (replace(item, node=node) for node in nodes if node.type == "assignment_statement")
-    return [sides(part)[0].root().name for part in found]
-
-
-def _snapshot(cx: Context, name: str) -> Value:
-    array = expressions.value(cx, Term("name", name, (), cx.pos))
-    if not isinstance(array, Elements) or datatypes.owns_memory(cx, array.type):
-        raise cx.refuse(f"This `forall` reads what it writes through `{name}`. Use a copy.", name)
-    return cx.copy_of(array, "`forall`")
-
-
-def _forall_statement(
-    cx: Context, item: Item, nest: Sequence[tuple[Header, dict[str, Value]]]
-) -> None:
-    old: dict[str, Value] = {}
-    for _ in range(2):
-        with cx.nested() as code, ExitStack() as stack:
-            indices = {v for h, kept in nest for v in stack.enter_context(h.loops(cx, old | kept))}
-            if item.kind == "where_statement":
-                where(cx, item)
-            else:
-                left, right = sides(item)
-                with cx.naming(old):
-                    value = expressions.value(cx, right)
-                assign(cx, assignable(cx, left), value)
-        stores = [node.target for part in code for node in ir.find(part, ir.Assign)]
-        shared = [t for t in stores if isinstance(t, ir.Index | ir.Member) and not _is_own(t)]
-        if not any(conflicts(cx, target, code, indices) for target in shared):
-            cx.emit(*code)
-            return
-        old = {name: _snapshot(cx, name) for name in _assigned(item)}
-    raise cx.refuse("This `forall` may read what it writes. Read from a copy of the array.")
-
-
-def _is_own(target: ir.Expr) -> bool:
-    root = path_of(target)[0]
-    return isinstance(root, ir.Ref) and root.var.synthetic

@@ -202,7 +202,7 @@ def subscript(cx: Context, array: Value, terms: Sequence[Term]) -> Value:
         if term.kind == "range":
             lower = array.lowers[d]
             first, last, step = bounds(cx, term, lower, subtract(add(lower, array.shape[d]), ONE))
-            picks.append(_sequence(first, last, step))
+            picks.append(sequence(first, last, step))
             steps[d] = step
         else:
             picks.append(cx.elementwise(partial(_as_integer, cx), value(cx, term)))
@@ -235,7 +235,7 @@ def subscript(cx: Context, array: Value, terms: Sequence[Term]) -> Value:
     return replace(section, strides=strides, contiguous=contiguous)
 
 
-def _sequence(first: ir.Expr, last: ir.Expr, step: ir.Expr) -> Elements:
+def sequence(first: ir.Expr, last: ir.Expr, step: ir.Expr) -> Elements:
     return Elements(
         ir.promoted(first.type, last.type),
         (trips(first, last, step),),
@@ -254,7 +254,7 @@ def _constructor(cx: Context, term: Term) -> Value:
                     result = value(cx, item)
                 return result if isinstance(result, Elements) else strings.stored_form(cx, result)
 
-            indices = _sequence(*bounds(cx, span))
+            indices = sequence(*bounds(cx, span))
             with cx.nested():
                 sample = one(ir.ref(ir.Var(name, indices.type)))
             if not isinstance(sample, Elements):
@@ -283,7 +283,7 @@ def _named_type(scope: ScopingUnit, term: Term) -> TypeSpec:
 
 def listed(cx: Context, terms: Sequence[Term]) -> Iterator[ir.Expr]:
     for term in terms:
-        result = _sequence(*bounds(cx, term.args[0])) if term.kind == "repeat" else value(cx, term)
+        result = sequence(*bounds(cx, term.args[0])) if term.kind == "repeat" else value(cx, term)
         items = result.items() if isinstance(result, Elements) else [result]
         if items is None:
             raise cx.refuse(

@@ -18,7 +18,17 @@ from ...ir.reductions import FROM_FORTRAN
 from .. import openmp
 from ..atomics import make_atomic
 from ..openmp.clauses import with_more
-from . import allocations, assignments, calls, expressions, markers, pointers, printing, strings
+from . import (
+    allocations,
+    assignments,
+    calls,
+    expressions,
+    foralls,
+    markers,
+    pointers,
+    printing,
+    strings,
+)
 from .arithmetic import binary, cast, family
 from .context import Context, Frame
 from .declarations import declare_unit
@@ -158,7 +168,7 @@ class Body:
                 case "where_statement":
                     assignments.where(cx, item)
                 case "forall_statement":
-                    assignments.forall(cx, item)
+                    foralls.forall(cx, item)
                 case "do_loop":
                     self._loop(item, directive)
                 case "if_statement":
@@ -304,7 +314,7 @@ class Body:
     def _concurrent(self, item: Item, node: Node, directive: Directive | None) -> None:
         """Lower `do concurrent`. Its locality specifiers become `loop` clauses or variables."""
         cx = self.cx
-        header = assignments.header_of(cx, item, node.named_children[0], "")
+        header = foralls.header_of(cx, item, node.named_children[0], "")
         if directive and directive.implied:
             header = header.in_memory_order(cx, item.body)
         clauses, copies = [], [(name, False) for name in scratch_arrays(cx.scope, item)]
