@@ -122,6 +122,8 @@ class RegionFacts:
         for var, write in found.scalars.last_wanted.items():
             message = f"only some iterations write `{var.name}`, and its last value is wanted"
             yield Cause(var.name, write.pos, message), True
+        if read := next(filter(_is_in_a_header, found.dependences.guarded), None):
+            yield Cause(read.name, read.pos, f"it may change a bound in `{read.name}`"), False
         for conflict in found.dependences.conflicts:
             yield from (
                 (cause, conflict.sure) for cause in conflict_causes(conflict, self.language)
@@ -135,17 +137,21 @@ class RegionFacts:
     def _is_promised(self, scope: LoopScope) -> bool:
         return scope.is_promised(self._around.in_kernels)
 
+    def _leaves_order_open(self, scope: LoopScope, var: ir.Var) -> bool:
+        """A promise says nothing of a variable that each iteration has to itself."""
+        if var in scope.reduced:
+            return True
+        return self._is_promised(scope) and var in self.findings(scope).scalars.reductions
+
     def _ordered_reductions(self, found: Findings) -> Iterator[Cause]:
         """The accumulations that a reduction would give another meaning."""
         scope = found.scope
         for var, op in found.scalars.reductions.items():
-            # A clause, or a promise, on any loop around an update leaves its order open.
             writes = [
                 access
                 for access in self.run.accesses[scope.entry : scope.exit]
                 if access.writes and access.place.root is var
-                if not any(var in s.reduced for s in access.scopes)
-                if not any(map(self._is_promised, access.scopes))
+                if not any(self._leaves_order_open(s, var) for s in access.scopes)
             ]
             why = next((write.ordered for write in writes if write.ordered), None)
             is_truth = var in scope.truths or var in self._around.origins.truths
@@ -197,10 +203,15 @@ class RegionFacts:
         pairs: dict[tuple[ir.Var, ir.Var], None] = {}
         for both in dependences.aliases:
             write, other = (a.place.root if a.is_direct and a.place.path else None for a in both)
-            if write is None or other is None:
+            if write is None or other is None or any(map(_is_in_a_header, both)):
                 return ()
             pairs[write, other] = None
         return tuple(pairs)
+
+
+def _is_in_a_header(access: Access) -> bool:
+    """Whether it reads a loop's bound, which a nest does once even after a launch's test fails."""
+    return isinstance(access.statement, ir.Loop) and not access.writes
 
 
 class _Loops(Mapping[ir.Loop, LoopFacts]):

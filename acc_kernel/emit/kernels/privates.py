@@ -201,6 +201,8 @@ class Private:
             out.barrier()
         part = self._team_total(mine, run_by, op, everyone=not shared)
         guard = "" if total else _unless_nan(out, self.copy)
+        if _is_inferred_extreme(self.copy) and not (total or guard):
+            guard = f"if (acc::counts({op}, {part})) "
         if total or not shared:
             out.line(f"{guard}acc_combine({op}, {total or out.place(self.copy.target)}, {part});")
             return
@@ -213,12 +215,16 @@ class Private:
             )
 
 
+def _is_inferred_extreme(copy: Copy) -> bool:
+    return copy.inferred and copy.op in ("max", "min") and not ir.is_integer(copy.target.type)
+
+
 def _unless_nan(out: Function, copy: Copy) -> str:
     """An `if` that leaves the original alone where the user's comparisons would.
 
     All threads decide alike, even while one stores the result, which is never a NaN.
     """
-    if not (copy.inferred and copy.op in ("max", "min") and keeps_nan(copy.target, out.body)):
+    if not (_is_inferred_extreme(copy) and keeps_nan(copy.target, out.body)):
         return ""
     place = out.place(copy.target)
     return f"if ({place} == {place}) "

@@ -179,6 +179,15 @@ ACC_INLINE void acc_combine(Op op, T (&values)[n], const T (&others)[n]) {
   for (Size at = 0; at < n; at++) acc_combine(op, values[at], others[at]);
 }
 
+// Whether to combine a result into the original. An extreme of no values must leave a NaN there.
+template <class Op, class T> ACC_INLINE bool counts(Op op, const T &part) {
+  if constexpr (is_any_real<T> && (is_same<Op, Max> || is_same<Op, Min>)) {
+    T none;
+    acc_identity(op, none);
+    return part != none;
+  } else return true;
+}
+
 // Where a gang leaves its result: `offset` is the bytes that a gang's earlier results take.
 template <class T> ACC_INLINE T *partials(const acc_launch &launch, Team team, Long offset) {
   return (T *)((char *)launch.partials + offset * gang_count(team));
@@ -205,7 +214,9 @@ template <class Op, class T> ACC_INLINE void gather(Team team, Op op, T &result,
   for (unsigned at = team.rank, gangs = gang_count(team); at < gangs; at += team.size)
     acc_combine(op, total, parts[at]);
   reduce<false>(team, op, total);
-  if (team.rank == 0) acc_combine(op, before, total), result = before;
+  if (team.rank != 0) return;
+  if (counts(op, total)) acc_combine(op, before, total);
+  result = before;
 }
 
 // ---- Atomics: each gives the old content ----
