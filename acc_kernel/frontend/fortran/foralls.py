@@ -26,12 +26,7 @@ from .overlap import conflicts, held_if_changed, path_of
 from .scopes import TypeSpec
 from .syntax import Item, child, children, everything_in
 from .terms import ABSENT, Term, control_of, term_of
-from .values import (
-    ONE,
-    Elements,
-    Indices,
-    Value,
-)
+from .values import ONE, Elements, Indices, Value
 
 
 @dataclass(frozen=True)
@@ -134,15 +129,20 @@ def header_of(cx: Context, item: Item, node: Node, origin: str) -> Header:
 
 def forall(cx: Context, item: Item, outer: Headers = ()) -> None:
     header = header_of(cx, item, item.tree, "`forall`")
-    body = item.body if child(item.tree, "end_forall_statement") else action_of(item)
-    assigned = {name for part in everything_in(body) for name in _assigned(part)}
-    parts = (header.mask, *(span for _, span in header.controls))
-    tested = {term.name for part in parts for term in part.walk() if term.kind == "name"}
-    stale = assigned & tested if len(list(everything_in(body))) > 1 else set()
-    if stale and not outer and (code := _through_temporaries(cx, body, header)):
-        cx.emit(*code)
-        return
-    nest = [*outer, (header, {name: _snapshot(cx, name) for name in sorted(stale)})]
+    body = _body_of(item)
+    kept: dict[str, Value] = {}
+    if len(list(everything_in(body))) > 1 and _changes_header(cx, body, [*outer, (header, kept)]):
+        if not outer and (code := _through_temporaries(cx, body, header)):
+            cx.emit(*code)
+            return
+        assigned = {name for part in everything_in(body) for name in _assigned(part)}
+        parts = (header.mask, *(span for _, span in header.controls))
+        tested = {term.name for part in parts for term in part.walk() if term.kind == "name"}
+        kept = {name: _snapshot(cx, name) for name in sorted(assigned & tested)}
+        if _changes_header(cx, body, [*outer, (header, kept)]):
+            message = "This `forall` may change what its mask or bounds read. Give them a copy."
+            raise cx.refuse(message)
+    nest = [*outer, (header, kept)]
     for part in body:
         if checked(cx, part, "forall_statement").kind == "forall_statement":
             forall(cx, part, nest)
@@ -150,10 +150,40 @@ def forall(cx: Context, item: Item, outer: Headers = ()) -> None:
             _forall_statement(cx, part, nest)
 
 
-def _assigned(item: Item) -> list[str]:
+def _changes_header(cx: Context, body: Sequence[Item], nest: Headers) -> bool:
+    """Whether a statement may store what the masks and bounds read, which come before them all."""
+    with cx.nested() as headers, ExitStack() as stack:
+        for header, kept in nest:
+            stack.enter_context(header.loops(cx, kept))
+        with cx.nested():
+            targets = list(_targets(cx, body))
+    return any(conflicts(cx, target, headers, None) for target in targets)
+
+
+def _targets(cx: Context, body: Sequence[Item]) -> Iterator[ir.Expr]:
+    """An element of each thing that these statements assign."""
+    for item in body:
+        if checked(cx, item, "forall_statement").kind == "forall_statement":
+            with header_of(cx, item, item.tree, "`forall`").loops(cx, {}):
+                yield from _targets(cx, _body_of(item))
+        else:
+            lefts = (left for part in everything_in([item]) for left in _left_sides(part))
+            yield from (cx.sample(assignable(cx, left)) for left in lefts)
+
+
+def _body_of(item: Item) -> Sequence[Item]:
+    return item.body if child(item.tree, "end_forall_statement") else action_of(item)
+
+
+def _left_sides(item: Item) -> list[Term]:
+    """Of an assignment, or of the one in a `where` or `forall` of one line."""
     nodes = [item.tree, *item.tree.named_children[-1:]] if item.node else []
     found = (replace(item, node=node) for node in nodes if node.type == "assignment_statement")
-    return [sides(part)[0].root().name for part in found]
+    return [sides(part)[0] for part in found]
+
+
+def _assigned(item: Item) -> list[str]:
+    return [left.root().name for left in _left_sides(item)]
 
 
 def _snapshot(cx: Context, name: str) -> Value:

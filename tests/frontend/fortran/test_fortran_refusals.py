@@ -60,6 +60,10 @@ end module
 CASES = {
     "`random_number` has no device version": region("call random_number(x) ! here"),
     "`read` cannot run on the device": region("read (*, *) a(i) ! here"),
+    "may change what its mask or bounds read": region(
+        "forall (j = 1:4, q(j) > 0) ! here\nw(j) = 0\nb(j, :) = 1\nend forall",
+        "integer, target :: w(4)\ninteger, pointer :: q(:)\ninteger :: b(4, 2)",
+    ),
     "cannot tell an absent `q`": region(
         "a(i) = g()",
         procedures="integer function g(q)\nreal, pointer, optional :: q\n"

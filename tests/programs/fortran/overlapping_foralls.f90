@@ -5,6 +5,8 @@ program overlapping_foralls
   integer :: a(0:39, n), flat(10 * n), order(6), copy(6), i, j, k
   real :: x(5, 5, n)
   logical :: flags(4, n)
+  integer, target :: w(6)
+  integer, pointer :: alias(:)
 
   a = reshape([(mod(7 * i, 101), i = 1, 40 * n)], [40, n])
   flat = [(i, i = 1, 10 * n)]
@@ -39,4 +41,15 @@ program overlapping_foralls
   end forall
   !$acc end kernels
   print '(6i2)', order, copy
+
+  ! So is the mask, by whatever name it reads.
+  w = [(i, i = 1, 6)]
+  alias => w
+  !$acc serial copy(w)
+  forall (j = 1:6, alias(j) > 3)
+    w(j) = 0
+    copy(j) = -j
+  end forall
+  !$acc end serial
+  print '(6i3)', w, copy
 end program
