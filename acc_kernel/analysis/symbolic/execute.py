@@ -138,7 +138,7 @@ class Collector(Evaluator):
     def _mark(self, node: ir.Assign | ir.If) -> None:
         if found := accumulation(node):
             self.accumulating = dict.fromkeys(map(id, found.mentions), found.op)
-            self.ordered = None if self.fortran else why_ordered(found, self.effects)
+            self.ordered = why_ordered(found, self.effects, self.fortran)
 
     def _argument(self, var: ir.Var, init: ir.Expr | None) -> Place | Value:
         if init is None:

@@ -68,10 +68,13 @@ def accumulation(node: ir.Assign | ir.If) -> Accumulation | None:
     return Accumulation(op, (target, *mentions), tuple(skipped), narrows=bool(narrowed))
 
 
-def why_ordered(found: Accumulation, effects: EffectTable) -> str | None:
+def why_ordered(found: Accumulation, effects: EffectTable, fortran: bool) -> str | None:
     """Why an accumulation may end otherwise if its updates are made in another order."""
     if found.takes_nan:
-        return f"this `?:`, unlike `f{found.op}`, forgets all the values before a NaN"
+        choice, function = ("merge", found.op) if fortran else ("?:", f"f{found.op}")
+        return f"this `{choice}`, unlike `{function}`, forgets all the values before a NaN"
+    if fortran:  # an overflow is the program's error, and `.and.` guards nothing
+        return None
     if found.narrows:
         return "a value that is too large for the variable would wrap round"
     if any(_needs_guard(term, effects) for term in found.skipped):

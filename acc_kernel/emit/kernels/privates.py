@@ -202,7 +202,7 @@ class Private:
         part = self._team_total(mine, run_by, op, everyone=not shared)
         guard = "" if total else _unless_nan(out, self.copy)
         if _is_inferred_extreme(self.copy) and not (total or guard):
-            guard = f"if (acc::counts({op}, {part})) "
+            guard = f"if (acc::has_values({op}, {part})) "
         if total or not shared:
             out.line(f"{guard}acc_combine({op}, {total or out.place(self.copy.target)}, {part});")
             return

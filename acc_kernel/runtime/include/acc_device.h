@@ -179,8 +179,8 @@ ACC_INLINE void acc_combine(Op op, T (&values)[n], const T (&others)[n]) {
   for (Size at = 0; at < n; at++) acc_combine(op, values[at], others[at]);
 }
 
-// Whether to combine a result into the original. An extreme of no values must leave a NaN there.
-template <class Op, class T> ACC_INLINE bool counts(Op op, const T &part) {
+// False for a real extreme that is still its identity, which must not replace an original NaN.
+template <class Op, class T> ACC_INLINE bool has_values(Op op, const T &part) {
   if constexpr (is_any_real<T> && (is_same<Op, Max> || is_same<Op, Min>)) {
     T none;
     acc_identity(op, none);
@@ -215,7 +215,7 @@ template <class Op, class T> ACC_INLINE void gather(Team team, Op op, T &result,
     acc_combine(op, total, parts[at]);
   reduce<false>(team, op, total);
   if (team.rank != 0) return;
-  if (counts(op, total)) acc_combine(op, before, total);
+  if (has_values(op, total)) acc_combine(op, before, total);
   result = before;
 }
 
