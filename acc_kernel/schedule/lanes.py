@@ -22,6 +22,7 @@ from .. import ir
 from ..analysis.memory.extents import stride_of
 from ..analysis.symbolic.accesses import Access, LoopScope
 from ..analysis.symbolic.ranges import most_trips
+from ..analysis.symbolic.reductions import SECOND_RUN
 from ..ir.loops import declared_in, outer_loops
 from ..ir.trips import trips_of
 from .independence import Independence
@@ -115,6 +116,7 @@ class _Estimate:
         return sum(
             _steps_of(access, across) * math.prod(map(self.trips, access.scopes[scope.depth :]))
             for access in self._run.accesses[scope.entry : scope.exit]
+            if not any(map(_is_second_run, access.scopes))
         )
 
     def best_inside(self, body: ir.Block) -> _Choice:
@@ -136,6 +138,11 @@ class _Estimate:
         shared += _COMBINING * len(planner.facts.loops[loop].reductions)
         here = _Choice(self.trips(scope) * self.steps(scope) - shared, joined)
         return max(further_in, here, key=lambda choice: choice.saving)
+
+
+def _is_second_run(scope: LoopScope) -> bool:
+    """Such a loop runs only after a NaN."""
+    return isinstance(scope.statement, ir.Loop) and scope.statement.origin == SECOND_RUN
 
 
 def _steps_of(access: Access, across: LoopScope | None) -> float:

@@ -11,6 +11,7 @@ from ..analysis.concurrency import Concurrency
 from ..analysis.facts import Extent
 from ..analysis.origins import find_origins
 from ..analysis.region import RegionFacts, analyse_region, analyse_routine
+from ..diagnostics import BuildError
 from ..directives.rules import LEVELS
 from ..ir.directives import Operand
 from ..ir.loops import all_statements, clauses_of, declared_in, directives_in, flattened
@@ -56,7 +57,17 @@ class Schedules:
     @classmethod
     def link(cls, units: Sequence[Unit], settings: Settings) -> Schedules:
         """Joins the units of a program. `linked.units` has them as scheduling is to see them."""
-        units = with_second_runs(associated(units))
+
+        def shared_loops(trial: Sequence[Unit], site: Site) -> set[ir.Loop]:
+            language = next(unit.language for unit in trial if site in unit.sites)
+            schedules = cls(Linked(trial), settings, Afterwards(trial))
+            try:
+                body = Region(site, language, schedules).body
+            except BuildError:
+                return set()  # the real schedule refuses it, in the user's own terms
+            return {loop for nest in schedules.nests_in(body) for loop in nest.loops}
+
+        units = with_second_runs(associated(units), shared_loops)
         return cls(Linked(units), settings, Afterwards(units))
 
     def plan_routine(self, routine: ir.Routine) -> None:

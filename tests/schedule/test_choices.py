@@ -20,6 +20,7 @@ TRIANGLE = "for (int j = 1; j < 8; j++) for (int k = 0; k < j; k++) a[i*8+k] += 
 DECAY = "double x = b[i]; while (x > 1) { x = %s; } b[i] = x;"
 COUNTED = """double x = b[i]; int most = m, other = m, *left = &%s;
 for (int j = 0; j < most; j++) { x = log(x); if (x < 1) break; *left -= 1; } b[i] = x + *left;"""
+MOST = "double t = 0; for (int j = 0; j < m; j++) { double x = %s; t = t > x ? t : x; } b[i] = t;"
 LOCK = "int old;\n#pragma acc atomic read\nold = *(int *)a;\n x += old"
 ROW = "double row[%d]; for (int j = 0; j < m; j++) row[j] = j ? 2 * row[j-1] : 1; b[i] = row[few];"
 
@@ -32,6 +33,9 @@ ROW = "double row[%d]; for (int j = 0; j < m; j++) row[j] = j ? 2 * row[j-1] : 1
         (FILL + SCAN % "m", "`j`: vector", False),
         ("\n#pragma acc loop\n" + FILL + SCAN % "m", "`j`: vector", True),
         ("b[i] = 0;" + COPY, "`j`: vector", True),
+        (MOST % "a[i*m+j]", "`j`: vector", True),
+        (MOST % "a[i*m+j]", "it runs again", True),
+        (MOST % "a[j*n+i]", "it runs again", False),
         (TRIANGLE, "`k`: vector", False),
         (DECAY % "log(x)", "take new iterations", True),
         (DECAY % "x / 2", "take new iterations", False),
