@@ -14,12 +14,13 @@ from typing import TYPE_CHECKING
 
 from ..diagnostics import Diagnostic
 from ..report.model import Report
+from ..settings import Settings
 
 if TYPE_CHECKING:
     from ..ir.program import Unit
 
 
-def advise(report: Report, units: Sequence[Unit]) -> list[Diagnostic]:
+def advise(report: Report, units: Sequence[Unit], settings: Settings) -> list[Diagnostic]:
     """All the report's diagnostics: those it has, priced where the run allows, and the new ones."""
     if report.errors or not any(kernel.launches for kernel in report.kernels):
         return report.diagnostics
@@ -38,7 +39,7 @@ def advise(report: Report, units: Sequence[Unit]) -> list[Diagnostic]:
         *(advice for advice, _ in repeated),
         *copies.unused_transfers(run, (t for t in report.transfers if t not in explained)),
         *partial,
-        *kernels.low_parallelism(run),
+        *kernels.low_parallelism(run, settings),
         *atomics.contended_atomics(run),
         *allocations.repeated_allocations(run),
         *(() if repeated else (*launches.tiny_launches(run), *copies.missed_overlap(run))),

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from .. import ir
 from ..analysis.concurrency import has_one_gang
+from ..diagnose.inner_loops import left_to_threads
 from ..diagnose.races.cures import only_loop_in
-from ..diagnostics import Cure, Diagnostic, Pos
+from ..diagnostics import Cure, Diagnostic, Pos, Related
 from ..directives.rules import LEVELS
 from ..ir.directives import Clause, Directive
 from ..ir.program import Site
@@ -17,7 +19,9 @@ from ..report import profile, roofline
 from ..report.model import Kernel, Report
 from ..report.roofline import SHORT_LAUNCH, THREADS_PER_UNIT, used_share
 from ..report.units import counted
+from ..schedule.regions import Schedules
 from ..schedule.wording import listed
+from ..settings import Settings
 from .run import Run
 
 _LONG = 1e-3  # seconds on the CPU: a shorter kernel could not fill a GPU however it were shared out
@@ -51,8 +55,9 @@ def _idle_share(report: Report, kernel: Kernel) -> float:
     return 1 - used if used <= 0.5 else 0.0
 
 
-def low_parallelism(run: Run) -> Iterator[Diagnostic]:
+def low_parallelism(run: Run, settings: Settings) -> Iterator[Diagnostic]:
     report = run.report
+    schedules = cache(lambda: Schedules.link(run.units, settings))  # a cached build keeps none
     explained = [d.pos for d in report.diagnostics if d.code == "dependence"]
     for kernel in report.kernels:
         saves = kernel.seconds * _idle_share(report, kernel)
@@ -74,8 +79,14 @@ def low_parallelism(run: Run) -> Iterator[Diagnostic]:
         pos, cures = Pos(kernel.file, kernel.line), tuple(_wider(run, site, kernel))
         if _asked_sizes(site, kernel, *_GANGS):
             message = f"With {_asked_sizes(site, kernel)}, this{message.removeprefix('This')}"
+        related: tuple[Related, ...] = ()
+        if report.device.kind == "gpu" and not cures:
+            related, inside = left_to_threads(schedules().region(site.symbol), kernel.line)
+            cures = (inside,) if inside else ()
         if cures or report.device.kind == "gpu":
-            yield Diagnostic("low-parallelism", "advice", pos, message, cures=cures, saves=saves)
+            yield Diagnostic(
+                "low-parallelism", "advice", pos, message, related=related, cures=cures, saves=saves
+            )
 
 
 def _few_threads_for_memory(run: Run, site: Site, kernel: Kernel) -> Iterator[Diagnostic]:

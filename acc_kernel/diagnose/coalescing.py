@@ -10,6 +10,8 @@ from ..analysis.dependence.causes import index_arrays
 from ..analysis.memory.extents import neighbours, stride_of
 from ..analysis.symbolic.accesses import Access, LoopScope
 from ..diagnostics import Cure, Diagnostic, Related
+from ..ir.loops import clauses_of
+from .inner_loops import lanes_cure
 from .races.cures import EditableRegion, only_loop_in
 
 _FAR = 8  # at this stride in elements, even `float`s each need a 32-byte memory sector
@@ -78,7 +80,7 @@ def _strided(region: EditableRegion, lanes: LoopScope, accesses: list[Access]) -
     def free(scope: LoopScope) -> bool:
         if scope.loop.var.synthetic:
             return False  # the user has no such loop to name
-        return bool(region.levels(scope)) or region.facts.loops[scope.loop].verdict == "independent"
+        return _is_free(region, scope) or bool(_with_reductions(region, lanes, scope))
 
     better = [s for s in others if cost(s) < len(far) and any(stride_of(a, s) == 1 for a in far)]
     if lanes.loop.origin or (best := min(filter(free, better), key=cost, default=None)) is None:
@@ -106,8 +108,20 @@ def _strided(region: EditableRegion, lanes: LoopScope, accesses: list[Access]) -
     )
 
 
+def _is_free(region: EditableRegion, scope: LoopScope) -> bool:
+    return bool(region.levels(scope)) or region.facts.loops[scope.loop].verdict == "independent"
+
+
+def _with_reductions(region: EditableRegion, lanes: LoopScope, inner: LoopScope) -> Cure | None:
+    """For the rows of a lone loop. A nest's tiles share loads, which lanes inside would not."""
+    is_alone = not any(map(region.levels, lanes.nest()[:-1]))
+    return lanes_cure(region, [lanes.loop], [inner]) if is_alone and inner.parent is lanes else None
+
+
 def _cures(region: EditableRegion, lanes: LoopScope, best: LoopScope) -> tuple[Cure, ...]:
     editor, wanted = region.editor, best.loop.var.name
+    if not _is_free(region, best):
+        return tuple(filter(None, [_with_reductions(region, lanes, best)]))
     if best.depth > lanes.depth:
         outer, inner = governing(lanes), best.loop.directive
         if outer is None or outer.openmp or lanes.loop.directive is None:
@@ -132,6 +146,9 @@ def _cures(region: EditableRegion, lanes: LoopScope, best: LoopScope) -> tuple[C
         return ()
     if not all(region.levels(scope) for scope in scopes):
         return ()
+    clauses = (clause for loop in nest for clause in clauses_of(loop, "reduction", "private"))
+    if any(operand.sections for clause in clauses for operand in clause.operands):
+        return ()  # a copy of `p[i]` would end up outside its `i`, or shared by other iterations
     order = [loop.var.name for loop in (nest[-1], *nest[1:-1], nest[0])]
     title = "Order the loops " + ", ".join(f"`{name}`" for name in order)
     return (Cure(title, tuple(editor.interchange(best.loop, lanes.loop, None) or ())),)

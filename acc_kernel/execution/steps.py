@@ -84,6 +84,7 @@ def advise(report: Report, program: Program, options: Options) -> None:
     from .. import advice
     from ..diagnose.after_run.findings import completed
 
+    settings = settings_of(options)
     for each in (report, *report.ranks):
-        found = advice.advise(each, program.units)
-        each.diagnostics = completed(found, program.units, settings_of(options), report.sources)
+        found = advice.advise(each, program.units, settings)
+        each.diagnostics = completed(found, program.units, settings, report.sources)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from .. import ir
@@ -59,16 +60,19 @@ class Schedules:
         """Joins the units of a program. `linked.units` has them as scheduling is to see them."""
 
         def shared_loops(trial: Sequence[Unit], site: Site) -> set[ir.Loop]:
-            language = next(unit.language for unit in trial if site in unit.sites)
             schedules = cls(Linked(trial), settings, Afterwards(trial))
-            try:
-                body = Region(site, language, schedules).body
-            except BuildError:
-                return set()  # the real schedule refuses it, in the user's own terms
-            return {loop for nest in schedules.nests_in(body) for loop in nest.loops}
+            with suppress(BuildError):  # the real schedule refuses it, in the user's own terms
+                schedules.region(site.symbol)
+            return {loop for nest in schedules.nests.values() if nest.levels for loop in nest.loops}
 
         units = with_second_runs(associated(units), shared_loops)
         return cls(Linked(units), settings, Afterwards(units))
+
+    def region(self, symbol: str) -> Region:
+        """Schedules the compute construct with this symbol. Raises LookupError if there is none."""
+        units = self.linked.units
+        sites = {s.symbol: (s, unit.language) for unit in units for s in unit.sites if s.body}
+        return Region(*sites[symbol], self)
 
     def plan_routine(self, routine: ir.Routine) -> None:
         """Adds its nests, once for all its callers. Most routines share out no work."""

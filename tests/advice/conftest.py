@@ -13,7 +13,7 @@ def as_on_a_gpu(monkeypatch):
     """Runs on `cpu`, and advises as if a GPU had taken the given times for the same work."""
 
     def run(source, kernel, copy=0.0, **shape):
-        def advise_as_if(report, units):
+        def advise_as_if(report, units, settings):
             report.device = DeviceInfo("gpu", "A card", 1e12, 100)
             shaped = {"grid": (1000, 1, 1), "block": (128, 1, 1), **shape}
             report.kernels = [
@@ -21,7 +21,7 @@ def as_on_a_gpu(monkeypatch):
             ]
             report.transfers = [replace(t, seconds=copy * t.count) for t in report.transfers]
             report.seconds = 2 * sum(each.seconds for each in report.kernels + report.transfers)
-            return advise(report, units)
+            return advise(report, units, settings)
 
         with monkeypatch.context() as patch:
             patch.setattr(advice, "advise", advise_as_if)

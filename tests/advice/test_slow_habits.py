@@ -8,6 +8,7 @@ import acc_kernel
 from acc_kernel.advice import advise
 from acc_kernel.report import edits
 from acc_kernel.report.model import HostTime
+from acc_kernel.settings import Settings
 
 FLAT = """
 int n = 40;
@@ -171,8 +172,8 @@ def test_only_memory_that_was_freed_is_allocated_again():
     assert (again.line, again.count, again.bytes) == (4, 5, 5 * 50 << 20)
     report.diagnostics, report.seconds = [], 0.2
     report.host = [HostTime("page-faults", 0.1)]
-    assert [(d.code, d.pos.line, d.saves) for d in advise(report, [])] == [
+    assert [(d.code, d.pos.line, d.saves) for d in advise(report, [], Settings("cpu"))] == [
         ("repeated-allocation", 4, 0.1)
     ]
     report.host = []
-    assert advise(report, []) == []
+    assert advise(report, [], Settings("cpu")) == []

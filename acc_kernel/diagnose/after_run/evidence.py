@@ -17,7 +17,6 @@ from ...ir.program import Unit
 from ...schedule.regions import Region, Schedules
 from ...settings import Settings
 from ...wording import Facts, place
-from ..edits import Editor
 from ..races.cures import EditableRegion
 from ..races.gangs import gang_cures
 from ..races.loops import check_region, race_between
@@ -28,27 +27,17 @@ def explained(
 ) -> list[Diagnostic]:
     """The program may have scribbled on its trace, so evidence that makes no sense is left out."""
     explain = _race if facts["kind"] == "race" else _alias
-    schedules = Schedules.link(units, settings)
-    for unit in schedules.linked.units:
-        for site in (s for s in unit.sites if s.symbol == facts["symbol"] and s.body):
-            region = Region(site, unit.language, schedules)
-            try:
-                return explain(found, region, facts)
-            except (ValueError, LookupError):
-                break
-    return [found]
-
-
-def _editable(region: Region) -> EditableRegion:
-    editor = Editor(region.schedules.linked.sources, region.language, region.site.directive)
-    return EditableRegion(region.site, region.facts, region.concurrency().parallel, editor)
+    try:
+        return explain(found, Schedules.link(units, settings).region(facts["symbol"]), facts)
+    except (ValueError, LookupError):
+        return [found]
 
 
 def _race(found: Diagnostic, region: Region, facts: Facts) -> list[Diagnostic]:
     loop, one, two = (
         int(facts.get(n, -1)) for n in ("loop_number", "first_access", "second_access")
     )
-    run, view = region.facts.run, _editable(region)
+    run, view = region.facts.run, EditableRegion.of(region)
     first_touch = Touch(found.pos, True, _iteration(facts.get("first", "")))
     second_touch = Touch(
         place(facts, "other"), "writes" in facts, _iteration(facts.get("second", ""))
@@ -115,7 +104,7 @@ def _alias(found: Diagnostic, region: Region, given: Facts) -> list[Diagnostic]:
         if f"size.{name}" in given
     }
     site = replace(region.site, body=ir.substitute(region.body, {**sizes, b: value}))
-    linked, view, rules = region.schedules.linked, _editable(region), region.facts.rules
+    linked, view, rules = region.schedules.linked, EditableRegion.of(region), region.facts.rules
     facts = analyse_region(site, linked.effects, rules.shared, region.language, rules.strict)
     pairs = zip(region.facts.loops, facts.loops, strict=True)
     levels = {new: view.parallel[old] for old, new in pairs if old in view.parallel}

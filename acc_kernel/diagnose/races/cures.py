@@ -22,6 +22,7 @@ from ...analysis.symbolic.state import may_touch
 from ...diagnostics import Cure, Edit
 from ...ir.loops import unbraced
 from ...ir.reductions import spell_operator
+from ...schedule.regions import Region
 from ..edits import Editor
 from ..spelling import as_written
 from .counters import atomic_capture, computed_index
@@ -36,6 +37,11 @@ class EditableRegion(Concurrency):
     """A region, with the means to write cures into its source."""
 
     editor: Editor
+
+    @classmethod
+    def of(cls, region: Region) -> EditableRegion:
+        editor = Editor(region.schedules.linked.sources, region.language, region.site.directive)
+        return cls(region.site, region.facts, region.concurrency().parallel, editor)
 
 
 def only_loop_in(loop: ir.Loop) -> ir.Loop | None:
