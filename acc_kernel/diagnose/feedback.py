@@ -83,11 +83,13 @@ def explain(region: Region) -> Iterator[Diagnostic]:
     parallel = {loop: nest.levels for nest in nests for loop in nest.loops}
     for nest in nests:
         yield from _nest_notes(region, nest)
-    for loop in all_statements(region.body):
-        if isinstance(loop, ir.Loop) and loop.origin == SECOND_RUN:
-            message = "If its `?:` meets a NaN, after which the order matters, it runs again: seq."
+    repeated: set[ir.Loop] = set()
+    for loop in ir.find(region.body, ir.Loop):
+        if loop.origin == SECOND_RUN and loop not in repeated:
+            repeated.update(ir.find(loop, ir.Loop))
+            message = "After a NaN the order matters, so it then runs again, in one thread."
             yield note("schedule", loop.pos, message)
-        elif isinstance(loop, ir.Loop) and loop not in parallel:
+        elif loop not in repeated and loop not in parallel:
             yield from _sequential(region, loop, parallel)
     for routine in schedules.linked.reached(region.body):
         for nest in schedules.nests_in(routine.body):

@@ -5,10 +5,12 @@ that, but without a NaN it is a plain maximum. So the loop counts a NaN as infin
 again in order if its result is:
 
     for (...) m = fmax(m, fmin(x, INFINITY));
-    if (m == INFINITY) for (...) m = m > x ? m : x;
+    if (m == INFINITY || m != m) for (...) m = m > x ? m : x;
 
 The second run needs no earlier value of `m`: a NaN discards it, and if there is none, infinity is
-right. A loop that would compute other values when run again is left as it is, and stays sequential.
+right. A result that is a NaN is the value that `m` started with.
+
+A loop that would compute other values when run again is left as it is, and stays sequential.
 So is one that a trial schedule leaves to one thread anyway, where two runs would only be slower.
 """
 
@@ -61,13 +63,14 @@ def _with_pairs(site: Site, pairs: Mapping[ir.Loop, ir.Block]) -> Site:
     return replace(site, body=ir.map_children(site.body, visit)) if site.body and pairs else site
 
 
-def _updates(code: ir.Stmt) -> dict[ir.Assign, str]:
-    """The assignments in which a NaN replaces the extreme, each with its operator."""
+def _updates(code: ir.Stmt) -> dict[ir.Assign, tuple[str, ir.Expr]]:
+    """The assignments in which a NaN replaces the extreme: the operator, and the new value."""
     return {
-        node: found.op
+        node: (found.op, found.candidate)
         for node in ir.find(code, ir.Assign)
-        if isinstance(node.value, ir.Conditional | ir.Cast) and isinstance(node.target, ir.Ref)
-        if node.type in (ir.FLOAT, ir.DOUBLE) and (found := accumulation(node)) and found.takes_nan
+        if isinstance(node.target, ir.Ref) and node.type in (ir.FLOAT, ir.DOUBLE)
+        if isinstance(node.value, ir.Conditional | ir.Cast | ir.Intrinsic)
+        if (found := accumulation(node)) and found.takes_nan and found.candidate
     }
 
 
@@ -83,11 +86,17 @@ def _pairs(site: Site, unit: Unit, units: Sequence[Unit]) -> dict[ir.Loop, ir.Bl
     origins = find_origins(site, units, linked.effects)
     facts = analyse_region(site, linked.effects, set(), unit.language, False, origins)
 
+    reduced = site.directive.variables("reduction")  # the test between the runs may not read these
+
     def search(node: ir.Stmt) -> Iterator[tuple[ir.Loop, ir.Block]]:
         if isinstance(node, ir.Loop) and node in facts.loops and _updates(node):
             scope = facts.run.loops[node]
             is_open = not scope.is_promised(site.directive.name == "kernels")
-            if is_open and _can_run_twice(scope, facts):
+            if (
+                is_open
+                and reduced.isdisjoint(_extremes(node, facts))
+                and _can_run_twice(scope, facts)
+            ):
                 yield node, _twice(node, facts)
                 return
         for child in statements(node):
@@ -155,17 +164,17 @@ def _twice(loop: ir.Loop, facts: RegionFacts) -> ir.Block:
     def counts_nan(node: ir.Node) -> ir.Node:
         if not (isinstance(node, ir.Assign) and node in updates and node.target in targets):
             return node
-        op, type = updates[node], node.type
-        value = ir.cast(ir.find(node.value, ir.Conditional)[0].otherwise, type)
+        (op, value), type = updates[node], node.type
         other = "min" if op == "max" else "max"
-        marked = ir.Intrinsic(other, (value, _infinity(op, type)), type=type)
+        marked = ir.Intrinsic(other, (ir.cast(value, type), _infinity(op, type)), type=type)
         return replace(node, value=ir.Intrinsic(op, (replace(node.target), marked), type=type))
 
     # The first run has left the temporaries and the other totals right, so the second has its own.
     totals = facts.loops[loop].reductions.keys() - extremes.keys()
     renamed = ir.in_order(facts.loops[loop].privates | totals)
     own = {var: ir.Var(var.name, var.type, var.pos, synthetic=True) for var in renamed}
-    declared = [ir.Declare(own[var], ir.ref(var) if var in totals else None) for var in renamed]
+    zeroes = {var: ir.cast(ir.integer(0), var.type) for var in totals}
+    declared = [ir.Declare(own[var], zeroes.get(var)) for var in renamed]
 
     def in_order(node: ir.Node) -> ir.Node:
         if isinstance(node, ir.Ref):
@@ -174,7 +183,8 @@ def _twice(loop: ir.Loop, facts: RegionFacts) -> ir.Block:
             return replace(node, var=own.get(node.var, node.var), directive=None, origin=SECOND_RUN)
         return replace(node) if isinstance(node, ir.Stmt) else node
 
-    tests = (ir.binary("==", ir.ref(v), _infinity(op, v.type)) for v, op in extremes.items())
+    tests = [ir.binary("==", ir.ref(v), _infinity(op, v.type)) for v, op in extremes.items()]
+    tests += [ir.binary("!=", ir.ref(var), ir.ref(var)) for var in extremes]
     again = ir.Block((*declared, ir.rewrite(loop, in_order)))
     check = ir.If(reduce(lambda a, b: ir.binary("||", a, b), tests), again, pos=loop.pos)
     return ir.Block((ir.rewrite(loop, counts_nan), check))

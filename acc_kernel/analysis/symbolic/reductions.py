@@ -14,7 +14,9 @@ from .accesses import Access, LoopScope
 
 _COMPOUND = {"+": "+", "-": "+", "*": "*", "&": "&", "|": "|", "^": "^"}
 _FUNCTIONS = {"fmax": "max", "max": "max", "fmin": "min", "min": "min"}
-_FUNCTIONS |= {"larger": "max", "smaller": "min"}
+# C++'s `std::max` and `std::min` of reals, which give their first argument if either is a NaN.
+_CHOICES = {"larger": "max", "smaller": "min"}
+_FUNCTIONS |= _CHOICES
 # The `origin` of the loops that `schedule/extremes.py` adds.
 SECOND_RUN = "second run"
 
@@ -24,6 +26,8 @@ class Accumulation(NamedTuple):
     mentions: tuple[ir.Expr, ...]  # the nodes that name the place
     skipped: tuple[ir.Expr, ...] = ()  # what `&&` or `||` leaves out once the result is known
     takes_nan: bool = False  # a NaN replaces the extreme so far, and the next value replaces that
+    keeps_nan: bool = False  # an extreme that is a NaN stays one
+    candidate: ir.Expr | None = None  # what an extreme is compared with, if that is one value
     narrows: bool = False  # an extreme keeps its integers in a narrower type than they come in
 
 
@@ -65,14 +69,24 @@ def accumulation(node: ir.Assign | ir.If) -> Accumulation | None:
         op = {"+": "||", "*": "&&"}[op] if type.kind == "bool" else op
     if op in ("&&", "||") and any(map(_has_effects, others)):
         return None
-    return Accumulation(op, (target, *mentions), tuple(skipped), narrows=bool(narrowed))
+    around = [call for call in ir.find(value, ir.Intrinsic) if target in ir.walk(call)]
+    is_first = [target in ir.walk(call.args[0]) for call in around if call.name in _CHOICES]
+    return Accumulation(
+        op,
+        (target, *mentions),
+        tuple(skipped),
+        takes_nan=not all(is_first),
+        keeps_nan=bool(around) and sum(is_first) == len(around),
+        candidate=None if others[1:] else others[0],
+        narrows=bool(narrowed),
+    )
 
 
 def why_ordered(found: Accumulation, effects: EffectTable, fortran: bool) -> str | None:
     """Why an accumulation may end otherwise if its updates are made in another order."""
     if found.takes_nan:
-        choice, function = ("merge", found.op) if fortran else ("?:", f"f{found.op}")
-        return f"this `{choice}`, unlike `{function}`, forgets all the values before a NaN"
+        function = found.op if fortran else f"f{found.op}"
+        return f"this comparison, unlike `{function}`, forgets all the values before a NaN"
     if fortran:  # an overflow is the program's error, and `.and.` guards nothing
         return None
     if found.narrows:
@@ -88,8 +102,7 @@ def keeps_nan(target: ir.Expr, code: ir.Stmt) -> bool:
         return False
     for node in ir.walk(code):
         if isinstance(node, ir.Assign) and node.target == target:
-            found = accumulation(node)
-            if found and (found.takes_nan or len(found.mentions) < 3):  # a `?:` names it thrice
+            if (found := accumulation(node)) and not found.keeps_nan:
                 return False
         elif isinstance(node, ir.Call) and any(target in ir.walk(arg) for arg in node.args):
             return False
@@ -225,7 +238,14 @@ def _extremum(target: ir.Expr, test: ir.Expr, value: ir.Expr, taken: bool) -> Ac
     mention = right if left == value else left
     takes_nan = not taken and not ir.is_integer(value.type)
     op = "max" if greater == taken else "min"
-    return Accumulation(op, (target, mention), takes_nan=takes_nan, narrows=narrows)
+    return Accumulation(
+        op,
+        (target, mention),
+        takes_nan=takes_nan,
+        keeps_nan=taken,
+        candidate=value,
+        narrows=narrows,
+    )
 
 
 def _chosen(target: ir.Expr, choice: ir.Conditional) -> Accumulation | None:

@@ -69,7 +69,7 @@ class Private:
     """One copy for each owner of the code being written. It hides the original once it is bound."""
 
     def __init__(self, out: Function, copy: Copy, scope: ir.Stmt, pooled: bool = False) -> None:
-        self.out, self.copy = out, copy
+        self.out, self.copy, self.scope = out, copy, scope
         target, name = copy.target, copy.var.name
         self.original = out.bindings.get(key_of(target))
         self.before = ""  # for `if_changed`: the name of the value that it started with
@@ -200,7 +200,7 @@ class Private:
         if self.binding.shared:
             out.barrier()
         part = self._team_total(mine, run_by, op, everyone=not shared)
-        guard = "" if total else _unless_nan(out, self.copy)
+        guard = "" if total else _unless_nan(out, self.copy, self.scope)
         if _is_inferred_extreme(self.copy) and not (total or guard):
             guard = f"if (acc::has_values({op}, {part})) "
         if total or not shared:
@@ -219,12 +219,12 @@ def _is_inferred_extreme(copy: Copy) -> bool:
     return copy.inferred and copy.op in ("max", "min") and not ir.is_integer(copy.target.type)
 
 
-def _unless_nan(out: Function, copy: Copy) -> str:
+def _unless_nan(out: Function, copy: Copy, scope: ir.Stmt) -> str:
     """An `if` that leaves the original alone where the user's comparisons would.
 
     All threads decide alike, even while one stores the result, which is never a NaN.
     """
-    if not (_is_inferred_extreme(copy) and keeps_nan(copy.target, out.body)):
+    if not (_is_inferred_extreme(copy) and keeps_nan(copy.target, scope)):
         return ""
     place = out.place(copy.target)
     return f"if ({place} == {place}) "
@@ -274,7 +274,7 @@ class Reductions:
             self.partial_bytes += -(-(ir.bytes_in(type) or 0) // 16) * 16
             out.line(f"if ({out.team}.rank == 0) {parts}[acc::gang_number({out.team})] = {total};")
             gathers.append(
-                f"{_unless_nan(out, copy)}acc::gather("
+                f"{_unless_nan(out, copy, out.body)}acc::gather("
                 f"{out.team}, {OPERATORS[copy.op]}, {out.place(copy.target)}, {parts});"
             )
         if gathers:

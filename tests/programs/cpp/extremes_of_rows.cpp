@@ -1,4 +1,5 @@
 // `MAX` forgets what came before a NaN, also where lanes share its loop or it is run again.
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 
@@ -75,6 +76,27 @@ int main() {
     found[i][0] = most;
   }
   show("from an element");
+
+#pragma acc parallel loop
+  for (int i = 0; i < ROWS; i++) {
+    double keeps = a[i][0], takes = a[i][0], both = 0;
+    for (int j = 1; j < M; j++) keeps = std::max(keeps, a[i][j]);
+    for (int j = 1; j < M; j++) takes = std::min(a[i][j], takes);
+    for (int j = 1; j < M; j++) both = std::max(std::max(a[i][j], both), 5.0);
+    found[i][0] = keeps, found[i][1] = takes, found[i][2] = both;
+  }
+  show("the library's");
+
+  double total = 0;
+  for (double &value : b[0]) value = -INFINITY;
+#pragma acc parallel loop reduction(+ : total)
+  for (int i = 0; i < ROWS; i++) {
+    double most = NAN;
+    for (int j = 0; j < M; j++) most = MAX(most, b[i][j]), total += j;
+    found[i][0] = most, found[i][1] = most < 0;
+  }
+  found[0][2] = total;
+  show("with a grand total");
 
   double whole = -1e9;
   int count = 0, from = 0;
