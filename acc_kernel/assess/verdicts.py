@@ -14,6 +14,7 @@ from .. import ir
 from ..analysis.dependence.causes import conflict_causes
 from ..analysis.dependence.conflicts import Conflict, Dependences, find_dependences
 from ..analysis.symbolic.accesses import Access
+from ..analysis.symbolic.reductions import SECOND_RUN
 from ..diagnose.edits import Editor
 from ..diagnose.races import cures
 from ..diagnose.races.witness import Example, describe
@@ -185,6 +186,10 @@ class Judge:
             for var, op in facts.reductions.items()
             if not var.synthetic
         ]
+        # A clause would give up the second run with which `kernels` keeps the order after a NaN.
+        if any(loop.origin == SECOND_RUN and loop.pos == self.loop.pos for loop in loops):
+            extremes = [var.name for var, op in facts.reductions.items() if op in ("max", "min")]
+            needs.assumed += [f"no NaN is compared with {_either(extremes)}"] if extremes else []
 
     def _routines(self) -> tuple[str, ...]:
         linked = self.region.schedules.linked

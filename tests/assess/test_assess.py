@@ -48,6 +48,7 @@ int main(void) {
   }
   for (int i = 0; i < N; i++) bins[i % 4]++;            // parallel: reduction(+:bins)
   for (int i = 0; i < N; i++) b[i] += last = a[i];      // parallel if: leaves in `last`
+  EACH(i, N) sum = sum > a[i] ? sum : a[i];             // parallel if: no NaN is compared
   do n++; while (a[n] < 9);                             // not analysed: counted
   for (int i = 0; i < N; i++) if (a[i] > 99) break;     // not parallel: `break`
   for (int i = 0; i < N; i++) printf("%g\n", b[i]);     // not proved: prints
