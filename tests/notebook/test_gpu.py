@@ -135,12 +135,16 @@ def test_tiny_launches_are_found_and_cured(kernel):
 @pytest.mark.gpu
 def test_blocks_that_take_turns_are_found_and_cured(kernel):
     """The advice needs copies and kernels of like length, which depends on the GPU and its load."""
+    was_shared = False
     for work in (8000, 32000, 2000, 128000):
         options = f"--device gpu --result r -DWORK={work}"
         printed = run(kernel, f"%%acc {options}{BLOCKS}").stdout
         if "no-overlap" in kernel.value("[d.code for d in r.advice]"):
             break
+        was_shared |= kernel.value("r.device.shared")
     else:
+        if was_shared:
+            pytest.skip("Other processes' turns on the GPU made the kernels and the copies unlike.")
         pytest.fail(kernel.run("print(r, r.kernels, r.transfers)").stdout)
     assert cured_on_trust(kernel, "no-overlap", options).stdout == printed == "2.000 2.000\n"
     assert kernel.value("sorted({e.queue for e in r.events if e.kind == 'kernel'})") == [0, 1, 2]
