@@ -13,16 +13,15 @@ from collections.abc import Sequence
 from .. import ir
 from ..analysis.concurrency import governing
 from ..analysis.dependence.scalars import accumulator
-from ..analysis.symbolic.accesses import Access, LoopScope
+from ..analysis.symbolic.accesses import LoopScope
 from ..diagnostics import Cure, Related
 from ..directives.rules import LEVELS
-from ..ir.loops import declared_in, directives_in, outer_loops
+from ..ir.loops import directives_in, outer_loops
 from ..ir.reductions import spell_operator
 from ..schedule.loops import is_unrolled
-from ..schedule.memory import array_of
 from ..schedule.regions import Region
 from ..schedule.wording import listed
-from .races.cures import EditableRegion
+from .races.cures import EditableRegion, is_one_element
 
 
 def left_to_threads(region: Region, line: int) -> tuple[tuple[Related, ...], Cure | None]:
@@ -76,27 +75,12 @@ def _reductions(region: EditableRegion, scope: LoopScope) -> list[str] | None:
         written = {access.place.block(): access.name for access in memory if access.writes}
         for block in written:
             uses = [access for access in memory if access.place.block() == block]
-            if not (_is_one_element(region, scope, uses) and (op := accumulator(scope, uses))):
+            if not (is_one_element(region, scope, uses) and (op := accumulator(scope, uses))):
                 return None
+            if any(access.ordered for access in uses):
+                return None  # a trial on the CPU keeps the order, so it would not show the harm
             operands[region.show(uses[0].expr)] = op
         if not {cause.variable for cause in facts.causes} <= set(written.values()):
             return None
     fortran = region.editor.fortran
     return [f"reduction({spell_operator(op, fortran)}:{text})" for text, op in operands.items()]
-
-
-def _is_one_element(region: EditableRegion, scope: LoopScope, uses: Sequence[Access]) -> bool:
-    """Whether they are all to one element, which a clause before the loop can name as they do."""
-    loop, effects, element = scope.loop, region.facts.run.effects, uses[0].expr
-    if any(access.expr != element or access.atomic or access.call for access in uses):
-        return False
-    varying = declared_in(loop) | effects(loop).writes | {loop.var}
-    is_fixed = all(poly.depth < scope.depth for poly in uses[0].place.polys())
-    is_nameable = array_of(element) is uses[0].place.root and not ir.assigns_or_calls(element)
-    is_nameable &= not any(var.synthetic for var in ir.free_variables(element))
-    subscripts = (s for index in ir.find(element, ir.Index) for s in index.subscripts)
-    return (
-        is_fixed
-        and is_nameable
-        and all(varying.isdisjoint(ir.free_variables(subscript)) for subscript in subscripts)
-    )

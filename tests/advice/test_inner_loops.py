@@ -67,6 +67,7 @@ def test_a_row_that_is_summed_into_an_element_gets_a_reduction(directive, body):
     "body",
     [
         "y[i] = y[i] / 2 + a[i*m+j];",
+        "y[i] = y[i] > a[i*m+j] ? y[i] : a[i*m+j];",
         SUM + " t += y[i];",
         SUM + " if (j == 500) break;",
         "y[2*i + j%2] += a[i*m+j];",
@@ -91,6 +92,14 @@ def test_a_few_threads_are_told_to_share_their_long_loop(as_on_a_gpu, source):
     report = as_on_a_gpu(source, **FEW_THREADS)
     (found,) = advice_of(report, "low-parallelism")
     check_cure(source, report, found)
+
+
+def test_a_race_for_an_element_is_cured_by_its_reduction():
+    source = (C % ("parallel loop", SUM)).replace("  for (int j", "#pragma acc loop\n  for (int j")
+    (race,) = acc_kernel.run(source, device="cpu").warnings
+    after = acc_kernel.run(edits.apply(race.cures[0], source), device="cpu")
+    assert race.cures[0].title == "Add `reduction(+:y[i])`" and not after.warnings
+    assert after.stdout == acc_kernel.run(source, device="serial").stdout
 
 
 def test_the_tiles_of_a_matrix_product_are_left_alone():

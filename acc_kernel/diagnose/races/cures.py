@@ -20,8 +20,9 @@ from ...analysis.symbolic.poly import Atom, Poly
 from ...analysis.symbolic.ranges import extreme, never_negative
 from ...analysis.symbolic.state import may_touch
 from ...diagnostics import Cure, Edit
-from ...ir.loops import unbraced
+from ...ir.loops import declared_in, unbraced
 from ...ir.reductions import spell_operator
+from ...schedule.memory import array_of
 from ...schedule.regions import Region
 from ..edits import Editor
 from ..spelling import as_written
@@ -127,6 +128,23 @@ def _operand(region: EditableRegion, uses: list[Access]) -> tuple[str, int | Non
     return f"{var.name}[0:{region.show(length)}]", ir.constant_of(length)
 
 
+def is_one_element(region: EditableRegion, scope: LoopScope, uses: Sequence[Access]) -> bool:
+    """Whether they are all to one element, which a clause before the loop can name as they do."""
+    loop, effects, element = scope.loop, region.facts.run.effects, uses[0].expr
+    if any(access.expr != element or access.atomic or access.call for access in uses):
+        return False
+    varying = declared_in(loop) | effects(loop).writes | {loop.var}
+    is_fixed = all(poly.depth < scope.depth for poly in uses[0].place.polys())
+    is_nameable = array_of(element) is uses[0].place.root and not ir.assigns_or_calls(element)
+    is_nameable &= not any(var.synthetic for var in ir.free_variables(element))
+    subscripts = (s for index in ir.find(element, ir.Index) for s in index.subscripts)
+    return (
+        is_fixed
+        and is_nameable
+        and all(varying.isdisjoint(ir.free_variables(subscript)) for subscript in subscripts)
+    )
+
+
 def reduction_clause(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> str | None:
     """The clause for a scalar or small array into which the loop only accumulates."""
     op = accumulator(scope, uses)
@@ -137,9 +155,17 @@ def reduction_clause(region: EditableRegion, scope: LoopScope, uses: list[Access
         if uses[0].place.path and all(p.constant is not None for p in uses[0].place.polys()):
             element = region.show(uses[0].expr)
             operand = (element if region.editor.fortran else f"{element[:-1]}:1]"), 1
+        elif _is_inside_a_loop(scope) and is_one_element(region, scope, uses):
+            operand = region.show(uses[0].expr), 1
     if operand is None or operand[1] is None or operand[1] > _SMALL_ARRAY:
         return None
     return f"reduction({spell_operator(op, region.editor.fortran)}:{operand[0]})"
+
+
+def _is_inside_a_loop(scope: LoopScope) -> bool:
+    """Whether it has a directive of its own, which may name the variables of the loops around."""
+    directive = None if scope.called else scope.loop.directive
+    return bool(scope.parent and directive) and governing(scope) is directive
 
 
 def _reduction(region: EditableRegion, scope: LoopScope, uses: list[Access]) -> Cure | None:
