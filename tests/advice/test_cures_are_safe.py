@@ -17,13 +17,13 @@ def moved(report):
 
 
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.name)
-def test_every_cure_keeps_the_output_and_moves_less(program):
+def test_every_cure_keeps_the_output_and_moves_less(program, device):
     source = program.read_text()
-    slow = acc_kernel.run(source, device="cpu")
+    slow = acc_kernel.run(source, device=device)
     assert slow.stdout.split() == program.with_suffix(".out").read_text().split()
     cures = [cure for found in slow.advice for cure in found.cures if cure.edits]
     assert cures or program.stem not in CURABLE.split()
     for cure in cures:
-        fast = acc_kernel.run(edits.apply(cure, source), device="cpu")
+        fast = acc_kernel.run(edits.apply(cure, source), device=device)
         assert (fast.stdout, fast.errors, fast.warnings) == (slow.stdout, [], [])
         assert moved(fast) < moved(slow)
