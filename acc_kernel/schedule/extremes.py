@@ -4,7 +4,7 @@ In `m = m > x ? m : x` a NaN replaces `m`, and the next `x` replaces the NaN. No
 that, but without a NaN it is a plain maximum. So the loop counts a NaN as infinite, and is run
 again in order if its result is:
 
-    for (...) m = fmax(m, fmin(x, INFINITY));
+    for (...) m = std::max(m, std::min(INFINITY, x));
     if (m == INFINITY || m != m) for (...) m = m > x ? m : x;
 
 The second run needs no earlier value of `m`: a NaN discards it, and if there is none, infinity is
@@ -165,9 +165,10 @@ def _twice(loop: ir.Loop, facts: RegionFacts) -> ir.Block:
         if not (isinstance(node, ir.Assign) and node in updates and node.target in targets):
             return node
         (op, value), type = updates[node], node.type
-        other = "min" if op == "max" else "max"
-        marked = ir.Intrinsic(other, (ir.cast(value, type), _infinity(op, type)), type=type)
-        return replace(node, value=ir.Intrinsic(op, (replace(node.target), marked), type=type))
+        # Unlike `fmax` and `fmin`, each of these is one instruction of a CPU's vectors.
+        same, other = ("larger", "smaller") if op == "max" else ("smaller", "larger")
+        marked = ir.Intrinsic(other, (_infinity(op, type), ir.cast(value, type)), type=type)
+        return replace(node, value=ir.Intrinsic(same, (replace(node.target), marked), type=type))
 
     # The first run has left the temporaries and the other totals right, so the second has its own.
     totals = facts.loops[loop].reductions.keys() - extremes.keys()
