@@ -2,7 +2,8 @@
 
     python -m tests.generated.mistakes --seeds 0:600 --written 0:100 --jobs 4
 
-A mistake counts if it changes the output, unless its program reads that variable stale on purpose.
+A mistake counts if it changes the output, unless its program reads that variable stale on purpose,
+or the new output is the serial program's.
 It is *told* if a warning or an error is about its variable or, in a generated program, another name
 for the same array. It is *cured* if applying first cures, again and again, restores the output. It
 is *silent* if it ever has a wrong output and no warning.

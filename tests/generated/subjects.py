@@ -37,7 +37,7 @@ class Subject:
     cured: bool = False
     silent: bool = False
     has_intended: bool = True  # its program's intended stale reads, which a cure may remove too
-    is_masked: bool = False  # its variable has such a read, and so a warning with no mistake too
+    is_masked: bool = False  # its variable has such a read, or it prints the serial output
     history: list[str] = field(default_factory=list)
 
     def __post_init__(self):
@@ -186,6 +186,10 @@ def _written_run(worker, subject, tries_cures, device):
     )
     faults = faults_of(outcome)
     subject.has_intended = set(_INTENDED.get(program, ())) <= set(map(_gist, faults))
+    if not faults and outcome.stdout != expected and subject.lines is subject.planted:
+        # With no `private` on a `seq` loop, say, it is another program, and a right one.
+        serial = program.run(worker, subject.lines, device="serial")
+        subject.is_masked = serial.stdout == outcome.stdout
     if faults and outcome.stdout != expected:
         if program not in _INTENDED:
             valid = program.run(worker, program.lines, device=device)
